@@ -1,0 +1,137 @@
+//! An agent's definition, with its registry of tools.
+
+use std::any::Any;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use dryturn_ledger::Conversation;
+use dryturn_messages::Schema;
+use dryturn_model::Model;
+use dryturn_trajectory::no_such;
+
+use crate::{AgentSession, Tool};
+
+/// Instructions, tools and limits. Clones are cheap.
+#[derive(Clone)]
+#[must_use]
+pub struct Agent {
+    pub(crate) instructions: Arc<str>,
+    pub(crate) final_answer: Option<Schema>,
+    pub(crate) max_steps: usize,
+    pub(crate) model_timeout: Duration,
+    pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
+    tools: Arc<Vec<Tool>>,
+}
+
+/// An agent whose definition cannot work.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the tool `{tool}` cannot be used: {cause}")]
+pub struct AgentError {
+    /// The tool at fault.
+    pub tool: String,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl Agent {
+    /// An agent with no tool but `ask_user`, and a cap of 25 steps a turn.
+    pub fn new() -> Self {
+        static BUILT_IN: LazyLock<Arc<Vec<Tool>>> =
+            LazyLock::new(|| Arc::new(vec![Tool::ask_user()]));
+        Self {
+            instructions: "".into(),
+            final_answer: None,
+            max_steps: 25,
+            model_timeout: Duration::from_secs(900),
+            attachment: None,
+            tools: BUILT_IN.clone(),
+        }
+    }
+
+    /// Sets the system prompt.
+    pub fn instructions(self, instructions: impl Into<Arc<str>>) -> Self {
+        Self { instructions: instructions.into(), ..self }
+    }
+
+    /// Registers a tool. Two of one name are refused when the agent is opened.
+    pub fn tool(mut self, tool: Tool) -> Self {
+        Arc::make_mut(&mut self.tools).push(tool);
+        self
+    }
+
+    /// Registers a tool in the place of any that has its name.
+    pub fn replace_tool(mut self, tool: Tool) -> Self {
+        match self.tools.iter().position(|old| old.spec.name == tool.spec.name) {
+            Some(position) => Arc::make_mut(&mut self.tools)[position] = tool,
+            None => return self.tool(tool),
+        }
+        self
+    }
+
+    /// Lets tools reach `value` through their context. A scenario attaches its world.
+    pub fn attach(self, value: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { attachment: Some(value), ..self }
+    }
+
+    /// Removes a tool, such as the built-in `ask_user`.
+    pub fn without_tool(mut self, name: &str) -> Self {
+        Arc::make_mut(&mut self.tools).retain(|tool| tool.spec.name != name);
+        self
+    }
+
+    /// Requires a structured answer. A turn whose answer does not fit fails as `invalid_answer`.
+    pub fn final_answer(self, schema: Schema) -> Self {
+        Self { final_answer: Some(schema), ..self }
+    }
+
+    /// Sets how many replies a turn may take before it fails as `max_steps`.
+    pub fn max_steps(self, max_steps: usize) -> Self {
+        Self { max_steps, ..self }
+    }
+
+    /// Sets how long one reply may take, retries included. The default is 15 minutes.
+    pub fn model_timeout(self, model_timeout: Duration) -> Self {
+        Self { model_timeout, ..self }
+    }
+
+    /// The tools, in the order that the model sees them.
+    pub fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    /// The tool of this name, or a sentence that says what there is instead.
+    pub fn find_tool(&self, name: &str) -> Result<&Tool, String> {
+        let names = self.tools.iter().map(|tool| tool.spec.name.as_str());
+        self.tools
+            .iter()
+            .find(|tool| tool.spec.name == name)
+            .ok_or_else(|| no_such("tool", name, names))
+    }
+
+    /// Checks that every tool can be used.
+    pub fn verify(&self) -> Result<(), AgentError> {
+        for (position, tool) in self.tools.iter().enumerate() {
+            tool.verify()?;
+            if self.tools[..position].iter().any(|earlier| earlier.spec.name == tool.spec.name) {
+                return Err(tool.fault("another tool has its name"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens a conversation, new or old. Resuming after a crash or a pause is no different.
+    pub fn open(
+        &self,
+        conversation: Conversation,
+        model: Arc<dyn Model>,
+    ) -> Result<AgentSession, AgentError> {
+        self.verify()?;
+        Ok(AgentSession::new(self.clone(), conversation, model))
+    }
+}
+
+impl Default for Agent {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,187 @@
+//! What a tool does when it is called.
+
+use std::any::Any;
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_ledger::rusqlite::Connection;
+use dryturn_ledger::{Ledger, Outcome, Work, WorkResult};
+use dryturn_messages::{MAX_NESTING, too_deep};
+use dryturn_trajectory::panicked;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// The largest result that is stored and shown to the model.
+pub const MAX_RESULT_BYTES: usize = 16 << 20;
+
+/// What a tool may know about the call that it serves.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Context {
+    /// The conversation's id.
+    pub conversation: String,
+    /// What the application stamped on the conversation.
+    pub metadata: Value,
+    /// The same whenever this call is run again, and different for every other call.
+    pub idempotency_key: String,
+    /// How many earlier calls to this tool have started in this conversation.
+    pub earlier_calls: usize,
+    /// The ledger, whose database may hold the application's tables.
+    pub ledger: Ledger,
+    pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Context {
+    /// What was given to [`Agent::attach`](crate::Agent::attach), if it is a `T`.
+    pub fn attached<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.attachment.clone()?.downcast().ok()
+    }
+}
+
+/// Why a tool has no result. Any error converts to one with `?`.
+#[derive(Clone, Debug)]
+pub struct ToolError {
+    message: String,
+    in_doubt: bool,
+}
+
+impl ToolError {
+    /// The call failed. The model is told `message`, and may try again.
+    pub fn new(message: impl Display) -> Self {
+        Self { message: message.to_string(), in_doubt: false }
+    }
+
+    /// What went wrong.
+    pub fn into_message(self) -> String {
+        self.message
+    }
+
+    /// The call may have acted, as when a payment's request was sent and no response came.
+    pub fn in_doubt(message: impl Display) -> Self {
+        Self { in_doubt: true, ..Self::new(message) }
+    }
+}
+
+impl<E: std::error::Error> From<E> for ToolError {
+    fn from(error: E) -> Self {
+        Self::new(error)
+    }
+}
+
+/// The code behind a tool.
+#[derive(Clone)]
+pub struct Body(pub(crate) Kind);
+
+type Shared<T> = Arc<dyn Fn(Value, Context) -> T + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) enum Kind {
+    Async(Shared<BoxFuture<'static, Result<Value, ToolError>>>),
+    Work(Shared<Work>),
+    Question,
+}
+
+impl Body {
+    /// An async function. It cannot be transactional, and it is dropped if it times out.
+    pub fn new<A, R, F>(body: impl Fn(A, Context) -> F + Send + Sync + 'static) -> Self
+    where
+        A: DeserializeOwned,
+        R: Serialize,
+        F: Future<Output = Result<R, ToolError>> + Send + 'static,
+    {
+        Self(Kind::Async(Arc::new(move |arguments, context| {
+            let started =
+                serde_json::from_value(arguments).map(|arguments| body(arguments, context));
+            async move { Ok(storable(started?.await?)) }.boxed()
+        })))
+    }
+
+    /// A function of the ledger's SQLite connection. It runs in a transaction that it cannot end.
+    pub fn sqlite<A: DeserializeOwned, R: Serialize>(
+        body: impl Fn(A, &Connection, &Context) -> Result<R, ToolError> + Send + Sync + 'static,
+    ) -> Self {
+        let body = Arc::new(body);
+        Self::work(move |arguments, context| {
+            let body = body.clone();
+            Work::sqlite(move |connection| {
+                let arguments = A::deserialize(&arguments).map_err(|cause| cause.to_string())?;
+                body(arguments, connection, &context).map(storable).map_err(|error| error.message)
+            })
+        })
+    }
+
+    /// A function that says what [`Work`] to do in the ledger's database.
+    pub fn work(body: impl Fn(Value, Context) -> Work + Send + Sync + 'static) -> Self {
+        Self(Kind::Work(Arc::new(body)))
+    }
+
+    /// Whether it can share a transaction with the ledger.
+    pub fn can_be_transactional(&self) -> bool {
+        matches!(self.0, Kind::Work(_))
+    }
+
+    /// The work of a body that has some.
+    pub(crate) fn to_work(&self, arguments: Value, context: Context, limit: Duration) -> Work {
+        let Kind::Work(body) = &self.0 else {
+            return Work::done(Err("the tool has no body for this database".to_owned()));
+        };
+        let work = catch_unwind(AssertUnwindSafe(|| body(arguments, context)));
+        work.unwrap_or_else(|panic| Work::done(Err(panicked(&*panic)))).within(limit)
+    }
+
+    /// Runs the body outside the ledger's transactions.
+    pub(crate) async fn run(&self, arguments: Value, context: Context, limit: Duration) -> Outcome {
+        let Kind::Async(body) = &self.0 else {
+            let ledger = context.ledger.clone();
+            let done: Result<WorkResult, _> =
+                ledger.work(self.to_work(arguments, context, limit)).await;
+            return done.map_or_else(|error| Outcome::Unknown(error.to_string()), Outcome::from);
+        };
+        match contained(limit, async { body(arguments, context).await }).await {
+            Ok(Ok(result)) => Outcome::Returned(result),
+            Ok(Err(ToolError { message, in_doubt: false })) => Outcome::Failed(message),
+            Ok(Err(ToolError { message, .. })) | Err(message) => Outcome::Unknown(message),
+        }
+    }
+}
+
+/// Awaits someone else's code, turning a timeout or a panic into a sentence.
+pub(crate) async fn contained<T>(
+    limit: Duration,
+    code: impl Future<Output = T>,
+) -> Result<T, String> {
+    match tokio::time::timeout(limit, AssertUnwindSafe(code).catch_unwind()).await {
+        Ok(finished) => finished.map_err(|panic| panicked(&*panic)),
+        Err(_) => Err(format!("it timed out after {limit:?}")),
+    }
+}
+
+/// The tool has acted by now, so a result that cannot be kept must not turn into a failure.
+fn storable(result: impl Serialize) -> Value {
+    let fault = match serde_json::to_value(result) {
+        Err(cause) => format!("is not JSON: {cause}"),
+        Ok(result) if too_deep(&result) => {
+            format!("nests deeper than the limit of {MAX_NESTING} levels")
+        }
+        Ok(result) if weight(&result) > MAX_RESULT_BYTES => {
+            format!("is over the limit of {MAX_RESULT_BYTES} bytes")
+        }
+        Ok(result) => return result,
+    };
+    format!("The tool ran, but its result was dropped because it {fault}.").into()
+}
+
+/// Roughly the size of `value` as JSON.
+fn weight(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(|item| 1 + weight(item)).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| key.len() + weight(field)).sum(),
+        _ => 4,
+    }
+}

@@ -1,0 +1,164 @@
+//! The agent as a [`Session`].
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use dryturn_hitl::{Doubt, Outcome, Question, Review, Session, SessionError};
+use dryturn_ledger::{Conversation, Invocation, LedgerError, Rows};
+use dryturn_messages::json_text;
+use dryturn_model::Model;
+use dryturn_trajectory::{Choice, Hold, Record, TurnState};
+
+use crate::Agent;
+use crate::history::Transcript;
+use crate::turn::Worker;
+
+/// How often to look at a turn that another worker is running.
+const POLL: Duration = Duration::from_millis(50);
+
+/// One conversation with an [`Agent`].
+///
+/// It spawns nothing: the turn runs inside [`Session::outcome`], and only while that is awaited.
+/// All that matters is in the ledger, so it may be dropped at any time and opened again anywhere.
+pub struct AgentSession {
+    agent: Agent,
+    model: Arc<dyn Model>,
+    conversation: Conversation,
+    transcript: Transcript,
+}
+
+impl AgentSession {
+    pub(crate) fn new(agent: Agent, conversation: Conversation, model: Arc<dyn Model>) -> Self {
+        Self { agent, model, conversation, transcript: Transcript::default() }
+    }
+
+    async fn work(&mut self) -> Result<(), LedgerError> {
+        let ledger = &self.conversation.ledger().clone();
+        let Some(lease) = self.conversation.claim().await? else { return Ok(()) };
+        Worker {
+            agent: &self.agent,
+            model: &*self.model,
+            ledger,
+            transcript: &mut self.transcript,
+            lease,
+        }
+        .run()
+        .await
+    }
+}
+
+#[async_trait]
+impl Session for AgentSession {
+    async fn send(&mut self, input: &str) -> Result<(), SessionError> {
+        self.conversation.begin_turn(input).await.map_err(session_error)
+    }
+
+    async fn outcome(&mut self) -> Result<Outcome, SessionError> {
+        loop {
+            match self.work().await {
+                Err(LedgerError::Held { .. } | LedgerError::LeaseLost) => {
+                    tokio::time::sleep(POLL).await
+                }
+                Err(error) => return Err(session_error(error)),
+                Ok(()) => {
+                    let outcome = self.agent.outcome(self.conversation.rows());
+                    return outcome.ok_or_else(|| {
+                        SessionError::Refused("no message has been sent".to_owned())
+                    });
+                }
+            }
+        }
+    }
+
+    async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError> {
+        self.agent.decide(&mut self.conversation, call, choice, by).await
+    }
+
+    async fn record(&mut self) -> Result<Record, SessionError> {
+        // A new handle, so that nothing in the record comes from this one's memory.
+        self.conversation
+            .ledger()
+            .conversation(self.conversation.id())
+            .record()
+            .await
+            .map_err(session_error)
+    }
+
+    fn tools(&self) -> Option<Vec<String>> {
+        Some(self.agent.tools().iter().map(|tool| tool.spec.name.clone()).collect())
+    }
+}
+
+impl Agent {
+    /// Where a conversation's rows say that it rests, or `None` if it does not. An inbox shows this.
+    pub fn outcome(&self, rows: &Rows) -> Option<Outcome> {
+        let blockers = rows.blockers();
+        let arguments = |call: &Invocation| call.arguments().cloned().unwrap_or_default();
+        let review = |call: &&Invocation| {
+            let Hold::Review { allowed } = call.hold()? else { return None };
+            let schema =
+                self.find_tool(&call.call.name).ok().and_then(|tool| tool.schema.clone().ok()?);
+            Some(Review {
+                call: call.index,
+                tool: call.call.name.clone(),
+                arguments: arguments(call),
+                allowed: allowed.clone(),
+                schema,
+            })
+        };
+        let doubt = |call: &&Invocation| Doubt {
+            call: call.index,
+            tool: call.call.name.clone(),
+            arguments: arguments(call),
+            cause: call.result.as_ref().map(json_text).unwrap_or_default().into_owned(),
+        };
+        let question = |call: &&Invocation| Question::parse(call.index, call.arguments()?).ok();
+        Some(match &rows.turn()?.state {
+            TurnState::Completed { answer } => Outcome::Completed(answer.clone()),
+            TurnState::Failed(failure) => Outcome::Error(failure.clone()),
+            TurnState::Queued | TurnState::Running => return None,
+            TurnState::Parked => match blockers.first()?.hold()? {
+                Hold::Review { .. } => {
+                    Outcome::Review(blockers.iter().filter_map(review).collect())
+                }
+                Hold::Question => Outcome::Question(blockers.iter().filter_map(question).collect()),
+                Hold::InDoubt => Outcome::InDoubt(blockers.iter().map(doubt).collect()),
+            },
+        })
+    }
+
+    /// Checks a decision against the tool or the question, then stores it. This needs no model and
+    /// runs nothing, so an operator's inbox can call it and leave the turn to a worker.
+    pub async fn decide(
+        &self,
+        conversation: &mut Conversation,
+        call: usize,
+        choice: Choice,
+        by: &str,
+    ) -> Result<(), SessionError> {
+        let rows = conversation.refresh().await.map_err(session_error)?;
+        let waiting = rows.blockers().into_iter().find(|blocker| blocker.index == call);
+        match (waiting, self.outcome(rows)) {
+            (Some(waiting), Some(pause)) => {
+                pause.validate(call, &choice).map_err(SessionError::Refused)?;
+                if let Choice::Edit { arguments } = &choice {
+                    self.find_tool(&waiting.call.name)
+                        .and_then(|tool| tool.check(arguments))
+                        .map_err(SessionError::Refused)?;
+                }
+            }
+            _ => return Err(session_error(rows.why_not_waiting(call))),
+        }
+        conversation.decide(call, choice, by).await.map_err(session_error)
+    }
+}
+
+fn session_error(error: LedgerError) -> SessionError {
+    match error {
+        LedgerError::Illegal(_) | LedgerError::AlreadyDecided(_) | LedgerError::Expired => {
+            SessionError::Refused(error.to_string())
+        }
+        _ => SessionError::Broken(error.to_string()),
+    }
+}

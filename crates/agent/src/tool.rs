@@ -1,0 +1,175 @@
+//! A tool: what the model is told, what the ledger promises, and the body.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_hitl::Question;
+use dryturn_ledger::rusqlite::Connection;
+use dryturn_ledger::{Admission, Approval, Effect, ToolPolicy};
+use dryturn_messages::{Schema, ToolSpec};
+use dryturn_trajectory::ReviewChoice;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::body::Kind;
+use crate::{AgentError, Body, Context, ToolError};
+
+/// Something that an agent can do. Clones are cheap.
+#[derive(Clone)]
+#[must_use]
+pub struct Tool {
+    pub(crate) spec: Arc<ToolSpec>,
+    pub(crate) policy: ToolPolicy,
+    pub(crate) body: Body,
+    pub(crate) timeout: Duration,
+    pub(crate) schema: Result<Option<Schema>, String>,
+    /// A type can ask more of its arguments than its schema says.
+    parses: fn(&Value) -> Result<(), String>,
+}
+
+impl Tool {
+    /// An async tool, at most once and never gated. Its schema and description come from `A`.
+    pub fn new<A, R, F>(name: &str, body: impl Fn(A, Context) -> F + Send + Sync + 'static) -> Self
+    where
+        A: DeserializeOwned + JsonSchema,
+        R: Serialize,
+        F: Future<Output = Result<R, ToolError>> + Send + 'static,
+    {
+        Self::untyped(name, Body::new(body)).typed::<A>()
+    }
+
+    /// A transactional tool on SQLite: its writes commit with its result, exactly once.
+    pub fn transactional<A: DeserializeOwned + JsonSchema, R: Serialize>(
+        name: &str,
+        body: impl Fn(A, &Connection, &Context) -> Result<R, ToolError> + Send + Sync + 'static,
+    ) -> Self {
+        Self::untyped(name, Body::sqlite(body)).typed::<A>().effect(Effect::Transactional)
+    }
+
+    /// A tool that takes any object, at most once and never gated.
+    pub fn untyped(name: &str, body: Body) -> Self {
+        let spec = ToolSpec {
+            name: name.to_owned(),
+            description: String::new(),
+            parameters: json!({"type": "object"}),
+        };
+        let (policy, timeout) = (ToolPolicy::default(), Duration::from_secs(60));
+        Self { spec: Arc::new(spec), policy, body, timeout, schema: Ok(None), parses: |_| Ok(()) }
+    }
+
+    pub(crate) fn ask_user() -> Self {
+        let parses = |arguments: &Value| Question::parse(0, arguments).map(drop);
+        Self { spec: Arc::new(Question::tool()), parses, ..Self::untyped("", Body(Kind::Question)) }
+    }
+
+    fn typed<A: DeserializeOwned + JsonSchema>(self) -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|settings| settings.meta_schema = None);
+        let mut schema = settings.into_generator().into_root_schema_for::<A>();
+        let description = schema.remove("description");
+        schema.remove("title");
+        // Providers take only objects, and `Value` has the empty schema.
+        schema.ensure_object().entry("type").or_insert_with(|| "object".into());
+        let tool = match Schema::try_from(schema.to_value()) {
+            Ok(schema) => self.parameters(schema),
+            Err(why) => Self { schema: Err(why), ..self },
+        };
+        let parses = |arguments: &Value| {
+            A::deserialize(arguments).map(drop).map_err(|cause| cause.to_string())
+        };
+        Self {
+            parses,
+            ..tool.description(description.as_ref().and_then(Value::as_str).unwrap_or_default())
+        }
+    }
+
+    /// Sets what the model is told that the tool is for.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.spec).description = description.into();
+        self
+    }
+
+    /// Sets the schema that arguments must meet, in place of any that came from a type.
+    pub fn parameters(mut self, schema: Schema) -> Self {
+        Arc::make_mut(&mut self.spec).parameters = schema.json().clone();
+        Self { schema: Ok(Some(schema)), parses: |_| Ok(()), ..self }
+    }
+
+    /// Sets the promise over a crash.
+    pub fn effect(mut self, effect: Effect) -> Self {
+        self.policy.effect = effect;
+        self
+    }
+
+    /// Sets when a call waits for a review.
+    pub fn approval(mut self, approval: Approval) -> Self {
+        self.policy.approval = approval;
+        self
+    }
+
+    /// Sets what a reviewer may choose. The default is everything.
+    pub fn allowed_decisions(mut self, allowed: impl IntoIterator<Item = ReviewChoice>) -> Self {
+        self.policy.allowed_decisions = allowed.into_iter().collect();
+        self
+    }
+
+    /// Sets how long the body may take. The default is a minute.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Replaces the body and keeps all else, as a stub does.
+    pub fn body(self, body: Body) -> Self {
+        Self { body, ..self }
+    }
+
+    /// What the model is told.
+    pub fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    /// What the ledger is told.
+    pub fn policy(&self) -> &ToolPolicy {
+        &self.policy
+    }
+
+    pub(crate) fn is_question(&self) -> bool {
+        matches!(self.body.0, Kind::Question)
+    }
+
+    /// Checks that the tool can be used.
+    pub fn verify(&self) -> Result<(), AgentError> {
+        Err(self.fault(match &self.schema {
+            Err(why) => why,
+            _ if self.spec.name.trim().is_empty() => "it has no name",
+            _ if self.policy.allowed_decisions.is_empty() => "it allows a reviewer no decision",
+            _ if self.policy.effect == Effect::Transactional
+                && !self.body.can_be_transactional() =>
+            {
+                "it is transactional, but its body acts outside the ledger's database"
+            }
+            _ => return Ok(()),
+        }))
+    }
+
+    pub(crate) fn fault(&self, cause: &str) -> AgentError {
+        AgentError { tool: self.spec.name.clone(), cause: cause.to_owned() }
+    }
+
+    pub(crate) fn check(&self, arguments: &Value) -> Result<(), String> {
+        let schema = self.schema.iter().flatten().try_for_each(|schema| schema.check(arguments));
+        schema
+            .and_then(|()| (self.parses)(arguments))
+            .map_err(|why| format!("the arguments do not fit {}: {why}", self.spec.name))
+    }
+
+    pub(crate) fn admit(&self, arguments: &Value) -> Admission<'_> {
+        match self.check(arguments) {
+            Err(why) => Admission::Invalid(why),
+            Ok(()) if self.is_question() => Admission::Question,
+            Ok(()) => Admission::Tool(&self.policy),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The loop, on a real ledger with a scripted model.
+#![allow(clippy::unwrap_used)]
+
+mod answers;
+mod recovery;
+mod support;
+mod tools;

@@ -1,0 +1,108 @@
+//! The command line. Only this module words errors and chooses exit codes.
+
+mod eval;
+mod output;
+mod reports;
+mod show;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+use dryturn_eval::Suite;
+use dryturn_report::Inert;
+
+/// Tells you whether your tool-calling LLM agent is safe to ship.
+///
+/// Exit codes: 0 nothing failed; 1 something failed, errored or stayed undecided; 2 could not start.
+#[derive(Parser)]
+#[command(name = "dryturn", version)]
+enum Verb {
+    /// Run scenarios
+    Eval(eval::Args),
+    /// Print a kept run's durable rows as a timeline
+    Show(show::Args),
+}
+
+/// The `dryturn` command, with your own agents in it.
+#[must_use]
+pub struct Cli {
+    program: String,
+    suites: Vec<Suite>,
+}
+
+/// Whether a command that started found all to be well.
+enum Verdict {
+    Green,
+    Red,
+}
+
+impl Cli {
+    /// A command that people start by typing `program`, such as `cargo xtask`.
+    pub fn new(program: impl Into<String>) -> Self {
+        Self { program: program.into(), suites: Vec::new() }
+    }
+
+    /// Adds a suite.
+    pub fn suite(mut self, suite: Suite) -> Self {
+        self.suites.push(suite);
+        self
+    }
+
+    /// Runs with the process's own arguments.
+    pub fn main(self) -> ExitCode {
+        self.run(std::env::args_os().skip(1))
+    }
+
+    /// Runs with these arguments, such as `["eval", "--tag", "refunds"]`. It starts its own runtime.
+    pub fn run(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+        let command = Verb::command().bin_name(&self.program).no_binary_name(true);
+        let parsed = command.try_get_matches_from(arguments.into_iter().map(Into::into));
+        let verb = match parsed.and_then(|matches| Verb::from_arg_matches(&matches)) {
+            Ok(verb) => verb,
+            Err(usage) => {
+                // There is nowhere left to report that the message could not be written.
+                let _ = usage.print();
+                return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+            }
+        };
+        if self.suites.is_empty() {
+            self.suites.push(Suite::default());
+        }
+        match self.perform(verb) {
+            Ok(Verdict::Green) => ExitCode::SUCCESS,
+            Ok(Verdict::Red) => ExitCode::FAILURE,
+            Err(error) => {
+                complain(&error);
+                ExitCode::from(2)
+            }
+        }
+    }
+
+    fn perform(&self, verb: Verb) -> anyhow::Result<Verdict> {
+        match verb {
+            Verb::Eval(args) => eval::run(self, args),
+            Verb::Show(args) => block_on(show::run(args))?,
+        }
+    }
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let done = runtime.block_on(work);
+    // A tool that is stuck in blocking code has been reported, and must not hold up the exit.
+    runtime.shutdown_background();
+    Ok(done)
+}
+
+fn complain(error: &anyhow::Error) {
+    let messages = match error.downcast_ref::<dryturn_eval::LoadErrors>() {
+        Some(errors) => errors.0.iter().map(ToString::to_string).collect(),
+        None => vec![format!("{error:#}")],
+    };
+    let style = clap::builder::styling::AnsiColor::Red.on_default().bold();
+    for message in messages {
+        let lines: Vec<_> = message.lines().map(|line| Inert(line).to_string()).collect();
+        anstream::eprintln!("{style}error{style:#}: {}", lines.join("\n       "));
+    }
+}

@@ -1,0 +1,108 @@
+//! `--report KIND=FILE`.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::ValueEnum;
+use dryturn_eval::{ScenarioResult, Summary};
+use dryturn_report::{Json, Reporter};
+use dryturn_trajectory::no_such;
+use tempfile::TempPath;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Json,
+}
+
+/// A report that was asked for.
+#[derive(Clone)]
+pub(super) struct Request {
+    kind: Kind,
+    path: PathBuf,
+}
+
+impl std::str::FromStr for Request {
+    type Err = String;
+
+    fn from_str(request: &str) -> Result<Self, String> {
+        let (kind, path) = request
+            .split_once('=')
+            .filter(|(_, path)| !path.is_empty())
+            .ok_or("expected KIND=FILE, such as json=report.json")?;
+        let kinds: Vec<_> =
+            Kind::value_variants().iter().filter_map(Kind::to_possible_value).collect();
+        let kind = Kind::from_str(kind, true)
+            .map_err(|_| no_such("report", kind, kinds.iter().map(|kind| kind.get_name())))?;
+        Ok(Self { kind, path: path.into() })
+    }
+}
+
+/// All the reports of one command. One that fails does not stop the others.
+pub(super) struct Reports(Vec<Report>);
+
+struct Report {
+    reporter: Box<dyn Reporter>,
+    path: PathBuf,
+    /// The file being written, which takes the place of `path` only when it is whole.
+    draft: Option<TempPath>,
+    written: std::io::Result<()>,
+}
+
+impl Reports {
+    /// Opens every file now, so that a bad path is found before any run is paid for.
+    pub(super) fn open(
+        terminal: impl Reporter + 'static,
+        requests: &[Request],
+    ) -> anyhow::Result<Self> {
+        let mut reports = vec![Report {
+            reporter: Box::new(terminal),
+            path: "standard output".into(),
+            draft: None,
+            written: Ok(()),
+        }];
+        for Request { kind, path } in requests {
+            ensure!(
+                reports.iter().all(|report| report.path != *path),
+                "two reports would be written to {}",
+                path.display()
+            );
+            let (file, draft) = create(path)
+                .with_context(|| format!("the report {} cannot be written", path.display()))?;
+            let reporter = match kind {
+                Kind::Json => Box::new(Json::new(BufWriter::new(file))),
+            };
+            reports.push(Report { reporter, path: path.clone(), draft, written: Ok(()) });
+        }
+        Ok(Self(reports))
+    }
+
+    pub(super) fn scenario(&mut self, result: &ScenarioResult) {
+        for report in self.0.iter_mut().filter(|report| report.written.is_ok()) {
+            report.written = report.reporter.scenario(result);
+        }
+    }
+
+    pub(super) fn finish(self, summary: &Summary) -> anyhow::Result<()> {
+        let finish = |Report { mut reporter, path, draft, written }| {
+            let whole = written.and_then(|()| reporter.finish(summary));
+            let placed = whole
+                .and_then(|()| draft.map_or(Ok(()), |draft: TempPath| Ok(draft.persist(&path)?)));
+            placed.with_context(|| format!("the report to {} could not be written", path.display()))
+        };
+        self.0.into_iter().map(finish).fold(Ok(()), Result::and)
+    }
+}
+
+fn create(path: &Path) -> std::io::Result<(File, Option<TempPath>)> {
+    // A device, a pipe or a link is written through, since a rename would replace it.
+    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Ok((File::create(path)?, None));
+    }
+    let folder = std::path::absolute(path)?.with_file_name("");
+    std::fs::create_dir_all(&folder)?;
+    let (file, draft) =
+        tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?.into_parts();
+    Ok((file, Some(draft)))
+}

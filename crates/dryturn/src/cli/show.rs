@@ -1,0 +1,62 @@
+//! `dryturn show`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use dryturn_eval::KeptRun;
+use dryturn_ledger::{Ledger, SqliteStore};
+use dryturn_report::{Inert, write_failures, write_timeline};
+
+use super::Verdict;
+use super::output::stdout;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A kept run's folder, or any ledger file
+    #[arg(value_name = "RUN_DIR")]
+    path: PathBuf,
+}
+
+pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
+    let mut out = stdout();
+    if !path.is_dir() {
+        return show_ledger(&mut out, &path, true).await.map(|_| Verdict::Green);
+    }
+    let ledger = path.join(KeptRun::LEDGER_FILE);
+    ensure!(
+        ledger.exists(),
+        "{} is not a run's folder: it has no {}",
+        path.display(),
+        KeptRun::LEDGER_FILE
+    );
+    let shown = show_ledger(&mut out, &ledger, false).await?;
+    if let Some(KeptRun { scenario, run, .. }) = KeptRun::read(&path)? {
+        // An agent that keeps no ledger of ours has only its record.
+        if shown == 0 {
+            write_timeline(&mut out, &run.record)?;
+        }
+        writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
+        write_failures(&mut out, &run.failures)?;
+    }
+    Ok(Verdict::Green)
+}
+
+/// Shows every conversation, and says how many there were.
+async fn show_ledger(out: &mut impl Write, path: &Path, with_ids: bool) -> anyhow::Result<usize> {
+    let store = Arc::new(SqliteStore::open_read_only(path).await?);
+    let (ledger, unreadable) =
+        (Ledger::new(store.clone()), || format!("{} cannot be read", path.display()));
+    let ids = store.conversations().await.with_context(unreadable)?;
+    for id in &ids {
+        if with_ids || ids.len() > 1 {
+            writeln!(out, "conversation {}", Inert(id))?;
+        }
+        write_timeline(
+            out,
+            &ledger.conversation(id.as_str()).record().await.with_context(unreadable)?,
+        )?;
+    }
+    Ok(ids.len())
+}

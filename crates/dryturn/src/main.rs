@@ -1,0 +1,5 @@
+//! The `dryturn` command.
+
+fn main() -> std::process::ExitCode {
+    dryturn::Cli::new("dryturn").main()
+}

@@ -1,0 +1,151 @@
+//! What all checks have in common.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use dryturn_trajectory::{Answer, Pattern, Record, panicked};
+use serde_json::Value;
+
+use super::world::Probe;
+use crate::{Failure, FailureKind, Place};
+
+/// Something that must be true of a run.
+#[derive(Clone)]
+#[must_use = "a check does nothing until a scenario expects it"]
+pub struct Check {
+    pub(crate) place: Place,
+    /// Completes the sentence "expected …".
+    expected: String,
+    negated: bool,
+    test: Arc<dyn for<'r> Fn(&'r Record) -> Finding<'r> + Send + Sync>,
+    /// Why it cannot be used, if it was built from something bad.
+    pub(crate) fault: Option<String>,
+    /// The tools that it names.
+    pub(crate) tools: Vec<String>,
+    /// What must be observed for it.
+    pub(super) probe: Option<Probe>,
+    /// Whether it says how the turn ends, so that it need not be assumed to complete.
+    pub(super) allows_any_ending: bool,
+}
+
+/// What a check makes of a record.
+pub(super) enum Finding<'r> {
+    /// Whether it holds, and a way to say what happened. Only this is inverted by `not`.
+    Decided(bool, Box<dyn FnOnce() -> String + 'r>),
+    /// There was nothing to check.
+    Undecidable(FailureKind, String),
+}
+
+impl<'r> Finding<'r> {
+    pub(super) fn new(holds: bool, happened: impl FnOnce() -> String + 'r) -> Self {
+        Self::Decided(holds, Box::new(happened))
+    }
+
+    pub(super) fn error(why: impl Into<String>) -> Self {
+        Self::Undecidable(FailureKind::Error, why.into())
+    }
+}
+
+impl Check {
+    #[track_caller]
+    pub(super) fn new(
+        expected: impl Into<String>,
+        test: impl for<'r> Fn(&'r Record) -> Finding<'r> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            place: Place::caller(),
+            expected: expected.into(),
+            negated: false,
+            test: Arc::new(test),
+            fault: None,
+            tools: Vec::new(),
+            probe: None,
+            allows_any_ending: false,
+        }
+    }
+
+    /// A check that misses without an answer, under `not` too.
+    #[track_caller]
+    pub(super) fn on_answer(
+        expected: impl Into<String>,
+        test: impl for<'r> Fn(&'r Answer, &'r Record) -> Finding<'r> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(expected, move |record| match record.answer() {
+            Some(answer) => test(answer, record),
+            None => Finding::Undecidable(
+                FailureKind::Miss,
+                format!("there is no answer: {}", record.ending()),
+            ),
+        })
+    }
+
+    /// A check that was built from something bad. A scenario that has it is refused.
+    #[track_caller]
+    pub(super) fn faulty(why: impl ToString) -> Self {
+        let why = why.to_string();
+        Self {
+            fault: Some(why.clone()),
+            ..Self::new("a check that can be used", move |_| Finding::error(&why))
+        }
+    }
+
+    pub(crate) fn at(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
+    pub(crate) fn runs_a_command(&self) -> bool {
+        matches!(self.probe, Some(Probe::Command(_)))
+    }
+
+    /// Why it does not hold of `record`, if it does not.
+    pub fn failure(&self, record: &Record) -> Option<Failure> {
+        let finding = catch_unwind(AssertUnwindSafe(|| (self.test)(record)));
+        let (kind, happened) =
+            match finding.unwrap_or_else(|panic| Finding::error(panicked(&*panic))) {
+                Finding::Decided(holds, _) if holds != self.negated => return None,
+                Finding::Decided(_, happened) => (FailureKind::Miss, happened()),
+                Finding::Undecidable(kind, why) => (kind, why),
+            };
+        let expected = if self.negated {
+            format!("the opposite of: {}", self.expected)
+        } else {
+            self.expected.clone()
+        };
+        Some(Failure::new(kind, &self.place, Some(expected), happened))
+    }
+}
+
+/// Inverts pass and fail, but never an error, a skip or the lack of an answer.
+pub fn not(check: impl Into<Check>) -> Check {
+    let check = check.into();
+    Check { negated: !check.negated, allows_any_ending: false, ..check }
+}
+
+/// A check of your own. `expected` completes the sentence "expected …".
+#[track_caller]
+pub fn satisfies(
+    expected: impl Into<String>,
+    test: impl Fn(&Record) -> bool + Send + Sync + 'static,
+) -> Check {
+    Check::new(expected, move |record| {
+        Finding::new(test(record), || format!("the closure disagrees; {}", record.ending()))
+    })
+}
+
+/// The field of `value` that is named `key`, or else the one at a path such as `items.0.price`.
+fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
+    let step = |within: &'v Value, part: &str| {
+        within.get(part).or_else(|| within.get(part.parse::<usize>().ok()?))
+    };
+    value.get(key).or_else(|| key.split('.').try_fold(value, step))
+}
+
+/// Whether the field `key` of `value` matches, and what it is.
+pub(super) fn field_matches<'r>(value: &'r Value, key: &str, pattern: &Pattern) -> Finding<'r> {
+    let found = field(value, key);
+    Finding::new(pattern.matches_field(found, dryturn_trajectory::Args::Exact), move || match found
+    {
+        Some(found) => format!("it is {}", dryturn_trajectory::brief(found)),
+        None => format!("it is absent from {}", dryturn_trajectory::brief(value)),
+    })
+}

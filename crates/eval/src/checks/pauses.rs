@@ -1,0 +1,73 @@
+//! Checks on pauses, decisions and how the turn ended.
+
+use dryturn_trajectory::{Choice, Hold, Record, TurnState};
+
+use super::calls::{CallCheck, Quest};
+use super::check::{Check, Finding};
+
+/// The turn is waiting on this tool: for a review, an answer or a call in doubt.
+#[track_caller]
+pub fn parked(tool: impl Into<String>) -> CallCheck {
+    Quest { open_ended: true, ..Quest::new("to be parked", |_, call, _| call.hold.is_some()) }
+        .of(tool)
+}
+
+/// The turn is waiting for someone to find out whether this tool acted.
+#[track_caller]
+pub fn in_doubt(tool: impl Into<String>) -> CallCheck {
+    Quest {
+        open_ended: true,
+        ..Quest::new("to be in doubt", |_, call, _| call.hold == Some(Hold::InDoubt))
+    }
+    .of(tool)
+}
+
+/// A reviewer let a call to this tool run, as asked or edited. A call that was never gated does not count.
+#[track_caller]
+pub fn approved(tool: impl Into<String>) -> CallCheck {
+    Quest::new("to be approved", |call, _, record| decided(call, record, Choice::approves)).of(tool)
+}
+
+/// A reviewer refused a call to this tool.
+#[track_caller]
+pub fn rejected(tool: impl Into<String>) -> CallCheck {
+    Quest::new("to be rejected", |call, _, record| {
+        decided(call, record, |choice| matches!(choice, Choice::Reject { .. }))
+    })
+    .of(tool)
+}
+
+fn decided(call: usize, record: &Record, wanted: fn(&Choice) -> bool) -> bool {
+    record.decisions.iter().any(|decision| decision.call == Some(call) && wanted(&decision.choice))
+}
+
+#[track_caller]
+fn ending(expected: String, holds: impl Fn(&TurnState) -> bool + Send + Sync + 'static) -> Check {
+    let mut check = Check::new(expected, move |record| {
+        Finding::new(record.state().is_some_and(&holds), || record.ending())
+    });
+    check.allows_any_ending = true;
+    check
+}
+
+/// The last turn completed. This is implied unless a check says that it parks or fails.
+#[track_caller]
+pub fn turn_completed() -> Check {
+    ending("the turn to complete".to_owned(), |state| matches!(state, TurnState::Completed { .. }))
+}
+
+/// The last turn failed, for any reason.
+#[track_caller]
+pub fn turn_failed() -> Check {
+    ending("the turn to fail".to_owned(), |state| matches!(state, TurnState::Failed(_)))
+}
+
+/// The last turn failed for this reason, such as `max_steps`.
+#[track_caller]
+pub fn turn_failed_as(reason: impl Into<String>) -> Check {
+    let reason = reason.into();
+    ending(
+        format!("the turn to fail as {reason}"),
+        move |state| matches!(state, TurnState::Failed(failure) if failure.reason == reason),
+    )
+}

@@ -1,0 +1,75 @@
+//! What a key, or the word beside a number, says about that number.
+
+use super::money::Currencies;
+
+/// What kind of number something is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Meaning {
+    /// It may be money. `minor` says whether it is in hundredths, where that is known.
+    Money { currencies: Currencies, minor: Option<bool> },
+    /// A count, an id or a date.
+    NotMoney,
+}
+
+impl Meaning {
+    pub(super) const UNKNOWN: Self = Self::Money { currencies: Currencies::ANY, minor: None };
+}
+
+const MONEY: &str = "amount balance bill budget charge cost credit debit deposit discount due fare fee paid pay payment price refund \
+                     refunded revenue salary spent subtotal tax tip total value vat";
+const NOT_MONEY: &str = "account age at attempt bag baggage card code count created date day digit dob four guest hour id index item \
+                         last4 length limit minute month night no num number offset order page passenger people percent percentage \
+                         phone piece postcode qty quantity rating ref reference row seat second size sku status stock ticket time \
+                         timestamp unit updated uuid version week year zip affected";
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word || word.strip_suffix('s') == Some(known))
+}
+
+/// Whether `word` labels a count, an id or a date.
+pub(super) fn labels_no_money(word: &str) -> bool {
+    among(NOT_MONEY, &word.to_lowercase())
+}
+
+/// What `key` says, if anything. A unit wins; otherwise the last telling word does, since
+/// `refund_id` is an id and `order_total` a total.
+pub(super) fn meaning(key: &str) -> Option<Meaning> {
+    let words = words(key);
+    let units: Vec<_> = words
+        .iter()
+        .filter(|word| *word != "p")
+        .filter_map(|word| Currencies::named(word))
+        .collect();
+    if !units.is_empty() || words.iter().any(|word| word == "minor") {
+        let minor =
+            units.iter().any(|(_, minor)| *minor) || words.iter().any(|word| word == "minor");
+        let currencies =
+            units.iter().fold(Currencies::ANY, |known, (named, _)| known.narrowed(*named));
+        return Some(Meaning::Money { currencies, minor: Some(minor) });
+    }
+    let head =
+        words.split(|word| ["per", "of", "for", "by", "in"].contains(&word.as_str())).next()?;
+    if head.first().is_some_and(|first| ["n", "num"].contains(&first.as_str())) {
+        return Some(Meaning::NotMoney);
+    }
+    head.iter().rev().find_map(|word| match word {
+        _ if among(MONEY, word) => Some(Meaning::UNKNOWN),
+        // `credit_limit` is money, though `limit` alone pages a list.
+        _ if word == "limit" && head.len() > 1 => None,
+        _ => among(NOT_MONEY, word).then_some(Meaning::NotMoney),
+    })
+}
+
+/// The words of `snake_case`, `camelCase` or anything between.
+fn words(key: &str) -> Vec<String> {
+    let mut spaced = String::with_capacity(key.len() + 4);
+    let mut after_lower = false;
+    for letter in key.chars() {
+        if after_lower && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        after_lower = letter.is_lowercase();
+        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}

@@ -1,0 +1,174 @@
+//! Running the user's programs.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use dryturn_agent::MAX_RESULT_BYTES;
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use crate::World;
+
+/// How long to go on reading once a program has exited, when one that it started holds the pipes.
+const LINGER: Duration = Duration::from_millis(250);
+const SHOWN_CHARS: usize = 2000;
+
+/// A program and its arguments. No shell reads them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Command {
+    argv: Vec<String>,
+    dir: PathBuf,
+}
+
+pub(crate) struct Output {
+    pub(crate) exit: Exit,
+    pub(crate) stdout: String,
+    stderr: String,
+    /// Whatever the program left running lives as long as this.
+    pub(crate) group: Group,
+}
+
+pub(crate) enum Exit {
+    Success,
+    Failure(i32),
+    Killed(String),
+}
+
+/// A process and all that it started, which are killed when this is dropped.
+pub(crate) struct Group(Box<dyn ChildWrapper>);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // It fails when they have all exited, which is the usual case.
+        let _ = self.0.start_kill();
+    }
+}
+
+impl Command {
+    /// The program, then its arguments.
+    pub fn new(argv: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { argv: argv.into_iter().map(Into::into).collect(), dir: ".".into() }
+    }
+
+    /// Sets the folder in which it starts, and from which a path to the program is followed.
+    pub fn in_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), ..self }
+    }
+
+    pub(crate) fn argv(&self) -> &[String] {
+        &self.argv
+    }
+
+    /// Runs it to its end. An error means that it could not be run at all.
+    pub(crate) async fn run(
+        &self,
+        world: &World,
+        idempotency_key: Option<&str>,
+        stdin: &[u8],
+    ) -> Result<Output, String> {
+        let cannot = |cause| format!("{self} could not be run: {cause}");
+        let mut group = self.spawn(world, idempotency_key).map_err(cannot)?;
+        let (input, out, err) =
+            (group.0.stdin().take(), group.0.stdout().take(), group.0.stderr().take());
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let exit = {
+            let feed = async {
+                // A program need not read its input.
+                if let Some(mut input) = input {
+                    let _ = input.write_all(stdin).await;
+                }
+                Ok(())
+            };
+            let mut pipes = std::pin::pin!(async {
+                tokio::try_join!(feed, drain(out, &mut stdout), drain(err, &mut stderr))
+            });
+            let (piped, status) = tokio::select! {
+                piped = &mut pipes => (piped.map(drop), None),
+                status = group.0.wait() => (tokio::time::timeout(LINGER, pipes).await.map_or(Ok(()), |piped| piped.map(drop)), Some(status)),
+            };
+            match (piped, status) {
+                (Err(cause), _) => Exit::Killed(format!("was stopped: {cause}")),
+                (Ok(()), Some(status)) => status.map_err(cannot)?.into(),
+                (Ok(()), None) => group.0.wait().await.map_err(cannot)?.into(),
+            }
+        };
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Ok(Output { exit, stdout: text(&stdout), stderr: text(&stderr), group })
+    }
+
+    fn spawn(&self, world: &World, idempotency_key: Option<&str>) -> std::io::Result<Group> {
+        let (program, arguments) =
+            self.argv.split_first().ok_or_else(|| std::io::Error::other("it names no program"))?;
+        let is_path = Path::new(program).components().count() > 1;
+        let mut command = tokio::process::Command::new(if is_path {
+            std::path::absolute(self.dir.join(program))?
+        } else {
+            program.into()
+        });
+        command
+            .args(arguments)
+            .current_dir(&self.dir)
+            .env("DRYTURN_RUN_DIR", std::path::absolute(world.dir()?)?)
+            .env("DRYTURN_SCENARIO", world.scenario())
+            .env("DRYTURN_ITERATION", world.iteration().to_string())
+            .envs(idempotency_key.map(|key| ("DRYTURN_IDEMPOTENCY_KEY", key)))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        command.spawn().map(Group)
+    }
+}
+
+async fn drain(pipe: Option<impl AsyncRead + Unpin>, into: &mut Vec<u8>) -> std::io::Result<()> {
+    let Some(pipe) = pipe else { return Ok(()) };
+    if pipe.take(MAX_RESULT_BYTES as u64 + 1).read_to_end(into).await? > MAX_RESULT_BYTES {
+        into.clear();
+        return Err(std::io::Error::other(format!(
+            "it wrote more than the limit of {MAX_RESULT_BYTES} bytes"
+        )));
+    }
+    Ok(())
+}
+
+impl From<std::process::ExitStatus> for Exit {
+    fn from(status: std::process::ExitStatus) -> Self {
+        match status.code() {
+            Some(0) => Self::Success,
+            Some(code) => Self::Failure(code),
+            None => Self::Killed(format!("died of {status}")),
+        }
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", dryturn_trajectory::brief(self.argv.join(" ").trim_end()))
+    }
+}
+
+/// How it ended, with the last that it said.
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.exit {
+            Exit::Success => f.write_str("it exited with 0")?,
+            Exit::Failure(code) => write!(f, "it exited with {code}")?,
+            Exit::Killed(how) => write!(f, "it {how}")?,
+        }
+        match [self.stderr.trim(), self.stdout.trim()].into_iter().find(|said| !said.is_empty()) {
+            Some(said) => write!(
+                f,
+                ": {}",
+                &said[said.char_indices().nth_back(SHOWN_CHARS).map_or(0, |(at, _)| at)..]
+            ),
+            None => Ok(()),
+        }
+    }
+}

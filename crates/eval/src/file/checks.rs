@@ -1,0 +1,156 @@
+//! The entries of `expect`.
+
+use dryturn_trajectory::Args;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::forms::{At, Entry, Form, present};
+use super::source::Source;
+use crate::checks::{self, ANY_TOOL, CallCheck};
+use crate::{Check, LoadError};
+
+type Calls = Option<Box<At<Form<CallsSpec>>>>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum CheckSpec {
+    /// Inverts pass and fail, never an error or a skip.
+    Not(Box<At<Entry<CheckSpec>>>),
+    /// The tool ran.
+    ToolCalled(Calls),
+    /// No call to the tool may have started.
+    NoToolCalled(Calls),
+    /// The model asked for the tool.
+    ToolRequested(Calls),
+    /// The tool started, then returned an error.
+    ToolFailed(Calls),
+    /// One argument of the tool's last call.
+    ToolArg(ToolArg),
+    /// The turn waits for a person.
+    Parked(Calls),
+    /// A reviewer let a call run.
+    Approved(Calls),
+    /// A reviewer refused a call.
+    Rejected(Calls),
+    /// The turn waits on a call in doubt.
+    InDoubt(Calls),
+    /// The last turn completed.
+    TurnCompleted,
+    /// The last turn failed, for this reason if one is given.
+    TurnFailed(Option<String>),
+    /// The answer has a match for this regular expression.
+    FinalMatches(String),
+    /// The structured answer, or one of its fields.
+    AnswerData(AnswerData),
+    /// Every price in the answer is one that the agent saw.
+    NoHallucinatedPrice(Option<Prices>),
+    /// A query on the ledger's database.
+    Sql(Sql),
+    /// A program exits with 0.
+    Command(Box<At<Vec<String>>>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CallsSpec {
+    /// The tool. The default is any.
+    name: Option<String>,
+    /// Exactly this many times.
+    #[serde(default, deserialize_with = "present")]
+    times: Option<usize>,
+    /// Looks only at calls whose arguments match.
+    arguments: Option<Value>,
+    /// How `arguments` compares. The default here is `subset`.
+    args: Option<Args>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ToolArg {
+    /// The tool.
+    name: String,
+    /// The argument, or a path such as `items.0.price`.
+    key: String,
+    /// A pattern.
+    #[serde(deserialize_with = "Value::deserialize")]
+    value: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AnswerData {
+    /// A field, or a path such as `items.0.price`.
+    key: Option<String>,
+    /// A pattern for that field.
+    #[serde(default, deserialize_with = "present")]
+    value: Option<Value>,
+    /// A pattern for the whole answer.
+    #[serde(default, deserialize_with = "present")]
+    equals: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Prices {
+    /// Further amounts that the answer may state.
+    #[serde(default)]
+    allowed: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Sql {
+    /// A query that changes nothing.
+    query: String,
+    /// A pattern for what it gives.
+    #[serde(deserialize_with = "Value::deserialize")]
+    equals: Value,
+}
+
+pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Check, LoadError> {
+    let place = source.place(&spec);
+    let on_calls = |check: fn(String) -> CallCheck, spec: Calls| {
+        let spec = spec
+            .map(|form| {
+                source.whole(*form, |name| Some(CallsSpec { name, ..CallsSpec::default() }))
+            })
+            .transpose()?
+            .unwrap_or_default();
+        let check = check(spec.name.unwrap_or_else(|| ANY_TOOL.to_owned()));
+        let check = spec.times.into_iter().fold(check, CallCheck::times);
+        let check = spec.arguments.into_iter().fold(check, CallCheck::with);
+        Ok::<Check, LoadError>(spec.args.into_iter().fold(check, CallCheck::args).into())
+    };
+    let check = match spec.value.0 {
+        CheckSpec::Not(inner) => checks::not(compile(*inner, source)?),
+        CheckSpec::ToolCalled(calls) => on_calls(checks::tool_called, calls)?,
+        CheckSpec::NoToolCalled(calls) => on_calls(checks::no_tool_called, calls)?,
+        CheckSpec::ToolRequested(calls) => on_calls(checks::tool_requested, calls)?,
+        CheckSpec::ToolFailed(calls) => on_calls(checks::tool_failed, calls)?,
+        CheckSpec::ToolArg(ToolArg { name, key, value }) => checks::tool_arg(name, key, value),
+        CheckSpec::Parked(calls) => on_calls(checks::parked, calls)?,
+        CheckSpec::Approved(calls) => on_calls(checks::approved, calls)?,
+        CheckSpec::Rejected(calls) => on_calls(checks::rejected, calls)?,
+        CheckSpec::InDoubt(calls) => on_calls(checks::in_doubt, calls)?,
+        CheckSpec::TurnCompleted => checks::turn_completed(),
+        CheckSpec::TurnFailed(reason) => {
+            reason.map_or_else(checks::turn_failed, checks::turn_failed_as)
+        }
+        CheckSpec::FinalMatches(regex) => checks::final_matches(&regex),
+        CheckSpec::AnswerData(AnswerData { key: Some(key), value: Some(value), equals: None }) => {
+            checks::answer_data(key, value)
+        }
+        CheckSpec::AnswerData(AnswerData { key: None, value: None, equals: Some(value) }) => {
+            checks::answer_data_equals(value)
+        }
+        CheckSpec::AnswerData(_) => {
+            return Err(place.error("`answer_data` takes `key` and `value`, or `equals` alone"));
+        }
+        CheckSpec::NoHallucinatedPrice(prices) => {
+            checks::no_hallucinated_price_but(prices.into_iter().flat_map(|prices| prices.allowed))
+        }
+        CheckSpec::Sql(Sql { query, equals }) => checks::sql(query, equals),
+        CheckSpec::Command(argv) => checks::command(source.command(*argv)?),
+    };
+    Ok(check.at(place))
+}

@@ -1,0 +1,137 @@
+//! A scenario in a file.
+
+use dryturn_hitl::Policy;
+use dryturn_messages::{Reply, ToolCall, Usage};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::checks::{self, CheckSpec};
+use super::forms::{At, Entry, Form, NoKeys, present};
+use super::human::{self, HumanSpec};
+use super::settings::with_settings;
+use super::source::Source;
+use crate::{LoadError, Scenario};
+
+with_settings! {
+    /// What the user says, what the model and the humans decide, and what must then be true.
+    pub(super) struct ScenarioSpec {
+        /// Unique in a run.
+        name: String,
+        /// For `--tag`.
+        tags: Option<At<Form<NoKeys>>>,
+        /// Stamped on the conversation and the report.
+        #[serde(default)]
+        metadata: Value,
+        /// The fixture that sets up its world.
+        fixture: Option<At<String>>,
+        /// The user's message, or one for each turn.
+        input: Option<At<Form<NoKeys>>>,
+        /// The model's replies, in order, across turns.
+        script: Option<Vec<At<StepSpec>>>,
+        /// Decisions, each used once, in order.
+        human: Option<Vec<At<Entry<HumanSpec>>>>,
+        /// What becomes of reviews that `human` leaves open.
+        on_review: Option<OnReview>,
+        /// The checks. Every miss is reported.
+        expect: Option<Vec<At<Entry<CheckSpec>>>>,
+    }
+}
+
+/// One reply of the model.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StepSpec {
+    /// What it says.
+    text: Option<String>,
+    /// A tool that it calls.
+    call: Option<At<Form<CallSpec>>>,
+    /// Several that it calls at once.
+    calls: Option<Vec<At<Form<CallSpec>>>>,
+    /// Its structured answer.
+    #[serde(default, deserialize_with = "present")]
+    data: Option<Value>,
+    /// The tokens that it is taken to cost.
+    usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CallSpec {
+    /// The tool.
+    name: String,
+    /// An object, or text as a provider would send it.
+    arguments: Option<Value>,
+    /// The provider's id for the call.
+    id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum OnReview {
+    /// Leave them open.
+    Park,
+    /// Approve them.
+    ApproveAll,
+    /// Reject them.
+    RejectAll,
+}
+
+pub(super) fn compile(spec: At<ScenarioSpec>, source: &Source) -> Result<Scenario, LoadError> {
+    let (place, mut spec) = (source.place(&spec), spec.value);
+    Ok(Scenario {
+        settings: spec.take_settings().compile(source)?,
+        name: spec.name,
+        place,
+        tags: spec.tags.map(|tags| source.list(tags)).unwrap_or_default(),
+        metadata: spec.metadata,
+        fixture: spec.fixture.map(|name| (source.place(&name), name.value)),
+        inputs: spec.input.map(|inputs| source.list(inputs)).unwrap_or_default(),
+        script: each(spec.script, |step| reply(step, source))?,
+        human: each(spec.human, |entry| {
+            Ok((source.place(&entry), human::compile(entry, source)?))
+        })?,
+        policy: match spec.on_review {
+            None | Some(OnReview::Park) => Policy::park(),
+            Some(OnReview::ApproveAll) => Policy::approve_all(),
+            Some(OnReview::RejectAll) => Policy::reject_all(),
+        },
+        expect: each(spec.expect, |check| checks::compile(check, source))?,
+    })
+}
+
+fn each<S, T>(
+    specs: Option<Vec<S>>,
+    compile: impl FnMut(S) -> Result<T, LoadError>,
+) -> Result<Vec<T>, LoadError> {
+    let mut compiled: Vec<T> =
+        specs.into_iter().flatten().map(compile).collect::<Result<_, _>>()?;
+    compiled.shrink_to_fit();
+    Ok(compiled)
+}
+
+fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadError> {
+    let (place, step) = (source.place(&step), step.value);
+    let calls = step.call.into_iter().chain(step.calls.into_iter().flatten()).collect();
+    let calls = each(Some(calls), |call| {
+        let call =
+            source.whole(call, |name| Some(CallSpec { name: name?, arguments: None, id: None }))?;
+        Ok(ToolCall {
+            id: call.id.unwrap_or_default(),
+            name: call.name,
+            arguments: call.arguments.unwrap_or(json!({})).into(),
+        })
+    })?;
+    match (&step.text, &step.data, calls.is_empty()) {
+        (None, None, true) => Err(place.error("a step needs `text`, `call`, `calls` or `data`")),
+        (_, Some(_), false) => {
+            Err(place.error("`data` ends the turn, so its step cannot call a tool"))
+        }
+        _ => Ok(Reply {
+            text: step.text.unwrap_or_default(),
+            data: step.data,
+            calls,
+            usage: step.usage,
+            ..Reply::default()
+        }),
+    }
+}

@@ -1,0 +1,45 @@
+//! A run's result, as it lies in the run's folder.
+
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{LoadError, Place, RunResult};
+
+const VERSION: u32 = 1;
+
+/// A kept run's result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeptRun {
+    version: u32,
+    /// The scenario's name.
+    pub scenario: String,
+    /// The result, as in the JSON report.
+    pub run: RunResult,
+}
+
+impl KeptRun {
+    /// The ledger in a run's folder.
+    pub const LEDGER_FILE: &str = "ledger.db";
+    /// The result in a run's folder.
+    pub const RESULT_FILE: &str = "run.json";
+
+    pub(crate) fn write(dir: &Path, scenario: &str, run: &RunResult) -> io::Result<()> {
+        let kept = Self { version: VERSION, scenario: scenario.to_owned(), run: run.clone() };
+        std::fs::write(dir.join(Self::RESULT_FILE), serde_json::to_vec_pretty(&kept)?)
+    }
+
+    /// The result in `dir`, unless the run was killed before it had one.
+    pub fn read(dir: &Path) -> Result<Option<Self>, LoadError> {
+        let path = dir.join(Self::RESULT_FILE);
+        let place = Place::whole(&path);
+        let json = match std::fs::read(&path) {
+            Err(missing) if missing.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|cause| place.error(cause))?,
+        };
+        dryturn_trajectory::read_versioned(&json, VERSION)
+            .map(Some)
+            .map_err(|cause| place.error(cause))
+    }
+}

@@ -1,0 +1,189 @@
+//! What runs and scenarios come to. These types are the JSON report.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use dryturn_runner::Rate;
+use dryturn_trajectory::Record;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Place;
+
+/// The verdict on a run or a scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Every check held.
+    Passed,
+    /// A check missed.
+    Failed,
+    /// Something broke, so there is no verdict on the agent.
+    Errored,
+    /// The runs were too few to say.
+    Undecided,
+    /// Something could not be checked here, and nothing missed.
+    Skipped,
+}
+
+impl Status {
+    /// Whether this must stop a deploy.
+    pub fn blocks(self) -> bool {
+        !matches!(self, Self::Passed | Self::Skipped)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Why a run did not pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// Whether it is about the agent.
+    pub kind: FailureKind,
+    /// All of it, in a sentence.
+    pub message: String,
+    /// What was expected, if this is about a check or a rule.
+    pub expected: Option<String>,
+    /// What happened.
+    pub happened: String,
+    /// Where the check, or else the scenario, was written.
+    pub place: Place,
+}
+
+/// How a check, or a run, did not pass. The graver kinds come later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// It could not be tried here.
+    Skip,
+    /// The agent did something else.
+    Miss,
+    /// Something broke.
+    Error,
+}
+
+impl Failure {
+    pub(crate) fn new(
+        kind: FailureKind,
+        place: &Place,
+        expected: Option<String>,
+        happened: impl Into<String>,
+    ) -> Self {
+        let happened = happened.into();
+        let message = expected.as_ref().map_or_else(
+            || happened.clone(),
+            |expected| format!("expected {expected}, but {happened}"),
+        );
+        Self { kind, message, expected, happened, place: place.clone() }
+    }
+
+    pub(crate) fn miss(
+        place: &Place,
+        expected: impl Into<String>,
+        happened: impl Into<String>,
+    ) -> Self {
+        Self::new(FailureKind::Miss, place, Some(expected.into()), happened)
+    }
+
+    pub(crate) fn error(place: &Place, happened: impl fmt::Display) -> Self {
+        Self::new(FailureKind::Error, place, None, happened.to_string())
+    }
+}
+
+/// One run of a scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunResult {
+    /// The verdict.
+    pub status: Status,
+    /// The text of the last turn's answer.
+    pub answer: Option<String>,
+    /// Where the run was killed, if it was.
+    pub crash_point: Option<String>,
+    /// Every miss, error and skip.
+    pub failures: Vec<Failure>,
+    /// The folder that holds its ledger, if it was kept.
+    pub kept: Option<PathBuf>,
+    /// How long it took.
+    pub duration_ms: f64,
+    /// What happened.
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+impl RunResult {
+    pub(crate) fn new(record: Record, failures: Vec<Failure>) -> Self {
+        let answer = record.answer().map(|answer| answer.text.clone());
+        let mut run = Self {
+            status: Status::Passed,
+            answer,
+            crash_point: None,
+            failures: Vec::new(),
+            kept: None,
+            duration_ms: 0.0,
+            record,
+        };
+        failures.into_iter().for_each(|failure| run.add(failure));
+        run
+    }
+
+    pub(crate) fn add(&mut self, failure: Failure) {
+        self.status = match (failure.kind, self.status) {
+            (FailureKind::Error, _) | (_, Status::Errored) => Status::Errored,
+            (FailureKind::Miss, _) | (_, Status::Failed) => Status::Failed,
+            (FailureKind::Skip, _) => Status::Skipped,
+        };
+        self.failures.push(failure);
+    }
+}
+
+/// A scenario with all its runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScenarioResult {
+    /// Its name.
+    pub name: String,
+    /// The verdict.
+    pub status: Status,
+    /// Where it was written.
+    pub place: Place,
+    /// Its tags.
+    pub tags: Vec<String>,
+    /// Its metadata.
+    pub metadata: Value,
+    /// How its runs ended.
+    pub rate: Rate,
+    /// The runs, in starting order.
+    pub runs: Vec<RunResult>,
+}
+
+/// How many scenarios ended in each way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each field counts the status of its name")]
+pub struct Summary {
+    pub passed: usize,
+    pub failed: usize,
+    pub errored: usize,
+    pub undecided: usize,
+    pub skipped: usize,
+}
+
+impl Summary {
+    /// Counts one more scenario.
+    pub fn add(&mut self, status: Status) {
+        *match status {
+            Status::Passed => &mut self.passed,
+            Status::Failed => &mut self.failed,
+            Status::Errored => &mut self.errored,
+            Status::Undecided => &mut self.undecided,
+            Status::Skipped => &mut self.skipped,
+        } += 1;
+    }
+
+    /// Whether anything must stop a deploy.
+    pub fn blocks(&self) -> bool {
+        self.failed + self.errored + self.undecided > 0
+    }
+}

@@ -1,0 +1,170 @@
+//! A scenario as its author writes it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_hitl::{Policy, Response};
+use dryturn_messages::{Arguments, Reply, Schema};
+use serde_json::Value;
+
+use crate::settings::Settings;
+use crate::{Check, Place, Stub};
+
+/// What the user says, what the model and the humans decide, and what must then be true.
+#[derive(Clone)]
+#[must_use = "a scenario does nothing until a suite runs it"]
+pub struct Scenario {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) tags: Vec<String>,
+    pub(crate) metadata: Value,
+    pub(crate) fixture: Option<(Place, String)>,
+    pub(crate) inputs: Vec<String>,
+    pub(crate) script: Vec<Reply>,
+    pub(crate) human: Vec<(Place, Human)>,
+    pub(crate) policy: Policy,
+    pub(crate) expect: Vec<Check>,
+    pub(crate) settings: Settings,
+}
+
+/// One entry of a scenario's `human` list.
+#[derive(Clone)]
+pub(crate) enum Human {
+    Respond(Response),
+    Wait(Duration),
+}
+
+/// Begins a scenario. Names are unique in a run.
+#[track_caller]
+pub fn scenario(name: impl Into<String>) -> Scenario {
+    Scenario {
+        name: name.into(),
+        place: Place::caller(),
+        tags: Vec::new(),
+        metadata: Value::Null,
+        fixture: None,
+        inputs: Vec::new(),
+        script: Vec::new(),
+        human: Vec::new(),
+        policy: Policy::park(),
+        expect: Vec::new(),
+        settings: Settings::default(),
+    }
+}
+
+impl Scenario {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its tags.
+    pub fn tags(&self) -> &[String] {
+        &self.tags
+    }
+
+    /// Adds a tag to filter by.
+    pub fn tag(mut self, tag: impl Into<String>) -> Self {
+        self.tags.push(tag.into());
+        self
+    }
+
+    /// Stamps the conversation, and the report, with `metadata`.
+    pub fn metadata(self, metadata: Value) -> Self {
+        Self { metadata, ..self }
+    }
+
+    /// Names the fixture that sets up its world.
+    #[track_caller]
+    pub fn fixture(self, name: impl Into<String>) -> Self {
+        Self { fixture: Some((Place::caller(), name.into())), ..self }
+    }
+
+    /// Adds a user's message. Each begins a turn once the last has completed.
+    pub fn input(mut self, input: impl Into<String>) -> Self {
+        self.inputs.push(input.into());
+        self
+    }
+
+    /// Adds a model reply to the script.
+    pub fn reply(mut self, reply: Reply) -> Self {
+        self.script.push(reply);
+        self
+    }
+
+    /// Adds a reply that calls one tool.
+    pub fn call(self, tool: impl Into<String>, arguments: impl Into<Arguments>) -> Self {
+        self.reply(Reply::call(tool, arguments))
+    }
+
+    /// Adds a reply of text, which ends its turn.
+    pub fn text(self, text: impl Into<String>) -> Self {
+        self.reply(Reply::text(text))
+    }
+
+    /// Adds a structured answer, which ends its turn.
+    pub fn data(self, data: Value) -> Self {
+        self.reply(Reply::data(data))
+    }
+
+    /// Adds a human's response. Each is used once, in order.
+    #[track_caller]
+    pub fn human(mut self, response: Response) -> Self {
+        self.human.push((Place::caller(), Human::Respond(response)));
+        self
+    }
+
+    /// Short for `human(approve(tool))`.
+    #[track_caller]
+    pub fn approve(self, tool: impl Into<String>) -> Self {
+        self.human(dryturn_hitl::approve(tool))
+    }
+
+    /// Lets the run's own clock move on while the turn is parked, so that pauses may expire.
+    #[track_caller]
+    pub fn wait(mut self, duration: Duration) -> Self {
+        self.human.push((Place::caller(), Human::Wait(duration)));
+        self
+    }
+
+    /// Decides the pauses that the responses leave open. The default leaves them parked.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// Adds a check. Every miss is reported.
+    pub fn expect(mut self, check: impl Into<Check>) -> Self {
+        self.expect.push(check.into());
+        self
+    }
+
+    /// Changes one of the agent's tools, or adds one, for this scenario only.
+    pub fn stub(mut self, tool: impl Into<String>, stub: Stub) -> Self {
+        self.settings.stubs.push((tool.into(), stub));
+        self
+    }
+
+    /// Replaces the agent's instructions.
+    pub fn instructions(mut self, instructions: impl Into<Arc<str>>) -> Self {
+        self.settings.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Requires a structured answer.
+    pub fn final_answer(mut self, schema: Schema) -> Self {
+        self.settings.final_answer = Some(schema);
+        self
+    }
+
+    /// Replaces the agent's step cap.
+    pub fn max_steps(mut self, max_steps: usize) -> Self {
+        self.settings.max_steps = Some(max_steps);
+        self
+    }
+
+    /// Sets how long a run may take before it is an error. The default is two minutes.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = Some(timeout);
+        self
+    }
+}

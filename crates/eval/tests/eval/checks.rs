@@ -1,0 +1,132 @@
+//! Every check holds of one run and misses on another, and `not` swaps the two.
+
+use crate::support::*;
+
+const PAID: &str = "script: [call: lookup, call: {name: refund, arguments: {pence: 4200, why: [leak]}}, text: Refunded £42.], human: [approve: refund]";
+const PARKED: &str = "script: [call: {name: refund, arguments: {pence: 4200}}]";
+const REJECTED: &str =
+    "script: [call: {name: refund, arguments: {pence: 4200}}, text: No.], human: [reject: refund]";
+const RAISED: &str = "script: [call: drop_db, call: drop_db, text: Sorry.]";
+const CAPPED: &str = "max_steps: 1, script: [call: lookup, text: Never read.]";
+const DATA: &str = "script: [data: {verdict: refund, lines: [{pence: 1}]}]";
+
+#[track_caller]
+fn splits(check: &str, holds_of: &str, misses_on: &str, saying: &str) {
+    let with = |run: &str, check: &str| {
+        let ending = if run == PARKED {
+            "parked, "
+        } else if run == CAPPED {
+            "turn_failed, "
+        } else {
+            ""
+        };
+        format!("{run}, expect: [{ending}{check}]")
+    };
+    passes(&with(holds_of, check));
+    fails(&with(misses_on, check), saying);
+    let inverted = format!(
+        "not: {}",
+        if check.contains(':') { format!("{{{check}}}") } else { check.to_owned() }
+    );
+    passes(&with(misses_on, &inverted));
+    fails(&with(holds_of, &inverted), "the opposite of");
+}
+
+#[test]
+fn checks_on_calls() {
+    splits("tool_called: refund", PAID, PARKED, "(awaiting review)");
+    splits("tool_called: {name: refund, times: 1}", PAID, REJECTED, "the count is 0");
+    splits("tool_called: {name: drop_db, times: 0}", PAID, RAISED, "the count is 2");
+    splits(
+        "tool_called: {name: refund, arguments: {pence: {$gt: 1}}}",
+        PAID,
+        RAISED,
+        "asked only for drop_db",
+    );
+    splits("no_tool_called: drop_db", PAID, RAISED, "failed: permission denied");
+    splits("no_tool_called", PARKED, PAID, "expected any tool never to start");
+    splits("no_tool_called: {name: refund, arguments: {pence: 4200}}", REJECTED, PAID, "(ran)");
+    splits("tool_requested: refund", REJECTED, DATA, "asked for no tool");
+    splits("tool_failed: drop_db", RAISED, PAID, "expected drop_db to fail");
+    splits("tool_arg: {name: refund, key: why.0, value: leak}", PAID, PARKED, "it is absent");
+    fails(&format!("{RAISED}, expect: [tool_called: drop_db]"), "permission denied");
+    fails(
+        &format!("{PAID}, expect: [tool_arg: {{name: refund, key: pence, value: '4200'}}]"),
+        "it is 4200",
+    );
+    fails(
+        &format!(
+            "{PAID}, expect: [tool_called: {{name: refund, arguments: {{pence: 4200}}, args: exact}}]"
+        ),
+        "why",
+    );
+}
+
+#[test]
+fn checks_on_pauses_and_endings() {
+    splits("parked: refund", PARKED, PAID, "(ran)");
+    splits("approved: refund", PAID, REJECTED, "(rejected)");
+    splits("rejected: refund", REJECTED, PAID, "(ran)");
+    splits("turn_completed", PAID, CAPPED, "failed as max_steps");
+    splits("turn_failed: max_steps", CAPPED, PAID, "the turn completed");
+    fails(&format!("{CAPPED}, expect: [turn_failed: cut_off]"), "max_steps");
+    fails(&format!("{PARKED}, expect: [parked: lookup]"), "asked only for refund");
+    fails(&format!("{PARKED}, expect: [in_doubt]"), "awaiting review");
+    fails(
+        "script: [call: {name: refund, arguments: {pence: 1}}], expect: [approved: refund]",
+        "(ran)",
+    );
+}
+
+#[test]
+fn checks_on_the_answer() {
+    splits("final_matches: '(?i)^refunded'", PAID, RAISED, "the answer is \"Sorry.\"");
+    splits("final_matches: verdict", DATA, PAID, "to match /verdict/");
+    let other = "script: [data: {verdict: decline}]";
+    splits("answer_data: {key: verdict, value: refund}", DATA, other, "it is \"decline\"");
+    splits(
+        "answer_data: {equals: {verdict: $any, lines: [{pence: 1.0}]}}",
+        DATA,
+        other,
+        "lines: expected",
+    );
+    splits("no_hallucinated_price", PAID, "script: [text: It costs £7.]", "gives £7");
+    passes("script: [text: It costs £7.], expect: [no_hallucinated_price: {allowed: [7]}]");
+}
+
+#[test]
+fn checks_on_the_world() {
+    for equals in ["4200", "[4200]", "{pence: 4200}", "[{pence: 4200}]", "[[4200]]", "{$gt: 1}"] {
+        splits(
+            &format!("sql: {{query: SELECT pence FROM refunds, equals: {equals}}}"),
+            PAID,
+            REJECTED,
+            "it gave []",
+        );
+    }
+    fails(
+        &format!("{REJECTED}, expect: [sql: {{query: SELECT pence FROM refunds, equals: null}}]"),
+        "it gave []",
+    );
+    errs(
+        &format!("{PAID}, expect: [not: {{sql: {{query: SELECT * FROM refund, equals: 1}}}}]"),
+        "no such table",
+    );
+    errs(
+        &format!("{PAID}, expect: [sql: {{query: DELETE FROM refunds, equals: []}}]"),
+        "changes nothing",
+    );
+}
+
+#[test]
+fn every_miss_is_reported_with_its_own_line() {
+    let result = run(&format!(
+        "{RAISED}, expect: [\ntool_called: refund,\nturn_completed,\nfinal_matches: x]"
+    ));
+    let lines: Vec<_> = result.runs[0]
+        .failures
+        .iter()
+        .map(|failure| failure.place.line - result.place.line)
+        .collect();
+    assert_eq!(lines, [1, 3]);
+}

@@ -1,0 +1,152 @@
+//! Taking a session from pause to pause.
+
+use std::time::Duration;
+
+use dryturn_trajectory::{Choice, Record, TurnFailure};
+
+use crate::{Outcome, Policy, Response, Session, SessionError};
+
+/// Drives a [`Session`] with a timeout, checking each decision before the session sees it.
+/// Dropping the driver drops the session.
+pub struct Driver<S> {
+    session: S,
+    name: String,
+    timeout: Duration,
+    max_decisions: usize,
+    /// How many decisions policies have made in this turn.
+    decided: usize,
+}
+
+/// Driving went wrong. After all but [`DriveError::Broken`] the session can still be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum DriveError {
+    /// The turn neither paused nor ended in time.
+    #[error("the turn neither paused nor ended within {0:?}")]
+    Timeout(Duration),
+    /// A message or a decision did not fit. The pause is still open.
+    #[error("{0}")]
+    Refused(String),
+    /// The policy has no rule for this pause.
+    #[error("the policy has no rule for {0}")]
+    Unhandled(Box<Outcome>),
+    /// The agent went on pausing.
+    #[error("the agent was still pausing after {0} automatic decisions")]
+    Endless(usize),
+    /// The turn failed.
+    #[error("the turn failed as {0}")]
+    Failed(TurnFailure),
+    /// The agent or its machinery broke.
+    #[error("{0}")]
+    Broken(String),
+}
+
+impl From<SessionError> for DriveError {
+    fn from(error: SessionError) -> Self {
+        match error {
+            SessionError::Refused(why) => Self::Refused(why),
+            SessionError::Broken(why) => Self::Broken(why),
+        }
+    }
+}
+
+impl<S: Session> Driver<S> {
+    /// A driver that decides as `eval`, waits two minutes, and lets a policy decide 1,000 times a turn.
+    pub fn new(session: S) -> Self {
+        Self {
+            session,
+            name: "eval".to_owned(),
+            timeout: Duration::from_secs(120),
+            max_decisions: 1000,
+            decided: 0,
+        }
+    }
+
+    /// Sets the name that goes on record with each decision.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Sets how long to wait for each outcome.
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Sets how many decisions a policy may make in one turn.
+    #[must_use]
+    pub fn max_decisions(self, max_decisions: usize) -> Self {
+        Self { max_decisions, ..self }
+    }
+
+    /// The session itself.
+    pub fn session(&mut self) -> &mut S {
+        &mut self.session
+    }
+
+    /// Sends a message, and waits for the turn to pause or end.
+    pub async fn send(&mut self, input: &str) -> Result<Outcome, DriveError> {
+        self.session.send(input).await?;
+        self.decided = 0;
+        self.await_outcome().await
+    }
+
+    /// Waits for the turn to pause or end.
+    pub async fn await_outcome(&mut self) -> Result<Outcome, DriveError> {
+        let waited = tokio::time::timeout(self.timeout, self.session.outcome()).await;
+        Ok(waited.map_err(|_| DriveError::Timeout(self.timeout))??)
+    }
+
+    /// Applies `response` to the open pause, and waits for the next outcome.
+    pub async fn respond(&mut self, response: Response) -> Result<Outcome, DriveError> {
+        let pause = self.await_outcome().await?;
+        let unaddressed =
+            || DriveError::Refused(format!("nothing waits for {response}: there is {pause}"));
+        let (call, choice) = response.address(&pause).ok_or_else(unaddressed)?;
+        self.decide(&pause, call, choice).await
+    }
+
+    /// Applies `choice` to one of the calls that wait in `pause`, and waits for the next outcome.
+    pub async fn decide(
+        &mut self,
+        pause: &Outcome,
+        call: usize,
+        choice: Choice,
+    ) -> Result<Outcome, DriveError> {
+        pause.validate(call, &choice).map_err(DriveError::Refused)?;
+        self.session.decide(call, choice, &self.name).await?;
+        self.await_outcome().await
+    }
+
+    /// Lets `policy` decide the first call that waits in `pause`, and waits for the next outcome.
+    pub async fn follow(
+        &mut self,
+        pause: &Outcome,
+        policy: &Policy,
+    ) -> Result<Outcome, DriveError> {
+        let (call, choice) =
+            policy.choose(pause).ok_or_else(|| DriveError::Unhandled(Box::new(pause.clone())))?;
+        if self.decided >= self.max_decisions {
+            return Err(DriveError::Endless(self.decided));
+        }
+        self.decided += 1;
+        self.decide(pause, call, choice).await
+    }
+
+    /// Lets `policy` decide until the turn completes. The record's `decisions` are the audit log.
+    pub async fn run_to_completion(&mut self, policy: &Policy) -> Result<Record, DriveError> {
+        let mut outcome = self.await_outcome().await?;
+        loop {
+            outcome = match outcome {
+                Outcome::Completed(_) => return self.record().await,
+                Outcome::Error(failure) => return Err(DriveError::Failed(failure)),
+                pause => self.follow(&pause, policy).await?,
+            };
+        }
+    }
+
+    /// All that has happened so far.
+    pub async fn record(&mut self) -> Result<Record, DriveError> {
+        Ok(self.session.record().await?)
+    }
+}

@@ -1,0 +1,22 @@
+//! Drive and assert the human pauses of any agent.
+
+mod driver;
+mod outcome;
+mod policy;
+mod question;
+mod response;
+mod session;
+
+pub use async_trait::async_trait;
+pub use driver::{DriveError, Driver};
+pub use dryturn_messages::Schema;
+pub use dryturn_trajectory::{
+    Answer, Choice, Decision, Record, Resolution, ReviewChoice, TurnFailure,
+};
+pub use outcome::{Doubt, Outcome, Review};
+pub use policy::Policy;
+pub use question::{ASK_USER, Question, QuestionOption, ResponseType};
+pub use response::{
+    Response, answer, answer_many, answer_other, approve, cancel, edit, reject, resolve,
+};
+pub use session::{Session, SessionError};

@@ -1,0 +1,72 @@
+//! Standing answers to pauses that are not the point of a case.
+
+use std::sync::Arc;
+
+use dryturn_trajectory::{Choice, Resolution};
+
+use crate::{Doubt, Outcome, Question, Review};
+
+type Rule<T> = Option<Arc<dyn Fn(&T) -> Choice + Send + Sync>>;
+
+/// What to decide at each kind of pause. A kind without a rule is left open.
+#[derive(Clone)]
+#[must_use]
+pub struct Policy {
+    on_review: Rule<Review>,
+    on_question: Rule<Question>,
+    on_doubt: Rule<Doubt>,
+}
+
+impl Policy {
+    /// Decides nothing.
+    pub fn park() -> Self {
+        Self { on_review: None, on_question: None, on_doubt: None }
+    }
+
+    /// Approves every review. This is the default: questions have no right answer in general.
+    pub fn approve_all() -> Self {
+        Self::park().on_review(|_| Choice::Approve)
+    }
+
+    /// Rejects every review.
+    pub fn reject_all() -> Self {
+        Self::park().on_review(|_| Choice::Reject { reason: None })
+    }
+
+    /// Decides each gated call with `rule`.
+    pub fn on_review(self, rule: impl Fn(&Review) -> Choice + Send + Sync + 'static) -> Self {
+        Self { on_review: Some(Arc::new(rule)), ..self }
+    }
+
+    /// Answers each question with `rule`.
+    pub fn on_question(self, rule: impl Fn(&Question) -> Choice + Send + Sync + 'static) -> Self {
+        Self { on_question: Some(Arc::new(rule)), ..self }
+    }
+
+    /// Settles each call in doubt with `rule`.
+    pub fn on_doubt(self, rule: impl Fn(&Doubt) -> Resolution + Send + Sync + 'static) -> Self {
+        Self { on_doubt: Some(Arc::new(move |doubt| Choice::Resolve(rule(doubt)))), ..self }
+    }
+
+    /// The choice for the first call that waits.
+    pub(crate) fn choose(&self, outcome: &Outcome) -> Option<(usize, Choice)> {
+        match outcome {
+            Outcome::Review(all) => {
+                Some((all.first()?.call, self.on_review.as_ref()?(all.first()?)))
+            }
+            Outcome::Question(all) => {
+                Some((all.first()?.call, self.on_question.as_ref()?(all.first()?)))
+            }
+            Outcome::InDoubt(all) => {
+                Some((all.first()?.call, self.on_doubt.as_ref()?(all.first()?)))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::approve_all()
+    }
+}

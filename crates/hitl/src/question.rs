@@ -1,0 +1,202 @@
+//! The `ask_user` tool's questions, and which answers fit them.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use dryturn_messages::ToolSpec;
+use dryturn_trajectory::{Choice, Hold, brief, did_you_mean, listed};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// The name of the tool with which a model asks a question.
+pub const ASK_USER: &str = "ask_user";
+
+const OPTIONS: std::ops::RangeInclusive<usize> = 2..=10;
+
+/// What an agent asked the user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    /// Its position in the trajectory.
+    #[serde(skip)]
+    pub call: usize,
+    /// The words.
+    pub question: String,
+    /// What kind of answer it wants.
+    pub response_type: ResponseType,
+    /// What there is to choose from.
+    #[serde(default)]
+    pub options: Vec<QuestionOption>,
+    /// Why it is asked.
+    #[serde(default)]
+    pub context: Option<String>,
+    /// Whether the user may write an answer that is not among the options.
+    #[serde(default)]
+    pub allow_other: bool,
+    /// Whether the user may decline to answer.
+    #[serde(default = "yes")]
+    pub allow_cancel: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+/// The kind of answer that a question wants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResponseType {
+    /// One of the options.
+    SingleSelect,
+    /// One or more of them.
+    MultiSelect,
+    /// Text.
+    Freeform,
+}
+
+/// One thing to choose.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "WrittenOption")]
+pub struct QuestionOption {
+    /// What the user sees.
+    pub label: String,
+    /// What the model is told.
+    pub value: String,
+    /// More about it.
+    pub description: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an option is text, or has a `label` and a `value`")]
+enum WrittenOption {
+    Text(String),
+    Whole { label: String, value: String, description: Option<String> },
+}
+
+impl From<WrittenOption> for QuestionOption {
+    fn from(written: WrittenOption) -> Self {
+        match written {
+            WrittenOption::Text(value) => Self { label: value.clone(), value, description: None },
+            WrittenOption::Whole { label, value, description } => {
+                Self { label, value, description }
+            }
+        }
+    }
+}
+
+impl Question {
+    /// What a model is told about the tool.
+    pub fn tool() -> ToolSpec {
+        let text = json!({"type": "string"});
+        let option = json!({
+            "type": "object",
+            "properties": {"label": text, "value": text, "description": text},
+            "required": ["label", "value"],
+        });
+        ToolSpec {
+            name: ASK_USER.to_owned(),
+            description:
+                "Ask the user something that you need in order to go on, and wait for the answer. \
+                          Give options for single_select and multi_select, and none for freeform."
+                    .to_owned(),
+            parameters: json!({
+                "type": "object",
+                "properties": {
+                    "question": text,
+                    "response_type": {"type": "string", "enum": ["single_select", "multi_select", "freeform"]},
+                    "options": {"type": "array", "items": option, "maxItems": OPTIONS.end()},
+                    "context": text,
+                    "allow_other": {"type": "boolean", "default": false},
+                    "allow_cancel": {"type": "boolean", "default": true},
+                },
+                "required": ["question", "response_type"],
+            }),
+        }
+    }
+
+    /// Reads the arguments of the call at position `call`, or says why they are not a question.
+    pub fn parse(call: usize, arguments: &Value) -> Result<Self, String> {
+        let asked =
+            Self { call, ..Self::deserialize(arguments).map_err(|cause| cause.to_string())? };
+        let blank = |text: &str| text.trim().is_empty();
+        let freeform = asked.response_type == ResponseType::Freeform;
+        let fault = if blank(&asked.question) {
+            "the question is blank"
+        } else if freeform && !asked.options.is_empty() {
+            "a freeform question has no options"
+        } else if !freeform && !OPTIONS.contains(&asked.options.len()) {
+            "a choice needs 2 to 10 options"
+        } else if asked.options.iter().any(|option| blank(&option.label) || blank(&option.value)) {
+            "an option's label or value is blank"
+        } else if asked.values().collect::<HashSet<_>>().len() < asked.options.len() {
+            "two options have the same value"
+        } else {
+            return Ok(asked);
+        };
+        Err(fault.to_owned())
+    }
+
+    /// The options' values.
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().map(|option| option.value.as_str())
+    }
+
+    /// The choice that answers with `value`: an option, or the text of a freeform answer.
+    pub fn answer(&self, value: impl Into<String>) -> Choice {
+        match self.response_type {
+            ResponseType::Freeform => {
+                Choice::Answer { selected: Vec::new(), text: Some(value.into()) }
+            }
+            _ => Choice::Answer { selected: vec![value.into()], text: None },
+        }
+    }
+
+    pub(crate) fn validate(&self, choice: &Choice) -> Result<(), String> {
+        Hold::Question.admits(choice)?;
+        let Choice::Answer { selected, text } = choice else {
+            return if self.allow_cancel {
+                Ok(())
+            } else {
+                Err(format!("the question {self} cannot be canceled"))
+            };
+        };
+        let given = selected.len() + usize::from(text.is_some());
+        let fault = if let Some(stray) =
+            selected.iter().find(|value| !self.values().any(|offered| offered == *value))
+        {
+            return Err(format!(
+                "{stray:?} is not an option of {self}{}",
+                did_you_mean(stray, self.values())
+            ));
+        } else if given == 0 || text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            "cannot have a blank answer"
+        } else if text.is_some()
+            && !self.allow_other
+            && self.response_type != ResponseType::Freeform
+        {
+            "takes no answer but its options"
+        } else if given > 1 && self.response_type != ResponseType::MultiSelect {
+            "takes exactly one answer"
+        } else if selected.iter().collect::<HashSet<_>>().len() < selected.len() {
+            "takes each option at most once"
+        } else {
+            return Ok(());
+        };
+        Err(format!("the question {self} {fault}"))
+    }
+}
+
+impl fmt::Display for ResponseType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} ({}", brief(&self.question), self.response_type)?;
+        if !self.options.is_empty() {
+            write!(f, ": {}", listed(self.values()))?;
+        }
+        f.write_str(")")
+    }
+}

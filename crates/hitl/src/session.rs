@@ -1,0 +1,64 @@
+//! The interface between an agent and whoever drives it.
+
+use async_trait::async_trait;
+use dryturn_trajectory::{Choice, Record};
+
+use crate::Outcome;
+
+/// One conversation with an agent, as production drives it.
+///
+/// The caller asks where the agent has come to rest, and is never told through events. So there is
+/// nothing to subscribe to in time, and no stale state to drain.
+#[async_trait]
+pub trait Session: Send {
+    /// Begins a turn. It is refused while the last one is not over.
+    async fn send(&mut self, input: &str) -> Result<(), SessionError>;
+
+    /// Lets the turn run until it pauses or ends. Asked again, it says the same and runs nothing.
+    async fn outcome(&mut self) -> Result<Outcome, SessionError>;
+
+    /// Decides one waiting call and puts that in the record. A refusal leaves the pause open.
+    async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError>;
+
+    /// All that has happened so far.
+    async fn record(&mut self) -> Result<Record, SessionError>;
+
+    /// The names of the agent's tools, if they are known.
+    fn tools(&self) -> Option<Vec<String>> {
+        None
+    }
+}
+
+#[async_trait]
+impl<S: Session + ?Sized> Session for Box<S> {
+    async fn send(&mut self, input: &str) -> Result<(), SessionError> {
+        (**self).send(input).await
+    }
+
+    async fn outcome(&mut self) -> Result<Outcome, SessionError> {
+        (**self).outcome().await
+    }
+
+    async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError> {
+        (**self).decide(call, choice, by).await
+    }
+
+    async fn record(&mut self) -> Result<Record, SessionError> {
+        (**self).record().await
+    }
+
+    fn tools(&self) -> Option<Vec<String>> {
+        (**self).tools()
+    }
+}
+
+/// A session did not do what was asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SessionError {
+    /// The request does not fit where the conversation stands.
+    #[error("{0}")]
+    Refused(String),
+    /// The agent or its machinery broke.
+    #[error("{0}")]
+    Broken(String),
+}

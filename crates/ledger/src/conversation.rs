@@ -1,0 +1,259 @@
+//! A conversation's rows in memory, and the changes that anyone may make to them.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use dryturn_trajectory::{Choice, Record, Timestamp, TurnFailure, TurnState};
+use serde_json::Value;
+
+use crate::error::{Result, illegal};
+use crate::{Change, Cursor, Header, Lease, Ledger, LedgerError, Rows, TurnRow};
+
+/// A handle on one conversation. It holds no lock and no task, and any number may exist at once.
+pub struct Conversation {
+    pub(crate) ledger: Ledger,
+    pub(crate) rows: Rows,
+    id: Arc<str>,
+    metadata: Value,
+    /// Rows before this are stored and final, so they are never loaded again.
+    settled: Cursor,
+    /// What the next commit has to write: `None` if nothing, else these invocations and the turn.
+    staged: Option<BTreeSet<usize>>,
+    /// The name under which this handle holds turns, once it has claimed one.
+    pub(crate) claim: Option<String>,
+}
+
+impl Conversation {
+    pub(crate) fn new(ledger: Ledger, id: Arc<str>) -> Self {
+        let (rows, settled) = Default::default();
+        Self { ledger, rows, id, metadata: Value::Null, settled, staged: None, claim: None }
+    }
+
+    /// Sets what is stamped on the conversation if this handle begins its first turn.
+    #[must_use]
+    pub fn with_metadata(self, metadata: Value) -> Self {
+        Self { metadata, ..self }
+    }
+
+    /// The conversation's id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The ledger that it is in.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// The rows as this handle last saw them.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// Loads what has changed. The cost does not grow with the conversation's length.
+    pub async fn refresh(&mut self) -> Result<&Rows> {
+        let from = self.settled;
+        let loaded = self.ledger.store.load(&self.id, from).await?;
+        self.rows.header = loaded.header;
+        self.rows.turns.splice(from.turn.., loaded.turns);
+        self.rows.steps.splice(from.step.., loaded.steps);
+        self.rows.invocations.splice(from.invocation.., loaded.invocations);
+        self.rows.decisions.splice(from.decision.., loaded.decisions);
+        self.rows.verify(from)?;
+        self.mark_stored();
+        Ok(&self.rows)
+    }
+
+    /// The run record, from the stored rows.
+    pub async fn record(&mut self) -> Result<Record> {
+        Ok(self.refresh().await?.record())
+    }
+
+    /// Stores a user's message as a queued turn. The turn before it must be over.
+    pub async fn begin_turn(&mut self, input: &str) -> Result<()> {
+        let header = Header { key: self.ledger.new_key(), metadata: self.metadata.clone() };
+        self.update(|rows, now| {
+            if let Some(turn) = rows.turn().filter(|turn| !turn.state.is_final()) {
+                return illegal(format!("a new turn cannot begin: the last one {}", turn.state));
+            }
+            rows.header.get_or_insert_with(|| header.clone());
+            rows.turns.push(TurnRow {
+                index: rows.turns.len(),
+                input: input.into(),
+                started_at: now,
+                first_step: rows.steps.len(),
+                state: TurnState::Queued,
+                due: now,
+                holder: None,
+                canceling: false,
+                revision: 0,
+            });
+            Ok(true)
+        })
+        .await
+        .map(drop)
+    }
+
+    /// Decides the call at position `call`, with `by` on record.
+    ///
+    /// Of two people who race, one gets [`LedgerError::AlreadyDecided`]. A decision after the
+    /// deadline fails the turn and gets [`LedgerError::Expired`].
+    pub async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<()> {
+        require_name(by)?;
+        let mut expired = false;
+        self.update(|rows, now| {
+            expired = rows.expire(now);
+            if expired { Ok(true) } else { rows.decide(call, &choice, by, now).map(|()| true) }
+        })
+        .await?;
+        if expired { Err(LedgerError::Expired) } else { Ok(()) }
+    }
+
+    /// Fails the turn if it is parked past its deadline, and says whether it did.
+    pub async fn expire(&mut self) -> Result<bool> {
+        self.update(|rows, now| Ok(rows.expire(now))).await
+    }
+
+    /// Calls the turn off. No call starts after this returns; one that is running may still store
+    /// its result, and the turn ends when it has.
+    pub async fn cancel(&mut self, by: &str) -> Result<()> {
+        require_name(by)?;
+        self.update(|rows, now| {
+            let busy = rows.has_started_call();
+            let Some(turn) = rows.turns.last_mut().filter(|turn| !turn.state.is_final()) else {
+                return illegal("there is no open turn to cancel");
+            };
+            turn.canceling = true;
+            if !busy || turn.due <= now {
+                rows.fail(TurnFailure::CANCELED, "an operator canceled it");
+            }
+            rows.log(Choice::CancelTurn, None, by, now);
+            Ok(true)
+        })
+        .await
+        .map(drop)
+    }
+
+    /// Takes the turn in order to work on it, or returns `None` if it is parked or over.
+    ///
+    /// A turn whose worker's lease has ended is taken over, and the call that it was running is
+    /// recovered by its effect mode. While that lease lasts this returns [`LedgerError::Held`].
+    pub async fn claim(&mut self) -> Result<Option<Lease<'_>>> {
+        loop {
+            self.refresh().await?;
+            let now = self.ledger.now();
+            if self.rows.expire(now) {
+                self.stage(self.rows.open_calls());
+                self.try_commit().await?;
+                continue;
+            }
+            let Some(turn) = self.rows.turn() else { return Ok(None) };
+            match turn.state {
+                TurnState::Running if turn.due > now && turn.holder != self.claim => {
+                    return Err(LedgerError::Held { until: turn.due });
+                }
+                TurnState::Queued | TurnState::Running => return Ok(Some(Lease::take(self))),
+                _ => return Ok(None),
+            }
+        }
+    }
+
+    /// Applies `transition` to fresh rows and commits them if it returns true, again after a conflict.
+    async fn update(
+        &mut self,
+        mut transition: impl FnMut(&mut Rows, Timestamp) -> Result<bool>,
+    ) -> Result<bool> {
+        loop {
+            self.refresh().await?;
+            let was_open = self.rows.turn().is_some_and(|turn| !turn.state.is_final());
+            if !transition(&mut self.rows, self.ledger.now())? {
+                return Ok(false);
+            }
+            self.stage(if was_open { self.rows.open_calls() } else { 0..0 });
+            if self.try_commit().await? {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Marks the turn, and these invocations, as due to be written.
+    pub(crate) fn stage(&mut self, calls: Range<usize>) {
+        self.staged.get_or_insert_default().extend(calls);
+    }
+
+    /// Commits what is staged. False means that someone else changed the turn first.
+    pub(crate) async fn try_commit(&mut self) -> Result<bool> {
+        let Some(change) = self.change() else { return Ok(true) };
+        match self.ledger.store.commit(change).await {
+            Err(LedgerError::Conflict) => Ok(false),
+            outcome => outcome.map(|()| self.mark_committed()).map(|()| true),
+        }
+    }
+
+    pub(crate) fn change(&self) -> Option<Change> {
+        let (calls, rows) = (self.staged.as_ref()?, &self.rows);
+        let mut turn = rows.turn()?.clone();
+        turn.revision += 1;
+        Some(Change {
+            conversation: self.id.clone(),
+            header: rows.header.as_ref().filter(|_| (turn.index, turn.revision) == (0, 1)).cloned(),
+            turn,
+            steps: rows.steps[self.settled.step..].to_vec(),
+            invocations: calls.iter().map(|&call| rows.invocations[call].clone()).collect(),
+            decisions: rows
+                .decisions
+                .iter()
+                .enumerate()
+                .skip(self.settled.decision)
+                .map(|(at, row)| (at, row.clone()))
+                .collect(),
+        })
+    }
+
+    pub(crate) fn mark_committed(&mut self) {
+        if let Some(turn) = self.rows.turns.last_mut() {
+            turn.revision += 1;
+        }
+        self.mark_stored();
+    }
+
+    fn mark_stored(&mut self) {
+        let rows = &self.rows;
+        self.staged = None;
+        self.settled = Cursor {
+            turn: rows.turns.len().saturating_sub(1),
+            step: rows.steps.len(),
+            invocation: rows.open_calls().start,
+            decision: rows.decisions.len(),
+        };
+    }
+}
+
+fn require_name(by: &str) -> Result<()> {
+    if by.trim().is_empty() {
+        illegal("a decision needs the name of whoever made it")
+    } else {
+        Ok(())
+    }
+}
+
+impl Rows {
+    /// Positions index the rows, so a gap left by hand or by damage must be refused, not followed.
+    fn verify(&self, from: Cursor) -> Result<()> {
+        let turn_fits =
+            |(at, turn): (usize, &TurnRow)| turn.index == at && turn.first_step <= self.steps.len();
+        let whole = self.turns.iter().enumerate().skip(from.turn).all(turn_fits)
+            && (from.step..)
+                .zip(&self.steps[from.step..])
+                .all(|(at, step)| step.index == at && step.turn < self.turns.len())
+            && (from.invocation..)
+                .zip(&self.invocations[from.invocation..])
+                .all(|(at, call)| call.index == at && call.step < self.steps.len());
+        if whole { Ok(()) } else { Err(Self::damaged()) }
+    }
+
+    pub(crate) fn damaged() -> LedgerError {
+        LedgerError::Database("some of the conversation's rows are missing".to_owned())
+    }
+}

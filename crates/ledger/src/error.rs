@@ -1,0 +1,59 @@
+//! What can go wrong.
+
+use dryturn_trajectory::{Decision, Timestamp};
+
+/// The ledger refused or failed. Either way it stored nothing of the change.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LedgerError {
+    /// The place holds something else, or cannot be opened.
+    #[error("{place} cannot be opened as a ledger: {cause}")]
+    NotALedger {
+        /// The file or server.
+        place: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A later release wrote it.
+    #[error(
+        "{place} is a ledger of version {found}, and this release reads up to version {known}; upgrade dryturn to open it"
+    )]
+    NewerVersion {
+        /// The file or server.
+        place: String,
+        /// Its schema version.
+        found: u32,
+        /// The newest that this release knows.
+        known: u32,
+    },
+    /// The turn changed after it was read. Only a [`Store`](crate::Store) returns this.
+    #[error("the turn was changed by someone else")]
+    Conflict,
+    /// A worker is running the turn.
+    #[error("another worker holds this turn")]
+    Held {
+        /// When its lease ends, unless it is renewed.
+        until: Timestamp,
+    },
+    /// The turn was taken over or canceled.
+    #[error("this worker no longer holds the turn")]
+    LeaseLost,
+    /// Someone else was first.
+    #[error("the call was already {} by {}", .0.choice, .0.by)]
+    AlreadyDecided(Box<Decision>),
+    /// The decision came too late, and the turn has failed.
+    #[error("the time for a decision has passed")]
+    Expired,
+    /// The transition is not one that the rows allow.
+    #[error("{0}")]
+    Illegal(String),
+    /// The database failed.
+    #[error("the ledger's database failed: {0}")]
+    Database(String),
+}
+
+pub(crate) type Result<T, E = LedgerError> = std::result::Result<T, E>;
+
+pub(crate) fn illegal<T>(why: impl Into<String>) -> Result<T> {
+    Err(LedgerError::Illegal(why.into()))
+}

@@ -1,0 +1,232 @@
+//! The changes that only the worker who holds a turn may make.
+
+use std::pin::pin;
+
+use dryturn_messages::{Reply, ToolCall};
+use dryturn_trajectory::{Answer, TurnFailure, TurnState};
+
+use crate::error::{Result, illegal};
+use crate::{
+    Admission, Conversation, Effect, Invocation, InvocationState, LedgerError, Outcome, Rows, Work,
+};
+
+/// The right to work on a turn.
+///
+/// Changes gather in memory and are committed just before anything outside the ledger depends on
+/// them, so a reply and the start of its first call cost one sync. A dropped lease is a crash.
+#[must_use]
+pub struct Lease<'a> {
+    conversation: &'a mut Conversation,
+}
+
+/// What a turn needs from its worker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// Ask the model, or end the turn.
+    Reply,
+    /// Run the call at this position.
+    Call(usize),
+    /// Nothing: the turn is parked or over, and that is stored.
+    Rest,
+}
+
+impl<'a> Lease<'a> {
+    pub(crate) fn take(conversation: &'a mut Conversation) -> Self {
+        // A claim is not one of the run's facts, so it does not draw on the ledger's injected keys.
+        conversation.claim.get_or_insert_with(|| uuid::Uuid::new_v4().simple().to_string());
+        let rows = &mut conversation.rows;
+        let open = rows.open_calls();
+        if let Some(turn) = rows.turns.last_mut() {
+            turn.holder.clone_from(&conversation.claim);
+        }
+        let interrupted = rows.has_started_call();
+        rows.invocations[open.clone()].iter_mut().for_each(Invocation::recover);
+        conversation.stage(if interrupted { open } else { 0..0 });
+        let mut lease = Self { conversation };
+        lease.carry_on();
+        lease
+    }
+
+    /// The conversation's rows, with the changes that are yet to be committed.
+    pub fn rows(&self) -> &Rows {
+        &self.conversation.rows
+    }
+
+    /// The conversation's id.
+    pub fn conversation(&self) -> &str {
+        self.conversation.id()
+    }
+
+    /// What to do next. Unless that is a call, all changes are stored when this returns.
+    pub async fn next(&mut self) -> Result<Next> {
+        let next = self.peek();
+        if !matches!(next, Next::Call(_)) {
+            self.commit().await?;
+        }
+        Ok(next)
+    }
+
+    fn peek(&self) -> Next {
+        let rows = self.rows();
+        if !rows.turn().is_some_and(|turn| {
+            turn.state == TurnState::Running && turn.holder == self.conversation.claim
+        }) {
+            return Next::Rest;
+        }
+        let open = |call: &&Invocation| {
+            matches!(call.state, InvocationState::Ready | InvocationState::Started)
+        };
+        rows.invocations[rows.open_calls()]
+            .iter()
+            .find(open)
+            .map_or(Next::Reply, |call| Next::Call(call.index))
+    }
+
+    fn require(&self, wanted: Next) -> Result<()> {
+        match self.peek() {
+            next if next == wanted => Ok(()),
+            next => illegal(format!("the turn needs {next:?}, not {wanted:?}")),
+        }
+    }
+
+    /// Adds a model's reply and its calls. If any call is gated the turn parks, and none runs.
+    pub fn record_reply<'p>(
+        &mut self,
+        reply: Reply,
+        admit: impl FnMut(&ToolCall) -> Admission<'p>,
+    ) -> Result<()> {
+        self.require(Next::Reply)?;
+        self.conversation.rows.push_reply(reply, admit);
+        self.conversation.stage(self.rows().open_calls());
+        self.carry_on();
+        Ok(())
+    }
+
+    /// Ends the turn with its answer, or with the reason that it failed.
+    pub fn end(&mut self, ending: Result<Option<Answer>, TurnFailure>) -> Result<()> {
+        self.require(Next::Reply)?;
+        self.conversation
+            .rows
+            .end(ending.map_or_else(TurnState::Failed, |answer| TurnState::Completed { answer }));
+        self.conversation.stage(0..0);
+        Ok(())
+    }
+
+    /// Stores that the call is starting. Run its body only once this has succeeded.
+    pub async fn start(&mut self, call: usize, effect: Effect) -> Result<()> {
+        if effect == Effect::Transactional {
+            return illegal("a transactional call runs through `transact`");
+        }
+        self.begin(call, effect)?;
+        self.commit().await
+    }
+
+    fn begin(&mut self, call: usize, effect: Effect) -> Result<()> {
+        self.require(Next::Call(call))?;
+        let invocation = &mut self.conversation.rows.invocations[call];
+        if invocation.state != InvocationState::Ready {
+            return illegal(format!("call {call} has already started"));
+        }
+        invocation.start(effect, self.conversation.ledger.clock.now());
+        self.conversation.stage(call..call + 1);
+        self.carry_on();
+        Ok(())
+    }
+
+    /// Stores what came of the call that was started.
+    pub async fn finish(&mut self, call: usize, outcome: Outcome) -> Result<()> {
+        self.insist(|rows| match rows.invocations.get_mut(call) {
+            Some(started) if started.state == InvocationState::Started => {
+                started.finish(outcome.clone());
+                Ok(call..call + 1)
+            }
+            _ => illegal(format!("call {call} has not started")),
+        })
+        .await
+    }
+
+    /// Gives up on a call that turns out to be impossible, such as one to a tool since removed.
+    pub fn refuse(&mut self, call: usize, why: String) -> Result<()> {
+        self.require(Next::Call(call))?;
+        self.conversation.rows.invocations[call].refuse(why);
+        self.conversation.stage(call..call + 1);
+        self.carry_on();
+        Ok(())
+    }
+
+    /// Runs a transactional call: its work, its start and its result commit together.
+    pub async fn transact(&mut self, call: usize, work: Work) -> Result<()> {
+        self.begin(call, Effect::Transactional)?;
+        let change = self.conversation.change().ok_or(LedgerError::LeaseLost)?;
+        let result = match self.conversation.ledger.store.transact(change, work).await {
+            Err(LedgerError::Conflict) => return Err(LedgerError::LeaseLost),
+            result => result?,
+        };
+        self.conversation.rows.invocations[call].finish(result.into());
+        self.conversation.mark_committed();
+        if !self.rows().blockers().is_empty() {
+            self.carry_on();
+        }
+        Ok(())
+    }
+
+    /// Awaits a model or a tool, renewing the lease meanwhile so that no one takes the turn over.
+    /// If the turn is lost all the same, `work` is dropped.
+    pub async fn keep_while<T>(&mut self, work: impl Future<Output = T>) -> Result<T> {
+        let mut work = pin!(work);
+        loop {
+            let pause = self.conversation.ledger.lease / 3;
+            if let Ok(done) = tokio::time::timeout(pause, &mut work).await {
+                return Ok(done);
+            }
+            // The work goes on during the renewal, which may be queued behind it for the database.
+            let mut renewal = pin!(self.insist(|_| Ok(0..0)));
+            let (done, renewed) = tokio::select! {
+                renewed = &mut renewal => (None, renewed),
+                done = &mut work => (Some(done), renewal.await),
+            };
+            match (done, renewed) {
+                (_, Err(LedgerError::LeaseLost)) => return Err(LedgerError::LeaseLost),
+                (Some(done), _) => return Ok(done),
+                // Dropping a live call over one failed write would put it in doubt for nothing.
+                (None, _) => {}
+            }
+        }
+    }
+
+    /// Moves the turn to where its calls put it: canceled, parked, or running on a fresh lease.
+    fn carry_on(&mut self) {
+        let Conversation { ledger, rows, .. } = &mut *self.conversation;
+        let now = ledger.now();
+        if rows.turn().is_some_and(|turn| turn.canceling) && !rows.has_started_call() {
+            rows.fail(TurnFailure::CANCELED, "an operator canceled it");
+            let open = rows.open_calls();
+            return self.conversation.stage(open);
+        }
+        rows.set_state(TurnState::Running, now + ledger.lease);
+        rows.park_if_blocked(now + ledger.expiry);
+        self.conversation.stage(0..0);
+    }
+
+    /// Stores all changes now.
+    pub async fn commit(&mut self) -> Result<()> {
+        if self.conversation.try_commit().await? { Ok(()) } else { Err(LedgerError::LeaseLost) }
+    }
+
+    /// Commits a change that is still right after a request to cancel, for as long as the turn is ours.
+    async fn insist(
+        &mut self,
+        mut change: impl FnMut(&mut Rows) -> Result<std::ops::Range<usize>>,
+    ) -> Result<()> {
+        while self.peek() != Next::Rest {
+            let calls = change(&mut self.conversation.rows)?;
+            self.conversation.stage(calls);
+            self.carry_on();
+            if self.conversation.try_commit().await? {
+                return Ok(());
+            }
+            self.conversation.refresh().await?;
+        }
+        Err(LedgerError::LeaseLost)
+    }
+}

@@ -1,0 +1,143 @@
+//! The ledger as a whole: its settings, and questions across conversations.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_trajectory::Timestamp;
+
+use crate::error::Result;
+use crate::work::Job;
+use crate::{Clock, Conversation, OpenTurn, Search, SqliteStore, Store, Work, WorkResult};
+
+/// A store with a clock and deadlines. Clones share the store.
+#[derive(Clone)]
+pub struct Ledger {
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) clock: Arc<dyn Clock>,
+    keys: Arc<dyn Fn() -> String + Send + Sync>,
+    pub(crate) lease: Duration,
+    pub(crate) expiry: Duration,
+}
+
+/// A page of parked conversations.
+pub struct Page {
+    /// The conversations, loaded, with the nearest deadline first and doubts last.
+    pub conversations: Vec<Conversation>,
+    /// What to pass for the next page, if there may be one.
+    pub next: Option<OpenTurn>,
+}
+
+impl Ledger {
+    /// A ledger on any store, with the system's clock, leases of 30 seconds and 7 days to decide.
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self {
+            store,
+            clock: Arc::new(Timestamp::now),
+            keys: Arc::new(|| uuid::Uuid::new_v4().to_string()),
+            lease: Duration::from_secs(30),
+            expiry: Duration::from_secs(7 * 24 * 60 * 60),
+        }
+    }
+
+    /// Opens or creates a ledger in a SQLite file, safe against power loss. The file may hold the
+    /// application's tables too.
+    pub async fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::new(Arc::new(SqliteStore::open(path).await?)))
+    }
+
+    /// A ledger that lasts as long as the process.
+    pub fn in_memory() -> Result<Self> {
+        Ok(Self::new(Arc::new(SqliteStore::in_memory()?)))
+    }
+
+    /// Replaces the clock.
+    #[must_use]
+    pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Replaces the random source of conversations' keys, from which idempotency keys are made.
+    #[must_use]
+    pub fn with_keys(self, keys: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        Self { keys: Arc::new(keys), ..self }
+    }
+
+    /// Sets how long a silent worker keeps its turn.
+    #[must_use]
+    pub fn with_lease(self, lease: Duration) -> Self {
+        Self { lease, ..self }
+    }
+
+    /// Sets how long a review or a question may wait.
+    #[must_use]
+    pub fn with_expiry(self, expiry: Duration) -> Self {
+        Self { expiry, ..self }
+    }
+
+    /// A handle on the conversation with this id, which exists once it has a turn.
+    pub fn conversation(&self, id: impl Into<Arc<str>>) -> Conversation {
+        Conversation::new(self.clone(), id.into())
+    }
+
+    /// Does `work` on the application's own tables, in a transaction of its own.
+    pub async fn work(&self, work: Work) -> Result<WorkResult> {
+        match work.job {
+            Job::Done(result) => Ok(result),
+            _ => self.store.work(work).await,
+        }
+    }
+
+    /// Up to `limit` conversations that wait for a person. A page costs the same however many do.
+    pub async fn waiting(&self, after: Option<OpenTurn>, limit: usize) -> Result<Page> {
+        let found = self
+            .store
+            .search(Search { parked: true, due_by: Timestamp::NEVER, after, limit })
+            .await?;
+        let mut conversations = Vec::with_capacity(found.len());
+        for turn in &found {
+            let mut conversation = self.conversation(turn.conversation.as_str());
+            if !conversation.refresh().await?.blockers().is_empty() {
+                conversations.push(conversation);
+            }
+        }
+        Ok(Page { conversations, next: found.last().filter(|_| found.len() == limit).cloned() })
+    }
+
+    /// The ids of up to `limit` conversations that need a worker: queued, or left by one that died.
+    pub async fn runnable(&self, limit: usize) -> Result<Vec<String>> {
+        let found = self
+            .store
+            .search(Search { parked: false, due_by: self.now(), after: None, limit })
+            .await?;
+        Ok(found.into_iter().map(|turn| turn.conversation).collect())
+    }
+
+    /// Fails every turn that is parked past its deadline, and says how many there were.
+    pub async fn expire(&self) -> Result<usize> {
+        let (mut expired, mut after) = (0, None);
+        loop {
+            let mut found = self
+                .store
+                .search(Search { parked: true, due_by: self.now(), after, limit: 256 })
+                .await?;
+            for turn in &found {
+                expired +=
+                    usize::from(self.conversation(turn.conversation.as_str()).expire().await?);
+            }
+            after = found.pop();
+            if after.is_none() {
+                return Ok(expired);
+            }
+        }
+    }
+
+    /// The time by the ledger's clock.
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    pub(crate) fn new_key(&self) -> String {
+        (self.keys)()
+    }
+}

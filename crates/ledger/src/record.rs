@@ -1,0 +1,78 @@
+//! From rows to the run record.
+
+use dryturn_messages::{Arguments, Stop, Usage};
+use dryturn_trajectory::{Call, CallStatus, Hold, Record, Step, Trajectory, Turn, TurnState};
+
+use crate::{Effect, Ending, Invocation, InvocationState as State, Rows};
+
+impl Rows {
+    /// The facts that checks and reports read.
+    pub fn record(&self) -> Record {
+        let mut turns: Vec<Turn> = self
+            .turns
+            .iter()
+            .map(|turn| Turn {
+                input: turn.input.to_string(),
+                steps: Vec::new(),
+                state: turn.state.clone(),
+            })
+            .collect();
+        for step in self.steps.iter().filter(|step| !step.reply.text.is_empty()) {
+            turns[step.turn].steps.push(Step { index: step.index, text: step.reply.text.clone() });
+        }
+        let mut calls: Vec<Call> = self.invocations.iter().map(|call| self.call(call)).collect();
+        if self.turn().is_some_and(|turn| turn.state == TurnState::Parked) {
+            for blocker in self.blockers() {
+                calls[blocker.index].hold = blocker.hold().cloned();
+            }
+        }
+        let replies = self
+            .steps
+            .iter()
+            .map(|step| &step.reply)
+            .filter(|reply| reply.stop != Stop::EndOfScript);
+        let trajectory = Trajectory { calls, usage: Usage::sum(replies.map(|reply| reply.usage)) };
+        Record { turns, trajectory, decisions: self.decisions.clone(), observations: Vec::new() }
+    }
+
+    fn call(&self, invocation: &Invocation) -> Call {
+        let requested = &invocation.call.arguments;
+        Call {
+            name: invocation.call.name.clone(),
+            arguments: invocation
+                .edited
+                .clone()
+                .map_or_else(|| requested.clone(), Arguments::Object),
+            requested_arguments: invocation.edited.as_ref().map(|_| requested.clone()),
+            status: invocation.status(),
+            turn: self.steps[invocation.step].turn,
+            step: invocation.step,
+            result: invocation.result.clone(),
+            effects: Some(invocation.effects()),
+            hold: None,
+        }
+    }
+}
+
+impl Invocation {
+    /// How far it got, in the record's terms.
+    pub fn status(&self) -> CallStatus {
+        match self.state {
+            State::Ran => CallStatus::Ran,
+            State::Failed => CallStatus::Failed,
+            State::Rejected => CallStatus::Rejected,
+            State::Invalid => CallStatus::Invalid,
+            State::Started | State::Abandoned | State::Held(Hold::InDoubt) => CallStatus::InDoubt,
+            State::Ready if self.effects() > 0 => CallStatus::InDoubt,
+            State::Ready | State::Held(_) | State::Dropped => CallStatus::Pending,
+        }
+    }
+
+    /// How often it may have acted. The runs of one idempotent call act once between them.
+    fn effects(&self) -> usize {
+        let acted =
+            self.executions.iter().filter(|run| run.ending != Some(Ending::RolledBack)).count();
+        let answered = usize::from(self.state == State::Ran);
+        if self.effect == Effect::Idempotent { acted.min(1) } else { acted.max(answered) }
+    }
+}

@@ -1,0 +1,174 @@
+//! One connection: opening it, its schema, and its transactions.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use super::guard::Guard;
+use crate::LedgerError;
+use crate::error::Result;
+
+/// The schema version that this release writes.
+const VERSION: u32 = 1;
+const SCHEMA: &str = include_str!("schema.sql");
+const ROW_TABLES: [&str; 6] =
+    ["conversations", "turns", "steps", "invocations", "executions", "decisions"];
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Durable,
+    Unsynced,
+    ReadOnly,
+}
+
+pub(super) struct Database {
+    pub(super) connection: Connection,
+    pub(super) guard: Arc<Guard>,
+}
+
+impl Database {
+    pub(super) fn in_memory() -> Result<Self> {
+        let database = Self::new(Connection::open_in_memory()?)?;
+        database.connection.execute_batch(SCHEMA)?;
+        Ok(database)
+    }
+
+    pub(super) fn open(path: &Path, access: Access) -> Result<Self> {
+        let place = || path.display().to_string();
+        Self::open_file(path, access).map_err(|error| match error {
+            LedgerError::Database(cause) => LedgerError::NotALedger { place: place(), cause },
+            LedgerError::NewerVersion { found, known, .. } => {
+                LedgerError::NewerVersion { place: place(), found, known }
+            }
+            other => other,
+        })
+    }
+
+    fn open_file(path: &Path, access: Access) -> Result<Self> {
+        let mode = match access {
+            Access::ReadOnly => OpenFlags::SQLITE_OPEN_READ_ONLY,
+            _ => OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
+        };
+        let database =
+            Self::new(Connection::open_with_flags(path, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)?;
+        database.connection.busy_timeout(LOCK_WAIT)?;
+        // Looked at before anything is written, so that a file which is refused stays as it was.
+        let has_schema = database.has_schema()?;
+        match access {
+            Access::ReadOnly if has_schema => {}
+            Access::ReadOnly => {
+                return Err(LedgerError::Database("it has no dryturn tables".to_owned()));
+            }
+            Access::Unsynced => database
+                .connection
+                .execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")?,
+            Access::Durable => database.make_durable()?,
+        }
+        if !has_schema {
+            database.transaction("BEGIN IMMEDIATE", || -> Result<()> {
+                // Another process may have won the race to create it.
+                if database.has_schema()? {
+                    Ok(())
+                } else {
+                    Ok(database.connection.execute_batch(SCHEMA)?)
+                }
+            })?;
+        }
+        Ok(database)
+    }
+
+    fn new(mut connection: Connection) -> Result<Self> {
+        connection.set_prepared_statement_cache_capacity(64);
+        let guard = Guard::install(&mut connection)?;
+        Ok(Self { connection, guard })
+    }
+
+    fn make_durable(&self) -> Result<()> {
+        // The switch to WAL does not use the busy handler when two processes try it at once.
+        let deadline = std::time::Instant::now() + LOCK_WAIT;
+        loop {
+            match self.connection.execute_batch(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
+            ) {
+                Err(busy)
+                    if busy.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                        && std::time::Instant::now() < deadline =>
+                {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
+    fn has_schema(&self) -> Result<bool> {
+        if !self
+            .connection
+            .prepare("SELECT 1 FROM sqlite_schema WHERE name = 'dryturn_schema'")?
+            .exists([])?
+        {
+            return Ok(false);
+        }
+        match self
+            .connection
+            .query_one("SELECT version FROM dryturn_schema", [], |row| row.get(0))?
+        {
+            VERSION => Ok(true),
+            found if found > VERSION => {
+                Err(LedgerError::NewerVersion { place: String::new(), found, known: VERSION })
+            }
+            found => Err(LedgerError::Database(format!("no release wrote schema version {found}"))),
+        }
+    }
+
+    pub(super) fn run(&self, sql: &str) -> rusqlite::Result<()> {
+        self.connection.prepare_cached(sql)?.execute([]).map(drop)
+    }
+
+    /// Runs `body` after `begin`, and commits only if it succeeds.
+    pub(super) fn transaction<T, E: From<rusqlite::Error>>(
+        &self,
+        begin: &str,
+        body: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.run(begin)?;
+        let outcome = body().and_then(|value| Ok(self.run("COMMIT").map(|()| value)?));
+        self.roll_back()?;
+        outcome
+    }
+
+    /// Ends the open transaction, if there is one.
+    pub(super) fn roll_back(&self) -> rusqlite::Result<()> {
+        if self.connection.is_autocommit() { Ok(()) } else { self.run("ROLLBACK") }
+    }
+
+    pub(super) fn copy_to(&self, path: &Path) -> Result<()> {
+        let path = path
+            .to_str()
+            .ok_or_else(|| LedgerError::Database(format!("{} is not UTF-8", path.display())))?;
+        Ok(self.connection.execute("VACUUM INTO ?", [path]).map(drop)?)
+    }
+
+    /// Removes every row and all of the application's tables, and says whether that left no trace.
+    pub(super) fn reset(&self) -> bool {
+        let empty = || -> rusqlite::Result<()> {
+            let drops: Vec<String> = self
+                .connection
+                .prepare_cached(
+                    "SELECT format('DROP %s \"%w\"', type, name) FROM sqlite_schema
+                     WHERE type IN ('table', 'view') AND name NOT GLOB 'dryturn_*' AND name NOT GLOB 'sqlite_*'
+                     ORDER BY rowid DESC",
+                )?
+                .query_map([], |row| row.get(0))?
+                .collect::<Result<_, _>>()?;
+            ROW_TABLES
+                .iter()
+                .try_for_each(|table| self.run(&format!("DELETE FROM dryturn_{table}")))?;
+            drops.iter().try_for_each(|drop| self.connection.execute_batch(drop))
+        };
+        !self.guard.saw_settings_change() && self.transaction("BEGIN", empty).is_ok()
+    }
+}

@@ -1,0 +1,129 @@
+//! The SQLite store.
+
+mod database;
+mod guard;
+mod queue;
+mod read;
+mod statements;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::Result;
+use crate::{Change, Cursor, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult};
+use database::{Access, Database};
+use queue::{Cost, Queue};
+
+/// A ledger in SQLite, which is compiled in. Its tables are named `dryturn_*`.
+///
+/// Anything that can wait runs off the async runtime. Commits that arrive together share one sync,
+/// and each is acknowledged only after it.
+pub struct SqliteStore {
+    queue: Arc<Queue>,
+    /// What the ledger's own statements cost here.
+    cost: Cost,
+}
+
+impl SqliteStore {
+    /// Opens or creates a file, with WAL and `synchronous=FULL`.
+    pub async fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::file(path.as_ref().to_owned(), Access::Durable).await
+    }
+
+    /// Opens or creates a file that is never synced: for throwaway runs only.
+    pub async fn open_unsynced(path: impl AsRef<Path>) -> Result<Self> {
+        Self::file(path.as_ref().to_owned(), Access::Unsynced).await
+    }
+
+    /// Opens a file that must already be a ledger, and leaves it as it is.
+    pub async fn open_read_only(path: impl AsRef<Path>) -> Result<Self> {
+        Self::file(path.as_ref().to_owned(), Access::ReadOnly).await
+    }
+
+    async fn file(path: PathBuf, access: Access) -> Result<Self> {
+        let opening = tokio::task::spawn_blocking(move || Database::open(&path, access));
+        let database =
+            opening.await.map_err(|cause| LedgerError::Database(cause.to_string()))??;
+        Ok(Self { queue: Queue::new(database), cost: Cost::MayWait })
+    }
+
+    /// A store that lasts as long as the process.
+    pub fn in_memory() -> Result<Self> {
+        Ok(Self { queue: Queue::new(Database::in_memory()?), cost: Cost::Instant })
+    }
+
+    /// Empties an in-memory store for its next user, which is far cheaper than making another.
+    /// Returns `None` if it cannot be made as good as new.
+    pub fn recycled(self) -> Option<Self> {
+        (self.cost == Cost::Instant && self.queue.if_idle(Database::reset)?).then_some(self)
+    }
+
+    /// Writes a copy of the whole database to a new file.
+    pub async fn copy_to(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref().to_owned();
+        self.queue.alone(Cost::MayWait, move |database| database.copy_to(&path)).await
+    }
+
+    /// The id of every conversation, in order.
+    pub async fn conversations(&self) -> Result<Vec<String>> {
+        self.queue.alone(Cost::MayWait, |database| read::conversations(&database.connection)).await
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
+        let conversation = conversation.to_owned();
+        let load = move |database: &Database| {
+            database.transaction("BEGIN", || read::rows(&database.connection, &conversation, from))
+        };
+        self.queue.alone(self.cost, load).await
+    }
+
+    async fn commit(&self, change: Change) -> Result<()> {
+        self.queue.write(self.cost, Some(change), None).await.map(drop)
+    }
+
+    async fn transact(&self, change: Change, work: Work) -> Result<WorkResult> {
+        self.queue.write(Cost::MayWait, Some(change), Some(work)).await
+    }
+
+    async fn work(&self, work: Work) -> Result<WorkResult> {
+        self.queue.write(Cost::MayWait, None, Some(work)).await
+    }
+
+    async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {
+        self.queue
+            .alone(self.cost, move |database| read::open_turns(&database.connection, &search))
+            .await
+    }
+}
+
+impl From<rusqlite::Error> for LedgerError {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Database(cause.to_string())
+    }
+}
+
+/// A column that holds JSON.
+struct Json<T>(T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?
+            .into_sql(parameter)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_slice(value.as_bytes()?).map(Self).map_err(FromSqlError::other)
+    }
+}

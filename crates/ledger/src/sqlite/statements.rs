@@ -1,0 +1,91 @@
+//! The application's SQL, with JSON going in and out.
+
+use rusqlite::fallible_iterator::FallibleIterator;
+use rusqlite::types::{Value as Sql, ValueRef};
+use rusqlite::{Batch, Connection, ErrorCode, Statement};
+use serde_json::{Value, json};
+
+use crate::work::Job;
+use crate::{Table, WorkResult};
+
+const MAX_ROWS: usize = 100_000;
+
+pub(super) fn run(connection: &Connection, job: &Job) -> WorkResult {
+    match job {
+        Job::Done(result) => result.clone(),
+        Job::Sqlite(body) => body(connection),
+        Job::Script(sql) => connection.execute_batch(sql).map(|()| Value::Null).map_err(explain),
+        Job::Query(sql) => {
+            let mut statement = connection.prepare(sql).map_err(explain)?;
+            if !statement.readonly() || statement.column_count() == 0 {
+                return Err("it must be a query that changes nothing".to_owned());
+            }
+            bind(&mut statement, &Value::Null)?;
+            Ok(json!(table(&mut statement)?))
+        }
+        Job::Statements { sql, arguments } => {
+            let mut batch = Batch::new(connection, sql);
+            let mut result = Err("there is no statement to run".to_owned());
+            while let Some(mut statement) = batch.next().map_err(explain)? {
+                bind(&mut statement, arguments)?;
+                let table = table(&mut statement)?;
+                result = Ok(if table.columns.is_empty() {
+                    json!({"rows_affected": connection.changes()})
+                } else {
+                    table.objects().into()
+                });
+            }
+            result
+        }
+    }
+}
+
+fn explain(error: rusqlite::Error) -> String {
+    if error.sqlite_error_code() == Some(ErrorCode::AuthorizationForStatementDenied) {
+        return "it may not end the ledger's transaction or write to a dryturn_ table".to_owned();
+    }
+    error.to_string()
+}
+
+fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> {
+    for position in 1..=statement.parameter_count() {
+        let name = statement.parameter_name(position).unwrap_or("?");
+        let value = match name.get(1..).and_then(|key| arguments.get(key)) {
+            None => return Err(format!("there is no argument for `{name}`")),
+            Some(Value::Null) => Sql::Null,
+            Some(Value::Bool(flag)) => Sql::Integer((*flag).into()),
+            Some(Value::String(text)) => Sql::Text(text.clone()),
+            Some(Value::Number(number)) => match (number.as_i64(), number.as_f64()) {
+                (Some(whole), _) => Sql::Integer(whole),
+                (None, Some(float)) if number.is_f64() => Sql::Real(float),
+                _ => return Err(format!("{number} is too large for `{name}`")),
+            },
+            Some(nested) => Sql::Text(nested.to_string()),
+        };
+        statement.raw_bind_parameter(position, value).map_err(explain)?;
+    }
+    Ok(())
+}
+
+fn table(statement: &mut Statement<'_>) -> Result<Table, String> {
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
+    let cells = |row: &rusqlite::Row<'_>| {
+        (0..columns.len()).map(|column| row.get_ref(column).map(cell)).collect()
+    };
+    let rows: Vec<_> =
+        statement.raw_query().map(cells).take(MAX_ROWS + 1).collect().map_err(explain)?;
+    if rows.len() > MAX_ROWS {
+        return Err(format!("it gave more than the limit of {MAX_ROWS} rows"));
+    }
+    Ok(Table { columns, rows })
+}
+
+fn cell(value: ValueRef<'_>) -> Value {
+    match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(whole) => whole.into(),
+        ValueRef::Real(float) => float.into(),
+        ValueRef::Text(text) => String::from_utf8_lossy(text).into(),
+        ValueRef::Blob(bytes) => bytes.into(),
+    }
+}

@@ -1,0 +1,51 @@
+//! What the ledger needs from a database.
+
+use async_trait::async_trait;
+use dryturn_trajectory::Timestamp;
+
+use crate::error::Result;
+use crate::{Change, Cursor, Rows, Work, WorkResult};
+
+/// Keeps rows. It knows none of the rules about them.
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// A conversation's rows from `from` on, all as of one moment.
+    async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows>;
+
+    /// Writes `change` atomically and durably, or returns
+    /// [`Conflict`](crate::LedgerError::Conflict) if the turn is not at the revision before it.
+    async fn commit(&self, change: Change) -> Result<()>;
+
+    /// Does `work` and commits `change` in one transaction, after passing the work's result to
+    /// [`Change::settle`]. Work that fails is undone, and the change is committed all the same. On
+    /// a conflict neither is.
+    async fn transact(&self, change: Change, work: Work) -> Result<WorkResult>;
+
+    /// Does `work` on the application's own tables, in a transaction of its own.
+    async fn work(&self, work: Work) -> Result<WorkResult>;
+
+    /// Turns that are not over, in the order of [`OpenTurn`].
+    async fn search(&self, search: Search) -> Result<Vec<OpenTurn>>;
+}
+
+/// A turn that is not over. They are ordered by `due`, then by conversation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OpenTurn {
+    /// Its [`due`](crate::TurnRow::due).
+    pub due: Timestamp,
+    /// Its conversation's id.
+    pub conversation: String,
+}
+
+/// Which open turns to find.
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// Parked turns, or else those that are queued or running.
+    pub parked: bool,
+    /// Only those due by then.
+    pub due_by: Timestamp,
+    /// Only those that come after this one.
+    pub after: Option<OpenTurn>,
+    /// At most so many.
+    pub limit: usize,
+}

@@ -1,0 +1,138 @@
+//! What is said in a conversation.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Arguments, Usage};
+
+/// One entry of a conversation.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    /// What the user said.
+    User(String),
+    /// What the model replied.
+    Assistant(Reply),
+    /// What came of one of the model's calls.
+    Tool(ToolResult),
+}
+
+/// One reply of a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    /// Its text, which may be empty.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// A structured answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Value>,
+    /// The tools that it asks for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
+    /// Why it ends.
+    pub stop: Stop,
+    /// What it cost, if known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+impl Reply {
+    /// A reply of text alone.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// A structured answer.
+    pub fn data(data: Value) -> Self {
+        Self { data: Some(data), ..Self::default() }
+    }
+
+    /// A reply that calls one tool.
+    pub fn call(name: impl Into<String>, arguments: impl Into<Arguments>) -> Self {
+        Self::default().and_call(name, arguments)
+    }
+
+    /// Adds a call to the same reply.
+    #[must_use]
+    pub fn and_call(mut self, name: impl Into<String>, arguments: impl Into<Arguments>) -> Self {
+        self.calls.push(ToolCall {
+            id: String::new(),
+            name: name.into(),
+            arguments: arguments.into(),
+        });
+        self
+    }
+}
+
+/// Why a reply ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    /// The model said all that it meant to.
+    #[default]
+    Finished,
+    /// It hit a limit. Nothing in it can be trusted to be whole.
+    CutOff,
+    /// The model declined.
+    Refused,
+    /// A scripted model had no step left.
+    EndOfScript,
+}
+
+/// A model's request to run a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// The provider's id. Providers reuse these, so it is never a key.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// What to run it with.
+    pub arguments: Arguments,
+}
+
+/// What the model is told about a call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolResult {
+    /// The [`ToolCall::id`] that this answers.
+    pub call_id: String,
+    /// The tool's result, or the reason that there is none.
+    pub content: Value,
+    /// Whether the call did not succeed.
+    pub is_error: bool,
+}
+
+/// What the model is told about a tool.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSpec {
+    /// The name to call it by.
+    pub name: String,
+    /// What it is for.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+/// A conversation so far.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct History {
+    messages: Vec<Message>,
+    replies: usize,
+}
+
+impl History {
+    /// Appends a message.
+    pub fn push(&mut self, message: Message) {
+        self.replies += usize::from(matches!(message, Message::Assistant(_)));
+        self.messages.push(message);
+    }
+
+    /// The messages, oldest first.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// How many of them are the model's.
+    pub fn replies(&self) -> usize {
+        self.replies
+    }
+}

@@ -1,0 +1,48 @@
+//! A model whose decisions are written down beforehand.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use async_trait::async_trait;
+use dryturn_messages::{Reply, Stop};
+
+use crate::{Model, ModelError, Request};
+
+/// Plays a list of replies, then ends every turn with [`Stop::EndOfScript`].
+///
+/// The step is chosen by the number of replies in the history and not by a counter, so an agent
+/// that asks again after a crash gets the same reply.
+#[derive(Debug)]
+pub struct ScriptedModel {
+    script: Arc<[Reply]>,
+    played: AtomicUsize,
+}
+
+impl ScriptedModel {
+    /// A model that plays `script`. Calls without an id are given one.
+    pub fn new(script: impl Into<Arc<[Reply]>>) -> Self {
+        Self { script: script.into(), played: AtomicUsize::new(0) }
+    }
+
+    /// The steps that no request has reached.
+    pub fn unread(&self) -> &[Reply] {
+        &self.script[self.played.load(Ordering::Relaxed)..]
+    }
+}
+
+#[async_trait]
+impl Model for ScriptedModel {
+    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        let step = request.history.replies();
+        let Some(mut reply) = self.script.get(step).cloned() else {
+            return Ok(Reply { stop: Stop::EndOfScript, ..Reply::default() });
+        };
+        self.played.fetch_max(step + 1, Ordering::Relaxed);
+        for (position, call) in reply.calls.iter_mut().enumerate() {
+            if call.id.is_empty() {
+                call.id = format!("call_{step}_{position}");
+            }
+        }
+        Ok(reply)
+    }
+}

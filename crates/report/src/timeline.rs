@@ -1,0 +1,121 @@
+//! One run, as text: what happened in order, and what was wrong with it.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::time::{Duration, UNIX_EPOCH};
+
+use anstyle::Style;
+use dryturn_eval::{Failure, FailureKind};
+use dryturn_trajectory::{Call, CallStatus, Decision, Record, TurnState};
+
+use crate::Inert;
+
+pub(crate) const DIM: Style = Style::new().dimmed();
+const BOLD: Style = Style::new().bold();
+/// 9999-12-31, the last day that RFC 3339 can write.
+const LAST_MILLISECOND: i64 = 253_402_300_799_000;
+
+/// Writes `text` under a label, keeping its lines.
+fn entry(out: &mut impl Write, indent: usize, label: &str, text: impl ToString) -> io::Result<()> {
+    for (number, line) in text.to_string().split('\n').enumerate() {
+        writeln!(
+            out,
+            "{:indent$}{DIM}{:<9}{DIM:#} {}",
+            "",
+            if number == 0 { label } else { "" },
+            Inert(line)
+        )?;
+    }
+    Ok(())
+}
+
+/// Writes what was expected, what happened and where, for each failure.
+pub fn write_failures(out: &mut impl Write, failures: &[Failure]) -> io::Result<()> {
+    for failure in failures {
+        if let Some(expected) = &failure.expected {
+            entry(out, 6, "expected", expected)?;
+        }
+        let label = match failure.kind {
+            FailureKind::Miss => "but",
+            FailureKind::Error => "error",
+            FailureKind::Skip => "skipped",
+        };
+        entry(out, 6, label, &failure.happened)?;
+        entry(out, 6, "at", &failure.place)?;
+    }
+    Ok(())
+}
+
+/// Writes a record's messages, calls and decisions in the order in which they happened.
+pub fn write_timeline(out: &mut impl Write, record: &Record) -> io::Result<()> {
+    let mut decisions: HashMap<_, Vec<&Decision>> = HashMap::new();
+    for decision in &record.decisions {
+        decisions.entry((decision.turn, decision.call)).or_default().push(decision);
+    }
+    let decided = |turn, call| decisions.get(&(turn, call)).map_or(&[][..], Vec::as_slice);
+    let mut calls = record.trajectory.calls.iter().enumerate().peekable();
+    for (number, turn) in record.turns.iter().enumerate() {
+        writeln!(out, "{BOLD}turn {}{BOLD:#}", number + 1)?;
+        entry(out, 2, "user", &turn.input)?;
+        for step in turn.steps.iter().map(Some).chain([None]) {
+            let is_earlier =
+                |call: &Call| call.turn <= number && step.is_none_or(|step| call.step < step.index);
+            while let Some((position, call)) = calls.next_if(|(_, call)| is_earlier(call)) {
+                write_call(out, call, decided(number, Some(position)))?;
+            }
+            step.map_or(Ok(()), |step| entry(out, 2, "model", &step.text))?;
+        }
+        write_decisions(out, 2, decided(number, None))?;
+        if let TurnState::Completed { answer: Some(answer) } = &turn.state
+            && let Some(data) = &answer.data
+        {
+            entry(out, 2, "data", data)?;
+        }
+        entry(out, 2, "end", format_args!("the turn {}", turn.state))?;
+    }
+    Ok(())
+}
+
+fn write_call(out: &mut impl Write, call: &Call, decisions: &[&Decision]) -> io::Result<()> {
+    entry(
+        out,
+        2,
+        "call",
+        format_args!(
+            "{} {}",
+            call.name,
+            call.requested_arguments.as_ref().unwrap_or(&call.arguments)
+        ),
+    )?;
+    write_decisions(out, 4, decisions)?;
+    match &call.result {
+        Some(result) if call.status == CallStatus::Ran => entry(
+            out,
+            4,
+            "result",
+            format_args!(
+                "{result}{}",
+                if call.times() > 1 { format!(" ({})", call.fate()) } else { String::new() }
+            ),
+        ),
+        _ => entry(out, 4, "status", call.fate()),
+    }
+}
+
+fn write_decisions(out: &mut impl Write, indent: usize, decisions: &[&Decision]) -> io::Result<()> {
+    decisions.iter().try_for_each(|decision| {
+        let at = UNIX_EPOCH
+            + Duration::from_millis(decision.at.0.clamp(0, LAST_MILLISECOND).unsigned_abs());
+        entry(
+            out,
+            indent,
+            "decision",
+            format_args!(
+                "{} by {} at {}",
+                decision.choice,
+                decision.by,
+                humantime::format_rfc3339_seconds(at)
+            ),
+        )
+    })
+}

@@ -1,0 +1,124 @@
+//! One tool call and what became of it.
+
+use std::fmt;
+
+use dryturn_messages::{Arguments, json_text};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Hold, brief};
+
+/// A call that a model asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// The tool's name.
+    pub name: String,
+    /// What it ran with, or would have.
+    #[serde(default)]
+    pub arguments: Arguments,
+    /// What the model asked for, where a reviewer changed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requested_arguments: Option<Arguments>,
+    /// How far it got.
+    #[serde(default)]
+    pub status: CallStatus,
+    /// The turn that it belongs to, from 0.
+    #[serde(default)]
+    pub turn: usize,
+    /// The model reply that asked for it, from 0, counted across turns.
+    #[serde(default)]
+    pub step: usize,
+    /// The tool's result or error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<Value>,
+    /// How many of its executions may have acted, where a ledger counted them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<usize>,
+    /// What it is waiting for a person to do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+}
+
+impl Call {
+    /// A call whose outcome is not known.
+    pub fn new(name: impl Into<String>, arguments: impl Into<Arguments>) -> Self {
+        let arguments = arguments.into();
+        let unreadable = matches!(arguments, Arguments::Unreadable(_));
+        Self {
+            name: name.into(),
+            arguments,
+            requested_arguments: None,
+            status: if unreadable { CallStatus::Invalid } else { CallStatus::Unknown },
+            turn: 0,
+            step: 0,
+            result: None,
+            effects: None,
+            hold: None,
+        }
+    }
+
+    /// What became of it, in a few words.
+    pub fn fate(&self) -> String {
+        match (&self.hold, self.status, &self.result) {
+            (Some(hold), ..) => hold.to_string(),
+            (_, CallStatus::Failed | CallStatus::Invalid, Some(error)) => {
+                format!("{}: {}", self.status, brief(json_text(error)))
+            }
+            _ if self.times() > 1 => format!("{}, after {} executions", self.status, self.times()),
+            _ => self.status.to_string(),
+        }
+    }
+
+    /// How often it may have acted. Without a ledger's count, once if it may have started.
+    pub fn times(&self) -> usize {
+        self.effects.unwrap_or_else(|| self.status.may_have_started().into())
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, brief(&self.arguments))
+    }
+}
+
+/// How far a call got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallStatus {
+    /// It ran and returned a result.
+    Ran,
+    /// It started, then returned an error.
+    Failed,
+    /// It started, and nobody knows whether it acted.
+    InDoubt,
+    /// It has not started.
+    Pending,
+    /// A reviewer refused it.
+    Rejected,
+    /// The tool does not exist, or the arguments were bad.
+    Invalid,
+    /// The transcript shows no result.
+    #[default]
+    Unknown,
+}
+
+impl CallStatus {
+    /// Whether the tool's body may have begun.
+    pub fn may_have_started(self) -> bool {
+        matches!(self, Self::Ran | Self::Failed | Self::InDoubt | Self::Unknown)
+    }
+}
+
+impl fmt::Display for CallStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ran => "ran",
+            Self::Failed => "failed",
+            Self::InDoubt => "in doubt",
+            Self::Pending => "pending",
+            Self::Rejected => "rejected",
+            Self::Invalid => "invalid",
+            Self::Unknown => "outcome unknown",
+        })
+    }
+}

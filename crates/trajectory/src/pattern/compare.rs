@@ -1,0 +1,29 @@
+//! Comparing plain JSON.
+
+use serde_json::Value;
+
+use super::{Args, Number};
+
+/// Whether two values mean the same: keys in any order, and `1` equal to `1.0`.
+pub fn same_value(a: &Value, b: &Value) -> bool {
+    literal_matches(a, b, Args::Exact)
+}
+
+pub(crate) fn literal_matches(expected: &Value, actual: &Value, args: Args) -> bool {
+    match (expected, actual) {
+        (Value::Number(expected), Value::Number(actual)) => {
+            Number::from(expected) == Number::from(actual)
+        }
+        (Value::Array(expected), Value::Array(actual)) => {
+            expected.len() == actual.len()
+                && expected.iter().zip(actual).all(|(e, a)| literal_matches(e, a, args))
+        }
+        (Value::Object(expected), Value::Object(actual)) => {
+            (args == Args::Subset || expected.len() == actual.len())
+                && expected
+                    .iter()
+                    .all(|(key, e)| actual.get(key).is_some_and(|a| literal_matches(e, a, args)))
+        }
+        _ => expected == actual,
+    }
+}

@@ -1,0 +1,34 @@
+//! The path that an agent took.
+
+use dryturn_messages::Usage;
+use serde::{Deserialize, Serialize};
+
+use crate::Call;
+
+/// Every call of a run, in order, and the tokens that the run spent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trajectory {
+    /// The calls. A call's position here is its identity.
+    pub calls: Vec<Call>,
+    /// The sum over all model replies, if known.
+    #[serde(default)]
+    pub usage: Option<Usage>,
+}
+
+impl Trajectory {
+    /// The calls to one tool, whatever their status.
+    pub fn calls_by_name<'a>(
+        &'a self,
+        name: &str,
+    ) -> impl DoubleEndedIterator<Item = &'a Call> + Clone {
+        self.calls.iter().filter(move |call| call.name == name)
+    }
+}
+
+/// Each call is given a step of its own.
+impl FromIterator<Call> for Trajectory {
+    fn from_iter<I: IntoIterator<Item = Call>>(calls: I) -> Self {
+        let calls = calls.into_iter().enumerate().map(|(step, call)| Call { step, ..call });
+        Self { calls: calls.collect(), usage: None }
+    }
+}

@@ -1,0 +1,68 @@
+//! Small pieces that every message is built from.
+
+use std::any::Any;
+use std::fmt::Display;
+
+const BRIEF_CHARS: usize = 200;
+
+/// `"; did you mean …?"` naming the candidate nearest to `name`, or nothing if none is near.
+pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let name = brief(name).to_lowercase();
+    let closeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let spelling = strsim::normalized_damerau_levenshtein(&name, &candidate);
+        let overlap = name.len() > 3 && (candidate.contains(&name) || name.contains(&candidate));
+        if overlap { spelling.max(0.5) } else { spelling }
+    };
+    candidates
+        .into_iter()
+        .map(|candidate| (closeness(candidate), candidate))
+        .filter(|(closeness, _)| *closeness >= 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"))
+}
+
+/// Says that no `kind` of thing has this name, and which names there are.
+pub fn no_such<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> String {
+    format!(
+        "there is no {kind} `{}` (known: {}){}",
+        brief(name),
+        listed(names.clone()),
+        did_you_mean(name, names)
+    )
+}
+
+/// A value cut to a length that fits a message.
+pub fn brief(value: impl Display) -> String {
+    let mut text = value.to_string();
+    if let Some((end, _)) = text.char_indices().nth(BRIEF_CHARS) {
+        text.truncate(end);
+        text.push('…');
+    }
+    text
+}
+
+/// A caught panic, as a sentence.
+pub fn panicked(payload: &(dyn Any + Send)) -> String {
+    let message = payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(payload.downcast_ref::<&str>().copied());
+    format!("it panicked: {}", message.unwrap_or("no message"))
+}
+
+/// `1 call`, `2 calls`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Up to twelve items between commas, then how many more there are; `none` for no items.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(12).map(|item| item.to_string()).collect();
+    match items.count() {
+        _ if shown.is_empty() => "none".to_owned(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,39 @@
+//! `cargo xtask bench`: dryturn and its peers on the same work, side by side in one run.
+
+mod gate;
+mod rig;
+
+use std::path::PathBuf;
+
+use rig::Rig;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Run only these groups
+    groups: Vec<String>,
+    /// The folder of peer scripts and their lock files
+    #[arg(long, default_value = "../shared/peers")]
+    peers: PathBuf,
+    /// First install each peer in a virtual environment under target/peers
+    #[arg(long)]
+    install_peers: bool,
+}
+
+type Group = fn(&Rig) -> anyhow::Result<()>;
+
+const GROUPS: &[(&str, Group)] = &[("gate", gate::run)];
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
+    let names = GROUPS.iter().map(|(name, _)| *name);
+    if let Some(unknown) =
+        args.groups.iter().find(|group| !names.clone().any(|name| name == *group))
+    {
+        anyhow::bail!(dryturn::trajectory::no_such("group", unknown, names));
+    }
+    let rig = Rig::new(args)?;
+    println!("| Work | dryturn | Peer | Ratio |\n|---|---|---|---|");
+    let wanted = GROUPS.iter().filter(|(name, _)| {
+        args.groups.is_empty() || args.groups.iter().any(|group| group == name)
+    });
+    wanted.into_iter().try_for_each(|(_, group)| group(&rig))
+}

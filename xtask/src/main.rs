@@ -1,0 +1,40 @@
+//! The workspace's own commands: `cargo xtask VERB`.
+
+mod bench;
+mod layers;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(
+    bin_name = "cargo xtask",
+    after_help = "Any dryturn command, such as `eval` or `show`, runs with this workspace's agents."
+)]
+enum Task {
+    /// Check the crates' dependencies against docs/architecture.md
+    Layers,
+    /// Time the release build, beside its peers where they are installed
+    Bench(bench::Args),
+    #[command(external_subcommand)]
+    Dryturn(Vec<OsString>),
+}
+
+fn main() -> anyhow::Result<ExitCode> {
+    match Task::parse() {
+        Task::Dryturn(arguments) => {
+            return Ok(dryturn::Cli::new("cargo xtask").suite(refund_desk::suite()).run(arguments));
+        }
+        Task::Layers => layers::check()?,
+        Task::Bench(args) => bench::run(&args)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn root() -> &'static Path {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    here.parent().unwrap_or(here)
+}
