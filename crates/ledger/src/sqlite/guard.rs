@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
 use super::statements;
-use crate::work::Job;
+
 use crate::{Work, WorkResult};
 
 /// The settings that durability rests on. Attempts to change them do nothing.
@@ -24,8 +24,19 @@ pub(super) struct Guard {
     settings_changed: AtomicBool,
 }
 
+/// What the application's work may do.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Licence {
+    /// Run inside the ledger's transaction.
+    Nested,
+    /// The same, but fail at the first sign of taking time or changing a setting.
+    Brief,
+    /// Begin and end transactions of its own.
+    Script,
+}
+
 struct Running {
-    owns_transactions: bool,
+    licence: Licence,
     deadline: Option<Instant>,
     caller: Weak<()>,
 }
@@ -46,11 +57,16 @@ impl Guard {
         }))?;
         // After `INSERT OR ROLLBACK` has ended the transaction, later statements would commit alone.
         connection.commit_hook(Some(move || {
-            committer.running().as_ref().is_some_and(|work| !work.owns_transactions)
+            committer.running().as_ref().is_some_and(|work| work.licence != Licence::Script)
         }))?;
         connection.progress_handler(
             10_000,
-            Some(move || timer.running().as_ref().is_some_and(Running::is_over)),
+            Some(move || {
+                timer
+                    .running()
+                    .as_ref()
+                    .is_some_and(|work| work.licence == Licence::Brief || work.is_over())
+            }),
         )?;
         Ok(guard)
     }
@@ -68,10 +84,11 @@ impl Guard {
         &self,
         connection: &Connection,
         work: &Work,
+        licence: Licence,
         caller: &Weak<()>,
     ) -> WorkResult {
         *self.running() = Some(Running {
-            owns_transactions: matches!(work.job, Job::Script(_)),
+            licence,
             deadline: Instant::now().checked_add(work.limit),
             caller: caller.clone(),
         });
@@ -84,8 +101,7 @@ impl Guard {
 
     fn authorize(&self, action: AuthAction<'_>) -> Authorization {
         use AuthAction as A;
-        let Some(owns_transactions) = self.running().as_ref().map(|work| work.owns_transactions)
-        else {
+        let Some(licence) = self.running().as_ref().map(|work| work.licence) else {
             return Authorization::Allow;
         };
         let outlives_tables = matches!(
@@ -99,7 +115,8 @@ impl Guard {
         );
         self.settings_changed.fetch_or(outlives_tables, Ordering::Relaxed);
         match action {
-            A::Transaction { .. } if !owns_transactions => Authorization::Deny,
+            _ if outlives_tables && licence == Licence::Brief => Authorization::Deny,
+            A::Transaction { .. } if licence != Licence::Script => Authorization::Deny,
             A::Pragma { pragma_name, pragma_value: Some(_) }
                 if FIXED_PRAGMAS.iter().any(|fixed| fixed.eq_ignore_ascii_case(pragma_name)) =>
             {

@@ -26,7 +26,7 @@ use queue::{Cost, Queue};
 /// and each is acknowledged only after it.
 pub struct SqliteStore {
     queue: Arc<Queue>,
-    /// What the ledger's own statements cost here.
+
     cost: Cost,
 }
 
@@ -91,11 +91,11 @@ impl Store for SqliteStore {
     }
 
     async fn transact(&self, change: Change, work: Work) -> Result<WorkResult> {
-        self.queue.write(Cost::MayWait, Some(change), Some(work)).await
+        self.queue.write(self.cost, Some(change), Some(work)).await
     }
 
     async fn work(&self, work: Work) -> Result<WorkResult> {
-        self.queue.write(Cost::MayWait, None, Some(work)).await
+        self.queue.write(self.cost, None, Some(work)).await
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {

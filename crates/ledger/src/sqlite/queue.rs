@@ -11,9 +11,9 @@ use crate::{Change, LedgerError, Work, WorkResult};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cost {
-    /// Our own statements in memory: a few microseconds, less than a hop to another thread.
+    /// Short statements in memory: a few microseconds, less than a hop to another thread.
     Instant,
-    /// It touches a disk, or runs the application's code.
+    /// It touches a disk.
     MayWait,
 }
 
@@ -81,11 +81,11 @@ impl Queue {
     ) -> Result<WorkResult> {
         // Dropped with this future, which tells the database's thread to undo what nobody awaits.
         let caller = Arc::new(());
-        let mut write = Write { change, work, caller: Arc::downgrade(&caller) };
+        let write = Write { change, work, caller: Arc::downgrade(&caller) };
         if cost == Cost::Instant
-            && let Some(database) = self.idle()
+            && let Some(done) = self.if_idle(|database| write::at_once(database, &write)).flatten()
         {
-            return write::one(&database, &mut write);
+            return done;
         }
         let (reply, answer) = oneshot::channel();
         self.submit(|waiting| waiting.writes.push((write, reply)));

@@ -7,10 +7,13 @@ use serde_json::Value;
 
 use super::Json;
 use super::database::Database;
+use super::guard::Licence;
 use crate::error::Result;
 use crate::work::Job;
 use crate::{Change, LedgerError, TurnRow, Work, WorkResult};
 use dryturn_trajectory::TurnState;
+
+const BRIEF_SQL_BYTES: usize = 4096;
 
 pub(super) struct Write {
     pub(super) change: Option<Change>,
@@ -41,7 +44,8 @@ impl From<rusqlite::Error> for Abort {
 pub(super) fn all(database: &Database, writes: &mut [Write]) -> Vec<Result<WorkResult>> {
     let is_script = |write: &Write| matches!(write.work, Some(Work { job: Job::Script(_), .. }));
     if writes.len() > 1 && !writes.iter().any(is_script) {
-        let together = || writes.iter().map(|write| attempt(database, write)).collect();
+        let together =
+            || writes.iter().map(|write| attempt(database, write, Licence::Nested)).collect();
         if let Ok(results) = database.transaction("BEGIN IMMEDIATE", together) {
             return results;
         }
@@ -49,9 +53,27 @@ pub(super) fn all(database: &Database, writes: &mut [Write]) -> Vec<Result<WorkR
     writes.iter_mut().map(|write| one(database, write)).collect()
 }
 
-pub(super) fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
+/// Commits a write if that takes no time. Otherwise nothing is changed, and the result is `None`.
+pub(super) fn at_once(database: &Database, write: &Write) -> Option<Result<WorkResult>> {
+    let short = match write.work.as_ref().map(|work| &work.job) {
+        Some(Job::Sqlite(_)) => false,
+        Some(Job::Statements { sql, .. } | Job::Query(sql) | Job::Script(sql)) => {
+            sql.len() <= BRIEF_SQL_BYTES
+        }
+        Some(Job::Done(_)) | None => true,
+    };
+    let brief = || match attempt(database, write, Licence::Brief)? {
+        // It may have failed only for want of time.
+        Ok(Err(why)) => Err(Abort::Work(why)),
+        done => Ok(done),
+    };
+    short.then(|| database.transaction("BEGIN IMMEDIATE", brief).ok())?
+}
+
+fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
     if let Some(script @ Work { job: Job::Script(_), .. }) = &write.work {
-        let result = database.guard.run(&database.connection, script, &write.caller);
+        let result =
+            database.guard.run(&database.connection, script, Licence::Script, &write.caller);
         let left_open = !database.connection.is_autocommit();
         database.roll_back()?;
         return Ok(result.and_then(|done| {
@@ -62,7 +84,7 @@ pub(super) fn one(database: &Database, write: &mut Write) -> Result<WorkResult> 
             }
         }));
     }
-    match database.transaction("BEGIN IMMEDIATE", || attempt(database, write)) {
+    match database.transaction("BEGIN IMMEDIATE", || attempt(database, write, Licence::Nested)) {
         Ok(result) => result,
         Err(Abort::Ledger(error)) => Err(error),
         Err(Abort::Work(why)) if write.work.take().is_none() => Err(LedgerError::Database(why)),
@@ -75,7 +97,11 @@ pub(super) fn one(database: &Database, write: &mut Write) -> Result<WorkResult> 
 }
 
 /// Adds one write to the open transaction. The inner error is one that leaves that untouched.
-fn attempt(database: &Database, write: &Write) -> Result<Result<WorkResult>, Abort> {
+fn attempt(
+    database: &Database,
+    write: &Write,
+    licence: Licence,
+) -> Result<Result<WorkResult>, Abort> {
     let abandoned = || LedgerError::Database("nobody was waiting for the commit".to_owned());
     let connection = &database.connection;
     if write.caller.strong_count() == 0 {
@@ -91,7 +117,7 @@ fn attempt(database: &Database, write: &Write) -> Result<Result<WorkResult>, Abo
         return Ok(Ok(Ok(Value::Null)));
     };
     database.run("SAVEPOINT dryturn_work")?;
-    let result = database.guard.run(connection, work, &write.caller);
+    let result = database.guard.run(connection, work, licence, &write.caller);
     if write.caller.strong_count() == 0 {
         return Err(Abort::Ledger(abandoned()));
     }

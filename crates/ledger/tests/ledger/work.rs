@@ -56,13 +56,17 @@ async fn one_failure_in_a_shared_commit_undoes_no_other() {
     let (ledger, _) = shop().await;
     let (open, gate) = std::sync::mpsc::channel::<()>();
     let hold_the_connection = Work::sqlite(move |_| Ok(gate.recv().is_ok().into()));
-    let fatal = Work::statements("INSERT OR ROLLBACK INTO refunds VALUES (1)", json!({}));
+    let run = |sql: &'static str| {
+        Work::sqlite(move |db| {
+            db.execute(sql, []).map(Value::from).map_err(|error| error.to_string())
+        })
+    };
     let (_, first, second, third, ()) = tokio::join!(
         biased;
         ledger.work(hold_the_connection),
-        ledger.work(pay(1)),
-        ledger.work(fatal),
-        ledger.work(pay(2)),
+        ledger.work(run("INSERT INTO refunds VALUES (1)")),
+        ledger.work(run("INSERT OR ROLLBACK INTO refunds VALUES (1)")),
+        ledger.work(run("INSERT INTO refunds VALUES (2)")),
         async move { drop(open) },
     );
     assert_eq!([first, second, third].map(|result| result.unwrap().is_ok()), [true, false, true]);
