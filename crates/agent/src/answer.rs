@@ -9,9 +9,7 @@ pub(crate) fn ending(
     schema: Option<&Schema>,
 ) -> Option<Result<Option<Answer>, TurnFailure>> {
     Some(match reply.stop {
-        Stop::CutOff => {
-            Err(TurnFailure::new(TurnFailure::CUT_OFF, "the model's reply hit a limit"))
-        }
+        Stop::CutOff => Err(TurnFailure::cut_off()),
         Stop::Refused => Err(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
         Stop::EndOfScript => Ok(None),
         Stop::Finished if !reply.calls.is_empty() => return None,

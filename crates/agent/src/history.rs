@@ -59,6 +59,7 @@ fn result(invocation: &Invocation) -> ToolResult {
     let result = invocation.result.clone().unwrap_or_default();
     ToolResult {
         call_id: invocation.call.id.clone(),
+        name: invocation.call.name.clone(),
         content: match &invocation.edited {
             Some(arguments) => {
                 json!({"note": "A reviewer changed the arguments.", "arguments": arguments, "result": result})

@@ -54,7 +54,10 @@ pub mod prelude {
     pub use dryturn_ledger::Ledger;
     pub use dryturn_ledger::rusqlite::Connection;
     pub use dryturn_messages::{Reply, Schema};
-    pub use dryturn_trajectory::{Args, Choice, Pattern, Resolution, ReviewChoice};
+    pub use dryturn_trajectory::{
+        Args, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice, Trajectory,
+        assert_called_before, assert_trajectory, refute_called_before, refute_trajectory,
+    };
     pub use serde_json::{Value, json};
 
     pub use crate::Cli;

@@ -30,10 +30,15 @@ impl Case {
 
     fn faults(&self) -> Vec<LoadError> {
         let Self { scenario, setup, .. } = self;
+        let acts = scenario.transcripts.is_empty();
         let lacks = [
             (scenario.name.trim().is_empty(), "a `name`"),
-            (scenario.inputs.is_empty(), "an `input`"),
-            (self.script.is_empty(), "a `script`"),
+            (acts && scenario.inputs.is_empty(), "an `input`"),
+            (acts && self.script.is_empty(), "a `script` or a `transcript`"),
+            (
+                !acts && scenario.inputs.len() + self.script.len() + scenario.human.len() > 0,
+                "no `input`, `script` or `human` beside a `transcript`",
+            ),
             (scenario.expect.is_empty(), "at least one check in `expect`"),
         ];
         let mut faults: Vec<_> = lacks
@@ -55,7 +60,7 @@ impl Case {
                 setup.fixtures.keys().map(String::as_str),
             )));
         }
-        if setup.factory.is_none() {
+        if acts && setup.factory.is_none() {
             faults.extend(
                 self.unknown_tools(
                     setup.agent.tools().iter().map(|tool| tool.spec().name.as_str()),

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use dryturn_trajectory::Record;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::{Failure, Plan, RunResult, ScenarioResult, Summary, run};
+use crate::{Plan, RunResult, ScenarioResult, Summary, run};
 
 /// How to run a plan.
 #[derive(Clone, Debug)]
@@ -20,6 +19,8 @@ pub struct Options {
     /// Keeps every run in a folder under this one. Without it only runs that do not pass are kept,
     /// under `.dryturn/runs`.
     pub keep: Option<PathBuf>,
+    /// Writes the goldens that are missing or no longer match, from runs that pass all else.
+    pub update_goldens: bool,
 }
 
 impl Default for Options {
@@ -28,6 +29,7 @@ impl Default for Options {
         Self {
             concurrency: std::thread::available_parallelism().map_or(four, |cores| cores.max(four)),
             keep: None,
+            update_goldens: false,
         }
     }
 }
@@ -54,7 +56,7 @@ impl Plan {
                     let position = taken.fetch_add(1, Ordering::Relaxed);
                     let Some(case) = cases.get(position) else { break };
                     if sender
-                        .send((position, run::once(case, options, &mut spare).await))
+                        .send((position, run::all(case, options, &mut spare).await))
                         .await
                         .is_err()
                     {
@@ -78,13 +80,9 @@ impl Plan {
                     },
                 }
             }
-            let unfinished = || {
-                RunResult::new(
-                    Record::default(),
-                    vec![Failure::error(&case.scenario.place, "the run was interrupted")],
-                )
-            };
-            let result = case.result(vec![early.remove(&position).unwrap_or_else(unfinished)]);
+            let unfinished =
+                || vec![RunResult::broken(&case.scenario.place, "the run was interrupted")];
+            let result = case.result(early.remove(&position).unwrap_or_else(unfinished));
             summary.add(result.status);
             sink(result);
         }

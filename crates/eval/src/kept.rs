@@ -34,7 +34,7 @@ impl KeptRun {
     pub fn read(dir: &Path) -> Result<Option<Self>, LoadError> {
         let path = dir.join(Self::RESULT_FILE);
         let place = Place::whole(&path);
-        let json = match std::fs::read(&path) {
+        let json = match std::fs::read_to_string(&path) {
             Err(missing) if missing.kind() == io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|cause| place.error(cause))?,
         };

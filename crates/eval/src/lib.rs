@@ -45,6 +45,7 @@ mod world;
 pub use checks::Check;
 pub use command::Command;
 pub use dispatch::Options;
+pub use file::read_expected_calls;
 pub use fixture::Fixture;
 pub use kept::KeptRun;
 pub use place::{LoadError, LoadErrors, Place};

@@ -107,6 +107,9 @@ pub struct RunResult {
     pub failures: Vec<Failure>,
     /// The folder that holds its ledger, if it was kept.
     pub kept: Option<PathBuf>,
+    /// The transcript that it was read from, if it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// How long it took.
     pub duration_ms: f64,
     /// What happened.
@@ -123,11 +126,17 @@ impl RunResult {
             crash_point: None,
             failures: Vec::new(),
             kept: None,
+            source: None,
             duration_ms: 0.0,
             record,
         };
         failures.into_iter().for_each(|failure| run.add(failure));
         run
+    }
+
+    /// A run that left no record.
+    pub(crate) fn broken(place: &Place, why: impl fmt::Display) -> Self {
+        Self::new(Record::default(), vec![Failure::error(place, why)])
     }
 
     pub(crate) fn add(&mut self, failure: Failure) {

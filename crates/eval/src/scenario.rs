@@ -1,5 +1,6 @@
 //! A scenario as its author writes it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,7 @@ pub struct Scenario {
     pub(crate) fixture: Option<(Place, String)>,
     pub(crate) inputs: Vec<String>,
     pub(crate) script: Vec<Reply>,
+    pub(crate) transcripts: Vec<PathBuf>,
     pub(crate) human: Vec<(Place, Human)>,
     pub(crate) policy: Policy,
     pub(crate) expect: Vec<Check>,
@@ -45,6 +47,7 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         fixture: None,
         inputs: Vec::new(),
         script: Vec::new(),
+        transcripts: Vec::new(),
         human: Vec::new(),
         policy: Policy::park(),
         expect: Vec::new(),
@@ -105,6 +108,12 @@ impl Scenario {
     /// Adds a structured answer, which ends its turn.
     pub fn data(self, data: Value) -> Self {
         self.reply(Reply::data(data))
+    }
+
+    /// Grades this file in place of running an agent. Each conversation in it is one run.
+    pub fn transcript(mut self, file: impl Into<PathBuf>) -> Self {
+        self.transcripts.push(file.into());
+        self
     }
 
     /// Adds a human's response. Each is used once, in order.

@@ -94,7 +94,7 @@ impl Suite {
     /// Runs one scenario against this suite's agent and fixtures.
     pub async fn run(&self, scenario: Scenario) -> Result<ScenarioResult, LoadErrors> {
         let case = Case::new(scenario, self.setup.clone())?;
-        Ok(case.result(vec![crate::run::once(&case, &Options::default(), &mut None).await]))
+        Ok(case.result(crate::run::all(&case, &Options::default(), &mut None).await))
     }
 }
 

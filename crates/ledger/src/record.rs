@@ -32,7 +32,7 @@ impl Rows {
             .map(|step| &step.reply)
             .filter(|reply| reply.stop != Stop::EndOfScript);
         let trajectory = Trajectory { calls, usage: Usage::sum(replies.map(|reply| reply.usage)) };
-        Record { turns, trajectory, decisions: self.decisions.clone(), observations: Vec::new() }
+        Record { turns, trajectory, decisions: self.decisions.clone(), ..Record::default() }
     }
 
     fn call(&self, invocation: &Invocation) -> Call {

@@ -17,6 +17,7 @@ mod message;
 #[cfg(feature = "schema")]
 mod schema;
 mod usage;
+pub mod wire;
 
 pub use arguments::Arguments;
 pub use json::{MAX_NESTING, json_text, parse_json, too_deep};

@@ -91,10 +91,12 @@ pub struct ToolCall {
 }
 
 /// What the model is told about a call.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ToolResult {
     /// The [`ToolCall::id`] that this answers.
     pub call_id: String,
+    /// The tool's name, or empty where the source does not say.
+    pub name: String,
     /// The tool's result, or the reason that there is none.
     pub content: Value,
     /// Whether the call did not succeed.

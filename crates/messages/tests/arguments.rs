@@ -35,7 +35,7 @@ fn each_kind_survives_storage() {
 
 #[test]
 fn one_unknown_usage_makes_the_sum_unknown() {
-    let known = Some(Usage { input_tokens: 3, output_tokens: 1 });
+    let known = Some(Usage::new(3, 1));
     assert_eq!(Usage::sum([known, known]).map(Usage::total_tokens), Some(8));
     assert_eq!(Usage::sum([known, None, known]), None);
     assert_eq!(Usage::sum([]), None);

@@ -40,6 +40,9 @@ impl<W: Write> Reporter for Terminal<W> {
         let (word, style) = badge(result.status);
         writeln!(self.out, "{style}{word}{style:#} {}", Inert(&result.name))?;
         for run in result.runs.iter().filter(|run| run.status != Status::Passed) {
+            if let Some(source) = &run.source {
+                writeln!(self.out, "      {DIM}in{DIM:#}        {}", Inert(source))?;
+            }
             write_failures(&mut self.out, &run.failures)?;
             if let Some(kept) = &run.kept {
                 writeln!(self.out, "      {DIM}kept in{DIM:#}   {}", Inert(kept.display()))?;

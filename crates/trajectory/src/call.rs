@@ -57,6 +57,11 @@ impl Call {
         }
     }
 
+    /// Whether the tool's body may have begun.
+    pub fn may_have_started(&self) -> bool {
+        self.status.may_have_started() || self.times() > 0
+    }
+
     /// What became of it, in a few words.
     pub fn fate(&self) -> String {
         match (&self.hold, self.status, &self.result) {
@@ -103,8 +108,7 @@ pub enum CallStatus {
 }
 
 impl CallStatus {
-    /// Whether the tool's body may have begun.
-    pub fn may_have_started(self) -> bool {
+    fn may_have_started(self) -> bool {
         matches!(self, Self::Ran | Self::Failed | Self::InDoubt | Self::Unknown)
     }
 }

@@ -1,27 +1,36 @@
-//! The record of an agent's run, and patterns to check it with.
-//!
-//! ```
-//! use dryturn_trajectory::{Args, Pattern};
-//! use serde_json::json;
-//!
-//! let large = Pattern::parse(&json!({"amount": {"$gt": 2500}})).unwrap();
-//! assert!(large.matches(&json!({"amount": 4200, "order": "A-17"}), Args::Subset));
-//! ```
+#![doc = include_str!("../README.md")]
 
+mod assertions;
 mod call;
 mod decision;
+mod golden;
+mod import;
+mod matching;
+mod ordering;
 mod pairing;
 mod pattern;
 mod record;
+mod stored;
 mod trajectory;
-mod versioned;
 mod wording;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use serde_json::json;
+
+    pub use crate::assertions::{called_before, path};
+}
 
 pub use call::{Call, CallStatus};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice, Timestamp};
 pub use dryturn_messages::{Arguments, Usage};
+pub use golden::Golden;
+pub use import::{ImportError, MAX_BYTES, import, import_file};
+pub use matching::{
+    CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
+};
 pub use pattern::{Args, Difference, IntoPattern, Pattern, PatternError, same_value};
 pub use record::{Answer, Observation, Record, Step, Turn, TurnFailure, TurnState};
+pub use stored::{read_text, read_versioned};
 pub use trajectory::Trajectory;
-pub use versioned::read_versioned;
 pub use wording::{brief, counted, did_you_mean, listed, no_such, panicked};

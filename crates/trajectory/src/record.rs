@@ -20,6 +20,9 @@ pub struct Record {
     /// What was seen of the world once the agent had come to rest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub observations: Vec<Observation>,
+    /// The tools that were on offer, where a transcript lists them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
 }
 
 impl Record {
@@ -140,6 +143,11 @@ impl TurnFailure {
     pub const CANCELED: &str = "canceled";
     /// The model could not be reached or understood.
     pub const MODEL_ERROR: &str = "model_error";
+
+    /// The failure of a turn whose last reply hit a limit.
+    pub fn cut_off() -> Self {
+        Self::new(Self::CUT_OFF, "the model's reply hit a limit")
+    }
 
     /// A failure for `reason`.
     pub fn new(reason: &str, detail: impl Into<String>) -> Self {

@@ -23,6 +23,11 @@ impl Trajectory {
     ) -> impl DoubleEndedIterator<Item = &'a Call> + Clone {
         self.calls.iter().filter(move |call| call.name == name)
     }
+
+    /// Each turn that has calls, with them.
+    pub fn calls_by_turn(&self) -> impl Iterator<Item = (usize, &[Call])> {
+        self.calls.chunk_by(|a, b| a.turn == b.turn).map(|calls| (calls[0].turn, calls))
+    }
 }
 
 /// Each call is given a step of its own.

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: dryturn and its peers on the same work, side by side in one run.
 
 mod gate;
+mod matching;
 mod rig;
 
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ pub(crate) struct Args {
 
 type Group = fn(&Rig) -> anyhow::Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[("gate", gate::run)];
+const GROUPS: &[(&str, Group)] = &[("gate", gate::run), ("matching", matching::run)];
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let names = GROUPS.iter().map(|(name, _)| *name);
@@ -31,6 +32,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         anyhow::bail!(dryturn::trajectory::no_such("group", unknown, names));
     }
     let rig = Rig::new(args)?;
+    if cfg!(debug_assertions) {
+        return rig.run_again_optimised();
+    }
     println!("| Work | dryturn | Peer | Ratio |\n|---|---|---|---|");
     let wanted = GROUPS.iter().filter(|(name, _)| {
         args.groups.is_empty() || args.groups.iter().any(|group| group == name)

@@ -34,13 +34,22 @@ impl Rig {
     pub(super) fn new(args: &Args) -> anyhow::Result<Self> {
         let shell = Shell::new()?;
         shell.change_dir(crate::root());
-        cmd!(shell, "cargo build --quiet --release --package dryturn").quiet().run()?;
+
         Ok(Self {
             shell,
             peers: crate::root().join(&args.peers),
             install_peers: args.install_peers,
             scratch: TempDir::new()?,
         })
+    }
+
+    /// The library is timed inside this program, so it too has to be a release build.
+    pub(super) fn run_again_optimised(&self) -> anyhow::Result<()> {
+        let arguments = std::env::args_os().skip(1);
+        cmd!(self.shell, "cargo build --quiet --release --package dryturn --package xtask")
+            .quiet()
+            .run()?;
+        Ok(cmd!(self.shell, "target/release/xtask {arguments...}").quiet().run()?)
     }
 
     pub(super) fn write(&self, name: &str, text: impl AsRef<[u8]>) -> std::io::Result<()> {
@@ -63,8 +72,7 @@ impl Rig {
             );
             peak = peak.max(ended.rusage.maxrss);
         }
-        times.sort_by(f64::total_cmp);
-        Ok(Figure { seconds: times[REPEATS / 2], mib: Some(peak as f64 / f64::from(1 << 20)) })
+        Ok(Figure { seconds: median(times), mib: Some(peak as f64 / f64::from(1 << 20)) })
     }
 
     /// The JSON that a peer's script prints, if that peer is installed.
@@ -87,6 +95,28 @@ impl Rig {
         let printed = cmd!(shell, "{python} -B {script} {arguments...}").quiet().read()?;
         Ok(Some(serde_json::from_str(printed.lines().last().context("the peer printed nothing")?)?))
     }
+}
+
+/// Times a call into the library, which must return true.
+pub(super) fn timed(mut work: impl FnMut() -> anyhow::Result<bool>) -> anyhow::Result<Figure> {
+    let mut batch = |size: u32| {
+        let started = Instant::now();
+        for _ in 0..size {
+            ensure!(std::hint::black_box(work()?), "the work gave a wrong result");
+        }
+        Ok(started.elapsed().as_secs_f64() / f64::from(size))
+    };
+    batch(1)?;
+    let size = (0.03 / batch(1)?).clamp(1.0, 100_000.0) as u32;
+    Ok(Figure {
+        seconds: median((0..REPEATS).map(|_| batch(size)).collect::<anyhow::Result<_>>()?),
+        mib: None,
+    })
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 impl Figure {

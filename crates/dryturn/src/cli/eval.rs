@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// Keep every run's ledger and files in a folder under DIR
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
+    /// Write the goldens that are missing or no longer match
+    #[arg(long)]
+    update_goldens: bool,
     /// Also write a report; KIND is `json` (repeatable)
     #[arg(long = "report", value_name = "KIND=FILE")]
     reports: Vec<Request>,
@@ -51,8 +54,11 @@ pub(super) fn run(cli: &Cli, args: Args) -> anyhow::Result<Verdict> {
             .with_context(|| format!("runs cannot be kept in {}", dir.display()))?;
     }
     let defaults = Options::default();
-    let options =
-        Options { concurrency: args.concurrency.unwrap_or(defaults.concurrency), keep: args.keep };
+    let options = Options {
+        concurrency: args.concurrency.unwrap_or(defaults.concurrency),
+        keep: args.keep,
+        update_goldens: args.update_goldens,
+    };
 
     let program = cli.program.clone();
     let mut reports = Reports::open(

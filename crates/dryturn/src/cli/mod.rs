@@ -4,6 +4,7 @@ mod eval;
 mod output;
 mod reports;
 mod show;
+mod trajectory;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -22,6 +23,10 @@ enum Verb {
     Eval(eval::Args),
     /// Print a kept run's durable rows as a timeline
     Show(show::Args),
+    /// Print any supported transcript as a trajectory in JSON
+    Trajectory(trajectory::PrintArgs),
+    /// Match a transcript against a transcript, a golden, or a JSON or YAML list of calls
+    Match(trajectory::MatchArgs),
 }
 
 /// The `dryturn` command, with your own agents in it.
@@ -82,6 +87,8 @@ impl Cli {
     fn perform(&self, verb: Verb) -> anyhow::Result<Verdict> {
         match verb {
             Verb::Eval(args) => eval::run(self, args),
+            Verb::Trajectory(args) => trajectory::print(&args),
+            Verb::Match(args) => trajectory::compare(&args),
             Verb::Show(args) => block_on(show::run(args))?,
         }
     }

@@ -2,5 +2,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod eval;
+mod paths;
 mod project;
 mod show;

@@ -68,11 +68,8 @@ pub fn tool_called(tool: impl Into<String>) -> CallCheck {
 /// No call to the tool may have started.
 #[track_caller]
 pub fn no_tool_called(tool: impl Into<String>) -> CallCheck {
-    Quest {
-        forbids: true,
-        ..Quest::new("never to start", |_, call, _| call.status.may_have_started())
-    }
-    .of(tool)
+    Quest { forbids: true, ..Quest::new("never to start", |_, call, _| call.may_have_started()) }
+        .of(tool)
 }
 
 /// The model asked for the tool, whatever came of it.
@@ -179,8 +176,7 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
     let mut check =
         Check::new(format!("`{key}` of {tool} to be {}", brief(&pattern)), move |record| {
             let mut calls = record.trajectory.calls_by_name(&tool).rev();
-            let last =
-                calls.clone().find(|call| call.status.may_have_started()).or_else(|| calls.next());
+            let last = calls.clone().find(|call| call.may_have_started()).or_else(|| calls.next());
             match last.map(|call| (call, &call.arguments)) {
                 Some((_, Arguments::Object(arguments))) => field_matches(arguments, &key, &pattern),
                 Some((call, Arguments::NotCaptured)) => not_captured(call),

@@ -16,7 +16,7 @@ pub struct Check {
     pub(crate) place: Place,
     /// Completes the sentence "expected …".
     expected: String,
-    negated: bool,
+    pub(super) negated: bool,
     test: Arc<dyn for<'r> Fn(&'r Record) -> Finding<'r> + Send + Sync>,
     /// Why it cannot be used, if it was built from something bad.
     pub(crate) fault: Option<String>,
@@ -81,7 +81,7 @@ impl Check {
 
     /// A check that was built from something bad. A scenario that has it is refused.
     #[track_caller]
-    pub(super) fn faulty(why: impl ToString) -> Self {
+    pub(crate) fn faulty(why: impl ToString) -> Self {
         let why = why.to_string();
         Self {
             fault: Some(why.clone()),
@@ -91,6 +91,11 @@ impl Check {
 
     pub(crate) fn at(self, place: Place) -> Self {
         Self { place, ..self }
+    }
+
+    pub(super) fn naming<'a>(self, tools: impl IntoIterator<Item = &'a str>) -> Self {
+        let tools: std::collections::BTreeSet<_> = tools.into_iter().collect();
+        Self { tools: tools.into_iter().map(str::to_owned).collect(), ..self }
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {

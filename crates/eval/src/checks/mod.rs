@@ -3,6 +3,7 @@
 mod answer;
 mod calls;
 mod check;
+mod path;
 mod pauses;
 mod price;
 mod world;
@@ -12,12 +13,16 @@ pub use calls::{
     ANY_TOOL, CallCheck, no_tool_called, tool_arg, tool_called, tool_failed, tool_requested,
 };
 pub use check::{Check, not, satisfies};
+pub use path::{
+    always_before, called_before, called_before_requiring_both, golden, golden_with, trajectory,
+};
 pub use pauses::{
     approved, in_doubt, parked, rejected, turn_completed, turn_failed, turn_failed_as,
 };
 pub use price::{no_hallucinated_price, no_hallucinated_price_but};
 pub use world::{command, sql};
 
+pub(crate) use path::update_goldens;
 pub(crate) use world::observe;
 
 use dryturn_trajectory::Record;

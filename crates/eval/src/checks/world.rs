@@ -1,11 +1,12 @@
 //! Checks on the world that the run left. What is seen goes into the record before any check reads it.
 
 use dryturn_ledger::{Table, Work};
-use dryturn_trajectory::{Args, IntoPattern, Observation, Record, brief};
+use dryturn_trajectory::{Args, Golden, IntoPattern, Observation, Record, brief};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::check::{Check, Finding};
+use super::path::GoldenFile;
 use crate::command::Exit;
 use crate::{Command, Scenario, World};
 
@@ -14,6 +15,7 @@ use crate::{Command, Scenario, World};
 pub(super) enum Probe {
     Sql(String),
     Command(Command),
+    Golden(GoldenFile),
 }
 
 impl Probe {
@@ -21,6 +23,7 @@ impl Probe {
     fn key(&self) -> String {
         match self {
             Self::Sql(query) => format!("sql: {query}"),
+            Self::Golden(golden) => format!("golden: {}", golden.path.display()),
             Self::Command(command) => format!("command: {:?}", command.argv()),
         }
     }
@@ -31,6 +34,7 @@ impl Probe {
                 .work(Work::query(query))
                 .await
                 .map_err(|why| format!("the query failed: {why}")),
+            Self::Golden(golden) => Golden::read(&golden.path).map(|golden| json!(golden)),
             Self::Command(command) => {
                 let output =
                     command.run(world, None, format!("{}\n", json!(record)).as_bytes()).await?;
@@ -49,12 +53,12 @@ impl Probe {
     pub(super) fn check(
         self,
         expected: String,
-        test: impl for<'r> Fn(&'r Value) -> Finding<'r> + Send + Sync + 'static,
+        test: impl for<'r> Fn(&'r Value, &'r Record) -> Finding<'r> + Send + Sync + 'static,
     ) -> Check {
         let key = self.key();
         let mut check = Check::new(expected, move |record| {
             match record.observations.iter().find(|made| made.probe == key) {
-                Some(Observation { seen: Ok(seen), .. }) => test(seen),
+                Some(Observation { seen: Ok(seen), .. }) => test(seen, record),
                 Some(Observation { seen: Err(why), .. }) => Finding::error(why),
                 None => Finding::error("the world was not observed"),
             }
@@ -87,7 +91,7 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
         Err(why) => return Check::faulty(why),
     };
     let expected = format!("`{}` to give {}", brief(query.trim()), brief(&pattern));
-    Probe::Sql(query).check(expected, move |seen| {
+    Probe::Sql(query).check(expected, move |seen, _| {
         let Ok(table) = Table::deserialize(seen) else {
             return Finding::error("the observation is not a table");
         };
@@ -119,7 +123,7 @@ fn shapes(table: &Table) -> Vec<Value> {
 #[track_caller]
 pub fn command(command: Command) -> Check {
     let expected = format!("{command} to exit with 0");
-    Probe::Command(command).check(expected, |seen| {
+    Probe::Command(command).check(expected, |seen, _| {
         Finding::new(seen["holds"] == true, || seen["said"].as_str().unwrap_or_default().to_owned())
     })
 }

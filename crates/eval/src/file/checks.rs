@@ -4,7 +4,8 @@ use dryturn_trajectory::Args;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::forms::{At, Entry, Form, present};
+use super::forms::{At, Entry, Form, NoKeys, present};
+use super::path::{self, GoldenSpec, Order, TrajectorySpec};
 use super::source::Source;
 use crate::checks::{self, ANY_TOOL, CallCheck};
 use crate::{Check, LoadError};
@@ -26,6 +27,14 @@ pub(super) enum CheckSpec {
     ToolFailed(Calls),
     /// One argument of the tool's last call.
     ToolArg(ToolArg),
+    /// The whole path.
+    Trajectory(Box<TrajectorySpec>),
+    /// Some call to the first tool came before some call to the second.
+    CalledBefore(Box<At<Form<Order>>>),
+    /// Every call to the second tool has a call to the first in an earlier step.
+    AlwaysBefore(Box<At<Form<NoKeys>>>),
+    /// The path matches this golden file.
+    Golden(Box<At<Form<GoldenSpec>>>),
     /// The turn waits for a person.
     Parked(Calls),
     /// A reviewer let a call run.
@@ -128,6 +137,10 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         CheckSpec::ToolRequested(calls) => on_calls(checks::tool_requested, calls)?,
         CheckSpec::ToolFailed(calls) => on_calls(checks::tool_failed, calls)?,
         CheckSpec::ToolArg(ToolArg { name, key, value }) => checks::tool_arg(name, key, value),
+        CheckSpec::Trajectory(spec) => path::trajectory(*spec, source)?,
+        CheckSpec::CalledBefore(form) => path::called_before(*form, source)?,
+        CheckSpec::AlwaysBefore(form) => path::always_before(*form, source)?,
+        CheckSpec::Golden(form) => path::golden(*form, source)?,
         CheckSpec::Parked(calls) => on_calls(checks::parked, calls)?,
         CheckSpec::Approved(calls) => on_calls(checks::approved, calls)?,
         CheckSpec::Rejected(calls) => on_calls(checks::rejected, calls)?,

@@ -4,6 +4,7 @@ mod checks;
 mod config;
 mod forms;
 mod human;
+mod path;
 mod scenario;
 mod settings;
 mod source;
@@ -11,6 +12,7 @@ mod source;
 use std::path::{Path, PathBuf};
 
 pub(crate) use config::Configs;
+pub use path::read_expected_calls;
 
 use crate::settings::Settings;
 use crate::{LoadError, Place, Scenario};

@@ -1,5 +1,7 @@
 //! A scenario in a file.
 
+use std::path::{Path, PathBuf};
+
 use dryturn_hitl::Policy;
 use dryturn_messages::{Reply, ToolCall, Usage};
 use serde::Deserialize;
@@ -28,6 +30,8 @@ with_settings! {
         input: Option<At<Form<NoKeys>>>,
         /// The model's replies, in order, across turns.
         script: Option<Vec<At<StepSpec>>>,
+        /// Files or globs to grade in place of running an agent. Each conversation is one run.
+        transcript: Option<At<Form<NoKeys>>>,
         /// Decisions, each used once, in order.
         human: Option<Vec<At<Entry<HumanSpec>>>>,
         /// What becomes of reviews that `human` leaves open.
@@ -87,6 +91,11 @@ pub(super) fn compile(spec: At<ScenarioSpec>, source: &Source) -> Result<Scenari
         fixture: spec.fixture.map(|name| (source.place(&name), name.value)),
         inputs: spec.input.map(|inputs| source.list(inputs)).unwrap_or_default(),
         script: each(spec.script, |step| reply(step, source))?,
+        transcripts: spec
+            .transcript
+            .map(|globs| transcripts(globs, source))
+            .transpose()?
+            .unwrap_or_default(),
         human: each(spec.human, |entry| {
             Ok((source.place(&entry), human::compile(entry, source)?))
         })?,
@@ -107,6 +116,29 @@ fn each<S, T>(
         specs.into_iter().flatten().map(compile).collect::<Result<_, _>>()?;
     compiled.shrink_to_fit();
     Ok(compiled)
+}
+
+fn transcripts(globs: At<Form<NoKeys>>, source: &Source) -> Result<Vec<PathBuf>, LoadError> {
+    let (place, mut files) = (source.place(&globs), Vec::new());
+    for written in source.list(globs) {
+        // The folder's name, and a file that exists under the name as written, are not patterns.
+        let whole = source.path(&written);
+        let within =
+            Path::new(&glob::Pattern::escape(&source.path("").to_string_lossy())).join(&written);
+        let found = match glob::glob(&within.to_string_lossy()) {
+            _ if whole.is_file() => vec![whole],
+            found => found
+                .map_err(|cause| place.error(cause))?
+                .collect::<Result<Vec<_>, _>>()
+                .map_err(|cause| place.error(cause))?,
+        };
+        let before = files.len();
+        files.extend(found.into_iter().filter(|path| path.is_file()));
+        if files.len() == before {
+            return Err(place.error(format!("no file matches `{written}`")));
+        }
+    }
+    Ok(files)
 }
 
 fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadError> {

@@ -1,6 +1,5 @@
 //! Reading YAML, and saying where it is wrong.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use dryturn_trajectory::{did_you_mean, listed};
@@ -23,22 +22,9 @@ pub(crate) struct Source {
 
 impl Source {
     pub(super) fn read(path: &Path) -> Result<Self, LoadError> {
-        let (file, mut text) = (Place::whole(path), String::new());
-        let opened = std::fs::File::open(path).map_err(|cause| file.error(cause))?;
-        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(opened);
-        if decoded
-            .take(MAX_FILE_BYTES as u64 + 1)
-            .read_to_string(&mut text)
-            .map_err(|cause| file.error(cause))?
-            > MAX_FILE_BYTES
-        {
-            return Err(
-                file.error(format!("the file is over the limit of {} MiB", MAX_FILE_BYTES >> 20))
-            );
-        }
+        let file = Place::whole(path);
+        let text = dryturn_trajectory::read_text(path, MAX_FILE_BYTES)
+            .map_err(|cause| file.error(cause))?;
         Ok(Self { file, dir: super::folder_of(path).to_owned(), text })
     }
 
@@ -78,6 +64,12 @@ impl Source {
 
     pub(super) fn place<T>(&self, spec: &At<T>) -> Place {
         self.place_of(spec.defined)
+    }
+
+    /// A path as this file names it.
+    pub(super) fn path(&self, named: impl AsRef<Path>) -> PathBuf {
+        let path = self.dir.join(named);
+        path.strip_prefix(".").map_or_else(|_| path.clone(), Path::to_owned)
     }
 
     pub(super) fn command(&self, argv: At<Vec<String>>) -> Result<Command, LoadError> {

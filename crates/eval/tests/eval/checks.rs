@@ -63,6 +63,46 @@ fn checks_on_calls() {
 }
 
 #[test]
+fn checks_on_the_path() {
+    let together = "script: [calls: [lookup, {name: refund, arguments: {pence: 1}}]]";
+    let swapped = "script: [calls: [{name: refund, arguments: {pence: 1}}, lookup]]";
+    splits(
+        "trajectory: {calls: [lookup, {name: refund, arguments: {pence: 4200}}], args: subset}",
+        PAID,
+        together,
+        "pence: expected 4200, got 1",
+    );
+    splits(
+        "trajectory: {calls: [lookup, refund], parallel: any_order}",
+        swapped,
+        RAISED,
+        "2 extra, 2 missing",
+    );
+    splits(
+        "trajectory: {calls: [refund], calls_seen: requested}",
+        REJECTED,
+        PAID,
+        "lookup {} is extra",
+    );
+    splits("trajectory: {calls: []}", REJECTED, PAID, "2 extra");
+    splits("called_before: [lookup, refund]", together, swapped, "the path was refund + lookup");
+    splits("always_before: [lookup, refund]", PAID, together, "the path was lookup + refund");
+    errs(
+        &format!(
+            "{RAISED}, expect: [not: {{called_before: {{first: lookup, then: refund, require_both: true}}}}]"
+        ),
+        "lookup was never called",
+    );
+    fails(&format!("{PAID}, expect: [not: {{golden: missing.json}}]"), "there is no such golden");
+    for check in ["trajectory: {calls: [refnud], mode: subset}", "always_before: [lookup, refnud]"]
+    {
+        assert!(
+            refusal(file(&format!("{PAID}, expect: [{check}]"))).contains("did you mean `refund`?")
+        );
+    }
+}
+
+#[test]
 fn checks_on_pauses_and_endings() {
     splits("parked: refund", PARKED, PAID, "(ran)");
     splits("approved: refund", PAID, REJECTED, "(rejected)");

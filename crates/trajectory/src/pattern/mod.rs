@@ -1,10 +1,12 @@
 //! The one pattern language: for expected calls, checks on values, and approval conditions.
 
 mod compare;
+mod digest;
 mod number;
 mod parse;
 mod test;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -16,6 +18,7 @@ pub use compare::same_value;
 pub use parse::PatternError;
 pub use test::Difference;
 
+pub(crate) use digest::{digest, hash, leaves};
 use number::Number;
 
 /// How much of an actual value a pattern has to account for.
@@ -90,6 +93,16 @@ impl Pattern {
         Self(Node::Operators(Arc::new(("<what the closure accepts>".into(), operators))))
     }
 
+    /// The same, but any value will do at `path`, in which `*` is every key or item.
+    pub(crate) fn freeing(self, path: &[&str]) -> Self {
+        Self(self.0.freeing(path))
+    }
+
+    /// The JSON that it was written as.
+    pub(crate) fn to_value(&self) -> Cow<'_, Value> {
+        self.as_literal().map_or_else(|| Cow::Owned(self.0.to_value()), Cow::Borrowed)
+    }
+
     /// Whether `actual` matches.
     pub fn matches(&self, actual: &Value, args: Args) -> bool {
         self.matches_field(Some(actual), args)
@@ -137,6 +150,28 @@ impl<T: Into<Value>> IntoPattern for T {
 }
 
 impl Node {
+    fn freeing(self, path: &[&str]) -> Self {
+        let Some((&step, rest)) = path.split_first() else {
+            return Self::Operators(Arc::new(("$any".into(), vec![Operator::Any])));
+        };
+        let free = |key: &str, node: Self| {
+            if step == "*" || step == key { node.freeing(rest) } else { node }
+        };
+        match self.opened().unwrap_or(self) {
+            Self::Object(fields) => Self::Object(
+                fields.into_iter().map(|(key, node)| (key.clone(), free(&key, node))).collect(),
+            ),
+            Self::Array(items) => Self::Array(
+                items
+                    .into_iter()
+                    .enumerate()
+                    .map(|(at, node)| free(&at.to_string(), node))
+                    .collect(),
+            ),
+            scalar => scalar,
+        }
+    }
+
     fn to_value(&self) -> Value {
         match self {
             Self::Literal(value) => value.clone(),

@@ -27,7 +27,7 @@ const OPERATORS: [&str; 12] = [
 /// A pattern that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct PatternError(String);
+pub struct PatternError(pub(crate) String);
 
 pub(super) fn node(pattern: &Value) -> Result<Node, PatternError> {
     let operators = |operators| Ok(Node::Operators(Arc::new((pattern.clone(), operators))));

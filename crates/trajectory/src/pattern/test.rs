@@ -55,7 +55,7 @@ impl Node {
     }
 
     /// A literal object or array as a node of the same shape, so that it is walked like any other.
-    fn opened(&self) -> Option<Self> {
+    pub(super) fn opened(&self) -> Option<Self> {
         let literal = |value: &Value| Self::Literal(value.clone());
         match self {
             Self::Literal(Value::Array(items)) => {

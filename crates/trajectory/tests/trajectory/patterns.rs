@@ -1,5 +1,4 @@
 //! Each operator has values that it takes and values that it refuses.
-#![allow(clippy::unwrap_used)]
 
 use dryturn_trajectory::{Args, Pattern};
 use serde_json::{Value, json};

@@ -1,0 +1,41 @@
+//! Real transcripts, which are not part of the repository.
+
+use std::path::PathBuf;
+
+use dryturn_trajectory::{CallStatus, Trajectory, import_file};
+use serde_json::{Map, Value, json};
+
+fn corpus(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("DRYTURN_CORPUS").unwrap()).join(path)
+}
+
+#[test]
+#[ignore = "needs DRYTURN_CORPUS"]
+fn every_transcript_gives_its_calls_and_tokens() {
+    let expected: Map<String, Value> =
+        serde_json::from_slice(&std::fs::read(corpus("transcripts/expected.json")).unwrap())
+            .unwrap();
+    assert!(!expected.is_empty());
+    for (file, expected) in expected {
+        let Trajectory { calls, usage } =
+            Trajectory::read(corpus("transcripts").join(&file)).unwrap();
+        let tokens =
+            usage.map(|usage| json!({"input": usage.input_tokens, "output": usage.output_tokens}));
+        assert_eq!(
+            json!({"tools": calls.iter().map(|call| &call.name).collect::<Vec<_>>(), "tokens": tokens}),
+            expected,
+            "{file}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs DRYTURN_CORPUS"]
+fn the_airline_runs_import_with_all_their_calls() {
+    let runs = import_file(corpus("tau-bench/runs.jsonl")).unwrap();
+    let calls = runs.iter().flat_map(|run| &run.trajectory.calls);
+    assert_eq!(
+        (runs.len(), calls.filter(|call| call.status == CallStatus::Ran).count()),
+        (140, 1001)
+    );
+}

@@ -1,0 +1,10 @@
+//! Patterns, matching, goldens and import, through the public API.
+#![allow(clippy::unwrap_used)]
+
+mod corpus;
+mod goldens;
+mod import;
+mod matching;
+mod oracle;
+mod otel;
+mod patterns;
