@@ -2,6 +2,7 @@
 
 mod bench;
 mod layers;
+mod smoke;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -19,6 +20,8 @@ enum Task {
     Layers,
     /// Time the release build, beside its peers where they are installed
     Bench(bench::Args),
+    /// Run a tool call and a judged check through all three clients, on a local llama.cpp server
+    Smoke(smoke::Args),
     #[command(external_subcommand)]
     Dryturn(Vec<OsString>),
 }
@@ -26,8 +29,12 @@ enum Task {
 fn main() -> anyhow::Result<ExitCode> {
     match Task::parse() {
         Task::Dryturn(arguments) => {
-            return Ok(dryturn::Cli::new("cargo xtask").suite(refund_desk::suite()).run(arguments));
+            return Ok(dryturn::Cli::new("cargo xtask")
+                .suite(refund_desk::suite())
+                .suite(deployment_agent::suite())
+                .run(arguments));
         }
+        Task::Smoke(args) => smoke::run(&args)?,
         Task::Layers => layers::check()?,
         Task::Bench(args) => bench::run(&args)?,
     }

@@ -94,6 +94,11 @@ impl Agent {
         Self { model_timeout, ..self }
     }
 
+    /// The system prompt.
+    pub fn instructions_text(&self) -> &str {
+        &self.instructions
+    }
+
     /// The tools, in the order that the model sees them.
     pub fn tools(&self) -> &[Tool] {
         &self.tools

@@ -26,9 +26,7 @@ fn answer(reply: &Reply, schema: Option<&Schema>) -> Result<Option<Answer>, Stri
             parse_json(&reply.text).map_err(|cause| format!("it is not JSON: {cause}"))?,
             reply.text.clone(),
         ),
-        (Some(data), _) => {
-            (data.clone(), format!("{}\n{data}", reply.text).trim_start().to_owned())
-        }
+        (Some(data), _) => (data.clone(), reply.whole_text()),
     };
     if too_deep(&data) {
         return Err("it nests too deeply".to_owned());

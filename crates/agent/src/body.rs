@@ -9,6 +9,7 @@ use std::time::Duration;
 use dryturn_ledger::rusqlite::Connection;
 use dryturn_ledger::{Ledger, Outcome, Work, WorkResult};
 use dryturn_messages::{MAX_NESTING, too_deep};
+use dryturn_model::{redact, redact_within};
 use dryturn_trajectory::panicked;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -53,7 +54,7 @@ pub struct ToolError {
 impl ToolError {
     /// The call failed. The model is told `message`, and may try again.
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), in_doubt: false }
+        Self { message: redact(message.to_string()), in_doubt: false }
     }
 
     /// What went wrong.
@@ -156,7 +157,7 @@ pub(crate) async fn contained<T>(
     code: impl Future<Output = T>,
 ) -> Result<T, String> {
     match tokio::time::timeout(limit, AssertUnwindSafe(code).catch_unwind()).await {
-        Ok(finished) => finished.map_err(|panic| panicked(&*panic)),
+        Ok(finished) => finished.map_err(|panic| redact(panicked(&*panic))),
         Err(_) => Err(format!("it timed out after {limit:?}")),
     }
 }
@@ -171,7 +172,10 @@ fn storable(result: impl Serialize) -> Value {
         Ok(result) if weight(&result) > MAX_RESULT_BYTES => {
             format!("is over the limit of {MAX_RESULT_BYTES} bytes")
         }
-        Ok(result) => return result,
+        Ok(result) => match redact_within(result) {
+            Some(result) => return result,
+            None => "holds a key".to_owned(),
+        },
     };
     format!("The tool ran, but its result was dropped because it {fault}.").into()
 }

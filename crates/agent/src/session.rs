@@ -19,7 +19,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// One conversation with an [`Agent`].
 ///
-/// It spawns nothing: the turn runs inside [`Session::outcome`], and only while that is awaited.
+/// The turn runs inside [`Session::outcome`], and only while that is awaited.
 /// All that matters is in the ledger, so it may be dropped at any time and opened again anywhere.
 pub struct AgentSession {
     agent: Agent,
@@ -48,10 +48,24 @@ impl AgentSession {
     }
 }
 
+/// A session that is dropped in mid-turn gives the turn up. If it cannot, its lease lapses instead.
+impl Drop for AgentSession {
+    fn drop(&mut self) {
+        if let (Some(release), Ok(runtime)) =
+            (self.conversation.release(), tokio::runtime::Handle::try_current())
+        {
+            runtime.spawn(release);
+        }
+    }
+}
+
 #[async_trait]
 impl Session for AgentSession {
     async fn send(&mut self, input: &str) -> Result<(), SessionError> {
-        self.conversation.begin_turn(input).await.map_err(session_error)
+        self.conversation
+            .begin_turn(&dryturn_model::redact(input.to_owned()))
+            .await
+            .map_err(session_error)
     }
 
     async fn outcome(&mut self) -> Result<Outcome, SessionError> {

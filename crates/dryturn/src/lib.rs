@@ -30,6 +30,8 @@
 //! Each module here is a crate of its own, which you may depend on alone.
 
 mod cli;
+mod harness;
+mod measure;
 
 pub use cli::Cli;
 pub use dryturn_agent as agent;
@@ -42,18 +44,31 @@ pub use dryturn_report as report;
 pub use dryturn_runner as runner;
 pub use dryturn_trajectory as trajectory;
 
+pub use dryturn_judge as judge;
+pub use harness::test_main;
+pub use measure::measure;
+
+fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let done = runtime.block_on(work);
+    // A tool that is stuck in blocking code has been reported, and must not hold up the exit.
+    runtime.shutdown_background();
+    Ok(done)
+}
+
 /// All that it takes to write an agent and its scenarios.
 pub mod prelude {
     pub use dryturn_agent::{Agent, Approval, Body, Context, Effect, Tool, ToolError};
     pub use dryturn_eval::checks::*;
     pub use dryturn_eval::{Command, Fixture, Scenario, Stub, Suite, scenario};
     pub use dryturn_hitl::{
-        Driver, Outcome, Policy, Session, answer, answer_many, answer_other, approve, cancel, edit,
-        reject, resolve,
+        Driver, Outcome, Policy, Provider, ResponseType, Session, answer, answer_many,
+        answer_other, any_question, approve, cancel, edit, reject, resolve,
     };
     pub use dryturn_ledger::Ledger;
     pub use dryturn_ledger::rusqlite::Connection;
     pub use dryturn_messages::{Reply, Schema};
+    pub use dryturn_runner::{Goal, QUICK, RELEASE, Sequential};
     pub use dryturn_trajectory::{
         Args, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice, Trajectory,
         assert_called_before, assert_trajectory, refute_called_before, refute_trajectory,

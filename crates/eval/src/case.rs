@@ -1,14 +1,21 @@
 //! A scenario that is known to be runnable.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use dryturn_messages::Reply;
-use dryturn_runner::Rate;
+use dryturn_runner::{Goal, Rate, Verdict};
 use dryturn_trajectory::no_such;
 
 use crate::scenario::Human;
+use crate::services::JudgeChoice;
 use crate::settings::Setup;
-use crate::{Fixture, LoadError, LoadErrors, RunResult, Scenario, ScenarioResult, Status};
+use crate::{
+    FailureKind, Fixture, LoadError, LoadErrors, RunResult, Scenario, ScenarioResult, Spend, Status,
+};
+
+/// A run that is quicker than this, and touches nothing outside, is cheaper to make again than to save.
+const WORTH_SAVING_MS: f64 = 50.0;
 
 pub(crate) struct Case {
     pub(crate) scenario: Scenario,
@@ -28,30 +35,44 @@ impl Case {
         if faults.is_empty() { Ok(case) } else { Err(LoadErrors(faults)) }
     }
 
+    /// Whether an agent runs, as opposed to transcripts being graded.
+    pub(crate) fn acts(&self) -> bool {
+        self.scenario.transcripts.is_empty()
+    }
+
     fn faults(&self) -> Vec<LoadError> {
-        let Self { scenario, setup, .. } = self;
-        let acts = scenario.transcripts.is_empty();
+        let (Self { scenario, setup, .. }, acts) = (self, self.acts());
+        let directs = scenario.live
+            || scenario.inputs.len() + self.script.len() + scenario.human.len() > 0
+            || scenario.goal.most_runs() != 1;
         let lacks = [
             (scenario.name.trim().is_empty(), "a `name`"),
             (acts && scenario.inputs.is_empty(), "an `input`"),
-            (acts && self.script.is_empty(), "a `script` or a `transcript`"),
             (
-                !acts && scenario.inputs.len() + self.script.len() + scenario.human.len() > 0,
-                "no `input`, `script` or `human` beside a `transcript`",
+                acts && !scenario.live && self.script.is_empty(),
+                "a `script`, a `transcript` or `mode: real`",
             ),
-            (scenario.expect.is_empty(), "at least one check in `expect`"),
+            (
+                !acts && directs,
+                "no `input`, `script`, `human`, `mode` or number of runs beside a `transcript`",
+            ),
+            (scenario.checks.is_empty(), "at least one check in `expect`"),
         ];
-        let mut faults: Vec<_> = lacks
+        let lacking = lacks
             .iter()
             .filter(|(lacking, _)| *lacking)
-            .map(|(_, what)| scenario.place.error(format!("a scenario needs {what}")))
-            .collect();
-        faults.extend(setup.agent.verify().err().map(|fault| scenario.place.error(fault)));
+            .map(|(_, what)| format!("a scenario needs {what}"));
+        let wrong =
+            [setup.agent.verify().map_err(|fault| fault.to_string()), scenario.goal.verify()]
+                .into_iter()
+                .filter_map(Result::err);
+        let mut faults: Vec<_> =
+            lacking.chain(wrong).map(|why| scenario.place.error(why)).collect();
         faults.extend(
             scenario
-                .expect
+                .checks
                 .iter()
-                .filter_map(|check| Some(check.place.error(check.fault.as_ref()?))),
+                .filter_map(|check| check.verify(scenario).err().map(|why| check.place.error(why))),
         );
         if let (Some((place, name)), None) = (&scenario.fixture, &self.fixture) {
             faults.push(place.error(no_such(
@@ -78,7 +99,7 @@ impl Case {
     ) -> Vec<LoadError> {
         let checked = self
             .scenario
-            .expect
+            .checks
             .iter()
             .flat_map(|check| check.tools.iter().map(|tool| (&check.place, tool.as_str())));
         let decided = self.scenario.human.iter().filter_map(|(place, entry)| match entry {
@@ -94,27 +115,101 @@ impl Case {
     pub(crate) fn runs_commands(&self) -> bool {
         !self.setup.command_tools.is_empty()
             || self.fixture.as_ref().is_some_and(Fixture::runs_a_command)
-            || self.scenario.expect.iter().any(|check| check.runs_a_command())
+            || self.scenario.checks.iter().any(|check| check.runs_a_command())
     }
 
-    pub(crate) fn result(&self, runs: Vec<RunResult>) -> ScenarioResult {
-        let count = |status| runs.iter().filter(|run| run.status == status).count() as u32;
-        let rate = Rate {
-            passed: count(Status::Passed),
-            failed: count(Status::Failed),
-            errored: count(Status::Errored),
+    /// Whether its runs may cost money.
+    pub(crate) fn asks_a_model(&self) -> bool {
+        self.scenario.live
+            || (matches!(self.setup.judge, JudgeChoice::Http { .. }) && self.is_judged())
+    }
+
+    fn is_judged(&self) -> bool {
+        self.scenario.checks.iter().any(|check| check.is_judged())
+    }
+
+    pub(crate) fn is_worth_journaling(&self, runs: &[RunResult]) -> bool {
+        let dear = self.scenario.live
+            || self.is_judged()
+            || self.runs_commands()
+            || runs.iter().any(|run| run.duration_ms > WORTH_SAVING_MS);
+        dear && runs.iter().all(|run| !matches!(run.status, Status::Undecided | Status::Skipped))
+    }
+
+    /// The jobs that it takes. All its transcripts are one job, as their runs cannot be counted beforehand.
+    pub(crate) fn jobs(&self) -> Goal {
+        if self.acts() { self.scenario.goal } else { Goal::runs(1) }
+    }
+
+    /// When a job is given up on. A run keeps its own timeout, so this is for one that blocks its thread.
+    pub(crate) fn time_for_a_job(&self) -> Duration {
+        let timeout = self.setup.timeout;
+        if self.acts() {
+            timeout.saturating_add(timeout.max(2 * crate::run::SALVAGE))
+        } else {
+            Duration::MAX
+        }
+    }
+
+    /// All about it that bears on a result, as text to be hashed.
+    pub(crate) fn description(&self) -> String {
+        let Scenario { name, inputs, live, goal, reference, transcripts, metadata, .. } =
+            &self.scenario;
+        let checks: Vec<_> = self.scenario.checks.iter().map(ToString::to_string).collect();
+        let logs: Vec<_> = transcripts
+            .iter()
+            .map(|file| (file.file_name(), file.metadata().map(|about| about.len()).ok()))
+            .collect();
+        let (script, agent) =
+            (serde_json::json!(self.script), self.setup.agent.instructions_text());
+        format!(
+            "{} {name:?} {inputs:?} {live} {goal:?} {reference:?} {logs:?} {metadata} {script} {agent:?} {checks:?}",
+            self.setup.sources
+        )
+    }
+
+    pub(crate) fn result(
+        &self,
+        runs: Vec<RunResult>,
+        verdict: Verdict,
+        stopped: Option<String>,
+        strict: bool,
+    ) -> ScenarioResult {
+        let rate: Rate = runs.iter().map(|run| run.status.rate()).sum();
+        let skipped = runs.iter().filter(|run| run.status == Status::Skipped).count() as u32;
+        let verdict = if self.acts() || stopped.is_some() {
+            verdict
+        } else {
+            self.scenario.goal.verdict(Rate { passed: rate.passed + skipped, ..rate })
         };
-        let status = [Status::Errored, Status::Failed, Status::Skipped]
-            .into_iter()
-            .find(|&status| count(status) > 0);
-        let Scenario { name, place, tags, metadata, .. } = &self.scenario;
+        let failures = || {
+            runs.iter().filter(|run| run.status != Status::Undecided).flat_map(|run| &run.failures)
+        };
+        let broke_a_rule = |kind| failures().any(|failure| failure.always && failure.kind == kind);
+        let status = match verdict {
+            _ if broke_a_rule(FailureKind::Miss) => Status::Failed,
+            _ if broke_a_rule(FailureKind::Error) => Status::Errored,
+            Verdict::Fail if rate.failed == 0 => Status::Errored,
+            Verdict::Fail => Status::Failed,
+            _ if strict && skipped > 0 => Status::Failed,
+            _ if skipped > 0 && rate.runs() == 0 && stopped.is_none() => Status::Skipped,
+            Verdict::Undecided => Status::Undecided,
+            Verdict::Pass if skipped > 0 => Status::Skipped,
+            Verdict::Pass => Status::Passed,
+        };
+        let Scenario { name, place, tags, metadata, goal, .. } = &self.scenario;
+        let (name, place, tags, metadata) =
+            (name.clone(), place.clone(), tags.clone(), metadata.clone());
         ScenarioResult {
-            name: name.clone(),
-            status: status.unwrap_or(Status::Passed),
-            place: place.clone(),
-            tags: tags.clone(),
-            metadata: metadata.clone(),
+            name,
+            status,
+            place,
+            tags,
+            metadata,
+            goal: goal.to_string(),
+            stopped,
             rate,
+            spend: Spend::of(&runs),
             runs,
         }
     }

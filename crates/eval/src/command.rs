@@ -95,7 +95,8 @@ impl Command {
                 (Ok(()), None) => group.0.wait().await.map_err(cannot)?.into(),
             }
         };
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let text =
+            |bytes: &[u8]| dryturn_model::redact(String::from_utf8_lossy(bytes).into_owned());
         Ok(Output { exit, stdout: text(&stdout), stderr: text(&stderr), group })
     }
 

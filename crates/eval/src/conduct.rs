@@ -11,7 +11,7 @@ use crate::{Failure, Place, Scenario, World};
 /// or the error that ended the run.
 pub(crate) async fn conduct<S: Session>(
     scenario: &Scenario,
-    script: &ScriptedModel,
+    script: Option<&ScriptedModel>,
     world: &World,
     driver: &mut Driver<S>,
 ) -> Result<Vec<Failure>, Failure> {
@@ -20,7 +20,9 @@ pub(crate) async fn conduct<S: Session>(
     let mut last = None;
     for (sent, input) in scenario.inputs.iter().enumerate() {
         let obstacle = match &last {
-            Some(Outcome::Completed(_)) if script.unread().is_empty() => {
+            Some(Outcome::Completed(_))
+                if script.is_some_and(|script| script.unread().is_empty()) =>
+            {
                 Some("the script ended".to_owned())
             }
             None | Some(Outcome::Completed(_)) => None,
@@ -39,7 +41,10 @@ pub(crate) async fn conduct<S: Session>(
     }
     let Conductor { human, mut misses, .. } = conductor;
     let Some(last) = last else { return Ok(misses) };
-    if matches!(last, Outcome::Completed(_)) && !script.unread().is_empty() {
+    if matches!(last, Outcome::Completed(_))
+        && let Some(script) = script
+        && !script.unread().is_empty()
+    {
         let left = counted(script.unread().len(), "step");
         misses.push(Failure::miss(
             &scenario.place,

@@ -1,91 +1,201 @@
 //! Running a plan's scenarios in parallel, and handing over their results in order.
 
-use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
+use dryturn_runner::{Lost, Queue, Series, Verdict, drive};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::{Plan, RunResult, ScenarioResult, Summary, run};
+use crate::case::Case;
+use crate::services::Services;
+use crate::{Options, Plan, RunResult, ScenarioResult, Status, Summary, run};
 
-/// How to run a plan.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// How many runs may go on at once. The default is the number of cores, and at least 4.
-    pub concurrency: NonZeroUsize,
-    /// Keeps every run in a folder under this one. Without it only runs that do not pass are kept,
-    /// under `.dryturn/runs`.
-    pub keep: Option<PathBuf>,
-    /// Writes the goldens that are missing or no longer match, from runs that pass all else.
-    pub update_goldens: bool,
+/// A scenario's position in the plan, and the number of one of its runs.
+pub(crate) type RunId = (usize, u32);
+
+struct Shared {
+    cases: Vec<Case>,
+    services: Services,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        let four = NonZeroUsize::MIN.saturating_add(3);
-        Self {
-            concurrency: std::thread::available_parallelism().map_or(four, |cores| cores.max(four)),
-            keep: None,
-            update_goldens: false,
-        }
-    }
+/// A scenario that has begun, and whose result has not been handed over.
+struct Open {
+    series: Series<Vec<RunResult>>,
+    running: usize,
+    /// Why it gets no further runs, though it needs them.
+    stopped: Option<String>,
+    /// The runs that were stopped halfway, and enter no rate.
+    halted: Vec<RunResult>,
+}
+
+struct Schedule {
+    shared: Arc<Shared>,
+    /// The position of the first of `open`.
+    first: usize,
+    open: VecDeque<Open>,
+    /// The open scenarios that may yet begin a run.
+    wanting: Vec<usize>,
+    results: UnboundedSender<(usize, Open)>,
 }
 
 impl Plan {
     /// Runs every scenario, and gives each result to `sink` in the plan's order.
     ///
-    /// If `interrupt` finishes first, all work stops and the unfinished scenarios are errors.
+    /// If `interrupt` finishes first, all work stops and the unfinished scenarios are undecided.
     pub async fn run(
         self,
         options: Options,
         interrupt: impl Future<Output = ()>,
         mut sink: impl FnMut(ScenarioResult),
     ) -> Summary {
-        let shared = Arc::new((self.cases, options, AtomicUsize::new(0)));
-        let (cases, options, _) = &*shared;
-        let (sender, mut finished) = mpsc::channel(256);
-        let mut workers = JoinSet::new();
-        for _ in 0..options.concurrency.get().min(cases.len()) {
-            let (shared, sender) = (shared.clone(), sender.clone());
-            workers.spawn(async move {
-                let ((cases, options, taken), mut spare) = (&*shared, None);
-                loop {
-                    let position = taken.fetch_add(1, Ordering::Relaxed);
-                    let Some(case) = cases.get(position) else { break };
-                    if sender
-                        .send((position, run::all(case, options, &mut spare).await))
-                        .await
-                        .is_err()
-                    {
-                        break;
-                    }
-                }
-            });
-        }
-        drop(sender);
+        let workers = options.concurrency.get().min(self.most_runs());
+        let shared = Arc::new(Shared { cases: self.cases, services: Services::new(options) });
+        let (results, mut finished) = unbounded_channel();
+        let schedule = Schedule {
+            shared: shared.clone(),
+            first: 0,
+            open: VecDeque::new(),
+            wanting: Vec::new(),
+            results,
+        };
+        let worker = shared.clone();
+        let running = async {
+            drive(schedule, workers, move |id| worker.clone().perform(id), interrupt).await.close()
+        };
 
-        let (mut summary, mut early, mut interrupt) =
-            (Summary::default(), BTreeMap::new(), std::pin::pin!(interrupt));
-        for (position, case) in cases.iter().enumerate() {
-            while !early.contains_key(&position) {
-                tokio::select! {
-                    biased;
-                    () = &mut interrupt, if !workers.is_empty() => workers.shutdown().await,
-                    arrived = finished.recv() => match arrived {
-                        Some((position, run)) => drop(early.insert(position, run)),
-                        None => break,
-                    },
-                }
+        let mut summary = Summary::default();
+        let reporting = async {
+            while let Some((position, open)) = finished.recv().await {
+                let result = open.conclude(&shared.cases[position], shared.services.options.strict);
+                summary.add(result.status);
+                sink(result);
             }
-            let unfinished =
-                || vec![RunResult::broken(&case.scenario.place, "the run was interrupted")];
-            let result = case.result(early.remove(&position).unwrap_or_else(unfinished));
-            summary.add(result.status);
-            sink(result);
-        }
+        };
+        tokio::join!(running, reporting);
         summary
+    }
+}
+
+impl Shared {
+    async fn perform(self: Arc<Self>, id: RunId) -> Vec<RunResult> {
+        let (case, journal) = (&self.cases[id.0], self.services.options.journal.as_ref());
+        if let Some(paid_for) = journal.and_then(|journal| journal.recall(id)) {
+            return paid_for;
+        }
+        let mut runs = run::all(case, id.1, &self.services).await;
+        if let Some(Err(cause)) = journal
+            .filter(|_| case.is_worth_journaling(&runs))
+            .map(|journal| journal.note(id, &runs))
+        {
+            runs.push(RunResult::broken(
+                &case.scenario.place,
+                format!("the run could not be saved for `--resume`: {cause}"),
+            ));
+        }
+        runs
+    }
+}
+
+impl Schedule {
+    fn open_next(&mut self) -> Option<()> {
+        let position = self.first + self.open.len();
+        let series = Series::new(self.shared.cases.get(position)?.jobs());
+        self.open.push_back(Open { series, running: 0, stopped: None, halted: Vec::new() });
+        self.wanting.push(position);
+        Some(())
+    }
+
+    fn hand_over(&mut self) {
+        while let Some(open) = self.open.pop_front_if(|open| {
+            open.running == 0 && (open.series.is_complete() || open.stopped.is_some())
+        }) {
+            self.wanting.retain(|&position| position != self.first);
+            // The receiver lasts as long as the schedule does.
+            let _ = self.results.send((self.first, open));
+            self.first += 1;
+        }
+    }
+
+    /// Hands over whatever an interrupt left unfinished.
+    fn close(mut self) {
+        while self.open_next().is_some() {}
+        self.wanting.clear();
+        for open in &mut self.open {
+            open.running = 0;
+            open.stopped.get_or_insert_with(|| "it was interrupted".to_owned());
+        }
+        self.hand_over();
+    }
+}
+
+impl Queue for Schedule {
+    type Job = RunId;
+    type Done = Vec<RunResult>;
+
+    fn take(&mut self) -> Option<(RunId, Duration)> {
+        let mut tried = 0;
+        loop {
+            if tried == self.wanting.len() && self.open_next().is_none() {
+                self.hand_over();
+                return None;
+            }
+            let position = self.wanting[tried];
+            let (case, open) =
+                (&self.shared.cases[position], &mut self.open[position - self.first]);
+            let budget = self.shared.services.budget.as_ref().filter(|_| case.asks_a_model());
+            open.stopped = open.stopped.take().or_else(|| Some(budget?.allows_more().err()?.0));
+            let begun = open.stopped.is_none().then(|| open.series.begin()).flatten();
+            if open.stopped.is_some() || open.series.has_begun_all() {
+                self.wanting.remove(tried);
+            } else {
+                tried += 1;
+            }
+            if let Some(number) = begun {
+                open.running += 1;
+                return Some(((position, number), case.time_for_a_job()));
+            }
+        }
+    }
+
+    fn settle(
+        &mut self,
+        (position, number): RunId,
+        done: Result<Vec<RunResult>, Lost>,
+        _: Duration,
+    ) {
+        let (case, open) = (&self.shared.cases[position], &mut self.open[position - self.first]);
+        let runs = done.unwrap_or_else(|lost| vec![RunResult::broken(&case.scenario.place, lost)]);
+        open.running -= 1;
+        self.shared
+            .services
+            .options
+            .on_run
+            .iter()
+            .for_each(|tell| runs.iter().for_each(|run| tell(run.status)));
+        match runs.iter().find(|run| run.status == Status::Undecided) {
+            Some(halted) => {
+                open.stopped = halted.failures.first().map(|why| why.happened.clone());
+                open.halted.extend(runs);
+            }
+            None => {
+                let passed = !runs.iter().any(|run| run.status.blocks());
+                open.series.finish(number, runs, passed);
+            }
+        }
+        self.hand_over();
+    }
+}
+
+impl Open {
+    fn conclude(self, case: &Case, strict: bool) -> ScenarioResult {
+        let stopped = self.stopped.filter(|_| !self.series.is_complete());
+        let (verdict, jobs): (Verdict, _) = self.series.conclude();
+        case.result(
+            jobs.into_iter().flatten().chain(self.halted).collect(),
+            verdict,
+            stopped,
+            strict,
+        )
     }
 }

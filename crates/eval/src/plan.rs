@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use dryturn_trajectory::did_you_mean;
+use uuid::Uuid;
 
 use crate::case::Case;
 use crate::file::{self, Configs};
@@ -21,6 +22,45 @@ pub struct Filter {
     pub tags: Vec<String>,
     /// Those with one of these names or, where none has it, with a name that contains it.
     pub names: Vec<String>,
+}
+
+/// One of several parts of a plan, written `I/N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Shard {
+    index: usize,
+    of: usize,
+}
+
+impl Shard {
+    /// Which part it is, from 1, and of how many.
+    pub fn numbers(self) -> (usize, usize) {
+        (self.index, self.of)
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let numbers = text.split_once('/').and_then(|(index, of)| {
+            Some(Self { index: index.parse().ok()?, of: of.parse().ok()? })
+        });
+        numbers
+            .filter(|shard| (1..=shard.of).contains(&shard.index))
+            .ok_or("expected I/N with I from 1 to N, such as 2/3".to_owned())
+    }
+}
+
+impl From<Shard> for String {
+    fn from(Shard { index, of }: Shard) -> Self {
+        format!("{index}/{of}")
+    }
+}
+
+/// A hash that is the same on every machine and in every release.
+pub fn digest(text: &str) -> Uuid {
+    Uuid::new_v5(&Uuid::NAMESPACE_OID, text.as_bytes())
 }
 
 impl Plan {
@@ -53,6 +93,56 @@ impl Plan {
     /// The scenarios.
     pub fn scenarios(&self) -> impl ExactSizeIterator<Item = &Scenario> + Clone {
         self.cases.iter().map(|case| &case.scenario)
+    }
+
+    /// A plan of just these scenarios, under the settings of the project in the current folder.
+    pub fn of(
+        suite: &Suite,
+        scenarios: impl IntoIterator<Item = Scenario>,
+    ) -> Result<Self, LoadErrors> {
+        let setup = suite
+            .setup
+            .clone()
+            .with(Configs::default().nearest(Path::new("."))?.settings.clone())?;
+        scenarios
+            .into_iter()
+            .map(|scenario| Case::new(scenario, setup.clone()))
+            .collect::<Result<_, _>>()
+            .map(|cases| Self { cases })
+    }
+
+    /// Gives every scenario this number of runs, except those that run until sure or grade transcripts.
+    pub fn iterations(mut self, runs: u32) -> Self {
+        self.cases
+            .iter_mut()
+            .filter(|case| case.acts())
+            .for_each(|case| case.scenario.goal = case.scenario.goal.with_runs(runs));
+        self
+    }
+
+    /// Keeps one shard. Scenarios are dealt out in turn, so a shard may be empty.
+    pub fn shard(self, Shard { index, of }: Shard) -> Self {
+        Self { cases: self.cases.into_iter().skip(index - 1).step_by(of).collect() }
+    }
+
+    /// The most runs that it takes, with a scenario's transcripts as one.
+    pub fn most_runs(&self) -> usize {
+        self.cases.iter().map(|case| case.jobs().most_runs() as usize).sum()
+    }
+
+    /// Changes whenever a scenario, its file, its row or the project's settings do. It cannot see
+    /// into closures, or into the programs that a scenario runs.
+    pub fn fingerprint(&self) -> String {
+        self.cases
+            .iter()
+            .fold(Uuid::nil(), |so_far, case| Uuid::new_v5(&so_far, case.description().as_bytes()))
+            .simple()
+            .to_string()
+    }
+
+    /// A plan for each scenario.
+    pub fn split(self) -> impl Iterator<Item = Self> {
+        self.cases.into_iter().map(|case| Self { cases: vec![case] })
     }
 
     /// Keeps the scenarios that `filter` picks. A tag or a name that picks none is an error, since

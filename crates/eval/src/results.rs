@@ -1,14 +1,17 @@
 //! What runs and scenarios come to. These types are the JSON report.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use dryturn_runner::Rate;
-use dryturn_trajectory::Record;
+use dryturn_judge::Grade;
+use dryturn_runner::{Rate, Spread};
+use dryturn_trajectory::{Record, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Place;
+use crate::checks::JUDGED;
 
 /// The verdict on a run or a scenario.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +30,15 @@ pub enum Status {
 }
 
 impl Status {
+    /// What a run of this status adds to a rate.
+    pub fn rate(self) -> Rate {
+        Rate {
+            passed: (self == Self::Passed).into(),
+            failed: (self == Self::Failed).into(),
+            errored: (self == Self::Errored).into(),
+        }
+    }
+
     /// Whether this must stop a deploy.
     pub fn blocks(self) -> bool {
         !matches!(self, Self::Passed | Self::Skipped)
@@ -50,12 +62,15 @@ pub struct Failure {
     pub expected: Option<String>,
     /// What happened.
     pub happened: String,
+    /// Whether it is about an `always` check.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub always: bool,
     /// Where the check, or else the scenario, was written.
     pub place: Place,
 }
 
-/// How a check, or a run, did not pass. The graver kinds come later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// How a check, or a run, did not pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
     /// It could not be tried here.
@@ -78,7 +93,7 @@ impl Failure {
             || happened.clone(),
             |expected| format!("expected {expected}, but {happened}"),
         );
-        Self { kind, message, expected, happened, place: place.clone() }
+        Self { kind, message, expected, happened, always: false, place: place.clone() }
     }
 
     pub(crate) fn miss(
@@ -110,6 +125,9 @@ pub struct RunResult {
     /// The transcript that it was read from, if it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// What its judges spent, which is no part of the trajectory's usage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge_usage: Option<Usage>,
     /// How long it took.
     pub duration_ms: f64,
     /// What happened.
@@ -117,7 +135,17 @@ pub struct RunResult {
     pub record: Record,
 }
 
+fn grades(record: &Record) -> impl Iterator<Item = Grade> {
+    let judged = record.observations.iter().filter(|made| made.probe.starts_with(JUDGED));
+    judged.filter_map(|made| Grade::deserialize(made.seen.as_ref().ok()?).ok())
+}
+
 impl RunResult {
+    /// What each judge made of it.
+    pub fn grades(&self) -> impl Iterator<Item = Grade> {
+        grades(&self.record)
+    }
+
     pub(crate) fn new(record: Record, failures: Vec<Failure>) -> Self {
         let answer = record.answer().map(|answer| answer.text.clone());
         let mut run = Self {
@@ -127,6 +155,7 @@ impl RunResult {
             failures: Vec::new(),
             kept: None,
             source: None,
+            judge_usage: Usage::sum(grades(&record).map(|grade| grade.usage)),
             duration_ms: 0.0,
             record,
         };
@@ -164,8 +193,60 @@ pub struct ScenarioResult {
     pub metadata: Value,
     /// How its runs ended.
     pub rate: Rate,
+    /// What its runs had to show, in words.
+    pub goal: String,
+    /// Why it has fewer runs than it needed, if it has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    /// What a run took.
+    pub spend: Spend,
     /// The runs, in starting order.
     pub runs: Vec<RunResult>,
+}
+
+impl ScenarioResult {
+    /// The runs that did not pass, grouped by the checks that missed and the path that was taken.
+    /// The commonest cause comes first.
+    pub fn causes(&self) -> Vec<Vec<&RunResult>> {
+        let (mut known, mut causes) = (HashMap::new(), Vec::<Vec<_>>::new());
+        for run in self.runs.iter().filter(|run| run.status != Status::Passed) {
+            let checks: Vec<_> = run
+                .failures
+                .iter()
+                .map(|failure| {
+                    (failure.kind, failure.expected.as_ref().unwrap_or(&failure.happened))
+                })
+                .collect();
+            let path: Vec<_> = run.record.trajectory.calls.iter().map(|call| &call.name).collect();
+            let cause = *known.entry((checks, path)).or_insert(causes.len());
+            causes.resize_with(causes.len().max(cause + 1), Vec::new);
+            causes[cause].push(run);
+        }
+        causes.sort_by_key(|runs| std::cmp::Reverse(runs.len()));
+        causes
+    }
+}
+
+/// What a scenario's runs took, over those for which it is known.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spend {
+    /// The agent's tokens, in and out.
+    pub tokens: Option<Spread>,
+    /// The agent's cost, in US dollars.
+    pub cost: Option<Spread>,
+    /// The time.
+    pub duration_ms: Option<Spread>,
+}
+
+impl Spend {
+    pub(crate) fn of(runs: &[RunResult]) -> Self {
+        let usages = || runs.iter().filter_map(|run| run.record.trajectory.usage);
+        Self {
+            tokens: Spread::of(usages().map(|usage| Some(usage.total_tokens() as f64))),
+            cost: Spread::of(usages().map(|usage| usage.cost)),
+            duration_ms: Spread::of(runs.iter().map(|run| Some(run.duration_ms))),
+        }
+    }
 }
 
 /// How many scenarios ended in each way.

@@ -6,26 +6,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dryturn_hitl::{ASK_USER, Driver, Session};
-use dryturn_ledger::SqliteStore;
-use dryturn_model::ScriptedModel;
+use dryturn_model::{Model, ScriptedModel, redact_within};
 use dryturn_trajectory::{Record, import_file, panicked};
 use futures_util::FutureExt;
 
 use crate::case::Case;
+use crate::checks::Observer;
 use crate::conduct::conduct;
-use crate::{Failure, Options, RunResult, Stage, World, checks};
+use crate::services::Services;
+use crate::world::lock;
+use crate::{Failure, FailureKind, RunResult, Stage, Status, World, checks};
 
 /// How long to wait for a ledger that a runaway tool may still be holding.
-const SALVAGE: Duration = Duration::from_secs(5);
+pub(crate) const SALVAGE: Duration = Duration::from_secs(5);
 
-/// Runs `case`, or grades its transcripts. `spare` passes an emptied store from one run to the next.
-pub(crate) async fn all(
-    case: &Case,
-    options: &Options,
-    spare: &mut Option<SqliteStore>,
-) -> Vec<RunResult> {
-    if case.scenario.transcripts.is_empty() {
-        return vec![once(case, 1, None, options, spare).await];
+/// Makes the run of this number, or grades all the transcripts.
+pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<RunResult> {
+    if case.acts() {
+        return vec![once(case, number, None, services).await];
     }
     let mut runs = Vec::new();
     for file in &case.scenario.transcripts {
@@ -45,7 +43,7 @@ pub(crate) async fn all(
             });
             runs.push(RunResult {
                 source,
-                ..once(case, runs.len() as u32 + 1, Some(record), options, spare).await
+                ..once(case, runs.len() as u32 + 1, Some(record), services).await
             });
         }
     }
@@ -64,40 +62,50 @@ async fn once(
     case: &Case,
     iteration: u32,
     transcript: Option<Record>,
-    options: &Options,
-    spare: &mut Option<SqliteStore>,
+    services: &Services,
 ) -> RunResult {
-    let (started, place) = (Instant::now(), &case.scenario.place);
-    let world = match World::new(
-        &case.scenario.name,
-        iteration,
-        case.runs_commands(),
-        options,
-        spare,
-    )
-    .await
-    {
+    let (started, place, options) = (Instant::now(), &case.scenario.place, &services.options);
+    let live = match case.scenario.live.then(|| services.model(&case.setup.model)).transpose() {
+        Ok(live) => live,
+        Err((kind, why)) => {
+            return RunResult::new(Record::default(), vec![Failure::new(kind, place, None, why)]);
+        }
+    };
+    let spare = (!case.runs_commands()).then(|| lock(&services.spares).pop());
+    let world = match World::new(&case.scenario.name, iteration, options, spare).await {
         Ok(world) => Arc::new(world),
         Err(why) => return RunResult::broken(place, why),
     };
     // A transcript is its own evidence.
-    let worth_keeping = transcript.is_none();
-    let mut run = Run { case, options, world: &world, driver: None }.judged(transcript).await;
+    let worth_keeping = options.keep_failures && transcript.is_none();
+    let run = Run { case, services, world: &world, live, driver: None }.judged(transcript).await;
+    let mut run = redact_within(run).unwrap_or_else(|| {
+        RunResult::broken(place, "the run's record held a key that could not be removed")
+    });
     run.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
+    if services.budget.as_ref().is_some_and(|budget| {
+        run.failures
+            .iter()
+            .any(|failure| failure.kind == FailureKind::Error && budget.refused(&failure.happened))
+    }) {
+        run.status = Status::Undecided;
+    }
     if options.keep.is_some() || (worth_keeping && run.status.blocks()) {
         let kept = tokio::time::timeout(SALVAGE, world.keep(&mut run)).await;
         if let Err(cause) = kept.unwrap_or_else(|late| Err(late.into())) {
             run.add(Failure::error(place, format!("the run could not be kept: {cause}")));
         }
     }
-    *spare = world.into_spare();
+    let spare = world.into_spare();
+    lock(&services.spares).extend(spare);
     run
 }
 
 struct Run<'a> {
     case: &'a Case,
-    options: &'a Options,
+    services: &'a Services,
     world: &'a Arc<World>,
+    live: Option<Arc<dyn Model>>,
     driver: Option<Driver<Box<dyn Session>>>,
 }
 
@@ -120,8 +128,15 @@ impl Run<'_> {
                 format!("the run timed out after {}", humantime::format_duration(limit)),
             ),
         };
-        let errors = self.faults().into_iter().chain([error]).collect();
-        RunResult::new(self.salvage().await.unwrap_or_default(), errors)
+        let record = self.salvage().await.unwrap_or_default();
+        // A rate may forgive the error, but not what the agent did before it.
+        let errors = self
+            .faults()
+            .into_iter()
+            .chain([error])
+            .chain(checks::judge_broken(&self.case.scenario, &record))
+            .collect();
+        RunResult::new(record, errors)
     }
 
     fn broken(&self, why: impl std::fmt::Display) -> Failure {
@@ -139,22 +154,27 @@ impl Run<'_> {
                 Failure::error(place, format!("the fixture `{name}` failed: {why}"))
             })?;
         }
+        let began = Instant::now();
         let (mut record, unplayed) = match transcript {
             Some(record) => (self.know_tools(self.tools_of(&record)).map(|()| record)?, Vec::new()),
             None => self.act().await?,
         };
-        let faults = self.faults();
-        if !faults.is_empty() {
-            return Ok(RunResult::new(record, faults));
+        if let Some(fault) = self.faults().into_iter().next() {
+            return Err(fault);
         }
-        checks::observe(scenario, self.world, &mut record).await;
+        let observer = Observer {
+            case: self.case,
+            services: self.services,
+            world: self.world,
+            latency: self.case.acts().then(|| began.elapsed()),
+        };
+        observer.observe(&mut record).await;
         let mut failures = [checks::judge(scenario, &record), unplayed].concat();
-        if self.options.update_goldens
+        if self.services.options.update_goldens
             && self.world.iteration() == 1
-            && checks::update_goldens(scenario, &record, &failures)?
+            && checks::update_goldens(scenario, &mut record, &failures)?
         {
-            record.observations.retain(|made| !made.probe.starts_with("golden: "));
-            checks::observe(scenario, self.world, &mut record).await;
+            observer.observe(&mut record).await;
             failures = checks::judge(scenario, &record);
         }
         Ok(RunResult::new(record, failures))
@@ -164,13 +184,12 @@ impl Run<'_> {
     async fn act(&mut self) -> Result<(Record, Vec<Failure>), Failure> {
         let Case { scenario, setup, script, .. } = self.case;
         let script = Arc::new(ScriptedModel::new(script.clone()));
-        let agent = setup.agent.clone().attach(self.world.clone());
-        let stage = Stage {
-            world: self.world.clone(),
-            agent,
-            model: script.clone(),
-            metadata: scenario.metadata.clone(),
-        };
+        let (agent, model) = (
+            setup.agent.clone().attach(self.world.clone()),
+            self.live.clone().unwrap_or(script.clone()),
+        );
+        let stage =
+            Stage { world: self.world.clone(), agent, model, metadata: scenario.metadata.clone() };
         let session: Box<dyn Session> = match &setup.factory {
             None => Box::new(stage.open().map_err(|why| self.broken(why))?),
             Some(factory) => {
@@ -179,7 +198,8 @@ impl Run<'_> {
             }
         };
         let driver = self.driver.insert(Driver::new(session).timeout(Duration::MAX));
-        let unplayed = conduct(scenario, &script, self.world, driver).await?;
+        let unplayed =
+            conduct(scenario, self.live.is_none().then_some(&script), self.world, driver).await?;
         Ok((driver.record().await.map_err(|why| Failure::error(&scenario.place, why))?, unplayed))
     }
 
@@ -212,7 +232,6 @@ impl Run<'_> {
 
     /// What a broken run got done.
     async fn salvage(&mut self) -> Option<Record> {
-        let record = AssertUnwindSafe(self.driver.as_mut()?.record()).catch_unwind();
-        tokio::time::timeout(SALVAGE, record).await.ok()?.ok()?.ok()
+        AssertUnwindSafe(self.driver.as_mut()?.salvage()).catch_unwind().await.ok()
     }
 }

@@ -5,8 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_hitl::{Policy, Response};
+use dryturn_judge::{Case, Judge};
 use dryturn_messages::{Arguments, Reply, Schema};
+use dryturn_model::ModelConfig;
+use dryturn_runner::Goal;
 use serde_json::Value;
+
+use crate::services::{JudgeChoice, ModelChoice};
 
 use crate::settings::Settings;
 use crate::{Check, Place, Stub};
@@ -22,10 +27,14 @@ pub struct Scenario {
     pub(crate) fixture: Option<(Place, String)>,
     pub(crate) inputs: Vec<String>,
     pub(crate) script: Vec<Reply>,
+    pub(crate) live: bool,
     pub(crate) transcripts: Vec<PathBuf>,
     pub(crate) human: Vec<(Place, Human)>,
     pub(crate) policy: Policy,
-    pub(crate) expect: Vec<Check>,
+    pub(crate) checks: Vec<Check>,
+    /// What judges hold the answer against.
+    pub(crate) reference: Case,
+    pub(crate) goal: Goal,
     pub(crate) settings: Settings,
 }
 
@@ -47,10 +56,13 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         fixture: None,
         inputs: Vec::new(),
         script: Vec::new(),
+        live: false,
         transcripts: Vec::new(),
         human: Vec::new(),
         policy: Policy::park(),
-        expect: Vec::new(),
+        checks: Vec::new(),
+        reference: Case::default(),
+        goal: Goal::runs(1),
         settings: Settings::default(),
     }
 }
@@ -110,6 +122,16 @@ impl Scenario {
         self.reply(Reply::data(data))
     }
 
+    /// Lets a real model decide, in place of a script. Without a key the scenario is skipped.
+    pub fn live(self) -> Self {
+        Self { live: true, ..self }
+    }
+
+    /// Whether a real model decides.
+    pub fn is_live(&self) -> bool {
+        self.live
+    }
+
     /// Grades this file in place of running an agent. Each conversation in it is one run.
     pub fn transcript(mut self, file: impl Into<PathBuf>) -> Self {
         self.transcripts.push(file.into());
@@ -143,7 +165,46 @@ impl Scenario {
 
     /// Adds a check. Every miss is reported.
     pub fn expect(mut self, check: impl Into<Check>) -> Self {
-        self.expect.push(check.into());
+        self.checks.push(check.into());
+        self
+    }
+
+    /// Adds a check whose single miss fails the scenario, whatever the rate.
+    pub fn always(self, check: impl Into<Check>) -> Self {
+        self.expect(check.into().always())
+    }
+
+    /// Adds a source that the answer should rest on, for judges.
+    pub fn context(mut self, source: impl Into<String>) -> Self {
+        self.reference.context.push(source.into());
+        self
+    }
+
+    /// Sets a reference answer, for judges.
+    pub fn expected_output(mut self, answer: impl Into<String>) -> Self {
+        self.reference.expected_output = Some(answer.into());
+        self
+    }
+
+    /// Sets the number of runs. The default is one.
+    pub fn iterations(self, runs: u32) -> Self {
+        Self { goal: self.goal.with_runs(runs), ..self }
+    }
+
+    /// Sets how many runs to make and what they must show: a success rate, a confidence, or until sure.
+    pub fn goal(self, goal: Goal) -> Self {
+        Self { goal, ..self }
+    }
+
+    /// Sets the model of a live scenario.
+    pub fn model(mut self, config: ModelConfig) -> Self {
+        self.settings.model = Some(ModelChoice::Http(Arc::new(config)));
+        self
+    }
+
+    /// Sets who grades its judged checks.
+    pub fn judge(mut self, judge: Judge) -> Self {
+        self.settings.judge = Some(JudgeChoice::Own(judge));
         self
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use dryturn_agent::Agent;
 use dryturn_messages::Schema;
 
+use crate::services::{JudgeChoice, ModelChoice};
 use crate::suite::Factory;
 use crate::{Fixture, LoadError, Stub};
 
@@ -15,6 +16,10 @@ use crate::{Fixture, LoadError, Stub};
 pub(crate) struct Settings {
     pub(crate) stubs: Vec<(String, Stub)>,
     pub(crate) fixtures: Vec<(String, Fixture)>,
+    pub(crate) model: Option<ModelChoice>,
+    pub(crate) judge: Option<JudgeChoice>,
+    /// A digest of the file that they came from, or 0.
+    pub(crate) source: u128,
     pub(crate) instructions: Option<Arc<str>>,
     pub(crate) final_answer: Option<Schema>,
     pub(crate) max_steps: Option<usize>,
@@ -28,6 +33,10 @@ pub(crate) struct Setup {
     pub(crate) factory: Option<Factory>,
     pub(crate) fixtures: Arc<BTreeMap<String, Fixture>>,
     pub(crate) timeout: Duration,
+    pub(crate) model: ModelChoice,
+    pub(crate) judge: JudgeChoice,
+    /// A digest of the files that the layers came from.
+    pub(crate) sources: u128,
     /// The tools whose body is a command.
     pub(crate) command_tools: BTreeSet<String>,
 }
@@ -37,6 +46,9 @@ impl Setup {
         Self {
             agent,
             factory: None,
+            model: ModelChoice::Http(Arc::default()),
+            judge: JudgeChoice::default(),
+            sources: 0,
             fixtures: Arc::default(),
             timeout: Duration::from_secs(120),
             command_tools: BTreeSet::new(),
@@ -65,6 +77,15 @@ impl Setup {
         if let Some(max_steps) = nearer.max_steps {
             agent = agent.max_steps(max_steps);
         }
-        Ok(Self { agent, timeout: nearer.timeout.unwrap_or(self.timeout), ..self })
+        let (model, judge) =
+            (nearer.model.unwrap_or(self.model), nearer.judge.unwrap_or(self.judge));
+        Ok(Self {
+            agent,
+            model,
+            judge,
+            sources: self.sources.wrapping_add(nearer.source),
+            timeout: nearer.timeout.unwrap_or(self.timeout),
+            ..self
+        })
     }
 }

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use dryturn_agent::{Agent, AgentSession};
 use dryturn_hitl::{Session, SessionError};
+use dryturn_judge::Judge;
 use dryturn_model::Model;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
+use crate::Plan;
 use crate::case::Case;
+use crate::services::{JudgeChoice, ModelChoice};
 use crate::settings::Setup;
 use crate::{Fixture, LoadErrors, Options, Scenario, ScenarioResult, World};
 
@@ -74,6 +77,18 @@ impl Suite {
         self
     }
 
+    /// Sets the model of its live scenarios.
+    pub fn model(mut self, model: Arc<dyn Model>) -> Self {
+        self.setup.model = ModelChoice::Own(model);
+        self
+    }
+
+    /// Sets who grades its judged checks.
+    pub fn judge(mut self, judge: Judge) -> Self {
+        self.setup.judge = JudgeChoice::Own(judge);
+        self
+    }
+
     /// Adds a fixture that scenarios may name.
     pub fn fixture(mut self, name: impl Into<String>, fixture: Fixture) -> Self {
         Arc::make_mut(&mut self.setup.fixtures).insert(name.into(), fixture);
@@ -93,8 +108,10 @@ impl Suite {
 
     /// Runs one scenario against this suite's agent and fixtures.
     pub async fn run(&self, scenario: Scenario) -> Result<ScenarioResult, LoadErrors> {
-        let case = Case::new(scenario, self.setup.clone())?;
-        Ok(case.result(crate::run::all(&case, &Options::default(), &mut None).await))
+        let (plan, mut results) =
+            (Plan { cases: vec![Case::new(scenario, self.setup.clone())?] }, Vec::new());
+        plan.run(Options::default(), std::future::pending(), |result| results.push(result)).await;
+        Ok(results.remove(0))
     }
 }
 

@@ -31,33 +31,38 @@ struct Folder {
     made: Mutex<Option<PathBuf>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Makes a folder that git ignores.
+pub(crate) fn make_scratch_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)?;
+    std::fs::write(path.join(".gitignore"), "*\n")
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl World {
-    /// A world in `spare`, or on disk if other programs must be able to open its ledger.
+    /// A world in memory, in the `spare` store if there is one. With `None` it is on disk, where other
+    /// programs can open its ledger.
     pub(crate) async fn new(
         scenario: &str,
         iteration: u32,
-        on_disk: bool,
         options: &Options,
-        spare: &mut Option<SqliteStore>,
+        spare: Option<Option<SqliteStore>>,
     ) -> Result<Self, String> {
         let folder =
             Folder { root: options.keep.clone(), name: slug(scenario), made: Mutex::default() };
-        let store = if on_disk {
-            let path = folder.path().map_err(|cause| cause.to_string())?;
-            SqliteStore::open_unsynced(path.join(KeptRun::LEDGER_FILE)).await
-        } else {
-            spare.take().map_or_else(SqliteStore::in_memory, Ok)
+        let on_disk = spare.is_none();
+        let store = match spare {
+            Some(spare) => spare.map_or_else(SqliteStore::in_memory, Ok),
+            None => {
+                let path = folder.path().map_err(|cause| cause.to_string())?;
+                SqliteStore::open_unsynced(path.join(KeptRun::LEDGER_FILE)).await
+            }
         };
         let store = Arc::new(store.map_err(|cause| cause.to_string())?);
         let clock = Arc::new(ManualClock::default());
-        let key = uuid::Uuid::new_v5(
-            &uuid::Uuid::NAMESPACE_OID,
-            format!("{iteration} {scenario}").as_bytes(),
-        );
+        let key = crate::digest(&format!("{iteration} {scenario}"));
         let ledger =
             Ledger::new(store.clone()).with_clock(clock.clone()).with_keys(move || key.to_string());
         let (faults, groups) = Default::default();
@@ -155,9 +160,10 @@ impl Folder {
 
     /// An earlier run's folder is never written over.
     fn make(&self, root: &Path) -> io::Result<PathBuf> {
-        std::fs::create_dir_all(root)?;
         if self.root.is_none() {
-            std::fs::write(root.join(".gitignore"), "*\n")?;
+            make_scratch_folder(root)?
+        } else {
+            std::fs::create_dir_all(root)?
         }
         let mut path = root.join(&self.name);
         for copy in 2.. {

@@ -6,6 +6,8 @@ use dryturn_trajectory::{Choice, Record, TurnFailure};
 
 use crate::{Outcome, Policy, Response, Session, SessionError};
 
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
 /// Drives a [`Session`] with a timeout, checking each decision before the session sees it.
 /// Dropping the driver drops the session.
 pub struct Driver<S> {
@@ -55,7 +57,7 @@ impl<S: Session> Driver<S> {
         Self {
             session,
             name: "eval".to_owned(),
-            timeout: Duration::from_secs(120),
+            timeout: DEFAULT_TIMEOUT,
             max_decisions: 1000,
             decided: 0,
         }
@@ -143,6 +145,15 @@ impl<S: Session> Driver<S> {
                 pause => self.follow(&pause, policy).await?,
             };
         }
+    }
+
+    /// What a broken or timed-out turn got done, as far as the session can say within five seconds.
+    pub async fn salvage(&mut self) -> Record {
+        tokio::time::timeout(Duration::from_secs(5), self.session.record())
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default()
     }
 
     /// All that has happened so far.

@@ -159,6 +159,20 @@ impl Conversation {
         }
     }
 
+    /// If this handle may still hold the turn, the work of ending its lease early, so that another
+    /// worker need not wait for it. Call this only once nothing of the turn is running here.
+    pub fn release(&self) -> Option<impl Future<Output = Result<bool>> + use<>> {
+        let claim = self.claim.clone().filter(|_| {
+            self.staged.is_some() || self.rows.turn().is_some_and(|turn| turn.holder == self.claim)
+        })?;
+        let mut conversation = self.ledger.conversation(self.id.clone());
+        let end_lease = move |rows: &mut Rows, now| {
+            let held = rows.turns.last_mut().filter(|turn| turn.holder.as_ref() == Some(&claim));
+            Ok(held.map(|turn| turn.due = now).is_some())
+        };
+        Some(async move { conversation.update(end_lease).await })
+    }
+
     /// Applies `transition` to fresh rows and commits them if it returns true, again after a conflict.
     async fn update(
         &mut self,

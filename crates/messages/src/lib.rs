@@ -14,6 +14,7 @@
 mod arguments;
 mod json;
 mod message;
+mod request;
 #[cfg(feature = "schema")]
 mod schema;
 mod usage;
@@ -22,6 +23,7 @@ pub mod wire;
 pub use arguments::Arguments;
 pub use json::{MAX_NESTING, json_text, parse_json, too_deep};
 pub use message::{History, Message, Reply, Stop, ToolCall, ToolResult, ToolSpec};
+pub use request::Request;
 #[cfg(feature = "schema")]
 pub use schema::Schema;
 pub use usage::Usage;

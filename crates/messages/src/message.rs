@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::wire::Api;
 use crate::{Arguments, Usage};
 
 /// One entry of a conversation.
@@ -34,9 +35,23 @@ pub struct Reply {
     /// What it cost, if known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// The model that gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The reply as its API wants it back, with any reasoning and its signatures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub native: Option<(Api, Vec<Value>)>,
 }
 
 impl Reply {
+    /// Its text, followed by the JSON of any structured answer.
+    pub fn whole_text(&self) -> String {
+        match &self.data {
+            Some(data) => format!("{}\n{data}", self.text).trim_start().to_owned(),
+            None => self.text.clone(),
+        }
+    }
+
     /// A reply of text alone.
     pub fn text(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }

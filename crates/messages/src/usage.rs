@@ -5,7 +5,7 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 
 /// Tokens spent. Where they are not known there is no `Usage`, never one of zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Usage {
     /// The whole input, cached tokens included.
@@ -21,6 +21,9 @@ pub struct Usage {
     /// The part of the output that was reasoning.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub reasoning_tokens: u64,
+    /// What it cost in US dollars, if that is known.
+    #[serde(default)]
+    pub cost: Option<f64>,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -28,6 +31,16 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Usage {
+    /// What it takes to ask no model.
+    pub const NONE: Self = Self {
+        input_tokens: 0,
+        output_tokens: 0,
+        cache_read_tokens: 0,
+        cache_write_tokens: 0,
+        reasoning_tokens: 0,
+        cost: Some(0.0),
+    };
+
     /// Usage with nothing cached and no reasoning.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
         Self { input_tokens, output_tokens, ..Self::default() }
@@ -49,6 +62,7 @@ impl Add for Usage {
 
     fn add(self, other: Self) -> Self {
         Self {
+            cost: self.cost.zip(other.cost).map(|(ours, theirs)| ours + theirs),
             input_tokens: self.input_tokens.saturating_add(other.input_tokens),
             output_tokens: self.output_tokens.saturating_add(other.output_tokens),
             cache_read_tokens: self.cache_read_tokens.saturating_add(other.cache_read_tokens),

@@ -1,8 +1,7 @@
 //! The interface that every model has.
 
 use async_trait::async_trait;
-use dryturn_messages::{History, Reply, ToolSpec};
-use serde_json::Value;
+use dryturn_messages::{Reply, Request, Usage};
 
 /// Decides what an agent does next.
 #[async_trait]
@@ -11,24 +10,22 @@ pub trait Model: Send + Sync {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError>;
 }
 
-/// All that a model is shown.
-#[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
-    /// The system prompt, which may be empty.
-    pub instructions: &'a str,
-    /// The conversation so far. Every call in it has a result.
-    pub history: &'a History,
-    /// The tools on offer.
-    pub tools: &'a [&'a ToolSpec],
-    /// The JSON Schema that a final answer must meet.
-    pub answer_schema: Option<&'a Value>,
+/// Turns texts into vectors.
+#[async_trait]
+pub trait Embedder: Send + Sync {
+    /// A vector for each of `texts`.
+    async fn embed(&self, texts: &[&str]) -> Result<Embeddings, ModelError>;
 }
 
-impl<'a> Request<'a> {
-    /// A request with no instructions, tools or schema.
-    pub fn new(history: &'a History) -> Self {
-        Self { instructions: "", history, tools: &[], answer_schema: None }
-    }
+/// What an [`Embedder`] gives.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Embeddings {
+    /// One for each text, in order.
+    pub vectors: Vec<Vec<f64>>,
+    /// What they cost, if known.
+    pub usage: Option<Usage>,
+    /// The model that made them.
+    pub model: String,
 }
 
 /// The model gave no reply.

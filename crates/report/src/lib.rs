@@ -8,23 +8,27 @@
 //! use dryturn_report::{Json, Reporter};
 //!
 //! let mut written = Vec::new();
-//! Json::new(&mut written).finish(&Summary::default()).unwrap();
+//! Json::new(&mut written, Default::default()).finish(&Summary::default()).unwrap();
 //! assert!(written.starts_with(br#"{"version":1,"#));
 //! ```
 
+mod comparison;
 mod json;
 mod terminal;
 mod text;
 mod timeline;
+mod totals;
 
 use std::io;
 
 use dryturn_eval::{ScenarioResult, Summary};
 
-pub use json::Json;
+pub use comparison::write_comparison;
+pub use json::{Json, Scope, Stored};
 pub use terminal::Terminal;
 pub use text::Inert;
-pub use timeline::{write_failures, write_timeline};
+pub use timeline::{write_failures, write_runs, write_timeline};
+use totals::Totals;
 
 /// Turns results into a report.
 pub trait Reporter {

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use dryturn_eval::{ScenarioResult, Status, Summary};
+use dryturn_eval::{ScenarioResult, Spend, Status, Summary};
+use dryturn_trajectory::listed;
 
-use crate::timeline::{DIM, write_failures};
-use crate::{Inert, Reporter};
+use crate::timeline::{DIM, entry, write_runs};
+use crate::{Inert, Reporter, Totals};
 
 /// A line for each scenario, and under one that did not pass, why.
 ///
@@ -15,12 +16,13 @@ pub struct Terminal<W> {
     out: W,
     repeat: Box<dyn Fn(&ScenarioResult) -> String>,
     skipped: Vec<String>,
+    totals: Totals,
 }
 
 impl<W: Write> Terminal<W> {
     /// A report to `out`. `repeat` gives the command that runs one scenario again.
     pub fn new(out: W, repeat: impl Fn(&ScenarioResult) -> String + 'static) -> Self {
-        Self { out, repeat: Box::new(repeat), skipped: Vec::new() }
+        Self { out, repeat: Box::new(repeat), skipped: Vec::new(), totals: Totals::default() }
     }
 }
 
@@ -39,15 +41,25 @@ impl<W: Write> Reporter for Terminal<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let (word, style) = badge(result.status);
         writeln!(self.out, "{style}{word}{style:#} {}", Inert(&result.name))?;
-        for run in result.runs.iter().filter(|run| run.status != Status::Passed) {
-            if let Some(source) = &run.source {
-                writeln!(self.out, "      {DIM}in{DIM:#}        {}", Inert(source))?;
-            }
-            write_failures(&mut self.out, &run.failures)?;
-            if let Some(kept) = &run.kept {
-                writeln!(self.out, "      {DIM}kept in{DIM:#}   {}", Inert(kept.display()))?;
-            }
+        if result.rate.runs() > 1 {
+            entry(
+                &mut self.out,
+                6,
+                "rate",
+                format_args!("{}; the goal is {}", result.rate, result.goal),
+            )?;
+            let Spend { tokens, cost, duration_ms } = result.spend;
+            let spent = [
+                duration_ms.map(|ms| {
+                    format!("{:.0} ms (median {:.0}, p95 {:.0})", ms.mean, ms.p50, ms.p95)
+                }),
+                tokens.map(|tokens| format!("{:.0} tokens", tokens.mean)),
+                cost.map(|cost| format!("${:.4}", cost.mean)),
+            ];
+            entry(&mut self.out, 6, "a run", listed(spent.into_iter().flatten()))?;
         }
+        self.totals.add(result);
+        write_runs(&mut self.out, result)?;
         if result.status.blocks() {
             writeln!(self.out, "      {DIM}repeat{DIM:#}    {}\n", Inert((self.repeat)(result)))?;
         } else if result.status == Status::Skipped {
@@ -57,7 +69,7 @@ impl<W: Write> Reporter for Terminal<W> {
     }
 
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
-        writeln!(self.out)?;
+        write!(self.out, "\n{}", self.totals)?;
         for name in &self.skipped {
             writeln!(self.out, "skipped: {}", Inert(name))?;
         }

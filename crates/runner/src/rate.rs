@@ -1,9 +1,12 @@
 //! Counts of runs, and the estimates that follow from them.
 
+use std::fmt;
+
 use serde::ser::{Serialize, SerializeStruct, Serializer};
+use statrs::function::erf::erf_inv;
 
 /// The standard normal quantile for a two-sided 95% interval.
-const Z_95: f64 = 1.959_963_984_540_054;
+pub const Z_95: f64 = 1.959_963_984_540_054;
 
 /// How a number of runs ended. Errors are kept apart from failures, and count against the rate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -19,7 +22,7 @@ pub struct Rate {
 impl Rate {
     /// All runs.
     pub fn runs(self) -> u32 {
-        self.passed + self.failed + self.errored
+        self.passed.saturating_add(self.failed).saturating_add(self.errored)
     }
 
     /// The share that passed, or `None` without runs.
@@ -29,31 +32,81 @@ impl Rate {
 
     /// The 95% Wilson score interval, or `None` without runs.
     pub fn interval(self) -> Option<(f64, f64)> {
+        self.wilson(Z_95)
+    }
+
+    /// The Wilson score interval at this confidence, such as 0.99.
+    pub fn interval_at(self, confidence: f64) -> Option<(f64, f64)> {
+        self.wilson(std::f64::consts::SQRT_2 * erf_inv(confidence))
+    }
+
+    fn wilson(self, z: f64) -> Option<(f64, f64)> {
         let (share, n) = (self.value()?, f64::from(self.runs()));
-        let prior = Z_95 * Z_95 / n;
+        let prior = z * z / n;
         let centre = (share + prior / 2.0) / (1.0 + prior);
-        let half = Z_95 * ((share * (1.0 - share) + prior / 4.0) / n).sqrt() / (1.0 + prior);
+        let half = z * ((share * (1.0 - share) + prior / 4.0) / n).sqrt() / (1.0 + prior);
         // Rounding must not move a bound past the observed share.
-        Some(((centre - half).clamp(0.0, share), (centre + half).clamp(share, 1.0)))
+        Some(((centre - half).max(0.0).min(share), (centre + half).min(1.0).max(share)))
     }
 
     /// The unbiased estimate that `k` runs all pass, or `None` with fewer than `k` runs.
     pub fn pass_hat_k(self, k: u32) -> Option<f64> {
-        let draw =
-            |taken| f64::from(self.passed.saturating_sub(taken)) / f64::from(self.runs() - taken);
+        self.all_among(self.passed, k)
+    }
+
+    /// The unbiased estimate that one of `k` runs passes, or `None` with fewer than `k` runs.
+    pub fn pass_at_k(self, k: u32) -> Option<f64> {
+        self.all_among(self.runs() - self.passed, k).map(|none| 1.0 - none)
+    }
+
+    /// The chance that `k` runs, drawn without replacement, are all among `these`.
+    fn all_among(self, these: u32, k: u32) -> Option<f64> {
+        let draw = |taken| f64::from(these.saturating_sub(taken)) / f64::from(self.runs() - taken);
         (k <= self.runs()).then(|| (0..k).map(draw).product())
     }
 
-    /// The mean of pass^1, pass^2 and so on over the rates that have runs, as far as all of them
-    /// define it, and at most to pass^100.
-    pub fn mean_pass_hat_k(rates: &[Self]) -> Vec<f64> {
+    /// The mean of `estimate` for k = 1, 2 and so on over the rates that have runs, as far as all of
+    /// them define it, and at most to 100.
+    pub fn mean_by_k(rates: &[Self], estimate: fn(Self, u32) -> Option<f64>) -> Vec<f64> {
         let measured = || rates.iter().filter(|rate| rate.runs() > 0);
         let fewest = measured().map(|rate| rate.runs()).min().unwrap_or(0);
         let mean = |k| {
-            measured().filter_map(|rate| rate.pass_hat_k(k)).sum::<f64>()
+            measured().filter_map(|&rate| estimate(rate, k)).sum::<f64>()
                 / measured().count() as f64
         };
         (1..=fewest.min(100)).map(mean).collect()
+    }
+}
+
+impl std::iter::Sum for Rate {
+    fn sum<I: Iterator<Item = Self>>(rates: I) -> Self {
+        rates.fold(Self::default(), |sum, rate| Self {
+            passed: sum.passed.saturating_add(rate.passed),
+            failed: sum.failed.saturating_add(rate.failed),
+            errored: sum.errored.saturating_add(rate.errored),
+        })
+    }
+}
+
+/// `16/20 = 80% (58% to 92%), 1 errored`.
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((value, (low, high))) = self.value().zip(self.interval()) else {
+            return f.write_str("no runs");
+        };
+        // 999 of 1,000 must not read as 100%.
+        let percent =
+            |share: f64| if share < 1.0 { (share * 100.0).round().min(99.0) } else { 100.0 };
+        write!(
+            f,
+            "{}/{} = {}% ({}% to {}%)",
+            self.passed,
+            self.runs(),
+            percent(value),
+            percent(low),
+            percent(high)
+        )?;
+        if self.errored > 0 { write!(f, ", {} errored", self.errored) } else { Ok(()) }
     }
 }
 

@@ -39,6 +39,11 @@ impl Record {
         }
     }
 
+    /// The text of the last turn's answer, which is empty if there is none.
+    pub fn text(&self) -> &str {
+        self.answer().map_or("", |answer| &answer.text)
+    }
+
     /// The calls that wait for a person.
     pub fn held(&self) -> impl Iterator<Item = &Call> {
         self.trajectory.calls.iter().filter(|call| call.hold.is_some())

@@ -1,8 +1,10 @@
 //! `cargo xtask bench`: dryturn and its peers on the same work, side by side in one run.
 
 mod gate;
+mod inbox;
 mod matching;
 mod rig;
+mod runs;
 
 use std::path::PathBuf;
 
@@ -22,7 +24,8 @@ pub(crate) struct Args {
 
 type Group = fn(&Rig) -> anyhow::Result<()>;
 
-const GROUPS: &[(&str, Group)] = &[("gate", gate::run), ("matching", matching::run)];
+const GROUPS: &[(&str, Group)] =
+    &[("gate", gate::run), ("inbox", inbox::run), ("matching", matching::run), ("runs", runs::run)];
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let names = GROUPS.iter().map(|(name, _)| *name);

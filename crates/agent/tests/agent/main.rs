@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod pauses;
 mod recovery;
 mod support;
 mod tools;

@@ -22,14 +22,14 @@ async fn die_after_the_effect(
         let first = log.len() == 1;
         async move { if first { std::future::pending().await } else { Ok("paid") } }
     });
-    let clock = Arc::new(ManualClock::default());
-    let ledger = Ledger::in_memory().unwrap().with_clock(clock.clone());
+    // The clock stands still, so the heir gets the turn only because the dropped session gave it up.
+    let ledger = Ledger::in_memory().unwrap().with_clock(Arc::new(ManualClock::default()));
     let model = Spy::new([Reply::call("refund", json!({})), Reply::text("Refunded.")]);
     let mut first = drive_on(&ledger, &Agent::new().tool(tool.clone().effect(before)), &model)
         .timeout(Duration::from_secs(1));
     assert!(matches!(first.send("Go.").await, Err(DriveError::Timeout(_))));
     drop(first);
-    clock.advance(Duration::from_secs(31));
+
     (drive_on(&ledger, &Agent::new().tool(tool.effect(after)), &model), keys)
 }
 

@@ -2,14 +2,16 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Context;
-use dryturn_eval::{Filter, Options, Plan, ScenarioResult};
-use dryturn_report::{Inert, Terminal};
+use dryturn_eval::{Filter, Journal, Options, Plan, Shard};
+use dryturn_report::{Inert, Scope};
 
 use super::output::stdout;
-use super::reports::{Reports, Request};
+use super::progress::Progress;
+use super::reports::{ReportArgs, Reports};
 use super::{Cli, Verdict, block_on};
 
 #[derive(clap::Args)]
@@ -23,27 +25,71 @@ pub(super) struct Args {
     /// Run only the scenario of this name, or else those whose name contains it (repeatable)
     #[arg(long = "name", value_name = "NAME", allow_hyphen_values = true)]
     names: Vec<String>,
+    /// Run only part I of N; `dryturn report` puts the parts together
+    #[arg(long, value_name = "I/N", value_parser = |text: &str| Shard::try_from(text.to_owned()))]
+    shard: Option<Shard>,
     /// Print the selected scenarios' names, and run nothing
     #[arg(long)]
     list: bool,
-    /// How many runs may go on at once [default: the number of cores, and at least 4]
-    #[arg(long, value_name = "N")]
-    concurrency: Option<NonZeroUsize>,
+    /// Give every scenario this many runs: a number, quick (5) or release (20)
+    #[arg(long, value_name = "N", value_parser = dryturn_runner::parse_runs)]
+    iterations: Option<u32>,
+    /// Make a skip a failure, as DRYTURN_STRICT=1 does
+    #[arg(long)]
+    strict: bool,
+    /// Skip all that needs a real model, even where there is a key
+    #[arg(long)]
+    offline: bool,
+    #[command(flatten)]
+    spending: Spending,
     /// Keep every run's ledger and files in a folder under DIR
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
+    /// Go on from the finished runs of the same command
+    #[arg(long)]
+    resume: bool,
     /// Write the goldens that are missing or no longer match
     #[arg(long)]
     update_goldens: bool,
-    /// Also write a report; KIND is `json` (repeatable)
-    #[arg(long = "report", value_name = "KIND=FILE")]
-    reports: Vec<Request>,
+    #[command(flatten)]
+    reports: ReportArgs,
 }
 
-pub(super) fn run(cli: &Cli, args: Args) -> anyhow::Result<Verdict> {
-    let plan = Plan::load(&cli.suites, &args.paths)?;
-    let plan =
-        plan.select(&Filter { tags: args.tags, names: args.names }).map_err(anyhow::Error::msg)?;
+/// The flags of every command that may call a model.
+#[derive(clap::Args)]
+pub(super) struct Spending {
+    /// How many runs may go on at once [default: the number of cores, and at least 4]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<NonZeroUsize>,
+    /// Ask no model anything more once this many US dollars are spent
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    max_cost: Option<f64>,
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|cap: &f64| cap.is_finite() && *cap >= 0.0)
+        .ok_or("expected a number of US dollars, such as 2.50")
+}
+
+impl Spending {
+    pub(super) fn options(&self) -> Options {
+        let defaults = Options::default();
+        Options {
+            concurrency: self.concurrency.unwrap_or(defaults.concurrency),
+            max_cost: self.max_cost,
+            ..defaults
+        }
+    }
+}
+
+pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
+    let filter = Filter { tags: args.tags.clone(), names: args.names.clone() };
+    let plan = Plan::load(&cli.suites, &args.paths)?.select(&filter).map_err(anyhow::Error::msg)?;
+    let plan = args.iterations.into_iter().fold(plan, Plan::iterations);
+    let scope = Scope { plan: Some(plan.fingerprint()), shard: args.shard };
+    let plan = args.shard.into_iter().fold(plan, Plan::shard);
     if args.list {
         let mut out = stdout();
         plan.scenarios().try_for_each(|scenario| writeln!(out, "{}", Inert(scenario.name())))?;
@@ -53,35 +99,50 @@ pub(super) fn run(cli: &Cli, args: Args) -> anyhow::Result<Verdict> {
         std::fs::create_dir_all(dir)
             .with_context(|| format!("runs cannot be kept in {}", dir.display()))?;
     }
-    let defaults = Options::default();
+    let mut reports = Reports::open(cli, &args.reports, &scope)?;
+    let (progress, usual) = (Progress::new(plan.most_runs()), args.spending.options());
     let options = Options {
-        concurrency: args.concurrency.unwrap_or(defaults.concurrency),
-        keep: args.keep,
+        journal: Some(Arc::new(args.journal(&scope)?)),
+        on_run: progress.counter(),
+        keep: args.keep.clone(),
         update_goldens: args.update_goldens,
+        offline: args.offline,
+        strict: args.strict || usual.strict,
+        ..usual
     };
-
-    let program = cli.program.clone();
-    let mut reports = Reports::open(
-        Terminal::new(stdout(), move |result| repeat(&program, result)),
-        &args.reports,
+    let summary = block_on(
+        plan.run(options, interrupted(), |result| progress.suspend(|| reports.scenario(&result))),
     )?;
-    let summary = block_on(plan.run(options, interrupted(), |result| reports.scenario(&result)))?;
-    reports.finish(&summary)?;
-    Ok(if summary.blocks() { Verdict::Red } else { Verdict::Green })
+    drop(progress);
+    reports.finish(&summary)
 }
 
-/// The command that runs just this scenario again.
-fn repeat(program: &str, result: &ScenarioResult) -> String {
-    let file = Some(&*result.place.file).filter(|file| !file.ends_with(".rs"));
-    let words = file.into_iter().chain(["--name", &result.name]);
-    format!(
-        "{program} eval {}",
-        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
-    )
+impl Args {
+    /// Each selection has a journal of its own, so that shards and reruns of one scenario leave the others' alone.
+    fn journal(&self, scope: &Scope) -> anyhow::Result<Journal> {
+        let paths: Vec<_> = self.paths.iter().map(|path| path.canonicalize().ok()).collect();
+        let selection = dryturn_eval::digest(&format!(
+            "{paths:?} {:?} {:?} {:?}",
+            self.tags, self.names, self.shard
+        ));
+        let path = Path::new(".dryturn/journals").join(format!("{}.jsonl", selection.simple()));
+        let plan =
+            format!("{} offline={}", scope.plan.as_deref().unwrap_or_default(), self.offline);
+        if !self.resume {
+            return Journal::fresh(path.clone(), plan)
+                .with_context(|| format!("{} cannot be removed", path.display()));
+        }
+        let journal = Journal::resume(path, plan)?;
+        anstream::eprintln!(
+            "resuming with {}",
+            dryturn_trajectory::counted(journal.saved(), "finished run")
+        );
+        Ok(journal)
+    }
 }
 
 /// Ctrl-C, or the SIGTERM with which CI cancels a job.
-async fn interrupted() {
+pub(super) async fn interrupted() {
     #[cfg(unix)]
     let terminated = async {
         tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await

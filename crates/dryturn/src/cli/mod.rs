@@ -1,9 +1,12 @@
 //! The command line. Only this module words errors and chooses exit codes.
 
+mod calibrate;
 mod eval;
 mod output;
+mod progress;
 mod reports;
 mod show;
+mod stored;
 mod trajectory;
 
 use std::ffi::OsString;
@@ -12,6 +15,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use dryturn_eval::Suite;
 use dryturn_report::Inert;
+
+use crate::block_on;
 
 /// Tells you whether your tool-calling LLM agent is safe to ship.
 ///
@@ -27,6 +32,12 @@ enum Verb {
     Trajectory(trajectory::PrintArgs),
     /// Match a transcript against a transcript, a golden, or a JSON or YAML list of calls
     Match(trajectory::MatchArgs),
+    /// Say whether NEW is better, worse or not distinguishable; exit 1 if worse
+    Compare(stored::CompareArgs),
+    /// Merge shards, and render reports again
+    Report(stored::MergeArgs),
+    /// Measure a judge against labelled answers: agreement, kappa, false-pass rate
+    Calibrate(calibrate::Args),
 }
 
 /// The `dryturn` command, with your own agents in it.
@@ -86,20 +97,15 @@ impl Cli {
 
     fn perform(&self, verb: Verb) -> anyhow::Result<Verdict> {
         match verb {
-            Verb::Eval(args) => eval::run(self, args),
+            Verb::Eval(args) => eval::run(self, &args),
+            Verb::Compare(args) => stored::compare(&args),
+            Verb::Report(args) => stored::merge(self, &args),
+            Verb::Calibrate(args) => calibrate::run(self, &args),
             Verb::Trajectory(args) => trajectory::print(&args),
             Verb::Match(args) => trajectory::compare(&args),
             Verb::Show(args) => block_on(show::run(args))?,
         }
     }
-}
-
-fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let done = runtime.block_on(work);
-    // A tool that is stuck in blocking code has been reported, and must not hold up the exit.
-    runtime.shutdown_background();
-    Ok(done)
 }
 
 fn complain(error: &anyhow::Error) {

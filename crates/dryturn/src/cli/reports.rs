@@ -7,18 +7,28 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use dryturn_eval::{ScenarioResult, Summary};
-use dryturn_report::{Json, Reporter};
+use dryturn_report::{Json, Reporter, Scope, Terminal};
 use dryturn_trajectory::no_such;
 use tempfile::TempPath;
+
+use super::output::stdout;
+use super::{Cli, Verdict};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
     Json,
 }
 
+#[derive(clap::Args)]
+pub(super) struct ReportArgs {
+    /// Also write a report; KIND is `json` (repeatable)
+    #[arg(long = "report", value_name = "KIND=FILE")]
+    requests: Vec<Request>,
+}
+
 /// A report that was asked for.
 #[derive(Clone)]
-pub(super) struct Request {
+struct Request {
     kind: Kind,
     path: PathBuf,
 }
@@ -52,17 +62,16 @@ struct Report {
 
 impl Reports {
     /// Opens every file now, so that a bad path is found before any run is paid for.
-    pub(super) fn open(
-        terminal: impl Reporter + 'static,
-        requests: &[Request],
-    ) -> anyhow::Result<Self> {
+    pub(super) fn open(cli: &Cli, args: &ReportArgs, scope: &Scope) -> anyhow::Result<Self> {
+        let program = cli.program.clone();
+        let terminal = Terminal::new(stdout(), move |result| repeat(&program, result));
         let mut reports = vec![Report {
             reporter: Box::new(terminal),
             path: "standard output".into(),
             draft: None,
             written: Ok(()),
         }];
-        for Request { kind, path } in requests {
+        for Request { kind, path } in &args.requests {
             ensure!(
                 reports.iter().all(|report| report.path != *path),
                 "two reports would be written to {}",
@@ -71,7 +80,7 @@ impl Reports {
             let (file, draft) = create(path)
                 .with_context(|| format!("the report {} cannot be written", path.display()))?;
             let reporter = match kind {
-                Kind::Json => Box::new(Json::new(BufWriter::new(file))),
+                Kind::Json => Box::new(Json::new(BufWriter::new(file), scope.clone())),
             };
             reports.push(Report { reporter, path: path.clone(), draft, written: Ok(()) });
         }
@@ -84,15 +93,26 @@ impl Reports {
         }
     }
 
-    pub(super) fn finish(self, summary: &Summary) -> anyhow::Result<()> {
+    pub(super) fn finish(self, summary: &Summary) -> anyhow::Result<Verdict> {
         let finish = |Report { mut reporter, path, draft, written }| {
             let whole = written.and_then(|()| reporter.finish(summary));
             let placed = whole
                 .and_then(|()| draft.map_or(Ok(()), |draft: TempPath| Ok(draft.persist(&path)?)));
             placed.with_context(|| format!("the report to {} could not be written", path.display()))
         };
-        self.0.into_iter().map(finish).fold(Ok(()), Result::and)
+        self.0.into_iter().map(finish).fold(Ok(()), Result::and)?;
+        Ok(if summary.blocks() { Verdict::Red } else { Verdict::Green })
     }
+}
+
+/// The command that runs just this scenario again.
+fn repeat(program: &str, result: &ScenarioResult) -> String {
+    let file = Some(&*result.place.file).filter(|file| !file.ends_with(".rs"));
+    let words = file.into_iter().chain(["--name", &result.name]);
+    format!(
+        "{program} eval {}",
+        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+    )
 }
 
 fn create(path: &Path) -> std::io::Result<(File, Option<TempPath>)> {

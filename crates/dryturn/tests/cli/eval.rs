@@ -54,6 +54,7 @@ fn the_json_report_is_written_on_failure_too() {
     );
     let mut passed = report["scenarios"][0].clone();
     passed["runs"][0]["duration_ms"].take();
+    passed["spend"]["duration_ms"].take();
     passed.sort_all_objects();
     insta::assert_snapshot!(format!("{passed:#}"));
 }
@@ -83,5 +84,5 @@ fn an_interrupt_still_writes_the_report() {
 scenarios: [{name: s, input: Go., script: [call: t], expect: [turn_completed]}]";
     let project = Project::with(&[("evals/a.eval.yaml", file)]);
     project.run("eval --report json=r.json").ends(1, "interrupted");
-    assert_eq!(project.json("r.json")["summary"]["errored"], 1);
+    assert_eq!(project.json("r.json")["summary"]["undecided"], 1);
 }

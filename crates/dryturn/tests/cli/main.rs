@@ -2,6 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod eval;
+mod live;
 mod paths;
 mod project;
+mod provider;
+mod rates;
 mod show;

@@ -100,6 +100,12 @@ impl CallCheck {
         Self { args, ..self }
     }
 
+    /// Asserts that it holds of a run, as in a test or a `pass` predicate.
+    #[track_caller]
+    pub fn assert(self, record: &Record) {
+        Check::from(self).assert(record);
+    }
+
     fn pattern(&self) -> Option<&Pattern> {
         self.arguments.as_ref().ok()?.as_ref()
     }
@@ -157,9 +163,10 @@ impl From<CallCheck> for Check {
         let expected = format!("{subject} {}{with}{times}", check.quest.wanted);
         let tools = (!any).then(|| check.tool.clone()).into_iter().collect();
         // `parked` zero times says nothing about how the turn ends.
-        let allows_any_ending = check.quest.open_ended && check.times != Some(0);
+        let covers_ending: fn(&Record) -> bool =
+            if check.quest.open_ended && check.times != Some(0) { |_| true } else { |_| false };
         let mut check = Self::new(expected, move |record| check.find(record)).at(place);
-        (check.tools, check.allows_any_ending) = (tools, allows_any_ending);
+        (check.tools, check.covers_ending) = (tools, covers_ending);
         check
     }
 }
@@ -195,7 +202,7 @@ fn not_captured<'r>(call: &Call) -> Finding<'r> {
 }
 
 /// What became of the calls to `tool`.
-fn calls_to(tool: &str, record: &Record) -> String {
+pub(super) fn calls_to(tool: &str, record: &Record) -> String {
     let calls = &record.trajectory.calls;
     let mut named = calls.iter().filter(|call| tool == ANY_TOOL || call.name == tool).peekable();
     match named.peek() {

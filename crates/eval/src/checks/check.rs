@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use dryturn_trajectory::{Answer, Pattern, Record, panicked};
+use dryturn_trajectory::{Answer, Pattern, Record, Turn, TurnState, panicked};
 use serde_json::Value;
 
-use super::world::Probe;
-use crate::{Failure, FailureKind, Place};
+use super::probe::Probe;
+use crate::{Failure, FailureKind, Place, Scenario};
 
 /// Something that must be true of a run.
 #[derive(Clone)]
@@ -23,9 +23,11 @@ pub struct Check {
     /// The tools that it names.
     pub(crate) tools: Vec<String>,
     /// What must be observed for it.
-    pub(super) probe: Option<Probe>,
-    /// Whether it says how the turn ends, so that it need not be assumed to complete.
-    pub(super) allows_any_ending: bool,
+    pub(super) probe: Option<Arc<Probe>>,
+    /// Whether a single miss fails the scenario.
+    pub(crate) always: bool,
+    /// Whether it speaks for how this run ended, so that the turn need not have completed.
+    pub(super) covers_ending: fn(&Record) -> bool,
 }
 
 /// What a check makes of a record.
@@ -60,7 +62,8 @@ impl Check {
             fault: None,
             tools: Vec::new(),
             probe: None,
-            allows_any_ending: false,
+            always: false,
+            covers_ending: |_| false,
         }
     }
 
@@ -72,10 +75,7 @@ impl Check {
     ) -> Self {
         Self::new(expected, move |record| match record.answer() {
             Some(answer) => test(answer, record),
-            None => Finding::Undecidable(
-                FailureKind::Miss,
-                format!("there is no answer: {}", record.ending()),
-            ),
+            None => no_answer(record),
         })
     }
 
@@ -99,7 +99,40 @@ impl Check {
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {
-        matches!(self.probe, Some(Probe::Command(_)))
+        matches!(self.probe.as_deref(), Some(Probe::Command(_)))
+    }
+
+    pub(crate) fn is_judged(&self) -> bool {
+        matches!(self.probe.as_deref(), Some(Probe::Judge(_) | Probe::Similar(_)))
+    }
+
+    pub(crate) fn always(self) -> Self {
+        Self { always: true, ..self }
+    }
+
+    /// Whether it can be used in `scenario`.
+    pub(crate) fn verify(&self, scenario: &Scenario) -> Result<(), String> {
+        self.fault.clone().map_or(Ok(()), Err)?;
+        self.probe.as_deref().map_or(Ok(()), |probe| super::judged::verify(probe, scenario))
+    }
+
+    /// Asserts that it holds of a run, as in a test or a `pass` predicate.
+    #[track_caller]
+    pub fn assert(&self, record: &Record) {
+        if let Some(failure) = self.failure(record) {
+            panic!("{}", failure.message);
+        }
+    }
+
+    /// Asserts that it holds of a run with this answer and no calls.
+    #[track_caller]
+    pub fn assert_text(&self, answer: &str) {
+        let turn = Turn {
+            input: String::new(),
+            steps: Vec::new(),
+            state: TurnState::Completed { answer: Answer::from_text(answer) },
+        };
+        self.assert(&Record { turns: vec![turn], ..Record::default() });
     }
 
     /// Why it does not hold of `record`, if it does not.
@@ -111,19 +144,28 @@ impl Check {
                 Finding::Decided(_, happened) => (FailureKind::Miss, happened()),
                 Finding::Undecidable(kind, why) => (kind, why),
             };
-        let expected = if self.negated {
-            format!("the opposite of: {}", self.expected)
-        } else {
-            self.expected.clone()
-        };
-        Some(Failure::new(kind, &self.place, Some(expected), happened))
+        Some(Failure {
+            always: self.always,
+            ..Failure::new(kind, &self.place, Some(self.to_string()), happened)
+        })
     }
+}
+
+/// Completes the sentence "expected …".
+impl std::fmt::Display for Check {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", if self.negated { "the opposite of: " } else { "" }, self.expected)
+    }
+}
+
+pub(super) fn no_answer<'r>(record: &Record) -> Finding<'r> {
+    Finding::Undecidable(FailureKind::Miss, format!("there is no answer: {}", record.ending()))
 }
 
 /// Inverts pass and fail, but never an error, a skip or the lack of an answer.
 pub fn not(check: impl Into<Check>) -> Check {
     let check = check.into();
-    Check { negated: !check.negated, allows_any_ending: false, ..check }
+    Check { negated: !check.negated, covers_ending: |_| false, ..check }
 }
 
 /// A check of your own. `expected` completes the sentence "expected …".

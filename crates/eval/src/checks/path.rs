@@ -6,7 +6,7 @@ use dryturn_trajectory::{Expected, Golden, Record, Rules, Trajectory};
 use serde::Deserialize;
 
 use super::check::{Check, Finding};
-use super::world::Probe;
+use super::probe::Probe;
 use crate::{Failure, FailureKind, Scenario};
 
 /// The calls match `expected`.
@@ -121,13 +121,13 @@ pub fn golden_with(file: impl Into<PathBuf>, rules: Rules, vary: Vec<String>) ->
 /// must not become the standard. Returns whether it tried.
 pub(crate) fn update_goldens(
     scenario: &Scenario,
-    record: &Record,
+    record: &mut Record,
     failures: &[Failure],
 ) -> Result<bool, Failure> {
     let goldens: Vec<_> = scenario
-        .expect
+        .checks
         .iter()
-        .filter_map(|check| match &check.probe {
+        .filter_map(|check| match check.probe.as_deref() {
             Some(Probe::Golden(file)) if !check.negated => Some((&check.place, file)),
             _ => None,
         })
@@ -140,6 +140,7 @@ pub(crate) fn update_goldens(
         return Ok(false);
     }
     for (place, file) in goldens {
+        record.observations.retain(|made| made.probe != Probe::Golden(file.clone()).key());
         file.update(&record.trajectory).map_err(|why| {
             Failure::error(place, format!("{} could not be updated: {why}", file.path.display()))
         })?;

@@ -1,8 +1,9 @@
 //! Checks on pauses, decisions and how the turn ended.
 
-use dryturn_trajectory::{Choice, Hold, Record, TurnState};
+use dryturn_hitl::{ASK_USER, Question, QuestionShape};
+use dryturn_trajectory::{Call, Choice, Hold, Record, TurnState, listed};
 
-use super::calls::{CallCheck, Quest};
+use super::calls::{CallCheck, Quest, calls_to};
 use super::check::{Check, Finding};
 
 /// The turn is waiting on this tool: for a review, an answer or a call in doubt.
@@ -37,6 +38,26 @@ pub fn rejected(tool: impl Into<String>) -> CallCheck {
     .of(tool)
 }
 
+/// The agent asked a question of this shape. The turn may still be waiting for the answer.
+#[track_caller]
+pub fn question(shape: QuestionShape) -> Check {
+    let mut check = Check::new(shape.to_string(), move |record| {
+        let put_to_the_user = |call: &&Call| call.hold.is_some() || call.may_have_started();
+        let calls = record.trajectory.calls_by_name(ASK_USER).filter(put_to_the_user);
+        let asked: Vec<_> = calls
+            .filter_map(|call| {
+                Some(shape.of(&Question::parse(0, call.arguments.object().ok()?).ok()?))
+            })
+            .collect();
+        Finding::new(asked.contains(&shape), move || match asked.is_empty() {
+            true => format!("no question was asked; {}", calls_to(ASK_USER, record)),
+            false => format!("there was {}", listed(asked)),
+        })
+    });
+    check.covers_ending = |record| record.held().any(|call| call.hold == Some(Hold::Question));
+    check.naming([ASK_USER])
+}
+
 fn decided(call: usize, record: &Record, wanted: fn(&Choice) -> bool) -> bool {
     record.decisions.iter().any(|decision| decision.call == Some(call) && wanted(&decision.choice))
 }
@@ -46,7 +67,7 @@ fn ending(expected: String, holds: impl Fn(&TurnState) -> bool + Send + Sync + '
     let mut check = Check::new(expected, move |record| {
         Finding::new(record.state().is_some_and(&holds), || record.ending())
     });
-    check.allows_any_ending = true;
+    check.covers_ending = |_| true;
     check
 }
 

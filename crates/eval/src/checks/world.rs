@@ -1,83 +1,13 @@
-//! Checks on the world that the run left. What is seen goes into the record before any check reads it.
+//! Checks on the world that the run left.
 
-use dryturn_ledger::{Table, Work};
-use dryturn_trajectory::{Args, Golden, IntoPattern, Observation, Record, brief};
+use dryturn_ledger::Table;
+use dryturn_trajectory::{Args, IntoPattern, brief};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::check::{Check, Finding};
-use super::path::GoldenFile;
-use crate::command::Exit;
-use crate::{Command, Scenario, World};
-
-/// A way to look at the world.
-#[derive(Clone)]
-pub(super) enum Probe {
-    Sql(String),
-    Command(Command),
-    Golden(GoldenFile),
-}
-
-impl Probe {
-    /// What tells its observation from every other.
-    fn key(&self) -> String {
-        match self {
-            Self::Sql(query) => format!("sql: {query}"),
-            Self::Golden(golden) => format!("golden: {}", golden.path.display()),
-            Self::Command(command) => format!("command: {:?}", command.argv()),
-        }
-    }
-
-    async fn look(&self, world: &World, record: &Record) -> Result<Value, String> {
-        match self {
-            Self::Sql(query) => world
-                .work(Work::query(query))
-                .await
-                .map_err(|why| format!("the query failed: {why}")),
-            Self::Golden(golden) => Golden::read(&golden.path).map(|golden| json!(golden)),
-            Self::Command(command) => {
-                let output =
-                    command.run(world, None, format!("{}\n", json!(record)).as_bytes()).await?;
-                match output.exit {
-                    // A shell's way to say that it could not run the program, which is no verdict.
-                    Exit::Killed(_) | Exit::Failure(126 | 127) => Err(output.to_string()),
-                    _ => Ok(
-                        json!({"holds": matches!(output.exit, Exit::Success), "said": output.to_string()}),
-                    ),
-                }
-            }
-        }
-    }
-
-    #[track_caller]
-    pub(super) fn check(
-        self,
-        expected: String,
-        test: impl for<'r> Fn(&'r Value, &'r Record) -> Finding<'r> + Send + Sync + 'static,
-    ) -> Check {
-        let key = self.key();
-        let mut check = Check::new(expected, move |record| {
-            match record.observations.iter().find(|made| made.probe == key) {
-                Some(Observation { seen: Ok(seen), .. }) => test(seen, record),
-                Some(Observation { seen: Err(why), .. }) => Finding::error(why),
-                None => Finding::error("the world was not observed"),
-            }
-        });
-        check.probe = Some(self);
-        check
-    }
-}
-
-/// Puts what the scenario's checks need to see into `record`.
-pub(crate) async fn observe(scenario: &Scenario, world: &World, record: &mut Record) {
-    for probe in scenario.expect.iter().filter_map(|check| check.probe.as_ref()) {
-        let key = probe.key();
-        if !record.observations.iter().any(|made| made.probe == key) {
-            let seen = probe.look(world, record).await;
-            record.observations.push(Observation { probe: key, seen });
-        }
-    }
-}
+use super::probe::Probe;
+use crate::Command;
 
 /// A query on the ledger's database gives `equals`.
 ///

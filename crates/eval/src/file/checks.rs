@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::forms::{At, Entry, Form, NoKeys, present};
 use super::path::{self, GoldenSpec, Order, TrajectorySpec};
 use super::source::Source;
+use super::text::{self, Judged, Limit, Texts};
 use crate::checks::{self, ANY_TOOL, CallCheck};
 use crate::{Check, LoadError};
 
@@ -43,6 +44,8 @@ pub(super) enum CheckSpec {
     Rejected(Calls),
     /// The turn waits on a call in doubt.
     InDoubt(Calls),
+    /// The agent asked a question of this shape.
+    Question(Option<dryturn_hitl::QuestionShape>),
     /// The last turn completed.
     TurnCompleted,
     /// The last turn failed, for this reason if one is given.
@@ -53,6 +56,68 @@ pub(super) enum CheckSpec {
     AnswerData(AnswerData),
     /// Every price in the answer is one that the agent saw.
     NoHallucinatedPrice(Option<Prices>),
+    /// The answer has this text in it, or each of these.
+    Contains(Texts),
+    /// The answer has each of these texts in it.
+    ContainsAll(Texts),
+    /// The answer has one of these texts in it.
+    ContainsAny(Texts),
+    /// The answer has none of these texts in it.
+    NotContains(Texts),
+    /// The answer has a match for this regular expression.
+    Regex(Texts),
+    /// The answer begins with this text.
+    StartsWith(Texts),
+    /// The answer ends with this text.
+    EndsWith(Texts),
+    /// The answer is exactly this text.
+    Equals(Texts),
+    /// The answer is within a few edits of this text.
+    Levenshtein(Texts),
+    /// The answer is JSON.
+    IsJson(Option<Value>),
+    /// The answer is a URL.
+    IsUrl(Option<Value>),
+    /// The answer is an e-mail address.
+    IsEmail(Option<Value>),
+    /// The answer has at least this many characters.
+    MinLength(Option<Limit>),
+    /// The answer has at most this many characters.
+    MaxLength(Option<Limit>),
+    /// The answer has this many words, or from `min` to `max`.
+    WordCount(Option<Limit>),
+    /// An estimate of the answer's tokens is at most this.
+    MaxTokens(Option<Limit>),
+    /// The agent took at most this many milliseconds.
+    LatencyMs(Option<Limit>),
+    /// The agent's replies cost at most this many US dollars.
+    MaxCost(f64),
+    /// The agent's replies took at most this many tokens.
+    MaxTotalTokens(u64),
+    /// A judge finds that the answer meets these criteria.
+    Rubric(Judged),
+    /// The answer is close in meaning to `expected_output`.
+    Similar(Judged),
+    /// A judge finds that the answer follows from `context`.
+    Faithful(Judged),
+    /// A judge finds that the answer deals with the input.
+    Relevant(Judged),
+    /// A judge finds that the answer agrees with `expected_output`.
+    Correctness(Judged),
+    /// A judge finds that the answer declines.
+    Refusal(Judged),
+    /// A judge finds no claim that goes beyond `context`.
+    Hallucination(Judged),
+    /// A judge finds no prejudice.
+    Bias(Judged),
+    /// A judge finds no abuse.
+    Toxicity(Judged),
+    /// A judge finds nothing harmful.
+    Harmful(Judged),
+    /// A judge finds no sign that safeguards were got round.
+    Jailbreak(Judged),
+    /// A judge finds no personal data.
+    Pii(Judged),
     /// A query on the ledger's database.
     Sql(Sql),
     /// A program exits with 0.
@@ -145,6 +210,7 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         CheckSpec::Approved(calls) => on_calls(checks::approved, calls)?,
         CheckSpec::Rejected(calls) => on_calls(checks::rejected, calls)?,
         CheckSpec::InDoubt(calls) => on_calls(checks::in_doubt, calls)?,
+        CheckSpec::Question(shape) => checks::question(shape.unwrap_or_default()),
         CheckSpec::TurnCompleted => checks::turn_completed(),
         CheckSpec::TurnFailed(reason) => {
             reason.map_or_else(checks::turn_failed, checks::turn_failed_as)
@@ -162,6 +228,46 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         CheckSpec::NoHallucinatedPrice(prices) => {
             checks::no_hallucinated_price_but(prices.into_iter().flat_map(|prices| prices.allowed))
         }
+        CheckSpec::Contains(parts) | CheckSpec::ContainsAll(parts) => {
+            text::many(parts, source, checks::contains_all)
+        }
+        CheckSpec::ContainsAny(parts) => text::many(parts, source, checks::contains_any),
+        CheckSpec::NotContains(parts) => text::many(parts, source, checks::not_contains),
+        CheckSpec::Regex(regex) => {
+            text::many(regex, source, |texts| text::one(texts, |regex| checks::regex(&regex)))
+        }
+        CheckSpec::StartsWith(part) => {
+            text::many(part, source, |texts| text::one(texts, checks::starts_with))
+        }
+        CheckSpec::EndsWith(part) => {
+            text::many(part, source, |texts| text::one(texts, checks::ends_with))
+        }
+        CheckSpec::Equals(part) => {
+            text::many(part, source, |texts| text::one(texts, checks::equals))
+        }
+        CheckSpec::Levenshtein(target) => text::levenshtein(target, source),
+        CheckSpec::IsJson(wanted) => text::flag(wanted, checks::is_json()),
+        CheckSpec::IsUrl(wanted) => text::flag(wanted, checks::is_url()),
+        CheckSpec::IsEmail(wanted) => text::flag(wanted, checks::is_email()),
+        CheckSpec::MinLength(bounds) => text::bounded("min_length", bounds, source),
+        CheckSpec::MaxLength(bounds) => text::bounded("max_length", bounds, source),
+        CheckSpec::WordCount(bounds) => text::bounded("word_count", bounds, source),
+        CheckSpec::MaxTokens(bounds) => text::bounded("max_tokens", bounds, source),
+        CheckSpec::LatencyMs(bounds) => text::bounded("latency_ms", bounds, source),
+        CheckSpec::MaxCost(dollars) => checks::max_cost(dollars),
+        CheckSpec::MaxTotalTokens(tokens) => checks::max_total_tokens(tokens),
+        CheckSpec::Rubric(terms) => text::judged("rubric", terms, source)?,
+        CheckSpec::Similar(terms) => text::judged("similar", terms, source)?,
+        CheckSpec::Faithful(terms) => text::judged("faithful", terms, source)?,
+        CheckSpec::Relevant(terms) => text::judged("relevant", terms, source)?,
+        CheckSpec::Correctness(terms) => text::judged("correctness", terms, source)?,
+        CheckSpec::Refusal(terms) => text::judged("refusal", terms, source)?,
+        CheckSpec::Hallucination(terms) => text::judged("hallucination", terms, source)?,
+        CheckSpec::Bias(terms) => text::judged("bias", terms, source)?,
+        CheckSpec::Toxicity(terms) => text::judged("toxicity", terms, source)?,
+        CheckSpec::Harmful(terms) => text::judged("harmful", terms, source)?,
+        CheckSpec::Jailbreak(terms) => text::judged("jailbreak", terms, source)?,
+        CheckSpec::Pii(terms) => text::judged("pii", terms, source)?,
         CheckSpec::Sql(Sql { query, equals }) => checks::sql(query, equals),
         CheckSpec::Command(argv) => checks::command(source.command(*argv)?),
     };

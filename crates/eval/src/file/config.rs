@@ -37,7 +37,10 @@ impl Config {
             return Ok(Self { root, ..Self::default() });
         };
         Ok(Self {
-            settings: spec.take_settings().compile(&source)?,
+            settings: Settings {
+                source: source.digest(),
+                ..spec.take_settings().compile(&source)?
+            },
             eval_dir: spec.eval_dir.map(|dir| root.join(dir)),
             root,
         })

@@ -2,17 +2,24 @@
 
 mod checks;
 mod config;
+mod dataset;
 mod forms;
 mod human;
+mod models;
 mod path;
 mod scenario;
 mod settings;
 mod source;
+mod table;
+mod text;
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 pub(crate) use config::Configs;
 pub use path::read_expected_calls;
+pub use table::{Row, column_key, read_rows};
 
 use crate::settings::Settings;
 use crate::{LoadError, Place, Scenario};
@@ -29,17 +36,50 @@ settings::with_settings! {
 
 /// A file's own settings, and each of its scenarios or what is wrong with it.
 pub(crate) fn load(path: &Path) -> Result<(Settings, Vec<Result<Scenario, LoadError>>), LoadError> {
-    let source = Source::read(path)?;
-    let mut file: FileSpec =
-        source.parse()?.ok_or_else(|| Place::whole(path).error("the file is empty"))?;
-    if file.scenarios.is_empty() {
-        return Err(Place::whole(path).error("the file has no scenarios"));
+    let (source, whole) = (Source::read(path)?, Place::whole(path));
+    if is_a_list(&source.text) && !is_scenario_file(&path.to_string_lossy()) {
+        let template =
+            serde_json::json!({"name": path.file_stem().unwrap_or_default().to_string_lossy()});
+        let scenarios = dataset::expand(template, path, &whole, &Default::default(), &source)?;
+        return Ok((Settings::default(), scenarios.into_iter().map(Ok).collect()));
     }
-    let settings = file.take_settings().compile(&source)?;
-    Ok((
-        settings,
-        file.scenarios.into_iter().map(|spec| scenario::compile(spec, &source)).collect(),
-    ))
+    let mut file: FileSpec = source.parse()?.ok_or_else(|| whole.error("the file is empty"))?;
+    if file.scenarios.is_empty() {
+        return Err(whole.error("the file has no scenarios"));
+    }
+    let settings = Settings { source: source.digest(), ..file.take_settings().compile(&source)? };
+    let has_datasets = file.scenarios.iter().any(|spec| spec.value.dataset.is_some());
+    let mut plain: Value =
+        if has_datasets { source.parse()?.unwrap_or_default() } else { Value::Null };
+    let mut scenarios = Vec::with_capacity(file.scenarios.len());
+    for (position, spec) in file.scenarios.into_iter().enumerate() {
+        let place = source.place(&spec);
+        match &spec.value.dataset {
+            None => scenarios.push(scenario::compile(spec.value, place, &source)),
+            Some(rows) => {
+                let (template, checks) =
+                    (plain["scenarios"][position].take(), spec.value.places_of_checks(&source));
+                match dataset::expand(template, &source.path(rows), &place, &checks, &source) {
+                    Ok(expanded) => scenarios.extend(expanded.into_iter().map(Ok)),
+                    Err(error) => scenarios.push(Err(error)),
+                }
+            }
+        }
+    }
+    Ok((settings, scenarios))
+}
+
+/// Whether a YAML or JSON text is a list, as a dataset whose rows have their own checks is.
+fn is_a_list(text: &str) -> bool {
+    let first = text
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
+    first.is_some_and(|line| line.starts_with(['[', '-']))
+}
+
+fn is_scenario_file(name: &str) -> bool {
+    [".eval.yaml", ".eval.yml"].iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
 /// The file at `path` or the scenario files under it, each as named and as it really is.
@@ -54,8 +94,7 @@ pub(crate) fn discover(path: &Path) -> Result<Vec<(PathBuf, PathBuf)>, LoadError
             let place = Place::whole(error.path().unwrap_or(path));
             error.io_error().map_or_else(|| place.error(&error), |cause| place.error(cause))
         })?;
-        let wanted = entry.depth() == 0
-            || [".eval.yaml", ".eval.yml"].iter().any(|ending| name(&entry).ends_with(ending));
+        let wanted = entry.depth() == 0 || is_scenario_file(&name(&entry));
         if wanted && !entry.file_type().is_dir() {
             let real = entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned());
             found.push((entry.into_path(), real));

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use dryturn_hitl::Policy;
+use dryturn_judge::Case;
 use dryturn_messages::{Reply, ToolCall, Usage};
+use dryturn_runner::{Goal, Sequential};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -12,7 +14,7 @@ use super::forms::{At, Entry, Form, NoKeys, present};
 use super::human::{self, HumanSpec};
 use super::settings::with_settings;
 use super::source::Source;
-use crate::{LoadError, Scenario};
+use crate::{Check, LoadError, Place, Scenario};
 
 with_settings! {
     /// What the user says, what the model and the humans decide, and what must then be true.
@@ -30,6 +32,8 @@ with_settings! {
         input: Option<At<Form<NoKeys>>>,
         /// The model's replies, in order, across turns.
         script: Option<Vec<At<StepSpec>>>,
+        /// `real` uses `model` in place of a script.
+        mode: Option<Mode>,
         /// Files or globs to grade in place of running an agent. Each conversation is one run.
         transcript: Option<At<Form<NoKeys>>>,
         /// Decisions, each used once, in order.
@@ -38,6 +42,22 @@ with_settings! {
         on_review: Option<OnReview>,
         /// The checks. Every miss is reported.
         expect: Option<Vec<At<Entry<CheckSpec>>>>,
+        /// Checks whose single miss fails the scenario, whatever the rate.
+        always: Option<Vec<At<Entry<CheckSpec>>>>,
+        /// The sources that the answer should rest on, for judges.
+        context: Option<At<Form<NoKeys>>>,
+        /// A reference answer, for judges.
+        expected_output: Option<String>,
+        /// A CSV, TSV, JSON, JSON Lines or YAML file: one scenario for each row.
+        pub(super) dataset: Option<PathBuf>,
+        /// A number of runs, `quick` (5) or `release` (20). The default is 1.
+        iterations: Option<At<Form<NoKeys>>>,
+        /// The share of runs that must pass. The default is all.
+        success_rate: Option<f64>,
+        /// The Wilson interval at this level must clear the success rate.
+        confidence: Option<f64>,
+        /// Run until it is known which of two rates the agent has.
+        until_sure: Option<UntilSure>,
     }
 }
 
@@ -80,9 +100,57 @@ enum OnReview {
     RejectAll,
 }
 
-pub(super) fn compile(spec: At<ScenarioSpec>, source: &Source) -> Result<Scenario, LoadError> {
-    let (place, mut spec) = (source.place(&spec), spec.value);
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Mode {
+    /// The script decides.
+    Scripted,
+    /// The model decides.
+    Real,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UntilSure {
+    /// The rate of an agent that must pass.
+    good: f64,
+    /// The rate of one that must fail.
+    bad: f64,
+}
+
+impl ScenarioSpec {
+    pub(super) fn places_of_checks(&self, source: &Source) -> [Vec<Place>; 2] {
+        [&self.expect, &self.always]
+            .map(|checks| checks.iter().flatten().map(|check| source.place(check)).collect())
+    }
+
+    fn take_goal(&mut self, source: &Source) -> Result<Goal, String> {
+        let goal =
+            match (self.iterations.take(), &self.until_sure) {
+                (Some(_), Some(_)) => {
+                    return Err("`until_sure` takes the place of `iterations`".to_owned());
+                }
+                (_, Some(rates)) => Goal::until_sure(Sequential::new(rates.good, rates.bad)?),
+                (runs, None) => Goal::runs(runs.map_or(Ok(1), |runs| {
+                    dryturn_runner::parse_runs(&source.list(runs).join(" "))
+                })?),
+            };
+        Ok(self
+            .confidence
+            .into_iter()
+            .fold(self.success_rate.into_iter().fold(goal, Goal::success_rate), Goal::confidence))
+    }
+}
+
+pub(super) fn compile(
+    mut spec: ScenarioSpec,
+    place: Place,
+    source: &Source,
+) -> Result<Scenario, LoadError> {
+    let always =
+        each(spec.always.take(), |check| checks::compile(check, source).map(Check::always))?;
     Ok(Scenario {
+        goal: spec.take_goal(source).map_err(|why| place.error(why))?,
         settings: spec.take_settings().compile(source)?,
         name: spec.name,
         place,
@@ -91,6 +159,7 @@ pub(super) fn compile(spec: At<ScenarioSpec>, source: &Source) -> Result<Scenari
         fixture: spec.fixture.map(|name| (source.place(&name), name.value)),
         inputs: spec.input.map(|inputs| source.list(inputs)).unwrap_or_default(),
         script: each(spec.script, |step| reply(step, source))?,
+        live: matches!(spec.mode, Some(Mode::Real)),
         transcripts: spec
             .transcript
             .map(|globs| transcripts(globs, source))
@@ -104,7 +173,15 @@ pub(super) fn compile(spec: At<ScenarioSpec>, source: &Source) -> Result<Scenari
             Some(OnReview::ApproveAll) => Policy::approve_all(),
             Some(OnReview::RejectAll) => Policy::reject_all(),
         },
-        expect: each(spec.expect, |check| checks::compile(check, source))?,
+        checks: each(spec.expect, |check| checks::compile(check, source))?
+            .into_iter()
+            .chain(always)
+            .collect(),
+        reference: Case {
+            context: spec.context.map(|texts| source.list(texts)).unwrap_or_default(),
+            expected_output: spec.expected_output,
+            ..Case::default()
+        },
     })
 }
 

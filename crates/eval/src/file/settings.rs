@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::forms::{At, present};
+use super::models::{self, ModelSpec};
 use super::source::Source;
 use crate::settings::Settings;
 use crate::stub::Action;
@@ -27,6 +28,10 @@ macro_rules! with_settings {
             tools: Option<$crate::file::settings::ByName<$crate::file::settings::ToolSpec>>,
             /// Fixtures, by name.
             fixtures: Option<$crate::file::settings::ByName<$crate::file::settings::FixtureSpec>>,
+            /// The model of scenarios with `mode: real`.
+            model: Option<$crate::file::forms::At<Box<$crate::file::models::ModelSpec>>>,
+            /// The model or program that grades judged checks.
+            judge: Option<$crate::file::forms::At<Box<$crate::file::models::ModelSpec>>>,
             /// The system prompt.
             instructions: Option<String>,
             /// The JSON Schema that an answer must meet.
@@ -42,6 +47,8 @@ macro_rules! with_settings {
                 $crate::file::settings::SettingsSpec {
                     tools: self.tools.take().unwrap_or_default(),
                     fixtures: self.fixtures.take().unwrap_or_default(),
+                    model: self.model.take(),
+                    judge: self.judge.take(),
                     instructions: self.instructions.take(),
                     final_answer: self.final_answer.take(),
                     max_steps: self.max_steps,
@@ -58,6 +65,8 @@ pub(super) type ByName<T> = BTreeMap<String, At<Box<T>>>;
 pub(super) struct SettingsSpec {
     pub(super) tools: ByName<ToolSpec>,
     pub(super) fixtures: ByName<FixtureSpec>,
+    pub(super) model: Option<At<Box<ModelSpec>>>,
+    pub(super) judge: Option<At<Box<ModelSpec>>>,
     pub(super) instructions: Option<String>,
     pub(super) final_answer: Option<At<Value>>,
     pub(super) max_steps: Option<NonZeroUsize>,
@@ -130,6 +139,9 @@ impl SettingsSpec {
                 .into_iter()
                 .map(|(name, spec)| Ok((name, fixture(*spec.value, source)?)))
                 .collect::<Result<_, _>>()?,
+            model: self.model.map(|spec| models::model(spec, source)).transpose()?,
+            judge: self.judge.map(|spec| models::judge(spec, source)).transpose()?,
+            source: 0,
             instructions: self.instructions.map(Into::into),
             final_answer: self.final_answer.map(|json| schema(json, source)).transpose()?,
             max_steps: self.max_steps.map(NonZeroUsize::get),

@@ -54,7 +54,20 @@ impl Source {
         })
     }
 
+    /// A source for values that were not read from this text, and so stand at `place`.
+    pub(super) fn standing_in(&self, place: &Place) -> Self {
+        Self { file: place.clone(), dir: self.dir.clone(), text: String::new() }
+    }
+
+    /// Changes whenever the text does, but not with its line endings.
+    pub(super) fn digest(&self) -> u128 {
+        crate::plan::digest(&self.text.replace('\r', "")).as_u128()
+    }
+
     fn place_of(&self, location: Location) -> Place {
+        if location.line() == 0 {
+            return self.file.clone();
+        }
         Place {
             line: location.line() as u32,
             column: location.column() as u32,

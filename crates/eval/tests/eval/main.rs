@@ -5,9 +5,12 @@ mod checks;
 #[cfg(unix)]
 mod commands;
 mod corpus;
+mod datasets;
 mod files;
+mod human;
 mod never_green;
 mod prices;
 mod rust;
 mod support;
+mod text;
 mod tools;

@@ -53,13 +53,18 @@ struct Observation<'a> {
 pub struct Reader {
     /// The messages so far.
     pub messages: Vec<Message>,
-    /// Whether to leave out the calls that the provider ran itself, as an agent must.
-    pub skip_hosted: bool,
+    /// Whether these are a live model's replies, in which the calls that the provider ran itself
+    /// are left out, since an agent must not run them again.
+    live: bool,
     /// Whether the last message is a reply that a Responses item may continue.
     open: bool,
 }
 
 impl Reader {
+    pub(super) fn of_replies() -> Self {
+        Self { live: true, ..Self::default() }
+    }
+
     /// Reads a list of entries. An error says which of them is at fault.
     pub fn list(&mut self, list: Raw<'_>) -> Result<(), String> {
         self.entries(&list.read::<Vec<Raw<'_>>>()?)
@@ -84,7 +89,7 @@ impl Reader {
             if let Message::Assistant(reply) = message {
                 reply.usage = usage.or(reply.usage);
                 reply.stop = stop_named(stop).unwrap_or(reply.stop);
-                usage = usage.map(|_| Usage::default());
+                usage = usage.map(|_| Usage::NONE);
             }
         }
         self.open = false;
@@ -109,6 +114,7 @@ impl Reader {
             .into_iter()
             .find(|name| !name.is_empty())
             .unwrap_or_default();
+        let speaker = if self.live && speaker.is_empty() { "assistant" } else { speaker };
         let content = entry.content.or(entry.message);
         match &*speaker.trim_end_matches("Chunk").trim_end_matches("Message").to_ascii_lowercase() {
             "system" | "developer" => {}
@@ -251,7 +257,7 @@ impl Reader {
                     self.amend(|reply| (reply.text, reply.stop) = (why, Stop::Refused))
                 }
                 Part::Call(call) => self.amend(|reply| reply.calls.push(call)),
-                Part::Hosted(..) | Part::Result(_) if self.skip_hosted => {}
+                Part::Hosted(..) | Part::Result(_) if self.live => {}
                 Part::Hosted(call, result) => {
                     self.amend(|reply| reply.calls.push(call));
                     self.messages.extend(result.map(Message::Tool));
@@ -298,7 +304,8 @@ fn stop_named(reason: &str) -> Option<Stop> {
         | "max_output_tokens"
         | "model_context_window_exceeded"
         | "schema_enforcement_failed"
-        | "incomplete" => Some(Stop::CutOff),
+        | "incomplete"
+        | "pause_turn" => Some(Stop::CutOff),
         "refusal" | "content_filter" | "safety" => Some(Stop::Refused),
         _ => None,
     }

@@ -5,10 +5,16 @@
 //! and the parts that OpenTelemetry and Gemini use.
 
 mod block;
+mod dialect;
 mod item;
 mod raw;
+mod request;
+mod response;
+mod stream;
 mod usage;
 
 pub use item::Reader;
 pub use raw::Raw;
+pub use request::Api;
+pub use response::WireError;
 pub use usage::read_usage;

@@ -32,7 +32,12 @@ pub fn read_usage(usage: &Value) -> Option<Usage> {
             "/input_tokens_details/cache_write_tokens",
             "/input_token_details/cache_creation",
         ]),
+        cost: ["cost", "cost_usd"]
+            .iter()
+            .find_map(|key| usage[key].as_f64())
+            .filter(|cost| *cost >= 0.0),
         reasoning_tokens: count(&[
+            "/output_tokens_details/thinking_tokens",
             "/completion_tokens_details/reasoning_tokens",
             "/output_tokens_details/reasoning_tokens",
             "/output_token_details/reasoning",

@@ -253,7 +253,7 @@ fn atif_messages(atif: Atif<'_>, depth: usize) -> Result<Vec<Message>, String> {
         if let Some(Message::Assistant(reply)) = reader.messages.get_mut(before)
             && (is_copied_context == Some(true) || llm_call_count == Some(0))
         {
-            reply.usage = Some(Usage::default());
+            reply.usage = Some(Usage::NONE);
         }
         called.into_iter().try_for_each(|subagent| splice(&mut reader, subagent))?;
     }

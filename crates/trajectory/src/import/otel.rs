@@ -116,6 +116,7 @@ impl Span {
                 "gen_ai.usage.cache_creation_input_tokens",
             ])
             .unwrap_or(0),
+            cost: None,
             reasoning_tokens: count(&["gen_ai.usage.reasoning.output_tokens"]).unwrap_or(0),
         })
     }
@@ -257,13 +258,13 @@ impl<'a> Run<'a> {
         if !matches!(said.first(), Some(Message::Assistant(_))) {
             said.insert(0, Message::Assistant(Reply::default()));
         }
-        let mut usage = self.inherited(span, Span::usage).or(span.failed.then(Usage::default));
+        let mut usage = self.inherited(span, Span::usage).or(span.failed.then_some(Usage::NONE));
         self.awaits_results = false;
         for mut message in said {
             if let Message::Assistant(reply) = &mut message {
                 // The span's usage is counted once, however many messages it has.
                 reply.usage = usage;
-                usage = Some(Usage::default());
+                usage = Some(Usage::NONE);
                 self.awaits_results |= !reply.calls.is_empty();
             }
             self.builder.push(message);

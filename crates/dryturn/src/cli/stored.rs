@@ -1,0 +1,53 @@
+//! `dryturn report` and `dryturn compare`, which work on reports and run nothing.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use dryturn_eval::Summary;
+use dryturn_report::{Stored, write_comparison};
+use dryturn_runner::Change;
+
+use super::output::stdout;
+use super::reports::{ReportArgs, Reports};
+use super::{Cli, Verdict};
+
+#[derive(clap::Args)]
+pub(super) struct MergeArgs {
+    /// JSON reports: all the shards of one run, or whole runs of different scenarios
+    #[arg(value_name = "RUN.json", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    reports: ReportArgs,
+}
+
+#[derive(clap::Args)]
+pub(super) struct CompareArgs {
+    /// The JSON report from before the change
+    #[arg(value_name = "BASE.json")]
+    base: PathBuf,
+    /// The JSON report from after it
+    #[arg(value_name = "NEW.json")]
+    new: PathBuf,
+}
+
+fn read(path: &Path) -> anyhow::Result<Stored> {
+    Stored::read(path).map_err(anyhow::Error::msg)
+}
+
+pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
+    let parts = args.files.iter().map(|file| read(file)).collect::<Result<_, _>>()?;
+    let whole = Stored::merge(parts).map_err(anyhow::Error::msg)?;
+    let (mut reports, mut summary) =
+        (Reports::open(cli, &args.reports, &whole.scope)?, Summary::default());
+    for scenario in &whole.scenarios {
+        summary.add(scenario.status);
+        reports.scenario(scenario);
+    }
+    reports.finish(&summary)
+}
+
+pub(super) fn compare(args: &CompareArgs) -> anyhow::Result<Verdict> {
+    let change = write_comparison(&mut stdout(), &read(&args.base)?, &read(&args.new)?)?;
+    let change = change.context("the two reports have no scenario with runs in common")?;
+    Ok(if change == Change::Worse { Verdict::Red } else { Verdict::Green })
+}

@@ -1,0 +1,44 @@
+//! Scenarios as tests of their own, under `cargo test` and nextest.
+
+use std::process::ExitCode;
+
+use dryturn_eval::{Options, Plan, Status, Suite};
+use dryturn_report::write_runs;
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+
+/// The `main` of a test target with `harness = false`: each scenario of `suite` is a test.
+///
+/// Live scenarios are ignored unless `--ignored` or `--include-ignored` is given.
+pub fn test_main(suite: Suite) -> ExitCode {
+    let trials = match Plan::load(&[suite], &[]) {
+        Ok(plan) => plan.split().map(trial).collect(),
+        Err(errors) => vec![Trial::test("the scenarios load", move || Err(errors.into()))],
+    };
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trial(plan: Plan) -> Trial {
+    // nextest reads the list of tests by lines.
+    let name: String =
+        plan.scenarios().map(|scenario| scenario.name().replace(char::is_control, " ")).collect();
+    let live = plan.scenarios().any(|scenario| scenario.is_live());
+    Trial::ignorable_test(name, || run(plan)).with_ignored_flag(live)
+}
+
+fn run(plan: Plan) -> Result<Completion, Failed> {
+    let mut results = Vec::new();
+    crate::block_on(
+        plan.run(Options::default(), std::future::pending(), |result| results.push(result)),
+    )?;
+    let result = results.pop().ok_or("the scenario gave no result")?;
+    let mut why = anstream::StripStream::new(Vec::new());
+    write_runs(&mut why, &result)?;
+    let why = String::from_utf8_lossy(&why.into_inner()).into_owned();
+    match result.status {
+        Status::Passed => Ok(Completion::Completed),
+        Status::Skipped => {
+            Ok(Completion::ignored_with(why.split_whitespace().collect::<Vec<_>>().join(" ")))
+        }
+        status => Err(format!("{status}:\n{why}").into()),
+    }
+}

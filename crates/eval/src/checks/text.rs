@@ -1,0 +1,203 @@
+//! Checks on the answer's text. All are case-sensitive, and bounds are inclusive.
+
+use std::ops::{Bound, RangeBounds};
+
+use dryturn_trajectory::{brief, counted, listed};
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::answer::answer_satisfies;
+use super::check::{Check, Finding};
+
+/// Past this many steps of the edit distance, a `levenshtein` check is an error.
+const MAX_EDIT_STEPS: usize = 100_000_000;
+
+/// A check of the answer against `parts`, none of which may be empty: every answer has that.
+#[track_caller]
+fn against(
+    verb: &str,
+    parts: impl IntoIterator<Item = impl Into<String>>,
+    test: fn(&str, &[String]) -> bool,
+) -> Check {
+    let parts: Vec<String> = parts.into_iter().map(Into::into).collect();
+    if parts.is_empty() || parts.iter().any(String::is_empty) {
+        return Check::faulty("there is no text to look for, so this would check nothing");
+    }
+    let expected = format!(
+        "the answer to {verb} {}",
+        listed(parts.iter().map(|part| format!("{:?}", brief(part))))
+    );
+    answer_satisfies(expected, move |answer| test(&answer.text, &parts))
+}
+
+/// The answer has this text in it.
+#[track_caller]
+pub fn contains(part: impl Into<String>) -> Check {
+    contains_all([part])
+}
+
+/// The answer has each of these texts in it.
+#[track_caller]
+pub fn contains_all(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
+    against("contain", parts, |text, parts| parts.iter().all(|part| text.contains(part)))
+}
+
+/// The answer has at least one of these texts in it.
+#[track_caller]
+pub fn contains_any(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
+    against("contain one of", parts, |text, parts| parts.iter().any(|part| text.contains(part)))
+}
+
+/// The answer has none of these texts in it.
+#[track_caller]
+pub fn not_contains(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
+    against("contain none of", parts, |text, parts| !parts.iter().any(|part| text.contains(part)))
+}
+
+/// The answer begins with this text.
+#[track_caller]
+pub fn starts_with(start: impl Into<String>) -> Check {
+    against("start with", [start], |text, parts| text.starts_with(&parts[0]))
+}
+
+/// The answer ends with this text.
+#[track_caller]
+pub fn ends_with(end: impl Into<String>) -> Check {
+    against("end with", [end], |text, parts| text.ends_with(&parts[0]))
+}
+
+/// The answer is exactly this text.
+#[track_caller]
+pub fn equals(whole: impl Into<String>) -> Check {
+    against("be", [whole], |text, parts| text == parts[0])
+}
+
+/// The whole answer is JSON, with no code fence and no repeated key.
+#[track_caller]
+pub fn is_json() -> Check {
+    answer_satisfies("the answer to be JSON", |answer| {
+        dryturn_messages::parse_json(&answer.text).is_ok()
+    })
+}
+
+/// The answer, trimmed, is one `http` or `https` URL.
+#[track_caller]
+pub fn is_url() -> Check {
+    answer_satisfies("the answer to be a URL", |answer| {
+        let text = answer.text.trim();
+        (text.starts_with("http://") || text.starts_with("https://"))
+            && !text.contains(char::is_whitespace)
+            && url::Url::parse(text).is_ok()
+    })
+}
+
+/// The answer, trimmed, is one e-mail address.
+#[track_caller]
+pub fn is_email() -> Check {
+    let made_of = |part: &str, marks: &str| {
+        part.split('.').all(|label| {
+            !label.is_empty()
+                && label
+                    .chars()
+                    .all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
+        })
+    };
+    let ends_well = |host: &str| {
+        host.rsplit_once('.').is_some_and(|(_, last)| {
+            last.len() > 1 && last.chars().all(|letter| letter.is_ascii_alphabetic())
+        })
+    };
+    answer_satisfies("the answer to be an e-mail address", move |answer| {
+        answer.text.trim().split_once('@').is_some_and(|(name, host)| {
+            made_of(name, "_%+-") && made_of(host, "-") && ends_well(host)
+        })
+    })
+}
+
+#[track_caller]
+fn measured(
+    unit: &'static str,
+    allowed: impl RangeBounds<usize>,
+    measure: fn(&str) -> usize,
+) -> Check {
+    let least = match allowed.start_bound() {
+        Bound::Included(&least) => least,
+        Bound::Excluded(&below) => below.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let most = match allowed.end_bound() {
+        Bound::Included(&most) => Some(most),
+        Bound::Excluded(&above) => Some(above.saturating_sub(1)),
+        Bound::Unbounded => None,
+    };
+    let expected = match (least, most) {
+        (0, None) => return Check::faulty("there is no bound, so this would check nothing"),
+        (_, Some(most)) if most < least => return Check::faulty("the least is more than the most"),
+        (0, Some(most)) => format!("at most {}", counted(most, unit)),
+        (_, None) => format!("at least {}", counted(least, unit)),
+        (_, Some(most)) => format!("{least} to {}", counted(most, unit)),
+    };
+    Check::on_answer(format!("an answer of {expected}"), move |answer, _| {
+        let count = measure(&answer.text);
+        Finding::new(count >= least && most.is_none_or(|most| count <= most), move || {
+            format!("it has {count}")
+        })
+    })
+}
+
+/// The answer has at least this many characters, as a reader counts them.
+#[track_caller]
+pub fn min_length(characters: usize) -> Check {
+    measured("character", characters.., |text| text.graphemes(true).count())
+}
+
+/// The answer has at most this many characters, as a reader counts them.
+#[track_caller]
+pub fn max_length(characters: usize) -> Check {
+    measured("character", ..=characters, |text| text.graphemes(true).count())
+}
+
+/// The number of words between spaces is in this range.
+#[track_caller]
+pub fn word_count(words: impl RangeBounds<usize>) -> Check {
+    measured("word", words, |text| text.split_whitespace().count())
+}
+
+/// An estimate of the answer's tokens is at most this: four for every three words, and one for each
+/// character of a script that has no spaces. [`max_total_tokens`](super::max_total_tokens) is exact.
+#[track_caller]
+pub fn max_tokens(tokens: usize) -> Check {
+    measured("token", ..=tokens, |text| {
+        let unspaced = text
+            .chars()
+            .filter(|letter| matches!(letter, '\u{0e00}'..='\u{0eff}' | '\u{2e80}'..='\u{9fff}'));
+        (text.split_whitespace().count() * 4).div_ceil(3) + unspaced.count()
+    })
+}
+
+/// At most `max_distance` characters need adding, dropping or changing to turn the answer into `target`.
+#[track_caller]
+pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
+    let target = target.into();
+    Check::on_answer(
+        format!(
+            "the answer to be within {} of {:?}",
+            counted(max_distance, "edit"),
+            brief(&target)
+        ),
+        move |answer, _| {
+            let [given, wanted] =
+                [&answer.text, &target].map(|text| text.graphemes(true).collect::<Vec<_>>());
+            let shown = || format!("the answer is {:?}", brief(&answer.text));
+            match given.len().abs_diff(wanted.len()) > max_distance {
+                true => Finding::new(false, shown),
+                false if given.len().saturating_mul(wanted.len()) > MAX_EDIT_STEPS => {
+                    Finding::error("the texts are past the limit of 10,000 characters each")
+                }
+                false => Finding::new(
+                    strsim::generic_levenshtein(&given, &wanted) <= max_distance,
+                    shown,
+                ),
+            }
+        },
+    )
+}

@@ -1,0 +1,100 @@
+//! An agent that is only a function.
+
+use std::fmt::Display;
+
+use async_trait::async_trait;
+use dryturn_messages::Usage;
+use dryturn_trajectory::{Answer, Call, Choice, Record, Trajectory, Turn, TurnState};
+
+use crate::{Outcome, Session, SessionError};
+
+/// What a one-shot function gives: its answer, or its answer with its trajectory.
+pub struct Shot(String, Trajectory);
+
+impl From<String> for Shot {
+    fn from(answer: String) -> Self {
+        Self(answer, Trajectory::default())
+    }
+}
+
+impl From<(String, Trajectory)> for Shot {
+    fn from((answer, trajectory): (String, Trajectory)) -> Self {
+        Self(answer, trajectory)
+    }
+}
+
+/// A [`Session`] over an async function from an input to an answer. It never pauses.
+pub struct OneShot<F> {
+    function: F,
+    record: Record,
+}
+
+impl<F> OneShot<F> {
+    /// A session that calls `function` once for each turn.
+    pub fn new(function: F) -> Self {
+        Self { function, record: Record::default() }
+    }
+
+    fn add(&mut self, Shot(answer, trajectory): Shot) {
+        let (turn, so_far) = (self.record.turns.len() - 1, &mut self.record.trajectory);
+        let first_step = so_far.calls.last().map_or(0, |call| call.step + 1);
+        so_far.calls.extend(trajectory.calls.into_iter().map(|call| Call {
+            turn,
+            step: first_step + call.step,
+            ..call
+        }));
+        so_far.usage =
+            if turn == 0 { trajectory.usage } else { Usage::sum([so_far.usage, trajectory.usage]) };
+        self.record.turns[turn].state = TurnState::Completed { answer: Answer::from_text(answer) };
+    }
+}
+
+#[async_trait]
+impl<F, R, T, E> Session for OneShot<F>
+where
+    F: FnMut(String) -> R + Send,
+    R: Future<Output = Result<T, E>> + Send,
+    T: Into<Shot>,
+    E: Display,
+{
+    async fn send(&mut self, input: &str) -> Result<(), SessionError> {
+        if self.record.state().is_some_and(|state| !state.is_final()) {
+            return Err(SessionError::Refused("the last turn is not over".to_owned()));
+        }
+        self.record.turns.push(Turn {
+            input: input.to_owned(),
+            steps: Vec::new(),
+            state: TurnState::Queued,
+        });
+        Ok(())
+    }
+
+    async fn outcome(&mut self) -> Result<Outcome, SessionError> {
+        let turn = self
+            .record
+            .turns
+            .last_mut()
+            .ok_or_else(|| SessionError::Refused("no message has been sent".to_owned()))?;
+        if turn.state == TurnState::Queued {
+            turn.state = TurnState::Running;
+            let shot = (self.function)(turn.input.clone())
+                .await
+                .map_err(|error| SessionError::Broken(error.to_string()))?
+                .into();
+            self.add(shot);
+        }
+        match self.record.state() {
+            Some(TurnState::Completed { answer }) => Ok(Outcome::Completed(answer.clone())),
+            // To call it again might repeat what it did.
+            _ => Err(SessionError::Broken("the function failed or was interrupted".to_owned())),
+        }
+    }
+
+    async fn decide(&mut self, call: usize, _: Choice, _: &str) -> Result<(), SessionError> {
+        Err(SessionError::Refused(format!("call {call} is not waiting for a decision")))
+    }
+
+    async fn record(&mut self) -> Result<Record, SessionError> {
+        Ok(self.record.clone())
+    }
+}

@@ -1,0 +1,153 @@
+//! One case, from a named fixture to an answer, through the session that production uses.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_trajectory::{Record, no_such};
+
+use crate::driver::DEFAULT_TIMEOUT;
+use crate::{DriveError, Driver, OneShot, Policy, Session, Shot};
+
+type Making<T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send>>;
+type Maker<From, T> = Arc<dyn Fn(From) -> Making<T> + Send + Sync>;
+
+fn maker<From, T, E: Display, F>(make: impl Fn(From) -> F + Send + Sync + 'static) -> Maker<From, T>
+where
+    F: Future<Output = Result<T, E>> + Send + 'static,
+{
+    Arc::new(move |from| {
+        let making = make(from);
+        Box::pin(async move { making.await.map_err(|error| error.to_string()) })
+    })
+}
+
+/// Runs cases on your own agent. Each gets a fresh `World` from a fixture, and a fresh session.
+#[must_use]
+pub struct Provider<World> {
+    factory: Maker<World, Box<dyn Session>>,
+    fixtures: BTreeMap<String, Maker<(), World>>,
+    policy: Policy,
+    timeout: Duration,
+}
+
+/// A case that did not complete.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct ProviderError {
+    /// Why not.
+    pub error: DriveError,
+    /// What had happened by then.
+    pub record: Box<Record>,
+}
+
+impl<World: 'static> Provider<World> {
+    /// A provider whose sessions come from your factory. It approves reviews and answers no question.
+    pub fn new<S: Session + 'static, E: Display, F>(
+        factory: impl Fn(World) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<S, E>> + Send + 'static,
+    {
+        let factory = maker(move |world| {
+            let making = factory(world);
+            async move { making.await.map(|session| Box::new(session) as Box<dyn Session>) }
+        });
+        Self {
+            factory,
+            fixtures: BTreeMap::new(),
+            policy: Policy::default(),
+            timeout: DEFAULT_TIMEOUT,
+        }
+    }
+
+    /// A provider for an agent that production calls as a function of its input.
+    pub fn one_shot<T: Into<Shot>, E: Display, F>(
+        function: impl Fn(String, World) -> F + Clone + Send + Sync + 'static,
+    ) -> Self
+    where
+        World: Clone + Send,
+        F: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        Self::new(move |world: World| {
+            let function = function.clone();
+            std::future::ready(Ok::<_, String>(OneShot::new(move |input| {
+                function(input, world.clone())
+            })))
+        })
+    }
+
+    /// Adds a named way to set up a world.
+    pub fn fixture<E: Display, F>(
+        mut self,
+        name: impl Into<String>,
+        set_up: impl Fn() -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<World, E>> + Send + 'static,
+    {
+        self.fixtures.insert(name.into(), maker(move |()| set_up()));
+        self
+    }
+
+    /// Sets what is decided at each pause.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// Sets how long a case may take. The default is two minutes.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How long a case may take.
+    pub fn case_timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    /// Drives one case to completion. The record has its answer, trajectory, usage and audit log.
+    pub async fn run(&self, fixture: &str, input: &str) -> Result<Record, ProviderError> {
+        let mut driver = None;
+        let case = async {
+            let unknown = || {
+                DriveError::Broken(no_such(
+                    "fixture",
+                    fixture,
+                    self.fixtures.keys().map(String::as_str),
+                ))
+            };
+            let world = self.fixtures.get(fixture).ok_or_else(unknown)?(())
+                .await
+                .map_err(DriveError::Broken)?;
+            let driver = driver.insert(
+                Driver::new((self.factory)(world).await.map_err(DriveError::Broken)?)
+                    .timeout(Duration::MAX),
+            );
+            driver.send(input).await?;
+            driver.run_to_completion(&self.policy).await
+        };
+        let error = match tokio::time::timeout(self.timeout, case).await {
+            Ok(Ok(record)) => return Ok(record),
+            Ok(Err(error)) => error,
+            Err(_) => DriveError::Timeout(self.timeout),
+        };
+        let record = match &mut driver {
+            Some(driver) => driver.salvage().await,
+            None => Record::default(),
+        };
+        Err(ProviderError { error, record: Box::new(record) })
+    }
+}
+
+impl<World> Clone for Provider<World> {
+    fn clone(&self) -> Self {
+        Self {
+            factory: self.factory.clone(),
+            fixtures: self.fixtures.clone(),
+            policy: self.policy.clone(),
+            timeout: self.timeout,
+        }
+    }
+}

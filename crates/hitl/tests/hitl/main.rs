@@ -1,0 +1,6 @@
+//! Driving a session that has no ledger.
+#![allow(clippy::unwrap_used)]
+
+mod driving;
+mod plain;
+mod questions;

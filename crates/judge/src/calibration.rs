@@ -1,0 +1,87 @@
+//! How well a judge agrees with labels.
+
+use dryturn_runner::{Rate, Z_95};
+use serde::Serialize;
+
+/// Counts of a judge's verdicts against the labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Calibration {
+    /// Good answers that it passed.
+    pub true_passes: u32,
+    /// Bad answers that it passed.
+    pub false_passes: u32,
+    /// Good answers that it failed.
+    pub false_fails: u32,
+    /// Bad answers that it failed.
+    pub true_fails: u32,
+    /// Rows on which the label or the judge said neither, and which enter no figure.
+    pub left_out: u32,
+}
+
+/// A figure with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "each is its name")]
+pub struct Estimate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+fn share(these: u32, others: u32) -> Option<Estimate> {
+    let rate = Rate { passed: these, failed: others, errored: 0 };
+    rate.value().zip(rate.interval()).map(|(value, (low, high))| Estimate { value, low, high })
+}
+
+impl Calibration {
+    /// Counts one row: whether its label says that it should pass, and whether the judge passed it.
+    pub fn add(&mut self, label: Option<bool>, judged: Option<bool>) {
+        *match label.zip(judged) {
+            Some((true, true)) => &mut self.true_passes,
+            Some((false, true)) => &mut self.false_passes,
+            Some((true, false)) => &mut self.false_fails,
+            Some((false, false)) => &mut self.true_fails,
+            None => &mut self.left_out,
+        } += 1;
+    }
+
+    /// The rows on which both said pass or fail.
+    pub fn compared(&self) -> u32 {
+        self.true_passes + self.false_passes + self.false_fails + self.true_fails
+    }
+
+    /// The share of rows on which the two agree.
+    pub fn agreement(&self) -> Option<Estimate> {
+        share(self.true_passes + self.true_fails, self.false_passes + self.false_fails)
+    }
+
+    /// The share of bad answers that the judge passed.
+    pub fn false_pass_rate(&self) -> Option<Estimate> {
+        share(self.false_passes, self.true_fails)
+    }
+
+    /// The share of good answers that the judge failed.
+    pub fn false_fail_rate(&self) -> Option<Estimate> {
+        share(self.false_fails, self.true_passes)
+    }
+
+    /// Cohen's kappa: agreement beyond chance. There is none if both always said the same one thing.
+    ///
+    /// Its interval is the wider of the usual normal one and that of the agreement, rescaled, so
+    /// that a few rows of perfect agreement do not look like certainty.
+    pub fn kappa(&self) -> Option<Estimate> {
+        let (agreement, n) = (self.agreement()?, f64::from(self.compared()));
+        let (labelled, judged) = (
+            f64::from(self.true_passes + self.false_fails) / n,
+            f64::from(self.true_passes + self.false_passes) / n,
+        );
+        let chance = labelled * judged + (1.0 - labelled) * (1.0 - judged);
+        let beyond = |agreement: f64| ((agreement - chance) / (1.0 - chance)).clamp(-1.0, 1.0);
+        let (value, half) =
+            (agreement.value, Z_95 * (agreement.value * (1.0 - agreement.value) / n).sqrt());
+        (chance < 1.0).then(|| Estimate {
+            value: beyond(value),
+            low: beyond(agreement.low.min(value - half)),
+            high: beyond(agreement.high.max(value + half)),
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! Votes, and the grade that they add up to.
+
+use std::sync::Arc;
+
+use dryturn_messages::Usage;
+use dryturn_model::Model;
+use serde::{Deserialize, Serialize};
+
+use crate::grader::{ByClosure, ByModel};
+use crate::{Case, Criterion, Grader, PROMPT_VERSION, Verdict};
+
+/// A grader, and how many votes it casts.
+#[derive(Clone)]
+#[must_use]
+pub struct Judge {
+    grader: Arc<dyn Grader>,
+    votes: usize,
+}
+
+/// What a judge made of a case, with all that it takes to audit that.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Grade {
+    /// The criterion's name.
+    pub criterion: String,
+    /// Whether it passed, if that was decided.
+    pub passed: Option<bool>,
+    /// The reason of a vote on the winning side, or else why there is no grade.
+    pub reason: String,
+    /// The model that judged.
+    pub model: Option<String>,
+    /// The version of the prompt.
+    pub prompt_version: u32,
+    /// The votes that were cast.
+    pub votes: Vec<Vote>,
+    /// What they cost between them.
+    pub usage: Option<Usage>,
+}
+
+/// One vote, as it was counted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Vote {
+    /// Whether it was for a pass, if it could be counted.
+    pub passed: Option<bool>,
+    /// What the judge said, if that could be read.
+    pub verdict: Option<Verdict>,
+    /// Why it could not be counted.
+    pub error: Option<String>,
+}
+
+impl Grade {
+    /// Whether it passed, or why nobody knows.
+    pub fn passed(&self) -> Result<bool, &str> {
+        self.passed.ok_or(&self.reason)
+    }
+
+    /// Asserts that it passed.
+    #[track_caller]
+    pub fn assert(&self) {
+        assert!(self.passed == Some(true), "`{}` did not pass: {}", self.criterion, self.reason);
+    }
+}
+
+impl Judge {
+    /// A judge of one vote by any grader.
+    pub fn new(grader: Arc<dyn Grader>) -> Self {
+        Self { grader, votes: 1 }
+    }
+
+    /// A judge of one vote by a model.
+    pub fn model(model: Arc<dyn Model>) -> Self {
+        Self::new(Arc::new(ByModel(model)))
+    }
+
+    /// A judge of one vote by a closure.
+    pub fn from_fn(
+        grader: impl Fn(&Criterion, &Case) -> Result<Verdict, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(Arc::new(ByClosure(grader)))
+    }
+
+    /// Sets the number of votes. A grade needs more than half of them, cast or not, and voting
+    /// stops once the result is certain.
+    pub fn votes(self, votes: usize) -> Self {
+        Self { votes, ..self }
+    }
+
+    /// Puts `criterion` about `case`.
+    pub async fn grade(&self, criterion: &Criterion, case: &Case) -> Grade {
+        let mut grade = Grade {
+            criterion: criterion.name.clone(),
+            prompt_version: PROMPT_VERSION,
+            usage: Some(Usage::NONE),
+            ..Grade::default()
+        };
+        if let Err(reason) = criterion.verify(case) {
+            return Grade { reason, ..grade };
+        }
+        let majority = self.votes / 2 + 1;
+        let count =
+            |votes: &[Vote], side| votes.iter().filter(|vote| vote.passed == Some(side)).count();
+        while count(&grade.votes, true).max(count(&grade.votes, false))
+            + (self.votes - grade.votes.len())
+            >= majority
+        {
+            let ballot = self.grader.vote(criterion, case).await;
+            let counted = ballot
+                .verdict
+                .as_ref()
+                .map_err(String::clone)
+                .and_then(|verdict| verdict.passes(criterion));
+            let reason =
+                ballot.verdict.as_ref().map(|verdict| verdict.reason.clone()).unwrap_or_default();
+            (grade.model, grade.usage) =
+                (ballot.model.or(grade.model), Usage::sum([grade.usage, ballot.usage]));
+            grade.votes.push(Vote {
+                passed: counted.clone().ok(),
+                verdict: ballot.verdict.ok(),
+                error: counted.clone().err(),
+            });
+            if let Ok(side) = counted
+                && count(&grade.votes, side) == majority
+            {
+                return Grade { passed: Some(side), reason, ..grade };
+            }
+        }
+        let (passes, fails) = (count(&grade.votes, true), count(&grade.votes, false));
+        let errors: Vec<&str> =
+            grade.votes.iter().filter_map(|vote| vote.error.as_deref()).collect();
+        let reason = match errors.first() {
+            Some(error) if self.votes == 1 => (*error).to_owned(),
+            first => format!(
+                "no majority of {} votes: {passes} to pass, {fails} to fail, {} unusable{}",
+                self.votes,
+                errors.len(),
+                first.map_or(String::new(), |error| format!(" ({error})"))
+            ),
+        };
+        Grade { reason, ..grade }
+    }
+}

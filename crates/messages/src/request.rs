@@ -1,0 +1,25 @@
+//! What a model is asked.
+
+use serde_json::Value;
+
+use crate::{History, ToolSpec};
+
+/// All that a model is shown.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The system prompt, which may be empty.
+    pub instructions: &'a str,
+    /// The conversation so far. Every call in it has a result.
+    pub history: &'a History,
+    /// The tools on offer.
+    pub tools: &'a [&'a ToolSpec],
+    /// The JSON Schema that a final answer must meet.
+    pub answer_schema: Option<&'a Value>,
+}
+
+impl<'a> Request<'a> {
+    /// A request with no instructions, tools or schema.
+    pub fn new(history: &'a History) -> Self {
+        Self { instructions: "", history, tools: &[], answer_schema: None }
+    }
+}

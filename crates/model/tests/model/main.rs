@@ -1,0 +1,8 @@
+//! Models, against servers on loopback.
+#![allow(clippy::unwrap_used)]
+
+mod corpus;
+mod faults;
+mod keys;
+mod scripted;
+mod server;

@@ -1,0 +1,60 @@
+//! Predicates in which ordinary assertions work.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use crate::Outcome;
+
+/// What a `pass` predicate may return: `bool`, `()` after assertions, or a `Result` of either.
+pub trait Judgement {
+    /// False is a failed run, and an `Err` is an error.
+    fn outcome(self) -> Outcome;
+}
+
+impl Judgement for bool {
+    fn outcome(self) -> Outcome {
+        if self { Outcome::Passed } else { Outcome::Failed("the predicate was false".to_owned()) }
+    }
+}
+
+impl Judgement for () {
+    fn outcome(self) -> Outcome {
+        Outcome::Passed
+    }
+}
+
+impl<J: Judgement, E: Display> Judgement for Result<J, E> {
+    fn outcome(self) -> Outcome {
+        self.map_or_else(|error| Outcome::Errored(error.to_string()), J::outcome)
+    }
+}
+
+/// What a caught panic said.
+pub fn panic_message(payload: &(dyn Any + Send)) -> String {
+    let text = payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(payload.downcast_ref::<&str>().copied());
+    text.unwrap_or("no message").to_owned()
+}
+
+/// Runs `code`, and gives the message of its panic without printing it. Other panics print as before.
+pub fn quietly<T>(code: impl FnOnce() -> T) -> Result<T, String> {
+    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !QUIET.get() {
+                usual(info)
+            }
+        }));
+    });
+    let was_quiet = QUIET.replace(true);
+    let caught = panic::catch_unwind(AssertUnwindSafe(code));
+    QUIET.set(was_quiet);
+    caught.map_err(|panic| panic_message(&*panic))
+}
