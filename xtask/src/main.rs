@@ -1,7 +1,11 @@
 //! The workspace's own commands: `cargo xtask VERB`.
 
 mod bench;
+#[cfg(unix)]
+mod chaos;
 mod layers;
+#[cfg(unix)]
+mod postgres;
 mod smoke;
 
 use std::ffi::OsString;
@@ -22,6 +26,15 @@ enum Task {
     Bench(bench::Args),
     /// Run a tool call and a judged check through all three clients, on a local llama.cpp server
     Smoke(smoke::Args),
+    /// Kill real workers, and check that no effect is repeated or lost
+    #[cfg(unix)]
+    Chaos(chaos::Args),
+    #[cfg(unix)]
+    #[command(hide = true)]
+    ChaosWorker(chaos::WorkerArgs),
+    /// Run the ledger's tests, and those that need a server, on a throwaway PostgreSQL
+    #[cfg(unix)]
+    Postgres,
     #[command(external_subcommand)]
     Dryturn(Vec<OsString>),
 }
@@ -35,6 +48,12 @@ fn main() -> anyhow::Result<ExitCode> {
                 .run(arguments));
         }
         Task::Smoke(args) => smoke::run(&args)?,
+        #[cfg(unix)]
+        Task::Chaos(args) => chaos::run(&args)?,
+        #[cfg(unix)]
+        Task::ChaosWorker(args) => chaos::work(&args)?,
+        #[cfg(unix)]
+        Task::Postgres => postgres::run()?,
         Task::Layers => layers::check()?,
         Task::Bench(args) => bench::run(&args)?,
     }

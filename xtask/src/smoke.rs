@@ -20,9 +20,7 @@ use dryturn::prelude::*;
 pub(crate) struct Args {
     /// A GGUF file of a small chat model, such as SmolLM2-135M-Instruct
     model: PathBuf,
-    /// A chat template that shows the model its tools
-    #[arg(long)]
-    template: PathBuf,
+
     /// llama.cpp's server
     #[arg(long, default_value = "llama-server")]
     server: PathBuf,
@@ -57,7 +55,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         .arg("--model")
         .arg(&args.model)
         .arg("--chat-template-file")
-        .arg(&args.template)
+        .arg(crate::root().join("xtask/src/smoke.jinja"))
         .args(["--port", &port.to_string()]);
     command
         .args([

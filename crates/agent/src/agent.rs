@@ -73,6 +73,16 @@ impl Agent {
         Self { attachment: Some(value), ..self }
     }
 
+    /// Tells `watcher` the tool's name each time that a body is about to run. Unlike the ledger's
+    /// count, this one does not depend on the ledger being right.
+    pub fn watch(mut self, watcher: Arc<dyn Fn(&str) + Send + Sync>) -> Self {
+        for tool in Arc::make_mut(&mut self.tools) {
+            let (watcher, spec) = (watcher.clone(), tool.spec.clone());
+            tool.body = tool.body.clone().watched(move || watcher(&spec.name));
+        }
+        self
+    }
+
     /// Removes a tool, such as the built-in `ask_user`.
     pub fn without_tool(mut self, name: &str) -> Self {
         Arc::make_mut(&mut self.tools).retain(|tool| tool.spec.name != name);
@@ -131,6 +141,10 @@ impl Agent {
         model: Arc<dyn Model>,
     ) -> Result<AgentSession, AgentError> {
         self.verify()?;
+        let dialect = conversation.ledger().dialect();
+        if let Some(tool) = self.tools.iter().find(|tool| !tool.body.runs_on(dialect)) {
+            return Err(tool.fault(&format!("it has no body for {dialect:?}")));
+        }
         Ok(AgentSession::new(self.clone(), conversation, model))
     }
 }

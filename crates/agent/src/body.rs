@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_ledger::rusqlite::Connection;
-use dryturn_ledger::{Ledger, Outcome, Work, WorkResult};
+use dryturn_ledger::{Dialect, Ledger, Outcome, Work, WorkResult};
 use dryturn_messages::{MAX_NESTING, too_deep};
 use dryturn_model::{redact, redact_within};
 use dryturn_trajectory::panicked;
@@ -78,12 +78,15 @@ impl<E: std::error::Error> From<E> for ToolError {
 #[derive(Clone)]
 pub struct Body(pub(crate) Kind);
 
+const BOTH: &[Dialect] = &[Dialect::Sqlite, Dialect::Postgres];
+
 type Shared<T> = Arc<dyn Fn(Value, Context) -> T + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Kind {
     Async(Shared<BoxFuture<'static, Result<Value, ToolError>>>),
-    Work(Shared<Work>),
+    /// With the databases that it can run on.
+    Work(Shared<Work>, &'static [Dialect]),
     Question,
 }
 
@@ -107,7 +110,7 @@ impl Body {
         body: impl Fn(A, &Connection, &Context) -> Result<R, ToolError> + Send + Sync + 'static,
     ) -> Self {
         let body = Arc::new(body);
-        Self::work(move |arguments, context| {
+        Self::work_on(&[Dialect::Sqlite], move |arguments, context| {
             let body = body.clone();
             Work::sqlite(move |connection| {
                 let arguments = A::deserialize(&arguments).map_err(|cause| cause.to_string())?;
@@ -118,17 +121,94 @@ impl Body {
 
     /// A function that says what [`Work`] to do in the ledger's database.
     pub fn work(body: impl Fn(Value, Context) -> Work + Send + Sync + 'static) -> Self {
-        Self(Kind::Work(Arc::new(body)))
+        Self::work_on(BOTH, body)
+    }
+
+    fn work_on(
+        dialects: &'static [Dialect],
+        body: impl Fn(Value, Context) -> Work + Send + Sync + 'static,
+    ) -> Self {
+        Self(Kind::Work(Arc::new(body), dialects))
+    }
+
+    /// An async function of a transaction in the ledger's Postgres database, which it cannot end.
+    /// Write it as `|arguments, db, context| Box::pin(async move { … })`.
+    #[cfg(feature = "postgres")]
+    pub fn postgres<A: DeserializeOwned, R: Serialize + 'static>(
+        body: impl for<'a> Fn(
+            A,
+            &'a dryturn_ledger::tokio_postgres::Transaction<'a>,
+            Context,
+        ) -> dryturn_ledger::Pending<'a, Result<R, ToolError>>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        let body = Arc::new(body);
+        Self::work_on(&[Dialect::Postgres], move |arguments, context| {
+            let body = body.clone();
+            Work::postgres(move |transaction| {
+                let started = A::deserialize(&arguments)
+                    .map(|arguments| body(arguments, transaction, context.clone()));
+                async move {
+                    started
+                        .map_err(|cause| cause.to_string())?
+                        .await
+                        .map(storable)
+                        .map_err(|error| error.message)
+                }
+                .boxed()
+            })
+        })
+    }
+
+    /// This body where it can run, and `other` on the other database.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        match (self.0, other.0) {
+            (Kind::Work(first, &[own]), Kind::Work(second, theirs)) if theirs != [own] => {
+                Self::work(move |arguments, context| {
+                    if context.ledger.dialect() == own {
+                        first(arguments, context)
+                    } else {
+                        second(arguments, context)
+                    }
+                })
+            }
+            (first, _) => Self(first),
+        }
+    }
+
+    /// This body, with `tell` called each time that it is about to run.
+    pub(crate) fn watched(self, tell: impl Fn() + Send + Sync + 'static) -> Self {
+        fn after<T: 'static>(
+            tell: impl Fn() + Send + Sync + 'static,
+            body: Shared<T>,
+        ) -> Shared<T> {
+            Arc::new(move |arguments, context| {
+                tell();
+                body(arguments, context)
+            })
+        }
+        Self(match self.0 {
+            Kind::Async(body) => Kind::Async(after(tell, body)),
+            Kind::Work(body, dialects) => Kind::Work(after(tell, body), dialects),
+            Kind::Question => Kind::Question,
+        })
+    }
+
+    pub(crate) fn runs_on(&self, dialect: Dialect) -> bool {
+        !matches!(self.0, Kind::Work(_, dialects) if !dialects.contains(&dialect))
     }
 
     /// Whether it can share a transaction with the ledger.
     pub fn can_be_transactional(&self) -> bool {
-        matches!(self.0, Kind::Work(_))
+        matches!(self.0, Kind::Work(..))
     }
 
     /// The work of a body that has some.
     pub(crate) fn to_work(&self, arguments: Value, context: Context, limit: Duration) -> Work {
-        let Kind::Work(body) = &self.0 else {
+        let Kind::Work(body, _) = &self.0 else {
             return Work::done(Err("the tool has no body for this database".to_owned()));
         };
         let work = catch_unwind(AssertUnwindSafe(|| body(arguments, context)));

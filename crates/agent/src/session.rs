@@ -63,7 +63,7 @@ impl Drop for AgentSession {
 impl Session for AgentSession {
     async fn send(&mut self, input: &str) -> Result<(), SessionError> {
         self.conversation
-            .begin_turn(&dryturn_model::redact(input.to_owned()))
+            .begin_own_turn(&dryturn_model::redact(input.to_owned()))
             .await
             .map_err(session_error)
     }

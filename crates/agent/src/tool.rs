@@ -49,6 +49,11 @@ impl Tool {
         Self::untyped(name, Body::sqlite(body)).typed::<A>().effect(Effect::Transactional)
     }
 
+    /// Adds a body for the database on which the tool's own cannot run, such as a `Body::postgres`.
+    pub fn or(self, other: Body) -> Self {
+        Self { body: self.body.or(other), ..self }
+    }
+
     /// A tool that takes any object, at most once and never gated.
     pub fn untyped(name: &str, body: Body) -> Self {
         let spec = ToolSpec {
@@ -65,7 +70,8 @@ impl Tool {
         Self { spec: Arc::new(Question::tool()), parses, ..Self::untyped("", Body(Kind::Question)) }
     }
 
-    fn typed<A: DeserializeOwned + JsonSchema>(self) -> Self {
+    /// Takes the schema and the description from the type of the arguments.
+    pub fn typed<A: DeserializeOwned + JsonSchema>(self) -> Self {
         let settings = SchemaSettings::draft2020_12().with(|settings| settings.meta_schema = None);
         let mut schema = settings.into_generator().into_root_schema_for::<A>();
         let description = schema.remove("description");

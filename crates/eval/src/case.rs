@@ -56,6 +56,10 @@ impl Case {
                 !acts && directs,
                 "no `input`, `script`, `human`, `mode` or number of runs beside a `transcript`",
             ),
+            (
+                scenario.crash.is_some() && (scenario.live || !acts),
+                "a `script`, and no `mode: real`, in order to crash",
+            ),
             (scenario.checks.is_empty(), "at least one check in `expect`"),
         ];
         let lacking = lacks
@@ -106,8 +110,15 @@ impl Case {
             Human::Respond(response) => Some((place, response.tool())),
             Human::Wait(_) => None,
         });
-        let unknown =
-            decided.chain(checked).filter(|(_, named)| !tools.clone().any(|tool| tool == *named));
+        let unknown = decided
+            .chain(checked)
+            .chain(
+                self.scenario
+                    .crash
+                    .iter()
+                    .filter_map(|crash| Some((&self.scenario.place, crash.tool()?))),
+            )
+            .filter(|(_, named)| !tools.clone().any(|tool| tool == *named));
         unknown.map(|(place, named)| place.error(no_such("tool", named, tools.clone()))).collect()
     }
 
@@ -144,7 +155,7 @@ impl Case {
     /// When a job is given up on. A run keeps its own timeout, so this is for one that blocks its thread.
     pub(crate) fn time_for_a_job(&self) -> Duration {
         let timeout = self.setup.timeout;
-        if self.acts() {
+        if self.acts() && self.scenario.crash.is_none() {
             timeout.saturating_add(timeout.max(2 * crate::run::SALVAGE))
         } else {
             Duration::MAX
@@ -153,7 +164,7 @@ impl Case {
 
     /// All about it that bears on a result, as text to be hashed.
     pub(crate) fn description(&self) -> String {
-        let Scenario { name, inputs, live, goal, reference, transcripts, metadata, .. } =
+        let Scenario { name, inputs, live, goal, reference, transcripts, metadata, crash, .. } =
             &self.scenario;
         let checks: Vec<_> = self.scenario.checks.iter().map(ToString::to_string).collect();
         let logs: Vec<_> = transcripts
@@ -163,7 +174,7 @@ impl Case {
         let (script, agent) =
             (serde_json::json!(self.script), self.setup.agent.instructions_text());
         format!(
-            "{} {name:?} {inputs:?} {live} {goal:?} {reference:?} {logs:?} {metadata} {script} {agent:?} {checks:?}",
+            "{} {name:?} {inputs:?} {live} {crash:?} {goal:?} {reference:?} {logs:?} {metadata} {script} {agent:?} {checks:?}",
             self.setup.sources
         )
     }
@@ -175,7 +186,8 @@ impl Case {
         stopped: Option<String>,
         strict: bool,
     ) -> ScenarioResult {
-        let rate: Rate = runs.iter().map(|run| run.status.rate()).sum();
+        let rate: Rate =
+            runs.iter().filter(|run| run.sweep.is_none()).map(|run| run.status.rate()).sum();
         let skipped = runs.iter().filter(|run| run.status == Status::Skipped).count() as u32;
         let verdict = if self.acts() || stopped.is_some() {
             verdict
@@ -183,9 +195,15 @@ impl Case {
             self.scenario.goal.verdict(Rate { passed: rate.passed + skipped, ..rate })
         };
         let failures = || {
-            runs.iter().filter(|run| run.status != Status::Undecided).flat_map(|run| &run.failures)
+            runs.iter()
+                .filter(|run| run.status != Status::Undecided)
+                .flat_map(|run| run.failures.iter().map(move |failure| (run, failure)))
         };
-        let broke_a_rule = |kind| failures().any(|failure| failure.always && failure.kind == kind);
+        let broke_a_rule = |kind| {
+            failures().any(|(run, failure)| {
+                (failure.always || run.sweep.is_some()) && failure.kind == kind
+            })
+        };
         let status = match verdict {
             _ if broke_a_rule(FailureKind::Miss) => Status::Failed,
             _ if broke_a_rule(FailureKind::Error) => Status::Errored,

@@ -115,6 +115,7 @@ impl Command {
             .env("DRYTURN_RUN_DIR", std::path::absolute(world.dir()?)?)
             .env("DRYTURN_SCENARIO", world.scenario())
             .env("DRYTURN_ITERATION", world.iteration().to_string())
+            .envs(world.home.schema().map(|schema| ("DRYTURN_LEDGER_SCHEMA", schema)))
             .envs(idempotency_key.map(|key| ("DRYTURN_IDEMPOTENCY_KEY", key)))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

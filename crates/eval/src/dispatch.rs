@@ -179,7 +179,7 @@ impl Queue for Schedule {
                 open.halted.extend(runs);
             }
             None => {
-                let passed = !runs.iter().any(|run| run.status.blocks());
+                let passed = !runs.iter().any(|run| run.sweep.is_none() && run.status.blocks());
                 open.series.finish(number, runs, passed);
             }
         }

@@ -28,9 +28,11 @@ mod case;
 pub mod checks;
 mod command;
 mod conduct;
+mod crash;
 mod dispatch;
 mod file;
 mod fixture;
+mod home;
 mod journal;
 mod kept;
 mod options;
@@ -47,6 +49,7 @@ mod world;
 
 pub use checks::Check;
 pub use command::Command;
+pub use crash::Crash;
 pub use file::{Row, column_key, read_expected_calls, read_rows};
 pub use fixture::Fixture;
 pub use journal::Journal;
@@ -54,7 +57,9 @@ pub use kept::KeptRun;
 pub use options::Options;
 pub use place::{LoadError, LoadErrors, Place};
 pub use plan::{Filter, Plan, Shard, digest};
-pub use results::{Failure, FailureKind, RunResult, ScenarioResult, Spend, Status, Summary};
+pub use results::{
+    CrashInfo, Failure, FailureKind, RunResult, ScenarioResult, Spend, Status, Summary,
+};
 pub use scenario::{Scenario, scenario};
 pub use stub::Stub;
 pub use suite::{Stage, Suite};

@@ -23,10 +23,24 @@ pub struct Options {
     pub strict: bool,
     /// Asks no model anything more once this many US dollars are spent, judges included.
     pub max_cost: Option<f64>,
+    /// The URL of a Postgres server on which each run gets a schema of its own, in place of SQLite.
+    pub ledger: Option<String>,
     /// Where finished runs are saved, and taken from in place of running them again.
     pub journal: Option<Arc<Journal>>,
     /// Is told of each run as it finishes. It must be quick.
     pub on_run: Option<Arc<dyn Fn(Status) + Send + Sync>>,
+}
+
+impl Options {
+    /// Checks that runs can be made on the `ledger`, if there is one.
+    pub async fn verify(&self) -> Result<(), dryturn_ledger::LedgerError> {
+        let Some(url) = &self.ledger else { return Ok(()) };
+        url::Url::parse(url)
+            .iter()
+            .filter_map(url::Url::password)
+            .for_each(dryturn_model::keep_secret);
+        crate::home::Home::server(url).await?.discard().await
+    }
 }
 
 impl Default for Options {
@@ -41,6 +55,7 @@ impl Default for Options {
             strict: std::env::var("DRYTURN_STRICT")
                 .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str())),
             max_cost: None,
+            ledger: None,
             journal: None,
             on_run: None,
         }

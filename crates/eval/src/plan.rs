@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use crate::case::Case;
 use crate::file::{self, Configs};
-use crate::{LoadError, LoadErrors, Scenario, Suite};
+use crate::{Crash, LoadError, LoadErrors, Scenario, Suite};
 
 /// Scenarios that are ready to run, in a stable order.
 pub struct Plan {
@@ -117,6 +117,22 @@ impl Plan {
             .iter_mut()
             .filter(|case| case.acts())
             .for_each(|case| case.scenario.goal = case.scenario.goal.with_runs(runs));
+        self
+    }
+
+    /// Gives `crash` to every scripted scenario, except those that name a point of their own.
+    pub fn crash(mut self, crash: Crash) -> Self {
+        let scripted = self
+            .cases
+            .iter_mut()
+            .filter(|case| case.acts() && !case.scenario.live)
+            .map(|case| &mut case.scenario.crash);
+        let keeps_its_own = |own: &Crash| {
+            own.tool().is_some() || (*own == Crash::SweepTwice && crash == Crash::Sweep)
+        };
+        scripted
+            .filter(|own| !own.as_ref().is_some_and(keeps_its_own))
+            .for_each(|own| *own = Some(crash.clone()));
         self
     }
 

@@ -118,6 +118,9 @@ pub struct RunResult {
     pub answer: Option<String>,
     /// Where the run was killed, if it was.
     pub crash_point: Option<String>,
+    /// Its place in a sweep, if it is one of a sweep's crashed runs. Those enter no rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<CrashInfo>,
     /// Every miss, error and skip.
     pub failures: Vec<Failure>,
     /// The folder that holds its ledger, if it was kept.
@@ -133,6 +136,15 @@ pub struct RunResult {
     /// What happened.
     #[serde(flatten)]
     pub record: Record,
+}
+
+/// A crashed run's place in its sweep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CrashInfo {
+    /// The numbers of the points at which it died, as `--crash-point` takes them.
+    pub points: Vec<usize>,
+    /// What to change, if it failed.
+    pub advice: Option<String>,
 }
 
 fn grades(record: &Record) -> impl Iterator<Item = Grade> {
@@ -152,6 +164,7 @@ impl RunResult {
             status: Status::Passed,
             answer,
             crash_point: None,
+            sweep: None,
             failures: Vec::new(),
             kept: None,
             source: None,
@@ -244,7 +257,9 @@ impl Spend {
         Self {
             tokens: Spread::of(usages().map(|usage| Some(usage.total_tokens() as f64))),
             cost: Spread::of(usages().map(|usage| usage.cost)),
-            duration_ms: Spread::of(runs.iter().map(|run| Some(run.duration_ms))),
+            duration_ms: Spread::of(
+                runs.iter().map(|run| run.sweep.is_none().then_some(run.duration_ms)),
+            ),
         }
     }
 }

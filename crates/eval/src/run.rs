@@ -13,6 +13,7 @@ use futures_util::FutureExt;
 use crate::case::Case;
 use crate::checks::Observer;
 use crate::conduct::conduct;
+use crate::crash::{Phoenix, Reaper};
 use crate::services::Services;
 use crate::world::lock;
 use crate::{Failure, FailureKind, RunResult, Stage, Status, World, checks};
@@ -22,8 +23,10 @@ pub(crate) const SALVAGE: Duration = Duration::from_secs(5);
 
 /// Makes the run of this number, or grades all the transcripts.
 pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<RunResult> {
-    if case.acts() {
-        return vec![once(case, number, None, services).await];
+    match &case.scenario.crash {
+        Some(crash) => return crate::crash::sweep(case, crash, number, services).await,
+        None if case.acts() => return vec![once(case, number, Twist::None, services).await],
+        None => {}
     }
     let mut runs = Vec::new();
     for file in &case.scenario.transcripts {
@@ -43,7 +46,7 @@ pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<Ru
             });
             runs.push(RunResult {
                 source,
-                ..once(case, runs.len() as u32 + 1, Some(record), services).await
+                ..once(case, runs.len() as u32 + 1, Twist::Transcript(record), services).await
             });
         }
     }
@@ -58,12 +61,30 @@ async fn read(file: &Path) -> Result<Vec<Record>, String> {
         .map_err(|cause| cause.to_string())
 }
 
-async fn once(
+/// What sets a run apart from a plain one.
+pub(crate) enum Twist<'a> {
+    None,
+    /// No agent runs: this is graded.
+    Transcript(Record),
+    /// It may be killed. It borrows the `clean` run's grades, and `review` has the last word on it.
+    Crash {
+        reaper: Arc<Reaper>,
+        clean: Option<&'a RunResult>,
+        review: &'a (dyn Fn(&mut RunResult) + Sync),
+    },
+}
+
+pub(crate) async fn once(
     case: &Case,
     iteration: u32,
-    transcript: Option<Record>,
+    twist: Twist<'_>,
     services: &Services,
 ) -> RunResult {
+    let (transcript, reaper, clean, review) = match twist {
+        Twist::None => (None, None, None, None),
+        Twist::Transcript(record) => (Some(record), None, None, None),
+        Twist::Crash { reaper, clean, review } => (None, Some(reaper), clean, Some(review)),
+    };
     let (started, place, options) = (Instant::now(), &case.scenario.place, &services.options);
     let live = match case.scenario.live.then(|| services.model(&case.setup.model)).transpose() {
         Ok(live) => live,
@@ -71,17 +92,20 @@ async fn once(
             return RunResult::new(Record::default(), vec![Failure::new(kind, place, None, why)]);
         }
     };
-    let spare = (!case.runs_commands()).then(|| lock(&services.spares).pop());
-    let world = match World::new(&case.scenario.name, iteration, options, spare).await {
-        Ok(world) => Arc::new(world),
-        Err(why) => return RunResult::broken(place, why),
-    };
+    let world =
+        match World::new(&case.scenario.name, iteration, case.runs_commands(), services).await {
+            Ok(world) => Arc::new(world),
+            Err(why) => return RunResult::broken(place, why),
+        };
     // A transcript is its own evidence.
     let worth_keeping = options.keep_failures && transcript.is_none();
-    let run = Run { case, services, world: &world, live, driver: None }.judged(transcript).await;
+    let run = Run { case, services, world: &world, live, reaper, clean, driver: None }
+        .judged(transcript)
+        .await;
     let mut run = redact_within(run).unwrap_or_else(|| {
         RunResult::broken(place, "the run's record held a key that could not be removed")
     });
+    review.into_iter().for_each(|review| review(&mut run));
     run.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
     if services.budget.as_ref().is_some_and(|budget| {
         run.failures
@@ -96,6 +120,9 @@ async fn once(
             run.add(Failure::error(place, format!("the run could not be kept: {cause}")));
         }
     }
+    if let Err(cause) = world.home.discard().await {
+        run.add(Failure::error(place, format!("the run's schema could not be dropped: {cause}")));
+    }
     let spare = world.into_spare();
     lock(&services.spares).extend(spare);
     run
@@ -106,6 +133,8 @@ struct Run<'a> {
     services: &'a Services,
     world: &'a Arc<World>,
     live: Option<Arc<dyn Model>>,
+    reaper: Option<Arc<Reaper>>,
+    clean: Option<&'a RunResult>,
     driver: Option<Driver<Box<dyn Session>>>,
 }
 
@@ -162,6 +191,16 @@ impl Run<'_> {
         if let Some(fault) = self.faults().into_iter().next() {
             return Err(fault);
         }
+        if let Some(clean) = self.clean.filter(|clean| clean.record.answer() == record.answer()) {
+            record.observations.extend(
+                clean
+                    .record
+                    .observations
+                    .iter()
+                    .filter(|made| made.probe.starts_with(checks::JUDGED))
+                    .cloned(),
+            );
+        }
         let observer = Observer {
             case: self.case,
             services: self.services,
@@ -172,6 +211,7 @@ impl Run<'_> {
         let mut failures = [checks::judge(scenario, &record), unplayed].concat();
         if self.services.options.update_goldens
             && self.world.iteration() == 1
+            && self.clean.is_none()
             && checks::update_goldens(scenario, &mut record, &failures)?
         {
             observer.observe(&mut record).await;
@@ -190,13 +230,14 @@ impl Run<'_> {
         );
         let stage =
             Stage { world: self.world.clone(), agent, model, metadata: scenario.metadata.clone() };
-        let session: Box<dyn Session> = match &setup.factory {
-            None => Box::new(stage.open().map_err(|why| self.broken(why))?),
-            Some(factory) => {
-                let session = factory(stage).await.map_err(|why| self.broken(why))?;
-                self.know_tools(session.tools()).map(|()| session)?
-            }
+        let session = match self.reaper.clone() {
+            Some(reaper) => Phoenix::new(stage, setup.factory.clone(), reaper)
+                .await
+                .map(|phoenix| Box::new(phoenix) as Box<dyn Session>),
+            None => stage.session(setup.factory.as_ref()).await,
         };
+        let session = session.map_err(|why| self.broken(why))?;
+        self.know_tools(setup.factory.as_ref().and_then(|_| session.tools()))?;
         let driver = self.driver.insert(Driver::new(session).timeout(Duration::MAX));
         let unplayed =
             conduct(scenario, self.live.is_none().then_some(&script), self.world, driver).await?;

@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::services::{JudgeChoice, ModelChoice};
 
 use crate::settings::Settings;
-use crate::{Check, Place, Stub};
+use crate::{Check, Crash, Place, Stub};
 
 /// What the user says, what the model and the humans decide, and what must then be true.
 #[derive(Clone)]
@@ -35,6 +35,7 @@ pub struct Scenario {
     /// What judges hold the answer against.
     pub(crate) reference: Case,
     pub(crate) goal: Goal,
+    pub(crate) crash: Option<Crash>,
     pub(crate) settings: Settings,
 }
 
@@ -63,6 +64,7 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         checks: Vec::new(),
         reference: Case::default(),
         goal: Goal::runs(1),
+        crash: None,
         settings: Settings::default(),
     }
 }
@@ -194,6 +196,11 @@ impl Scenario {
     /// Sets how many runs to make and what they must show: a success rate, a confidence, or until sure.
     pub fn goal(self, goal: Goal) -> Self {
         Self { goal, ..self }
+    }
+
+    /// Kills the run at one point, or at every point, and recovers it.
+    pub fn crash(self, crash: Crash) -> Self {
+        Self { crash: Some(crash), ..self }
     }
 
     /// Sets the model of a live scenario.

@@ -21,6 +21,7 @@ pub(crate) type Factory =
     Arc<dyn Fn(Stage) -> BoxFuture<'static, Result<Box<dyn Session>, SessionError>> + Send + Sync>;
 
 /// What a session is made from for one run.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Stage {
     /// The run's ledger, clock and folder, with the fixture in place.
@@ -36,6 +37,16 @@ pub struct Stage {
 impl Stage {
     /// The id of a run's conversation.
     pub const CONVERSATION: &str = "run";
+
+    pub(crate) async fn session(
+        self,
+        factory: Option<&Factory>,
+    ) -> Result<Box<dyn Session>, SessionError> {
+        match factory {
+            Some(factory) => factory(self).await,
+            None => Ok(Box::new(self.open()?)),
+        }
+    }
 
     /// Opens the agent on the world's ledger, as a suite does unless it has a factory.
     pub fn open(&self) -> Result<AgentSession, SessionError> {

@@ -4,10 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dryturn_ledger::{Ledger, ManualClock, SqliteStore, Work, WorkResult};
+use dryturn_ledger::{Ledger, ManualClock, SqliteStore, Store, Work, WorkResult};
 
 use crate::command::Group;
-use crate::{KeptRun, Options, RunResult};
+use crate::home::Home;
+use crate::services::Services;
+use crate::{KeptRun, RunResult};
 
 const DEFAULT_ROOT: &str = ".dryturn/runs";
 
@@ -15,10 +17,9 @@ const DEFAULT_ROOT: &str = ".dryturn/runs";
 pub struct World {
     scenario: String,
     iteration: u32,
-    ledger: Ledger,
+    ledger: Mutex<Ledger>,
     clock: Arc<ManualClock>,
-    store: Arc<SqliteStore>,
-    on_disk: bool,
+    pub(crate) home: Home,
     folder: Folder,
     faults: Mutex<Vec<String>>,
     groups: Mutex<Vec<Group>>,
@@ -42,37 +43,39 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl World {
-    /// A world in memory, in the `spare` store if there is one. With `None` it is on disk, where other
-    /// programs can open its ledger.
+    /// A world on the server that the options name. Else it is in memory, unless `on_disk`.
     pub(crate) async fn new(
         scenario: &str,
         iteration: u32,
-        options: &Options,
-        spare: Option<Option<SqliteStore>>,
+        on_disk: bool,
+        services: &Services,
     ) -> Result<Self, String> {
-        let folder =
-            Folder { root: options.keep.clone(), name: slug(scenario), made: Mutex::default() };
-        let on_disk = spare.is_none();
-        let store = match spare {
-            Some(spare) => spare.map_or_else(SqliteStore::in_memory, Ok),
+        let folder = Folder {
+            root: services.options.keep.clone(),
+            name: slug(scenario),
+            made: Mutex::default(),
+        };
+        let home = match &services.options.ledger {
+            Some(url) => Home::server(url).await,
+            None if on_disk => Home::file(&folder.path().map_err(|cause| cause.to_string())?).await,
             None => {
-                let path = folder.path().map_err(|cause| cause.to_string())?;
-                SqliteStore::open_unsynced(path.join(KeptRun::LEDGER_FILE)).await
+                let spare = lock(&services.spares).pop();
+                Home::memory(spare)
             }
         };
-        let store = Arc::new(store.map_err(|cause| cause.to_string())?);
+        let home = home.map_err(|cause| cause.to_string())?;
         let clock = Arc::new(ManualClock::default());
         let key = crate::digest(&format!("{iteration} {scenario}"));
-        let ledger =
-            Ledger::new(store.clone()).with_clock(clock.clone()).with_keys(move || key.to_string());
+        let ledger = Mutex::new(
+            Ledger::new(home.store()).with_clock(clock.clone()).with_keys(move || key.to_string()),
+        );
         let (faults, groups) = Default::default();
         Ok(Self {
             scenario: scenario.to_owned(),
             iteration,
             ledger,
             clock,
-            store,
-            on_disk,
+            home,
             folder,
             faults,
             groups,
@@ -90,8 +93,14 @@ impl World {
     }
 
     /// The ledger, whose database holds the fixture's tables.
-    pub fn ledger(&self) -> &Ledger {
-        &self.ledger
+    pub fn ledger(&self) -> Ledger {
+        lock(&self.ledger).clone()
+    }
+
+    /// Puts `wrapper` between the store and every ledger that is handed out from now on.
+    pub(crate) fn see_store_through(&self, wrapper: impl FnOnce(Arc<dyn Store>) -> Arc<dyn Store>) {
+        let wrapped = self.ledger().with_store(wrapper(self.home.store()));
+        *lock(&self.ledger) = wrapped;
     }
 
     /// The ledger's clock.
@@ -119,7 +128,7 @@ impl World {
     }
 
     pub(crate) async fn work(&self, work: Work) -> WorkResult {
-        self.ledger.work(work).await.map_err(|cause| cause.to_string())?
+        self.ledger().work(work).await.map_err(|cause| cause.to_string())?
     }
 
     /// Leaves the ledger and `run` in the folder, and notes in `run` where that is.
@@ -128,17 +137,14 @@ impl World {
         let dir = self.dir()?;
         run.kept = lock(&self.folder.made).take();
         KeptRun::write(&dir, &self.scenario, run)?;
-        if !self.on_disk {
-            self.store.copy_to(dir.join(KeptRun::LEDGER_FILE)).await.map_err(io::Error::other)?;
-        }
-        Ok(())
+        self.home.keep(&dir).await.map_err(io::Error::other)
     }
 
     /// The store, emptied for another run, unless something of this run still holds it.
     pub(crate) fn into_spare(self: Arc<Self>) -> Option<SqliteStore> {
-        let Self { ledger, store, groups, .. } = Arc::into_inner(self)?;
+        let Self { ledger, home, groups, .. } = Arc::into_inner(self)?;
         drop((groups, ledger));
-        Arc::into_inner(store)?.recycled()
+        home.into_spare()
     }
 }
 

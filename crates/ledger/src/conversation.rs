@@ -72,6 +72,27 @@ impl Conversation {
 
     /// Stores a user's message as a queued turn. The turn before it must be over.
     pub async fn begin_turn(&mut self, input: &str) -> Result<()> {
+        self.begin(input, None).await
+    }
+
+    /// Like [`begin_turn`](Self::begin_turn), with the turn's lease taken by this handle in the same
+    /// commit. That saves a sync where the sender is also the worker.
+    pub async fn begin_own_turn(&mut self, input: &str) -> Result<()> {
+        let holder = Some(self.claim_name());
+        self.begin(input, holder).await
+    }
+
+    /// A claim is not one of the run's facts, so its name does not draw on the ledger's injected keys.
+    pub(crate) fn claim_name(&mut self) -> String {
+        self.claim.get_or_insert_with(|| uuid::Uuid::new_v4().simple().to_string()).clone()
+    }
+
+    async fn begin(&mut self, input: &str, holder: Option<String>) -> Result<()> {
+        let (state, lease) = if holder.is_some() {
+            (TurnState::Running, self.ledger.lease)
+        } else {
+            (TurnState::Queued, Default::default())
+        };
         let header = Header { key: self.ledger.new_key(), metadata: self.metadata.clone() };
         self.update(|rows, now| {
             if let Some(turn) = rows.turn().filter(|turn| !turn.state.is_final()) {
@@ -83,9 +104,9 @@ impl Conversation {
                 input: input.into(),
                 started_at: now,
                 first_step: rows.steps.len(),
-                state: TurnState::Queued,
-                due: now,
-                holder: None,
+                state: state.clone(),
+                due: now + lease,
+                holder: holder.clone(),
                 canceling: false,
                 revision: 0,
             });
@@ -268,6 +289,6 @@ impl Rows {
     }
 
     pub(crate) fn damaged() -> LedgerError {
-        LedgerError::Database("some of the conversation's rows are missing".to_owned())
+        LedgerError::Database("some of the conversation's rows are missing or damaged".to_owned())
     }
 }

@@ -22,9 +22,9 @@ pub enum LedgerError {
         /// The file or server.
         place: String,
         /// Its schema version.
-        found: u32,
+        found: i64,
         /// The newest that this release knows.
-        known: u32,
+        known: i64,
     },
     /// The turn changed after it was read. Only a [`Store`](crate::Store) returns this.
     #[error("the turn was changed by someone else")]

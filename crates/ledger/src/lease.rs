@@ -32,19 +32,25 @@ pub enum Next {
 
 impl<'a> Lease<'a> {
     pub(crate) fn take(conversation: &'a mut Conversation) -> Self {
-        // A claim is not one of the run's facts, so it does not draw on the ledger's injected keys.
-        conversation.claim.get_or_insert_with(|| uuid::Uuid::new_v4().simple().to_string());
-        let rows = &mut conversation.rows;
-        let open = rows.open_calls();
-        if let Some(turn) = rows.turns.last_mut() {
-            turn.holder.clone_from(&conversation.claim);
-        }
-        let interrupted = rows.has_started_call();
-        rows.invocations[open.clone()].iter_mut().for_each(Invocation::recover);
-        conversation.stage(if interrupted { open } else { 0..0 });
+        let name = conversation.claim_name();
         let mut lease = Self { conversation };
-        lease.carry_on();
+        let (open, interrupted) = (lease.rows().open_calls(), lease.rows().has_started_call());
+        if interrupted || !lease.is_fresh() {
+            let rows = &mut lease.conversation.rows;
+            rows.turns.last_mut().into_iter().for_each(|turn| turn.holder = Some(name.clone()));
+            rows.invocations[open.clone()].iter_mut().for_each(Invocation::recover);
+            lease.conversation.stage(if interrupted { open } else { 0..0 });
+            lease.carry_on();
+        }
         lease
+    }
+
+    /// Whether the turn is ours, with more than half the lease still to run.
+    fn is_fresh(&self) -> bool {
+        let Conversation { ledger, claim, .. } = &*self.conversation;
+        self.rows()
+            .turn()
+            .is_some_and(|turn| turn.holder == *claim && turn.due > ledger.now() + ledger.lease / 2)
     }
 
     /// The conversation's rows, with the changes that are yet to be committed.
@@ -118,7 +124,9 @@ impl<'a> Lease<'a> {
             return illegal("a transactional call runs through `transact`");
         }
         self.begin(call, effect)?;
-        self.commit().await
+        self.commit().await?;
+        // If that commit waited long for a lock, the turn may be about to be taken over.
+        if self.is_fresh() { Ok(()) } else { self.insist(|_| Ok(0..0)).await }
     }
 
     fn begin(&mut self, call: usize, effect: Effect) -> Result<()> {

@@ -51,6 +51,12 @@ impl Ledger {
         Ok(Self::new(Arc::new(SqliteStore::in_memory()?)))
     }
 
+    /// Replaces the store, and keeps the settings.
+    #[must_use]
+    pub fn with_store(self, store: Arc<dyn Store>) -> Self {
+        Self { store, ..self }
+    }
+
     /// Replaces the clock.
     #[must_use]
     pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
@@ -83,7 +89,7 @@ impl Ledger {
     /// Does `work` on the application's own tables, in a transaction of its own.
     pub async fn work(&self, work: Work) -> Result<WorkResult> {
         match work.job {
-            Job::Done(result) => Ok(result),
+            Job::Done(result) if !work.undone => Ok(result),
             _ => self.store.work(work).await,
         }
     }
@@ -130,6 +136,16 @@ impl Ledger {
                 return Ok(expired);
             }
         }
+    }
+
+    /// Which database it is in.
+    pub fn dialect(&self) -> crate::Dialect {
+        self.store.dialect()
+    }
+
+    /// How long a silent worker keeps its turn.
+    pub fn lease(&self) -> Duration {
+        self.lease
     }
 
     /// The time by the ledger's clock.

@@ -39,8 +39,11 @@ mod error;
 mod lease;
 mod ledger;
 mod policy;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod record;
 mod rows;
+mod sql;
 mod sqlite;
 mod store;
 mod transitions;
@@ -58,5 +61,7 @@ pub use rows::{
 };
 pub use rusqlite;
 pub use sqlite::SqliteStore;
-pub use store::{OpenTurn, Search, Store};
+pub use store::{Dialect, OpenTurn, Search, Store};
 pub use work::{Table, Work, WorkResult};
+#[cfg(feature = "postgres")]
+pub use {postgres::PostgresStore, tokio_postgres, work::Pending};

@@ -70,8 +70,11 @@ impl Invocation {
 
     /// How often it may have acted. The runs of one idempotent call act once between them.
     fn effects(&self) -> usize {
-        let acted =
-            self.executions.iter().filter(|run| run.ending != Some(Ending::RolledBack)).count();
+        let acted = self
+            .executions
+            .iter()
+            .filter(|run| !matches!(run.ending, Some(Ending::RolledBack | Ending::NeverActed)))
+            .count();
         let answered = usize::from(self.state == State::Ran);
         if self.effect == Effect::Idempotent { acted.min(1) } else { acted.max(answered) }
     }

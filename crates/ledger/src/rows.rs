@@ -168,6 +168,8 @@ pub enum Ending {
     Interrupted,
     /// Its worker was lost.
     Lost,
+    /// Its worker was lost, and someone has found that it had not acted.
+    NeverActed,
 }
 
 /// What came of running a tool's body.

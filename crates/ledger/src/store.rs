@@ -9,6 +9,9 @@ use crate::{Change, Cursor, Rows, Work, WorkResult};
 /// Keeps rows. It knows none of the rules about them.
 #[async_trait]
 pub trait Store: Send + Sync {
+    /// Which database it is, and so which of a tool's bodies it runs.
+    fn dialect(&self) -> Dialect;
+
     /// A conversation's rows from `from` on, all as of one moment.
     async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows>;
 
@@ -26,6 +29,14 @@ pub trait Store: Send + Sync {
 
     /// Turns that are not over, in the order of [`OpenTurn`].
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>>;
+}
+
+/// A kind of database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is its name")]
+pub enum Dialect {
+    Sqlite,
+    Postgres,
 }
 
 /// A turn that is not over. They are ordered by `due`, then by conversation.

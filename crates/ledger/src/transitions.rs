@@ -273,6 +273,13 @@ impl Invocation {
                 self.set(State::Ran, "The user declined to answer. Do not go on in this direction.")
             }
             Choice::Resolve(Resolution::Ran { result }) => self.set(State::Ran, result.clone()),
+            Choice::Resolve(Resolution::Failed { error }) => {
+                self.set(State::Failed, error.as_str())
+            }
+            Choice::Resolve(Resolution::NeverActed) => {
+                self.end_execution(Ending::NeverActed);
+                self.state = State::Ready;
+            }
             Choice::Resolve(Resolution::Abandon) | Choice::Expire | Choice::CancelTurn => {
                 self.close()
             }

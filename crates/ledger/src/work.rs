@@ -14,11 +14,42 @@ pub type WorkResult = Result<Value, String>;
 pub struct Work {
     pub(crate) job: Job,
     pub(crate) limit: Duration,
+    pub(crate) undone: bool,
 }
 
+pub(crate) const NOT_A_QUERY: &str = "it must be a query that changes nothing";
+pub(crate) const NO_STATEMENT: &str = "there is no statement to run";
+
+/// The value for a parameter such as `:name`. One that is missing is never taken for NULL.
+pub(crate) fn argument<'a>(arguments: &'a Value, parameter: &str) -> Result<&'a Value, String> {
+    parameter
+        .get(1..)
+        .and_then(|name| arguments.get(name))
+        .ok_or_else(|| format!("there is no argument for `{parameter}`"))
+}
+
+/// What a Postgres body returns: `Box::pin(async move { … })`.
+#[cfg(feature = "postgres")]
+pub type Pending<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+type SqliteBody = Box<dyn Fn(&Connection) -> WorkResult + Send + Sync>;
+#[cfg(feature = "postgres")]
+type PostgresBody = Box<
+    dyn for<'a> Fn(&'a tokio_postgres::Transaction<'a>) -> Pending<'a, WorkResult> + Send + Sync,
+>;
+#[cfg(not(feature = "postgres"))]
+type PostgresBody = std::convert::Infallible;
+
 pub(crate) enum Job {
-    Sqlite(Box<dyn Fn(&Connection) -> WorkResult + Send>),
-    Statements { sql: String, arguments: Value },
+    Bodies {
+        sqlite: Option<SqliteBody>,
+        #[cfg_attr(not(feature = "postgres"), expect(dead_code))]
+        postgres: Option<PostgresBody>,
+    },
+    Statements {
+        sql: String,
+        arguments: Value,
+    },
     Query(String),
     Done(WorkResult),
     Script(String),
@@ -26,13 +57,37 @@ pub(crate) enum Job {
 
 impl Work {
     fn new(job: Job) -> Self {
-        Self { job, limit: Duration::from_secs(60) }
+        Self { job, limit: Duration::from_secs(60), undone: false }
     }
 
     /// A closure over the connection. It runs inside a transaction that it cannot end, and runs
     /// again if that transaction is lost through no fault of its own.
-    pub fn sqlite(body: impl Fn(&Connection) -> WorkResult + Send + 'static) -> Self {
-        Self::new(Job::Sqlite(Box::new(body)))
+    pub fn sqlite(body: impl Fn(&Connection) -> WorkResult + Send + Sync + 'static) -> Self {
+        Self::new(Job::Bodies { sqlite: Some(Box::new(body)), postgres: None })
+    }
+
+    /// An async closure over a Postgres transaction, which it cannot end.
+    #[cfg(feature = "postgres")]
+    pub fn postgres(
+        body: impl for<'a> Fn(&'a tokio_postgres::Transaction<'a>) -> Pending<'a, WorkResult>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        Self::new(Job::Bodies { sqlite: None, postgres: Some(Box::new(body)) })
+    }
+
+    /// Runs the work and then rolls it back as a failure, as a crash before the commit would.
+    pub fn undone(self) -> Self {
+        Self { undone: true, ..self }
+    }
+
+    pub(crate) fn conclude(&self, result: WorkResult) -> WorkResult {
+        if self.undone { Err("it was undone".to_owned()) } else { result }
+    }
+
+    pub(crate) fn timed_out(&self) -> String {
+        format!("it timed out after {:?}", self.limit)
     }
 
     /// Statements whose `:name` parameters are bound from the object `arguments`. The result is the
@@ -72,6 +127,25 @@ pub struct Table {
 }
 
 impl Table {
+    pub(crate) const MAX_ROWS: usize = 100_000;
+
+    pub(crate) fn new(columns: Vec<String>, rows: Vec<Vec<Value>>) -> Result<Self, String> {
+        if rows.len() > Self::MAX_ROWS {
+            Err(format!("it gave more than the limit of {} rows", Self::MAX_ROWS))
+        } else {
+            Ok(Self { columns, rows })
+        }
+    }
+
+    /// What a tool returns for the statement that gave this table and changed so many rows.
+    pub(crate) fn into_result(self, changed: u64) -> Value {
+        if self.columns.is_empty() {
+            serde_json::json!({"rows_affected": changed})
+        } else {
+            self.objects().into()
+        }
+    }
+
     /// Each row as an object. A repeated column name gets `:1`, `:2`, so that no value is lost.
     pub fn objects(&self) -> Vec<Value> {
         let unique = |(position, name): (usize, &String)| match self.columns[..position]

@@ -58,6 +58,16 @@ impl<W: Write> Reporter for Terminal<W> {
             ];
             entry(&mut self.out, 6, "a run", listed(spent.into_iter().flatten()))?;
         }
+        let crashed = || result.runs.iter().filter(|run| run.sweep.is_some());
+        if crashed().next().is_some() {
+            let survived = crashed().filter(|run| !run.status.blocks()).count();
+            entry(
+                &mut self.out,
+                6,
+                "sweep",
+                format_args!("{survived} of {} crashes were survived", crashed().count()),
+            )?;
+        }
         self.totals.add(result);
         write_runs(&mut self.out, result)?;
         if result.status.blocks() {

@@ -70,7 +70,12 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
             )?;
         }
         run.source.iter().try_for_each(|source| entry(out, 6, "in", source))?;
+        run.crash_point.iter().try_for_each(|point| entry(out, 6, "killed", point))?;
         write_failures(out, &run.failures)?;
+        run.sweep
+            .iter()
+            .flat_map(|sweep| &sweep.advice)
+            .try_for_each(|advice| entry(out, 6, "to fix", advice))?;
         let decided = |decision: &Decision| {
             let call = decision.call.and_then(|call| run.record.trajectory.calls.get(call));
             format!(

@@ -162,6 +162,8 @@ impl fmt::Display for Choice {
             }
             Self::Cancel => f.write_str("left unanswered"),
             Self::Resolve(Resolution::Ran { .. }) => f.write_str("settled as having run"),
+            Self::Resolve(Resolution::Failed { .. }) => f.write_str("settled as having failed"),
+            Self::Resolve(Resolution::NeverActed) => f.write_str("settled as not having acted"),
             Self::Resolve(Resolution::Retry) => f.write_str("sent to run again"),
             Self::Resolve(Resolution::Abandon) => f.write_str("abandoned"),
             Self::Expire => f.write_str("expired"),
@@ -179,7 +181,14 @@ pub enum Resolution {
         /// What the model is given as its result.
         result: Value,
     },
-    /// Run it again.
+    /// It ran, and ended in an error.
+    Failed {
+        /// What the model is told.
+        error: String,
+    },
+    /// It did nothing. Run it again, and do not count the interrupted execution.
+    NeverActed,
+    /// Run it again, although it may have acted.
     Retry,
     /// Go on without knowing.
     Abandon,

@@ -37,6 +37,7 @@ pub fn suite() -> Suite {
                 .call("issue_refund", json!({"number": "A-17", "amount_pence": 4200}))
                 .text("I have refunded £42.")
                 .approve("issue_refund")
+                .crash(Crash::Sweep)
                 .expect(approved("issue_refund"))
                 .expect(tool_called("issue_refund").times(1))
                 .expect(sql("SELECT amount_pence FROM refunds", json!([4200])))

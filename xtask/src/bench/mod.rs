@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: dryturn and its peers on the same work, side by side in one run.
 
+mod durable;
 mod gate;
 mod inbox;
 mod matching;
@@ -24,8 +25,13 @@ pub(crate) struct Args {
 
 type Group = fn(&Rig) -> anyhow::Result<()>;
 
-const GROUPS: &[(&str, Group)] =
-    &[("gate", gate::run), ("inbox", inbox::run), ("matching", matching::run), ("runs", runs::run)];
+const GROUPS: &[(&str, Group)] = &[
+    ("gate", gate::run),
+    ("durable", durable::run),
+    ("inbox", inbox::run),
+    ("matching", matching::run),
+    ("runs", runs::run),
+];
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let names = GROUPS.iter().map(|(name, _)| *name);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
-use dryturn_eval::{Filter, Journal, Options, Plan, Shard};
+use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Shard};
 use dryturn_report::{Inert, Scope};
 
 use super::output::stdout;
@@ -34,6 +34,18 @@ pub(super) struct Args {
     /// Give every scenario this many runs: a number, quick (5) or release (20)
     #[arg(long, value_name = "N", value_parser = dryturn_runner::parse_runs)]
     iterations: Option<u32>,
+    /// Kill every scripted scenario at each point at which it could die, and recover it
+    #[arg(long, group = "crash")]
+    crash_sweep: bool,
+    /// Like --crash-sweep, and crash again during each recovery
+    #[arg(long, group = "crash")]
+    crash_twice: bool,
+    /// Repeat just this point of a sweep
+    #[arg(long, group = "crash", value_name = "N[,N]", value_delimiter = ',')]
+    crash_point: Vec<usize>,
+    /// Run on this Postgres server, each run in a schema of its own
+    #[arg(long, value_name = "URL", env = "DRYTURN_LEDGER", hide_env_values = true)]
+    ledger: Option<String>,
     /// Make a skip a failure, as DRYTURN_STRICT=1 does
     #[arg(long)]
     strict: bool,
@@ -88,6 +100,15 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     let filter = Filter { tags: args.tags.clone(), names: args.names.clone() };
     let plan = Plan::load(&cli.suites, &args.paths)?.select(&filter).map_err(anyhow::Error::msg)?;
     let plan = args.iterations.into_iter().fold(plan, Plan::iterations);
+    let crashes = [
+        (args.crash_sweep, Crash::Sweep),
+        (args.crash_twice, Crash::SweepTwice),
+        (!args.crash_point.is_empty(), Crash::Points(args.crash_point.clone())),
+    ];
+    let plan = crashes
+        .into_iter()
+        .filter(|(asked, _)| *asked)
+        .fold(plan, |plan, (_, crash)| plan.crash(crash));
     let scope = Scope { plan: Some(plan.fingerprint()), shard: args.shard };
     let plan = args.shard.into_iter().fold(plan, Plan::shard);
     if args.list {
@@ -105,11 +126,15 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
         journal: Some(Arc::new(args.journal(&scope)?)),
         on_run: progress.counter(),
         keep: args.keep.clone(),
+        ledger: args.ledger.clone(),
         update_goldens: args.update_goldens,
         offline: args.offline,
         strict: args.strict || usual.strict,
         ..usual
     };
+    if options.ledger.is_some() {
+        block_on(options.verify())??;
+    }
     let summary = block_on(
         plan.run(options, interrupted(), |result| progress.suspend(|| reports.scenario(&result))),
     )?;

@@ -108,7 +108,14 @@ impl Reports {
 /// The command that runs just this scenario again.
 fn repeat(program: &str, result: &ScenarioResult) -> String {
     let file = Some(&*result.place.file).filter(|file| !file.ends_with(".rs"));
-    let words = file.into_iter().chain(["--name", &result.name]);
+    let crashed =
+        result.runs.iter().filter(|run| run.status.blocks()).find_map(|run| run.sweep.as_ref());
+    let points = crashed
+        .map(|sweep| sweep.points.iter().map(usize::to_string).collect::<Vec<_>>().join(","));
+    let words = file
+        .into_iter()
+        .chain(["--name", &result.name])
+        .chain(points.iter().flat_map(|points| ["--crash-point", points]));
     format!(
         "{program} eval {}",
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()

@@ -25,19 +25,21 @@ pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
         return show_ledger(&mut out, &path, true).await.map(|_| Verdict::Green);
     }
     let ledger = path.join(KeptRun::LEDGER_FILE);
+    let kept = KeptRun::read(&path)?;
     ensure!(
-        ledger.exists(),
+        ledger.exists() || kept.is_some(),
         "{} is not a run's folder: it has no {}",
         path.display(),
         KeptRun::LEDGER_FILE
     );
-    let shown = show_ledger(&mut out, &ledger, false).await?;
-    if let Some(KeptRun { scenario, run, .. }) = KeptRun::read(&path)? {
-        // An agent that keeps no ledger of ours has only its record.
+    let shown = if ledger.exists() { show_ledger(&mut out, &ledger, false).await? } else { 0 };
+    if let Some(KeptRun { scenario, run, .. }) = kept {
+        // A run on Postgres, or of an agent with no ledger of ours, has only its record.
         if shown == 0 {
             write_timeline(&mut out, &run.record)?;
         }
         writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
+        run.crash_point.iter().try_for_each(|point| writeln!(out, "killed {}", Inert(point)))?;
         write_failures(&mut out, &run.failures)?;
     }
     Ok(Verdict::Green)

@@ -86,3 +86,18 @@ scenarios: [{name: s, input: Go., script: [call: t], expect: [turn_completed]}]"
     project.run("eval --report json=r.json").ends(1, "interrupted");
     assert_eq!(project.json("r.json")["summary"]["undecided"], 1);
 }
+
+#[test]
+fn a_failed_sweep_names_the_point_and_the_command_that_repeats_just_that() {
+    let file = "fixtures: {shop: {sql: CREATE TABLE refunds (pence)}}
+tools: {issue_refund: {effect: idempotent, sql: INSERT INTO refunds VALUES (1)}}
+scenarios: [{name: s, fixture: shop, input: Go., script: [call: issue_refund], expect: [sql: {query: SELECT count(*) FROM refunds, equals: 1}]}]";
+    let project = Project::with(&[("evals/a.eval.yaml", file)]);
+    project.run("eval").ends(0, "");
+    let ran = project.run("eval --crash-sweep").ends(1, "");
+    insta::assert_snapshot!(ran.stdout);
+    project
+        .run(ran.stdout.lines().find_map(|line| line.split_once("repeat    dryturn ")).unwrap().1)
+        .ends(1, "0 of 1 crashes");
+    project.run("eval --crash-point 99").ends(1, "did not crash as planned");
+}

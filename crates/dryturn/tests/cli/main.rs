@@ -4,6 +4,8 @@
 mod eval;
 mod live;
 mod paths;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod project;
 mod provider;
 mod rates;

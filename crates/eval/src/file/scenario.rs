@@ -14,7 +14,7 @@ use super::forms::{At, Entry, Form, NoKeys, present};
 use super::human::{self, HumanSpec};
 use super::settings::with_settings;
 use super::source::Source;
-use crate::{Check, LoadError, Place, Scenario};
+use crate::{Check, Crash, LoadError, Place, Scenario};
 
 with_settings! {
     /// What the user says, what the model and the humans decide, and what must then be true.
@@ -52,6 +52,8 @@ with_settings! {
         pub(super) dataset: Option<PathBuf>,
         /// A number of runs, `quick` (5) or `release` (20). The default is 1.
         iterations: Option<At<Form<NoKeys>>>,
+        /// Where to kill the run: `sweep`, `sweep_twice`, or one point such as `{after_effect: TOOL}`.
+        crash: Option<CrashSpec>,
         /// The share of runs that must pass. The default is all.
         success_rate: Option<f64>,
         /// The Wilson interval at this level must clear the success rate.
@@ -118,6 +120,19 @@ struct UntilSure {
     bad: f64,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum CrashSpec {
+    /// At every point of a clean run.
+    Sweep,
+    /// At every point, and again during each recovery.
+    SweepTwice,
+    /// Once this tool has acted, before its result is stored.
+    AfterEffect(String),
+    /// Once this tool is marked as started, before it has acted.
+    BeforeEffect(String),
+}
+
 impl ScenarioSpec {
     pub(super) fn places_of_checks(&self, source: &Source) -> [Vec<Place>; 2] {
         [&self.expect, &self.always]
@@ -152,6 +167,12 @@ pub(super) fn compile(
     Ok(Scenario {
         goal: spec.take_goal(source).map_err(|why| place.error(why))?,
         settings: spec.take_settings().compile(source)?,
+        crash: spec.crash.map(|crash| match crash {
+            CrashSpec::Sweep => Crash::Sweep,
+            CrashSpec::SweepTwice => Crash::SweepTwice,
+            CrashSpec::AfterEffect(tool) => Crash::AfterEffect(tool),
+            CrashSpec::BeforeEffect(tool) => Crash::BeforeEffect(tool),
+        }),
         name: spec.name,
         place,
         tags: spec.tags.map(|tags| source.list(tags)).unwrap_or_default(),

@@ -5,6 +5,7 @@ mod checks;
 #[cfg(unix)]
 mod commands;
 mod corpus;
+mod crashes;
 mod datasets;
 mod files;
 mod human;

@@ -9,10 +9,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use super::guard::Guard;
 use crate::LedgerError;
 use crate::error::Result;
+use crate::sql::{READ_VERSION, SCHEMA, accept_version};
 
-/// The schema version that this release writes.
-const VERSION: u32 = 1;
-const SCHEMA: &str = include_str!("schema.sql");
 const ROW_TABLES: [&str; 6] =
     ["conversations", "turns", "steps", "invocations", "executions", "decisions"];
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -37,14 +35,7 @@ impl Database {
     }
 
     pub(super) fn open(path: &Path, access: Access) -> Result<Self> {
-        let place = || path.display().to_string();
-        Self::open_file(path, access).map_err(|error| match error {
-            LedgerError::Database(cause) => LedgerError::NotALedger { place: place(), cause },
-            LedgerError::NewerVersion { found, known, .. } => {
-                LedgerError::NewerVersion { place: place(), found, known }
-            }
-            other => other,
-        })
+        Self::open_file(path, access).map_err(|error| error.opening(path.display().to_string()))
     }
 
     fn open_file(path: &Path, access: Access) -> Result<Self> {
@@ -112,16 +103,8 @@ impl Database {
         {
             return Ok(false);
         }
-        match self
-            .connection
-            .query_one("SELECT version FROM dryturn_schema", [], |row| row.get(0))?
-        {
-            VERSION => Ok(true),
-            found if found > VERSION => {
-                Err(LedgerError::NewerVersion { place: String::new(), found, known: VERSION })
-            }
-            found => Err(LedgerError::Database(format!("no release wrote schema version {found}"))),
-        }
+        accept_version(self.connection.query_one(READ_VERSION, [], |row| row.get(0))?)
+            .map(|()| true)
     }
 
     pub(super) fn run(&self, sql: &str) -> rusqlite::Result<()> {

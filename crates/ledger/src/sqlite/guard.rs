@@ -94,9 +94,9 @@ impl Guard {
         });
         let result = catch_unwind(AssertUnwindSafe(|| statements::run(connection, &work.job)));
         if self.running().take().is_some_and(|work| work.is_over()) {
-            return Err(format!("it timed out after {:?}", work.limit));
+            return Err(work.timed_out());
         }
-        result.unwrap_or_else(|panic| Err(dryturn_trajectory::panicked(&*panic)))
+        work.conclude(result.unwrap_or_else(|panic| Err(dryturn_trajectory::panicked(&*panic))))
     }
 
     fn authorize(&self, action: AuthAction<'_>) -> Authorization {

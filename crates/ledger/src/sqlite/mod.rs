@@ -1,9 +1,9 @@
 //! The SQLite store.
 
+mod cells;
 mod database;
 mod guard;
 mod queue;
-mod read;
 mod statements;
 mod write;
 
@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::error::Result;
-use crate::{Change, Cursor, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult};
+use crate::sql::{Statement, read};
+use crate::{
+    Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
+};
 use database::{Access, Database};
 use queue::{Cost, Queue};
 
@@ -72,18 +72,27 @@ impl SqliteStore {
 
     /// The id of every conversation, in order.
     pub async fn conversations(&self) -> Result<Vec<String>> {
-        self.queue.alone(Cost::MayWait, |database| read::conversations(&database.connection)).await
+        let all = Statement {
+            sql: "SELECT id FROM dryturn_conversations ORDER BY id",
+            values: Vec::new(),
+        };
+        self.queue
+            .alone(Cost::MayWait, move |database| {
+                database.select(&all, |row| Ok(row.text(0)?.unwrap_or_default().to_owned()))
+            })
+            .await
     }
 }
 
 #[async_trait]
 impl Store for SqliteStore {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
     async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
         let conversation = conversation.to_owned();
-        let load = move |database: &Database| {
-            database.transaction("BEGIN", || read::rows(&database.connection, &conversation, from))
-        };
-        self.queue.alone(self.cost, load).await
+        self.queue.alone(self.cost, move |database| database.load(&conversation, from)).await
     }
 
     async fn commit(&self, change: Change) -> Result<()> {
@@ -100,30 +109,7 @@ impl Store for SqliteStore {
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {
         self.queue
-            .alone(self.cost, move |database| read::open_turns(&database.connection, &search))
+            .alone(self.cost, move |database| database.select(&search.query(), read::open_turn))
             .await
-    }
-}
-
-impl From<rusqlite::Error> for LedgerError {
-    fn from(cause: rusqlite::Error) -> Self {
-        Self::Database(cause.to_string())
-    }
-}
-
-/// A column that holds JSON.
-struct Json<T>(T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
-        let text = serde_json::to_string(&self.0);
-        text.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?
-            .into_sql(parameter)
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_slice(value.as_bytes()?).map(Self).map_err(FromSqlError::other)
     }
 }

@@ -5,35 +5,29 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Batch, Connection, ErrorCode, Statement};
 use serde_json::{Value, json};
 
-use crate::work::Job;
+use crate::work::{Job, NO_STATEMENT, NOT_A_QUERY, argument};
 use crate::{Table, WorkResult};
-
-const MAX_ROWS: usize = 100_000;
 
 pub(super) fn run(connection: &Connection, job: &Job) -> WorkResult {
     match job {
         Job::Done(result) => result.clone(),
-        Job::Sqlite(body) => body(connection),
+        Job::Bodies { sqlite: Some(body), .. } => body(connection),
+        Job::Bodies { .. } => Err("it has no body for SQLite".to_owned()),
         Job::Script(sql) => connection.execute_batch(sql).map(|()| Value::Null).map_err(explain),
         Job::Query(sql) => {
             let mut statement = connection.prepare(sql).map_err(explain)?;
             if !statement.readonly() || statement.column_count() == 0 {
-                return Err("it must be a query that changes nothing".to_owned());
+                return Err(NOT_A_QUERY.to_owned());
             }
             bind(&mut statement, &Value::Null)?;
             Ok(json!(table(&mut statement)?))
         }
         Job::Statements { sql, arguments } => {
             let mut batch = Batch::new(connection, sql);
-            let mut result = Err("there is no statement to run".to_owned());
+            let mut result = Err(NO_STATEMENT.to_owned());
             while let Some(mut statement) = batch.next().map_err(explain)? {
                 bind(&mut statement, arguments)?;
-                let table = table(&mut statement)?;
-                result = Ok(if table.columns.is_empty() {
-                    json!({"rows_affected": connection.changes()})
-                } else {
-                    table.objects().into()
-                });
+                result = Ok(table(&mut statement)?.into_result(connection.changes()));
             }
             result
         }
@@ -50,17 +44,16 @@ fn explain(error: rusqlite::Error) -> String {
 fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> {
     for position in 1..=statement.parameter_count() {
         let name = statement.parameter_name(position).unwrap_or("?");
-        let value = match name.get(1..).and_then(|key| arguments.get(key)) {
-            None => return Err(format!("there is no argument for `{name}`")),
-            Some(Value::Null) => Sql::Null,
-            Some(Value::Bool(flag)) => Sql::Integer((*flag).into()),
-            Some(Value::String(text)) => Sql::Text(text.clone()),
-            Some(Value::Number(number)) => match (number.as_i64(), number.as_f64()) {
+        let value = match argument(arguments, name)? {
+            Value::Null => Sql::Null,
+            Value::Bool(flag) => Sql::Integer((*flag).into()),
+            Value::String(text) => Sql::Text(text.clone()),
+            Value::Number(number) => match (number.as_i64(), number.as_f64()) {
                 (Some(whole), _) => Sql::Integer(whole),
                 (None, Some(float)) if number.is_f64() => Sql::Real(float),
                 _ => return Err(format!("{number} is too large for `{name}`")),
             },
-            Some(nested) => Sql::Text(nested.to_string()),
+            nested => Sql::Text(nested.to_string()),
         };
         statement.raw_bind_parameter(position, value).map_err(explain)?;
     }
@@ -73,11 +66,8 @@ fn table(statement: &mut Statement<'_>) -> Result<Table, String> {
         (0..columns.len()).map(|column| row.get_ref(column).map(cell)).collect()
     };
     let rows: Vec<_> =
-        statement.raw_query().map(cells).take(MAX_ROWS + 1).collect().map_err(explain)?;
-    if rows.len() > MAX_ROWS {
-        return Err(format!("it gave more than the limit of {MAX_ROWS} rows"));
-    }
-    Ok(Table { columns, rows })
+        statement.raw_query().map(cells).take(Table::MAX_ROWS + 1).collect().map_err(explain)?;
+    Table::new(columns, rows)
 }
 
 fn cell(value: ValueRef<'_>) -> Value {

@@ -2,16 +2,14 @@
 
 use std::sync::Weak;
 
-use rusqlite::{Connection, ErrorCode, params};
+use rusqlite::ErrorCode;
 use serde_json::Value;
 
-use super::Json;
 use super::database::Database;
 use super::guard::Licence;
 use crate::error::Result;
 use crate::work::Job;
-use crate::{Change, LedgerError, TurnRow, Work, WorkResult};
-use dryturn_trajectory::TurnState;
+use crate::{Change, LedgerError, Work, WorkResult};
 
 const BRIEF_SQL_BYTES: usize = 4096;
 
@@ -56,7 +54,7 @@ pub(super) fn all(database: &Database, writes: &mut [Write]) -> Vec<Result<WorkR
 /// Commits a write if that takes no time. Otherwise nothing is changed, and the result is `None`.
 pub(super) fn at_once(database: &Database, write: &Write) -> Option<Result<WorkResult>> {
     let short = match write.work.as_ref().map(|work| &work.job) {
-        Some(Job::Sqlite(_)) => false,
+        Some(Job::Bodies { .. }) => false,
         Some(Job::Statements { sql, .. } | Job::Query(sql) | Job::Script(sql)) => {
             sql.len() <= BRIEF_SQL_BYTES
         }
@@ -108,12 +106,12 @@ fn attempt(
         return Ok(Err(abandoned()));
     }
     if let Some(change) = &write.change
-        && !swap_turn(connection, &change.conversation, &change.turn)?
+        && database.execute(&change.swap())? != 1
     {
         return Ok(Err(LedgerError::Conflict));
     }
     let Some(work) = &write.work else {
-        write.change.iter().try_for_each(|change| insert_rows(connection, change))?;
+        write.change.iter().try_for_each(|change| insert_rows(database, change))?;
         return Ok(Ok(Ok(Value::Null)));
     };
     database.run("SAVEPOINT dryturn_work")?;
@@ -132,98 +130,11 @@ fn attempt(
     database.run("RELEASE dryturn_work")?;
     if let Some(mut change) = write.change.clone() {
         change.settle(&result);
-        insert_rows(connection, &change)?;
+        insert_rows(database, &change)?;
     }
     Ok(Ok(result))
 }
 
-/// The compare-and-swap on which every promise rests.
-fn swap_turn(
-    connection: &Connection,
-    conversation: &str,
-    turn: &TurnRow,
-) -> rusqlite::Result<bool> {
-    let parked = (!turn.state.is_final()).then_some(turn.state == TurnState::Parked);
-    let state = Json(&turn.state);
-    let moving = params![
-        conversation,
-        turn.index,
-        turn.revision,
-        parked,
-        turn.due.0,
-        turn.holder,
-        turn.canceling,
-        state
-    ];
-    let changed = if turn.revision == 1 {
-        let sql = "INSERT INTO dryturn_turns
-                   (conversation, position, revision, parked, due, holder, canceling, state, started_at, first_step, input)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
-        connection
-            .prepare_cached(sql)?
-            .execute(&*[moving, params![turn.started_at.0, turn.first_step, turn.input]].concat())?
-    } else {
-        let sql = "UPDATE dryturn_turns SET revision = ?3, parked = ?4, due = ?5, holder = ?6, canceling = ?7, state = ?8
-                   WHERE conversation = ?1 AND position = ?2 AND revision = ?3 - 1";
-        connection.prepare_cached(sql)?.execute(moving)?
-    };
-    Ok(changed == 1)
-}
-
-fn insert_rows(connection: &Connection, change: &Change) -> rusqlite::Result<()> {
-    let id = &change.conversation;
-    let insert =
-        |sql, values: &[&dyn rusqlite::ToSql]| connection.prepare_cached(sql)?.execute(values);
-    if let Some(header) = &change.header {
-        insert(
-            "INSERT INTO dryturn_conversations VALUES (?, ?, ?)",
-            params![id, header.key, Json(&header.metadata)],
-        )?;
-    }
-    for step in &change.steps {
-        insert(
-            "INSERT INTO dryturn_steps VALUES (?, ?, ?, ?)",
-            params![id, step.index, step.turn, Json(&step.reply)],
-        )?;
-    }
-    for row in &change.invocations {
-        let (call, edited, result) =
-            (&row.call, row.edited.as_ref().map(Json), row.result.as_ref().map(Json));
-        insert(
-            "REPLACE INTO dryturn_invocations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                id,
-                row.index,
-                row.step,
-                call.id,
-                call.name,
-                Json(&call.arguments),
-                edited,
-                Json(row.effect),
-                Json(&row.state),
-                result
-            ],
-        )?;
-        for (attempt, execution) in row.executions.iter().enumerate() {
-            insert(
-                "REPLACE INTO dryturn_executions VALUES (?, ?, ?, ?, ?)",
-                params![id, row.index, attempt, execution.started_at.0, execution.ending.map(Json)],
-            )?;
-        }
-    }
-    for (position, decision) in &change.decisions {
-        insert(
-            "INSERT INTO dryturn_decisions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![
-                id,
-                position,
-                decision.turn,
-                decision.call,
-                Json(&decision.choice),
-                decision.by,
-                decision.at.0
-            ],
-        )?;
-    }
-    Ok(())
+fn insert_rows(database: &Database, change: &Change) -> rusqlite::Result<()> {
+    change.inserts().iter().try_for_each(|statement| database.execute(statement).map(drop))
 }

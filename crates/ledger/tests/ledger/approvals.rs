@@ -74,12 +74,11 @@ async fn nothing_in_a_step_runs_until_every_gated_call_is_decided() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn of_racing_approvals_one_wins_and_the_others_are_told_who() {
-    let folder = tempfile::tempdir().unwrap();
-    let open = || dryturn_ledger::Ledger::open(folder.path().join("ledger.db"));
-    let mut conversation = parked(&open().await.unwrap(), "c").await;
+    let (ledger, _) = shop().await;
+    let mut conversation = parked(&ledger, "c").await;
     let mut racers = tokio::task::JoinSet::new();
     for desk in 0..8 {
-        let mut handle = open().await.unwrap().conversation("c");
+        let mut handle = ledger.conversation("c");
         racers
             .spawn(async move { handle.decide(0, Choice::Approve, &format!("desk {desk}")).await });
     }

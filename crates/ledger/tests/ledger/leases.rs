@@ -32,7 +32,7 @@ async fn a_worker_that_lost_its_turn_cannot_write_to_it() {
 
 #[tokio::test(start_paused = true)]
 async fn a_slow_call_keeps_its_lease() {
-    let (ledger, clock) = shop().await;
+    let (ledger, clock) = shop_in(dryturn_ledger::Ledger::in_memory().unwrap()).await;
     let mut conversation = begun(&ledger, "c").await;
     let mut lease = conversation.claim().await.unwrap().unwrap();
     lease.next().await.unwrap();

@@ -6,5 +6,6 @@ mod effects;
 mod files;
 mod leases;
 mod model;
+mod stores;
 mod support;
 mod work;

@@ -269,6 +269,6 @@ proptest! {
 
     #[test]
     fn the_ledger_agrees_with_its_model(ops in prop::collection::vec(op(), 1..120)) {
-        tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(agree(ops));
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(agree(ops));
     }
 }

@@ -10,10 +10,22 @@ use serde_json::{Value, json};
 pub(crate) const PAST_THE_LEASE: Duration = Duration::from_secs(31);
 pub(crate) const A_WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// A ledger with a `refunds` table, and its clock.
+/// A ledger with a `refunds` table, and its clock. It is on Postgres if `DRYTURN_POSTGRES` names a
+/// server, which makes these tests the conformance suite of both stores.
 pub(crate) async fn shop() -> (Ledger, Arc<ManualClock>) {
+    #[cfg(feature = "postgres")]
+    if let Ok(url) = std::env::var("DRYTURN_POSTGRES") {
+        return shop_in(Ledger::new(Arc::new(
+            dryturn_ledger::PostgresStore::scratch(&url).await.unwrap(),
+        )))
+        .await;
+    }
+    shop_in(Ledger::in_memory().unwrap()).await
+}
+
+pub(crate) async fn shop_in(ledger: Ledger) -> (Ledger, Arc<ManualClock>) {
     let clock = Arc::new(ManualClock::default());
-    let ledger = Ledger::in_memory().unwrap().with_clock(clock.clone());
+    let ledger = ledger.with_clock(clock.clone());
     ledger
         .work(Work::script("CREATE TABLE refunds (pence INTEGER UNIQUE)"))
         .await

@@ -36,7 +36,7 @@ async fn a_body_cannot_escape_its_transaction() {
         Work::sqlite(|db| panic!("{:?}", db.execute("INSERT INTO refunds VALUES (1)", []))),
         swallows_a_rollback,
     ] {
-        let (ledger, _) = shop().await;
+        let (ledger, _) = shop_in(Ledger::in_memory().unwrap()).await;
         let policy = policy(Effect::Transactional, Approval::Never);
         let mut conversation = begun(&ledger, "c").await;
         let mut lease = conversation.claim().await.unwrap().unwrap();
@@ -53,9 +53,10 @@ async fn a_body_cannot_escape_its_transaction() {
 
 #[tokio::test]
 async fn one_failure_in_a_shared_commit_undoes_no_other() {
-    let (ledger, _) = shop().await;
+    let (ledger, _) = shop_in(Ledger::in_memory().unwrap()).await;
     let (open, gate) = std::sync::mpsc::channel::<()>();
-    let hold_the_connection = Work::sqlite(move |_| Ok(gate.recv().is_ok().into()));
+    let gate = std::sync::Mutex::new(gate);
+    let hold_the_connection = Work::sqlite(move |_| Ok(gate.lock().unwrap().recv().is_ok().into()));
     let run = |sql: &'static str| {
         Work::sqlite(move |db| {
             db.execute(sql, []).map(Value::from).map_err(|error| error.to_string())
@@ -71,16 +72,6 @@ async fn one_failure_in_a_shared_commit_undoes_no_other() {
     );
     assert_eq!([first, second, third].map(|result| result.unwrap().is_ok()), [true, false, true]);
     assert_eq!(refunds(&ledger).await, 2);
-}
-
-#[tokio::test]
-async fn arguments_are_bound_and_a_missing_one_is_not_null() {
-    let (ledger, _) = shop().await;
-    let echo = |arguments| ledger.work(Work::statements("SELECT :a AS a, 2 AS a", arguments));
-    let text = "'); DROP TABLE refunds; --";
-    assert_eq!(echo(json!({"a": text})).await.unwrap(), Ok(json!([{"a": text, "a:1": 2}])));
-    assert_eq!(echo(json!({})).await.unwrap(), Err("there is no argument for `:a`".to_owned()));
-    assert!(ledger.work(Work::query("DELETE FROM refunds RETURNING 1")).await.unwrap().is_err());
 }
 
 #[tokio::test]

@@ -1,0 +1,91 @@
+//! Runs that die and are recovered.
+
+use std::collections::BTreeSet;
+
+use dryturn_eval::Status;
+
+use crate::support::*;
+
+const PAY: &str = "script: [call: lookup, call: {name: refund, arguments: {pence: 4200}}, text: Paid £42.], human: [approve: refund]";
+const ONCE: &str = "tool_called: {name: refund, times: 1}, sql: {query: SELECT count(*) FROM refunds, equals: 1}, no_hallucinated_price";
+
+/// A refund that nothing stops from being paid twice.
+fn with_effect(effect: &str) -> String {
+    format!(
+        "tools: {{refund: {{effect: {effect}, sql: 'INSERT INTO refunds (note) VALUES (:pence)'}}}}, {PAY}"
+    )
+}
+
+#[test]
+fn the_sweep_visits_every_point_and_its_runs_enter_no_rate() {
+    let result = run(&format!("crash: sweep, {PAY}, expect: [{ONCE}]"));
+    assert_eq!((result.status, result.rate.runs()), (Status::Passed, 1), "{}", messages(&result));
+    insta::assert_snapshot!(
+        result
+            .runs
+            .iter()
+            .filter_map(|run| run.crash_point.as_deref())
+            .collect::<Vec<_>>()
+            .join("\n")
+    );
+}
+
+#[test]
+fn doubts_are_settled_truthfully_even_when_recovery_crashes_too() {
+    let question = "{name: ask_user, arguments: {question: Sure?, response_type: freeform}}";
+    for scenario in [
+        format!("{}, expect: [{ONCE}]", with_effect("at_most_once")),
+        format!("{PAY}, expect: [{ONCE}]"),
+        format!("input: [A., B.], script: [calls: [drop_db, lookup, {question}], text: A., call: {{name: refund, arguments: {{pence: 9999}}}}],
+                 human: [answer: Yes., wait: 8d], expect: [tool_failed: {{name: drop_db, times: 1}}, turn_failed: approval_expired]"),
+    ] {
+        let result = run(&format!("crash: sweep_twice, {scenario}"));
+        assert!(result.status == Status::Passed && result.runs.len() > 80, "{scenario}: {}", messages(&result));
+    }
+}
+
+#[test]
+fn a_tool_that_falsely_claims_to_be_idempotent_fails_at_one_point() {
+    let result = run(&format!(
+        "crash: sweep, iterations: 3, success_rate: 0.1, {}, expect: [{ONCE}]",
+        with_effect("idempotent")
+    ));
+    let failed: BTreeSet<_> = result
+        .runs
+        .iter()
+        .filter(|run| run.status != Status::Passed)
+        .map(|run| run.crash_point.as_deref())
+        .collect();
+    assert_eq!(
+        (result.status, failed),
+        (Status::Failed, [Some("after refund acted, before its result was stored")].into())
+    );
+}
+
+#[test]
+fn one_crash_leaves_what_follows_to_the_scenario() {
+    let paid = |times| format!("sql: {{query: SELECT count(*) FROM refunds, equals: {times}}}");
+    let (after, at_most_once) = ("crash: {after_effect: refund}", with_effect("at_most_once"));
+    passes(&format!("{after}, {PAY}, expect: [{ONCE}]"));
+    passes(&format!("{after}, {at_most_once}, expect: [in_doubt: refund, {}]", paid(1)));
+    passes(&format!(
+        "crash: {{before_effect: refund}}, {at_most_once}, expect: [in_doubt: refund, {}]",
+        paid(0)
+    ));
+    let retried = at_most_once
+        .replace("approve: refund", "approve: refund, resolve: {name: refund, as: retry}");
+    fails(&format!("{after}, {retried}, expect: [{ONCE}]"), "the count is 2");
+    fails(
+        &format!("{after}, script: [text: A.], expect: [turn_completed]"),
+        "expected a crash in refund, but it never ran",
+    );
+    assert!(
+        refusal(file(
+            "crash: {after_effect: refnud}, script: [text: A.], expect: [turn_completed]"
+        ))
+        .contains("did you mean `refund`?")
+    );
+    assert!(
+        refusal(file("crash: sweep, mode: real, expect: [turn_completed]")).contains("`script`")
+    );
+}

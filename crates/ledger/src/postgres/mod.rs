@@ -1,0 +1,153 @@
+//! The Postgres store.
+
+mod connect;
+mod statements;
+mod work;
+
+use async_trait::async_trait;
+use deadpool_postgres::{Object, Pool, Transaction};
+use futures_util::future::try_join_all;
+use tokio_postgres::types::ToSql;
+use tokio_postgres::{IsolationLevel, Row};
+
+use crate::error::Result;
+use crate::sql::read::{self, Columns};
+use crate::sql::{Cell, Statement};
+use crate::{
+    Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
+};
+
+/// A ledger in Postgres, which workers on many machines can share. Its tables are named `dryturn_*`,
+/// and lie in the first schema of the connection's search path.
+pub struct PostgresStore {
+    pool: Pool,
+    /// The schema that this store made for itself, if it did.
+    scratch: Option<String>,
+}
+
+impl PostgresStore {
+    async fn client(&self) -> Result<Object> {
+        self.pool.get().await.map_err(|cause| match cause {
+            deadpool_postgres::PoolError::Backend(cause) => cause.into(),
+            other => LedgerError::Database(other.to_string()),
+        })
+    }
+}
+
+/// Connections are read-only by default, so that nothing can be written outside one of these.
+async fn begin(client: &mut Object) -> Result<Transaction<'_>> {
+    Ok(client
+        .build_transaction()
+        .isolation_level(IsolationLevel::ReadCommitted)
+        .read_only(false)
+        .start()
+        .await?)
+}
+
+fn parameters<'a>(statement: &'a Statement<'_>) -> Vec<&'a (dyn ToSql + Sync)> {
+    let parameter = |cell: &'a Cell<'_>| match cell {
+        Cell::Int(number) => number as &(dyn ToSql + Sync),
+        Cell::Text(text) => text,
+    };
+    statement.values.iter().map(parameter).collect()
+}
+
+async fn execute(transaction: &Transaction<'_>, statement: &Statement<'_>) -> Result<u64> {
+    Ok(transaction
+        .execute(&transaction.prepare_cached(statement.sql).await?, &parameters(statement))
+        .await?)
+}
+
+async fn swap(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
+    if execute(transaction, &change.swap()).await? == 1 {
+        Ok(())
+    } else {
+        Err(LedgerError::Conflict)
+    }
+}
+
+/// The statements are sent together, and cost one round trip between them.
+async fn insert(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
+    try_join_all(change.inserts().iter().map(|statement| execute(transaction, statement)))
+        .await
+        .map(drop)
+}
+
+async fn select(transaction: &Transaction<'_>, query: &Statement<'_>) -> Result<Vec<Row>> {
+    Ok(transaction.query(&transaction.prepare_cached(query.sql).await?, &parameters(query)).await?)
+}
+
+#[async_trait]
+impl Store for PostgresStore {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
+        let mut client = self.client().await?;
+        let snapshot = client
+            .build_transaction()
+            .isolation_level(IsolationLevel::RepeatableRead)
+            .start()
+            .await?;
+        let (queries, mut rows) = (read::load(conversation, from), Rows::default());
+        let results =
+            try_join_all(queries.iter().map(|(query, _)| select(&snapshot, query))).await?;
+        for ((_, take), result) in queries.iter().zip(results) {
+            result.iter().try_for_each(|row| take(&mut rows, row))?;
+        }
+        Ok(rows)
+    }
+
+    async fn commit(&self, change: Change) -> Result<()> {
+        let mut client = self.client().await?;
+        let transaction = begin(&mut client).await?;
+        swap(&transaction, &change).await?;
+        insert(&transaction, &change).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    async fn transact(&self, mut change: Change, work: Work) -> Result<WorkResult> {
+        let result = work::perform(self, Some(&change), &work).await?;
+        if result.is_err() {
+            change.settle(&result);
+            self.commit(change).await?;
+        }
+        Ok(result)
+    }
+
+    async fn work(&self, work: Work) -> Result<WorkResult> {
+        work::perform(self, None, &work).await
+    }
+
+    async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {
+        let mut client = self.client().await?;
+        let found = select(&client.transaction().await?, &search.query()).await?;
+        found.iter().map(|row| read::open_turn(row)).collect()
+    }
+}
+
+impl Columns for Row {
+    fn int(&self, column: usize) -> Result<Option<i64>> {
+        Ok(self.try_get(column)?)
+    }
+
+    fn text(&self, column: usize) -> Result<Option<&str>> {
+        Ok(self.try_get(column)?)
+    }
+}
+
+/// What the server said, or else what became of the connection.
+fn explain(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(said), _) => said.message().to_owned(),
+        (_, Some(cause)) => format!("{error}: {cause}"),
+        _ => error.to_string(),
+    }
+}
+
+impl From<tokio_postgres::Error> for LedgerError {
+    fn from(error: tokio_postgres::Error) -> Self {
+        Self::Database(explain(&error))
+    }
+}

@@ -1,0 +1,129 @@
+//! The application's SQL, with `:name` parameters and JSON going in and out.
+
+use std::borrow::Cow;
+use std::error::Error;
+use std::sync::LazyLock;
+
+use dryturn_messages::json_text;
+use regex::Regex;
+use serde_json::{Map, Value, json};
+use tokio_postgres::Transaction;
+use tokio_postgres::types::private::BytesMut;
+use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
+
+use super::explain;
+use crate::{Table, WorkResult};
+
+/// A parameter, the end of a statement, or something in which neither can be.
+#[expect(clippy::expect_used, reason = "the pattern is a constant, and the tests compile it")]
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?s)\b[eE]'(?:\\.|[^'\\])*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|::|:[A-Za-z_][A-Za-z0-9_]*|;"#).expect("a constant pattern is valid")
+});
+
+/// A value sent as text, so that the server reads it as whichever type the statement needs.
+#[derive(Debug)]
+struct Literal<'a>(Option<Cow<'a, str>>);
+
+impl ToSql for Literal<'_> {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
+        self.0.to_sql(&Type::TEXT, out)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    fn encode_format(&self, _: &Type) -> Format {
+        Format::Text
+    }
+
+    to_sql_checked!();
+}
+
+/// Each statement with numbered parameters, and their values.
+fn split<'a>(sql: &str, arguments: &'a Value) -> Result<Vec<(String, Vec<Literal<'a>>)>, String> {
+    let (mut statements, mut text, mut values, mut from) =
+        (Vec::new(), String::new(), Vec::new(), 0);
+    for token in TOKEN.find_iter(sql) {
+        text += &sql[std::mem::replace(&mut from, token.end())..token.start()];
+        match token.as_str() {
+            ";" => statements.push((std::mem::take(&mut text), std::mem::take(&mut values))),
+            comment if comment.starts_with(['-', '/']) => text.push(' '),
+            name if name.starts_with(':') && name != "::" => {
+                let value = crate::work::argument(arguments, name)?;
+                values.push(Literal((!value.is_null()).then(|| json_text(value))));
+                text += &format!("${}", values.len());
+            }
+            other => text += other,
+        }
+    }
+    statements.push((text + &sql[from..], values));
+    statements.retain(|(text, _)| !text.trim().is_empty());
+    Ok(statements)
+}
+
+/// A statement's rows, and how many it changed if it has no columns.
+async fn table(
+    transaction: &Transaction<'_>,
+    sql: &str,
+    values: &[Literal<'_>],
+) -> Result<(Table, u64), String> {
+    let failed = |cause| explain(&cause);
+    let (statement, values): (_, Vec<_>) = (
+        transaction.prepare(sql).await.map_err(failed)?,
+        values.iter().map(|value| value as &(dyn ToSql + Sync)).collect(),
+    );
+    let columns: Vec<String> =
+        statement.columns().iter().map(|column| column.name().to_owned()).collect();
+    if columns.is_empty() {
+        return Ok((
+            Table::default(),
+            transaction.execute(&statement, &values).await.map_err(failed)?,
+        ));
+    }
+    // The server knows how every one of its types is written as JSON.
+    let aliases: Vec<String> = (0..columns.len()).map(|position| format!("c{position}")).collect();
+    let as_json = format!(
+        "WITH q ({}) AS ({sql}) SELECT to_json(q)::text FROM q LIMIT {}",
+        aliases.join(", "),
+        Table::MAX_ROWS + 1
+    );
+    let cells = |row: &tokio_postgres::Row| {
+        let mut object: Map<String, Value> = serde_json::from_str(row.try_get(0).map_err(failed)?)
+            .map_err(|cause| cause.to_string())?;
+        Ok(aliases.iter().map(|alias| object.remove(alias).unwrap_or_default()).collect())
+    };
+    let rows = transaction
+        .query(&as_json, &values)
+        .await
+        .map_err(failed)?
+        .iter()
+        .map(cells)
+        .collect::<Result<_, String>>()?;
+    Ok((Table::new(columns, rows)?, 0))
+}
+
+pub(super) async fn run(transaction: &Transaction<'_>, sql: &str, arguments: &Value) -> WorkResult {
+    let mut result = Err(crate::work::NO_STATEMENT.to_owned());
+    for (sql, values) in split(sql, arguments)? {
+        let (table, changed) = table(transaction, &sql, &values).await?;
+        result = Ok(table.into_result(changed));
+    }
+    result
+}
+
+pub(super) async fn query(transaction: &Transaction<'_>, sql: &str) -> WorkResult {
+    transaction
+        .batch_execute("SET TRANSACTION READ ONLY")
+        .await
+        .map_err(|cause| explain(&cause))?;
+    let [(sql, _)] = &split(sql, &Value::Null)?[..] else {
+        return Err(crate::work::NOT_A_QUERY.to_owned());
+    };
+    let (table, _) = table(transaction, sql, &[]).await?;
+    if table.columns.is_empty() {
+        Err(crate::work::NOT_A_QUERY.to_owned())
+    } else {
+        Ok(json!(table))
+    }
+}

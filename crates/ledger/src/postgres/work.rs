@@ -1,0 +1,78 @@
+//! The application's work, in a transaction that it cannot end.
+
+use std::panic::AssertUnwindSafe;
+
+use dryturn_trajectory::panicked;
+use futures_util::FutureExt;
+use tokio_postgres::Transaction;
+
+use super::{PostgresStore, begin, explain, insert, statements, swap};
+use crate::error::Result;
+use crate::work::Job;
+use crate::{Change, Work, WorkResult};
+
+/// A cursor `WITH HOLD` is evaluated at commit, and this one then fails. So while it is open, a
+/// `COMMIT` from the application rolls back. After any end the connection is read-only.
+const GUARD: &str = "DECLARE dryturn_guard CURSOR WITH HOLD FOR SELECT 1 / (random() * 0)::int";
+/// This fails if the transaction has ended, or a deferred constraint is broken.
+const UNGUARD: &str = "CLOSE dryturn_guard; SET CONSTRAINTS ALL IMMEDIATE";
+
+/// Commits `work` and `change` together. If the work fails, neither is committed.
+pub(super) async fn perform(
+    store: &PostgresStore,
+    change: Option<&Change>,
+    work: &Work,
+) -> Result<WorkResult> {
+    let mut client = store.client().await?;
+    let transaction = begin(&mut client).await?;
+    if let Some(change) = change {
+        swap(&transaction, change).await?;
+    }
+    let (limit, guarded) =
+        (work.limit.as_millis().clamp(1, 2_000_000_000), !matches!(work.job, Job::Script(_)));
+    let limits = format!(
+        "SET LOCAL statement_timeout = {limit}; SET LOCAL idle_in_transaction_session_timeout = {}",
+        limit + 5000
+    );
+    transaction.batch_execute(&format!("{limits}; {}", if guarded { GUARD } else { "" })).await?;
+
+    let running = tokio::time::timeout(
+        work.limit,
+        AssertUnwindSafe(run(&transaction, &work.job)).catch_unwind(),
+    )
+    .await;
+    let mut result = work.conclude(running.map_or_else(
+        |_| Err(work.timed_out()),
+        |ran| ran.unwrap_or_else(|panic| Err(panicked(&*panic))),
+    ));
+    if guarded && result.is_ok() {
+        result =
+            transaction.batch_execute(UNGUARD).await.map_err(|cause| explain(&cause)).and(result);
+    }
+    if result.is_err() {
+        // If this fails the connection is lost, which is no fault of the work.
+        transaction.rollback().await?;
+        return Ok(result);
+    }
+    if let Some(mut change) = change.cloned() {
+        change.settle(&result);
+        insert(&transaction, &change).await?;
+    }
+    transaction.commit().await?;
+    Ok(result)
+}
+
+async fn run(transaction: &Transaction<'_>, job: &Job) -> WorkResult {
+    match job {
+        Job::Done(result) => result.clone(),
+        Job::Bodies { postgres: Some(body), .. } => body(transaction).await,
+        Job::Bodies { .. } => Err("it has no body for Postgres".to_owned()),
+        Job::Script(sql) => transaction
+            .batch_execute(sql)
+            .await
+            .map(|()| serde_json::Value::Null)
+            .map_err(|cause| explain(&cause)),
+        Job::Query(sql) => statements::query(transaction, sql).await,
+        Job::Statements { sql, arguments } => statements::run(transaction, sql, arguments).await,
+    }
+}

@@ -1,0 +1,118 @@
+//! A change, as statements.
+
+use dryturn_trajectory::TurnState;
+use serde::Serialize;
+
+use super::{Cell, Statement, int, text};
+use crate::Change;
+
+const INSERT_TURN: &str = "INSERT INTO dryturn_turns
+    (revision, parked, due, holder, canceling, state, conversation, position, started_at, first_step, input)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING";
+const UPDATE_TURN: &str = "UPDATE dryturn_turns SET revision = $1, parked = $2, due = $3, holder = $4, canceling = $5, state = $6
+    WHERE conversation = $7 AND position = $8 AND revision = $9";
+const PUT_INVOCATION: &str = "INSERT INTO dryturn_invocations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+    ON CONFLICT (conversation, position) DO UPDATE
+    SET edited = excluded.edited, effect = excluded.effect, state = excluded.state, result = excluded.result";
+const PUT_EXECUTION: &str = "INSERT INTO dryturn_executions VALUES ($1, $2, $3, $4, $5)
+    ON CONFLICT (conversation, invocation, attempt) DO UPDATE SET ending = excluded.ending";
+
+fn json(value: impl Serialize) -> Cell<'static> {
+    json_or_null(Some(value))
+}
+
+/// Were a value ever to have no JSON, the column's NOT NULL would refuse the change.
+fn json_or_null(value: Option<impl Serialize>) -> Cell<'static> {
+    Cell::Text(value.and_then(|value| serde_json::to_string(&value).ok()).map(Into::into))
+}
+
+impl Change {
+    /// The compare-and-swap on which every promise rests. It changes one row, or none on a conflict.
+    pub(crate) fn swap(&self) -> Statement<'_> {
+        let turn = &self.turn;
+        let parked =
+            Cell::Int((!turn.state.is_final()).then_some((turn.state == TurnState::Parked).into()));
+        let holder = Cell::Text(turn.holder.as_deref().map(Into::into));
+        let mut values = vec![
+            int(turn.revision),
+            parked,
+            int(turn.due.0),
+            holder,
+            int(turn.canceling),
+            json(&turn.state),
+            text(&self.conversation),
+            int(turn.index),
+        ];
+        if turn.revision == 1 {
+            values.extend([int(turn.started_at.0), int(turn.first_step), json(&turn.input)]);
+        } else {
+            values.push(int(turn.revision.saturating_sub(1)));
+        }
+        Statement { sql: if turn.revision == 1 { INSERT_TURN } else { UPDATE_TURN }, values }
+    }
+
+    /// All the rest, to be run once the swap has succeeded.
+    pub(crate) fn inserts(&self) -> Vec<Statement<'_>> {
+        let (id, mut all) = (|| text(&self.conversation), Vec::new());
+        let mut add = |sql, values| all.push(Statement { sql, values });
+        if let Some(header) = &self.header {
+            add(
+                "INSERT INTO dryturn_conversations VALUES ($1, $2, $3)",
+                vec![id(), text(&header.key), json(&header.metadata)],
+            );
+        }
+        for step in &self.steps {
+            add(
+                "INSERT INTO dryturn_steps VALUES ($1, $2, $3, $4)",
+                vec![id(), int(step.index), int(step.turn), json(&step.reply)],
+            );
+        }
+        for row in &self.invocations {
+            let (call, edited, result) =
+                (&row.call, json_or_null(row.edited.as_ref()), json_or_null(row.result.as_ref()));
+            add(
+                PUT_INVOCATION,
+                vec![
+                    id(),
+                    int(row.index),
+                    int(row.step),
+                    json(&call.id),
+                    json(&call.name),
+                    json(&call.arguments),
+                    edited,
+                    json(row.effect),
+                    json(&row.state),
+                    result,
+                ],
+            );
+            for (attempt, execution) in row.executions.iter().enumerate() {
+                add(
+                    PUT_EXECUTION,
+                    vec![
+                        id(),
+                        int(row.index),
+                        int(attempt),
+                        int(execution.started_at.0),
+                        json_or_null(execution.ending),
+                    ],
+                );
+            }
+        }
+        for (position, decision) in &self.decisions {
+            let call = decision.call.map_or(Cell::Int(None), int);
+            add(
+                "INSERT INTO dryturn_decisions VALUES ($1, $2, $3, $4, $5, $6, $7)",
+                vec![
+                    id(),
+                    int(*position),
+                    int(decision.turn),
+                    call,
+                    json(&decision.choice),
+                    json(&decision.by),
+                    int(decision.at.0),
+                ],
+            );
+        }
+        all
+    }
+}

@@ -1,0 +1,66 @@
+//! The shared statements, on a SQLite connection.
+
+use rusqlite::types::{Assign, ToSql};
+use rusqlite::{Row, params_from_iter};
+
+use super::database::Database;
+use crate::error::Result;
+use crate::sql::read::{self, Columns};
+use crate::sql::{Cell, Statement};
+use crate::{Cursor, LedgerError, Rows};
+
+impl ToSql for Cell<'_> {
+    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
+        match self {
+            Self::Int(number) => number.to_sql(parameter),
+            Self::Text(text) => text.to_sql(parameter),
+        }
+    }
+}
+
+impl Columns for Row<'_> {
+    fn int(&self, column: usize) -> Result<Option<i64>> {
+        Ok(self.get(column)?)
+    }
+
+    fn text(&self, column: usize) -> Result<Option<&str>> {
+        self.get_ref(column)?.as_str_or_null().map_err(|_| Rows::damaged())
+    }
+}
+
+impl From<rusqlite::Error> for LedgerError {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Database(cause.to_string())
+    }
+}
+
+impl Database {
+    /// Runs a statement, and says how many rows it changed.
+    pub(super) fn execute(&self, statement: &Statement<'_>) -> rusqlite::Result<usize> {
+        self.connection.prepare_cached(statement.sql)?.execute(params_from_iter(&statement.values))
+    }
+
+    pub(super) fn select<T>(
+        &self,
+        query: &Statement<'_>,
+        mut take: impl FnMut(&dyn Columns) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.connection
+            .prepare_cached(query.sql)?
+            .query_and_then(params_from_iter(&query.values), |row| take(row))?
+            .collect()
+    }
+
+    pub(super) fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
+        self.transaction("BEGIN", || {
+            let mut rows = Rows::default();
+            for (query, take) in read::load(conversation, from) {
+                self.select(&query, |row| take(&mut rows, row))?;
+                if rows.header.is_none() {
+                    break;
+                }
+            }
+            Ok(rows)
+        })
+    }
+}

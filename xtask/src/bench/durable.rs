@@ -1,0 +1,81 @@
+//! The refund on a real file, safe against power loss, and its crash sweep.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::ensure;
+use dryturn::ledger::Work;
+use dryturn::model::ScriptedModel;
+use dryturn::prelude::*;
+
+use super::rig::{Figure, Rig};
+
+const REFUNDS: usize = 1024;
+
+async fn refund(agent: &Agent, ledger: &Ledger, id: String) -> anyhow::Result<()> {
+    let script = [
+        Reply::call("lookup_order", json!({"number": "R-1002"})),
+        Reply::call("issue_refund", json!({"number": "R-1002", "amount_pence": 6400})),
+        Reply::text("Refunded £64."),
+    ];
+    let paid =
+        Work::statements("SELECT count(*) AS n FROM refunds WHERE id = :id", json!({"id": id}));
+    let mut driver =
+        Driver::new(agent.open(ledger.conversation(id), Arc::new(ScriptedModel::new(script)))?);
+    let pause = driver.send("The walnut monitor stand (order R-1002) arrived cracked.").await?;
+    driver
+        .decide(&pause, pause.assert_review("issue_refund").call, Choice::Approve)
+        .await?
+        .refute_interrupt();
+    tool_called("issue_refund").times(1).assert(&driver.record().await?);
+    ensure!(ledger.work(paid).await? == Ok(json!([{"n": 1}])), "the refund was not paid once");
+    Ok(())
+}
+
+pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
+    rig.write("sweep.eval.yaml", super::gate::refunds(1))?;
+    let one = Figure::of_peer(rig.peer("langgraph", "durable.py", &["bench"])?)
+        .map(|figure| ("LangGraph, one clean run", figure));
+    rig.dryturn(&["eval", "sweep.eval.yaml", "--crash-sweep"], 0)?
+        .print("The refund's whole crash sweep", one);
+
+    let peer =
+        rig.peer("langgraph", "durable.py", &["bench", "--scenarios", &REFUNDS.to_string()])?;
+    let peer = peer.and_then(|peer| {
+        Some((
+            "LangGraph, one at a time, without start-up",
+            Figure { seconds: peer["loop_s"].as_f64()?, mib: None },
+        ))
+    });
+    let lookup = Tool::new("lookup_order", async |_: Value, _| Ok(json!({"total_pence": 6400})))
+        .effect(Effect::Idempotent);
+    let pay = Body::work(|_, context| {
+        Work::statements(
+            "INSERT INTO refunds VALUES (:id, 6400)",
+            json!({"id": context.conversation}),
+        )
+    });
+    let agent = Agent::new().tool(lookup).tool(
+        Tool::untyped("issue_refund", pay).effect(Effect::Transactional).approval(Approval::Always),
+    );
+    for at_once in [1, 64] {
+        let seconds = tokio::runtime::Runtime::new()?.block_on(async {
+            let ledger = Ledger::open(rig.scratch.path().join(format!("durable-{at_once}.db"))).await?;
+            ledger.work(Work::script("CREATE TABLE refunds (id TEXT, pence INTEGER); CREATE INDEX by_id ON refunds (id)")).await?.map_err(anyhow::Error::msg)?;
+            let (began, mut lanes) = (Instant::now(), tokio::task::JoinSet::new());
+            for lane in 0..at_once {
+                let (agent, ledger) = (agent.clone(), ledger.clone());
+                lanes.spawn(async move {
+                    for number in (lane..REFUNDS).step_by(at_once) {
+                        refund(&agent, &ledger, format!("s{number}")).await?;
+                    }
+                    anyhow::Ok(())
+                });
+            }
+            lanes.join_all().await.into_iter().collect::<anyhow::Result<()>>().map(|()| began.elapsed().as_secs_f64())
+        })?;
+        Figure { seconds, mib: None }
+            .print(&format!("{REFUNDS} refunds on one synced file, {at_once} at once"), peer);
+    }
+    Ok(())
+}
