@@ -229,23 +229,23 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
             checks::no_hallucinated_price_but(prices.into_iter().flat_map(|prices| prices.allowed))
         }
         CheckSpec::Contains(parts) | CheckSpec::ContainsAll(parts) => {
-            text::many(parts, source, checks::contains_all)
+            text::many(*parts, source, checks::contains_all)
         }
-        CheckSpec::ContainsAny(parts) => text::many(parts, source, checks::contains_any),
-        CheckSpec::NotContains(parts) => text::many(parts, source, checks::not_contains),
+        CheckSpec::ContainsAny(parts) => text::many(*parts, source, checks::contains_any),
+        CheckSpec::NotContains(parts) => text::many(*parts, source, checks::not_contains),
         CheckSpec::Regex(regex) => {
-            text::many(regex, source, |texts| text::one(texts, |regex| checks::regex(&regex)))
+            text::many(*regex, source, |texts| text::one(texts, |regex| checks::regex(&regex)))
         }
         CheckSpec::StartsWith(part) => {
-            text::many(part, source, |texts| text::one(texts, checks::starts_with))
+            text::many(*part, source, |texts| text::one(texts, checks::starts_with))
         }
         CheckSpec::EndsWith(part) => {
-            text::many(part, source, |texts| text::one(texts, checks::ends_with))
+            text::many(*part, source, |texts| text::one(texts, checks::ends_with))
         }
         CheckSpec::Equals(part) => {
-            text::many(part, source, |texts| text::one(texts, checks::equals))
+            text::many(*part, source, |texts| text::one(texts, checks::equals))
         }
-        CheckSpec::Levenshtein(target) => text::levenshtein(target, source),
+        CheckSpec::Levenshtein(target) => text::levenshtein(*target, source),
         CheckSpec::IsJson(wanted) => text::flag(wanted, checks::is_json()),
         CheckSpec::IsUrl(wanted) => text::flag(wanted, checks::is_url()),
         CheckSpec::IsEmail(wanted) => text::flag(wanted, checks::is_email()),

@@ -54,8 +54,12 @@ fn texts_and_distance(form: At<Form<TextsSpec>>, source: &Source) -> (Vec<String
         .map_or_else(|texts| (texts, None), |spec| (source.list(spec.value), spec.max_distance))
 }
 
-pub(super) fn many(form: Texts, source: &Source, check: fn(Vec<String>) -> Check) -> Check {
-    match texts_and_distance(*form, source) {
+pub(super) fn many(
+    form: At<Form<TextsSpec>>,
+    source: &Source,
+    check: fn(Vec<String>) -> Check,
+) -> Check {
+    match texts_and_distance(form, source) {
         (texts, None) => check(texts),
         _ => Check::faulty("only `levenshtein` has a `max_distance`"),
     }
@@ -66,8 +70,8 @@ pub(super) fn one(texts: Vec<String>, check: impl FnOnce(String) -> Check) -> Ch
         .map_or_else(|_| Check::faulty("expected one text"), |[text]| check(text))
 }
 
-pub(super) fn levenshtein(form: Texts, source: &Source) -> Check {
-    let (texts, distance) = texts_and_distance(*form, source);
+pub(super) fn levenshtein(form: At<Form<TextsSpec>>, source: &Source) -> Check {
+    let (texts, distance) = texts_and_distance(form, source);
     one(texts, |target| checks::levenshtein(target, distance.unwrap_or(3)))
 }
 
