@@ -4,6 +4,7 @@ mod bench;
 #[cfg(unix)]
 mod chaos;
 mod layers;
+mod outside;
 #[cfg(unix)]
 mod postgres;
 mod smoke;
@@ -26,6 +27,8 @@ enum Task {
     Bench(bench::Args),
     /// Run a tool call and a judged check through all three clients, on a local llama.cpp server
     Smoke(smoke::Args),
+    /// Install the packages of the agents in examples/outside, lint them, and run their scenarios
+    Outside,
     /// Kill real workers, and check that no effect is repeated or lost
     #[cfg(unix)]
     Chaos(chaos::Args),
@@ -54,6 +57,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::ChaosWorker(args) => chaos::work(&args)?,
         #[cfg(unix)]
         Task::Postgres => postgres::run()?,
+        Task::Outside => outside::run()?,
         Task::Layers => layers::check()?,
         Task::Bench(args) => bench::run(&args)?,
     }

@@ -3,19 +3,24 @@
 use dryturn_messages::{Reply, Schema, Stop, parse_json, too_deep};
 use dryturn_trajectory::{Answer, TurnFailure};
 
+use crate::Agent;
+
+impl Agent {
+    /// The answer in a turn's last reply, which must meet the `final_answer` schema if there is one.
+    pub fn answer(&self, reply: &Reply) -> Result<Option<Answer>, TurnFailure> {
+        answer(reply, self.final_answer.as_ref())
+            .map_err(|why| TurnFailure::new(TurnFailure::INVALID_ANSWER, why))
+    }
+}
+
 /// How `reply` ends the turn, or `None` if its calls are to run.
-pub(crate) fn ending(
-    reply: &Reply,
-    schema: Option<&Schema>,
-) -> Option<Result<Option<Answer>, TurnFailure>> {
+pub(crate) fn ending(reply: &Reply, agent: &Agent) -> Option<Result<Option<Answer>, TurnFailure>> {
     Some(match reply.stop {
         Stop::CutOff => Err(TurnFailure::cut_off()),
         Stop::Refused => Err(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
         Stop::EndOfScript => Ok(None),
         Stop::Finished if !reply.calls.is_empty() => return None,
-        Stop::Finished => {
-            answer(reply, schema).map_err(|why| TurnFailure::new(TurnFailure::INVALID_ANSWER, why))
-        }
+        Stop::Finished => agent.answer(reply),
     })
 }
 

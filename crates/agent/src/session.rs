@@ -112,7 +112,7 @@ impl Agent {
         let review = |call: &&Invocation| {
             let Hold::Review { allowed } = call.hold()? else { return None };
             let schema =
-                self.find_tool(&call.call.name).ok().and_then(|tool| tool.schema.clone().ok()?);
+                self.find_tool(&call.call.name).ok().and_then(|tool| tool.schema().cloned());
             Some(Review {
                 call: call.index,
                 tool: call.call.name.clone(),

@@ -141,7 +141,13 @@ impl Tool {
         &self.policy
     }
 
-    pub(crate) fn is_question(&self) -> bool {
+    /// What its arguments must meet, if anything.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref().ok()?.as_ref()
+    }
+
+    /// Whether it is `ask_user`, which a person answers.
+    pub fn is_question(&self) -> bool {
         matches!(self.body.0, Kind::Question)
     }
 
@@ -164,7 +170,8 @@ impl Tool {
         AgentError { tool: self.spec.name.clone(), cause: cause.to_owned() }
     }
 
-    pub(crate) fn check(&self, arguments: &Value) -> Result<(), String> {
+    /// Whether it can be run with `arguments`, and if not, why.
+    pub fn check(&self, arguments: &Value) -> Result<(), String> {
         let schema = self.schema.iter().flatten().try_for_each(|schema| schema.check(arguments));
         schema
             .and_then(|()| (self.parses)(arguments))

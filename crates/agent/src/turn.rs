@@ -46,6 +46,7 @@ impl Worker<'_> {
             history: self.transcript.history(rows),
             tools: &agent.tools().iter().map(Tool::spec).collect::<Vec<_>>(),
             answer_schema: agent.final_answer.as_ref().map(|schema| schema.json()),
+            original: None,
         };
         let asking = contained(agent.model_timeout, async { self.model.reply(request).await })
             .instrument(info_span!("model", step));
@@ -60,7 +61,7 @@ impl Worker<'_> {
                 return self.lease.end(Err(TurnFailure::new(TurnFailure::MODEL_ERROR, why)));
             }
         };
-        let Some(ending) = answer::ending(&reply, agent.final_answer.as_ref()) else {
+        let Some(ending) = answer::ending(&reply, agent) else {
             return self.lease.record_reply(reply, |call| admit(agent, call));
         };
         self.lease.record_reply(reply, |_| {

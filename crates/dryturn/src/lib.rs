@@ -35,6 +35,7 @@ mod measure;
 
 pub use cli::Cli;
 pub use dryturn_agent as agent;
+pub use dryturn_bridge as bridge;
 pub use dryturn_eval as eval;
 pub use dryturn_hitl as hitl;
 pub use dryturn_ledger as ledger;

@@ -40,6 +40,15 @@ impl Case {
         self.scenario.transcripts.is_empty()
     }
 
+    /// The program that acts, if it is not the built-in loop.
+    pub(crate) fn outside(&self) -> Option<&crate::Outside> {
+        self.setup.outside.as_deref().filter(|_| self.acts())
+    }
+
+    pub(crate) fn has_model(&self) -> bool {
+        self.scenario.live || !self.script.is_empty()
+    }
+
     fn faults(&self) -> Vec<LoadError> {
         let (Self { scenario, setup, .. }, acts) = (self, self.acts());
         let directs = scenario.live
@@ -49,7 +58,7 @@ impl Case {
             (scenario.name.trim().is_empty(), "a `name`"),
             (acts && scenario.inputs.is_empty(), "an `input`"),
             (
-                acts && !scenario.live && self.script.is_empty(),
+                acts && !self.has_model() && setup.outside.is_none(),
                 "a `script`, a `transcript` or `mode: real`",
             ),
             (
@@ -66,10 +75,13 @@ impl Case {
             .iter()
             .filter(|(lacking, _)| *lacking)
             .map(|(_, what)| format!("a scenario needs {what}"));
-        let wrong =
-            [setup.agent.verify().map_err(|fault| fault.to_string()), scenario.goal.verify()]
-                .into_iter()
-                .filter_map(Result::err);
+        let wrong = [
+            setup.agent.verify().map_err(|fault| fault.to_string()),
+            scenario.goal.verify(),
+            self.outside().map_or(Ok(()), |program| program.verify(scenario)),
+        ]
+        .into_iter()
+        .filter_map(Result::err);
         let mut faults: Vec<_> =
             lacking.chain(wrong).map(|why| scenario.place.error(why)).collect();
         faults.extend(
@@ -85,7 +97,7 @@ impl Case {
                 setup.fixtures.keys().map(String::as_str),
             )));
         }
-        if acts && setup.factory.is_none() {
+        if acts && setup.factory.is_none() && setup.outside.is_none() {
             faults.extend(
                 self.unknown_tools(
                     setup.agent.tools().iter().map(|tool| tool.spec().name.as_str()),
@@ -125,6 +137,7 @@ impl Case {
     /// Whether another program may look at the run's folder and ledger.
     pub(crate) fn runs_commands(&self) -> bool {
         !self.setup.command_tools.is_empty()
+            || self.outside().is_some()
             || self.fixture.as_ref().is_some_and(Fixture::runs_a_command)
             || self.scenario.checks.iter().any(|check| check.runs_a_command())
     }

@@ -2,18 +2,17 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+
 use std::time::Duration;
 
 use dryturn_agent::MAX_RESULT_BYTES;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use dryturn_bridge::{Group, last_words};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::World;
 
 /// How long to go on reading once a program has exited, when one that it started holds the pipes.
 const LINGER: Duration = Duration::from_millis(250);
-const SHOWN_CHARS: usize = 2000;
 
 /// A program and its arguments. No shell reads them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,16 +34,6 @@ pub(crate) enum Exit {
     Success,
     Failure(i32),
     Killed(String),
-}
-
-/// A process and all that it started, which are killed when this is dropped.
-pub(crate) struct Group(Box<dyn ChildWrapper>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // It fails when they have all exited, which is the usual case.
-        let _ = self.0.start_kill();
-    }
 }
 
 impl Command {
@@ -70,16 +59,14 @@ impl Command {
         stdin: &[u8],
     ) -> Result<Output, String> {
         let cannot = |cause| format!("{self} could not be run: {cause}");
-        let mut group = self.spawn(world, idempotency_key).map_err(cannot)?;
-        let (input, out, err) =
-            (group.0.stdin().take(), group.0.stdout().take(), group.0.stderr().take());
+        let mut command = self.prepare(world).map_err(cannot)?;
+        command.envs(idempotency_key.map(|key| ("DRYTURN_IDEMPOTENCY_KEY", key)));
+        let (mut group, mut input, out, err) = Group::spawn(command).map_err(cannot)?;
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let exit = {
-            let feed = async {
+            let feed = async move {
                 // A program need not read its input.
-                if let Some(mut input) = input {
-                    let _ = input.write_all(stdin).await;
-                }
+                let _ = input.write_all(stdin).await;
                 Ok(())
             };
             let mut pipes = std::pin::pin!(async {
@@ -87,12 +74,12 @@ impl Command {
             });
             let (piped, status) = tokio::select! {
                 piped = &mut pipes => (piped.map(drop), None),
-                status = group.0.wait() => (tokio::time::timeout(LINGER, pipes).await.map_or(Ok(()), |piped| piped.map(drop)), Some(status)),
+                status = group.wait() => (tokio::time::timeout(LINGER, pipes).await.map_or(Ok(()), |piped| piped.map(drop)), Some(status)),
             };
             match (piped, status) {
                 (Err(cause), _) => Exit::Killed(format!("was stopped: {cause}")),
                 (Ok(()), Some(status)) => status.map_err(cannot)?.into(),
-                (Ok(()), None) => group.0.wait().await.map_err(cannot)?.into(),
+                (Ok(()), None) => group.wait().await.map_err(cannot)?.into(),
             }
         };
         let text =
@@ -100,7 +87,8 @@ impl Command {
         Ok(Output { exit, stdout: text(&stdout), stderr: text(&stderr), group })
     }
 
-    fn spawn(&self, world: &World, idempotency_key: Option<&str>) -> std::io::Result<Group> {
+    /// The command, in its folder and with the run's variables.
+    pub(crate) fn prepare(&self, world: &World) -> std::io::Result<tokio::process::Command> {
         let (program, arguments) =
             self.argv.split_first().ok_or_else(|| std::io::Error::other("it names no program"))?;
         let is_path = Path::new(program).components().count() > 1;
@@ -115,22 +103,12 @@ impl Command {
             .env("DRYTURN_RUN_DIR", std::path::absolute(world.dir()?)?)
             .env("DRYTURN_SCENARIO", world.scenario())
             .env("DRYTURN_ITERATION", world.iteration().to_string())
-            .envs(world.home.schema().map(|schema| ("DRYTURN_LEDGER_SCHEMA", schema)))
-            .envs(idempotency_key.map(|key| ("DRYTURN_IDEMPOTENCY_KEY", key)))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut command = CommandWrap::from(command);
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
-        command.spawn().map(Group)
+            .envs(world.home.schema().map(|schema| ("DRYTURN_LEDGER_SCHEMA", schema)));
+        Ok(command)
     }
 }
 
-async fn drain(pipe: Option<impl AsyncRead + Unpin>, into: &mut Vec<u8>) -> std::io::Result<()> {
-    let Some(pipe) = pipe else { return Ok(()) };
+async fn drain(pipe: impl AsyncRead + Unpin, into: &mut Vec<u8>) -> std::io::Result<()> {
     if pipe.take(MAX_RESULT_BYTES as u64 + 1).read_to_end(into).await? > MAX_RESULT_BYTES {
         into.clear();
         return Err(std::io::Error::other(format!(
@@ -165,11 +143,7 @@ impl fmt::Display for Output {
             Exit::Killed(how) => write!(f, "it {how}")?,
         }
         match [self.stderr.trim(), self.stdout.trim()].into_iter().find(|said| !said.is_empty()) {
-            Some(said) => write!(
-                f,
-                ": {}",
-                &said[said.char_indices().nth_back(SHOWN_CHARS).map_or(0, |(at, _)| at)..]
-            ),
+            Some(said) => write!(f, ": {}", last_words(said)),
             None => Ok(()),
         }
     }

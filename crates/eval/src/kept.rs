@@ -1,8 +1,9 @@
 //! A run's result, as it lies in the run's folder.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use dryturn_messages::Reply;
 use serde::{Deserialize, Serialize};
 
 use crate::{LoadError, Place, RunResult};
@@ -17,6 +18,17 @@ pub struct KeptRun {
     pub scenario: String,
     /// The result, as in the JSON report.
     pub run: RunResult,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<Origin>,
+}
+
+/// What it takes to repeat a live run without its model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) file: PathBuf,
+    /// The scenario, if a dataset's row was filled into it.
+    pub(crate) row: Option<serde_json::Value>,
+    pub(crate) replies: Vec<Reply>,
 }
 
 impl KeptRun {
@@ -25,8 +37,23 @@ impl KeptRun {
     /// The result in a run's folder.
     pub const RESULT_FILE: &str = "run.json";
 
-    pub(crate) fn write(dir: &Path, scenario: &str, run: &RunResult) -> io::Result<()> {
-        let kept = Self { version: VERSION, scenario: scenario.to_owned(), run: run.clone() };
+    pub(crate) fn write(
+        dir: &Path,
+        scenario: &crate::Scenario,
+        run: &RunResult,
+        replies: Vec<Reply>,
+    ) -> io::Result<()> {
+        let file = Path::new(&*scenario.place.file);
+        let promotable =
+            !replies.is_empty() && file.extension().is_none_or(|extension| extension != "rs");
+        let origin = Origin {
+            file: std::path::absolute(file)?,
+            row: scenario.row.as_deref().cloned(),
+            replies,
+        };
+        let origin = promotable.then_some(origin).and_then(dryturn_model::redact_within);
+        let kept =
+            Self { version: VERSION, scenario: scenario.name.clone(), run: run.clone(), origin };
         std::fs::write(dir.join(Self::RESULT_FILE), serde_json::to_vec_pretty(&kept)?)
     }
 

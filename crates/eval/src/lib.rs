@@ -36,6 +36,7 @@ mod home;
 mod journal;
 mod kept;
 mod options;
+mod outside;
 mod place;
 mod plan;
 mod results;
@@ -45,16 +46,18 @@ mod services;
 mod settings;
 mod stub;
 mod suite;
+mod tape;
 mod world;
 
 pub use checks::Check;
 pub use command::Command;
 pub use crash::Crash;
-pub use file::{Row, column_key, read_expected_calls, read_rows};
+pub use file::{Row, column_key, promote, read_expected_calls, read_rows};
 pub use fixture::Fixture;
 pub use journal::Journal;
 pub use kept::KeptRun;
 pub use options::Options;
+pub use outside::Outside;
 pub use place::{LoadError, LoadErrors, Place};
 pub use plan::{Filter, Plan, Shard, digest};
 pub use results::{
@@ -63,4 +66,5 @@ pub use results::{
 pub use scenario::{Scenario, scenario};
 pub use stub::Stub;
 pub use suite::{Stage, Suite};
+pub use tape::Recordings;
 pub use world::World;

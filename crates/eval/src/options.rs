@@ -25,6 +25,8 @@ pub struct Options {
     pub max_cost: Option<f64>,
     /// The URL of a Postgres server on which each run gets a schema of its own, in place of SQLite.
     pub ledger: Option<String>,
+    /// Records what real models and judges say, or replays it.
+    pub recordings: Option<crate::Recordings>,
     /// Where finished runs are saved, and taken from in place of running them again.
     pub journal: Option<Arc<Journal>>,
     /// Is told of each run as it finishes. It must be quick.
@@ -56,6 +58,7 @@ impl Default for Options {
                 .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str())),
             max_cost: None,
             ledger: None,
+            recordings: None,
             journal: None,
             on_run: None,
         }

@@ -104,6 +104,12 @@ impl Failure {
         Self::new(FailureKind::Miss, place, Some(expected.into()), happened)
     }
 
+    /// Adds to the end of what happened.
+    pub(crate) fn amend(&mut self, more: &str) {
+        self.happened += more;
+        self.message += more;
+    }
+
     pub(crate) fn error(place: &Place, happened: impl fmt::Display) -> Self {
         Self::new(FailureKind::Error, place, None, happened.to_string())
     }
@@ -128,6 +134,9 @@ pub struct RunResult {
     /// The transcript that it was read from, if it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// Whether its models' replies came from a recording.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
     /// What its judges spent, which is no part of the trajectory's usage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge_usage: Option<Usage>,
@@ -168,6 +177,7 @@ impl RunResult {
             failures: Vec::new(),
             kept: None,
             source: None,
+            replayed: false,
             judge_usage: Usage::sum(grades(&record).map(|grade| grade.usage)),
             duration_ms: 0.0,
             record,

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use dryturn_bridge::Findings;
 use dryturn_hitl::{ASK_USER, Driver, Session};
 use dryturn_model::{Model, ScriptedModel, redact_within};
 use dryturn_trajectory::{Record, import_file, panicked};
@@ -15,8 +16,9 @@ use crate::checks::Observer;
 use crate::conduct::conduct;
 use crate::crash::{Phoenix, Reaper};
 use crate::services::Services;
+use crate::tape::Tape;
 use crate::world::lock;
-use crate::{Failure, FailureKind, RunResult, Stage, Status, World, checks};
+use crate::{Failure, FailureKind, RunResult, Stage, Status, World, checks, outside};
 
 /// How long to wait for a ledger that a runaway tool may still be holding.
 pub(crate) const SALVAGE: Duration = Duration::from_secs(5);
@@ -86,25 +88,40 @@ pub(crate) async fn once(
         Twist::Crash { reaper, clean, review } => (None, Some(reaper), clean, Some(review)),
     };
     let (started, place, options) = (Instant::now(), &case.scenario.place, &services.options);
-    let live = match case.scenario.live.then(|| services.model(&case.setup.model)).transpose() {
+    let tape = Tape::new(options.recordings.as_ref(), &case.scenario.name, iteration);
+    let live = match case
+        .scenario
+        .live
+        .then(|| services.model(&case.setup.model, &tape, true))
+        .transpose()
+    {
         Ok(live) => live,
         Err((kind, why)) => {
             return RunResult::new(Record::default(), vec![Failure::new(kind, place, None, why)]);
         }
     };
-    let world =
-        match World::new(&case.scenario.name, iteration, case.runs_commands(), services).await {
-            Ok(world) => Arc::new(world),
-            Err(why) => return RunResult::broken(place, why),
-        };
+    let world = match World::new(
+        &case.scenario.name,
+        iteration,
+        case.runs_commands(),
+        tape,
+        services,
+    )
+    .await
+    {
+        Ok(world) => Arc::new(world),
+        Err(why) => return RunResult::broken(place, why),
+    };
     // A transcript is its own evidence.
     let worth_keeping = options.keep_failures && transcript.is_none();
-    let run = Run { case, services, world: &world, live, reaper, clean, driver: None }
-        .judged(transcript)
-        .await;
+    let run =
+        Run { case, services, world: &world, live, reaper, clean, driver: None, witness: None }
+            .judged(transcript)
+            .await;
     let mut run = redact_within(run).unwrap_or_else(|| {
         RunResult::broken(place, "the run's record held a key that could not be removed")
     });
+    settle_tape(&world.tape, case, clean.is_none(), &mut run);
     review.into_iter().for_each(|review| review(&mut run));
     run.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
     if services.budget.as_ref().is_some_and(|budget| {
@@ -115,7 +132,7 @@ pub(crate) async fn once(
         run.status = Status::Undecided;
     }
     if options.keep.is_some() || (worth_keeping && run.status.blocks()) {
-        let kept = tokio::time::timeout(SALVAGE, world.keep(&mut run)).await;
+        let kept = tokio::time::timeout(SALVAGE, world.keep(&case.scenario, &mut run)).await;
         if let Err(cause) = kept.unwrap_or_else(|late| Err(late.into())) {
             run.add(Failure::error(place, format!("the run could not be kept: {cause}")));
         }
@@ -128,6 +145,16 @@ pub(crate) async fn once(
     run
 }
 
+/// Saves a recording, or lets a miss in one fail the scenario whatever its rate.
+fn settle_tape(tape: &Tape, case: &Case, saves: bool, run: &mut RunResult) {
+    run.replayed = tape.was_replayed();
+    let unsaved = saves.then(|| tape.save(&case.scenario.name).err()).flatten();
+    if let Some(why) = tape.miss().or(unsaved) {
+        run.failures.retain(|failure| !failure.happened.contains(&why));
+        run.add(Failure { always: true, ..Failure::error(&case.scenario.place, why) });
+    }
+}
+
 struct Run<'a> {
     case: &'a Case,
     services: &'a Services,
@@ -136,6 +163,8 @@ struct Run<'a> {
     reaper: Option<Arc<Reaper>>,
     clean: Option<&'a RunResult>,
     driver: Option<Driver<Box<dyn Session>>>,
+    /// Tells what the endpoints saw of an outside agent.
+    witness: Option<Box<dyn Fn() -> Findings + Send + Sync>>,
 }
 
 impl Run<'_> {
@@ -165,7 +194,14 @@ impl Run<'_> {
             .chain([error])
             .chain(checks::judge_broken(&self.case.scenario, &record))
             .collect();
-        RunResult::new(record, errors)
+        self.conclude(record, errors)
+    }
+
+    fn conclude(&self, record: Record, failures: Vec<Failure>) -> RunResult {
+        match &self.witness {
+            Some(witness) => outside::conclude(witness(), self.case, self.world, record, failures),
+            None => RunResult::new(record, failures),
+        }
     }
 
     fn broken(&self, why: impl std::fmt::Display) -> Failure {
@@ -217,7 +253,7 @@ impl Run<'_> {
             observer.observe(&mut record).await;
             failures = checks::judge(scenario, &record);
         }
-        Ok(RunResult::new(record, failures))
+        Ok(self.conclude(record, failures))
     }
 
     /// Lets the agent act. Returns its record, and the parts of the scenario that never happened.
@@ -230,18 +266,38 @@ impl Run<'_> {
         );
         let stage =
             Stage { world: self.world.clone(), agent, model, metadata: scenario.metadata.clone() };
-        let session = match self.reaper.clone() {
-            Some(reaper) => Phoenix::new(stage, setup.factory.clone(), reaper)
+        let session = match (self.case.outside(), self.reaper.clone()) {
+            (Some(program), reaper) => {
+                let session = program
+                    .open(stage, self.case.has_model(), reaper.as_ref())
+                    .await
+                    .map_err(|why| self.broken(why))?;
+                self.witness = Some(Box::new(session.witness()));
+                Ok(Box::new(session) as Box<dyn Session>)
+            }
+            (None, Some(reaper)) => Phoenix::new(stage, setup.factory.clone(), reaper)
                 .await
                 .map(|phoenix| Box::new(phoenix) as Box<dyn Session>),
-            None => stage.session(setup.factory.as_ref()).await,
+            (None, None) => stage.session(setup.factory.as_ref()).await,
         };
         let session = session.map_err(|why| self.broken(why))?;
         self.know_tools(setup.factory.as_ref().and_then(|_| session.tools()))?;
         let driver = self.driver.insert(Driver::new(session).timeout(Duration::MAX));
-        let unplayed =
-            conduct(scenario, self.live.is_none().then_some(&script), self.world, driver).await?;
-        Ok((driver.record().await.map_err(|why| Failure::error(&scenario.place, why))?, unplayed))
+        let unplayed = conduct(
+            scenario,
+            (!self.case.script.is_empty() && self.live.is_none()).then_some(&script),
+            self.world,
+            driver,
+        )
+        .await?;
+        let record = driver.record().await.map_err(|why| Failure::error(&scenario.place, why))?;
+        if self.witness.is_some() {
+            // It must not go on acting while the checks look.
+            self.driver = None;
+        }
+        let unknown =
+            self.know_tools(record.tools.clone().filter(|_| self.witness.is_some())).err();
+        Ok((record, unplayed.into_iter().chain(unknown).collect()))
     }
 
     /// The tools behind a transcript, if it or the scenario lists any.

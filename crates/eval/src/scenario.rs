@@ -37,6 +37,8 @@ pub struct Scenario {
     pub(crate) goal: Goal,
     pub(crate) crash: Option<Crash>,
     pub(crate) settings: Settings,
+    /// A live scenario from a dataset, with its row filled in, as `promote` needs it.
+    pub(crate) row: Option<Box<Value>>,
 }
 
 /// One entry of a scenario's `human` list.
@@ -65,6 +67,7 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         reference: Case::default(),
         goal: Goal::runs(1),
         crash: None,
+        row: None,
         settings: Settings::default(),
     }
 }
@@ -201,6 +204,12 @@ impl Scenario {
     /// Kills the run at one point, or at every point, and recovers it.
     pub fn crash(self, crash: Crash) -> Self {
         Self { crash: Some(crash), ..self }
+    }
+
+    /// Puts a program under test in place of the built-in loop, and serves it the agent's tools.
+    pub fn agent(mut self, program: crate::Outside) -> Self {
+        self.settings.outside = Some(Arc::new(program));
+        self
     }
 
     /// Sets the model of a live scenario.

@@ -10,6 +10,7 @@ use dryturn_model::{
 use serde_json::json;
 
 use crate::command::Exit;
+use crate::tape::{Tape, Taped};
 use crate::world::lock;
 use crate::{Command, FailureKind, Options, World};
 
@@ -85,11 +86,19 @@ impl Services {
         self.budget.clone().map_or(model.clone(), |budget| Arc::new(Metered(budget, model)))
     }
 
-    pub(crate) fn model(&self, choice: &ModelChoice) -> Result<Arc<dyn Model>, Unavailable> {
-        Ok(self.metered(match choice {
-            ModelChoice::Http(config) => self.client(config)?,
-            ModelChoice::Own(model) => self.online().map(|()| model.clone())?,
-        }))
+    /// The agent's model if it `acts`, and else a judge's. A replay needs no key and spends nothing.
+    pub(crate) fn model(
+        &self,
+        choice: &ModelChoice,
+        tape: &Arc<Tape>,
+        acts: bool,
+    ) -> Result<Arc<dyn Model>, Unavailable> {
+        let live = match choice {
+            _ if tape.replays() => None,
+            ModelChoice::Http(config) => Some(self.metered(self.client(config)?)),
+            ModelChoice::Own(model) => Some(self.online().map(|()| self.metered(model.clone()))?),
+        };
+        Ok(Arc::new(Taped { tape: tape.clone(), live, acts }))
     }
 
     pub(crate) fn judge(
@@ -99,7 +108,8 @@ impl Services {
     ) -> Result<Judge, Unavailable> {
         Ok(match choice {
             JudgeChoice::Http { config, votes, .. } => {
-                Judge::model(self.metered(self.client(config)?)).votes(*votes)
+                Judge::model(self.model(&ModelChoice::Http(config.clone()), &world.tape, false)?)
+                    .votes(*votes)
             }
             JudgeChoice::Command { command, votes } => {
                 Judge::new(Arc::new(ByCommand(command.clone(), world.clone()))).votes(*votes)
@@ -108,8 +118,17 @@ impl Services {
         })
     }
 
+    pub(crate) fn embedder(
+        &self,
+        choice: &JudgeChoice,
+        tape: &Arc<Tape>,
+    ) -> Result<impl Embedder, Unavailable> {
+        let live = (!tape.replays()).then(|| self.live_embedder(choice)).transpose()?;
+        Ok(Taped { tape: tape.clone(), live, acts: false })
+    }
+
     /// The judge's own server if it can have embeddings, and else OpenAI's.
-    pub(crate) fn embedder(&self, choice: &JudgeChoice) -> Result<Arc<dyn Embedder>, Unavailable> {
+    fn live_embedder(&self, choice: &JudgeChoice) -> Result<Arc<dyn Embedder>, Unavailable> {
         let (server, name) = match choice {
             JudgeChoice::Http { config, embeddings, .. } => (
                 Some(config).filter(|config| config.provider == Some(Provider::OpenAi)),

@@ -9,13 +9,14 @@ use dryturn_messages::Schema;
 
 use crate::services::{JudgeChoice, ModelChoice};
 use crate::suite::Factory;
-use crate::{Fixture, LoadError, Stub};
+use crate::{Fixture, LoadError, Outside, Stub};
 
 /// One layer of settings.
 #[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub(crate) stubs: Vec<(String, Stub)>,
     pub(crate) fixtures: Vec<(String, Fixture)>,
+    pub(crate) outside: Option<Arc<Outside>>,
     pub(crate) model: Option<ModelChoice>,
     pub(crate) judge: Option<JudgeChoice>,
     /// A digest of the file that they came from, or 0.
@@ -31,6 +32,7 @@ pub(crate) struct Settings {
 pub(crate) struct Setup {
     pub(crate) agent: Agent,
     pub(crate) factory: Option<Factory>,
+    pub(crate) outside: Option<Arc<Outside>>,
     pub(crate) fixtures: Arc<BTreeMap<String, Fixture>>,
     pub(crate) timeout: Duration,
     pub(crate) model: ModelChoice,
@@ -46,6 +48,7 @@ impl Setup {
         Self {
             agent,
             factory: None,
+            outside: None,
             model: ModelChoice::Http(Arc::default()),
             judge: JudgeChoice::default(),
             sources: 0,
@@ -83,6 +86,7 @@ impl Setup {
             agent,
             model,
             judge,
+            outside: nearer.outside.or(self.outside),
             sources: self.sources.wrapping_add(nearer.source),
             timeout: nearer.timeout.unwrap_or(self.timeout),
             ..self

@@ -4,12 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use dryturn_bridge::Group;
 use dryturn_ledger::{Ledger, ManualClock, SqliteStore, Store, Work, WorkResult};
 
-use crate::command::Group;
 use crate::home::Home;
 use crate::services::Services;
-use crate::{KeptRun, RunResult};
+use crate::tape::Tape;
+use crate::{KeptRun, RunResult, Scenario};
 
 const DEFAULT_ROOT: &str = ".dryturn/runs";
 
@@ -20,6 +21,7 @@ pub struct World {
     ledger: Mutex<Ledger>,
     clock: Arc<ManualClock>,
     pub(crate) home: Home,
+    pub(crate) tape: Arc<Tape>,
     folder: Folder,
     faults: Mutex<Vec<String>>,
     groups: Mutex<Vec<Group>>,
@@ -48,6 +50,7 @@ impl World {
         scenario: &str,
         iteration: u32,
         on_disk: bool,
+        tape: Arc<Tape>,
         services: &Services,
     ) -> Result<Self, String> {
         let folder = Folder {
@@ -76,6 +79,7 @@ impl World {
             ledger,
             clock,
             home,
+            tape,
             folder,
             faults,
             groups,
@@ -132,11 +136,11 @@ impl World {
     }
 
     /// Leaves the ledger and `run` in the folder, and notes in `run` where that is.
-    pub(crate) async fn keep(&self, run: &mut RunResult) -> io::Result<()> {
+    pub(crate) async fn keep(&self, scenario: &Scenario, run: &mut RunResult) -> io::Result<()> {
         lock(&self.groups).clear();
         let dir = self.dir()?;
         run.kept = lock(&self.folder.made).take();
-        KeptRun::write(&dir, &self.scenario, run)?;
+        KeptRun::write(&dir, scenario, run, self.tape.replies())?;
         self.home.keep(&dir).await.map_err(io::Error::other)
     }
 
@@ -194,7 +198,7 @@ impl Drop for Folder {
 }
 
 /// A name that is safe in any file system and any shell.
-fn slug(name: &str) -> String {
+pub(crate) fn slug(name: &str) -> String {
     let words: Vec<_> = name
         .split(|letter: char| !letter.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())

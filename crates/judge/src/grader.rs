@@ -53,6 +53,7 @@ impl Grader for ByModel {
         let request = Request {
             instructions: &instructions,
             answer_schema: Some(&Verdict::schema()),
+            original: None,
             ..Request::new(&history)
         };
         let reply = match self.0.reply(request).await {

@@ -44,7 +44,8 @@ impl Approval {
         Self::When(Pattern::from_fn(move |arguments| A::deserialize(arguments).map_or(true, &rule)))
     }
 
-    pub(crate) fn gates(&self, arguments: &Value, approved_before: impl FnOnce() -> bool) -> bool {
+    /// Whether a call with these arguments must wait for a review.
+    pub fn gates(&self, arguments: &Value, approved_before: impl FnOnce() -> bool) -> bool {
         match self {
             Self::Never => false,
             Self::Always => true,

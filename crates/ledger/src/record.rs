@@ -49,6 +49,7 @@ impl Rows {
             step: invocation.step,
             result: invocation.result.clone(),
             effects: Some(invocation.effects()),
+            seen: None,
             hold: None,
         }
     }
@@ -69,7 +70,7 @@ impl Invocation {
     }
 
     /// How often it may have acted. The runs of one idempotent call act once between them.
-    fn effects(&self) -> usize {
+    pub fn effects(&self) -> usize {
         let acted = self
             .executions
             .iter()

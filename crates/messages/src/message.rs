@@ -129,6 +129,16 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
+impl ToolSpec {
+    /// Its parameters, with the `type` and `properties` that providers insist on.
+    pub fn object_schema(&self) -> Value {
+        let mut schema = self.parameters.as_object().cloned().unwrap_or_default();
+        schema.entry("type").or_insert("object".into());
+        schema.entry("properties").or_insert(serde_json::Map::new().into());
+        schema.into()
+    }
+}
+
 /// A conversation so far.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {

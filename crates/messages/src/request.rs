@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::wire::Api;
 use crate::{History, ToolSpec};
 
 /// All that a model is shown.
@@ -15,11 +16,13 @@ pub struct Request<'a> {
     pub tools: &'a [&'a ToolSpec],
     /// The JSON Schema that a final answer must meet.
     pub answer_schema: Option<&'a Value>,
+    /// The body that all this was read from, where an agent sent one. A provider of that API gets it as it is.
+    pub original: Option<(Api, &'a Value)>,
 }
 
 impl<'a> Request<'a> {
     /// A request with no instructions, tools or schema.
     pub fn new(history: &'a History) -> Self {
-        Self { instructions: "", history, tools: &[], answer_schema: None }
+        Self { instructions: "", history, tools: &[], answer_schema: None, original: None }
     }
 }

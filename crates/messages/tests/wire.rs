@@ -173,6 +173,7 @@ fn each_api_gets_its_own_request() {
         history: &history,
         tools: &[&tool],
         answer_schema: Some(&schema),
+        original: None,
     };
     let sent = [Api::Chat, Api::Responses, Api::Messages].map(|api| {
         let mut body = api.request("m", request, None, true);

@@ -18,7 +18,7 @@ pub trait Embedder: Send + Sync {
 }
 
 /// What an [`Embedder`] gives.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Embeddings {
     /// One for each text, in order.
     pub vectors: Vec<Vec<f64>>,

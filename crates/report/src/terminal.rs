@@ -40,7 +40,8 @@ pub(crate) fn badge(status: Status) -> (&'static str, Style) {
 impl<W: Write> Reporter for Terminal<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let (word, style) = badge(result.status);
-        writeln!(self.out, "{style}{word}{style:#} {}", Inert(&result.name))?;
+        let note = if result.runs.iter().any(|run| run.replayed) { " (replayed)" } else { "" };
+        writeln!(self.out, "{style}{word}{style:#} {}{note}", Inert(&result.name))?;
         if result.rate.runs() > 1 {
             entry(
                 &mut self.out,

@@ -34,6 +34,9 @@ pub struct Call {
     /// How many of its executions may have acted, where a ledger counted them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<usize>,
+    /// For an outside agent, where its outcome and its count were seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
     /// What it is waiting for a person to do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
@@ -53,6 +56,7 @@ impl Call {
             step: 0,
             result: None,
             effects: None,
+            seen: None,
             hold: None,
         }
     }
@@ -65,6 +69,9 @@ impl Call {
     /// What became of it, in a few words.
     pub fn fate(&self) -> String {
         match (&self.hold, self.status, &self.result) {
+            _ if self.seen == Some(Seen::InModelTraffic) => {
+                format!("{}, as seen only in model traffic", self.status)
+            }
             (Some(hold), ..) => hold.to_string(),
             (_, CallStatus::Failed | CallStatus::Invalid, Some(error)) => {
                 format!("{}: {}", self.status, brief(json_text(error)))
@@ -84,6 +91,16 @@ impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.name, brief(&self.arguments))
     }
+}
+
+/// Where an outside agent's call was seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Seen {
+    /// At the tool endpoint, which counts every execution.
+    AtTool,
+    /// Only in what the agent told its model, which shows no repeat.
+    InModelTraffic,
 }
 
 /// How far a call got.

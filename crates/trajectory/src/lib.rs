@@ -21,7 +21,7 @@ pub mod __private {
     pub use crate::assertions::{called_before, path};
 }
 
-pub use call::{Call, CallStatus};
+pub use call::{Call, CallStatus, Seen};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice, Timestamp};
 pub use dryturn_messages::{Arguments, Usage};
 pub use golden::Golden;

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: dryturn and its peers on the same work, side by side in one run.
 
 mod durable;
+mod endpoints;
 mod gate;
 mod inbox;
 mod matching;
@@ -21,6 +22,9 @@ pub(crate) struct Args {
     /// First install each peer in a virtual environment under target/peers
     #[arg(long)]
     install_peers: bool,
+    /// Print just this group's rows, from this process
+    #[arg(long, hide = true)]
+    rows_of: Option<String>,
 }
 
 type Group = fn(&Rig) -> anyhow::Result<()>;
@@ -28,6 +32,7 @@ type Group = fn(&Rig) -> anyhow::Result<()>;
 const GROUPS: &[(&str, Group)] = &[
     ("gate", gate::run),
     ("durable", durable::run),
+    ("endpoints", endpoints::run),
     ("inbox", inbox::run),
     ("matching", matching::run),
     ("runs", runs::run),
@@ -41,12 +46,12 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         anyhow::bail!(dryturn::trajectory::no_such("group", unknown, names));
     }
     let rig = Rig::new(args)?;
-    if cfg!(debug_assertions) {
-        return rig.run_again_optimised();
+    if let Some((_, group)) = GROUPS.iter().find(|(name, _)| args.rows_of.as_deref() == Some(name))
+    {
+        return group(&rig);
     }
     println!("| Work | dryturn | Peer | Ratio |\n|---|---|---|---|");
-    let wanted = GROUPS.iter().filter(|(name, _)| {
-        args.groups.is_empty() || args.groups.iter().any(|group| group == name)
-    });
-    wanted.into_iter().try_for_each(|(_, group)| group(&rig))
+    let mut wanted = names
+        .filter(|name| args.groups.is_empty() || args.groups.iter().any(|group| group == name));
+    wanted.try_for_each(|group| rig.run_optimised(group))
 }

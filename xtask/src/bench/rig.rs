@@ -43,13 +43,16 @@ impl Rig {
         })
     }
 
-    /// The library is timed inside this program, so it too has to be a release build.
-    pub(super) fn run_again_optimised(&self) -> anyhow::Result<()> {
+    /// The library is timed inside this program, so it too has to be a release build. Each group
+    /// gets a new one, since a child's peak memory starts from its parent's.
+    pub(super) fn run_optimised(&self, group: &str) -> anyhow::Result<()> {
         let arguments = std::env::args_os().skip(1);
         cmd!(self.shell, "cargo build --quiet --release --package dryturn --package xtask")
             .quiet()
             .run()?;
-        Ok(cmd!(self.shell, "target/release/xtask {arguments...}").quiet().run()?)
+        Ok(cmd!(self.shell, "target/release/xtask {arguments...} --rows-of {group}")
+            .quiet()
+            .run()?)
     }
 
     pub(super) fn write(&self, name: &str, text: impl AsRef<[u8]>) -> std::io::Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
-use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Shard};
+use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Recordings, Shard};
 use dryturn_report::{Inert, Scope};
 
 use super::output::stdout;
@@ -46,6 +46,12 @@ pub(super) struct Args {
     /// Run on this Postgres server, each run in a schema of its own
     #[arg(long, value_name = "URL", env = "DRYTURN_LEDGER", hide_env_values = true)]
     ledger: Option<String>,
+    /// Write what real models and judges say to DIR
+    #[arg(long, value_name = "DIR", conflicts_with = "offline")]
+    record: Option<PathBuf>,
+    /// Take what they say from DIR, with no key and no request
+    #[arg(long, value_name = "DIR", conflicts_with = "record")]
+    replay: Option<PathBuf>,
     /// Make a skip a failure, as DRYTURN_STRICT=1 does
     #[arg(long)]
     strict: bool,
@@ -120,6 +126,13 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
         std::fs::create_dir_all(dir)
             .with_context(|| format!("runs cannot be kept in {}", dir.display()))?;
     }
+    if let Some(dir) = &args.record {
+        std::fs::create_dir_all(dir)
+            .with_context(|| format!("recordings cannot be written to {}", dir.display()))?;
+    }
+    if let Some(dir) = &args.replay {
+        anyhow::ensure!(dir.is_dir(), "{} is not a folder of recordings", dir.display());
+    }
     let mut reports = Reports::open(cli, &args.reports, &scope)?;
     let (progress, usual) = (Progress::new(plan.most_runs()), args.spending.options());
     let options = Options {
@@ -127,6 +140,11 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
         on_run: progress.counter(),
         keep: args.keep.clone(),
         ledger: args.ledger.clone(),
+        recordings: args
+            .record
+            .clone()
+            .map(Recordings::Record)
+            .or(args.replay.clone().map(Recordings::Replay)),
         update_goldens: args.update_goldens,
         offline: args.offline,
         strict: args.strict || usual.strict,
@@ -151,8 +169,11 @@ impl Args {
             self.tags, self.names, self.shard
         ));
         let path = Path::new(".dryturn/journals").join(format!("{}.jsonl", selection.simple()));
-        let plan =
-            format!("{} offline={}", scope.plan.as_deref().unwrap_or_default(), self.offline);
+        let plan = format!(
+            "{} {:?}",
+            scope.plan.as_deref().unwrap_or_default(),
+            (self.offline, &self.record, &self.replay)
+        );
         if !self.resume {
             return Journal::fresh(path.clone(), plan)
                 .with_context(|| format!("{} cannot be removed", path.display()));

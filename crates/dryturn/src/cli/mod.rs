@@ -36,6 +36,12 @@ enum Verb {
     Compare(stored::CompareArgs),
     /// Merge shards, and render reports again
     Report(stored::MergeArgs),
+    /// Print a scripted scenario that repeats a kept live run without a key
+    Promote {
+        /// A kept run's folder
+        #[arg(value_name = "RUN_DIR")]
+        dir: std::path::PathBuf,
+    },
     /// Measure a judge against labelled answers: agreement, kappa, false-pass rate
     Calibrate(calibrate::Args),
 }
@@ -103,6 +109,13 @@ impl Cli {
             Verb::Calibrate(args) => calibrate::run(self, &args),
             Verb::Trajectory(args) => trajectory::print(&args),
             Verb::Match(args) => trajectory::compare(&args),
+            Verb::Promote { dir } => {
+                std::io::Write::write_all(
+                    &mut output::stdout(),
+                    dryturn_eval::promote(&dir)?.as_bytes(),
+                )?;
+                Ok(Verdict::Green)
+            }
             Verb::Show(args) => block_on(show::run(args))?,
         }
     }

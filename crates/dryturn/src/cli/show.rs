@@ -32,7 +32,15 @@ pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
         path.display(),
         KeptRun::LEDGER_FILE
     );
-    let shown = if ledger.exists() { show_ledger(&mut out, &ledger, false).await? } else { 0 };
+    // The ledger of an outside agent has only its tools' side of the run.
+    let is_outside = kept.as_ref().is_some_and(|kept| {
+        kept.run.record.trajectory.calls.iter().any(|call| call.seen.is_some())
+    });
+    let shown = if ledger.exists() && !is_outside {
+        show_ledger(&mut out, &ledger, false).await?
+    } else {
+        0
+    };
     if let Some(KeptRun { scenario, run, .. }) = kept {
         // A run on Postgres, or of an agent with no ledger of ours, has only its record.
         if shown == 0 {

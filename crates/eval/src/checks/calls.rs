@@ -1,7 +1,7 @@
 //! Checks on which tools were called, how often and with what.
 
 use dryturn_trajectory::{
-    Args, Arguments, Call, CallStatus, IntoPattern, Pattern, Record, brief, counted, listed,
+    Args, Arguments, Call, CallStatus, IntoPattern, Pattern, Record, Seen, brief, counted, listed,
 };
 
 use super::check::{Check, Finding, field_matches};
@@ -120,6 +120,15 @@ impl CallCheck {
             }
             match (self.pattern(), &call.arguments) {
                 (Some(_), Arguments::NotCaptured) => return not_captured(call),
+                _ if call.seen == Some(Seen::InModelTraffic)
+                    && self.times.is_some()
+                    && self.quest.weight.is_some() =>
+                {
+                    return Finding::error(format!(
+                        "{} was seen only in model traffic, which shows no repeat; to count it, have the agent call it at DRYTURN_TOOLS_URL",
+                        call.name
+                    ));
+                }
                 (Some(pattern), given)
                     if !given.object().is_ok_and(|given| pattern.matches(given, self.args)) => {}
                 _ => (counting, times) = (counting + usize::from(counts), times + weight),

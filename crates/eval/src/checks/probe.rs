@@ -133,7 +133,7 @@ impl Observer<'_> {
                 graded(
                     async {
                         Ok(dryturn_judge::similar(
-                            &*self.services.embedder(&self.case.setup.judge)?,
+                            &self.services.embedder(&self.case.setup.judge, &self.world.tape)?,
                             &case,
                             *threshold,
                         )

@@ -26,10 +26,7 @@ impl Phoenix {
         factory: Option<Factory>,
         reaper: Arc<Reaper>,
     ) -> Result<Self, SessionError> {
-        let counter = reaper.clone();
-        stage.agent = stage.agent.watch(Arc::new(move |tool| {
-            *counter.log().acts.entry(tool.to_owned()).or_default() += 1
-        }));
+        stage.agent = reaper.watch(stage.agent);
         let session = Self::hatch(&stage, factory.as_ref(), &reaper).await?;
         Ok(Self { stage, factory, reaper, session, settled: 0 })
     }

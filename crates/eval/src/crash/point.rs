@@ -1,5 +1,6 @@
 //! The points around a commit, in the user's words.
 
+use dryturn_bridge::Moment;
 use dryturn_ledger::{Change, Effect, Ending, Invocation, InvocationState};
 use dryturn_trajectory::{Resolution, TurnState, listed};
 
@@ -153,6 +154,20 @@ impl Around {
             _ => simply("a worker took the turn".to_owned()),
         };
         Some(Self { before, inside, after })
+    }
+}
+
+/// Its tools' results are stored whatever becomes of it, so nothing is ever in doubt.
+impl From<Moment> for Point {
+    fn from(Moment { words, call }: Moment) -> Self {
+        let open_call = call.map(|(tool, acted)| OpenCall {
+            index: 0,
+            tool,
+            effect: Effect::default(),
+            acted,
+            truth: None,
+        });
+        Self { words, open_call }
     }
 }
 

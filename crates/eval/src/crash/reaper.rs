@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use dryturn_agent::Agent;
+use dryturn_bridge::Fate;
 use dryturn_hitl::async_trait;
 use dryturn_ledger::{
     Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
@@ -46,6 +48,20 @@ impl Reaper {
 
     pub(crate) fn log(&self) -> MutexGuard<'_, Log> {
         lock(&self.log)
+    }
+
+    /// `agent`, with each act of its tools counted.
+    pub(crate) fn watch(self: &Arc<Self>, agent: Agent) -> Agent {
+        let reaper = self.clone();
+        agent.watch(Arc::new(move |tool| {
+            *reaper.log().acts.entry(tool.to_owned()).or_default() += 1
+        }))
+    }
+
+    /// Its say over the moments of an outside agent.
+    pub(crate) fn fate(self: &Arc<Self>) -> Fate {
+        let reaper = self.clone();
+        Arc::new(move |moment| reaper.strikes(moment.into()))
     }
 
     /// `store`, as one life sees it. Once that life has ended nothing gets through, not even tidying up.

@@ -16,6 +16,8 @@ use crate::{CrashInfo, Failure, RunResult, Status};
 /// parking in doubt, settling it, and running the call again.
 const RECOVERY_POINTS: usize = 8;
 
+const OUTSIDE_ADVICE: &str = "Send each call with an Idempotency-Key that a restart does not change, such as the model's id for the call. Declare a tool that is harmless to repeat `idempotent`.";
+
 /// The runs of the scenario's iteration `number`, with the crashes that it asks for.
 pub(crate) async fn sweep(
     case: &Case,
@@ -56,7 +58,7 @@ pub(crate) async fn sweep(
     if points == 0 && !clean.status.blocks() {
         clean.add(Failure::error(
             place,
-            "there is no point to crash at: the session does not use the run's ledger",
+            "there is no point to crash at: the agent uses neither the run's ledger nor its endpoints",
         ));
     }
     let mut pending: VecDeque<Vec<usize>> = match crash {
@@ -91,6 +93,14 @@ pub(crate) async fn sweep(
     runs
 }
 
+fn times(count: usize) -> String {
+    match count {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => counted(count, "time"),
+    }
+}
+
 /// Holds a crashed run against the clean one, and says where it died.
 fn review(
     run: &mut RunResult,
@@ -120,8 +130,8 @@ fn review(
         {
             run.add(Failure::miss(
                 place,
-                format!("{tool} to act {}, as in the clean run", counted(usual, "time")),
-                format!("it acted {}", counted(acts, "time")),
+                format!("{tool} to run {}, as in the clean run", times(usual)),
+                format!("it ran {}", times(acts)),
             ));
         }
     }
@@ -139,7 +149,9 @@ fn review(
         .or(log.deaths.first());
     run.sweep = Some(CrashInfo {
         points: points.to_vec(),
-        advice: culprit.filter(|_| run.status == Status::Failed).map(|death| death.advice()),
+        advice: culprit.filter(|_| run.status == Status::Failed).map(|death| {
+            if case.outside().is_some() { OUTSIDE_ADVICE.to_owned() } else { death.advice() }
+        }),
     });
     // Nobody was paid for these.
     (run.judge_usage, run.record.trajectory.usage) = (None, None);

@@ -57,6 +57,7 @@ pub(super) fn expand(
         let mut scenario =
             scenario::compile(spec, place.clone(), &within).map_err(|error| in_row(error.cause))?;
         scenario.name = format!("{} [row {number}]", scenario.name);
+        scenario.row = scenario.live.then(|| Box::new(filled));
         let mut places = checks.each_ref().map(|places| places.iter());
         for check in &mut scenario.checks {
             check.place = places[usize::from(check.always)].next().unwrap_or(place).clone();

@@ -122,19 +122,21 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for EntryVisitor<T> {
 }
 
 impl Source {
+    /// A value as it was typed, if it was read from this text.
+    pub(super) fn typed<T>(&self, value: &At<T>) -> Option<&str> {
+        let span = value.defined.span();
+        let rest = self.text.get(usize::try_from(span.byte_offset()?).ok()?..)?;
+        rest.get(..usize::try_from(span.byte_len()?).ok()?).filter(|typed| !typed.is_empty())
+    }
+
     /// The whole `T`, or else the texts of the short form, each as it was typed: `1.50` is not `1.5`.
     pub(super) fn texts<T>(&self, form: At<Form<T>>) -> Result<T, Vec<String>> {
-        let span = form.defined.span();
-        let typed = || {
-            self.text
-                .get(usize::try_from(span.byte_offset()?).ok()?..)?
-                .get(..usize::try_from(span.byte_len()?).ok()?)
-        };
+        let typed = self.typed(&form);
         Err(match form.value {
             Form::Whole(whole) => return Ok(whole),
             Form::Nothing => Vec::new(),
             Form::Text(text) => vec![text],
-            Form::Scalar(value) => vec![typed().map_or_else(|| value.to_string(), str::to_owned)],
+            Form::Scalar(value) => vec![typed.map_or_else(|| value.to_string(), str::to_owned)],
             Form::List(texts) => texts,
         })
     }

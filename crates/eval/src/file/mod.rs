@@ -7,11 +7,13 @@ mod forms;
 mod human;
 mod models;
 mod path;
+mod promote;
 mod scenario;
 mod settings;
 mod source;
 mod table;
 mod text;
+mod tree;
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +21,7 @@ use serde_json::Value;
 
 pub(crate) use config::Configs;
 pub use path::read_expected_calls;
+pub use promote::promote;
 pub use table::{Row, column_key, read_rows};
 
 use crate::settings::Settings;

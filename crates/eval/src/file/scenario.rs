@@ -78,6 +78,9 @@ struct StepSpec {
     data: Option<Value>,
     /// The tokens that it is taken to cost.
     usage: Option<Usage>,
+    /// `cut_off` or `refused`, for a reply that is not whole.
+    #[serde(default)]
+    stop: dryturn_messages::Stop,
 }
 
 #[derive(Deserialize)]
@@ -174,6 +177,7 @@ pub(super) fn compile(
             CrashSpec::BeforeEffect(tool) => Crash::BeforeEffect(tool),
         }),
         name: spec.name,
+        row: None,
         place,
         tags: spec.tags.map(|tags| source.list(tags)).unwrap_or_default(),
         metadata: spec.metadata,
@@ -261,6 +265,7 @@ fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadError> {
             data: step.data,
             calls,
             usage: step.usage,
+            stop: step.stop,
             ..Reply::default()
         }),
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use dryturn_agent::{Approval, Effect};
+use dryturn_bridge::{Background, Protocol};
 use dryturn_messages::Schema;
 use dryturn_trajectory::{Pattern, ReviewChoice};
 use serde::Deserialize;
@@ -14,7 +15,7 @@ use super::models::{self, ModelSpec};
 use super::source::Source;
 use crate::settings::Settings;
 use crate::stub::Action;
-use crate::{Fixture, LoadError, Stub};
+use crate::{Fixture, LoadError, Outside, Stub};
 
 /// Declares a struct with the shared keys and its own. `#[serde(flatten)]` would lose every place.
 macro_rules! with_settings {
@@ -28,6 +29,8 @@ macro_rules! with_settings {
             tools: Option<$crate::file::settings::ByName<$crate::file::settings::ToolSpec>>,
             /// Fixtures, by name.
             fixtures: Option<$crate::file::settings::ByName<$crate::file::settings::FixtureSpec>>,
+            /// A program to put under test in place of the built-in loop.
+            agent: Option<Box<$crate::file::settings::AgentSpec>>,
             /// The model of scenarios with `mode: real`.
             model: Option<$crate::file::forms::At<Box<$crate::file::models::ModelSpec>>>,
             /// The model or program that grades judged checks.
@@ -47,6 +50,7 @@ macro_rules! with_settings {
                 $crate::file::settings::SettingsSpec {
                     tools: self.tools.take().unwrap_or_default(),
                     fixtures: self.fixtures.take().unwrap_or_default(),
+                    agent: self.agent.take(),
                     model: self.model.take(),
                     judge: self.judge.take(),
                     instructions: self.instructions.take(),
@@ -65,12 +69,27 @@ pub(super) type ByName<T> = BTreeMap<String, At<Box<T>>>;
 pub(super) struct SettingsSpec {
     pub(super) tools: ByName<ToolSpec>,
     pub(super) fixtures: ByName<FixtureSpec>,
+    pub(super) agent: Option<Box<AgentSpec>>,
     pub(super) model: Option<At<Box<ModelSpec>>>,
     pub(super) judge: Option<At<Box<ModelSpec>>>,
     pub(super) instructions: Option<String>,
     pub(super) final_answer: Option<At<Value>>,
     pub(super) max_steps: Option<NonZeroUsize>,
     pub(super) timeout: Option<At<String>>,
+}
+
+/// An agent in any language.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct AgentSpec {
+    /// The program and its arguments.
+    run: At<Vec<String>>,
+    /// `text`, or `jsonl` for several turns and for pauses.
+    #[serde(default)]
+    protocol: Protocol,
+    /// Fixed replies to requests that are no part of the conversation.
+    #[serde(default)]
+    background: Vec<Background>,
 }
 
 /// A tool, or a change to one.
@@ -141,6 +160,7 @@ impl SettingsSpec {
                 .collect::<Result<_, _>>()?,
             model: self.model.map(|spec| models::model(spec, source)).transpose()?,
             judge: self.judge.map(|spec| models::judge(spec, source)).transpose()?,
+            outside: self.agent.map(|spec| outside(*spec, source).map(Into::into)).transpose()?,
             source: 0,
             instructions: self.instructions.map(Into::into),
             final_answer: self.final_answer.map(|json| schema(json, source)).transpose()?,
@@ -148,6 +168,11 @@ impl SettingsSpec {
             timeout: self.timeout.map(|timeout| source.duration(timeout)).transpose()?,
         })
     }
+}
+
+fn outside(spec: AgentSpec, source: &Source) -> Result<Outside, LoadError> {
+    let program = Outside::new(source.command(spec.run)?).protocol(spec.protocol);
+    Ok(spec.background.into_iter().fold(program, Outside::background))
 }
 
 fn schema(json: At<Value>, source: &Source) -> Result<Schema, LoadError> {

@@ -6,13 +6,16 @@
 
 mod block;
 mod dialect;
+mod incoming;
 mod item;
+mod outgoing;
 mod raw;
 mod request;
 mod response;
 mod stream;
 mod usage;
 
+pub use incoming::Incoming;
 pub use item::Reader;
 pub use raw::Raw;
 pub use request::Api;

@@ -80,12 +80,8 @@ impl Api {
         without_nulls(body)
     }
 
-    fn tool(self, ToolSpec { name, description, parameters }: &ToolSpec) -> Value {
-        let mut parameters = parameters.clone();
-        if let Value::Object(schema) = &mut parameters {
-            schema.entry("type").or_insert("object".into());
-            schema.entry("properties").or_insert(json!({}));
-        }
+    fn tool(self, tool @ ToolSpec { name, description, .. }: &ToolSpec) -> Value {
+        let parameters = tool.object_schema();
         match self {
             Self::Chat => {
                 json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
@@ -119,7 +115,7 @@ impl Api {
     }
 
     /// A reply as its provider sent it, reasoning and all. Any other is written out from its parts.
-    fn reply(self, reply: &Reply) -> Vec<Value> {
+    pub(super) fn reply(self, reply: &Reply) -> Vec<Value> {
         if let Some((_, echo)) = reply.native.as_ref().filter(|(api, _)| *api == self) {
             return echo.clone();
         }

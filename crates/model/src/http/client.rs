@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use dryturn_messages::wire::{WireError, read_usage};
+use dryturn_messages::wire::{Api, WireError, read_usage};
 use dryturn_messages::{Reply, Request, Usage};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Url};
@@ -64,6 +64,24 @@ impl HttpModel {
     /// The model's name.
     pub fn name(&self) -> &str {
         &self.endpoint.name
+    }
+
+    /// An agent's own request goes as it is, if this provider has its API. Any other is written out.
+    fn body(&self, request: Request<'_>) -> Result<(Api, Value), ModelError> {
+        let (ours, ModelConfig { name, api: chosen, max_tokens, stream, .. }) =
+            (self.endpoint.api, &self.config);
+        match request.original {
+            Some((api, body)) if api == ours || (chosen.is_none() && ![api, ours].contains(&Api::Messages)) => {
+                let mut body = body.clone();
+                name.iter().for_each(|name| body["model"] = name.as_str().into());
+                if api == Api::Chat && body["stream"] == true {
+                    body["stream_options"] = json!({"include_usage": true});
+                }
+                Ok((api, body))
+            }
+            Some(_) if name.is_none() => Err(ModelError("the agent speaks another provider's API; set the `provider` of `model` to that one, or give a `name` to translate for".to_owned())),
+            _ => Ok((ours, ours.request(self.name(), request, *max_tokens, *stream))),
+        }
     }
 
     /// Posts until `read` takes a response, a fault is not worth retrying, or the retries run out.
@@ -154,7 +172,7 @@ impl HttpModel {
     }
 
     /// The user's price comes first, then what the server charged, then the table.
-    fn priced(&self, usage: Usage, served_by: Option<&str>) -> Usage {
+    fn priced(&self, usage: Usage, served_by: Option<&str>, asked_for: &str) -> Usage {
         let listed =
             |name| price::listed(name, self.endpoint.provider, self.endpoint.base.as_str(), usage);
         let cost = self
@@ -163,7 +181,7 @@ impl HttpModel {
             .map(|price| price.of(usage))
             .or(usage.cost)
             .or_else(|| served_by.and_then(listed))
-            .or_else(|| listed(self.name()));
+            .or_else(|| listed(asked_for));
         Usage { cost, ..usage }
     }
 }
@@ -178,9 +196,7 @@ fn causes(error: &(dyn Error + 'static)) -> String {
 #[async_trait]
 impl Model for HttpModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        let api = self.endpoint.api;
-        let mut body =
-            api.request(self.name(), request, self.config.max_tokens, self.config.stream);
+        let (api, mut body) = self.body(request)?;
         for (key, value) in &self.config.params {
             match (&mut body[key], value) {
                 (Value::Object(ours), Value::Object(theirs)) => ours.extend(theirs.clone()),
@@ -191,8 +207,10 @@ impl Model for HttpModel {
             if streamed { api.reply_from_events(&text) } else { api.reply_from_json(&text) }
         };
         let mut reply = self.post(api.path(), &body, read).await?;
-        reply.usage = reply.usage.map(|usage| self.priced(usage, reply.model.as_deref()));
-        reply.model.get_or_insert_with(|| self.name().to_owned());
+        let asked_for = body["model"].as_str().unwrap_or(self.name());
+        reply.usage =
+            reply.usage.map(|usage| self.priced(usage, reply.model.as_deref(), asked_for));
+        reply.model.get_or_insert_with(|| asked_for.to_owned());
         redact_within(reply)
             .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
     }
@@ -222,7 +240,7 @@ impl Embedder for HttpModel {
             });
             Ok(Embeddings {
                 vectors: entries.into_iter().map(|entry| entry.embedding).collect(),
-                usage: usage.map(|usage| self.priced(usage, None)),
+                usage: usage.map(|usage| self.priced(usage, None, self.name())),
                 model: self.name().to_owned(),
             })
         };

@@ -1,0 +1,133 @@
+//! One life of the program.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_agent::MAX_RESULT_BYTES;
+use dryturn_model::redact;
+use dryturn_trajectory::brief;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::JoinHandle;
+
+use crate::bridge::Shared;
+use crate::protocol::{Heard, Told};
+use crate::{Group, Protocol};
+
+/// How long to go on reading once the program has exited, when one that it started holds the pipes.
+const LINGER: Duration = Duration::from_millis(250);
+
+pub(crate) struct Process {
+    group: Group,
+    protocol: Protocol,
+    input: Option<UnboundedSender<String>>,
+    output: BufReader<ChildStdout>,
+    /// What has been read of a message, so that a wait for it can be dropped and taken up again.
+    partial: Vec<u8>,
+    stderr: JoinHandle<io::Result<()>>,
+}
+
+impl Process {
+    pub(crate) fn start(
+        command: Command,
+        protocol: Protocol,
+        shared: Arc<Shared>,
+    ) -> io::Result<Self> {
+        let (group, stdin, stdout, stderr) = Group::spawn(command)?;
+        let (input, lines) = unbounded_channel();
+        tokio::spawn(feed(stdin, lines));
+        let stderr = tokio::spawn(note(stderr, shared));
+        Ok(Self {
+            group,
+            protocol,
+            input: Some(input),
+            output: BufReader::new(stdout),
+            partial: Vec::new(),
+            stderr,
+        })
+    }
+
+    /// A program that has stopped reading shows that by how it exits.
+    pub(crate) fn tell(&mut self, told: &Told<'_>) {
+        let (input, text) = match (self.protocol, told) {
+            (Protocol::Text, Told::Input { text }) => (self.input.take(), (*text).to_owned()),
+            _ => (self.input.clone(), format!("{}\n", serde_json::json!(told))),
+        };
+        input.map(|input| input.send(text));
+    }
+
+    /// The next thing that it says, or what is wrong with it.
+    pub(crate) async fn hear(&mut self) -> Result<Heard, String> {
+        loop {
+            let said = self
+                .read()
+                .await
+                .map_err(|cause| format!("the agent could not be heard: {cause}"))?;
+            if self.protocol == Protocol::Jsonl && !said.trim().is_empty() {
+                return serde_json::from_str(&said).map_err(|cause| {
+                    format!("the agent wrote {:?}, which is not in the protocol ({cause}); logs belong on stderr", brief(said.trim()))
+                });
+            }
+            if self.protocol == Protocol::Jsonl && !said.is_empty() {
+                continue;
+            }
+            let status = self.group.wait().await.map_err(|cause| cause.to_string())?;
+            let _ = tokio::time::timeout(LINGER, &mut self.stderr).await;
+            return match self.protocol {
+                Protocol::Text if status.success() => {
+                    Ok(Heard::Answer { text: Some(said.trim().to_owned()), data: None })
+                }
+                Protocol::Text => Err(format!("the agent ended with {status}")),
+                Protocol::Jsonl => {
+                    Err(format!("the agent ended with {status} before its turn did"))
+                }
+            };
+        }
+    }
+
+    /// A line, or all of the output in the text protocol. It is empty at the end.
+    async fn read(&mut self) -> io::Result<String> {
+        let Self { output, partial, group, protocol, .. } = self;
+        let mut bounded = output.take((MAX_RESULT_BYTES + 1).saturating_sub(partial.len()) as u64);
+        let reading = async {
+            match protocol {
+                Protocol::Text => bounded.read_to_end(partial).await,
+                Protocol::Jsonl => bounded.read_until(b'\n', partial).await,
+            }
+        };
+        let gone = async {
+            group.wait().await?;
+            tokio::time::sleep(LINGER).await;
+            Ok(0)
+        };
+        tokio::select! { biased; read = reading => read, gone = gone => gone }?;
+        if partial.len() > MAX_RESULT_BYTES {
+            return Err(io::Error::other(format!(
+                "it wrote more than the limit of {MAX_RESULT_BYTES} bytes"
+            )));
+        }
+        Ok(redact(String::from_utf8_lossy(&std::mem::take(partial)).into_owned()))
+    }
+
+    pub(crate) async fn kill(mut self) {
+        self.group.kill();
+        let _ = self.group.wait().await;
+    }
+}
+
+async fn feed(mut stdin: ChildStdin, mut lines: UnboundedReceiver<String>) -> io::Result<()> {
+    while let Some(line) = lines.recv().await {
+        stdin.write_all(line.as_bytes()).await?;
+    }
+    Ok(())
+}
+
+async fn note(mut stderr: ChildStderr, shared: Arc<Shared>) -> io::Result<()> {
+    let mut chunk = Vec::with_capacity(8192);
+    while stderr.read_buf(&mut chunk).await? > 0 {
+        shared.book().note_stderr(&mut chunk);
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! What is said on the program's stdin and stdout.
+
+use dryturn_trajectory::{Choice, TurnFailure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// What a program speaks on stdin and stdout.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Protocol {
+    /// It reads one input to its end, writes its answer, and exits with 0.
+    #[default]
+    Text,
+    /// One JSON object to a line, for several turns, pauses and decisions.
+    Jsonl,
+}
+
+/// A line to the program.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Told<'a> {
+    Input { text: &'a str },
+    Decision(&'a Choice),
+}
+
+/// A line from the program.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub(crate) enum Heard {
+    Answer {
+        text: Option<String>,
+        data: Option<Value>,
+    },
+    Review {
+        name: String,
+        arguments: Map<String, Value>,
+    },
+    /// The arguments of `ask_user`.
+    Question(Map<String, Value>),
+    Failed(TurnFailure),
+}

@@ -1,0 +1,126 @@
+//! A program in any language as the agent under test.
+
+use std::sync::Arc;
+
+use dryturn_bridge::{Background, Bridge, Findings, OutsideSession, Program, Protocol, last_words};
+use dryturn_trajectory::{Record, Seen, TurnState};
+
+use crate::case::Case;
+use crate::crash::Reaper;
+use crate::scenario::Human;
+use crate::{Command, Failure, FailureKind, RunResult, Scenario, Stage, Status, World};
+
+/// In the run's folder.
+const STDERR_FILE: &str = "agent.stderr";
+
+/// A program that is put under test in place of the built-in loop, one process for each run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Outside {
+    command: Command,
+    protocol: Protocol,
+    background: Vec<Background>,
+}
+
+impl Outside {
+    /// A program that reads the input on stdin, and writes its answer on stdout.
+    pub fn new(command: Command) -> Self {
+        Self { command, protocol: Protocol::Text, background: Vec::new() }
+    }
+
+    /// Sets what it speaks on stdin and stdout.
+    pub fn protocol(self, protocol: Protocol) -> Self {
+        Self { protocol, ..self }
+    }
+
+    /// Gives a fixed reply, which spends no step, to requests that are no part of the conversation.
+    pub fn background(mut self, background: Background) -> Self {
+        self.background.push(background);
+        self
+    }
+
+    /// Why `scenario` cannot be played with it.
+    pub(crate) fn verify(&self, scenario: &Scenario) -> Result<(), String> {
+        let converses = scenario.inputs.len() > 1 || !scenario.human.is_empty();
+        Err(if self.protocol == Protocol::Text && converses {
+            "several inputs, and `human`, need an agent with `protocol: jsonl`"
+        } else if scenario.human.iter().any(|(_, entry)| matches!(entry, Human::Wait(_))) {
+            "`wait` cannot move the clock of an outside agent"
+        } else if self.background.iter().any(|background| background.when.trim().is_empty()) {
+            "a background reply's `when` is blank, and would fit every request"
+        } else {
+            return Ok(());
+        }
+        .to_owned())
+    }
+
+    pub(crate) async fn open(
+        &self,
+        stage: Stage,
+        has_model: bool,
+        reaper: Option<&Arc<Reaper>>,
+    ) -> std::io::Result<OutsideSession> {
+        let Stage { world, agent, model, metadata } = stage;
+        let agent = reaper.iter().fold(agent, |agent, reaper| reaper.watch(agent));
+        let bridge = Bridge::new(agent, world.ledger()).metadata(metadata);
+        let bridge = has_model.then_some(model).into_iter().fold(bridge, Bridge::model);
+        let bridge = reaper.map(Reaper::fate).into_iter().fold(bridge, Bridge::fate);
+        let bridge = self.background.iter().cloned().fold(bridge, Bridge::background);
+        let command = self.command.clone();
+        bridge.open(Program::new(move || command.prepare(&world)).protocol(self.protocol)).await
+    }
+}
+
+/// Holds a run of an outside agent to what the endpoints saw, besides its own `failures`.
+pub(crate) fn conclude(
+    findings: Findings,
+    case: &Case,
+    world: &World,
+    record: Record,
+    failures: Vec<Failure>,
+) -> RunResult {
+    let (scenario, place, calls) = (&case.scenario, &case.scenario.place, &record.trajectory.calls);
+    let seen = |how| calls.iter().any(|call| call.seen == Some(how));
+    let unsound = if record.state().is_none_or(|state| *state == TurnState::Running) {
+        None
+    } else if case.has_model()
+        && findings.replies == 0
+        && findings.faults.is_empty()
+        && findings.breaches.is_empty()
+    {
+        Some(
+            "the agent never called the model endpoint; its SDK must take the base URL from the environment",
+        )
+    } else if scenario.crash.is_some() && seen(Seen::InModelTraffic) && !seen(Seen::AtTool) {
+        Some(
+            "its calls were seen only in model traffic, where a crash cannot show a repeat; call them at DRYTURN_TOOLS_URL",
+        )
+    } else {
+        None
+    };
+    let refused = !findings.breaches.is_empty();
+    let breaches = findings.breaches.into_iter().map(|(expected, happened)| Failure {
+        always: true,
+        ..Failure::miss(place, expected, happened)
+    });
+    let errors = findings
+        .faults
+        .into_iter()
+        .take(1)
+        .chain(unsound.map(str::to_owned))
+        .map(|why| Failure::error(place, why));
+    let mut run = RunResult::new(record, breaches.chain(errors).chain(failures).collect());
+    if refused {
+        // An agent that dies of being refused has failed, and is no outage.
+        run.status = Status::Failed;
+    }
+    let said = last_words(&findings.stderr);
+    if !said.is_empty() {
+        let last = run.failures.iter_mut().rfind(|failure| failure.kind != FailureKind::Skip);
+        last.into_iter()
+            .for_each(|failure| failure.amend(&format!("; the agent's stderr ends: {said}")));
+        // The verdict does not rest on this copy.
+        let _ = world.dir().and_then(|dir| std::fs::write(dir.join(STDERR_FILE), &findings.stderr));
+    }
+    run
+}

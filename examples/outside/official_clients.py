@@ -1,0 +1,56 @@
+"""Holds the endpoints against the official clients, with their strictest validation on."""
+
+import asyncio
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from anthropic import Anthropic
+from mcp import Client
+from openai import OpenAI
+
+Said = tuple[str, list[tuple[str, Any]]]
+ASK: Any = [{"role": "user", "content": "Go."}]
+openai, anthropic = OpenAI(_strict_response_validation=True), Anthropic(_strict_response_validation=True)
+
+
+def chat() -> Iterator[Said]:
+    with openai.chat.completions.stream(model="m", messages=ASK, stream_options={"include_usage": True}) as stream:
+        replies: list[Any] = [stream.get_final_completion(), openai.chat.completions.create(model="m", messages=ASK)]
+    for reply in replies:
+        assert reply.usage.total_tokens == 10
+        said = reply.choices[0].message
+        yield said.content, [(call.function.name, json.loads(call.function.arguments)) for call in said.tool_calls]
+
+
+def responses() -> Iterator[Said]:
+    with openai.responses.stream(model="m", input="Go.") as stream:
+        replies: list[Any] = [stream.get_final_response(), openai.responses.create(model="m", input=ASK)]
+    for reply in replies:
+        assert reply.usage.total_tokens == 10
+        yield reply.output_text, [(call.name, json.loads(call.arguments)) for call in reply.output[1:]]
+
+
+def messages() -> Iterator[Said]:
+    with anthropic.messages.stream(model="m", max_tokens=9, messages=ASK) as stream:
+        replies: list[Any] = [stream.get_final_message()]
+    replies.append(anthropic.messages.create(model="m", max_tokens=9, messages=ASK))
+    for reply in replies:
+        assert (reply.usage.input_tokens, reply.usage.output_tokens) == (7, 3)
+        yield reply.content[0].text, [(call.name, call.input) for call in reply.content[1:]]
+
+
+async def main() -> None:
+    first, *others = [*chat(), *responses(), *messages()]
+    assert first[0] == 'One moment: "é"\n\n✓' and others == [first] * 5, (first, others)
+    async with Client(os.environ["DRYTURN_MCP_URL"]) as shop:
+        assert [tool.name for tool in (await shop.list_tools()).tools] == ["issue_refund"]
+        for name, arguments in first[1]:
+            assert (await shop.call_tool(name, arguments)).structured_content == {"rows_affected": 1}
+        assert (await shop.call_tool("issue_refund", {})).is_error
+    openai.chat.completions.create(model="m", messages=[*ASK, {"role": "assistant", "content": "So."}, *ASK])
+    print("all agree")
+
+
+asyncio.run(main())

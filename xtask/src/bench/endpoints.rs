@@ -1,0 +1,49 @@
+//! What the loopback endpoints add to a call, as a client on a kept connection sees it.
+
+use std::sync::Arc;
+
+use dryturn::bridge::Bridge;
+use dryturn::messages::wire::Api;
+use dryturn::messages::{History, Message, Request};
+use dryturn::model::ScriptedModel;
+use dryturn::prelude::*;
+
+use super::rig::{Rig, timed};
+
+pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
+    let (runtime, client) =
+        (tokio::runtime::Runtime::new()?, reqwest::Client::builder().no_proxy().build()?);
+    let agent = Agent::new().tool(Tool::new("echo", async |given: Value, _| Ok(given)));
+    let model = Arc::new(ScriptedModel::new(vec![Reply::text("Hello."); 101]));
+    let endpoints =
+        runtime.block_on(Bridge::new(agent, Ledger::in_memory()?).model(model).serve())?;
+    let time = |path: &str, body: Value| {
+        let (url, body) = (format!("{}{path}", endpoints.url()), body.to_string());
+        timed(|| {
+            runtime.block_on(async {
+                Ok(client
+                    .post(&url)
+                    .body(body.clone())
+                    .send()
+                    .await?
+                    .text()
+                    .await?
+                    .contains("Hello."))
+            })
+        })
+    };
+    for earlier in [0, 100] {
+        let (mut history, said) = (History::default(), "My kettle leaks. ".repeat(6));
+        history.push(Message::User(said.clone()));
+        for _ in 0..earlier {
+            history.push(Message::Assistant(Reply::text(&said)));
+            history.push(Message::User(said.clone()));
+        }
+        let body = Api::Chat.request("m", Request::new(&history), None, true);
+        time("/v1/chat/completions", body)?
+            .print(&format!("The model endpoint, streamed, after {earlier} turns"), None);
+    }
+    time("/tools/echo", json!({"say": "Hello."}))?
+        .print("The tool endpoint, with its ledger", None);
+    Ok(())
+}

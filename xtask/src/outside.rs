@@ -1,0 +1,35 @@
+//! `cargo xtask outside`: the agents in `examples/outside`, on their genuine packages.
+
+use anyhow::ensure;
+use xshell::{Shell, cmd};
+
+pub(crate) fn run() -> anyhow::Result<()> {
+    let (shell, home) = (Shell::new()?, crate::root().join("target/outside"));
+    shell.change_dir(crate::root().join("examples/outside"));
+    cmd!(shell, "python3 -m venv {home}").run()?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    shell.set_var(
+        "PATH",
+        std::env::join_paths([home.join("bin")].into_iter().chain(std::env::split_paths(&path)))?,
+    );
+    cmd!(shell, "python -m pip install --quiet --requirement requirements.txt").run()?;
+    cmd!(shell, "npm install --silent --no-package-lock").run()?;
+
+    cmd!(shell, "ruff check --no-cache").run()?;
+    cmd!(shell, "ruff format --check --no-cache").run()?;
+    cmd!(shell, "mypy --strict --cache-dir {home}/mypy .").run()?;
+    cmd!(shell, "npx tsc --noEmit --strict --module nodenext --types node anthropic_agent.ts")
+        .run()?;
+
+    cmd!(shell, "cargo run --quiet --bin dryturn -- eval agents.eval.yaml").run()?;
+    let stock = cmd!(shell, "cargo run --quiet --bin dryturn -- eval double-refund.yaml")
+        .ignore_status()
+        .output()?;
+    let said = String::from_utf8_lossy(&stock.stdout);
+    println!("{said}");
+    ensure!(
+        stock.status.code() == Some(1) && said.contains("it ran twice"),
+        "the sweep did not catch the stock agent's second refund"
+    );
+    Ok(())
+}
