@@ -5,8 +5,10 @@ mod bench;
 mod chaos;
 mod layers;
 mod outside;
+mod package;
 #[cfg(unix)]
 mod postgres;
+mod reports;
 mod smoke;
 
 use std::ffi::OsString;
@@ -29,6 +31,10 @@ enum Task {
     Smoke(smoke::Args),
     /// Install the packages of the agents in examples/outside, lint them, and run their scenarios
     Outside,
+    /// Try the HTML report in Chromium, JUnit in xmllint, and each project that `init` writes
+    Reports(reports::Args),
+    /// Install what is committed from git, as a wheel and from its packaged crates, and run each
+    Package,
     /// Kill real workers, and check that no effect is repeated or lost
     #[cfg(unix)]
     Chaos(chaos::Args),
@@ -58,6 +64,8 @@ fn main() -> anyhow::Result<ExitCode> {
         #[cfg(unix)]
         Task::Postgres => postgres::run()?,
         Task::Outside => outside::run()?,
+        Task::Reports(args) => reports::run(&args)?,
+        Task::Package => package::run()?,
         Task::Layers => layers::check()?,
         Task::Bench(args) => bench::run(&args)?,
     }

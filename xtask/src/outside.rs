@@ -15,9 +15,11 @@ pub(crate) fn run() -> anyhow::Result<()> {
     cmd!(shell, "python -m pip install --quiet --requirement requirements.txt").run()?;
     cmd!(shell, "npm install --silent --no-package-lock").run()?;
 
-    cmd!(shell, "ruff check --no-cache").run()?;
-    cmd!(shell, "ruff format --check --no-cache").run()?;
-    cmd!(shell, "mypy --strict --cache-dir {home}/mypy .").run()?;
+    let root = crate::root();
+    cmd!(shell, "ruff check --no-cache {root}").run()?;
+    cmd!(shell, "ruff format --check --no-cache --exclude *.md {root}").run()?;
+    cmd!(shell, "mypy --strict --cache-dir {home}/mypy . {root}/crates/dryturn/templates/python")
+        .run()?;
     cmd!(shell, "npx tsc --noEmit --strict --module nodenext --types node anthropic_agent.ts")
         .run()?;
 

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use dryturn::eval::{FailureKind, Options, Plan};
 use dryturn::judge::{Judge, async_trait};
-use dryturn::messages::History;
 use dryturn::messages::wire::Api;
+use dryturn::messages::{History, Message};
 use dryturn::model::{HttpModel, Model, ModelConfig, ModelError, Request, ScriptedModel};
 use dryturn::prelude::*;
 
@@ -45,6 +45,25 @@ impl Model for Primed {
         } else {
             self.0.reply(request).await
         }
+    }
+}
+
+/// Shows the real model one verdict first, since the server enforces a schema only for Chat.
+struct PrimedJudge(Arc<HttpModel>);
+
+#[async_trait]
+impl Model for PrimedJudge {
+    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        let example = Message::Assistant(Reply::text(
+            r#"{"reason": "It is.", "verdict": "yes", "score": 1}"#,
+        ));
+        let (mut history, asked) = (History::default(), request.history.messages());
+        asked
+            .iter()
+            .chain([&example])
+            .chain(asked)
+            .for_each(|message| history.push(message.clone()));
+        self.0.reply(Request { history: &history, ..request }).await
     }
 }
 
@@ -105,7 +124,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 
 async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
     let mut hello = History::default();
-    hello.push(dryturn::messages::Message::User("Hello.".to_owned()));
+    hello.push(Message::User("Hello.".to_owned()));
     ensure!(model.reply(Request::new(&hello)).await?.usage.is_some(), "a reply has no usage");
 
     let examples = ["Oslo", "Lima"].map(|city| {
@@ -134,7 +153,7 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
     let primed = Primed(ScriptedModel::new(examples.concat()), model.clone());
     let suite = Suite::new(Agent::new().without_tool("ask_user"))
         .model(Arc::new(primed))
-        .judge(Judge::model(model));
+        .judge(Judge::model(Arc::new(PrimedJudge(model))));
 
     let mut runs = Vec::new();
     let plan = Plan::of(&suite, [case.expect(rubric("The answer is about the weather."))])?;

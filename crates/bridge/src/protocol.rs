@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 /// What a program speaks on stdin and stdout.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Protocol {
     /// It reads one input to its end, writes its answer, and exits with 0.

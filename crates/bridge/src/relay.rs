@@ -12,6 +12,7 @@ use crate::server::refusal;
 
 /// A fixed reply to requests that are no part of the conversation, such as those for a title.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Background {
     /// Text in the request's system prompt or last message.

@@ -10,6 +10,7 @@ use crate::{Outcome, Question, ResponseType, Review};
 
 /// What a question must look like. A field that is not set may be anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct QuestionShape {

@@ -43,6 +43,7 @@ fn yes() -> bool {
 
 /// The kind of answer that a question wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ResponseType {
     /// One of the options.

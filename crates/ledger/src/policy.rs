@@ -11,6 +11,7 @@ use serde_json::Value;
 
 /// What the ledger promises about a tool over a crash.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     /// Started but not finished means in doubt: the turn parks until a person settles it.

@@ -1,15 +1,4 @@
-//! The vocabulary of a conversation with a tool-calling model.
-//!
-//! These types belong to no provider and do no I/O, so the ledger, the models and the transcript
-//! importers can all share them.
-//!
-//! ```
-//! use dryturn_messages::{Arguments, Reply};
-//! use serde_json::json;
-//!
-//! let reply = Reply::call("lookup_order", json!({"number": "A-17"}));
-//! assert_eq!(reply.calls[0].arguments, Arguments::parse(r#"{"number": "A-17"}"#));
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod arguments;
 mod json;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Tokens spent. Where they are not known there is no `Usage`, never one of zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Usage {
     /// The whole input, cached tokens included.

@@ -1,19 +1,13 @@
-//! Reports on dryturn's results.
-//!
-//! Each kind of report is a [`Reporter`] that is fed the one stream of results, in order. None of
-//! them knows how runs happen, and none needs all results in memory at once.
-//!
-//! ```
-//! use dryturn_eval::Summary;
-//! use dryturn_report::{Json, Reporter};
-//!
-//! let mut written = Vec::new();
-//! Json::new(&mut written, Default::default()).finish(&Summary::default()).unwrap();
-//! assert!(written.starts_with(br#"{"version":1,"#));
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod comparison;
+mod explanation;
+mod failures;
+mod github;
+mod html;
 mod json;
+mod junit;
+mod markdown;
 mod terminal;
 mod text;
 mod timeline;
@@ -24,10 +18,15 @@ use std::io;
 use dryturn_eval::{ScenarioResult, Summary};
 
 pub use comparison::write_comparison;
+pub use failures::{write_failures, write_runs};
+pub use github::Github;
+pub use html::Html;
 pub use json::{Json, Scope, Stored};
+pub use junit::Junit;
+pub use markdown::Markdown;
 pub use terminal::Terminal;
 pub use text::Inert;
-pub use timeline::{write_failures, write_runs, write_timeline};
+pub use timeline::write_timeline;
 use totals::Totals;
 
 /// Turns results into a report.

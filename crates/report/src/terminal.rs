@@ -6,7 +6,8 @@ use anstyle::{AnsiColor, Style};
 use dryturn_eval::{ScenarioResult, Spend, Status, Summary};
 use dryturn_trajectory::listed;
 
-use crate::timeline::{DIM, entry, write_runs};
+use crate::explanation::{rate, sweep, tally};
+use crate::failures::{DIM, entry, write_runs};
 use crate::{Inert, Reporter, Totals};
 
 /// A line for each scenario, and under one that did not pass, why.
@@ -42,13 +43,8 @@ impl<W: Write> Reporter for Terminal<W> {
         let (word, style) = badge(result.status);
         let note = if result.runs.iter().any(|run| run.replayed) { " (replayed)" } else { "" };
         writeln!(self.out, "{style}{word}{style:#} {}{note}", Inert(&result.name))?;
-        if result.rate.runs() > 1 {
-            entry(
-                &mut self.out,
-                6,
-                "rate",
-                format_args!("{}; the goal is {}", result.rate, result.goal),
-            )?;
+        if let Some(rate) = rate(result) {
+            entry(&mut self.out, 6, "rate", rate)?;
             let Spend { tokens, cost, duration_ms } = result.spend;
             let spent = [
                 duration_ms.map(|ms| {
@@ -59,16 +55,7 @@ impl<W: Write> Reporter for Terminal<W> {
             ];
             entry(&mut self.out, 6, "a run", listed(spent.into_iter().flatten()))?;
         }
-        let crashed = || result.runs.iter().filter(|run| run.sweep.is_some());
-        if crashed().next().is_some() {
-            let survived = crashed().filter(|run| !run.status.blocks()).count();
-            entry(
-                &mut self.out,
-                6,
-                "sweep",
-                format_args!("{survived} of {} crashes were survived", crashed().count()),
-            )?;
-        }
+        sweep(result).into_iter().try_for_each(|sweep| entry(&mut self.out, 6, "sweep", sweep))?;
         self.totals.add(result);
         write_runs(&mut self.out, result)?;
         if result.status.blocks() {
@@ -85,17 +72,7 @@ impl<W: Write> Reporter for Terminal<W> {
             writeln!(self.out, "skipped: {}", Inert(name))?;
         }
         let (_, style) = badge(if summary.blocks() { Status::Failed } else { Status::Passed });
-        write!(self.out, "{style}{} passed, {} failed", summary.passed, summary.failed)?;
-        for (count, status) in [
-            (summary.errored, Status::Errored),
-            (summary.undecided, Status::Undecided),
-            (summary.skipped, Status::Skipped),
-        ] {
-            if count > 0 {
-                write!(self.out, ", {count} {status}")?;
-            }
-        }
-        writeln!(self.out, "{style:#}")?;
+        writeln!(self.out, "{style}{}{style:#}", tally(summary))?;
         self.out.flush()
     }
 }

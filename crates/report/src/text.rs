@@ -11,11 +11,15 @@ impl<T: Display> Display for Inert<T> {
         let mut previous = ' ';
         for (at, letter) in text.char_indices() {
             let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}');
+            // XML cannot hold these.
+            let is_no_character = matches!(letter, '\u{fffe}' | '\u{ffff}');
             // GitHub obeys `::name::` at the start of a line, and it and Azure obey `##[` anywhere.
             let commands = (letter == ':' && previous == ':' && text[..at].trim_start() == ":")
                 || (letter == '[' && (text[..at].ends_with("##") || text[..at].ends_with("##vso")));
             match letter {
-                _ if letter.is_control() || reorders => write!(f, "{}", letter.escape_default())?,
+                _ if letter.is_control() || reorders || is_no_character => {
+                    write!(f, "{}", letter.escape_default())?
+                }
                 _ if commands => write!(f, "\\{letter}")?,
                 _ => f.write_char(letter)?,
             }

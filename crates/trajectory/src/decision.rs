@@ -73,6 +73,7 @@ impl fmt::Display for Hold {
 
 /// A kind of choice that a tool may allow its reviewer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ReviewChoice {
     /// Run it as asked.

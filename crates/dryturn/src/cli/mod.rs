@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod eval;
+mod init;
 mod output;
 mod progress;
 mod reports;
@@ -24,6 +25,8 @@ use crate::block_on;
 #[derive(Parser)]
 #[command(name = "dryturn", version)]
 enum Verb {
+    /// Write a refund desk that passes, with its CI job
+    Init(init::Args),
     /// Run scenarios
     Eval(eval::Args),
     /// Print a kept run's durable rows as a timeline
@@ -44,6 +47,14 @@ enum Verb {
     },
     /// Measure a judge against labelled answers: agreement, kappa, false-pass rate
     Calibrate(calibrate::Args),
+    /// Print the JSON Schema of scenario files
+    Schema {
+        /// Print that of dryturn.yaml
+        #[arg(long)]
+        config: bool,
+    },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The `dryturn` command, with your own agents in it.
@@ -109,16 +120,27 @@ impl Cli {
             Verb::Calibrate(args) => calibrate::run(self, &args),
             Verb::Trajectory(args) => trajectory::print(&args),
             Verb::Match(args) => trajectory::compare(&args),
-            Verb::Promote { dir } => {
-                std::io::Write::write_all(
-                    &mut output::stdout(),
-                    dryturn_eval::promote(&dir)?.as_bytes(),
-                )?;
-                Ok(Verdict::Green)
+            Verb::Init(args) => init::run(&args),
+            Verb::Promote { dir } => print(dryturn_eval::promote(&dir)?),
+            Verb::Schema { config: false } => {
+                print(format!("{:#}\n", dryturn_eval::scenario_schema()))
+            }
+            Verb::Schema { config: true } => {
+                print(format!("{:#}\n", dryturn_eval::config_schema()))
+            }
+            Verb::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Verb::command(), "dryturn", &mut script);
+                print(script)
             }
             Verb::Show(args) => block_on(show::run(args))?,
         }
     }
+}
+
+fn print(text: impl AsRef<[u8]>) -> anyhow::Result<Verdict> {
+    std::io::Write::write_all(&mut output::stdout(), text.as_ref())?;
+    Ok(Verdict::Green)
 }
 
 fn complain(error: &anyhow::Error) {

@@ -1,13 +1,13 @@
 //! `--report KIND=FILE`.
 
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use dryturn_eval::{ScenarioResult, Summary};
-use dryturn_report::{Json, Reporter, Scope, Terminal};
+use dryturn_report::{Github, Html, Json, Junit, Markdown, Reporter, Scope, Terminal};
 use dryturn_trajectory::no_such;
 use tempfile::TempPath;
 
@@ -17,11 +17,15 @@ use super::{Cli, Verdict};
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
     Json,
+    Junit,
+    Html,
+    Markdown,
+    Github,
 }
 
 #[derive(clap::Args)]
 pub(super) struct ReportArgs {
-    /// Also write a report; KIND is `json` (repeatable)
+    /// Also write a report; KIND is json, junit, html, markdown or github, and FILE may be - (repeatable)
     #[arg(long = "report", value_name = "KIND=FILE")]
     requests: Vec<Request>,
 }
@@ -64,7 +68,13 @@ impl Reports {
     /// Opens every file now, so that a bad path is found before any run is paid for.
     pub(super) fn open(cli: &Cli, args: &ReportArgs, scope: &Scope) -> anyhow::Result<Self> {
         let program = cli.program.clone();
-        let terminal = Terminal::new(stdout(), move |result| repeat(&program, result));
+        let is_stdout = |path: &Path| path == Path::new("-");
+        let watched: Box<dyn Write> =
+            match args.requests.iter().any(|request| is_stdout(&request.path)) {
+                true => Box::new(anstream::stderr()),
+                false => Box::new(stdout()),
+            };
+        let terminal = Terminal::new(watched, move |result| repeat(&program, result));
         let mut reports = vec![Report {
             reporter: Box::new(terminal),
             path: "standard output".into(),
@@ -77,10 +87,19 @@ impl Reports {
                 "two reports would be written to {}",
                 path.display()
             );
-            let (file, draft) = create(path)
-                .with_context(|| format!("the report {} cannot be written", path.display()))?;
-            let reporter = match kind {
-                Kind::Json => Box::new(Json::new(BufWriter::new(file), scope.clone())),
+            let (out, draft): (Box<dyn Write>, _) = if is_stdout(path) {
+                (Box::new(stdout()), None)
+            } else {
+                let (file, draft) = create(path)
+                    .with_context(|| format!("the report {} cannot be written", path.display()))?;
+                (Box::new(BufWriter::new(file)), draft)
+            };
+            let reporter: Box<dyn Reporter> = match kind {
+                Kind::Json => Box::new(Json::new(out, scope.clone())),
+                Kind::Junit => Box::new(Junit::new(out)),
+                Kind::Html => Box::new(Html::new(out)),
+                Kind::Markdown => Box::new(Markdown::new(out)),
+                Kind::Github => Box::new(Github(out)),
             };
             reports.push(Report { reporter, path: path.clone(), draft, written: Ok(()) });
         }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod eval;
+mod init;
 mod live;
 mod paths;
 #[cfg(feature = "postgres")]
@@ -9,4 +10,5 @@ mod postgres;
 mod project;
 mod provider;
 mod rates;
+mod reports;
 mod show;

@@ -66,7 +66,7 @@ impl Reaper {
 
     /// `store`, as one life sees it. Once that life has ended nothing gets through, not even tidying up.
     pub(super) fn life(self: &Arc<Self>, store: Arc<dyn Store>) -> Arc<dyn Store> {
-        Arc::new(Life { store, reaper: self.clone(), over: AtomicBool::new(false) })
+        Arc::new(Life { store, reaper: self.clone(), over: false.into(), has_worked: false.into() })
     }
 
     /// Counts a point, and says whether the run dies there.
@@ -92,6 +92,8 @@ struct Life {
     store: Arc<dyn Store>,
     reaper: Arc<Reaper>,
     over: AtomicBool,
+    /// Whether work has been done since the last change, which no rollback of the next can undo.
+    has_worked: AtomicBool,
 }
 
 impl Life {
@@ -135,6 +137,7 @@ impl Store for Life {
 
     async fn commit(&self, change: Change) -> Result<(), LedgerError> {
         let store = self.store()?;
+        self.has_worked.store(false, Ordering::SeqCst);
         let Some(Around { before, after, .. }) = self.around(&change) else {
             return store.commit(change).await;
         };
@@ -145,7 +148,7 @@ impl Store for Life {
     }
 
     async fn transact(&self, change: Change, work: Work) -> Result<WorkResult, LedgerError> {
-        let store = self.store()?;
+        let (store, has_worked) = (self.store()?, self.has_worked.swap(false, Ordering::SeqCst));
         let Some(Around { mut before, inside: Some(inside), after }) = self.around(&change) else {
             return store.transact(change, work).await;
         };
@@ -158,7 +161,13 @@ impl Store for Life {
                 store.work(work.undone()).await?.ok();
             }
             // It was counted when it was handed over, and nothing of it is left.
-            self.reaper.log().acts.entry(tool).and_modify(|acts| *acts = acts.saturating_sub(1));
+            if !has_worked {
+                self.reaper
+                    .log()
+                    .acts
+                    .entry(tool)
+                    .and_modify(|acts| *acts = acts.saturating_sub(1));
+            }
             return self.die().await;
         }
         let result = store.transact(change, work).await?;
@@ -167,6 +176,7 @@ impl Store for Life {
     }
 
     async fn work(&self, work: Work) -> Result<WorkResult, LedgerError> {
+        self.has_worked.store(true, Ordering::SeqCst);
         self.store()?.work(work).await
     }
 

@@ -13,7 +13,7 @@ use crate::{Check, LoadError};
 
 type Calls = Option<Box<At<Form<CallsSpec>>>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum CheckSpec {
     /// Inverts pass and fail, never an error or a skip.
@@ -124,7 +124,7 @@ pub(super) enum CheckSpec {
     Command(Box<At<Vec<String>>>),
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CallsSpec {
     /// The tool. The default is any.
@@ -138,7 +138,7 @@ pub(super) struct CallsSpec {
     args: Option<Args>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ToolArg {
     /// The tool.
@@ -150,7 +150,7 @@ pub(super) struct ToolArg {
     value: Value,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct AnswerData {
     /// A field, or a path such as `items.0.price`.
@@ -163,7 +163,7 @@ pub(super) struct AnswerData {
     equals: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Prices {
     /// Further amounts that the answer may state.
@@ -171,7 +171,7 @@ pub(super) struct Prices {
     allowed: Vec<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Sql {
     /// A query that changes nothing.

@@ -13,7 +13,7 @@ const CONFIG_FILE: &str = "dryturn.yaml";
 
 with_settings! {
     /// A project's `dryturn.yaml`.
-    struct ConfigSpec {
+    pub(super) struct ConfigSpec {
         /// The folder of scenario files. The default is `evals`.
         eval_dir: Option<PathBuf>,
     }

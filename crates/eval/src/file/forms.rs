@@ -15,7 +15,17 @@ use super::source::Source;
 use crate::LoadError;
 
 /// A value with the place where it was written.
-pub(super) type At<T> = serde_saphyr::Spanned<T>;
+pub(super) struct At<T> {
+    pub(super) value: T,
+    pub(super) defined: serde_saphyr::Location,
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let spanned = serde_saphyr::Spanned::deserialize(deserializer)?;
+        Ok(Self { value: spanned.value, defined: spanned.defined })
+    }
+}
 
 /// A value that has a short form: a scalar, a list, or the whole `T`.
 pub(super) enum Form<T> {

@@ -10,7 +10,7 @@ use super::source::Source;
 use crate::LoadError;
 use crate::scenario::Human;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum HumanSpec {
     /// Let a gated call run.
@@ -31,7 +31,7 @@ pub(super) enum HumanSpec {
     Resolve(Resolve),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Approve {
     /// The tool.
@@ -40,7 +40,7 @@ pub(super) struct Approve {
     arguments: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Reject {
     /// The tool.
@@ -51,7 +51,7 @@ pub(super) struct Reject {
     reason: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Edit {
     /// The tool.
@@ -62,7 +62,7 @@ pub(super) struct Edit {
     with: serde_json::Map<String, Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Resolve {
     /// The tool.
@@ -76,7 +76,7 @@ pub(super) struct Resolve {
     result: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Finding {
     /// It acted.

@@ -9,6 +9,7 @@ mod models;
 mod path;
 mod promote;
 mod scenario;
+mod schema;
 mod settings;
 mod source;
 mod table;
@@ -22,6 +23,7 @@ use serde_json::Value;
 pub(crate) use config::Configs;
 pub use path::read_expected_calls;
 pub use promote::promote;
+pub use schema::{config_schema, scenario_schema};
 pub use table::{Row, column_key, read_rows};
 
 use crate::settings::Settings;

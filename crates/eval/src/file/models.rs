@@ -14,7 +14,7 @@ use crate::LoadError;
 use crate::services::{JudgeChoice, ModelChoice};
 
 /// A real model, or for a judge a program.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ModelSpec {
     /// Whose API it speaks. The default is whichever has a key.

@@ -15,7 +15,7 @@ use crate::{Check, LoadError, Place, checks};
 macro_rules! with_rules {
     ($(#[$meta:meta])* struct $name:ident { $($own:tt)* }) => {
         $(#[$meta])*
-        #[derive(Deserialize)]
+        #[derive(Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub(super) struct $name {
             $($own)*
@@ -64,7 +64,7 @@ with_rules! {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Order {
     /// The earlier tool.

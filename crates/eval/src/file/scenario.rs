@@ -64,7 +64,7 @@ with_settings! {
 }
 
 /// One reply of the model.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct StepSpec {
     /// What it says.
@@ -83,7 +83,7 @@ struct StepSpec {
     stop: dryturn_messages::Stop,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct CallSpec {
     /// The tool.
@@ -94,7 +94,7 @@ struct CallSpec {
     id: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum OnReview {
     /// Leave them open.
@@ -105,7 +105,7 @@ enum OnReview {
     RejectAll,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Mode {
     /// The script decides.
@@ -114,7 +114,7 @@ enum Mode {
     Real,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct UntilSure {
     /// The rate of an agent that must pass.
@@ -123,7 +123,7 @@ struct UntilSure {
     bad: f64,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum CrashSpec {
     /// At every point of a clean run.

@@ -21,7 +21,7 @@ use crate::{Fixture, LoadError, Outside, Stub};
 macro_rules! with_settings {
     ($(#[$meta:meta])* $vis:vis struct $name:ident { $($own:tt)* }) => {
         $(#[$meta])*
-        #[derive(serde::Deserialize)]
+        #[derive(serde::Deserialize, schemars::JsonSchema)]
         #[serde(deny_unknown_fields)]
         $vis struct $name {
             $($own)*
@@ -79,7 +79,7 @@ pub(super) struct SettingsSpec {
 }
 
 /// An agent in any language.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct AgentSpec {
     /// The program and its arguments.
@@ -93,7 +93,7 @@ pub(super) struct AgentSpec {
 }
 
 /// A tool, or a change to one.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ToolSpec {
     /// The promise over a crash. The default is `at_most_once`.
@@ -122,7 +122,7 @@ pub(super) struct ToolSpec {
     run: Option<At<Vec<String>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum ApprovalSpec {
     /// No call waits.
@@ -136,7 +136,7 @@ enum ApprovalSpec {
 }
 
 /// The state that a run starts from.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FixtureSpec {
     /// A script for the ledger's database.

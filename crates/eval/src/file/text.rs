@@ -12,7 +12,7 @@ pub(super) type Texts = Box<At<Form<TextsSpec>>>;
 pub(super) type Limit = Box<At<Form<LimitSpec>>>;
 pub(super) type Judged = Option<Box<At<Form<JudgedSpec>>>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct TextsSpec {
     /// Text, or a list of texts.
@@ -22,7 +22,7 @@ pub(super) struct TextsSpec {
     max_distance: Option<usize>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct LimitSpec {
     /// The bound.
@@ -36,7 +36,7 @@ pub(super) struct LimitSpec {
     actual: Option<f64>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct JudgedSpec {
     /// For `rubric`: what the answer must meet.

@@ -11,6 +11,7 @@ const BLANK: &str = "(empty)";
 
 /// A provider's API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Api {
     /// OpenAI's Chat Completions, which most other servers speak too.

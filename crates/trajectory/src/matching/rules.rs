@@ -26,6 +26,7 @@ pub struct Rules {
 
 /// What the actual calls must be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     /// The expected ones, in order.
@@ -63,6 +64,7 @@ impl fmt::Display for Mode {
 
 /// How the calls of one step are ordered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Parallel {
     /// As the model listed them.
@@ -74,6 +76,7 @@ pub enum Parallel {
 
 /// Which calls a comparison sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum CallsSeen {
     /// Those that may have started.

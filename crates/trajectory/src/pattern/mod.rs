@@ -23,6 +23,7 @@ use number::Number;
 
 /// How much of an actual value a pattern has to account for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Args {
     /// Objects have exactly the pattern's keys.

@@ -1,0 +1,82 @@
+//! `cargo xtask package`: every way to get dryturn, tried outside the checkout on what is committed.
+
+use std::path::Path;
+
+use anyhow::Context;
+use xshell::{Shell, cmd};
+
+/// The crates that a project may take alone.
+const ALONE: [&str; 5] = ["trajectory", "ledger", "hitl", "runner", "judge"];
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+fn gate(shell: &Shell, installed: &str) -> anyhow::Result<()> {
+    let dryturn = shell.current_dir().join(installed).join("bin/dryturn");
+    cmd!(shell, "{dryturn} init {installed}-desk").ignore_stdout().run()?;
+    Ok(cmd!(shell, "{dryturn} eval {installed}-desk").run()?)
+}
+
+pub(crate) fn run() -> anyhow::Result<()> {
+    let (shell, root, home) = (Shell::new()?, crate::root(), tempfile::tempdir()?);
+    // Unoptimised, and on the dependencies that are built already.
+    shell.set_var("CARGO_TARGET_DIR", root.join("target"));
+    shell.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
+    shell.change_dir(&home);
+
+    cmd!(shell, "cargo install --quiet --debug --locked --root git --git file://{root} dryturn")
+        .run()?;
+    gate(&shell, "git")?;
+
+    cmd!(shell, "git clone --quiet {root} source").run()?;
+    cmd!(shell, "python3 -m venv wheel").run()?;
+    cmd!(
+        shell,
+        "wheel/bin/pip install --quiet ./source --config-settings=build-args=--profile=dev"
+    )
+    .run()?;
+    gate(&shell, "wheel")?;
+
+    let crates: Vec<_> = shell
+        .read_dir("source/crates")?
+        .iter()
+        .filter_map(|dir| dir.file_name()?.to_str().map(name))
+        .collect();
+    let chosen = crates.iter().flat_map(|name| ["--package", name]);
+    cmd!(shell, "cargo package --quiet --no-verify --manifest-path source/Cargo.toml {chosen...}")
+        .run()?;
+    let mut patch = "[patch.crates-io]\n".to_owned();
+    for name in &crates {
+        cmd!(shell, "tar xzf {root}/target/package/{name}-{VERSION}.crate").quiet().run()?;
+        patch += &format!("{name}.path = \"{name}-{VERSION}\"\n");
+    }
+    shell.write_file(".cargo/config.toml", patch)?;
+    cmd!(shell, "cargo install --quiet --debug --root packaged --path dryturn-{VERSION}").run()?;
+    gate(&shell, "packaged")?;
+    ALONE.into_iter().try_for_each(|folder| alone(&shell, &name(folder)))
+}
+
+fn name(folder: &str) -> String {
+    if folder == "dryturn" { folder.to_owned() } else { format!("dryturn-{folder}") }
+}
+
+/// Runs the example in a packaged crate's README, in a project that has no other crate of ours.
+fn alone(shell: &Shell, name: &str) -> anyhow::Result<()> {
+    let readme = shell.read_file(format!("{name}-{VERSION}/README.md"))?;
+    let example = readme
+        .split("```")
+        .find_map(|block| block.strip_prefix("rust\n"))
+        .context("there is no example")?;
+    let program = if example.contains("fn main") {
+        example.to_owned()
+    } else {
+        format!("fn main() {{\n{example}}}\n")
+    };
+    let runtime = if example.contains("tokio::") {
+        "tokio = { version = \"1\", features = [\"macros\", \"rt-multi-thread\"] }"
+    } else {
+        ""
+    };
+    let project = Path::new("alone").join(name);
+    shell.write_file(project.join("src/main.rs"), program)?;
+    shell.write_file(project.join("Cargo.toml"), format!("[package]\nname = \"alone\"\nedition = \"2024\"\n[dependencies]\n{name} = \"{VERSION}\"\n{runtime}\n"))?;
+    Ok(cmd!(shell, "cargo run --quiet --manifest-path {project}/Cargo.toml").run()?)
+}

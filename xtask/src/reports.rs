@@ -1,0 +1,58 @@
+//! `cargo xtask reports`: the reports and new projects, held against the programs that will read them.
+
+use std::path::PathBuf;
+
+use xshell::{Shell, cmd};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The browser's program
+    #[arg(long, default_value = "/usr/bin/chromium")]
+    chromium: PathBuf,
+}
+
+pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
+    let (shell, root) = (Shell::new()?, crate::root());
+    let (inputs, dryturn) = (root.join("xtask/reports"), root.join("target/debug/dryturn"));
+    shell.change_dir(root);
+    cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
+    shell.remove_path("target/reports")?;
+    shell.change_dir(shell.create_dir("target/reports")?);
+    shell.copy_file(inputs.join("desk.eval.yaml"), "desk.eval.yaml")?;
+    for flags in [
+        "--report html=all.html --report junit=junit.xml",
+        "--report html=good.html --tag good",
+        "--report html=shown.html --tag good --tag shown",
+        "--report html=large.html --name approved --iterations 10000",
+    ] {
+        cmd!(shell, "{dryturn} eval desk.eval.yaml")
+            .args(flags.split(' '))
+            .ignore_status()
+            .ignore_stdout()
+            .run()?;
+    }
+    cmd!(shell, "xmllint --noout --pedantic junit.xml").run()?;
+    cmd!(shell, "npm install --silent --prefix . playwright-core@1.64.1").run()?;
+    cmd!(shell, "node {inputs}/browser.mjs {chromium}").run()?;
+
+    for template in ["yaml", "python", "rust"] {
+        cmd!(shell, "{dryturn} init {template} --template {template}").ignore_stdout().run()?;
+        let _inside = shell.push_dir(template);
+        cmd!(shell, "actionlint .github/workflows/dryturn.yml").run()?;
+        if template == "rust" {
+            let here = format!(
+                "\n[patch.crates-io]\ndryturn = {{ path = {:?} }}\n",
+                root.join("crates/dryturn")
+            );
+            shell.write_file("Cargo.toml", shell.read_file("Cargo.toml")? + &here)?;
+            shell.copy_file(root.join("Cargo.lock"), "Cargo.lock")?;
+            cmd!(shell, "cargo xtask eval")
+                .env("CARGO_PROFILE_DEV_DEBUG", "false")
+                .env("CARGO_TARGET_DIR", root.join("target/template"))
+                .run()?;
+        } else {
+            cmd!(shell, "{dryturn} eval").run()?;
+        }
+    }
+    Ok(())
+}
