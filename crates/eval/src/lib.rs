@@ -15,6 +15,7 @@ mod options;
 mod outside;
 mod place;
 mod plan;
+mod play;
 mod results;
 mod run;
 mod scenario;

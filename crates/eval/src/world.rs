@@ -144,10 +144,13 @@ impl World {
         self.home.keep(&dir).await.map_err(io::Error::other)
     }
 
-    /// The store, emptied for another run, unless something of this run still holds it.
-    pub(crate) fn into_spare(self: Arc<Self>) -> Option<SqliteStore> {
-        let Self { ledger, home, groups, .. } = Arc::into_inner(self)?;
-        drop((groups, ledger));
+    /// Ends its processes and removes its folder. Gives the store, emptied for another run, unless
+    /// something of this run still holds it.
+    pub(crate) fn close(self: Arc<Self>) -> Option<SqliteStore> {
+        lock(&self.groups).clear();
+        self.folder.remove();
+        let Self { ledger, home, .. } = Arc::into_inner(self)?;
+        drop(ledger);
         home.into_spare()
     }
 }
@@ -186,14 +189,18 @@ impl Folder {
         }
         Err(io::ErrorKind::AlreadyExists.into())
     }
-}
 
-impl Drop for Folder {
-    fn drop(&mut self) {
+    fn remove(&self) {
         if let Some(path) = lock(&self.made).take() {
             // A leftover scratch folder is harmless, and no reason to change a verdict.
             let _ = std::fs::remove_dir_all(path);
         }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        self.remove();
     }
 }
 

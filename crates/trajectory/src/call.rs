@@ -69,7 +69,7 @@ impl Call {
     /// What became of it, in a few words.
     pub fn fate(&self) -> String {
         match (&self.hold, self.status, &self.result) {
-            _ if self.seen == Some(Seen::InModelTraffic) => {
+            (None, ..) if self.seen == Some(Seen::InModelTraffic) => {
                 format!("{}, as seen only in model traffic", self.status)
             }
             (Some(hold), ..) => hold.to_string(),

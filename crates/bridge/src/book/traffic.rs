@@ -33,9 +33,11 @@ impl Book {
         }
     }
 
-    /// A reply that was given before, to a retry or an earlier life, adds no calls.
+    /// A script's reply that was given before, to a retry or an earlier life, adds no calls. A real
+    /// model's is always new, since it was paid for.
     pub(crate) fn note_reply(&mut self, position: usize, reply: &Reply) {
         let given = self.replies.iter().position(|given| given.0 == position && given.1 == *reply);
+        let given = given.filter(|_| reply.model.is_none());
         self.step = given.unwrap_or(self.replies.len());
         if given.is_some() {
             return;
@@ -55,10 +57,14 @@ impl Book {
         let call = entry.call.clone();
         let seen_waiting =
             self.turn().is_some_and(|turn| turn.state == TurnState::Parked) && call.hold.is_some();
-        if entry.answered || seen_waiting || call.status == CallStatus::Rejected {
-            return call;
-        }
         let served = self.served(&call.name);
+        if entry.answered || seen_waiting || call.status == CallStatus::Rejected {
+            let only_said = served.is_none() && !entry.answered;
+            return Call {
+                seen: if only_said { Some(Seen::InModelTraffic) } else { call.seen },
+                ..call
+            };
+        }
         let fits = call
             .arguments
             .object()

@@ -12,3 +12,4 @@ mod provider;
 mod rates;
 mod reports;
 mod show;
+mod stored;

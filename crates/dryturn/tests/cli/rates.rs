@@ -158,3 +158,13 @@ fn three_shards_merge_to_the_report_of_one_whole_run() {
     project.run("eval --shard 3/3 --report json=3.json");
     project.run("report 1.json 2.json 3.json").ends(2, "not shards of one run");
 }
+
+#[test]
+fn a_space_after_each_separator_is_part_of_a_cell_only_if_the_header_has_none() {
+    let file = "scenarios: [{name: s, dataset: rows.csv, script: [text: '<{{said}}>'], expect: [equals: <yes>]}]";
+    for (rows, code) in [("input, said\nHi., yes", 0), ("input,said\nHi., yes", 1)] {
+        Project::with(&[("evals/a.eval.yaml", file), ("evals/rows.csv", rows)])
+            .run("eval")
+            .ends(code, "s [row 1]");
+    }
+}

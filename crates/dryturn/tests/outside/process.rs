@@ -17,6 +17,18 @@ crate::tests! {
         project("cat", "text", &format!("{ECHO}, script: [text: Hi.]")).run("eval").ends(1, "never called the model endpoint");
     }
 
+    fn printed_json_is_a_structured_answer_and_keeps_its_text() {
+        let json = r#"input: '{"b": 1, "a": 2}', expect: [equals: '{"b": 1, "a": 2}', answer_data: {key: a, value: 2}]"#;
+        project("cat", "text", json).run("eval").ends(0, "1 passed");
+        project("cat", "text", &format!("{json}, final_answer: {{required: [c]}}")).run("eval").ends(1, "invalid_answer");
+    }
+
+    fn a_rejection_of_the_agents_own_tool_rests_on_its_word() {
+        let asking = r#"read -r _; echo '{"type": "review", "name": "x", "arguments": {}}'; read -r _; echo '{"type": "answer", "text": "No."}'"#;
+        let counting = "input: Hi., human: [reject: x], expect: [rejected: x, tool_called: x]";
+        project(asking, "jsonl", counting).run("eval").ends(1, "rejected, as seen only in model traffic");
+    }
+
     fn a_bad_exit_is_an_error_that_shows_and_keeps_stderr() {
         let failing = project("cat; echo Traceback >&2; exit 3", "text", ECHO);
         failing.run("eval").ends(1, "exit status: 3; the agent's stderr ends: Traceback").ends(1, "1 errored");

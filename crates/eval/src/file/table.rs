@@ -114,6 +114,17 @@ fn delimited(
         return Err(file.error(format!("two columns are named `{twice}`")));
     }
     let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    // In `a, b, c` the spaces belong to the separator, as the header shows.
+    let is_spaced =
+        |header: csv::StringRecord| header.iter().skip(1).all(|name| name.starts_with(' '));
+    let padding = if records(separator).nth(above).is_some_and(is_spaced) { " " } else { "" };
+    let cell = |(position, cell): (usize, &str)| {
+        cell.strip_prefix(padding)
+            .filter(|_| position > 0)
+            .unwrap_or(cell)
+            .replace("\r\n", "\n")
+            .into()
+    };
     let mut rows = Vec::new();
     for record in records(separator).skip(above + 1).filter(|record| record.as_slice() != END) {
         // The reader counts from the end of the record before, which blank lines may follow.
@@ -140,13 +151,7 @@ fn delimited(
                 char::from(separator)
             )));
         }
-        rows.push(
-            names
-                .iter()
-                .cloned()
-                .zip(record.iter().map(|cell| cell.replace("\r\n", "\n").into()))
-                .collect(),
-        );
+        rows.push(names.iter().cloned().zip(record.iter().enumerate().map(cell)).collect());
     }
     Ok(rows)
 }
