@@ -3,6 +3,7 @@
 mod bench;
 #[cfg(unix)]
 mod chaos;
+mod fuzz;
 mod layers;
 mod outside;
 mod package;
@@ -35,6 +36,8 @@ enum Task {
     Reports(reports::Args),
     /// Install what is committed from git, as a wheel and from its packaged crates, and run each
     Package,
+    /// Feed damaged inputs to every parser
+    Fuzz(fuzz::Args),
     /// Kill real workers, and check that no effect is repeated or lost
     #[cfg(unix)]
     Chaos(chaos::Args),
@@ -66,6 +69,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Outside => outside::run()?,
         Task::Reports(args) => reports::run(&args)?,
         Task::Package => package::run()?,
+        Task::Fuzz(args) => fuzz::run(&args)?,
         Task::Layers => layers::check()?,
         Task::Bench(args) => bench::run(&args)?,
     }
