@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use dryturn_eval::Status;
+use dryturn_agent::{Agent, Body, Effect, Tool};
+use dryturn_eval::checks::tool_called;
+use dryturn_eval::{Crash, Fixture, Status, Suite, scenario};
+use dryturn_ledger::Work;
 
 use crate::support::*;
 
@@ -88,4 +91,30 @@ fn one_crash_leaves_what_follows_to_the_scenario() {
     assert!(
         refusal(file("crash: sweep, mode: real, expect: [turn_completed]")).contains("`script`")
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_transactional_write_that_commits_apart_from_its_result_fails_the_sweep() {
+    let apart = Body::work(|_, context| {
+        let paid = context.ledger.work(Work::script("INSERT INTO refunds VALUES (1)"));
+        Work::done(
+            tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(paid))
+                .unwrap(),
+        )
+    });
+    let suite =
+        Suite::new(Agent::new().tool(Tool::untyped("refund", apart).effect(Effect::Transactional)))
+            .fixture("shop", Fixture::new().sql("CREATE TABLE refunds (pence)"));
+    let paying = scenario("paid apart")
+        .fixture("shop")
+        .input("Go.")
+        .call("refund", serde_json::json!({}))
+        .text("Done.");
+    let result = suite.run(paying.crash(Crash::Sweep).expect(tool_called("refund"))).await.unwrap();
+    result
+        .runs
+        .iter()
+        .filter_map(|run| run.kept.as_ref())
+        .for_each(|kept| std::fs::remove_dir_all(kept).unwrap());
+    assert!(result.status == Status::Failed && messages(&result).contains("it ran twice"));
 }
