@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dryturn_agent::Agent;
+use dryturn_agent::{Agent, Tool};
 use dryturn_ledger::Ledger;
 use dryturn_model::Model;
 use serde_json::Value;
@@ -69,6 +69,11 @@ impl Bridge {
     pub async fn open(self, program: Program) -> io::Result<OutsideSession> {
         Ok(OutsideSession::new(program, self.serve().await?))
     }
+}
+
+/// The tools that the endpoints run. A question is put by the program itself.
+pub(crate) fn served(agent: &Agent) -> impl Iterator<Item = &Tool> + Clone {
+    agent.tools().iter().filter(|tool| !tool.is_question())
 }
 
 /// What the endpoints and the session both work on. It outlives the program's crashes.

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
@@ -12,6 +13,9 @@ const SHOWN_CHARS: usize = 2000;
 pub struct Group(Box<dyn ChildWrapper>);
 
 impl Group {
+    /// How long to go on reading once the first process has exited, when another holds the pipes.
+    pub const LINGER: Duration = Duration::from_millis(250);
+
     /// Starts `command`, and gives its three pipes.
     pub fn spawn(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

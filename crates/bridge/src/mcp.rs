@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use dryturn_messages::{Arguments, json_text, parse_json};
 use serde_json::{Value, json};
 
-use crate::bridge::{Dead, Shared};
+use crate::bridge::{Dead, Shared, served};
 use crate::desk;
 use crate::server::reply;
 
@@ -67,8 +67,7 @@ pub(crate) async fn answer(shared: &Shared, life: usize, body: &str) -> Result<R
 }
 
 fn list(shared: &Shared) -> Vec<Value> {
-    let served = shared.bridge.agent.tools().iter().filter(|tool| !tool.is_question());
-    served
+    served(&shared.bridge.agent)
         .map(|tool| tool.spec())
         .map(|spec| json!({"name": spec.name, "description": spec.description, "inputSchema": spec.object_schema()}))
         .collect()

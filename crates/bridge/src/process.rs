@@ -2,7 +2,6 @@
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 use dryturn_agent::MAX_RESULT_BYTES;
 use dryturn_model::redact;
@@ -15,9 +14,6 @@ use tokio::task::JoinHandle;
 use crate::bridge::Shared;
 use crate::protocol::{Heard, Told};
 use crate::{Group, Protocol};
-
-/// How long to go on reading once the program has exited, when one that it started holds the pipes.
-const LINGER: Duration = Duration::from_millis(250);
 
 pub(crate) struct Process {
     group: Group,
@@ -74,7 +70,7 @@ impl Process {
                 continue;
             }
             let status = self.group.wait().await.map_err(|cause| cause.to_string())?;
-            let _ = tokio::time::timeout(LINGER, &mut self.stderr).await;
+            let _ = tokio::time::timeout(Group::LINGER, &mut self.stderr).await;
             return match self.protocol {
                 Protocol::Text if status.success() => {
                     Ok(Heard::Answer { text: Some(said.trim().to_owned()), data: None })
@@ -99,7 +95,7 @@ impl Process {
         };
         let gone = async {
             group.wait().await?;
-            tokio::time::sleep(LINGER).await;
+            tokio::time::sleep(Group::LINGER).await;
             Ok(0)
         };
         tokio::select! { biased; read = reading => read, gone = gone => gone }?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use dryturn_hitl::{ASK_USER, Outcome, Session, SessionError};
-use dryturn_messages::{Reply, parse_json, too_deep};
+use dryturn_messages::Reply;
 use dryturn_trajectory::{Answer, Choice, Record, TurnState};
 use serde_json::Value;
 
@@ -93,12 +93,9 @@ impl OutsideSession {
 async fn end(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
     // A tool that the program did not wait for is part of the turn all the same.
     let _idle = shared.desk.lock().await;
-    let printed = parse_json(&text)
-        .ok()
-        .filter(|json| (json.is_object() || json.is_array()) && !too_deep(json));
-    let structured = |answer: Answer| Answer { data: answer.data.or(printed), ..answer };
+
     let answer = shared.bridge.agent.answer(&Reply { text, data, ..Reply::default() });
-    let (state, outcome) = match answer.map(|answer| answer.map(structured)) {
+    let (state, outcome) = match answer.map(|answer| answer.map(Answer::with_data_from_text)) {
         Ok(answer) => (TurnState::Completed { answer: answer.clone() }, Outcome::Completed(answer)),
         Err(failure) => (TurnState::Failed(failure.clone()), Outcome::Error(failure)),
     };

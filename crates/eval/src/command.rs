@@ -3,16 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use std::time::Duration;
-
 use dryturn_agent::MAX_RESULT_BYTES;
 use dryturn_bridge::{Group, last_words};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::World;
-
-/// How long to go on reading once a program has exited, when one that it started holds the pipes.
-const LINGER: Duration = Duration::from_millis(250);
 
 /// A program and its arguments. No shell reads them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +69,7 @@ impl Command {
             });
             let (piped, status) = tokio::select! {
                 piped = &mut pipes => (piped.map(drop), None),
-                status = group.wait() => (tokio::time::timeout(LINGER, pipes).await.map_or(Ok(()), |piped| piped.map(drop)), Some(status)),
+                status = group.wait() => (tokio::time::timeout(Group::LINGER, pipes).await.map_or(Ok(()), |piped| piped.map(drop)), Some(status)),
             };
             match (piped, status) {
                 (Err(cause), _) => Exit::Killed(format!("was stopped: {cause}")),

@@ -43,15 +43,11 @@ impl KeptRun {
         run: &RunResult,
         replies: Vec<Reply>,
     ) -> io::Result<()> {
-        let file = Path::new(&*scenario.place.file);
-        let promotable =
-            !replies.is_empty() && file.extension().is_none_or(|extension| extension != "rs");
-        let origin = Origin {
-            file: std::path::absolute(file)?,
-            row: scenario.row.as_deref().cloned(),
-            replies,
-        };
-        let origin = promotable.then_some(origin).and_then(dryturn_model::redact_within);
+        let file = scenario.place.scenario_file().filter(|_| !replies.is_empty());
+        let origin = file.map(std::path::absolute).transpose()?.and_then(|file| {
+            let row = scenario.row.as_deref().cloned();
+            dryturn_model::redact_within(Origin { file, row, replies })
+        });
         let kept =
             Self { version: VERSION, scenario: scenario.name.clone(), run: run.clone(), origin };
         std::fs::write(dir.join(Self::RESULT_FILE), serde_json::to_vec_pretty(&kept)?)

@@ -29,6 +29,11 @@ impl Place {
         Self { file: file.display().to_string().into(), line: 0, column: 0 }
     }
 
+    /// Its file, unless that is Rust source.
+    pub fn scenario_file(&self) -> Option<&str> {
+        Some(&*self.file).filter(|file| !file.ends_with(".rs"))
+    }
+
     pub(crate) fn error(&self, cause: impl fmt::Display) -> LoadError {
         LoadError { place: self.clone(), cause: cause.to_string() }
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use dryturn_messages::{parse_json, too_deep};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -181,6 +182,16 @@ impl Answer {
     pub fn from_text(text: impl Into<String>) -> Option<Self> {
         let text = text.into();
         (!text.trim().is_empty()).then_some(Self { text, data: None })
+    }
+
+    /// Takes text that is a JSON object or list as the structured answer, where there is none.
+    #[must_use]
+    pub fn with_data_from_text(self) -> Self {
+        let is_structured = |json: &Value| (json.is_object() || json.is_array()) && !too_deep(json);
+        Self {
+            data: self.data.or_else(|| parse_json(&self.text).ok().filter(is_structured)),
+            ..self
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use dryturn_trajectory::{CallStatus, brief, no_such};
 use serde_json::Value;
 
 use super::{Book, Entry};
+use crate::bridge::served;
 
 /// What the ledger holds of one execution.
 pub(crate) struct Done {
@@ -40,12 +41,7 @@ impl Book {
         let approved_before = self.entries.iter().any(approved);
         let position = position.unwrap_or_else(|| self.add(name, arguments.clone(), None));
 
-        let names = self
-            .agent
-            .tools()
-            .iter()
-            .filter(|tool| !tool.is_question())
-            .map(|tool| tool.spec().name.as_str());
+        let names = served(&self.agent).map(|tool| tool.spec().name.as_str());
         let tool =
             self.served(name).ok_or_else(|| (StatusCode::NOT_FOUND, no_such("tool", name, names)));
         let checked = tool.and_then(|tool| {

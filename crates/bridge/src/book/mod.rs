@@ -11,6 +11,7 @@ use dryturn_messages::{Arguments, Reply, Stop, Usage};
 use dryturn_model::redact;
 use dryturn_trajectory::{Call, CallStatus, Choice, Record, Seen, Turn, TurnState, same_value};
 
+use crate::bridge::served;
 pub(crate) use executions::Done;
 
 const KEPT_STDERR_BYTES: usize = 1 << 20;
@@ -135,7 +136,7 @@ impl Book {
     }
 
     fn served(&self, name: &str) -> Option<&Tool> {
-        self.agent.find_tool(name).ok().filter(|tool| !tool.is_question())
+        served(&self.agent).find(|tool| tool.spec().name == name)
     }
 
     fn add(&mut self, name: &str, arguments: Arguments, id: Option<String>) -> usize {

@@ -126,7 +126,7 @@ impl Reports {
 
 /// The command that runs just this scenario again.
 fn repeat(program: &str, result: &ScenarioResult) -> String {
-    let file = Some(&*result.place.file).filter(|file| !file.ends_with(".rs"));
+    let file = result.place.scenario_file();
     let crashed =
         result.runs.iter().filter(|run| run.status.blocks()).find_map(|run| run.sweep.as_ref());
     let points = crashed

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use dryturn_messages::{Arguments, Message, Reply, Stop, ToolResult, Usage, parse_json, too_deep};
+use dryturn_messages::{Arguments, Message, Reply, Stop, ToolResult, Usage};
 
 use crate::{Answer, Call, CallStatus, Record, Step, Turn, TurnFailure, TurnState};
 
@@ -65,13 +65,7 @@ impl Builder {
     fn reply(&mut self, reply: Reply) {
         let step = self.usages.len();
         self.usages.push(reply.usage);
-        let data = || {
-            parse_json(&reply.text)
-                .ok()
-                .filter(|data| (data.is_object() || data.is_array()) && !too_deep(data))
-        };
-        let answer =
-            || Answer::from_text(&reply.text).map(|answer| Answer { data: data(), ..answer });
+        let answer = || Answer::from_text(&reply.text).map(Answer::with_data_from_text);
         self.turn().state = match reply.stop {
             Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
             Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
