@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dryturn_bridge::{Background, Bridge, Findings, OutsideSession, Program, Protocol, last_words};
+use dryturn_hitl::ASK_USER;
 use dryturn_trajectory::{Record, Seen, TurnState};
 
 use crate::case::Case;
@@ -80,7 +81,7 @@ pub(crate) fn conclude(
     failures: Vec<Failure>,
 ) -> RunResult {
     let (scenario, place, calls) = (&case.scenario, &case.scenario.place, &record.trajectory.calls);
-    let seen = |how| calls.iter().any(|call| call.seen == Some(how));
+    let seen = |how| calls.iter().any(|call| call.seen == Some(how) && call.name != ASK_USER);
     let unsound = if record.state().is_none_or(|state| *state == TurnState::Running) {
         None
     } else if case.has_model()

@@ -75,6 +75,8 @@ crate::tests! {
         own("expect: [no_tool_called: own]").ends(1, "ran, as seen only in model traffic");
         own("expect: [tool_called: {name: own, times: 1}]").ends(1, "1 errored");
         own("crash: sweep, expect: [tool_called: own]").ends(1, "a crash cannot show a repeat");
+        let asks = "script: [calls: [own, {name: ask_user, arguments: {question: Which?, response_type: freeform}}], text: Done.]";
+        eval(&puppet(""), &format!("{asks}, human: [answer: That.], crash: sweep, expect: [tool_called: own]")).0.ends(1, "a crash cannot show a repeat");
         own("expect: [no_tool_called: owm]").ends(1, "did you mean");
         for check in ["tool_called", "no_tool_called"] {
             eval(&puppet("local"), &format!("script: [call: email, text: Done.], expect: [{check}: email]")).0.ends(1, "in doubt");
