@@ -202,9 +202,7 @@ fn render(file: &Path) -> bool {
         Box::new(Markdown::new(Vec::new())),
     ];
     Stored::read(file).is_ok_and(|stored| {
-        stored
-            .scenarios
-            .iter()
-            .all(|result| reports.iter_mut().all(|report| report.scenario(result).is_ok()))
+        let mut shown = |result| reports.iter_mut().all(|report| report.scenario(&result).is_ok());
+        stored.results().all(|result| result.is_ok_and(&mut shown))
     })
 }

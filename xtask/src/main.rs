@@ -11,6 +11,7 @@ mod package;
 mod postgres;
 mod reports;
 mod smoke;
+mod transcripts;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -28,6 +29,8 @@ enum Task {
     Layers,
     /// Time the release build, beside its peers where they are installed
     Bench(bench::Args),
+    #[command(hide = true)]
+    BenchProcess(bench::ProcessArgs),
     /// Run a tool call and a judged check through all three clients, on a local llama.cpp server
     Smoke(smoke::Args),
     /// Install the packages of the agents in examples/outside, lint them, and run their scenarios
@@ -71,6 +74,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Package => package::run()?,
         Task::Fuzz(args) => fuzz::run(&args)?,
         Task::Layers => layers::check()?,
+        Task::BenchProcess(args) => bench::time_process(&args)?,
         Task::Bench(args) => bench::run(&args)?,
     }
     Ok(ExitCode::SUCCESS)

@@ -5,6 +5,9 @@ use dryturn_trajectory::{Answer, TurnFailure};
 
 use crate::Agent;
 
+/// Each decision on a call rewrites its whole step, so a runaway reply must not become one.
+const MAX_CALLS: usize = 1000;
+
 impl Agent {
     /// The answer in a turn's last reply, which must meet the `final_answer` schema if there is one.
     pub fn answer(&self, reply: &Reply) -> Result<Option<Answer>, TurnFailure> {
@@ -19,6 +22,10 @@ pub(crate) fn ending(reply: &Reply, agent: &Agent) -> Option<Result<Option<Answe
         Stop::CutOff => Err(TurnFailure::cut_off()),
         Stop::Refused => Err(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
         Stop::EndOfScript => Ok(None),
+        Stop::Finished if reply.calls.len() > MAX_CALLS => Err(TurnFailure::new(
+            TurnFailure::TOO_MANY_CALLS,
+            format!("the reply is past the limit of {MAX_CALLS} calls"),
+        )),
         Stop::Finished if !reply.calls.is_empty() => return None,
         Stop::Finished => agent.answer(reply),
     })

@@ -65,7 +65,7 @@ impl Worker<'_> {
             return self.lease.record_reply(reply, |call| admit(agent, call));
         };
         self.lease.record_reply(reply, |_| {
-            Admission::Invalid("the reply was not whole, so this did not run".to_owned())
+            Admission::Invalid("the reply could not be used, so this did not run".to_owned())
         })?;
         self.lease.end(ending)
     }

@@ -7,8 +7,6 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-const SHOWN_CHARS: usize = 2000;
-
 /// A process and all that it started, which are killed when this is dropped.
 pub struct Group(Box<dyn ChildWrapper>);
 
@@ -47,10 +45,4 @@ impl Drop for Group {
     fn drop(&mut self) {
         self.kill();
     }
-}
-
-/// As much of the end of a program's output as a failure shows.
-pub fn last_words(said: &str) -> &str {
-    let said = said.trim();
-    &said[said.char_indices().nth_back(SHOWN_CHARS).map_or(0, |(at, _)| at)..]
 }

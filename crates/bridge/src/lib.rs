@@ -6,6 +6,7 @@ mod desk;
 mod group;
 mod mcp;
 mod moment;
+mod output;
 mod process;
 mod program;
 mod protocol;
@@ -15,8 +16,9 @@ mod session;
 
 pub use book::Findings;
 pub use bridge::Bridge;
-pub use group::{Group, last_words};
+pub use group::Group;
 pub use moment::{Fate, Moment};
+pub use output::{Captured, last_words};
 pub use program::Program;
 pub use protocol::Protocol;
 pub use relay::Background;

@@ -3,25 +3,22 @@
 use std::io;
 use std::sync::Arc;
 
-use dryturn_agent::MAX_RESULT_BYTES;
-use dryturn_model::redact;
 use dryturn_trajectory::brief;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
 
 use crate::bridge::Shared;
 use crate::protocol::{Heard, Told};
-use crate::{Group, Protocol};
+use crate::{Captured, Group, Protocol};
 
 pub(crate) struct Process {
     group: Group,
     protocol: Protocol,
     input: Option<UnboundedSender<String>>,
     output: BufReader<ChildStdout>,
-    /// What has been read of a message, so that a wait for it can be dropped and taken up again.
-    partial: Vec<u8>,
+    partial: Captured,
     stderr: JoinHandle<io::Result<()>>,
 }
 
@@ -40,7 +37,7 @@ impl Process {
             protocol,
             input: Some(input),
             output: BufReader::new(stdout),
-            partial: Vec::new(),
+            partial: Captured::default(),
             stderr,
         })
     }
@@ -86,25 +83,14 @@ impl Process {
     /// A line, or all of the output in the text protocol. It is empty at the end.
     async fn read(&mut self) -> io::Result<String> {
         let Self { output, partial, group, protocol, .. } = self;
-        let mut bounded = output.take((MAX_RESULT_BYTES + 1).saturating_sub(partial.len()) as u64);
-        let reading = async {
-            match protocol {
-                Protocol::Text => bounded.read_to_end(partial).await,
-                Protocol::Jsonl => bounded.read_until(b'\n', partial).await,
-            }
-        };
+        let reading = partial.read(output, (*protocol == Protocol::Jsonl).then_some(b'\n'));
         let gone = async {
             group.wait().await?;
             tokio::time::sleep(Group::LINGER).await;
-            Ok(0)
+            Ok(())
         };
         tokio::select! { biased; read = reading => read, gone = gone => gone }?;
-        if partial.len() > MAX_RESULT_BYTES {
-            return Err(io::Error::other(format!(
-                "it wrote more than the limit of {MAX_RESULT_BYTES} bytes"
-            )));
-        }
-        Ok(redact(String::from_utf8_lossy(&std::mem::take(partial)).into_owned()))
+        Ok(partial.take())
     }
 
     pub(crate) async fn kill(mut self) {

@@ -19,9 +19,12 @@ pub fn test_main(suite: Suite) -> ExitCode {
 
 fn trial(plan: Plan) -> Trial {
     // nextest reads the list of tests by lines.
-    let name: String =
-        plan.scenarios().map(|scenario| scenario.name().replace(char::is_control, " ")).collect();
-    let live = plan.scenarios().any(|scenario| scenario.is_live());
+    let name: String = plan
+        .scenarios()
+        .iter()
+        .map(|scenario| scenario.name().replace(char::is_control, " "))
+        .collect();
+    let live = plan.scenarios().iter().any(|scenario| scenario.is_live());
     Trial::ignorable_test(name, || run(plan)).with_ignored_flag(live)
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use dryturn_agent::Agent;
 use dryturn_messages::Reply;
 use dryturn_runner::{Goal, Rate, Verdict};
 use dryturn_trajectory::no_such;
@@ -11,7 +12,8 @@ use crate::scenario::Human;
 use crate::services::JudgeChoice;
 use crate::settings::Setup;
 use crate::{
-    FailureKind, Fixture, LoadError, LoadErrors, RunResult, Scenario, ScenarioResult, Spend, Status,
+    FailureKind, Fixture, LoadError, LoadErrors, Place, RunResult, Scenario, ScenarioResult, Spend,
+    Status,
 };
 
 /// A run that is quicker than this, and touches nothing outside, is cheaper to make again than to save.
@@ -22,6 +24,8 @@ pub(crate) struct Case {
     pub(crate) script: Arc<[Reply]>,
     pub(crate) setup: Setup,
     pub(crate) fixture: Option<Fixture>,
+    /// Why it cannot run after all.
+    pub(crate) broken: Option<String>,
 }
 
 impl Case {
@@ -30,9 +34,20 @@ impl Case {
         let fixture =
             scenario.fixture.as_ref().and_then(|(_, name)| setup.fixtures.get(name)).cloned();
         let script = std::mem::take(&mut scenario.script).into();
-        let case = Self { scenario, script, setup, fixture };
+        let case = Self { scenario, script, setup, fixture, broken: None };
         let faults = case.faults();
         if faults.is_empty() { Ok(case) } else { Err(LoadErrors(faults)) }
+    }
+
+    /// A case whose only run is an error.
+    pub(crate) fn broken(name: String, place: Place, why: LoadErrors) -> Self {
+        Self {
+            scenario: Scenario { place, ..crate::scenario(name) },
+            script: Arc::default(),
+            setup: Setup::new(Agent::new()),
+            fixture: None,
+            broken: Some(why.to_string()),
+        }
     }
 
     /// Whether an agent runs, as opposed to transcripts being graded.

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use dryturn_agent::MAX_RESULT_BYTES;
-use dryturn_bridge::{Group, last_words};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use dryturn_bridge::{Captured, Group, last_words};
+use tokio::io::{AsyncWriteExt, BufReader};
 
 use crate::World;
 
@@ -57,7 +56,7 @@ impl Command {
         let mut command = self.prepare(world).map_err(cannot)?;
         command.envs(idempotency_key.map(|key| ("DRYTURN_IDEMPOTENCY_KEY", key)));
         let (mut group, mut input, out, err) = Group::spawn(command).map_err(cannot)?;
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let (mut stdout, mut stderr) = (Captured::default(), Captured::default());
         let exit = {
             let feed = async move {
                 // A program need not read its input.
@@ -65,7 +64,11 @@ impl Command {
                 Ok(())
             };
             let mut pipes = std::pin::pin!(async {
-                tokio::try_join!(feed, drain(out, &mut stdout), drain(err, &mut stderr))
+                tokio::try_join!(
+                    feed,
+                    stdout.read(BufReader::new(out), None),
+                    stderr.read(BufReader::new(err), None)
+                )
             });
             let (piped, status) = tokio::select! {
                 piped = &mut pipes => (piped.map(drop), None),
@@ -77,9 +80,7 @@ impl Command {
                 (Ok(()), None) => group.wait().await.map_err(cannot)?.into(),
             }
         };
-        let text =
-            |bytes: &[u8]| dryturn_model::redact(String::from_utf8_lossy(bytes).into_owned());
-        Ok(Output { exit, stdout: text(&stdout), stderr: text(&stderr), group })
+        Ok(Output { exit, stdout: stdout.take(), stderr: stderr.take(), group })
     }
 
     /// The command, in its folder and with the run's variables.
@@ -101,16 +102,6 @@ impl Command {
             .envs(world.home.schema().map(|schema| ("DRYTURN_LEDGER_SCHEMA", schema)));
         Ok(command)
     }
-}
-
-async fn drain(pipe: impl AsyncRead + Unpin, into: &mut Vec<u8>) -> std::io::Result<()> {
-    if pipe.take(MAX_RESULT_BYTES as u64 + 1).read_to_end(into).await? > MAX_RESULT_BYTES {
-        into.clear();
-        return Err(std::io::Error::other(format!(
-            "it wrote more than the limit of {MAX_RESULT_BYTES} bytes"
-        )));
-    }
-    Ok(())
 }
 
 impl From<std::process::ExitStatus> for Exit {

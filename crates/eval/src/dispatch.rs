@@ -8,19 +8,16 @@ use dryturn_runner::{Lost, Queue, Series, Verdict, drive};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::case::Case;
+use crate::planned::Overrides;
 use crate::services::Services;
-use crate::{Options, Plan, RunResult, ScenarioResult, Status, Summary, run};
+use crate::{Options, Plan, Planned, RunResult, ScenarioResult, Status, Summary, run};
 
 /// A scenario's position in the plan, and the number of one of its runs.
 pub(crate) type RunId = (usize, u32);
 
-struct Shared {
-    cases: Vec<Case>,
-    services: Services,
-}
-
 /// A scenario that has begun, and whose result has not been handed over.
 struct Open {
+    case: Arc<Case>,
     series: Series<Vec<RunResult>>,
     running: usize,
     /// Why it gets no further runs, though it needs them.
@@ -30,13 +27,15 @@ struct Open {
 }
 
 struct Schedule {
-    shared: Arc<Shared>,
+    services: Arc<Services>,
+    unopened: std::vec::IntoIter<Planned>,
+    overrides: Overrides,
     /// The position of the first of `open`.
     first: usize,
     open: VecDeque<Open>,
     /// The open scenarios that may yet begin a run.
     wanting: Vec<usize>,
-    results: UnboundedSender<(usize, Open)>,
+    results: UnboundedSender<Open>,
 }
 
 impl Plan {
@@ -50,24 +49,24 @@ impl Plan {
         mut sink: impl FnMut(ScenarioResult),
     ) -> Summary {
         let workers = options.concurrency.get().min(self.most_runs());
-        let shared = Arc::new(Shared { cases: self.cases, services: Services::new(options) });
+        let (strict, services) = (options.strict, Arc::new(Services::new(options)));
         let (results, mut finished) = unbounded_channel();
         let schedule = Schedule {
-            shared: shared.clone(),
+            services: services.clone(),
+            unopened: self.scenarios.into_iter(),
+            overrides: self.overrides,
             first: 0,
             open: VecDeque::new(),
             wanting: Vec::new(),
             results,
         };
-        let worker = shared.clone();
-        let running = async {
-            drive(schedule, workers, move |id| worker.clone().perform(id), interrupt).await.close()
-        };
+        let work = move |(id, case)| perform(id, case, services.clone());
+        let running = async { drive(schedule, workers, work, interrupt).await.close() };
 
         let mut summary = Summary::default();
         let reporting = async {
-            while let Some((position, open)) = finished.recv().await {
-                let result = open.conclude(&shared.cases[position], shared.services.options.strict);
+            while let Some(open) = finished.recv().await {
+                let result = Open::conclude(open, strict);
                 summary.add(result.status);
                 sink(result);
             }
@@ -77,31 +76,29 @@ impl Plan {
     }
 }
 
-impl Shared {
-    async fn perform(self: Arc<Self>, id: RunId) -> Vec<RunResult> {
-        let (case, journal) = (&self.cases[id.0], self.services.options.journal.as_ref());
-        if let Some(paid_for) = journal.and_then(|journal| journal.recall(id)) {
-            return paid_for;
-        }
-        let mut runs = run::all(case, id.1, &self.services).await;
-        if let Some(Err(cause)) = journal
-            .filter(|_| case.is_worth_journaling(&runs))
-            .map(|journal| journal.note(id, &runs))
-        {
-            runs.push(RunResult::broken(
-                &case.scenario.place,
-                format!("the run could not be saved for `--resume`: {cause}"),
-            ));
-        }
-        runs
+async fn perform(id: RunId, case: Arc<Case>, services: Arc<Services>) -> Vec<RunResult> {
+    let journal = services.options.journal.as_ref();
+    if let Some(paid_for) = journal.and_then(|journal| journal.recall(id)) {
+        return paid_for;
     }
+    let mut runs = run::all(&case, id.1, &services).await;
+    if let Some(Err(cause)) =
+        journal.filter(|_| case.is_worth_journaling(&runs)).map(|journal| journal.note(id, &runs))
+    {
+        runs.push(RunResult::broken(
+            &case.scenario.place,
+            format!("the run could not be saved for `--resume`: {cause}"),
+        ));
+    }
+    runs
 }
 
 impl Schedule {
     fn open_next(&mut self) -> Option<()> {
         let position = self.first + self.open.len();
-        let series = Series::new(self.shared.cases.get(position)?.jobs());
-        self.open.push_back(Open { series, running: 0, stopped: None, halted: Vec::new() });
+        let case = Arc::new(self.unopened.next()?.into_case(&self.overrides));
+        let series = Series::new(case.jobs());
+        self.open.push_back(Open { case, series, running: 0, stopped: None, halted: Vec::new() });
         self.wanting.push(position);
         Some(())
     }
@@ -112,7 +109,7 @@ impl Schedule {
         }) {
             self.wanting.retain(|&position| position != self.first);
             // The receiver lasts as long as the schedule does.
-            let _ = self.results.send((self.first, open));
+            let _ = self.results.send(open);
             self.first += 1;
         }
     }
@@ -130,10 +127,10 @@ impl Schedule {
 }
 
 impl Queue for Schedule {
-    type Job = RunId;
+    type Job = (RunId, Arc<Case>);
     type Done = Vec<RunResult>;
 
-    fn take(&mut self) -> Option<(RunId, Duration)> {
+    fn take(&mut self) -> Option<(Self::Job, Duration)> {
         let mut tried = 0;
         loop {
             if tried == self.wanting.len() && self.open_next().is_none() {
@@ -141,9 +138,8 @@ impl Queue for Schedule {
                 return None;
             }
             let position = self.wanting[tried];
-            let (case, open) =
-                (&self.shared.cases[position], &mut self.open[position - self.first]);
-            let budget = self.shared.services.budget.as_ref().filter(|_| case.asks_a_model());
+            let open = &mut self.open[position - self.first];
+            let budget = self.services.budget.as_ref().filter(|_| open.case.asks_a_model());
             open.stopped = open.stopped.take().or_else(|| Some(budget?.allows_more().err()?.0));
             let begun = open.stopped.is_none().then(|| open.series.begin()).flatten();
             if open.stopped.is_some() || open.series.has_begun_all() {
@@ -153,22 +149,21 @@ impl Queue for Schedule {
             }
             if let Some(number) = begun {
                 open.running += 1;
-                return Some(((position, number), case.time_for_a_job()));
+                return Some((((position, number), open.case.clone()), open.case.time_for_a_job()));
             }
         }
     }
 
     fn settle(
         &mut self,
-        (position, number): RunId,
+        ((position, number), case): Self::Job,
         done: Result<Vec<RunResult>, Lost>,
         _: Duration,
     ) {
-        let (case, open) = (&self.shared.cases[position], &mut self.open[position - self.first]);
+        let open = &mut self.open[position - self.first];
         let runs = done.unwrap_or_else(|lost| vec![RunResult::broken(&case.scenario.place, lost)]);
         open.running -= 1;
-        self.shared
-            .services
+        self.services
             .options
             .on_run
             .iter()
@@ -188,10 +183,10 @@ impl Queue for Schedule {
 }
 
 impl Open {
-    fn conclude(self, case: &Case, strict: bool) -> ScenarioResult {
+    fn conclude(self, strict: bool) -> ScenarioResult {
         let stopped = self.stopped.filter(|_| !self.series.is_complete());
         let (verdict, jobs): (Verdict, _) = self.series.conclude();
-        case.result(
+        self.case.result(
             jobs.into_iter().flatten().chain(self.halted).collect(),
             verdict,
             stopped,

@@ -22,12 +22,13 @@ pub struct KeptRun {
     pub(crate) origin: Option<Origin>,
 }
 
-/// What it takes to repeat a live run without its model.
+/// What it takes to repeat a run without a model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub(crate) file: PathBuf,
     /// The scenario, if a dataset's row was filled into it.
     pub(crate) row: Option<serde_json::Value>,
+    /// What a real model said. It is empty if the scenario has none.
     pub(crate) replies: Vec<Reply>,
 }
 
@@ -43,7 +44,7 @@ impl KeptRun {
         run: &RunResult,
         replies: Vec<Reply>,
     ) -> io::Result<()> {
-        let file = scenario.place.scenario_file().filter(|_| !replies.is_empty());
+        let file = scenario.place.scenario_file().filter(|_| !scenario.live || !replies.is_empty());
         let origin = file.map(std::path::absolute).transpose()?.and_then(|file| {
             let row = scenario.row.as_deref().cloned();
             dryturn_model::redact_within(Origin { file, row, replies })

@@ -21,12 +21,13 @@ pub struct Outside {
     command: Command,
     protocol: Protocol,
     background: Vec<Background>,
+    idempotent: Vec<String>,
 }
 
 impl Outside {
     /// A program that reads the input on stdin, and writes its answer on stdout.
     pub fn new(command: Command) -> Self {
-        Self { command, protocol: Protocol::Text, background: Vec::new() }
+        Self { command, protocol: Protocol::Text, background: Vec::new(), idempotent: Vec::new() }
     }
 
     /// Sets what it speaks on stdin and stdout.
@@ -37,6 +38,13 @@ impl Outside {
     /// Gives a fixed reply, which spends no step, to requests that are no part of the conversation.
     pub fn background(mut self, background: Background) -> Self {
         self.background.push(background);
+        self
+    }
+
+    /// Declares that a tool which the program runs itself is harmless to repeat. A crash cannot show
+    /// a repeat of such a tool, so a call to any other makes a scenario with crashes an error.
+    pub fn idempotent(mut self, tool: impl Into<String>) -> Self {
+        self.idempotent.push(tool.into());
         self
     }
 
@@ -81,7 +89,12 @@ pub(crate) fn conclude(
     failures: Vec<Failure>,
 ) -> RunResult {
     let (scenario, place, calls) = (&case.scenario, &case.scenario.place, &record.trajectory.calls);
-    let seen = |how| calls.iter().any(|call| call.seen == Some(how) && call.name != ASK_USER);
+    let is_harmless = |tool: &String| {
+        tool == ASK_USER || case.outside().is_some_and(|program| program.idempotent.contains(tool))
+    };
+    let uncounted = calls
+        .iter()
+        .find(|call| call.seen == Some(Seen::InModelTraffic) && !is_harmless(&call.name));
     let unsound = if record.state().is_none_or(|state| *state == TurnState::Running) {
         None
     } else if case.has_model()
@@ -90,26 +103,21 @@ pub(crate) fn conclude(
         && findings.breaches.is_empty()
     {
         Some(
-            "the agent never called the model endpoint; its SDK must take the base URL from the environment",
-        )
-    } else if scenario.crash.is_some() && seen(Seen::InModelTraffic) && !seen(Seen::AtTool) {
-        Some(
-            "its calls were seen only in model traffic, where a crash cannot show a repeat; call them at DRYTURN_TOOLS_URL",
+            "the agent never called the model endpoint; its SDK must take the base URL from the environment".to_owned(),
         )
     } else {
-        None
+        uncounted.filter(|_| scenario.crash.is_some()).map(|call| format!(
+            "{} was seen only in model traffic, where a crash cannot show a repeat; call it at DRYTURN_TOOLS_URL or, if a repeat is harmless, list it under the agent's `idempotent`",
+            call.name
+        ))
     };
     let refused = !findings.breaches.is_empty();
     let breaches = findings.breaches.into_iter().map(|(expected, happened)| Failure {
         always: true,
         ..Failure::miss(place, expected, happened)
     });
-    let errors = findings
-        .faults
-        .into_iter()
-        .take(1)
-        .chain(unsound.map(str::to_owned))
-        .map(|why| Failure::error(place, why));
+    let errors =
+        findings.faults.into_iter().take(1).chain(unsound).map(|why| Failure::error(place, why));
     let mut run = RunResult::new(record, breaches.chain(errors).chain(failures).collect());
     if refused {
         // An agent that dies of being refused has failed, and is no outage.

@@ -167,7 +167,8 @@ impl RunResult {
         grades(&self.record)
     }
 
-    pub(crate) fn new(record: Record, failures: Vec<Failure>) -> Self {
+    pub(crate) fn new(mut record: Record, failures: Vec<Failure>) -> Self {
+        record.shrink_to_fit();
         let answer = record.answer().map(|answer| answer.text.clone());
         let mut run = Self {
             status: Status::Passed,

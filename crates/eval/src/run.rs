@@ -21,6 +21,9 @@ pub(crate) const SALVAGE: Duration = Duration::from_secs(5);
 /// Makes the run of this number, or grades all the transcripts.
 pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<RunResult> {
     match &case.scenario.crash {
+        _ if let Some(why) = &case.broken => {
+            return vec![RunResult::broken(&case.scenario.place, why)];
+        }
         Some(crash) => return crate::crash::sweep(case, crash, number, services).await,
         None if case.acts() => return vec![once(case, number, Twist::None, services).await],
         None => {}

@@ -37,7 +37,7 @@ pub struct Scenario {
     pub(crate) goal: Goal,
     pub(crate) crash: Option<Crash>,
     pub(crate) settings: Settings,
-    /// A live scenario from a dataset, with its row filled in, as `promote` needs it.
+    /// A scenario from a dataset, with its row filled in, as `promote` needs it.
     pub(crate) row: Option<Box<Value>>,
 }
 
@@ -73,16 +73,6 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
 }
 
 impl Scenario {
-    /// Its name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Its tags.
-    pub fn tags(&self) -> &[String] {
-        &self.tags
-    }
-
     /// Adds a tag to filter by.
     pub fn tag(mut self, tag: impl Into<String>) -> Self {
         self.tags.push(tag.into());
@@ -130,11 +120,6 @@ impl Scenario {
     /// Lets a real model decide, in place of a script. Without a key the scenario is skipped.
     pub fn live(self) -> Self {
         Self { live: true, ..self }
-    }
-
-    /// Whether a real model decides.
-    pub fn is_live(&self) -> bool {
-        self.live
     }
 
     /// Grades this file in place of running an agent. Each conversation in it is one run.

@@ -11,11 +11,11 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use crate::Plan;
 use crate::case::Case;
 use crate::services::{JudgeChoice, ModelChoice};
 use crate::settings::Setup;
 use crate::{Fixture, LoadErrors, Options, Scenario, ScenarioResult, World};
+use crate::{Plan, Planned};
 
 pub(crate) type Factory =
     Arc<dyn Fn(Stage) -> BoxFuture<'static, Result<Box<dyn Session>, SessionError>> + Send + Sync>;
@@ -119,8 +119,8 @@ impl Suite {
 
     /// Runs one scenario against this suite's agent and fixtures.
     pub async fn run(&self, scenario: Scenario) -> Result<ScenarioResult, LoadErrors> {
-        let (plan, mut results) =
-            (Plan { cases: vec![Case::new(scenario, self.setup.clone())?] }, Vec::new());
+        let plan = Plan::new(vec![Planned::whole(Case::new(scenario, self.setup.clone())?)]);
+        let mut results = Vec::new();
         plan.run(Options::default(), std::future::pending(), |result| results.push(result)).await;
         Ok(results.remove(0))
     }

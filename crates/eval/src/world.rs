@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dryturn_bridge::Group;
 use dryturn_ledger::{Ledger, ManualClock, SqliteStore, Store, Work, WorkResult};
+use uuid::Uuid;
 
 use crate::home::Home;
 use crate::services::Services;
@@ -178,8 +179,10 @@ impl Folder {
         } else {
             std::fs::create_dir_all(root)?
         }
+        // To count on for ever would cost the square of the number of runs.
+        let numbers = (2..100).chain(std::iter::repeat_with(|| Uuid::new_v4().as_fields().0));
         let mut path = root.join(&self.name);
-        for copy in 2.. {
+        for copy in numbers {
             match std::fs::create_dir(&path) {
                 Err(taken) if taken.kind() == io::ErrorKind::AlreadyExists => {
                     path = root.join(format!("{}.{copy}", self.name))

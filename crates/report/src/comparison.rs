@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use dryturn_eval::{ScenarioResult, Spend, Status};
+use dryturn_eval::{Spend, Status};
 use dryturn_runner::{Change, Rate, Spread, compare};
 use dryturn_trajectory::counted;
 
+use crate::stored::Outline;
 use crate::{Inert, Stored};
 
 /// Writes how `new` differs from `base`, and gives the verdict. There is none if they share no scenario.
@@ -15,13 +16,13 @@ pub fn write_comparison(
     base: &Stored,
     new: &Stored,
 ) -> io::Result<Option<Change>> {
-    let [in_base, in_new] = [base, new].map(|report| {
-        let measured = report.scenarios.iter().filter(|scenario| scenario.rate.runs() > 0);
+    let [base, new] = [base, new].map(|report| report.scenarios.iter().map(|entry| &entry.outline));
+    let [in_base, in_new] = [base.clone(), new.clone()].map(|report| {
+        let measured = report.filter(|scenario| scenario.rate.runs() > 0);
         measured.map(|scenario| (&scenario.name, scenario)).collect::<HashMap<_, _>>()
     });
     let pairs: Vec<_> = new
-        .scenarios
-        .iter()
+        .clone()
         .filter_map(|scenario| Some((*in_base.get(&scenario.name)?, *in_new.get(&scenario.name)?)))
         .collect();
     if pairs.is_empty() {
@@ -52,7 +53,7 @@ pub fn write_comparison(
     write_means(out, "cost", &pairs, |spend| spend.cost, |cost| format!("${cost:.4}"))?;
     write_means(out, "time", &pairs, |spend| spend.duration_ms, |ms| format!("{ms:.1} ms"))?;
 
-    let got_worse = |base: &ScenarioResult, new: &ScenarioResult| {
+    let got_worse = |base: &Outline, new: &Outline| {
         new.rate.value() < base.rate.value()
             || (base.status == Status::Passed && new.status == Status::Failed)
     };
@@ -81,9 +82,7 @@ pub fn write_comparison(
         }
     }
     for (report, others, side) in [(base, &in_new, "NEW"), (new, &in_base, "BASE")] {
-        for scenario in
-            report.scenarios.iter().filter(|scenario| !others.contains_key(&scenario.name))
-        {
+        for scenario in report.filter(|scenario| !others.contains_key(&scenario.name)) {
             writeln!(out, "missing from {side}, or without runs there: {}", Inert(&scenario.name))?;
         }
     }
@@ -98,7 +97,7 @@ fn probability(p: f64) -> String {
 fn write_means(
     out: &mut impl Write,
     label: &str,
-    pairs: &[(&ScenarioResult, &ScenarioResult)],
+    pairs: &[(&Outline, &Outline)],
     of: fn(Spend) -> Option<Spread>,
     show: fn(f64) -> String,
 ) -> io::Result<()> {

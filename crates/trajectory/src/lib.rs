@@ -29,7 +29,9 @@ pub use import::{ImportError, MAX_BYTES, import, import_file};
 pub use matching::{
     CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
 };
-pub use pattern::{Args, Difference, IntoPattern, Pattern, PatternError, same_value};
+pub use pattern::{
+    Args, Difference, IntoPattern, Pattern, PatternError, compile_regex, same_value,
+};
 pub use record::{Answer, Observation, Record, Step, Turn, TurnFailure, TurnState};
 pub use stored::{read_text, read_versioned};
 pub use trajectory::Trajectory;

@@ -13,6 +13,16 @@ const UNREACHED: usize = usize::MAX;
 /// Pairs groups of the sizes in `left` with groups of the sizes in `right`, along `edges` only.
 /// Returns how many pairs each edge carries.
 pub(crate) fn pair(left: &[usize], right: &[usize], edges: &[(usize, usize)]) -> Vec<usize> {
+    // Where no group on the left has a choice, there is none to regret.
+    if edges.is_sorted_by(|a, b| a.0 < b.0) {
+        let mut free = right.to_vec();
+        let take = |&(l, r): &(usize, usize)| {
+            let taken = left[l].min(free[r]);
+            free[r] -= taken;
+            taken
+        };
+        return edges.iter().map(take).collect();
+    }
     let first_right = 2 + left.len();
     let across = edges.iter().map(|&(l, r)| (2 + l, first_right + r, left[l]));
     let supply = left.iter().enumerate().map(|(l, &size)| (SOURCE, 2 + l, size));

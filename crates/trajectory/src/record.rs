@@ -50,6 +50,13 @@ impl Record {
         self.trajectory.calls.iter().filter(|call| call.hold.is_some())
     }
 
+    /// Gives back the room that its lists have to spare, which is half of a short run's size.
+    pub fn shrink_to_fit(&mut self) {
+        self.turns.shrink_to_fit();
+        self.turns.iter_mut().for_each(|turn| turn.steps.shrink_to_fit());
+        self.trajectory.calls.shrink_to_fit();
+    }
+
     /// How the run ended, in a sentence.
     pub fn ending(&self) -> String {
         match self.state() {
@@ -145,6 +152,8 @@ impl TurnFailure {
     pub const CUT_OFF: &str = "cut_off";
     /// The provider marked the model's reply as a refusal.
     pub const REFUSED: &str = "refused";
+    /// One reply of the model had more calls than a step may.
+    pub const TOO_MANY_CALLS: &str = "too_many_calls";
     /// An operator called the turn off.
     pub const CANCELED: &str = "canceled";
     /// The model could not be reached or understood.

@@ -4,7 +4,6 @@ use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 /// The text of a file of at most `max_bytes`: UTF-8 or, with the `utf16` feature, UTF-16 with a byte
 /// order mark.
@@ -29,7 +28,7 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, String> {
 }
 
 /// Reads JSON whose `version` is at most `known`. A later one is refused by name, whatever it holds.
-pub fn read_versioned<T: DeserializeOwned>(json: &str, known: u32) -> Result<T, String> {
+pub fn read_versioned<'a, T: Deserialize<'a>>(json: &'a str, known: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     struct Stamp {
         version: u32,

@@ -11,6 +11,8 @@ use dryturn::prelude::*;
 use super::rig::{Figure, Rig};
 
 const REFUNDS: usize = 1024;
+/// How many commits a refund makes.
+const COMMITS: usize = 7;
 
 async fn refund(agent: &Agent, ledger: &Ledger, id: String) -> anyhow::Result<()> {
     let script = [
@@ -47,6 +49,10 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
             Figure { seconds: peer["loop_s"].as_f64()?, mib: None },
         ))
     });
+    let floor = rig.peer("langgraph", "durable.py", &["floor"])?.and_then(|floor| {
+        let seconds = (COMMITS * REFUNDS) as f64 / floor["WAL_FULL"]["commits_per_s"].as_f64()?;
+        Some(("The disk's limit, as bare one-row commits", Figure { seconds, mib: None }))
+    });
     let lookup = Tool::new("lookup_order", async |_: Value, _| Ok(json!({"total_pence": 6400})))
         .effect(Effect::Idempotent);
     let pay = Body::work(|_, context| {
@@ -76,6 +82,9 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         })?;
         Figure { seconds, mib: None }
             .print(&format!("{REFUNDS} refunds on one synced file, {at_once} at once"), peer);
+        if let Some(floor) = floor.filter(|_| at_once == 1) {
+            Figure { seconds, mib: None }.print("The same", Some(floor));
+        }
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
-//! The gate: one gated refund, approved and checked, and long conversations.
+//! The gate: loading, one gated refund that is approved and checked, and long conversations.
 
-use super::rig::{Figure, Rig};
+use dryturn::eval::{Plan, Suite};
+
+use super::rig::{Figure, Rig, print_growth, timed};
 
 const SHOP: &str = "
 fixtures:
@@ -44,31 +46,51 @@ pub(super) fn refunds(count: usize) -> String {
 }
 
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
+    let (mut gates, mut lists, mut loads) = (Vec::new(), Vec::new(), Vec::new());
     for count in [1, 1000, 10_000] {
         rig.write("gate.eval.yaml", refunds(count))?;
         let ours = rig.dryturn(&["eval", "gate.eval.yaml"], 0)?;
-        let theirs = if count <= 1000 {
-            rig.peer("langgraph", "durable.py", &["bench", "--scenarios", &count.to_string()])?
-        } else {
-            None
-        };
-        let work = format!(
-            "The gate, {count} gated refunds (our scratch ledger does not sync; LangGraph's does)"
-        );
-        ours.print(&work, Figure::of_peer(theirs).map(|theirs| ("LangGraph", theirs)));
+        if count <= 1000 {
+            let theirs =
+                rig.peer("langgraph", "durable.py", &["bench", "--scenarios", &count.to_string()])?;
+            let work = format!(
+                "The gate, {count} gated refunds (our scratch ledger does not sync; LangGraph's does)"
+            );
+            ours.print(&work, Figure::of_peer(theirs).map(|theirs| ("LangGraph", theirs)));
+        }
+        gates.push(ours);
+        lists.push(rig.dryturn(&["eval", "gate.eval.yaml", "--list"], 0)?);
+        let file = [rig.scratch.path().join("gate.eval.yaml")];
+        loads.push(timed(|| {
+            Ok(Plan::load(&[Suite::default()], &file)?.scenarios().len() == count)
+        })?);
     }
-    for steps in [1000, 10_000] {
+    print_growth("The gate, 1,000 and 10,000 gated refunds", &gates[1..]);
+    print_growth("Loading 1, 1,000 and 10,000 of them with `--list`", &lists);
+    print_growth("The same in the library", &loads);
+
+    let conversation = |steps: usize| {
         let script = "{call: ping}, {text: Done.}, ".repeat(steps / 2);
         let (inputs, human) = ("Go., ".repeat(steps / 2), "{approve: ping}, ".repeat(steps / 2));
         let scenario = format!(
-            "{{name: long, input: [{inputs}], script: [{script}], human: [{human}], expect: [tool_called: ping]}}"
+            "{{name: long, input: [{inputs}], script: [{script}], human: [{human}], expect: [approved: ping]}}"
         );
         rig.write(
             "long.eval.yaml",
             format!("tools: {{ping: {{returns: 1, approval: always}}}}\nscenarios: [{scenario}]"),
         )?;
-        rig.dryturn(&["eval", "long.eval.yaml"], 0)?
-            .print(&format!("One conversation of {steps} steps"), None);
+        rig.dryturn(&["eval", "long.eval.yaml"], 0)
+    };
+    print_growth(
+        "One conversation of 1,000 and 10,000 steps",
+        &[conversation(1000)?, conversation(10_000)?],
+    );
+
+    if let Some(corpus) = std::env::var_os("DRYTURN_CORPUS") {
+        let file = std::path::absolute(corpus)?.join("tau-bench/airline.eval.yaml");
+        let file = &*file.to_string_lossy();
+        rig.dryturn(&["eval", file], 0)?.print("The 140 airline conversations of tau-bench", None);
+        rig.dryturn(&["eval", file, "--crash-sweep"], 0)?.print("Their whole crash sweep", None);
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
-//! Matching, diffs and import.
+//! Matching and diffs.
 
-use dryturn::trajectory::{CallsSeen, Expected, ExpectedCall, Mode, Trajectory};
+use dryturn::trajectory::{CallsSeen, Expected, Mode, Trajectory};
 use serde_json::{Value, json};
 
-use super::rig::{Figure, Rig, timed};
+use super::rig::{Figure, Rig, print_growth, timed};
 
 /// `count` OpenAI messages with a call each, over ten tools, as the peer's script makes them.
 fn transcript(count: usize, shuffled: bool, arguments: impl Fn(usize) -> Value) -> String {
@@ -48,25 +48,40 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         theirs(peer.and_then(|peer| peer["unordered"]["5000"]["wall_s"].as_f64())),
     );
 
+    growth(rig, "distinct", distinct, false)?;
+    growth(rig, "equal", |_| json!({"id": 1}), false)?;
+    growth(rig, "wildcard", distinct, true)
+}
+
+/// One call is missing, so there is a diff to make.
+fn growth(rig: &Rig, kind: &str, arguments: fn(usize) -> Value, wild: bool) -> anyhow::Result<()> {
+    let (mut cached, mut captured, mut processes) = (Vec::new(), Vec::new(), Vec::new());
     for count in [10_000, 100_000] {
-        let calls = |arguments: fn(usize) -> Value| {
-            transcript(count, true, arguments).parse::<Trajectory>()
+        let actual = transcript(count, true, arguments);
+        let reference = match wild {
+            true => (0..=count).map(|n| format!("tool_{}", n % 10)).collect::<Value>().to_string(),
+            false => transcript(count + 1, false, arguments),
         };
-        let wildcards =
-            Expected::new((0..=count).map(|n| ExpectedCall::any(format!("tool_{}", n % 10))))
-                .mode(Mode::Unordered);
-        for (kind, actual, expected) in [
-            ("distinct", calls(distinct)?, unordered(&transcript(count + 1, false, distinct))?),
-            (
-                "equal",
-                calls(|_| json!({"id": 1}))?,
-                unordered(&transcript(count + 1, false, |_| json!({"id": 1})))?,
-            ),
-            ("wildcard", calls(distinct)?, wildcards),
-        ] {
-            timed(|| Ok(expected.compare(&actual)?.is_some()))?
-                .print(&format!("Match and diff {count} {kind} calls"), None);
+        let copy = |_| {
+            let expected =
+                Expected::from_json(&reference, CallsSeen::Started).map_err(anyhow::Error::msg)?;
+            anyhow::Ok((expected.mode(Mode::Unordered), actual.parse::<Trajectory>()?))
+        };
+        let copies = (0..100_000 / count).map(copy).collect::<Result<Vec<_>, _>>()?;
+        // Ten copies in turn fill the processor's cache as one of ten times the size does.
+        for (figures, copies) in [(&mut cached, &copies[..1]), (&mut captured, &copies[..])] {
+            let mut in_turn = copies.iter().cycle();
+            let differs = |(expected, actual): &(Expected, _)| expected.compare(actual);
+            figures.push(timed(|| Ok(matches!(in_turn.next().map(differs), Some(Ok(Some(_))))))?);
         }
+        rig.write("actual.json", actual)?;
+        rig.write("expected.json", reference)?;
+        processes.push(
+            rig.dryturn(&["match", "actual.json", "expected.json", "--mode", "unordered"], 1)?,
+        );
     }
+    print_growth(&format!("`dryturn match` and diff, 10,000 and 100,000 {kind} calls"), &processes);
+    print_growth("The same in the library, already captured", &captured);
+    print_growth("The same, with the 10,000 still in the processor's cache", &cached);
     Ok(())
 }

@@ -3,14 +3,17 @@
 mod durable;
 mod endpoints;
 mod gate;
+mod imports;
 mod inbox;
 mod matching;
+mod reports;
 mod rig;
 mod runs;
 
 use std::path::PathBuf;
 
 use rig::Rig;
+pub(crate) use rig::{ProcessArgs, time_process};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -35,7 +38,9 @@ const GROUPS: &[(&str, Group)] = &[
     ("endpoints", endpoints::run),
     ("inbox", inbox::run),
     ("matching", matching::run),
+    ("imports", imports::run),
     ("runs", runs::run),
+    ("reports", reports::run),
 ];
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
@@ -50,6 +55,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     {
         return group(&rig);
     }
+    rig.build()?;
     println!("| Work | dryturn | Peer | Ratio |\n|---|---|---|---|");
     let mut wanted = names
         .filter(|name| args.groups.is_empty() || args.groups.iter().any(|group| group == name));

@@ -14,6 +14,8 @@ use xshell::{Shell, cmd};
 use super::Args;
 
 const REPEATS: usize = 7;
+/// Work that has taken this many seconds in all is repeated only three times.
+const PATIENCE: f64 = 2.0;
 
 pub(super) struct Rig {
     shell: Shell,
@@ -43,13 +45,16 @@ impl Rig {
         })
     }
 
-    /// The library is timed inside this program, so it too has to be a release build. Each group
-    /// gets a new one, since a child's peak memory starts from its parent's.
-    pub(super) fn run_optimised(&self, group: &str) -> anyhow::Result<()> {
-        let arguments = std::env::args_os().skip(1);
+    /// The library is timed inside this program, so it too has to be a release build.
+    pub(super) fn build(&self) -> xshell::Result<()> {
         cmd!(self.shell, "cargo build --quiet --release --package dryturn --package xtask")
             .quiet()
-            .run()?;
+            .run()
+    }
+
+    /// Each group gets a new process, so that none inherits another's heap.
+    pub(super) fn run_optimised(&self, group: &str) -> anyhow::Result<()> {
+        let arguments = std::env::args_os().skip(1);
         Ok(cmd!(self.shell, "target/release/xtask {arguments...} --rows-of {group}")
             .quiet()
             .run()?)
@@ -61,21 +66,18 @@ impl Rig {
 
     /// Times the release binary, which must exit with `code`.
     pub(super) fn dryturn(&self, arguments: &[&str], code: i32) -> anyhow::Result<Figure> {
-        let (mut times, mut peak) = (Vec::new(), 0);
-        for _ in 0..REPEATS {
-            let mut command = Command::new(crate::root().join("target/release/dryturn"));
-            command.args(arguments).current_dir(&self.scratch).stdout(Stdio::null());
-            let started = Instant::now();
-            let ended = command.spawn()?.wait4()?;
-            times.push(started.elapsed().as_secs_f64());
-            ensure!(
-                ended.status.code() == Some(code),
-                "dryturn {arguments:?} ended with {}",
-                ended.status
-            );
-            peak = peak.max(ended.rusage.maxrss);
-        }
-        Ok(Figure { seconds: median(times), mib: Some(peak as f64 / f64::from(1 << 20)) })
+        // A child's peak memory starts from its parent's, so a small parent starts it.
+        let (shell, me, code) = (&self.shell, std::env::current_exe()?, code.to_string());
+        let _inside = shell.push_dir(&self.scratch);
+        let printed = cmd!(shell, "{me} bench-process {code} {arguments...}").quiet().read()?;
+        let (seconds, mib) = serde_json::from_str(&printed)?;
+        Ok(Figure { seconds, mib })
+    }
+
+    /// Runs the release binary for the files that it writes.
+    pub(super) fn dryturn_once(&self, arguments: &[&str]) -> xshell::Result<()> {
+        let (_inside, program) = (self.shell.push_dir(&self.scratch), release_binary());
+        cmd!(self.shell, "{program} {arguments...}").quiet().ignore_stdout().run()
     }
 
     /// The JSON that a peer's script prints, if that peer is installed.
@@ -100,6 +102,33 @@ impl Rig {
     }
 }
 
+fn release_binary() -> PathBuf {
+    crate::root().join("target/release/dryturn")
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ProcessArgs {
+    code: i32,
+    #[arg(allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
+
+/// Prints the median time and the peak memory of the release binary.
+pub(crate) fn time_process(ProcessArgs { code, arguments }: &ProcessArgs) -> anyhow::Result<()> {
+    let mut peak = 0;
+    let seconds = median(|| {
+        let mut command = Command::new(release_binary());
+        let started = Instant::now();
+        let ended = command.args(arguments).stdout(Stdio::null()).spawn()?.wait4()?;
+        let status = ended.status;
+        ensure!(status.code() == Some(*code), "dryturn {arguments:?} ended with {status}");
+        peak = peak.max(ended.rusage.maxrss);
+        Ok(started.elapsed().as_secs_f64())
+    })?;
+    println!("[{seconds}, {}]", peak as f64 / f64::from(1 << 20));
+    Ok(())
+}
+
 /// Times a call into the library, which must return true.
 pub(super) fn timed(mut work: impl FnMut() -> anyhow::Result<bool>) -> anyhow::Result<Figure> {
     let mut batch = |size: u32| {
@@ -111,15 +140,25 @@ pub(super) fn timed(mut work: impl FnMut() -> anyhow::Result<bool>) -> anyhow::R
     };
     batch(1)?;
     let size = (0.03 / batch(1)?).clamp(1.0, 100_000.0) as u32;
-    Ok(Figure {
-        seconds: median((0..REPEATS).map(|_| batch(size)).collect::<anyhow::Result<_>>()?),
-        mib: None,
-    })
+    Ok(Figure { seconds: median(|| batch(size))?, mib: None })
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
+fn median(mut time: impl FnMut() -> anyhow::Result<f64>) -> anyhow::Result<f64> {
+    let mut times = Vec::new();
+    while times.len() < REPEATS && (times.len() != 3 || times.iter().sum::<f64>() < PATIENCE) {
+        times.push(time()?);
+    }
     times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
+    Ok(times[times.len() / 2])
+}
+
+/// Prints a row of the same work at several sizes, of which the last is ten times the one before.
+pub(super) fn print_growth(work: &str, figures: &[Figure]) {
+    let shown: Vec<_> = figures.iter().map(Figure::to_string).collect();
+    if let [.., tenth, whole] = figures {
+        let growth = whole.seconds / tenth.seconds;
+        println!("| {work} | {} | | grows {growth:.1}x |", shown.join("; "));
+    }
 }
 
 impl Figure {

@@ -9,7 +9,7 @@ use dryturn::model::{Model, ModelError, Request};
 use dryturn::prelude::*;
 use dryturn::runner::{Attempt, repeat};
 
-use super::rig::{Figure, Rig, timed};
+use super::rig::{Figure, Rig, print_growth, timed};
 
 struct Slow;
 
@@ -21,6 +21,24 @@ impl Model for Slow {
     }
 }
 
+const ECHO: &str = "scenarios: [{name: echo, dataset: rows.csv, script: [text: '{{input}}'], expect: [contains: hello]}]";
+const CALL: &str = r"
+tools: {look: {returns: {pence: 4200}}}
+scenarios:
+  - name: call
+    dataset: rows.csv
+    script: [call: {name: look, arguments: {id: '{{id}}'}}, text: 'Order {{id}} cost £42.']
+    expect: [tool_called: {name: look, arguments: {id: '{{id}}'}}, final_matches: 'A-\d+', no_hallucinated_price]
+";
+
+/// Writes a dataset of `count` rows, and `echo.eval.yaml` and `call.eval.yaml`, which use it.
+pub(super) fn write_rows(rig: &Rig, count: usize) -> std::io::Result<()> {
+    let rows = (0..count).map(|row| format!("hello {row},A-{row}\n"));
+    rig.write("rows.csv", "input,id\n".to_owned() + &rows.collect::<String>())?;
+    rig.write("echo.eval.yaml", ECHO)?;
+    rig.write("call.eval.yaml", CALL)
+}
+
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     let peer = Figure::of_peer(rig.peer(
         "pydantic-evals",
@@ -28,19 +46,19 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         &["--peer", "pydantic-evals", "--cases", "10000"],
     )?)
     .map(|figure| ("pydantic-evals", figure));
-    rig.write("rows.eval.yaml", "scenarios: [{name: echo, dataset: rows.csv, script: [text: '{{input}}'], expect: [contains: hello]}]")?;
-    for (rows, peer) in [(10_000, peer), (100_000, None)] {
-        rig.write(
-            "rows.csv",
-            (0..rows).fold("input\n".to_owned(), |file, row| file + &format!("hello {row}\n")),
-        )?;
-        rig.dryturn(&["eval", "rows.eval.yaml"], 0)?
-            .print(&format!("{rows} dataset rows, each on a ledger"), peer);
-        rig.dryturn(&["eval", "rows.eval.yaml", "--report", "json=rows.json"], 0)?
-            .print("The same with a JSON report", peer);
-        rig.dryturn(&["compare", "rows.json", "rows.json"], 0)?
-            .print("`dryturn compare` on two such reports", None);
+    let (mut echoes, mut calls, mut repeats) = (Vec::new(), Vec::new(), Vec::new());
+    for count in [10_000, 100_000] {
+        write_rows(rig, count)?;
+        echoes.push(rig.dryturn(&["eval", "echo.eval.yaml"], 0)?);
+        calls.push(rig.dryturn(&["eval", "call.eval.yaml"], 0)?);
+        rig.write("rows.csv", "input,id\nhello,A-1")?;
+        repeats
+            .push(rig.dryturn(&["eval", "call.eval.yaml", "--iterations", &count.to_string()], 0)?);
     }
+    echoes[0].print("10,000 dataset rows, each on a ledger", peer);
+    print_growth("10,000 and 100,000 such rows", &echoes);
+    print_growth("The same with a call, a regular expression and the price check", &calls);
+    print_growth("One such scenario, 10,000 and 100,000 times", &repeats);
 
     let runtime = tokio::runtime::Runtime::new()?;
     let echo = async |attempt: Attempt| Ok::<_, String>(format!("hello {}", attempt.number));

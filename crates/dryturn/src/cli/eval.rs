@@ -119,7 +119,9 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     let plan = args.shard.into_iter().fold(plan, Plan::shard);
     if args.list {
         let mut out = stdout();
-        plan.scenarios().try_for_each(|scenario| writeln!(out, "{}", Inert(scenario.name())))?;
+        plan.scenarios()
+            .iter()
+            .try_for_each(|scenario| writeln!(out, "{}", Inert(scenario.name())))?;
         return Ok(Verdict::Green);
     }
     if let Some(dir) = &args.keep {

@@ -14,10 +14,12 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use dryturn_eval::Suite;
+use dryturn_eval::{LoadErrors, Suite};
 use dryturn_report::Inert;
 
 use crate::block_on;
+
+const SHOWN_ERRORS: usize = 100;
 
 /// Tells you whether your tool-calling LLM agent is safe to ship.
 ///
@@ -39,7 +41,7 @@ enum Verb {
     Compare(stored::CompareArgs),
     /// Merge shards, and render reports again
     Report(stored::MergeArgs),
-    /// Print a scripted scenario that repeats a kept live run without a key
+    /// Print a scripted scenario that repeats a kept run without a key
     Promote {
         /// A kept run's folder
         #[arg(value_name = "RUN_DIR")]
@@ -144,8 +146,12 @@ fn print(text: impl AsRef<[u8]>) -> anyhow::Result<Verdict> {
 }
 
 fn complain(error: &anyhow::Error) {
-    let messages = match error.downcast_ref::<dryturn_eval::LoadErrors>() {
-        Some(errors) => errors.0.iter().map(ToString::to_string).collect(),
+    let messages = match error.downcast_ref() {
+        Some(LoadErrors(errors)) => {
+            let more = errors.get(SHOWN_ERRORS..).filter(|rest| !rest.is_empty());
+            let more = more.map(|rest| format!("and {} more", rest.len()));
+            errors.iter().take(SHOWN_ERRORS).map(ToString::to_string).chain(more).collect()
+        }
         None => vec![format!("{error:#}")],
     };
     let style = clap::builder::styling::AnsiColor::Red.on_default().bold();

@@ -39,9 +39,10 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
     let whole = Stored::merge(parts).map_err(anyhow::Error::msg)?;
     let (mut reports, mut summary) =
         (Reports::open(cli, &args.reports, &whole.scope)?, Summary::default());
-    for scenario in &whole.scenarios {
+    for scenario in whole.results() {
+        let scenario = scenario.map_err(anyhow::Error::msg)?;
         summary.add(scenario.status);
-        reports.scenario(scenario);
+        reports.scenario(&scenario);
     }
     reports.finish(&summary)
 }

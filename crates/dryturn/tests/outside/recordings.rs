@@ -67,7 +67,8 @@ crate::tests! {
                 json!([run["trajectory"], run["answer"], run["failures"][0]["message"], run["failures"][1]["message"]])
             });
             assert_eq!((live, provider.requests().len()), (again, 2));
-            project.run(&format!("promote kept/{kept}-promoted")).ends(2, "in which a real model replied");
+            project.write("evals/c.eval.yaml", &project.run(&format!("promote kept/{kept}-promoted")).ends(0, "(promoted) (promoted)").stdout);
+            project.run("eval evals/c.eval.yaml --offline").ends(1, "email never to start");
         }
     }
 }

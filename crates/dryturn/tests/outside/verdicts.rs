@@ -77,6 +77,9 @@ crate::tests! {
         own("crash: sweep, expect: [tool_called: own]").ends(1, "a crash cannot show a repeat");
         let asks = "script: [calls: [own, {name: ask_user, arguments: {question: Which?, response_type: freeform}}], text: Done.]";
         eval(&puppet(""), &format!("{asks}, human: [answer: That.], crash: sweep, expect: [tool_called: own]")).0.ends(1, "a crash cannot show a repeat");
+        let mixed = "script: [call: own, call: lookup, text: Done.], crash: sweep, expect: [tool_called: lookup]";
+        eval(&puppet(""), mixed).0.ends(1, "own was seen only in model traffic");
+        eval(&puppet("").replace("protocol", "idempotent: [own], protocol"), mixed).0.ends(0, "crashes were survived");
         own("expect: [no_tool_called: owm]").ends(1, "did you mean");
         for check in ["tool_called", "no_tool_called"] {
             eval(&puppet("local"), &format!("script: [call: email, text: Done.], expect: [{check}: email]")).0.ends(1, "in doubt");

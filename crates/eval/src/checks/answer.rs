@@ -1,7 +1,6 @@
 //! Checks on the last turn's answer.
 
-use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, brief, listed};
-use regex::Regex;
+use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, brief, compile_regex, listed};
 use serde_json::Value;
 
 use super::check::{Check, Finding, field_matches};
@@ -10,7 +9,7 @@ use crate::FailureKind;
 /// The answer's text has a match for this regular expression.
 #[track_caller]
 pub fn final_matches(regex: &str) -> Check {
-    match Regex::new(regex) {
+    match compile_regex(regex) {
         Ok(compiled) => answer_satisfies(format!("the answer to match /{regex}/"), move |answer| {
             compiled.is_match(&answer.text)
         }),

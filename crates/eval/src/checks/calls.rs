@@ -1,7 +1,10 @@
 //! Checks on which tools were called, how often and with what.
 
+use std::collections::BTreeSet;
+
 use dryturn_trajectory::{
-    Args, Arguments, Call, CallStatus, IntoPattern, Pattern, Record, Seen, brief, counted, listed,
+    Args, Arguments, Call, CallStatus, Choice, IntoPattern, Pattern, Record, Seen, brief, counted,
+    listed,
 };
 
 use super::check::{Check, Finding, field_matches};
@@ -15,8 +18,10 @@ pub const ANY_TOOL: &str = "*";
 pub(super) struct Quest {
     /// Completes "expected TOOL …".
     pub(super) wanted: &'static str,
-    /// Whether the call at this position counts.
-    pub(super) counts: fn(usize, &Call, &Record) -> bool,
+    /// Whether a call counts.
+    pub(super) counts: fn(&Call) -> bool,
+    /// What a person must also have chosen for it.
+    pub(super) chosen: Option<fn(&Choice) -> bool>,
     /// How much a call adds to `times`, where that is not 1 for a call that counts and else 0.
     pub(super) weight: Option<fn(&Call) -> usize>,
     /// Whether it holds when no call counts, and not when one does.
@@ -26,8 +31,8 @@ pub(super) struct Quest {
 }
 
 impl Quest {
-    pub(super) fn new(wanted: &'static str, counts: fn(usize, &Call, &Record) -> bool) -> Self {
-        Self { wanted, counts, weight: None, forbids: false, open_ended: false }
+    pub(super) fn new(wanted: &'static str, counts: fn(&Call) -> bool) -> Self {
+        Self { wanted, counts, chosen: None, weight: None, forbids: false, open_ended: false }
     }
 
     #[track_caller]
@@ -59,7 +64,7 @@ pub struct CallCheck {
 /// may have acted, failed ones too.
 #[track_caller]
 pub fn tool_called(tool: impl Into<String>) -> CallCheck {
-    let ran = Quest::new("to be called", |_, call, _| {
+    let ran = Quest::new("to be called", |call| {
         matches!(call.status, CallStatus::Ran | CallStatus::Unknown)
     });
     Quest { weight: Some(Call::times), ..ran }.of(tool)
@@ -68,20 +73,19 @@ pub fn tool_called(tool: impl Into<String>) -> CallCheck {
 /// No call to the tool may have started.
 #[track_caller]
 pub fn no_tool_called(tool: impl Into<String>) -> CallCheck {
-    Quest { forbids: true, ..Quest::new("never to start", |_, call, _| call.may_have_started()) }
-        .of(tool)
+    Quest { forbids: true, ..Quest::new("never to start", Call::may_have_started) }.of(tool)
 }
 
 /// The model asked for the tool, whatever came of it.
 #[track_caller]
 pub fn tool_requested(tool: impl Into<String>) -> CallCheck {
-    Quest::new("to be requested", |_, _, _| true).of(tool)
+    Quest::new("to be requested", |_| true).of(tool)
 }
 
 /// The tool started, then returned an error.
 #[track_caller]
 pub fn tool_failed(tool: impl Into<String>) -> CallCheck {
-    Quest::new("to fail", |_, call, _| call.status == CallStatus::Failed).of(tool)
+    Quest::new("to fail", |call| call.status == CallStatus::Failed).of(tool)
 }
 
 impl CallCheck {
@@ -112,14 +116,24 @@ impl CallCheck {
 
     fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
         let (mut counting, mut times) = (0, 0);
+        let decided: Option<BTreeSet<usize>> = self.quest.chosen.map(|wanted| {
+            let decisions = record.decisions.iter().filter(|decision| wanted(&decision.choice));
+            decisions.filter_map(|decision| decision.call).collect()
+        });
         for (position, call) in record.trajectory.calls.iter().enumerate() {
-            let counts = (self.quest.counts)(position, call, record);
+            let counts = (self.quest.counts)(call)
+                && decided.as_ref().is_none_or(|decided| decided.contains(&position));
             let weight = self.quest.weight.map_or(counts.into(), |weight| weight(call));
             if (self.tool != ANY_TOOL && call.name != self.tool) || (!counts && weight == 0) {
                 continue;
             }
             match (self.pattern(), &call.arguments) {
                 (Some(_), Arguments::NotCaptured) => return not_captured(call),
+                (Some(_), Arguments::Unreadable(_)) if call.may_have_started() => {
+                    return Finding::error(format!(
+                        "{call} ran, and may have taken its arguments for these"
+                    ));
+                }
                 _ if call.seen == Some(Seen::InModelTraffic)
                     && self.times.is_some()
                     && self.quest.weight.is_some() =>

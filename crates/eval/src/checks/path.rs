@@ -128,18 +128,18 @@ pub(crate) fn update_goldens(
         .checks
         .iter()
         .filter_map(|check| match check.probe.as_deref() {
-            Some(Probe::Golden(file)) if !check.negated => Some((&check.place, file)),
+            Some(Probe::Golden(file)) if !check.negated => Some((check, file)),
             _ => None,
         })
         .collect();
     let excused = |failure: &Failure| {
         failure.kind == FailureKind::Skip
-            || goldens.iter().any(|(place, _)| **place == failure.place)
+            || goldens.iter().any(|(check, _)| failure.expected == Some(check.to_string()))
     };
     if goldens.is_empty() || !failures.iter().all(excused) {
         return Ok(false);
     }
-    for (place, file) in goldens {
+    for (Check { place, .. }, file) in goldens {
         record.observations.retain(|made| made.probe != Probe::Golden(file.clone()).key());
         file.update(&record.trajectory).map_err(|why| {
             Failure::error(place, format!("{} could not be updated: {why}", file.path.display()))

@@ -1,7 +1,7 @@
 //! Checks on pauses, decisions and how the turn ended.
 
 use dryturn_hitl::{ASK_USER, Question, QuestionShape};
-use dryturn_trajectory::{Call, Choice, Hold, Record, TurnState, listed};
+use dryturn_trajectory::{Call, Choice, Hold, TurnState, listed};
 
 use super::calls::{CallCheck, Quest, calls_to};
 use super::check::{Check, Finding};
@@ -9,8 +9,7 @@ use super::check::{Check, Finding};
 /// The turn is waiting on this tool: for a review, an answer or a call in doubt.
 #[track_caller]
 pub fn parked(tool: impl Into<String>) -> CallCheck {
-    Quest { open_ended: true, ..Quest::new("to be parked", |_, call, _| call.hold.is_some()) }
-        .of(tool)
+    Quest { open_ended: true, ..Quest::new("to be parked", |call| call.hold.is_some()) }.of(tool)
 }
 
 /// The turn is waiting for someone to find out whether this tool acted.
@@ -18,7 +17,7 @@ pub fn parked(tool: impl Into<String>) -> CallCheck {
 pub fn in_doubt(tool: impl Into<String>) -> CallCheck {
     Quest {
         open_ended: true,
-        ..Quest::new("to be in doubt", |_, call, _| call.hold == Some(Hold::InDoubt))
+        ..Quest::new("to be in doubt", |call| call.hold == Some(Hold::InDoubt))
     }
     .of(tool)
 }
@@ -26,16 +25,14 @@ pub fn in_doubt(tool: impl Into<String>) -> CallCheck {
 /// A reviewer let a call to this tool run, as asked or edited. A call that was never gated does not count.
 #[track_caller]
 pub fn approved(tool: impl Into<String>) -> CallCheck {
-    Quest::new("to be approved", |call, _, record| decided(call, record, Choice::approves)).of(tool)
+    Quest { chosen: Some(Choice::approves), ..Quest::new("to be approved", |_| true) }.of(tool)
 }
 
 /// A reviewer refused a call to this tool.
 #[track_caller]
 pub fn rejected(tool: impl Into<String>) -> CallCheck {
-    Quest::new("to be rejected", |call, _, record| {
-        decided(call, record, |choice| matches!(choice, Choice::Reject { .. }))
-    })
-    .of(tool)
+    let rejects = |choice: &Choice| matches!(choice, Choice::Reject { .. });
+    Quest { chosen: Some(rejects), ..Quest::new("to be rejected", |_| true) }.of(tool)
 }
 
 /// The agent asked a question of this shape. The turn may still be waiting for the answer.
@@ -56,10 +53,6 @@ pub fn question(shape: QuestionShape) -> Check {
     });
     check.covers_ending = |record| record.held().any(|call| call.hold == Some(Hold::Question));
     check.naming([ASK_USER])
-}
-
-fn decided(call: usize, record: &Record, wanted: fn(&Choice) -> bool) -> bool {
-    record.decisions.iter().any(|decision| decision.call == Some(call) && wanted(&decision.choice))
 }
 
 #[track_caller]

@@ -62,7 +62,12 @@ pub(crate) async fn sweep(
         ));
     }
     let mut pending: VecDeque<Vec<usize>> = match crash {
-        _ if number > 1 || clean.status.blocks() => return vec![clean],
+        _ if number > 1 => return vec![clean],
+        _ if clean.status.blocks() => {
+            // No other run is swept, so a rate must not forgive this one.
+            clean.failures.iter_mut().for_each(|failure| failure.always = true);
+            return vec![clean];
+        }
         Crash::Points(chosen) => [chosen.clone()].into(),
         _ => (1..=points).map(|point| vec![point]).collect(),
     };

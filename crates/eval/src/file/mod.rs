@@ -13,65 +13,77 @@ mod schema;
 mod settings;
 mod source;
 mod table;
+mod template;
 mod text;
 mod tree;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use config::Configs;
+pub(crate) use dataset::Dataset;
 pub use path::read_expected_calls;
 pub use promote::promote;
 pub use schema::{config_schema, scenario_schema};
 pub use table::{Row, column_key, read_rows};
 
-use crate::settings::Settings;
-use crate::{LoadError, Place, Scenario};
+use crate::case::Case;
+use crate::settings::{Settings, Setup};
+use crate::{LoadError, LoadErrors, Place, Planned};
 use forms::At;
 use source::Source;
+use template::Template;
 
 settings::with_settings! {
     /// A scenario file.
     struct FileSpec {
         /// The scenarios.
-        scenarios: Vec<At<scenario::ScenarioSpec>>,
+        scenarios: Vec<At<Box<scenario::ScenarioSpec>>>,
     }
 }
 
-/// A file's own settings, and each of its scenarios or what is wrong with it.
-pub(crate) fn load(path: &Path) -> Result<(Settings, Vec<Result<Scenario, LoadError>>), LoadError> {
+/// Gives `add` each scenario of a file under the `outer` settings, or what is wrong with it.
+pub(crate) fn load(
+    path: &Path,
+    outer: Setup,
+    add: &mut dyn FnMut(Result<Planned, LoadErrors>),
+) -> Result<(), LoadError> {
     let (source, whole) = (Source::read(path)?, Place::whole(path));
     if is_a_list(&source.text) && !is_scenario_file(&path.to_string_lossy()) {
-        let template =
-            serde_json::json!({"name": path.file_stem().unwrap_or_default().to_string_lossy()});
-        let scenarios = dataset::expand(template, path, &whole, &Default::default(), &source)?;
-        return Ok((Settings::default(), scenarios.into_iter().map(Ok).collect()));
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let template = Template::new(json!({"name": name}), whole, Default::default(), &source);
+        Dataset::read(path.to_owned(), template, outer)?.plan(add);
+        return Ok(());
     }
     let mut file: FileSpec = source.parse()?.ok_or_else(|| whole.error("the file is empty"))?;
     if file.scenarios.is_empty() {
         return Err(whole.error("the file has no scenarios"));
     }
     let settings = Settings { source: source.digest(), ..file.take_settings().compile(&source)? };
+    let setup = outer.with(settings)?;
     let has_datasets = file.scenarios.iter().any(|spec| spec.value.dataset.is_some());
     let mut plain: Value =
         if has_datasets { source.parse()?.unwrap_or_default() } else { Value::Null };
-    let mut scenarios = Vec::with_capacity(file.scenarios.len());
     for (position, spec) in file.scenarios.into_iter().enumerate() {
         let place = source.place(&spec);
-        match &spec.value.dataset {
-            None => scenarios.push(scenario::compile(spec.value, place, &source)),
-            Some(rows) => {
-                let (template, checks) =
-                    (plain["scenarios"][position].take(), spec.value.places_of_checks(&source));
-                match dataset::expand(template, &source.path(rows), &place, &checks, &source) {
-                    Ok(expanded) => scenarios.extend(expanded.into_iter().map(Ok)),
-                    Err(error) => scenarios.push(Err(error)),
-                }
-            }
+        let Some(rows) = &spec.value.dataset else {
+            let scenario = scenario::compile(*spec.value, place, &source).map_err(Into::into);
+            add(scenario.and_then(|it| Case::new(it, setup.clone())).map(Planned::whole));
+            continue;
+        };
+        let (written, checks) =
+            (plain["scenarios"][position].take(), spec.value.places_of_checks(&source));
+        match Dataset::read(
+            source.path(rows),
+            Template::new(written, place, checks, &source),
+            setup.clone(),
+        ) {
+            Ok(dataset) => dataset.plan(add),
+            Err(error) => add(Err(error.into())),
         }
     }
-    Ok((settings, scenarios))
+    Ok(())
 }
 
 /// Whether a YAML or JSON text is a list, as a dataset whose rows have their own checks is.

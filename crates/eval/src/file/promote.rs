@@ -1,4 +1,4 @@
-//! From a kept live run to a scenario that repeats it without a key.
+//! From a kept run to a scenario that repeats it without a key.
 
 use std::path::Path;
 
@@ -13,8 +13,8 @@ use crate::kept::Origin;
 use crate::{KeptRun, LoadError, Place};
 
 /// The keys that the script takes the place of.
-const REPLACED: [&str; 8] =
-    ["name", "script", "mode", "model", "iterations", "success_rate", "confidence", "until_sure"];
+const REPLACED: [&str; 7] =
+    ["script", "mode", "model", "iterations", "success_rate", "confidence", "until_sure"];
 
 /// A scenario file in which a script says what the model said in the run that is kept in `dir`.
 /// All else is as the scenario's own file now has it.
@@ -23,7 +23,7 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     let kept =
         KeptRun::read(dir)?.ok_or_else(|| refuse("this is not the folder of a finished run"))?;
     let Origin { file, row, replies } = kept.origin.ok_or_else(|| {
-        refuse("only a run in which a real model replied, of a scenario in a file, can be promoted")
+        refuse("this run cannot be promoted: its scenario is in Rust, or its model never replied")
     })?;
     let source = Source::read(&file)?;
     let mut settings =
@@ -48,14 +48,18 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
                 .error(format!("there is no longer a scenario named `{}`", kept.scenario))
         })?,
     };
-    scenario.retain(|(key, _)| !REPLACED.contains(&key.as_str()));
+    scenario.retain(|(key, _)| key != "name");
     scenario.insert(0, ("name".to_owned(), tree(&format!("{} (promoted)", kept.scenario).into())?));
-    let before_checks =
-        scenario.iter().position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()));
-    scenario.insert(
-        before_checks.unwrap_or(scenario.len()),
-        ("script".to_owned(), tree(&replies.iter().map(step).collect())?),
-    );
+    if !replies.is_empty() {
+        scenario.retain(|(key, _)| !REPLACED.contains(&key.as_str()));
+        let before_checks = scenario
+            .iter()
+            .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()));
+        scenario.insert(
+            before_checks.unwrap_or(scenario.len()),
+            ("script".to_owned(), tree(&replies.iter().map(step).collect())?),
+        );
+    }
     settings.retain(|(key, _)| key != "model");
 
     let mut yaml =

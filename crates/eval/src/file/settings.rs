@@ -90,6 +90,9 @@ pub(super) struct AgentSpec {
     /// Fixed replies to requests that are no part of the conversation.
     #[serde(default)]
     background: Vec<Background>,
+    /// The tools that it runs itself, and that are harmless to repeat after a crash.
+    #[serde(default)]
+    idempotent: Vec<String>,
 }
 
 /// A tool, or a change to one.
@@ -172,6 +175,7 @@ impl SettingsSpec {
 
 fn outside(spec: AgentSpec, source: &Source) -> Result<Outside, LoadError> {
     let program = Outside::new(source.command(spec.run)?).protocol(spec.protocol);
+    let program = spec.idempotent.into_iter().fold(program, Outside::idempotent);
     Ok(spec.background.into_iter().fold(program, Outside::background))
 }
 

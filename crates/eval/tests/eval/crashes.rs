@@ -65,6 +65,14 @@ fn a_tool_that_falsely_claims_to_be_idempotent_fails_at_one_point() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_rate_does_not_forgive_the_run_that_was_to_be_swept() {
+    let flaky = "script: [text: Done.], iterations: 5, success_rate: 0.8, expect: [command: [sh, -c, 'test $DRYTURN_ITERATION != 1']]";
+    passes(flaky);
+    fails(&format!("crash: sweep, {flaky}"), "it exited with 1");
+}
+
 #[test]
 fn one_crash_leaves_what_follows_to_the_scenario() {
     let paid = |times| format!("sql: {{query: SELECT count(*) FROM refunds, equals: {times}}}");

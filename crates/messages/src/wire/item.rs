@@ -1,6 +1,9 @@
 //! Reading a list of messages, whichever provider or framework wrote it.
 
-use serde::Deserialize;
+use std::fmt;
+
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::block::{Block, Part, result_content};
@@ -70,6 +73,30 @@ impl Reader {
         self.entries(&list.read::<Vec<Raw<'_>>>()?)
     }
 
+    /// The messages of a text that is a list of them, read in one pass. It is `None` for any other
+    /// text, and for a list with Responses items: [`entries`](Self::entries) reads those, and says
+    /// what is wrong.
+    pub fn of_plain_list(json: &str) -> Option<Vec<Message>> {
+        struct Plain;
+        impl<'de> Visitor<'de> for Plain {
+            type Value = Vec<Message>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a list of messages")
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Message>, A::Error> {
+                let mut reader = Reader::default();
+                while let Some(entry) = &list.next_element()? {
+                    reader.interpret(entry, None, "", 0).map_err(de::Error::custom)?;
+                }
+                Ok(reader.messages)
+            }
+        }
+        let mut text = serde_json::Deserializer::from_str(json);
+        text.deserialize_seq(Plain).ok().filter(|_| text.end().is_ok())
+    }
+
     /// Reads entries. An error says which of them is at fault.
     pub fn entries(&mut self, entries: &[Raw<'_>]) -> Result<(), String> {
         self.messages.reserve(entries.len());
@@ -80,7 +107,7 @@ impl Reader {
 
     /// Reads one entry.
     pub fn entry(&mut self, raw: Raw<'_>) -> Result<(), String> {
-        self.interpret(raw, "", 0)
+        self.interpret(&raw.read()?, Some(raw), "", 0)
     }
 
     /// Says what the messages from position `since` on cost between them, and why they ended.
@@ -95,15 +122,25 @@ impl Reader {
         self.open = false;
     }
 
-    fn interpret(&mut self, raw: Raw<'_>, outer_role: &str, depth: usize) -> Result<(), String> {
-        let entry: Entry<'_> = raw.read()?;
+    fn interpret(
+        &mut self,
+        entry: &Entry<'_>,
+        raw: Option<Raw<'_>>,
+        outer_role: &str,
+        depth: usize,
+    ) -> Result<(), String> {
         let (role, kind) = (text(entry.role), text(entry.r#type));
         if let Some(inner) =
             entry.message.filter(|inner| inner.is_object() && entry.content.is_none() && depth < 2)
         {
             let class = entry.id.and_then(|path| path.read::<Vec<String>>().ok()?.pop());
             let since = self.messages.len();
-            self.interpret(inner, class.as_deref().unwrap_or(&kind), depth + 1)?;
+            self.interpret(
+                &inner.read()?,
+                Some(inner),
+                class.as_deref().unwrap_or(&kind),
+                depth + 1,
+            )?;
             entry
                 .stop_reason
                 .into_iter()
@@ -116,20 +153,23 @@ impl Reader {
             .unwrap_or_default();
         let speaker = if self.live && speaker.is_empty() { "assistant" } else { speaker };
         let content = entry.content.or(entry.message);
-        match &*speaker.trim_end_matches("Chunk").trim_end_matches("Message").to_ascii_lowercase() {
-            "system" | "developer" => {}
-            "assistant" | "ai" | "model" | "agent" => self.assistant(&entry, content)?,
-            "user" | "human" => self.user(content)?,
-            "tool" | "function" => self.tool(&entry, content)?,
-            _ if !role.is_empty() => return Err(format!("`{role}` is not a known role")),
-            _ => self.responses_item(raw, &kind)?,
+        let speaker = speaker.strip_suffix("Chunk").unwrap_or(speaker);
+        let speaker = speaker.strip_suffix("Message").unwrap_or(speaker);
+        let is = |names: &[&str]| names.iter().any(|name| speaker.eq_ignore_ascii_case(name));
+        match raw {
+            _ if is(&["assistant", "ai", "model", "agent"]) => self.assistant(entry, content)?,
+            _ if is(&["user", "human"]) => self.user(content)?,
+            _ if is(&["tool", "function"]) => self.tool(entry, content)?,
+            _ if is(&["system", "developer"]) => {}
+            Some(item) if role.is_empty() => self.responses_item(item, &kind)?,
+            _ => return Err(format!("`{role}` is not a known role")),
         }
         if let Some(observation) = entry.observation {
             // In ATIF a result without a call's id comes from the environment, and not from a tool.
             let results = observation.read::<Observation<'_>>()?.results;
             let mut results: Vec<_> = results.iter().map(Block::result).collect();
             if results.iter().any(|result| !result.call_id.is_empty())
-                || entry.tool_calls.is_none_or(|calls| calls.is_empty())
+                || entry.tool_calls.as_ref().is_none_or(Vec::is_empty)
             {
                 results.retain(|result| !result.call_id.is_empty());
             }
@@ -187,7 +227,10 @@ impl Reader {
             .chain(&entry.invalid_tool_calls)
             .flatten()
             .chain(entry.function_call.as_deref());
-        let mut calls = listed.map(Block::call).collect::<Result<Vec<_>, _>>()?;
+        let mut calls = Vec::with_capacity(listed.size_hint().0);
+        for block in listed {
+            calls.push(block.call()?);
+        }
         let mut parts = parts(content)?;
         if calls.is_empty()
             && let Some(older) = entry.additional_kwargs

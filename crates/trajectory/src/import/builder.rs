@@ -30,7 +30,13 @@ pub(super) struct Builder {
 impl Builder {
     pub(super) fn of(messages: Vec<Message>) -> Record {
         let mut builder = Self::default();
-        builder.record.trajectory.calls.reserve(messages.len());
+        let calls = messages.iter().map(|message| match message {
+            Message::Assistant(reply) => reply.calls.len(),
+            _ => 0,
+        });
+        builder.ids.reserve_exact(calls.sum());
+        builder.record.trajectory.calls.reserve_exact(builder.ids.capacity());
+        builder.usages.reserve_exact(messages.len());
         messages.into_iter().for_each(|message| builder.push(message));
         builder.finish()
     }
@@ -38,6 +44,7 @@ impl Builder {
     pub(super) fn finish(mut self) -> Record {
         self.turn();
         self.record.trajectory.usage = Usage::sum(self.usages);
+        self.record.shrink_to_fit();
         self.record
     }
 

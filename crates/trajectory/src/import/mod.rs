@@ -7,7 +7,7 @@ mod spans;
 
 use std::path::Path;
 
-use dryturn_messages::wire::Raw;
+use dryturn_messages::wire::{Raw, Reader};
 
 use crate::{Record, Trajectory};
 use builder::Builder;
@@ -38,15 +38,12 @@ pub fn import_file(path: impl AsRef<Path>) -> Result<Vec<Record>, ImportError> {
 }
 
 fn read(text: &str) -> Result<Vec<Record>, String> {
+    if let Some(messages) = Reader::of_plain_list(text).filter(|messages| !messages.is_empty()) {
+        return Ok(vec![Builder::of(messages)]);
+    }
     let invalid = |cause| format!("it is not JSON or JSON Lines: {cause}");
     let mut gathered = Gathered::default();
-    // The usual case, a list, is split into its items by the same pass that checks it.
-    if let Some(Ok(items)) =
-        text.trim_start().starts_with('[').then(|| serde_json::from_str::<Vec<Raw<'_>>>(text))
-    {
-        gathered.list(&items)?;
-        return gathered.finish();
-    }
+
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Raw<'_>>();
     let (mut line, mut counted) = (1, 0);
     while let Some(document) = documents.next() {
@@ -79,14 +76,14 @@ pub(crate) fn lists_calls(json: &str) -> bool {
 struct Gathered {
     runs: Vec<Record>,
     /// Single messages, which make one run between them.
-    loose: dryturn_messages::wire::Reader,
+    loose: Reader,
     spans: spans::Spans,
 }
 
 impl Gathered {
     fn list(&mut self, items: &[Raw<'_>]) -> Result<(), String> {
         let first = *items.first().ok_or("the list is empty, so it is no transcript")?;
-        let mut reader = dryturn_messages::wire::Reader::default();
+        let mut reader = Reader::default();
         let run = match reader.entries(items) {
             Ok(()) if reader.messages.is_empty() => {
                 return Err("it has only system messages".to_owned());
@@ -121,7 +118,7 @@ impl Gathered {
         }
         match Document::of(raw)?.content(raw)? {
             Content::Run(run) => self.runs.push(*run),
-            Content::Trace => self.spans.add(&raw.read()?),
+            Content::Trace => self.spans.add(raw)?,
             Content::Message => self
                 .loose
                 .entry(raw)

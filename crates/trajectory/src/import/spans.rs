@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use dryturn_messages::wire::Raw;
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 #[derive(Default)]
@@ -26,11 +28,31 @@ pub(super) struct Spans {
     fed: bool,
 }
 
-/// The list under the first of `keys` that is there. Protobuf's JSON allows two spellings.
-fn list<'a>(object: &'a Value, keys: &[&str]) -> &'a [Value] {
-    keys.iter().find_map(|key| object[key].as_array()).map_or(&[], Vec::as_slice)
+/// An export, a resource or a scope. Only one span at a time becomes a `Value`, which is many times
+/// the size of its text.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"), expecting = "an object")]
+struct Level<'a> {
+    #[serde(rename = "resourceSpans", alias = "resource_spans", alias = "batches")]
+    #[serde(alias = "scopeSpans", alias = "scope_spans", alias = "instrumentationLibrarySpans")]
+    of_spans: Option<Vec<Level<'a>>>,
+    #[serde(
+        rename = "resourceLogs",
+        alias = "resource_logs",
+        alias = "scopeLogs",
+        alias = "scope_logs"
+    )]
+    of_logs: Option<Vec<Level<'a>>>,
+    spans: Option<Vec<Raw<'a>>>,
+    #[serde(alias = "logRecords")]
+    log_records: Option<Vec<Raw<'a>>>,
 }
 
+fn list<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+    object[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The first of `keys` that is there. Protobuf's JSON allows two spellings.
 fn text(object: &Value, keys: [&str; 2]) -> String {
     keys.iter()
         .find_map(|key| object.get(key))
@@ -56,9 +78,36 @@ fn plain(any: &Value) -> Value {
             .as_str()
             .and_then(|digits| digits.parse::<i64>().ok())
             .map_or_else(|| inner.clone(), Value::from),
-        "arrayValue" | "array_value" => list(inner, &["values"]).iter().map(plain).collect(),
-        "kvlistValue" | "kvlist_value" => attributes(list(inner, &["values"])).into(),
+        "arrayValue" | "array_value" => list(inner, "values").iter().map(plain).collect(),
+        "kvlistValue" | "kvlist_value" => attributes(list(inner, "values")).into(),
         _ => inner.clone(),
+    }
+}
+
+/// The trace and the span that a span or a log record names.
+fn owner(item: &Value) -> (String, String) {
+    (text(item, ["traceId", "trace_id"]), text(item, ["spanId", "span_id"]))
+}
+
+impl Span {
+    fn of(span: &Value) -> Self {
+        let ((trace, id), mut own) = (owner(span), attributes(list(span, "attributes")));
+        let events = list(span, "events").iter();
+        for (key, value) in events.flat_map(|event| attributes(list(event, "attributes"))) {
+            own.entry(key).or_insert(value);
+        }
+        let (code, time) = (&span["status"]["code"], |keys| text(span, keys).parse().unwrap_or(0));
+        Self {
+            trace,
+            id,
+            parent_id: text(span, ["parentSpanId", "parent_span_id"]),
+            parent: None,
+            name: span["name"].as_str().unwrap_or_default().to_owned(),
+            start: time(["startTimeUnixNano", "start_time_unix_nano"]),
+            end: time(["endTimeUnixNano", "end_time_unix_nano"]),
+            failed: code == 2 || code == "STATUS_CODE_ERROR" || own.contains_key("error.type"),
+            attributes: own,
+        }
     }
 }
 
@@ -67,56 +116,30 @@ impl Spans {
         self.fed
     }
 
-    pub(super) fn add(&mut self, export: &Value) {
+    pub(super) fn add(&mut self, export: Raw<'_>) -> Result<(), String> {
         self.fed = true;
-        let within = |outer, middle, inner| {
-            list(export, outer)
-                .iter()
-                .flat_map(move |it| list(it, middle))
-                .flat_map(move |it| list(it, inner))
-        };
-        let owner =
-            |it: &Value| (text(it, ["traceId", "trace_id"]), text(it, ["spanId", "span_id"]));
-        for span in within(
-            &["resourceSpans", "resource_spans", "batches"],
-            &["scopeSpans", "scope_spans", "instrumentationLibrarySpans"],
-            &["spans"],
-        ) {
-            let ((trace, id), mut own) = (owner(span), attributes(list(span, &["attributes"])));
-            for (key, value) in list(span, &["events"])
-                .iter()
-                .flat_map(|event| attributes(list(event, &["attributes"])))
-            {
-                own.entry(key).or_insert(value);
-            }
-            let code = &span["status"]["code"];
-            self.spans.push(Span {
-                trace,
-                id,
-                parent_id: text(span, ["parentSpanId", "parent_span_id"]),
-                parent: None,
-                name: span["name"].as_str().unwrap_or_default().to_owned(),
-                start: text(span, ["startTimeUnixNano", "start_time_unix_nano"])
-                    .parse()
-                    .unwrap_or(0),
-                end: text(span, ["endTimeUnixNano", "end_time_unix_nano"]).parse().unwrap_or(0),
-                failed: code == 2 || code == "STATUS_CODE_ERROR" || own.contains_key("error.type"),
-                attributes: own,
-            });
+        self.walk(export.read()?)
+    }
+
+    fn walk(&mut self, level: Level<'_>) -> Result<(), String> {
+        for span in level.spans.into_iter().flatten() {
+            self.spans.push(Span::of(&span.read()?));
         }
-        for record in within(
-            &["resourceLogs", "resource_logs"],
-            &["scopeLogs", "scope_logs"],
-            &["logRecords", "log_records"],
-        ) {
-            let mut logged = attributes(list(record, &["attributes"]));
-            if text(record, ["eventName", "event_name"]) == "gen_ai.choice"
-                || logged.get("event.name").is_some_and(|name| name == "gen_ai.choice")
-            {
-                logged.insert("gen_ai.choice".to_owned(), plain(&record["body"]));
-            }
-            self.logged.push((owner(record), logged));
+        for record in level.log_records.into_iter().flatten() {
+            self.log(&record.read()?);
         }
+        let mut inner = level.of_spans.into_iter().chain(level.of_logs).flatten();
+        inner.try_for_each(|level| self.walk(level))
+    }
+
+    fn log(&mut self, record: &Value) {
+        let mut logged = attributes(list(record, "attributes"));
+        if text(record, ["eventName", "event_name"]) == "gen_ai.choice"
+            || logged.get("event.name").is_some_and(|name| name == "gen_ai.choice")
+        {
+            logged.insert("gen_ai.choice".to_owned(), plain(&record["body"]));
+        }
+        self.logged.push((owner(record), logged));
     }
 
     /// The spans in the order in which they began, each once, linked to their parents.

@@ -2,6 +2,7 @@
 
 mod diff;
 mod expected;
+mod groups;
 mod mismatch;
 mod pairs;
 mod rules;

@@ -1,24 +1,26 @@
 //! The one pattern language: for expected calls, checks on values, and approval conditions.
 
 mod compare;
-mod digest;
+mod keys;
 mod number;
 mod parse;
+mod regex;
 mod test;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use regex::Regex;
+use ::regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::regex::compile_regex;
 pub use compare::same_value;
 pub use parse::PatternError;
 pub use test::Difference;
 
-pub(crate) use digest::{digest, hash, leaves};
+pub(crate) use keys::{Keys, hash, leaves};
 use number::Number;
 
 /// How much of an actual value a pattern has to account for.
@@ -68,7 +70,7 @@ enum Node {
 enum Operator {
     Any,
     Absent,
-    Regex(Regex),
+    Regex(Arc<Regex>),
     Contains(Node),
     Compare(fn(std::cmp::Ordering) -> bool, Number),
     Approx { value: f64, tolerance: f64 },

@@ -3,11 +3,13 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use regex::Regex;
 use serde_json::Value;
 
-use super::{Node, Number, Operator};
+use super::{Node, Number, Operator, compile_regex};
 use crate::{brief, did_you_mean};
+
+/// Each item of `$unordered` is tried on every value.
+const MAX_UNORDERED: usize = 1000;
 
 const OPERATORS: [&str; 12] = [
     "$any",
@@ -75,7 +77,7 @@ fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
         "$any" => Operator::Any,
         "$absent" => Operator::Absent,
         "$regex" => Operator::Regex(
-            Regex::new(operand.as_str().ok_or_else(|| needs("text"))?)
+            compile_regex(operand.as_str().ok_or_else(|| needs("text"))?)
                 .map_err(|cause| PatternError(format!("`$regex` cannot be used: {cause}")))?,
         ),
         "$contains" => Operator::Contains(node(operand)?),
@@ -88,6 +90,11 @@ fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
             return Err(needs("at least one pattern"));
         }
         "$one_of" => Operator::OneOf(list()?),
+        "$unordered" if operand.as_array().is_some_and(|items| items.len() > MAX_UNORDERED) => {
+            return Err(PatternError(format!(
+                "`$unordered` is past the limit of {MAX_UNORDERED} items"
+            )));
+        }
         "$unordered" => Operator::Unordered(list()?),
         "$literal" => return Err(PatternError("`$literal` must stand alone".to_owned())),
         _ if !name.starts_with('$') => {
