@@ -128,12 +128,18 @@ pub struct Table {
 
 impl Table {
     pub(crate) const MAX_ROWS: usize = 100_000;
+    const MAX_BYTES: usize = 16 << 20;
 
-    pub(crate) fn new(columns: Vec<String>, rows: Vec<Vec<Value>>) -> Result<Self, String> {
-        if rows.len() > Self::MAX_ROWS {
-            Err(format!("it gave more than the limit of {} rows", Self::MAX_ROWS))
-        } else {
-            Ok(Self { columns, rows })
+    /// A function to tell the size of each row before it is kept. It refuses one past the limits.
+    pub(crate) fn meter() -> impl FnMut(usize) -> Result<(), String> {
+        let (mut rows, mut bytes) = (0, 0);
+        move |size| {
+            (rows, bytes) = (rows + 1, bytes + size);
+            if rows <= Self::MAX_ROWS && bytes <= Self::MAX_BYTES {
+                return Ok(());
+            }
+            let (rows, mib) = (Self::MAX_ROWS, Self::MAX_BYTES >> 20);
+            Err(format!("it gave more than the limit of {rows} rows or {mib} MiB"))
         }
     }
 

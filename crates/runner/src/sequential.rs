@@ -24,8 +24,10 @@ impl Sequential {
             return Err("`bad` must be below `good`, and both from 0 to 1".to_owned());
         }
         let test = Self { good, bad, cap: MAX_RUNS };
-        let cap = test.runs_needed(good, Verdict::Pass).zip(test.runs_needed(bad, Verdict::Fail));
-        cap.map(|(a, b)| Self { cap: a.max(b), ..test }).ok_or_else(|| {
+        let cap = || {
+            Some(test.runs_needed(good, Verdict::Pass)?.max(test.runs_needed(bad, Verdict::Fail)?))
+        };
+        cap().map(|cap| Self { cap, ..test }).ok_or_else(|| {
             format!("`good` and `bad` are too close to tell apart in {MAX_RUNS} runs")
         })
     }
@@ -42,16 +44,19 @@ impl Sequential {
 
     /// The verdict after these runs, given that there was none before the last of them.
     pub fn verdict(&self, rate: Rate) -> Verdict {
-        // A count of 0 adds nothing, even where a rate of 0 or 1 makes the weight infinite.
-        let weigh =
-            |count: u32, ratio: f64| if count == 0 { 0.0 } else { f64::from(count) * ratio.ln() };
-        let evidence = weigh(rate.passed, self.good / self.bad)
-            + weigh(rate.runs() - rate.passed, (1.0 - self.good) / (1.0 - self.bad));
+        let evidence = self.evidence(rate.passed.into(), (rate.runs() - rate.passed).into());
         match -RISK.ln() {
             enough if evidence >= enough => Verdict::Pass,
             enough if evidence <= -enough => Verdict::Fail,
             _ => Verdict::Undecided,
         }
+    }
+
+    /// The logarithm of how much likelier these counts are for a good agent than for a bad one.
+    fn evidence(&self, passed: f64, failed: f64) -> f64 {
+        // A count of 0 adds nothing, even where a rate of 0 or 1 makes the weight infinite.
+        let weigh = |count: f64, ratio: f64| if count == 0.0 { 0.0 } else { count * ratio.ln() };
+        weigh(passed, self.good / self.bad) + weigh(failed, (1.0 - self.good) / (1.0 - self.bad))
     }
 
     /// How many more runs are needed whatever they show. That many can run at once, and none is wasted.
@@ -68,6 +73,11 @@ impl Sequential {
 
     /// The fewest runs by which an agent of this rate has had the `right` verdict often enough.
     fn runs_needed(&self, truth: f64, right: Verdict) -> Option<u32> {
+        // If even the evidence that all the runs are expected to give is too little, so is most.
+        let most = f64::from(MAX_RUNS);
+        if self.evidence(truth * most, (1.0 - truth) * most).abs() < -RISK.ln() {
+            return None;
+        }
         // The chance of each count of passes, from `fewest` up, among tests that are still open.
         let (mut open, mut fewest, mut correct) = (vec![1.0], 0, 0.0);
         (1..=MAX_RUNS).find(|&runs| {

@@ -3,6 +3,8 @@
 
 mod eval;
 mod init;
+#[cfg(target_os = "linux")]
+mod limits;
 mod live;
 mod paths;
 #[cfg(feature = "postgres")]

@@ -26,6 +26,8 @@ scenarios:
       - no_hallucinated_price
 "#;
 
+const BINARY: &str = env!("CARGO_BIN_EXE_dryturn");
+
 pub(crate) struct Project(TempDir);
 
 pub(crate) struct Ran {
@@ -64,7 +66,18 @@ impl Project {
 
     /// The binary with these arguments, as a shell would split them, and no key in its environment.
     pub(crate) fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_dryturn"));
+        self.inside(Command::new(BINARY), arguments)
+    }
+
+    /// Runs the binary with 512 MiB to allocate and 30 seconds of processor time.
+    pub(crate) fn run_capped(&self, arguments: &str) -> Ran {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", "ulimit -d 524288 && ulimit -t 30 && exec \"$0\" \"$@\"", BINARY]);
+        // Each thread's stack counts against the cap.
+        Ran::of(self.inside(shell, arguments).env("TOKIO_WORKER_THREADS", "2"))
+    }
+
+    fn inside(&self, mut command: Command, arguments: &str) -> Command {
         command
             .args(shlex::split(arguments).unwrap())
             .current_dir(&self.0)
@@ -83,7 +96,7 @@ impl Ran {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self {
-            code: output.status.code().unwrap(),
+            code: output.status.code().unwrap_or(-1),
             stdout: text(output.stdout),
             stderr: text(output.stderr),
         }

@@ -93,6 +93,12 @@ impl Source {
     }
 }
 
+fn past_a_limit() -> String {
+    format!(
+        "the file is past a limit: {MAX_DEPTH} levels of nesting, {MAX_NODES} values, or a million values from aliases"
+    )
+}
+
 /// The library's words, except where they speak of Rust.
 fn explain(error: &Error) -> String {
     let unknown = |kind, name: &str, known: &[&str]| match did_you_mean(name, known.iter().copied())
@@ -131,11 +137,9 @@ fn explain(error: &Error) -> String {
         Error::Unexpected { expected: "string scalar", .. } => {
             "expected text; put it in quotes if it has `: ` or begins with a bracket".to_owned()
         }
-        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
-            format!(
-                "the file is past a limit: {MAX_DEPTH} levels of nesting, {MAX_NODES} values, or a million values from aliases"
-            )
-        }
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => past_a_limit(),
+        // The scanner reads ahead of the budget, and has a limit of its own.
+        Error::ExternalMessage { msg, .. } if msg.contains("recursion limit") => past_a_limit(),
         other => UserMessageFormatter.format_message(other).into_owned(),
     }
 }

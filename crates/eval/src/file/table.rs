@@ -5,6 +5,7 @@ use std::path::Path;
 
 use dryturn_messages::parse_json;
 use dryturn_trajectory::no_such;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::source::Source;
@@ -12,6 +13,8 @@ use crate::{LoadError, Place};
 
 /// How many rows of titles and notes may stand above the header.
 const HEADER_WITHIN: usize = 20;
+const MAX_ROWS: usize = 1_000_000;
+const MAX_CELLS: usize = 10_000_000;
 /// Added as a last line. A quote that is never closed swallows it, along with the rows between.
 const END: &str = "\u{1}end";
 
@@ -42,15 +45,28 @@ pub fn read_rows(path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
     }
 }
 
+/// Refuses a file by its counts, before it is held as rows that are many times its size.
+fn admit(rows: usize, cells: usize, file: &Place) -> Result<(), LoadError> {
+    if rows > MAX_ROWS || cells > MAX_CELLS {
+        return Err(
+            file.error(format!("the file is past a limit: {MAX_ROWS} rows or {MAX_CELLS} cells"))
+        );
+    }
+    Ok(())
+}
+
 fn json(text: &str, file: &Place) -> Result<Vec<Value>, LoadError> {
     let fault = |line: usize, cause: serde_json::Error| {
         Place { line: (line + cause.line()) as u32, column: cause.column() as u32, ..file.clone() }
             .error(cause)
     };
     if text.trim_start().starts_with('[') {
+        let rows: Vec<IgnoredAny> = serde_json::from_str(text).map_err(|cause| fault(0, cause))?;
+        admit(rows.len(), 0, file)?;
         return parse_json(text).and_then(serde_json::from_value).map_err(|cause| fault(0, cause));
     }
     let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+    admit(lines.clone().count(), 0, file)?;
     lines.map(|(before, line)| parse_json(line).map_err(|cause| fault(before, cause))).collect()
 }
 
@@ -125,8 +141,11 @@ fn delimited(
             .replace("\r\n", "\n")
             .into()
     };
-    let mut rows = Vec::new();
-    for record in records(separator).skip(above + 1).filter(|record| record.as_slice() != END) {
+    let body = || records(separator).skip(above + 1).filter(|record| record.as_slice() != END);
+    let count = body().take(MAX_ROWS + 1).count();
+    admit(count, count * names.len(), file)?;
+    let mut rows = Vec::with_capacity(count);
+    for record in body() {
         // The reader counts from the end of the record before, which blank lines may follow.
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let start =

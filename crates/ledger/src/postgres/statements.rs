@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::error::Error;
+use std::pin::pin;
 use std::sync::LazyLock;
 
 use dryturn_messages::json_text;
+use futures_util::TryStreamExt;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 use tokio_postgres::Transaction;
@@ -88,19 +90,16 @@ async fn table(
         aliases.join(", "),
         Table::MAX_ROWS + 1
     );
-    let cells = |row: &tokio_postgres::Row| {
-        let mut object: Map<String, Value> = serde_json::from_str(row.try_get(0).map_err(failed)?)
-            .map_err(|cause| cause.to_string())?;
-        Ok(aliases.iter().map(|alias| object.remove(alias).unwrap_or_default()).collect())
-    };
-    let rows = transaction
-        .query(&as_json, &values)
-        .await
-        .map_err(failed)?
-        .iter()
-        .map(cells)
-        .collect::<Result<_, String>>()?;
-    Ok((Table::new(columns, rows)?, 0))
+    let mut query = pin!(transaction.query_raw(&as_json, values).await.map_err(failed)?);
+    let (mut rows, mut meter) = (Vec::new(), Table::meter());
+    while let Some(row) = query.try_next().await.map_err(failed)? {
+        let json: &str = row.try_get(0).map_err(failed)?;
+        meter(json.len())?;
+        let mut object: Map<String, Value> =
+            serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+        rows.push(aliases.iter().map(|alias| object.remove(alias).unwrap_or_default()).collect());
+    }
+    Ok((Table { columns, rows }, 0))
 }
 
 pub(super) async fn run(transaction: &Transaction<'_>, sql: &str, arguments: &Value) -> WorkResult {

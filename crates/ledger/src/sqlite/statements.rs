@@ -62,12 +62,23 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> 
 
 fn table(statement: &mut Statement<'_>) -> Result<Table, String> {
     let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
-    let cells = |row: &rusqlite::Row<'_>| {
-        (0..columns.len()).map(|column| row.get_ref(column).map(cell)).collect()
-    };
-    let rows: Vec<_> =
-        statement.raw_query().map(cells).take(Table::MAX_ROWS + 1).collect().map_err(explain)?;
-    Table::new(columns, rows)
+    let (mut query, mut rows, mut meter) = (statement.raw_query(), Vec::new(), Table::meter());
+    while let Some(row) = query.next().map_err(explain)? {
+        let cells = (0..columns.len()).map(|column| row.get_ref(column));
+        let cells: Vec<_> = cells.collect::<Result<_, _>>().map_err(explain)?;
+        meter(cells.iter().map(size).sum())?;
+        rows.push(cells.into_iter().map(cell).collect());
+    }
+    Ok(Table { columns, rows })
+}
+
+/// Roughly its size as JSON, in which a blob is a list of numbers.
+fn size(value: &ValueRef<'_>) -> usize {
+    match value {
+        ValueRef::Text(text) => text.len(),
+        ValueRef::Blob(bytes) => 4 * bytes.len(),
+        _ => 4,
+    }
 }
 
 fn cell(value: ValueRef<'_>) -> Value {

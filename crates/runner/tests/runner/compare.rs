@@ -67,3 +67,28 @@ fn an_unchanged_agent_is_called_worse_at_most_one_time_in_twenty() {
         assert!(worse * 20 <= trials);
     }
 }
+
+#[test]
+fn many_runs_get_nearly_the_exact_p_in_either_direction() {
+    for (base, new, change) in [(5000, 4850, Change::Worse), (4850, 5000, Change::Better)] {
+        let comparison = compare(&[(rate(base, 10_000), rate(new, 10_000))]);
+        // Fisher's test, summed in whole numbers.
+        assert!(
+            (comparison.p - 0.035_079).abs() < 1e-5 && comparison.change == change,
+            "{comparison:?}"
+        );
+    }
+    // No exact sum over these would ever end.
+    let many = vec![(rate(50, 100), rate(49, 100)); 20_000];
+    assert_eq!(compare(&many).change, Change::Worse);
+}
+
+#[test]
+fn holms_correction_weighs_each_case_by_the_number_still_untested() {
+    let alone = [(20, 10), (20, 13), (18, 16)].map(|(base, new)| (rate(base, 20), rate(new, 20)));
+    let too_few_to_tell = (rate(1, 1), rate(0, 1));
+    let together = compare(&[alone[1], too_few_to_tell, alone[0], alone[2]]).cases;
+    for (at, case, tests) in [(2, alone[0], 3.0), (0, alone[1], 2.0)] {
+        assert!((together[at].1 / compare(&[case]).p - tests).abs() < 1e-9, "{together:?}");
+    }
+}

@@ -1,4 +1,4 @@
-use dryturn_runner::{Goal, Rate, Spread, Verdict};
+use dryturn_runner::{Goal, Rate, Sequential, Series, Spread, Verdict, parse_runs};
 
 use crate::rate;
 
@@ -62,4 +62,65 @@ fn percentiles_are_by_nearest_rank() {
         Some(Spread { mean: 10.5, p50: 10.0, p95: 19.0 })
     );
     assert_eq!(Spread::of([None]), None);
+}
+
+#[test]
+fn a_goal_that_can_be_met_is_taken_and_put_in_words() {
+    let (five, test) = (Goal::runs(5), Sequential::new(0.9, 0.7).unwrap());
+    for (goal, words) in [
+        (five, "every run".to_owned()),
+        (five.success_rate(0.805), "80.5%".to_owned()),
+        (five.success_rate(0.8).confidence(0.95), "80% with 95% confidence".to_owned()),
+        (Goal::until_sure(test), format!("to tell 90% from 70% within {} runs", test.cap())),
+    ] {
+        assert_eq!((goal.verify(), goal.to_string()), (Ok(()), words));
+    }
+    assert_eq!(
+        [five, Goal::until_sure(test)].map(|goal| goal.with_runs(7).most_runs()),
+        [7, test.cap()]
+    );
+    assert!(Goal::until_sure(test).success_rate(0.8).verify().is_err());
+}
+
+#[test]
+fn a_number_of_runs_is_a_name_or_a_number_within_the_limit() {
+    let read =
+        ["quick", "release", "100000", "100001", "0", "2.5"].map(|text| parse_runs(text).ok());
+    assert_eq!(read, [Some(5), Some(20), Some(100_000), None, None, None]);
+}
+
+#[test]
+fn the_mean_by_k_leaves_out_cases_without_runs_and_stops_at_the_fewest() {
+    let means = Rate::mean_by_k(&[rate(1, 2), rate(0, 0), rate(4, 4)], Rate::pass_hat_k);
+    assert_eq!(means, [0.75, 0.5]);
+    assert_eq!(rate(3, 3).to_string(), "3/3 = 100% (44% to 100%)");
+}
+
+#[test]
+fn a_series_that_is_cut_short_never_passes_and_fails_only_past_mending() {
+    let cut_short = |goal, results: &[bool]| {
+        let mut series = Series::new(goal);
+        for &passed in results {
+            let number = series.begin().unwrap();
+            series.finish(number, (), passed);
+        }
+        series.conclude().0
+    };
+    let four_of_five = Goal::runs(5).success_rate(0.8);
+    assert_eq!(cut_short(four_of_five, &[true; 4]), Verdict::Undecided);
+    assert_eq!(cut_short(four_of_five, &[true, false]), Verdict::Undecided);
+    assert_eq!(cut_short(four_of_five, &[false]), Verdict::Undecided);
+    assert_eq!(cut_short(four_of_five, &[false, false]), Verdict::Fail);
+    let until_sure = Goal::until_sure(Sequential::new(0.9, 0.7).unwrap());
+    assert_eq!(cut_short(until_sure, &[false, false]), Verdict::Undecided);
+}
+
+#[test]
+fn a_series_begins_only_the_runs_that_it_is_sure_to_need() {
+    // Three failures would settle it.
+    let mut series = Series::<()>::new(Goal::until_sure(Sequential::new(0.9, 0.7).unwrap()));
+    assert_eq!(std::iter::from_fn(|| series.begin()).collect::<Vec<_>>(), [1, 2, 3]);
+    assert!(!series.has_begun_all());
+    (1..=3).for_each(|number| series.finish(number, (), false));
+    assert!(series.has_begun_all() && series.conclude().0 == Verdict::Fail);
 }

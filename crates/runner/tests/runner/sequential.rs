@@ -50,5 +50,6 @@ fn a_clear_case_takes_at_most_twenty_runs_on_average() {
 
 #[test]
 fn rates_that_cannot_be_told_apart_are_refused() {
+    assert!(Sequential::new(0.5001, 0.5).is_err_and(|why| why.contains("too close")));
     assert!(Sequential::new(0.7, 0.9).is_err() && Sequential::new(f64::NAN, 0.1).is_err());
 }
