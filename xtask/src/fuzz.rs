@@ -1,15 +1,18 @@
-//! `cargo xtask fuzz`: seeded damage to good inputs, fed to every parser of ours. None may panic.
+//! `cargo xtask fuzz`: seeded damage to good inputs, fed to every parser of ours. None may panic or hang.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
 
 use anyhow::ensure;
-use dryturn::eval::{FailureKind, Plan, read_rows};
+use dryturn::eval::{FailureKind, KeptRun, Plan, read_rows};
 use dryturn::messages::wire::{Api, Incoming};
-use dryturn::messages::{History, Message, Request, ToolResult};
 use dryturn::prelude::*;
 use dryturn::trajectory::{Answer, CallsSeen, Expected, Record, Turn, TurnState, import};
 use fastrand::Rng;
+
+use crate::transcripts::{FORMATS, request};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,6 +26,8 @@ pub(crate) struct Args {
     transcripts: Vec<PathBuf>,
 }
 
+/// A parser that takes this long over one small input has hung.
+const HUNG: Duration = Duration::from_secs(30);
 const APIS: [Api; 3] = [Api::Chat, Api::Responses, Api::Messages];
 const AWKWARD: [&str; 20] = [
     "null",
@@ -80,32 +85,37 @@ fn replace(json: &mut Value, new: Value, random: &mut Rng) {
 }
 
 fn requests() -> Vec<(Api, String)> {
-    let mut reply = Reply::text("One moment.").and_call("refund", json!({"pence": 42}));
-    reply.calls[0].id = "a".to_owned();
-    let mut history = History::default();
-    let result = ToolResult {
-        call_id: "a".to_owned(),
-        content: json!({"paid": true}),
-        ..ToolResult::default()
-    };
-    [Message::User("Hi.".to_owned()), Message::Assistant(reply), Message::Tool(result)]
-        .into_iter()
-        .for_each(|message| history.push(message));
-    let request = Request { instructions: "Be kind.", ..Request::new(&history) };
-    APIS.into_iter()
-        .flat_map(|api| {
-            [false, true].map(|stream| (api, api.request("m", request, None, stream).to_string()))
-        })
-        .collect()
+    let both = |api| [false, true].map(|stream| (api, request(api, 1, stream).to_string()));
+    APIS.into_iter().flat_map(both).collect()
+}
+
+/// Ends the process with the last thing that it was sent, if nothing follows that in time.
+fn watchdog() -> Sender<String> {
+    let (sender, received) = channel();
+    std::thread::spawn(move || {
+        let mut last = String::new();
+        loop {
+            match received.recv_timeout(HUNG) {
+                Ok(next) => last = next,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+        }
+        eprintln!("{last}");
+        std::process::exit(1);
+    });
+    sender
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let (scratch, mut random) = (tempfile::tempdir()?, Rng::with_seed(args.seed));
+    let watch = watchdog();
     let mut fuzz = |parser: &str, samples: Vec<String>, read: &dyn Fn(&str) -> bool| {
         let mut accepted = 0;
         for sample in samples.iter().cycle().take(args.rounds) {
             let input =
                 (0..random.u8(1..4)).fold(sample.clone(), |text, _| damage(&text, &mut random));
+            watch.send(format!("{parser}: no end on {input:?}"))?;
             let outcome = catch_unwind(AssertUnwindSafe(|| read(&input)));
             accepted += usize::from(
                 outcome.map_err(|_| anyhow::anyhow!("{parser}: a panic on {input:?}"))?,
@@ -120,6 +130,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let saved = |name: &str, text: &str| {
         Some(scratch.path().join(name)).filter(|path| std::fs::write(path, text).is_ok())
     };
+    let loads = |text: &str| {
+        saved("a.eval.yaml", text)
+            .is_some_and(|file| Plan::load(&[Suite::default()], &[file]).is_ok())
+    };
     let reply = Reply::text("So.").and_call("refund", json!({"pence": 42}));
     let asked: Vec<String> = requests().into_iter().map(|(_, body)| body).collect();
     let answered: Vec<String> = requests()
@@ -129,9 +143,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         .collect();
     let logs =
         args.transcripts.iter().map(std::fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+    let formats = FORMATS.map(|(_, write)| write(2).to_string());
     let path: dryturn::trajectory::Trajectory = asked[0].parse()?;
 
-    fuzz("transcripts", [&asked[..], &answered, &logs].concat(), &|text| import(text).is_ok())?;
+    fuzz("transcripts", [&formats[..], &answered, &logs].concat(), &|text| import(text).is_ok())?;
     fuzz("requests", asked, &|text| {
         APIS.into_iter()
             .flat_map(|api| Incoming::read(api, text))
@@ -184,11 +199,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     fuzz(
         "scenario files",
         vec![kept("templates/dryturn.yaml")? + &kept("templates/refunds.yaml")?],
-        &|text| {
-            saved("a.eval.yaml", text)
-                .is_some_and(|file| Plan::load(&[Suite::default()], &[file]).is_ok())
-        },
+        &loads,
     )?;
+    let template = "scenarios: [{name: '{{a}}', dataset: t.json, input: 'So {{ b|json }}', script: [text: '{{a}}'], expect: [regex: '^{{a}}']}]";
+    std::fs::write(scratch.path().join("t.json"), r#"[{"a": "é(", "b": "[1]"}]"#)?;
+    fuzz("templates", vec![template.to_owned()], &loads)?;
+    fuzz("kept runs", vec![kept("tests/stored/1/runs/paid/run.json")?], &|text| {
+        saved("run.json", text).is_some() && KeptRun::read(scratch.path()).is_ok()
+    })?;
     fuzz("reports", vec![kept("tests/stored/1/report.json")?], &|text| {
         saved("r.json", text).is_some_and(|file| render(&file))
     })

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use dryturn_judge::*;
 use dryturn_messages::{Reply, Request, Stop};
 use dryturn_model::{Embedder, Embeddings, Model, ModelError};
+use proptest::test_runner::{Config, RngSeed};
 
 const YES: &str = r#"{"verdict": "yes", "score": 1, "reason": "Good."}"#;
 const NO: &str = r#"{"verdict": "no", "score": 0, "reason": "Bad."}"#;
@@ -169,4 +170,19 @@ fn calibration_agrees_with_a_worked_example() {
             < 0.1
     );
     assert_eq!(Calibration { true_passes: 9, ..Calibration::default() }.kappa(), None);
+}
+
+proptest::proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(10), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn a_verdict_is_read_only_where_it_is_the_whole_reply(reason in "\\PC*", more in "[^\\s`json]\\PC{0,9}") {
+        let reply = serde_json::json!({"verdict": "yes", "reason": reason}).to_string();
+        for whole in [format!(" {reply}\n"), format!("```json\n{reply}\n```")] {
+            proptest::prop_assert_eq!(Verdict::parse(&whole), Ok(Verdict::yes_if(true, &reason)));
+        }
+        for part in [format!("{more}{reply}"), format!("{reply}{more}"), format!("```{reply}``` {more}.")] {
+            proptest::prop_assert!(Verdict::parse(&part).is_err(), "{}", part);
+        }
+    }
 }

@@ -49,7 +49,7 @@ fn the_schemas_take_real_files_and_refuse_typos() {
     let with = |keys: &str| check("schema", &format!("scenarios: [{{name: 7, {keys}}}]"));
     assert_eq!(
         with(
-            "timeout: 30, human: [cancel], expect: [parked, is_json, turn_completed, not: {contains: [1, a]}]"
+            "timeout: 30, human: [cancel], expect: [parked, is_json, turn_completed, not: {contains: [1, a]}, regex: {pattern: a}]"
         ),
         Ok(())
     );

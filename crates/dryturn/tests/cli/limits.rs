@@ -59,10 +59,12 @@ fn nesting() {
     }
     dataset("a.json", &format!(r#"[{{"input": {}}}]"#, deep(1_000_000))).ends(2, "recursion limit");
     let call = format!(r#"[{{"name": "t", "arguments": {{"a": {}}}}}]"#, deep(1_000_000));
-    let project = Project::with(&[("deep.json", &deep(1_000_000)), ("call.json", &call)]);
+    let log = format!(r#"[{{"role": "assistant", "tool_calls": {call}}}]"#);
+    let project =
+        Project::with(&[("deep.json", &deep(1_000_000)), ("call.json", &call), ("log.json", &log)]);
     project.run_capped("trajectory deep.json").ends(2, "nest too deeply");
-    project.run_capped("trajectory call.json").ends(0, r#""status": "invalid""#);
-    project.run_capped("match call.json call.json").ends(2, "recursion limit");
+    project.run_capped("trajectory log.json").ends(0, r#""status": "invalid""#);
+    project.run_capped("match log.json call.json").ends(2, "recursion limit");
 }
 
 #[test]

@@ -40,6 +40,16 @@ fn any_scalar_is_text(schema: &mut Schema) {
     }
 }
 
+/// Adds the other names of a key, which schemars does not take from `#[serde(alias)]`.
+pub(super) fn aliases(key: &'static str, others: &'static [&str]) -> impl FnMut(&mut Schema) {
+    move |schema| {
+        schema.remove("required");
+        if let Some(keys) = schema.get_mut("properties") {
+            others.iter().for_each(|other| keys[other] = keys[key].clone());
+        }
+    }
+}
+
 /// A schema that stands in line, under the name of what it wraps.
 macro_rules! inline {
     ($wrapper:ident, |$generator:ident| $schema:expr) => {

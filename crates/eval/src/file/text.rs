@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::forms::{At, Form, NoKeys};
+use super::schema::aliases;
 use super::source::Source;
 use crate::{Check, LoadError, checks};
 
@@ -14,6 +15,7 @@ pub(super) type Judged = Option<Box<At<Form<JudgedSpec>>>>;
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = aliases("value", &["values", "pattern"]))]
 pub(super) struct TextsSpec {
     /// Text, or a list of texts.
     #[serde(alias = "values", alias = "pattern")]
@@ -24,6 +26,7 @@ pub(super) struct TextsSpec {
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = aliases("actual", &["latency"]))]
 pub(super) struct LimitSpec {
     /// The bound.
     value: Option<f64>,
@@ -38,6 +41,7 @@ pub(super) struct LimitSpec {
 
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = aliases("threshold", &["value"]))]
 pub(super) struct JudgedSpec {
     /// For `rubric`: what the answer must meet.
     criteria: Option<String>,

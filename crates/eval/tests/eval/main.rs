@@ -11,6 +11,7 @@ mod files;
 mod human;
 mod never_green;
 mod prices;
+mod properties;
 mod rust;
 mod support;
 mod text;

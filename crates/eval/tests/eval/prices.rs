@@ -4,7 +4,7 @@ use dryturn_eval::checks::no_hallucinated_price;
 use dryturn_trajectory::{Answer, Call, Record, Turn, TurnState};
 use serde_json::{Value, json};
 
-fn grounded(seen: &Value, answer: Answer) -> bool {
+pub(crate) fn grounded(seen: &Value, answer: Answer) -> bool {
     let record = Record {
         turns: vec![Turn {
             input: String::new(),

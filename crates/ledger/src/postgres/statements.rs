@@ -126,3 +126,23 @@ pub(super) async fn query(transaction: &Transaction<'_>, sql: &str) -> WorkResul
         Ok(json!(table))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(10), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn nothing_in_quotes_is_a_parameter_a_comment_or_an_end(text in "(:a|--|/\\*|\\$\\$|[;'\"\\\\\n]|\\PC){0,8}") {
+            let (literal, name) = (text.replace('\'', "''"), text.replace('"', "\"\""));
+            let sql = |parameter| format!("SELECT '{literal}'::text AS \"{name}\", {parameter}");
+            let arguments = serde_json::json!({"a": text});
+            let statements = super::split(&(sql(":a") + "; -- :b;"), &arguments).map_err(TestCaseError::fail)?;
+            let read: Vec<_> = statements.iter().map(|(sql, values)| (sql.clone(), values.len())).collect();
+            prop_assert_eq!(read, [(sql("$1"), 1)]);
+        }
+    }
+}

@@ -8,3 +8,4 @@ mod matching;
 mod oracle;
 mod otel;
 mod patterns;
+mod properties;
