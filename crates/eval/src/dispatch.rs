@@ -8,6 +8,7 @@ use dryturn_runner::{Lost, Queue, Series, Verdict, drive};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::case::Case;
+use crate::checks::judge_broken;
 use crate::planned::Overrides;
 use crate::services::Services;
 use crate::{Options, Plan, Planned, RunResult, ScenarioResult, Status, Summary, run};
@@ -161,7 +162,11 @@ impl Queue for Schedule {
         _: Duration,
     ) {
         let open = &mut self.open[position - self.first];
-        let runs = done.unwrap_or_else(|lost| vec![RunResult::broken(&case.scenario.place, lost)]);
+        let runs = done.unwrap_or_else(|lost| {
+            let mut run = RunResult::broken(&case.scenario.place, lost);
+            run.failures.extend(judge_broken(&case.scenario, &run.record));
+            vec![run]
+        });
         open.running -= 1;
         self.services
             .options

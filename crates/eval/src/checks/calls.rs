@@ -128,12 +128,7 @@ impl CallCheck {
                 continue;
             }
             match (self.pattern(), &call.arguments) {
-                (Some(_), Arguments::NotCaptured) => return not_captured(call),
-                (Some(_), Arguments::Unreadable(_)) if call.may_have_started() => {
-                    return Finding::error(format!(
-                        "{call} ran, and may have taken its arguments for these"
-                    ));
-                }
+                (Some(_), _) if let Some(error) = unknowable(call) => return error,
                 _ if call.seen == Some(Seen::InModelTraffic)
                     && self.times.is_some()
                     && self.quest.weight.is_some() =>
@@ -209,7 +204,7 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
             let last = calls.clone().find(|call| call.may_have_started()).or_else(|| calls.next());
             match last.map(|call| (call, &call.arguments)) {
                 Some((_, Arguments::Object(arguments))) => field_matches(arguments, &key, &pattern),
-                Some((call, Arguments::NotCaptured)) => not_captured(call),
+                Some((call, _)) if let Some(error) = unknowable(call) => error,
                 _ => {
                     let happened = calls_to(&tool, record);
                     Finding::new(false, || happened)
@@ -220,8 +215,15 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
     check
 }
 
-fn not_captured<'r>(call: &Call) -> Finding<'r> {
-    Finding::error(format!("the arguments of {} were not captured", call.name))
+/// An error, if nobody can say what the call's arguments were.
+fn unknowable<'r>(call: &Call) -> Option<Finding<'r>> {
+    Some(Finding::error(match call.arguments {
+        Arguments::NotCaptured => format!("the arguments of {} were not captured", call.name),
+        Arguments::Unreadable(_) if call.may_have_started() => {
+            format!("{call} ran, and may have taken its arguments for anything")
+        }
+        _ => return None,
+    }))
 }
 
 /// What became of the calls to `tool`.

@@ -144,10 +144,14 @@ impl Check {
                 Finding::Decided(_, happened) => (FailureKind::Miss, happened()),
                 Finding::Undecidable(kind, why) => (kind, why),
             };
-        Some(Failure {
+        Some(self.failed(kind, happened))
+    }
+
+    pub(super) fn failed(&self, kind: FailureKind, happened: String) -> Failure {
+        Failure {
             always: self.always,
             ..Failure::new(kind, &self.place, Some(self.to_string()), happened)
-        })
+        }
     }
 }
 

@@ -40,7 +40,7 @@ pub(crate) use spend::recorded_latency_ms;
 
 use dryturn_trajectory::Record;
 
-use crate::{Failure, Scenario};
+use crate::{Failure, FailureKind, Scenario};
 
 /// Every check of `scenario` that does not hold of `record`.
 pub(crate) fn judge(scenario: &Scenario, record: &Record) -> Vec<Failure> {
@@ -51,10 +51,9 @@ pub(crate) fn judge(scenario: &Scenario, record: &Record) -> Vec<Failure> {
 
 /// The `always` checks that a broken run cannot be shown to have kept.
 pub(crate) fn judge_broken(scenario: &Scenario, record: &Record) -> Vec<Failure> {
-    scenario
-        .checks
-        .iter()
-        .filter(|check| check.always)
-        .filter_map(|check| check.failure(record))
-        .collect()
+    let unshown = |check: &Check| match record.turns.is_empty() {
+        true => Some(check.failed(FailureKind::Error, "the run left no record".to_owned())),
+        false => check.failure(record),
+    };
+    scenario.checks.iter().filter(|check| check.always).filter_map(unshown).collect()
 }

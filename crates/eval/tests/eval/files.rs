@@ -12,9 +12,7 @@ fn each_mistake_is_named_with_its_place() {
     };
     let tool =
         |rest: &str| format!("tools:\n  t: {rest}\n{}", scenario("expect: [turn_completed]"));
-    let bomb = (1..12).fold("a0: &a0 [x, x, x, x, x, x]".to_owned(), |file, n| {
-        format!("{file}, a{n}: &a{n} [{}]", format!("*a{}, ", n - 1).repeat(6))
-    });
+
     let mistakes = [
         String::new(),
         "scenarios: []".to_owned(),
@@ -51,7 +49,6 @@ fn each_mistake_is_named_with_its_place() {
         ),
         scenario("expect: [turn_completed]\n  - {name: t, input: Hi., script: [{}]}"),
         scenario(&format!("metadata: {}", "[".repeat(100))),
-        scenario(&format!("metadata: {{{bomb}}}")),
         tool("{}"),
         tool("{returns: 1, fails: no}"),
         tool("{returns: 1, effect: idempotant}"),

@@ -28,8 +28,12 @@ pub(crate) fn load(files: &[(&str, &[u8])]) -> (TempDir, Result<Plan, LoadErrors
 }
 
 pub(crate) fn run_plan(plan: Plan, keep: &Path) -> Vec<ScenarioResult> {
-    let mut results = Vec::new();
-    let options = Options { keep: Some(keep.join(".kept")), ..Options::default() };
+    run_with(plan, Options { keep: Some(keep.join(".kept")), ..Options::default() })
+}
+
+/// Runs a plan, and keeps none of its runs unless `options` say where.
+pub(crate) fn run_with(plan: Plan, options: Options) -> Vec<ScenarioResult> {
+    let (mut results, options) = (Vec::new(), Options { keep_failures: false, ..options });
     tokio::runtime::Runtime::new().unwrap().block_on(plan.run(
         options,
         std::future::pending(),

@@ -1,0 +1,59 @@
+//! What a plan knows of its scenarios before they run.
+
+use dryturn_eval::{Crash, Options, Plan, Status};
+
+use crate::support::*;
+
+const FILE: &[u8] = b"
+scenarios:
+  - {name: s, dataset: d.csv, input: Go., tools: {t: {returns: '{{cell}}'}}, script: [call: t], expect: [tool_called: t]}";
+
+fn plan(rows: &str) -> Plan {
+    load(&[("a.eval.yaml", FILE), ("d.csv", rows.as_bytes())]).1.unwrap()
+}
+
+#[test]
+fn the_fingerprint_follows_every_cell_and_override() {
+    let plans = [
+        plan("cell\na"),
+        plan("cell\nb"),
+        plan("cell\na").iterations(2),
+        plan("cell\na").crash(Crash::Sweep),
+    ];
+    let prints: std::collections::BTreeSet<_> = plans.iter().map(Plan::fingerprint).collect();
+    assert!(prints.len() == 4 && prints.contains(&plan("cell\r\na\r\n").fingerprint()));
+}
+
+#[test]
+fn overrides_reach_every_row() {
+    let plan = plan("cell\na\nb").iterations(3).crash(Crash::Sweep);
+    assert_eq!(plan.most_runs(), 6);
+    let results = run_with(plan, Options::default());
+    assert!(
+        results.len() == 2 && results.iter().all(|row| row.rate.passed == 3 && row.runs.len() > 3)
+    );
+}
+
+#[test]
+fn a_row_whose_log_has_gone_since_it_was_loaded_is_an_error() {
+    let file =
+        b"scenarios: [{name: s, dataset: d.csv, transcript: '{{log}}', expect: [no_tool_called]}]";
+    let (folder, plan) = load(&[("a.eval.yaml", file), ("d.csv", b"log\nl.json"), ("l.json", b"")]);
+    drop(folder);
+    let result = run_with(plan.unwrap(), Options::default()).remove(0);
+    assert!(
+        result.status == Status::Errored && messages(&result).contains("no file matches `l.json`")
+    );
+    assert!(result.name == "s [row 1]" && result.place.file.ends_with("a.eval.yaml"));
+}
+
+#[test]
+fn a_fault_that_every_row_would_have_is_told_once() {
+    let file = b"scenarios: [{name: s, dataset: d.csv, script: [text: A.], expect: [tool_called: a, tool_called: b]}]";
+    let Err(errors) = load(&[("a.eval.yaml", file), ("d.csv", b"input\na\nb\nc")]).1 else {
+        panic!("it loaded")
+    };
+    assert!(
+        errors.0.len() == 2 && errors.0.iter().all(|error| error.cause.starts_with("row 1 of"))
+    );
+}
