@@ -145,3 +145,14 @@ async fn the_inbox_pages_by_deadline_and_the_sweep_takes_only_the_overdue() {
     assert_eq!(ids(&ledger.waiting(None, 9).await.unwrap()), ["b", "a"]);
     assert_eq!(ledger.runnable(9).await.unwrap(), ["queued"]);
 }
+
+#[tokio::test]
+async fn an_edit_that_could_not_be_read_back_leaves_the_pause_open() {
+    let (ledger, _) = shop().await;
+    let mut conversation = parked(&ledger, "c").await;
+    let deep = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
+    for arguments in [json!([1]), deep] {
+        assert!(conversation.decide(0, Choice::Edit { arguments }, "ops").await.is_err());
+    }
+    assert_eq!(conversation.record().await.unwrap().held().count(), 1);
+}

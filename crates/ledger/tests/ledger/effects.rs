@@ -62,3 +62,41 @@ async fn a_transactional_call_commits_with_its_result_or_not_at_all() {
     let outcomes: Vec<_> = calls.iter().map(|call| (call.status, call.times())).collect();
     assert_eq!(outcomes, [(CallStatus::Ran, 1), (CallStatus::Failed, 0)]);
 }
+
+#[tokio::test]
+async fn an_idempotent_call_with_no_outcome_is_tried_three_times() {
+    let (ledger, _) = shop().await;
+    let mut conversation = begun(&ledger, "c").await;
+    let policy = policy(Effect::Idempotent, Approval::Never);
+    let mut lease = conversation.claim().await.unwrap().unwrap();
+    lease.record_reply(refund(1), |_| Admission::Tool(&policy)).unwrap();
+    for next in [Next::Call(0), Next::Call(0), Next::Reply] {
+        lease.start(0, Effect::Idempotent).await.unwrap();
+        lease.finish(0, Outcome::Unknown("it timed out".to_owned())).await.unwrap();
+        assert_eq!(lease.next().await.unwrap(), next);
+    }
+    let call = conversation.record().await.unwrap().trajectory.calls.remove(0);
+    assert_eq!((call.status, call.times()), (CallStatus::Failed, 1));
+}
+
+#[tokio::test]
+async fn a_refused_call_is_invalid_unless_it_may_have_acted() {
+    let (ledger, clock) = shop().await;
+    let policy = policy(Effect::Idempotent, Approval::Never);
+    let mut first = begun(&ledger, "c").await;
+    let mut lease = first.claim().await.unwrap().unwrap();
+    lease
+        .record_reply(refund(1).and_call("refund", json!({})), |_| Admission::Tool(&policy))
+        .unwrap();
+    lease.start(0, Effect::Idempotent).await.unwrap();
+    clock.advance(PAST_THE_LEASE);
+    let mut heir = ledger.conversation("c");
+    let mut lease = heir.claim().await.unwrap().unwrap();
+    for call in 0..2 {
+        lease.commit().await.unwrap();
+        lease.refuse(call, "the tool is gone".to_owned()).unwrap();
+    }
+    assert_eq!(lease.next().await.unwrap(), Next::Reply);
+    let calls = ledger.conversation("c").record().await.unwrap().trajectory.calls;
+    assert_eq!([calls[0].status, calls[1].status], [CallStatus::InDoubt, CallStatus::Invalid]);
+}

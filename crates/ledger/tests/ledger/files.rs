@@ -40,11 +40,23 @@ async fn other_files_and_newer_ledgers_are_refused_untouched() {
 }
 
 #[tokio::test]
-async fn rows_deleted_by_hand_are_an_error_and_not_a_panic() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("ledger.db");
-    let ledger = Ledger::open(&path).await.unwrap();
-    parked(&ledger, "c").await;
-    rusqlite::Connection::open(&path).unwrap().execute("DELETE FROM dryturn_steps", []).unwrap();
-    assert!(matches!(ledger.conversation("c").record().await, Err(LedgerError::Database(_))));
+async fn rows_damaged_by_hand_are_an_error_and_not_a_panic() {
+    for damage in [
+        "DELETE FROM dryturn_steps",
+        "UPDATE dryturn_steps SET turn = 1",
+        "UPDATE dryturn_steps SET position = 5",
+        "UPDATE dryturn_turns SET first_step = 2",
+        "UPDATE dryturn_invocations SET step = 1",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        let ledger = Ledger::open(&path).await.unwrap();
+        parked(&ledger, "c").await;
+        rusqlite::Connection::open(&path)
+            .unwrap()
+            .execute_batch(&format!("PRAGMA foreign_keys = OFF; {damage}"))
+            .unwrap();
+        let read = ledger.conversation("c").record().await;
+        assert!(matches!(read, Err(LedgerError::Database(_))), "{damage}");
+    }
 }

@@ -75,3 +75,51 @@ async fn one_turn_is_open_at_a_time() {
     conversation.cancel("ops").await.unwrap();
     conversation.begin_turn("Hello?").await.unwrap();
 }
+
+#[tokio::test]
+async fn a_lease_is_renewed_only_once_half_of_it_has_gone() {
+    let (ledger, clock) = shop().await;
+    let mut own = ledger.conversation("c").with_metadata(json!({"tenant": 7}));
+    own.begin_own_turn("Refund me.").await.unwrap();
+    assert!(matches!(ledger.conversation("c").claim().await, Err(LedgerError::Held { .. })));
+    for (seconds, commits) in [(14, 1), (1, 2)] {
+        clock.advance(Duration::from_secs(seconds));
+        let mut lease = own.claim().await.unwrap().unwrap();
+        assert_eq!((lease.next().await.unwrap(), lease.conversation()), (Next::Reply, "c"));
+        assert_eq!(lease.rows().turns[0].revision, commits);
+    }
+    clock.advance(ledger.lease());
+    let mut heir = ledger.conversation("c");
+    let lease = heir.claim().await.unwrap().unwrap();
+    assert_eq!(lease.rows().header.as_ref().unwrap().metadata, json!({"tenant": 7}));
+}
+
+#[tokio::test]
+async fn a_worker_whose_call_was_taken_over_cannot_finish_it() {
+    let (ledger, clock) = shop().await;
+    let policy = policy(Effect::Idempotent, Approval::Never);
+    let (mut slow, mut heir) = (begun(&ledger, "c").await, ledger.conversation("c"));
+    let mut stale = slow.claim().await.unwrap().unwrap();
+    stale.record_reply(refund(1), |_| Admission::Tool(&policy)).unwrap();
+    assert!(stale.finish(0, Outcome::Returned(json!("never started"))).await.is_err());
+    stale.start(0, Effect::Idempotent).await.unwrap();
+    clock.advance(PAST_THE_LEASE);
+    heir.claim().await.unwrap().unwrap().start(0, Effect::Idempotent).await.unwrap();
+
+    let late = stale.finish(0, Outcome::Returned(json!("late"))).await;
+    assert!(matches!(late, Err(LedgerError::LeaseLost)));
+    assert_eq!(heir.record().await.unwrap().trajectory.calls[0].status, CallStatus::InDoubt);
+}
+
+#[tokio::test]
+async fn a_worker_releases_its_own_lease_and_no_other() {
+    let (ledger, clock) = shop().await;
+    let first = started(&ledger, Effect::Idempotent).await;
+    assert!(first.release().unwrap().await.unwrap());
+    let mut second = ledger.conversation("c");
+    second.claim().await.unwrap().unwrap().commit().await.unwrap();
+    assert!(!first.release().unwrap().await.unwrap());
+    clock.advance(Duration::from_secs(1));
+    assert!(matches!(ledger.conversation("c").claim().await, Err(LedgerError::Held { .. })));
+    assert!(parked(&ledger, "at rest").await.release().is_none());
+}

@@ -6,6 +6,7 @@ mod effects;
 mod files;
 mod leases;
 mod model;
+mod questions;
 mod stores;
 mod support;
 mod work;

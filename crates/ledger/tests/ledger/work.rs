@@ -27,6 +27,7 @@ async fn a_body_cannot_escape_its_transaction() {
     let endless = "INSERT INTO refunds WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
     for work in [
         pay_then("COMMIT"),
+        pay_then("ROLLBACK; BEGIN; SAVEPOINT own; INSERT INTO refunds VALUES (2)"),
         pay_then("RELEASE dryturn_work"),
         pay_then("DELETE FROM DRYTURN_TURNS"),
         pay_then(
@@ -92,5 +93,7 @@ async fn a_recycled_store_shows_nothing_of_its_last_user() {
     assert_eq!(left.unwrap().unwrap()["rows"], json!([]));
 
     store.work(Work::script("PRAGMA foreign_keys = OFF")).await.unwrap().unwrap();
+    let setting = store.work(Work::query("SELECT * FROM pragma_foreign_keys")).await;
+    assert_eq!(setting.unwrap().unwrap()["rows"], json!([[0]]));
     assert!(store.recycled().is_none());
 }
