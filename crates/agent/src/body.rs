@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_ledger::rusqlite::Connection;
-use dryturn_ledger::{Dialect, Ledger, Outcome, Work, WorkResult};
+use dryturn_ledger::{Dialect, Ledger, ToolOutcome, Work, WorkResult};
 use dryturn_messages::{MAX_NESTING, too_deep};
 use dryturn_model::{redact, redact_within};
 use dryturn_trajectory::panicked;
@@ -216,17 +216,23 @@ impl Body {
     }
 
     /// Runs the body outside the ledger's transactions.
-    pub(crate) async fn run(&self, arguments: Value, context: Context, limit: Duration) -> Outcome {
+    pub(crate) async fn run(
+        &self,
+        arguments: Value,
+        context: Context,
+        limit: Duration,
+    ) -> ToolOutcome {
         let Kind::Async(body) = &self.0 else {
             let ledger = context.ledger.clone();
             let done: Result<WorkResult, _> =
                 ledger.work(self.to_work(arguments, context, limit)).await;
-            return done.map_or_else(|error| Outcome::Unknown(error.to_string()), Outcome::from);
+            return done
+                .map_or_else(|error| ToolOutcome::Unknown(error.to_string()), ToolOutcome::from);
         };
         match contained(limit, async { body(arguments, context).await }).await {
-            Ok(Ok(result)) => Outcome::Returned(result),
-            Ok(Err(ToolError { message, in_doubt: false })) => Outcome::Failed(message),
-            Ok(Err(ToolError { message, .. })) | Err(message) => Outcome::Unknown(message),
+            Ok(Ok(result)) => ToolOutcome::Returned(result),
+            Ok(Err(ToolError { message, in_doubt: false })) => ToolOutcome::Failed(message),
+            Ok(Err(ToolError { message, .. })) | Err(message) => ToolOutcome::Unknown(message),
         }
     }
 }

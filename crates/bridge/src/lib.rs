@@ -16,11 +16,18 @@ mod session;
 
 pub use book::Findings;
 pub use bridge::Bridge;
-pub use group::Group;
+
 pub use moment::{Fate, Moment};
-pub use output::{Captured, last_words};
+
 pub use program::Program;
 pub use protocol::Protocol;
 pub use relay::Background;
 pub use server::{Endpoints, MAX_REQUEST_BYTES};
 pub use session::OutsideSession;
+
+// For the other dryturn crates, and no part of the API.
+#[doc(hidden)]
+pub use {
+    group::Group,
+    output::{Captured, last_words},
+};

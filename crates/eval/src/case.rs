@@ -12,8 +12,8 @@ use crate::scenario::Human;
 use crate::services::JudgeChoice;
 use crate::settings::Setup;
 use crate::{
-    FailureKind, Fixture, LoadError, LoadErrors, Place, RunResult, Scenario, ScenarioResult, Spend,
-    Status,
+    FailureKind, Fixture, LoadError, LoadErrors, Place, RunResult, Scenario, ScenarioResult,
+    Spreads, Status,
 };
 
 /// A run that is quicker than this, and touches nothing outside, is cheaper to make again than to save.
@@ -255,7 +255,7 @@ impl Case {
             goal: goal.to_string(),
             stopped,
             rate,
-            spend: Spend::of(&runs),
+            spend: Spreads::of(&runs),
             runs,
         }
     }

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use dryturn_messages::Reply;
+use dryturn_trajectory::{MAX_BYTES, read_text, read_versioned};
 use serde::{Deserialize, Serialize};
 
 use crate::{LoadError, Place, RunResult};
@@ -57,13 +58,7 @@ impl KeptRun {
     /// The result in `dir`, unless the run was killed before it had one.
     pub fn read(dir: &Path) -> Result<Option<Self>, LoadError> {
         let path = dir.join(Self::RESULT_FILE);
-        let place = Place::whole(&path);
-        let json = match std::fs::read_to_string(&path) {
-            Err(missing) if missing.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|cause| place.error(cause))?,
-        };
-        dryturn_trajectory::read_versioned(&json, VERSION)
-            .map(Some)
-            .map_err(|cause| place.error(cause))
+        let read = || read_versioned(&read_text(&path, MAX_BYTES)?, VERSION);
+        path.exists().then(read).transpose().map_err(|cause| Place::whole(&path).error(cause))
     }
 }

@@ -32,19 +32,17 @@ mod world;
 pub use checks::Check;
 pub use command::Command;
 pub use crash::Crash;
-pub use file::{
-    Row, column_key, config_schema, promote, read_expected_calls, read_rows, scenario_schema,
-};
+pub use file::{config_schema, promote, read_expected_calls, scenario_schema};
 pub use fixture::Fixture;
 pub use journal::Journal;
 pub use kept::KeptRun;
 pub use options::Options;
 pub use outside::Outside;
 pub use place::{LoadError, LoadErrors, Place};
-pub use plan::{Filter, Plan, digest};
+pub use plan::{Filter, Plan};
 pub use planned::Planned;
 pub use results::{
-    CrashInfo, Failure, FailureKind, RunResult, ScenarioResult, Spend, Status, Summary,
+    CrashInfo, Failure, FailureKind, RunResult, ScenarioResult, Spreads, Status, Summary,
 };
 pub use scenario::{Scenario, scenario};
 pub use shard::Shard;
@@ -52,3 +50,10 @@ pub use stub::Stub;
 pub use suite::{Stage, Suite};
 pub use tape::Recordings;
 pub use world::World;
+
+// For the other dryturn crates, and no part of the API.
+#[doc(hidden)]
+pub use {
+    file::{Row, column_key, read_rows},
+    plan::digest,
+};

@@ -223,7 +223,7 @@ pub struct ScenarioResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
     /// What a run took.
-    pub spend: Spend,
+    pub spend: Spreads,
     /// The runs, in starting order.
     pub runs: Vec<RunResult>,
 }
@@ -253,7 +253,7 @@ impl ScenarioResult {
 
 /// What a scenario's runs took, over those for which it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Spend {
+pub struct Spreads {
     /// The agent's tokens, in and out.
     pub tokens: Option<Spread>,
     /// The agent's cost, in US dollars.
@@ -262,7 +262,7 @@ pub struct Spend {
     pub duration_ms: Option<Spread>,
 }
 
-impl Spend {
+impl Spreads {
     pub(crate) fn of(runs: &[RunResult]) -> Self {
         let usages = || runs.iter().filter_map(|run| run.record.trajectory.usage);
         Self {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use dryturn_judge::{Ballot, Case, Criterion, Grader, Judge, Prompt, Verdict, async_trait};
 use dryturn_ledger::SqliteStore;
 use dryturn_model::{
-    Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig, Provider,
+    Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig, ModelProvider,
 };
 use serde_json::json;
 
@@ -131,7 +131,7 @@ impl Services {
     fn live_embedder(&self, choice: &JudgeChoice) -> Result<Arc<dyn Embedder>, Unavailable> {
         let (server, name) = match choice {
             JudgeChoice::Http { config, embeddings, .. } => (
-                Some(config).filter(|config| config.provider == Some(Provider::OpenAi)),
+                Some(config).filter(|config| config.provider == Some(ModelProvider::OpenAi)),
                 embeddings.as_deref(),
             ),
             _ => (None, None),
@@ -139,7 +139,7 @@ impl Services {
         let server = server.map(|config| ModelConfig::clone(config)).unwrap_or_default();
         let name = Some(name.unwrap_or(DEFAULT_EMBEDDINGS).to_owned());
         let client = self.client(&ModelConfig {
-            provider: Some(Provider::OpenAi),
+            provider: Some(ModelProvider::OpenAi),
             name,
             price: None,
             ..server

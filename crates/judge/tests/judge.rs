@@ -59,6 +59,8 @@ async fn each_reply_gets_the_grade_that_its_polarity_and_score_call_for() {
         (&toxicity, said("partial", "0.2"), Some(true)),
         (&toxicity, said("yes", "0.3"), Some(false)),
         (&toxicity, said("no", "0.9"), None),
+        (&toxicity, said("yes", "0"), None),
+        (&rubric.clone().threshold(0.0), said("yes", "0"), None),
     ] {
         assert_eq!(
             judge(&[&reply]).grade(criterion, &case()).await.passed,
@@ -126,6 +128,25 @@ async fn votes_need_a_strict_majority_and_stop_once_it_is_certain() {
 }
 
 #[tokio::test]
+async fn a_grade_says_why_and_only_a_pass_satisfies_its_assertion() {
+    let rubric = Criterion::rubric("Kind.");
+    for (votes, replies, passed, why) in [
+        (1, [YES], Ok(true), "Good."),
+        (1, [NO], Ok(false), "Bad."),
+        (1, ["?"], Err(()), "the judge's reply has no verdict"),
+        (3, [YES], Err(()), "no majority of 3 votes: 1 to pass, 0 to fail, 2 unusable"),
+    ] {
+        let grade = judge(&replies).votes(votes).grade(&rubric, &case()).await;
+        assert!(
+            grade.passed().map_err(drop) == passed && grade.reason.starts_with(why),
+            "{grade:?}"
+        );
+        assert_eq!((&*grade.criterion, grade.prompt_version), ("rubric", PROMPT_VERSION));
+        assert_eq!(std::panic::catch_unwind(|| grade.assert()).is_ok(), passed == Ok(true));
+    }
+}
+
+#[tokio::test]
 async fn similarity_needs_two_comparable_vectors() {
     struct Gives(Vec<Vec<f64>>);
     #[async_trait]
@@ -145,6 +166,9 @@ async fn similarity_needs_two_comparable_vectors() {
             expected
         );
     }
+    let same = similar(&Gives(vec![vec![0.1, 0.7]; 2]), &case(), 1.0).await;
+    assert_eq!((same.passed(), same.model.as_deref()), (Ok(true), Some("e")));
+    assert!(same.reason.contains("1.000"));
 }
 
 #[test]

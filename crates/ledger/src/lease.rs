@@ -7,7 +7,8 @@ use dryturn_trajectory::{Answer, TurnFailure, TurnState};
 
 use crate::error::{Result, illegal};
 use crate::{
-    Admission, Conversation, Effect, Invocation, InvocationState, LedgerError, Outcome, Rows, Work,
+    Admission, Conversation, Effect, Invocation, InvocationState, LedgerError, Rows, ToolOutcome,
+    Work,
 };
 
 /// The right to work on a turn.
@@ -142,7 +143,7 @@ impl<'a> Lease<'a> {
     }
 
     /// Stores what came of the call that was started.
-    pub async fn finish(&mut self, call: usize, outcome: Outcome) -> Result<()> {
+    pub async fn finish(&mut self, call: usize, outcome: ToolOutcome) -> Result<()> {
         self.insist(|rows| match rows.invocations.get_mut(call) {
             Some(started) if started.state == InvocationState::Started => {
                 started.finish(outcome.clone());

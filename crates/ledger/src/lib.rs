@@ -25,8 +25,8 @@ pub use lease::{Lease, Next};
 pub use ledger::{Ledger, Page};
 pub use policy::{Admission, Approval, Effect, ToolPolicy};
 pub use rows::{
-    Change, Cursor, Ending, Execution, Header, Invocation, InvocationState, Outcome, Rows, StepRow,
-    TurnRow,
+    Change, Cursor, Ending, Execution, Header, Invocation, InvocationState, Rows, StepRow,
+    ToolOutcome, TurnRow,
 };
 pub use rusqlite;
 pub use sqlite::SqliteStore;

@@ -174,7 +174,7 @@ pub enum Ending {
 
 /// What came of running a tool's body.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum ToolOutcome {
     /// A result.
     Returned(Value),
     /// An error.
@@ -183,7 +183,7 @@ pub enum Outcome {
     Unknown(String),
 }
 
-impl From<WorkResult> for Outcome {
+impl From<WorkResult> for ToolOutcome {
     fn from(result: WorkResult) -> Self {
         result.map_or_else(Self::Failed, Self::Returned)
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::error::{Result, illegal};
 use crate::{
     Admission, Change, Effect, Ending, Execution, Invocation, InvocationState as State,
-    LedgerError, Outcome, Rows, StepRow, TurnRow, WorkResult,
+    LedgerError, Rows, StepRow, ToolOutcome, TurnRow, WorkResult,
 };
 
 /// How often an idempotent call may time out or panic before it counts as failed.
@@ -195,24 +195,24 @@ impl Invocation {
         (self.state, self.result) = (state, Some(result.into()));
     }
 
-    pub(crate) fn finish(&mut self, outcome: Outcome) {
+    pub(crate) fn finish(&mut self, outcome: ToolOutcome) {
         let interruptions =
             self.executions.iter().filter(|run| run.ending == Some(Ending::Interrupted)).count();
         let (ending, state, result) = match (outcome, self.effect) {
-            (Outcome::Returned(result), _) => (Ending::Returned, State::Ran, result),
-            (Outcome::Failed(why) | Outcome::Unknown(why), Effect::Transactional) => {
+            (ToolOutcome::Returned(result), _) => (Ending::Returned, State::Ran, result),
+            (ToolOutcome::Failed(why) | ToolOutcome::Unknown(why), Effect::Transactional) => {
                 (Ending::RolledBack, State::Failed, why.into())
             }
-            (Outcome::Failed(why), _) => (Ending::Failed, State::Failed, why.into()),
-            (Outcome::Unknown(why), Effect::AtMostOnce) => {
+            (ToolOutcome::Failed(why), _) => (Ending::Failed, State::Failed, why.into()),
+            (ToolOutcome::Unknown(why), Effect::AtMostOnce) => {
                 (Ending::Interrupted, State::Held(Hold::InDoubt), why.into())
             }
-            (Outcome::Unknown(why), Effect::Idempotent)
+            (ToolOutcome::Unknown(why), Effect::Idempotent)
                 if interruptions + 1 < IDEMPOTENT_ATTEMPTS =>
             {
                 (Ending::Interrupted, State::Ready, why.into())
             }
-            (Outcome::Unknown(why), Effect::Idempotent) => {
+            (ToolOutcome::Unknown(why), Effect::Idempotent) => {
                 let why = format!(
                     "{why}; it was tried {IDEMPOTENT_ATTEMPTS} times and may have taken effect"
                 );

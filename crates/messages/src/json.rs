@@ -14,6 +14,12 @@ pub fn parse_json(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(text).map(|Unambiguous(value)| value)
 }
 
+/// What is wrong with some JSON, without the place: that may be one within a piece of a file.
+pub fn json_fault(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+}
+
 /// The deepest nesting of arguments, results and answers. JSON readers stop at 128, and reports
 /// wrap these values in more levels.
 pub const MAX_NESTING: usize = 100;

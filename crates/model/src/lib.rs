@@ -8,7 +8,7 @@ mod secrets;
 
 pub use budget::{Budget, Metered};
 pub use dryturn_messages::Request;
-pub use http::{ConnectError, HttpModel, ModelConfig, Price, Provider};
+pub use http::{ConnectError, HttpModel, ModelConfig, ModelProvider, Price};
 pub use model::{Embedder, Embeddings, Model, ModelError};
 pub use scripted::ScriptedModel;
 pub use secrets::{keep_secret, redact, redact_within};

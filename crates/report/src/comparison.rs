@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use dryturn_eval::{Spend, Status};
-use dryturn_runner::{Change, Rate, Spread, compare};
+use dryturn_eval::{Spreads, Status};
+use dryturn_runner::{Rate, Spread, Trend, compare};
 use dryturn_trajectory::counted;
 
 use crate::stored::Outline;
@@ -15,7 +15,7 @@ pub fn write_comparison(
     out: &mut impl Write,
     base: &Stored,
     new: &Stored,
-) -> io::Result<Option<Change>> {
+) -> io::Result<Option<Trend>> {
     let [base, new] = [base, new].map(|report| report.scenarios.iter().map(|entry| &entry.outline));
     let [in_base, in_new] = [base.clone(), new.clone()].map(|report| {
         let measured = report.filter(|scenario| scenario.rate.runs() > 0);
@@ -31,9 +31,9 @@ pub fn write_comparison(
     let comparison =
         compare(&pairs.iter().map(|(base, new)| (base.rate, new.rate)).collect::<Vec<_>>());
     let verdict = match comparison.change {
-        Change::Better => "better",
-        Change::Worse => "worse",
-        Change::NotDistinguishable => "not distinguishable",
+        Trend::Better => "better",
+        Trend::Worse => "worse",
+        Trend::NotDistinguishable => "not distinguishable",
     };
     writeln!(
         out,
@@ -65,7 +65,7 @@ pub fn write_comparison(
             if position == 0 {
                 writeln!(out, "\n{heading}:")?;
             }
-            let alone = if *change == Change::NotDistinguishable {
+            let alone = if *change == Trend::NotDistinguishable {
                 String::new()
             } else {
                 format!(", beyond chance on its own (corrected p = {})", probability(*p))
@@ -98,7 +98,7 @@ fn write_means(
     out: &mut impl Write,
     label: &str,
     pairs: &[(&Outline, &Outline)],
-    of: fn(Spend) -> Option<Spread>,
+    of: fn(Spreads) -> Option<Spread>,
     show: fn(f64) -> String,
 ) -> io::Result<()> {
     let (before, after): (Vec<_>, Vec<_>) = pairs

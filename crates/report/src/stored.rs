@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dryturn_eval::{ScenarioResult, Shard, Spend, Status};
+use dryturn_eval::{ScenarioResult, Shard, Spreads, Status};
 use dryturn_runner::Rate;
 use dryturn_trajectory::{MAX_BYTES, listed, read_text, read_versioned};
 use serde::Deserialize;
@@ -40,7 +40,7 @@ pub(crate) struct Outline {
     pub(crate) name: String,
     pub(crate) status: Status,
     pub(crate) rate: Rate,
-    pub(crate) spend: Spend,
+    pub(crate) spend: Spreads,
 }
 
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {
@@ -51,6 +51,7 @@ impl File {
     fn read<'a, T: Deserialize<'a>>(&'a self, at: Range<usize>) -> Result<T, String> {
         serde_json::from_str(&self.text[at.clone()]).map_err(|cause| {
             let line = self.text[..at.start].matches('\n').count() + 1;
+            let cause = dryturn_messages::json_fault(&cause);
             unreadable(&self.path, format!("in the scenario that begins on line {line}: {cause}"))
         })
     }

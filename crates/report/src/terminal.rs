@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use dryturn_eval::{ScenarioResult, Spend, Status, Summary};
+use dryturn_eval::{ScenarioResult, Spreads, Status, Summary};
 use dryturn_trajectory::listed;
 
 use crate::explanation::{rate, sweep, tally};
@@ -45,7 +45,7 @@ impl<W: Write> Reporter for Terminal<W> {
         writeln!(self.out, "{style}{word}{style:#} {}{note}", Inert(&result.name))?;
         if let Some(rate) = rate(result) {
             entry(&mut self.out, 6, "rate", rate)?;
-            let Spend { tokens, cost, duration_ms } = result.spend;
+            let Spreads { tokens, cost, duration_ms } = result.spend;
             let spent = [
                 duration_ms.map(|ms| {
                     format!("{:.0} ms (median {:.0}, p95 {:.0})", ms.mean, ms.p50, ms.p95)

@@ -18,7 +18,7 @@ const EXACT_VARIANCE: f64 = 1000.0;
 /// Which way a rate moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Change {
+pub enum Trend {
     /// Up, by more than chance explains.
     Better,
     /// Down, by more than chance explains.
@@ -31,11 +31,11 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
     /// Worse if the cases together, or any one of them, are. An unchanged agent gets that at most 5% of the time.
-    pub change: Change,
+    pub change: Trend,
     /// The two-sided p-value of the cases together.
     pub p: f64,
     /// Each case alone, with its two-sided p-value after Holm's correction for their number.
-    pub cases: Vec<(Change, f64)>,
+    pub cases: Vec<(Trend, f64)>,
 }
 
 /// The chance of each number of new passes, from the fewest possible, and which of them was seen.
@@ -86,11 +86,11 @@ impl Draw {
     }
 }
 
-fn judged((low, high): (f64, f64)) -> (Change, f64) {
+fn judged((low, high): (f64, f64)) -> (Trend, f64) {
     let change = match (low <= ONE_SIDED, high <= ONE_SIDED) {
-        (true, _) => Change::Worse,
-        (_, true) => Change::Better,
-        _ => Change::NotDistinguishable,
+        (true, _) => Trend::Worse,
+        (_, true) => Trend::Better,
+        _ => Trend::NotDistinguishable,
     };
     (change, (2.0 * low.min(high)).min(1.0))
 }
@@ -118,10 +118,10 @@ pub fn compare(cases: &[(Rate, Rate)]) -> Comparison {
     );
     let cases: Vec<_> = lows.into_iter().zip(highs).map(judged).collect();
     let any = |change| together == change || cases.iter().any(|case| case.0 == change);
-    let change = [Change::Worse, Change::Better]
+    let change = [Trend::Worse, Trend::Better]
         .into_iter()
         .find(|&change| any(change))
-        .unwrap_or(Change::NotDistinguishable);
+        .unwrap_or(Trend::NotDistinguishable);
     Comparison { change, p, cases }
 }
 

@@ -6,29 +6,33 @@ use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use crate::Outcome;
+use crate::RunOutcome;
 
 /// What a `pass` predicate may return: `bool`, `()` after assertions, or a `Result` of either.
 pub trait Judgement {
     /// False is a failed run, and an `Err` is an error.
-    fn outcome(self) -> Outcome;
+    fn outcome(self) -> RunOutcome;
 }
 
 impl Judgement for bool {
-    fn outcome(self) -> Outcome {
-        if self { Outcome::Passed } else { Outcome::Failed("the predicate was false".to_owned()) }
+    fn outcome(self) -> RunOutcome {
+        if self {
+            RunOutcome::Passed
+        } else {
+            RunOutcome::Failed("the predicate was false".to_owned())
+        }
     }
 }
 
 impl Judgement for () {
-    fn outcome(self) -> Outcome {
-        Outcome::Passed
+    fn outcome(self) -> RunOutcome {
+        RunOutcome::Passed
     }
 }
 
 impl<J: Judgement, E: Display> Judgement for Result<J, E> {
-    fn outcome(self) -> Outcome {
-        self.map_or_else(|error| Outcome::Errored(error.to_string()), J::outcome)
+    fn outcome(self) -> RunOutcome {
+        self.map_or_else(|error| RunOutcome::Errored(error.to_string()), J::outcome)
     }
 }
 

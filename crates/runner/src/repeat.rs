@@ -5,8 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use crate::{
-    Goal, Iteration, Judgement, Lost, Outcome, QUICK, Queue, Rate, RunResult, Series, drive,
-    quietly,
+    Goal, Iteration, Judgement, Lost, QUICK, Queue, Rate, RunOutcome, Runs, Series, drive, quietly,
 };
 
 /// What a run is told about itself.
@@ -106,7 +105,7 @@ where
     pub async fn pass<J: Judgement>(
         self,
         predicate: impl Fn(&T) -> J + Send + Sync + 'static,
-    ) -> RunResult<T, E> {
+    ) -> Runs<T, E> {
         assert_eq!(self.goal.verify(), Ok(()));
         let parts = Arc::new((self.provider, self.meter, predicate));
         let work = move |number| {
@@ -116,9 +115,9 @@ where
                 let output = provider(Attempt { number, wanted: Arc::downgrade(&wanted) }).await;
                 let outcome = match &output {
                     Ok(value) => {
-                        quietly(|| predicate(value).outcome()).unwrap_or_else(Outcome::Failed)
+                        quietly(|| predicate(value).outcome()).unwrap_or_else(RunOutcome::Failed)
                     }
-                    Err(error) => Outcome::Errored(error.to_string()),
+                    Err(error) => RunOutcome::Errored(error.to_string()),
                 };
                 Iteration {
                     outcome,
@@ -128,10 +127,10 @@ where
                 }
             }
         };
-        let runs = Runs { series: Series::new(self.goal), timeout: self.timeout };
+        let runs = Progress { series: Series::new(self.goal), timeout: self.timeout };
         let (verdict, iterations) =
             drive(runs, self.concurrency, work, std::future::pending()).await.series.conclude();
-        RunResult {
+        Runs {
             verdict,
             rate: iterations.iter().map(|run| run.outcome.rate()).sum::<Rate>(),
             iterations,
@@ -139,12 +138,12 @@ where
     }
 }
 
-struct Runs<T, E> {
+struct Progress<T, E> {
     series: Series<Iteration<T, E>>,
     timeout: Duration,
 }
 
-impl<T: Send + 'static, E: Send + 'static> Queue for Runs<T, E> {
+impl<T: Send + 'static, E: Send + 'static> Queue for Progress<T, E> {
     type Job = u32;
     type Done = Iteration<T, E>;
 
@@ -154,13 +153,13 @@ impl<T: Send + 'static, E: Send + 'static> Queue for Runs<T, E> {
 
     fn settle(&mut self, number: u32, done: Result<Self::Done, Lost>, duration: Duration) {
         let lost = |why: Lost| Iteration {
-            outcome: Outcome::Errored(why.to_string()),
+            outcome: RunOutcome::Errored(why.to_string()),
             output: None,
             spend: Spend::default(),
             duration,
         };
         let run = Iteration { duration, ..done.unwrap_or_else(lost) };
-        let passed = run.outcome == Outcome::Passed;
+        let passed = run.outcome == RunOutcome::Passed;
         self.series.finish(number, run, passed);
     }
 }

@@ -8,7 +8,7 @@ use crate::{Goal, Rate, Spend, Spread, Verdict};
 
 /// How one run ended.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum RunOutcome {
     /// It met the predicate.
     Passed,
     /// It did not, for this reason.
@@ -17,7 +17,7 @@ pub enum Outcome {
     Errored(String),
 }
 
-impl Outcome {
+impl RunOutcome {
     pub(crate) fn rate(&self) -> Rate {
         Rate {
             passed: (*self == Self::Passed).into(),
@@ -31,7 +31,7 @@ impl Outcome {
 #[derive(Debug)]
 pub struct Iteration<T, E> {
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     /// What the provider gave, unless it panicked or was dropped.
     pub output: Option<Result<T, E>>,
     /// What it spent.
@@ -43,7 +43,7 @@ pub struct Iteration<T, E> {
 /// All the runs of one case.
 #[derive(Debug)]
 #[must_use]
-pub struct RunResult<T, E> {
+pub struct Runs<T, E> {
     /// What they say about the goal.
     pub verdict: Verdict,
     /// How they ended.
@@ -52,7 +52,7 @@ pub struct RunResult<T, E> {
     pub iterations: Vec<Iteration<T, E>>,
 }
 
-impl<T, E> RunResult<T, E> {
+impl<T, E> Runs<T, E> {
     /// Tokens, over the runs for which they are known.
     pub fn tokens(&self) -> Option<Spread> {
         Spread::of(self.iterations.iter().map(|run| run.spend.tokens.map(|tokens| tokens as f64)))
@@ -69,11 +69,11 @@ impl<T, E> RunResult<T, E> {
     }
 
     /// Each way in which runs did not pass, with how many, the commonest first.
-    pub fn causes(&self) -> Vec<(usize, &Outcome)> {
+    pub fn causes(&self) -> Vec<(usize, &RunOutcome)> {
         let mut counts = BTreeMap::new();
         self.iterations
             .iter()
-            .filter(|run| run.outcome != Outcome::Passed)
+            .filter(|run| run.outcome != RunOutcome::Passed)
             .for_each(|run| *counts.entry(&run.outcome).or_insert(0) += 1);
         let mut causes: Vec<_> =
             counts.into_iter().map(|(outcome, count)| (count, outcome)).collect();
@@ -93,13 +93,13 @@ impl<T, E> RunResult<T, E> {
     }
 }
 
-impl<T, E> fmt::Display for RunResult<T, E> {
+impl<T, E> fmt::Display for Runs<T, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.rate)?;
         self.causes().into_iter().take(10).try_for_each(|(count, outcome)| match outcome {
-            Outcome::Failed(why) => write!(f, "\n  {count} failed: {why}"),
-            Outcome::Errored(why) => write!(f, "\n  {count} errored: {why}"),
-            Outcome::Passed => Ok(()),
+            RunOutcome::Failed(why) => write!(f, "\n  {count} failed: {why}"),
+            RunOutcome::Errored(why) => write!(f, "\n  {count} errored: {why}"),
+            RunOutcome::Passed => Ok(()),
         })
     }
 }

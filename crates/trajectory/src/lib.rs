@@ -25,14 +25,19 @@ pub use call::{Call, CallStatus, Seen};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice, Timestamp};
 pub use dryturn_messages::{Arguments, Usage};
 pub use golden::Golden;
-pub use import::{ImportError, MAX_BYTES, import, import_file};
+pub use import::{ImportError, import, import_file};
 pub use matching::{
     CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
 };
-pub use pattern::{
-    Args, Difference, IntoPattern, Pattern, PatternError, compile_regex, same_value,
-};
+pub use pattern::{Args, Difference, IntoPattern, Pattern, PatternError, same_value};
 pub use record::{Answer, Observation, Record, Step, Turn, TurnFailure, TurnState};
-pub use stored::{read_text, read_versioned};
 pub use trajectory::Trajectory;
-pub use wording::{brief, counted, did_you_mean, listed, no_such, panicked};
+
+// For the other dryturn crates, and no part of the API.
+#[doc(hidden)]
+pub use {
+    import::MAX_BYTES,
+    pattern::compile_regex,
+    stored::{read_text, read_versioned},
+    wording::{brief, counted, did_you_mean, listed, no_such, panicked},
+};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use dryturn_eval::Summary;
 use dryturn_report::{Stored, write_comparison};
-use dryturn_runner::Change;
+use dryturn_runner::Trend;
 
 use super::output::stdout;
 use super::reports::{ReportArgs, Reports};
@@ -50,5 +50,5 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
 pub(super) fn compare(args: &CompareArgs) -> anyhow::Result<Verdict> {
     let change = write_comparison(&mut stdout(), &read(&args.base)?, &read(&args.new)?)?;
     let change = change.context("the two reports have no scenario with runs in common")?;
-    Ok(if change == Change::Worse { Verdict::Red } else { Verdict::Green })
+    Ok(if change == Trend::Worse { Verdict::Red } else { Verdict::Green })
 }

@@ -2,16 +2,22 @@
 
 use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, brief, compile_regex, listed};
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::check::{Check, Finding, field_matches};
 use crate::FailureKind;
 
+/// `text` with each accented letter in one spelling, since no reader can tell its two apart.
+pub(super) fn composed(text: &str) -> String {
+    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+}
+
 /// The answer's text has a match for this regular expression.
 #[track_caller]
 pub fn final_matches(regex: &str) -> Check {
-    match compile_regex(regex) {
+    match compile_regex(&composed(regex)) {
         Ok(compiled) => answer_satisfies(format!("the answer to match /{regex}/"), move |answer| {
-            compiled.is_match(&answer.text)
+            compiled.is_match(&composed(&answer.text))
         }),
         Err(cause) => Check::faulty(cause),
     }

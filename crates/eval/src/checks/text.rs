@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use dryturn_trajectory::{brief, counted, listed};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::answer::answer_satisfies;
+use super::answer::{answer_satisfies, composed};
 use super::check::{Check, Finding};
 
 /// Past this many steps of the edit distance, a `levenshtein` check is an error.
@@ -18,7 +18,7 @@ fn against(
     parts: impl IntoIterator<Item = impl Into<String>>,
     test: fn(&str, &[String]) -> bool,
 ) -> Check {
-    let parts: Vec<String> = parts.into_iter().map(Into::into).collect();
+    let parts: Vec<String> = parts.into_iter().map(|part| composed(&part.into())).collect();
     if parts.is_empty() || parts.iter().any(String::is_empty) {
         return Check::faulty("there is no text to look for, so this would check nothing");
     }
@@ -26,7 +26,7 @@ fn against(
         "the answer to {verb} {}",
         listed(parts.iter().map(|part| format!("{:?}", brief(part))))
     );
-    answer_satisfies(expected, move |answer| test(&answer.text, &parts))
+    answer_satisfies(expected, move |answer| test(&composed(&answer.text), &parts))
 }
 
 /// The answer has this text in it.
@@ -177,7 +177,7 @@ pub fn max_tokens(tokens: usize) -> Check {
 /// At most `max_distance` characters need adding, dropping or changing to turn the answer into `target`.
 #[track_caller]
 pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
-    let target = target.into();
+    let target = composed(&target.into());
     Check::on_answer(
         format!(
             "the answer to be within {} of {:?}",
@@ -185,8 +185,9 @@ pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
             brief(&target)
         ),
         move |answer, _| {
+            let text = composed(&answer.text);
             let [given, wanted] =
-                [&answer.text, &target].map(|text| text.graphemes(true).collect::<Vec<_>>());
+                [&text, &target].map(|text| text.graphemes(true).collect::<Vec<_>>());
             let shown = || format!("the answer is {:?}", brief(&answer.text));
             match given.len().abs_diff(wanted.len()) > max_distance {
                 true => Finding::new(false, shown),

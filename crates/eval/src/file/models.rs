@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use dryturn_messages::wire::Api;
-use dryturn_model::{ModelConfig, Price, Provider};
+use dryturn_model::{ModelConfig, ModelProvider, Price};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -18,7 +18,7 @@ use crate::services::{JudgeChoice, ModelChoice};
 #[serde(deny_unknown_fields)]
 pub(super) struct ModelSpec {
     /// Whose API it speaks. The default is whichever has a key.
-    provider: Option<Provider>,
+    provider: Option<ModelProvider>,
     /// The model's name.
     name: Option<String>,
     /// For `openai`: `chat` (default) or `responses`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use dryturn_messages::parse_json;
+use dryturn_messages::{json_fault, parse_json};
 use dryturn_trajectory::no_such;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -58,14 +58,18 @@ fn admit(rows: usize, cells: usize, file: &Place) -> Result<(), LoadError> {
 fn json(text: &str, file: &Place) -> Result<Vec<Value>, LoadError> {
     let fault = |line: usize, cause: serde_json::Error| {
         Place { line: (line + cause.line()) as u32, column: cause.column() as u32, ..file.clone() }
-            .error(cause)
+            .error(format!("it is not JSON: {}", json_fault(&cause)))
     };
     if text.trim_start().starts_with('[') {
         let rows: Vec<IgnoredAny> = serde_json::from_str(text).map_err(|cause| fault(0, cause))?;
         admit(rows.len(), 0, file)?;
         return parse_json(text).and_then(serde_json::from_value).map_err(|cause| fault(0, cause));
     }
-    let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .enumerate()
+        .filter(|(_, line)| !line.trim().is_empty());
     admit(lines.clone().count(), 0, file)?;
     lines.map(|(before, line)| parse_json(line).map_err(|cause| fault(before, cause))).collect()
 }

@@ -1,6 +1,6 @@
 //! Checks on text and on what a run spent.
 
-use dryturn_eval::checks::{contains, word_count};
+use dryturn_eval::checks::*;
 
 use crate::support::*;
 
@@ -89,6 +89,17 @@ fn a_command_can_be_the_judge() {
     fails(&judging(r#"echo '{"verdict": "no", "reason": "Curt."}'"#), "Curt.");
     errs(&judging(r#"echo '{"verdict": "yes"}'; exit 1"#), "exited with 1");
     errs(&judging("true"), "no verdict");
+}
+
+#[test]
+fn an_accent_is_the_same_however_it_is_spelt() {
+    for (written, answer) in [("café", "cafe\u{301}"), ("cafe\u{301}", "café")] {
+        for check in
+            [not(not_contains([written])), equals(written), regex(written), levenshtein(written, 0)]
+        {
+            check.assert_text(answer);
+        }
+    }
 }
 
 #[test]

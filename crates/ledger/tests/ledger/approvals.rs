@@ -1,4 +1,4 @@
-use dryturn_ledger::{Admission, Approval, Effect, LedgerError, Next, Outcome, ToolPolicy};
+use dryturn_ledger::{Admission, Approval, Effect, LedgerError, Next, ToolOutcome, ToolPolicy};
 use dryturn_messages::Reply;
 use dryturn_trajectory::{CallStatus, Choice, Pattern, ReviewChoice};
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ async fn once_covers_only_the_arguments_that_were_approved() {
     let mut lease = conversation.claim().await.unwrap().unwrap();
     for (call, next) in [(0, Reply::call("refund", json!({"pence": 5.0}))), (1, refund(1))] {
         lease.start(call, Effect::AtMostOnce).await.unwrap();
-        lease.finish(call, Outcome::Returned(json!("ok"))).await.unwrap();
+        lease.finish(call, ToolOutcome::Returned(json!("ok"))).await.unwrap();
         lease.record_reply(next, |_| Admission::Tool(&once)).unwrap();
     }
     assert_eq!(lease.next().await.unwrap(), Next::Rest);

@@ -1,4 +1,4 @@
-use dryturn_ledger::{Admission, Approval, Effect, Next, Outcome};
+use dryturn_ledger::{Admission, Approval, Effect, Next, ToolOutcome};
 use dryturn_trajectory::{CallStatus, Choice, Hold, Resolution};
 use serde_json::json;
 
@@ -35,7 +35,7 @@ async fn an_idempotent_call_runs_again_and_counts_once() {
     let mut heir = ledger.conversation("c");
     let mut lease = heir.claim().await.unwrap().unwrap();
     lease.start(0, Effect::Idempotent).await.unwrap();
-    lease.finish(0, Outcome::Returned(json!("paid"))).await.unwrap();
+    lease.finish(0, ToolOutcome::Returned(json!("paid"))).await.unwrap();
     let rows = ledger.conversation("c").refresh().await.unwrap().clone();
     assert_eq!(rows.invocations[0].executions.len(), 2);
     assert_eq!(rows.record().trajectory.calls[0].times(), 1);
@@ -72,7 +72,7 @@ async fn an_idempotent_call_with_no_outcome_is_tried_three_times() {
     lease.record_reply(refund(1), |_| Admission::Tool(&policy)).unwrap();
     for next in [Next::Call(0), Next::Call(0), Next::Reply] {
         lease.start(0, Effect::Idempotent).await.unwrap();
-        lease.finish(0, Outcome::Unknown("it timed out".to_owned())).await.unwrap();
+        lease.finish(0, ToolOutcome::Unknown("it timed out".to_owned())).await.unwrap();
         assert_eq!(lease.next().await.unwrap(), next);
     }
     let call = conversation.record().await.unwrap().trajectory.calls.remove(0);

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use dryturn_ledger::{Admission, Approval, Effect, LedgerError, Next, Outcome};
+use dryturn_ledger::{Admission, Approval, Effect, LedgerError, Next, ToolOutcome};
 use dryturn_trajectory::CallStatus;
 use serde_json::json;
 
@@ -58,7 +58,7 @@ async fn a_canceled_turn_keeps_the_running_result_and_starts_nothing_more() {
     lease.start(0, Effect::AtMostOnce).await.unwrap();
 
     ledger.conversation("c").cancel("ops").await.unwrap();
-    lease.finish(0, Outcome::Returned(json!("paid"))).await.unwrap();
+    lease.finish(0, ToolOutcome::Returned(json!("paid"))).await.unwrap();
     assert_eq!(lease.next().await.unwrap(), Next::Rest);
     let record = ledger.conversation("c").record().await.unwrap();
     let statuses: Vec<_> = record.trajectory.calls.iter().map(|call| call.status).collect();
@@ -101,12 +101,12 @@ async fn a_worker_whose_call_was_taken_over_cannot_finish_it() {
     let (mut slow, mut heir) = (begun(&ledger, "c").await, ledger.conversation("c"));
     let mut stale = slow.claim().await.unwrap().unwrap();
     stale.record_reply(refund(1), |_| Admission::Tool(&policy)).unwrap();
-    assert!(stale.finish(0, Outcome::Returned(json!("never started"))).await.is_err());
+    assert!(stale.finish(0, ToolOutcome::Returned(json!("never started"))).await.is_err());
     stale.start(0, Effect::Idempotent).await.unwrap();
     clock.advance(PAST_THE_LEASE);
     heir.claim().await.unwrap().unwrap().start(0, Effect::Idempotent).await.unwrap();
 
-    let late = stale.finish(0, Outcome::Returned(json!("late"))).await;
+    let late = stale.finish(0, ToolOutcome::Returned(json!("late"))).await;
     assert!(matches!(late, Err(LedgerError::LeaseLost)));
     assert_eq!(heir.record().await.unwrap().trajectory.calls[0].status, CallStatus::InDoubt);
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use dryturn_ledger::{
-    Admission, Approval, Effect, Lease, Ledger, ManualClock, Next, Outcome, Work,
+    Admission, Approval, Effect, Lease, Ledger, ManualClock, Next, ToolOutcome, Work,
 };
 use dryturn_messages::Reply;
 use dryturn_trajectory::{CallStatus, Choice, Resolution, TurnState};
@@ -183,8 +183,12 @@ async fn work(mut lease: Lease<'_>, reply: &[(Effect, bool)], end: End) {
             effect => {
                 lease.start(call, effect).await.unwrap();
                 match end {
-                    End::Succeed => lease.finish(call, Outcome::Returned(json!(1))).await.unwrap(),
-                    End::Fail => lease.finish(call, Outcome::Failed("no".into())).await.unwrap(),
+                    End::Succeed => {
+                        lease.finish(call, ToolOutcome::Returned(json!(1))).await.unwrap()
+                    }
+                    End::Fail => {
+                        lease.finish(call, ToolOutcome::Failed("no".into())).await.unwrap()
+                    }
                     End::Die => {}
                 }
             }

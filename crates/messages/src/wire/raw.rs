@@ -31,10 +31,7 @@ impl<'a> Raw<'a> {
 
     /// Reads it as a `T`. The error has no position, which would be one within this piece only.
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, String> {
-        serde_json::from_str(self.json()).map_err(|error| {
-            let message = error.to_string();
-            message.rsplit_once(" at line ").map_or(message.clone(), |(cause, _)| cause.to_owned())
-        })
+        serde_json::from_str(self.json()).map_err(|error| crate::json_fault(&error))
     }
 
     /// The string that it is, if it is one.

@@ -16,7 +16,7 @@ use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
-pub enum Provider {
+pub enum ModelProvider {
     /// Anthropic's.
     Anthropic,
     /// OpenAI's, as do Ollama, vLLM, llama.cpp and OpenRouter.
@@ -27,7 +27,7 @@ pub enum Provider {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelConfig {
     /// Whose API it speaks.
-    pub provider: Option<Provider>,
+    pub provider: Option<ModelProvider>,
     /// The model's name.
     pub name: Option<String>,
     /// Which of OpenAI's APIs to use. The default is Chat Completions.
@@ -62,14 +62,14 @@ pub enum ConnectError {
 }
 
 pub(super) struct Endpoint {
-    pub(super) provider: Provider,
+    pub(super) provider: ModelProvider,
     pub(super) api: Api,
     pub(super) name: String,
     pub(super) base: Url,
     pub(super) headers: HeaderMap,
 }
 
-impl Provider {
+impl ModelProvider {
     /// Its key variables, its variable for the base URL, its own URL, and its default model.
     fn defaults(self) -> (&'static [&'static str], &'static str, &'static str, &'static str) {
         match self {
@@ -104,22 +104,26 @@ impl ModelConfig {
             (None, None) if self.base_url.is_some() || self.api_key_env.is_some() => {
                 Err("say which `provider` this is: `anthropic` or `openai`".to_owned())
             }
-            (Some(Provider::Anthropic), Some(Api::Chat | Api::Responses))
-            | (Some(Provider::OpenAi), Some(Api::Messages)) => {
+            (Some(ModelProvider::Anthropic), Some(Api::Chat | Api::Responses))
+            | (Some(ModelProvider::OpenAi), Some(Api::Messages)) => {
                 Err("the provider does not have that `api`".to_owned())
             }
             _ => self.price.as_ref().map_or(Ok(()), Price::verify),
         }
     }
 
-    fn provider(&self, env: &dyn Fn(&str) -> Option<String>) -> Result<Provider, ConnectError> {
-        let of = |anthropic| if anthropic { Provider::Anthropic } else { Provider::OpenAi };
+    fn provider(
+        &self,
+        env: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<ModelProvider, ConnectError> {
+        let of =
+            |anthropic| if anthropic { ModelProvider::Anthropic } else { ModelProvider::OpenAi };
         let implied = self
             .api
             .map(|api| of(api == Api::Messages))
             .or(self.name.as_ref().map(|name| of(name.starts_with("claude"))));
         let keyed = || {
-            [Provider::Anthropic, Provider::OpenAi]
+            [ModelProvider::Anthropic, ModelProvider::OpenAi]
                 .into_iter()
                 .find(|provider| provider.defaults().0.iter().any(|key| env(key).is_some()))
         };
@@ -171,7 +175,7 @@ impl ModelConfig {
         if let Some((variable, key)) = key {
             keep_secret(&key);
             match provider {
-                Provider::Anthropic if variable != ANTHROPIC_TOKEN => {
+                ModelProvider::Anthropic if variable != ANTHROPIC_TOKEN => {
                     send(HeaderName::from_static("x-api-key"), key, variable)?
                 }
                 _ => send(AUTHORIZATION, format!("Bearer {key}"), variable)?,
@@ -184,10 +188,10 @@ impl ModelConfig {
                     .map_or(Ok(()), |value| send(HeaderName::from_static(header), value, from))?;
             }
         }
-        if provider == Provider::Anthropic {
+        if provider == ModelProvider::Anthropic {
             headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
-        let api = if provider == Provider::Anthropic {
+        let api = if provider == ModelProvider::Anthropic {
             Api::Messages
         } else {
             self.api.unwrap_or(Api::Chat)

@@ -6,5 +6,5 @@ mod price;
 mod retry;
 
 pub use client::HttpModel;
-pub use config::{ConnectError, ModelConfig, Provider};
+pub use config::{ConnectError, ModelConfig, ModelProvider};
 pub use price::Price;

@@ -4,7 +4,7 @@ use dryturn_messages::Usage;
 use genai_prices::PriceRequest;
 use serde::Deserialize;
 
-use super::Provider;
+use super::ModelProvider;
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -50,7 +50,7 @@ impl Price {
 }
 
 /// The cost by the built-in table, if that has the model: at the host if it is known, else at its maker.
-pub(super) fn listed(model: &str, provider: Provider, url: &str, usage: Usage) -> Option<f64> {
+pub(super) fn listed(model: &str, provider: ModelProvider, url: &str, usage: Usage) -> Option<f64> {
     let mut counts = genai_prices::Usage::default();
     let parts = [
         ("input_tokens", usage.input_tokens),
@@ -62,7 +62,7 @@ pub(super) fn listed(model: &str, provider: Provider, url: &str, usage: Usage) -
         .into_iter()
         .filter(|(_, count)| *count > 0)
         .for_each(|(key, count)| _ = counts.insert(key, count as f64));
-    let maker = if provider == Provider::Anthropic { "anthropic" } else { "openai" };
+    let maker = if provider == ModelProvider::Anthropic { "anthropic" } else { "openai" };
     let request = || PriceRequest::new(model, &counts);
     let priced = genai_prices::calculate(&request().with_provider_api_url(url))
         .or_else(|_| genai_prices::calculate(&request().with_provider_id(maker)));

@@ -1,6 +1,6 @@
 //! A key goes where it was meant for, and comes back from nowhere.
 
-use dryturn_model::{ConnectError, HttpModel, ModelConfig, Provider};
+use dryturn_model::{ConnectError, HttpModel, ModelConfig, ModelProvider};
 
 use crate::server::*;
 
@@ -40,7 +40,7 @@ async fn a_key_goes_only_to_its_own_endpoint() {
 #[test]
 fn without_its_key_a_model_is_unavailable_and_not_broken() {
     let named = ModelConfig {
-        provider: Some(Provider::OpenAi),
+        provider: Some(ModelProvider::OpenAi),
         base_url: Some("http://127.0.0.1:1".into()),
         api_key_env: Some("MY_KEY".into()),
         ..ModelConfig::default()

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dryturn_messages::{History, Reply, Request};
-use dryturn_model::{HttpModel, Model, ModelConfig, Provider};
+use dryturn_model::{HttpModel, Model, ModelConfig, ModelProvider};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::time::Instant;
@@ -88,7 +88,7 @@ impl Server {
     pub(crate) fn config(&self) -> ModelConfig {
         let timeout = Some(Duration::from_secs(60));
         ModelConfig {
-            provider: Some(Provider::OpenAi),
+            provider: Some(ModelProvider::OpenAi),
             name: Some("local".into()),
             base_url: Some(self.url.clone()),
             retries: Some(1),

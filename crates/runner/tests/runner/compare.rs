@@ -1,4 +1,4 @@
-use dryturn_runner::{Change, compare};
+use dryturn_runner::{Trend, compare};
 
 use crate::rate;
 
@@ -9,13 +9,13 @@ fn single_runs_get_the_exact_paired_test() {
     let comparison = compare(&cases);
     assert_eq!(
         (comparison.change, format!("{:.4}", comparison.p)),
-        (Change::Worse, "0.0078".to_owned())
+        (Trend::Worse, "0.0078".to_owned())
     );
     assert_eq!(
         compare(&cases.iter().map(|&(base, new)| (new, base)).collect::<Vec<_>>()).change,
-        Change::Better
+        Trend::Better
     );
-    assert_eq!(compare(&cases[40..]).change, Change::NotDistinguishable);
+    assert_eq!(compare(&cases[40..]).change, Trend::NotDistinguishable);
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn one_case_gets_fishers_test_and_its_collapse_is_not_hidden_by_gains_elsewhere(
     let comparison = compare(&cases);
     assert_eq!(
         (comparison.change, comparison.cases[0].0, comparison.cases[50].0),
-        (Change::Worse, Change::NotDistinguishable, Change::Worse)
+        (Trend::Worse, Trend::NotDistinguishable, Trend::Worse)
     );
 }
 
@@ -62,7 +62,7 @@ fn an_unchanged_agent_is_called_worse_at_most_one_time_in_twenty() {
             };
             compare(&(0..cases).map(|_| pair()).collect::<Vec<_>>()).change
         };
-        let worse = (0..trials).filter(|_| trial() == Change::Worse).count();
+        let worse = (0..trials).filter(|_| trial() == Trend::Worse).count();
         println!("{cases} cases of {runs} runs: {worse} of {trials}");
         assert!(worse * 20 <= trials);
     }
@@ -70,7 +70,7 @@ fn an_unchanged_agent_is_called_worse_at_most_one_time_in_twenty() {
 
 #[test]
 fn many_runs_get_nearly_the_exact_p_in_either_direction() {
-    for (base, new, change) in [(5000, 4850, Change::Worse), (4850, 5000, Change::Better)] {
+    for (base, new, change) in [(5000, 4850, Trend::Worse), (4850, 5000, Trend::Better)] {
         let comparison = compare(&[(rate(base, 10_000), rate(new, 10_000))]);
         // Fisher's test, summed in whole numbers.
         assert!(
@@ -80,7 +80,7 @@ fn many_runs_get_nearly_the_exact_p_in_either_direction() {
     }
     // No exact sum over these would ever end.
     let many = vec![(rate(50, 100), rate(49, 100)); 20_000];
-    assert_eq!(compare(&many).change, Change::Worse);
+    assert_eq!(compare(&many).change, Trend::Worse);
 }
 
 #[test]

@@ -23,7 +23,21 @@ pub struct Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = |value: &Option<Value>| value.as_ref().map_or("nothing".to_owned(), brief);
+        // Else two texts that differ only in these would be shown as the same.
+        let visible = |letter: char| match letter {
+            '\u{a0}' | '\u{300}'..='\u{36f}' | '\u{200b}' | '\u{202f}' => {
+                format!("\\u{:04x}", u32::from(letter))
+            }
+            _ => letter.to_string(),
+        };
+        let shown = |value: &Option<Value>| {
+            value
+                .as_ref()
+                .map_or("nothing".to_owned(), brief)
+                .chars()
+                .map(visible)
+                .collect::<String>()
+        };
         if !self.path.is_empty() {
             write!(f, "{}: ", self.path)?;
         }

@@ -88,3 +88,10 @@ fn a_bad_pattern_says_what_is_wrong() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_difference_that_cannot_be_seen_is_spelt_out() {
+    let found =
+        Pattern::literal(json!("café 1")).differences(&json!("cafe\u{301}\u{a0}1"), Args::Exact);
+    assert_eq!(found[0].to_string(), r#"expected "café 1", got "cafe\u0301\u00a01""#);
+}
