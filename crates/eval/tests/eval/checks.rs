@@ -49,7 +49,11 @@ fn checks_on_calls() {
     splits("tool_requested: refund", REJECTED, DATA, "asked for no tool");
     splits("tool_failed: drop_db", RAISED, PAID, "expected drop_db to fail");
     splits("tool_arg: {name: refund, key: why.0, value: leak}", PAID, PARKED, "it is absent");
-    fails(&format!("{RAISED}, expect: [tool_called: drop_db]"), "permission denied");
+    for never_returned in ["drop_db", "{name: drop_db, times: 2}"] {
+        fails(&format!("{RAISED}, expect: [tool_called: {never_returned}]"), "permission denied");
+    }
+    let counted = file(&format!("{PAID}, expect: [no_tool_called: {{name: drop_db, times: 1}}]"));
+    assert!(refusal(counted).ends_with("takes no `times`"));
     fails(
         &format!("{PAID}, expect: [tool_arg: {{name: refund, key: pence, value: '4200'}}]"),
         "it is 4200",

@@ -1,6 +1,7 @@
 //! What a plan knows of its scenarios before they run.
 
-use dryturn_eval::{Crash, Options, Plan, Status};
+use dryturn_eval::checks::contains;
+use dryturn_eval::{Crash, Journal, Options, Plan, Status, Suite, scenario};
 
 use crate::support::*;
 
@@ -22,6 +23,34 @@ fn the_fingerprint_follows_every_cell_and_override() {
     ];
     let prints: std::collections::BTreeSet<_> = plans.iter().map(Plan::fingerprint).collect();
     assert!(prints.len() == 4 && prints.contains(&plan("cell\r\na\r\n").fingerprint()));
+}
+
+#[test]
+fn the_fingerprint_follows_a_scenario_in_rust() {
+    let print = |part| {
+        let scenario = scenario("s").input("Hi.").text("Hello.").expect(contains(part));
+        Plan::of(&Suite::default(), [scenario]).unwrap().fingerprint()
+    };
+    assert_ne!(print("Hello"), print("Bye"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_was_dear_is_saved_unless_it_was_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = |keys: &str| {
+        let (_home, plan) =
+            load(&[("a.eval.yaml", file(&format!("script: [text: A.], {keys}")).as_bytes())]);
+        let path = folder.path().join("journal");
+        let journal = Some(Journal::fresh(path.clone(), String::new()).unwrap().into());
+        run_with(plan.unwrap(), Options { journal, offline: true, ..Options::default() });
+        Journal::resume(path, String::new()).unwrap().saved()
+    };
+    let judge = r#"judge: {run: [echo, '{"verdict": "yes"}']}, expect: [rubric: Kind.]"#;
+    assert_eq!(
+        ["expect: [command: ['true']]", judge, "expect: [rubric: Kind.]"].map(saved),
+        [1, 1, 0]
+    );
 }
 
 #[test]

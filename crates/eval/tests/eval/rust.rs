@@ -2,8 +2,10 @@
 
 use dryturn_agent::{Agent, Approval, Tool};
 use dryturn_eval::checks::*;
-use dryturn_eval::{Fixture, Plan, Scenario, ScenarioResult, Status, Stub, Suite, scenario};
-use dryturn_trajectory::Pattern;
+use dryturn_eval::{
+    FailureKind, Fixture, Plan, Scenario, ScenarioResult, Status, Stub, Suite, scenario,
+};
+use dryturn_trajectory::{Call, CallStatus, Pattern, Record, Seen};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -41,6 +43,23 @@ fn closures_serve_as_stubs_patterns_and_checks() {
     assert_eq!(messages(&result), "expected a question, but the answer is \"Paid.\"");
     let place = &result.runs[0].failures[0].place;
     assert_eq!((&*place.file, place.line), (file!(), line!() - 4));
+}
+
+#[test]
+fn a_call_counts_only_as_far_as_its_record_shows() {
+    let kind = |call: Call, check: CallCheck| {
+        let record = Record { trajectory: [call].into_iter().collect(), ..Record::default() };
+        let kind = Check::from(check.clone()).failure(&record).map(|failure| failure.kind);
+        assert_eq!(dryturn_runner::quietly(|| check.assert(&record)).is_ok(), kind.is_none());
+        kind
+    };
+    let ran = Call { status: CallStatus::Ran, ..Call::new("pay", json!({})) };
+    let hearsay = Call { seen: Some(Seen::InModelTraffic), ..ran.clone() };
+    assert_eq!(kind(hearsay.clone(), tool_called("pay").times(1)), Some(FailureKind::Error));
+    assert_eq!(kind(hearsay, tool_requested("pay").times(1)), None);
+    assert_eq!(kind(ran.clone(), no_tool_called("pay")), Some(FailureKind::Miss));
+    let blind = Call { status: CallStatus::Rejected, ..Call::new("pay", Value::Null) };
+    assert_eq!(kind(blind, no_tool_called("pay").with(json!({"pence": 1}))), None);
 }
 
 #[test]

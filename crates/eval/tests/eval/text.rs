@@ -26,6 +26,8 @@ fn each_text_check_takes_one_answer_and_refuses_another() {
         ("word_count: 2", "a b", "a b c"),
         ("is_url", " https://example.com/a?b ", "http://[oops"),
         ("is_email", "a.b+c@example.com", "a..b@example.com"),
+        ("is_email", "a@b.co", "a@b.c"),
+        ("is_email", "a@b.co", "a@b.c0"),
         ("levenshtein: {value: kitten, max_distance: 2}", "sittin", "sitting"),
         ("levenshtein: kitten", "sitting", "a much longer answer"),
     ] {
@@ -67,6 +69,7 @@ fn a_cost_that_is_not_known_is_an_error() {
         )
     };
     passes(&costing("0.02", "max_cost: 0.10, max_total_tokens: 10, latency_ms: 600000"));
+    passes(&costing("0.30000000000000004", "max_cost: 0.3"));
     fails(&costing("0.50", "max_cost: 0.10"), "it was $0.5");
     errs(&costing("null", "max_cost: 0.10"), "not known");
     fails(&costing("0", "max_total_tokens: 9"), "there were 10");

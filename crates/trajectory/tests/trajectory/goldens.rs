@@ -33,3 +33,14 @@ fn a_later_version_or_uncaptured_arguments_are_refused() {
     let blind = path(&[("find", json!(null))]);
     assert!(Golden::record(&blind, Rules::default(), Vec::new()).checked(&blind).is_err());
 }
+
+#[test]
+fn an_update_replaces_a_golden_only_if_it_no_longer_matches() {
+    let run = |id: u32, pence: u32| {
+        crate::matching::path(&[("refund", json!({"id": id, "pence": pence}))])
+    };
+    let mut golden = Golden::record(&run(1, 5), Rules::default(), Vec::new());
+    golden.vary = vec!["id".to_owned()];
+    assert_eq!(golden.clone().updated(&run(2, 5)), Ok(golden.clone()));
+    assert_eq!(golden.updated(&run(2, 6)).unwrap().expected().matches(&run(3, 6)), Ok(true));
+}

@@ -4,6 +4,7 @@
 mod corpus;
 mod goldens;
 mod import;
+mod long_lists;
 mod matching;
 mod oracle;
 mod otel;

@@ -23,6 +23,12 @@ fn each_pattern_takes_one_value_and_refuses_another() {
         (json!({"a": {"$any": true}}), json!({"a": 1}), json!({"a": 1, "b": 2})),
         (json!({"a": "$absent"}), json!({}), json!({"a": null})),
         (json!({"a": "$absent"}), json!({}), json!({"b": 1})),
+        (json!({"a": {"$absent": true}}), json!({}), json!({"a": 1})),
+        (
+            json!({"$approx": {"value": 0.1, "tolerance": 0.3}}),
+            json!(0.4),
+            json!(0.400_000_000_001),
+        ),
         (json!("$5"), json!("$5"), json!("$6")),
         (json!({"$regex": "^A-\\d+$"}), json!("A-17"), json!("B-17")),
         (json!({"$contains": "eak"}), json!("it leaks"), json!("it works")),
@@ -75,6 +81,20 @@ fn a_missing_or_mistyped_field_cannot_be_read() {
 }
 
 #[test]
+fn each_operator_reads_its_own_type_and_no_other() {
+    for (pattern, readable, unreadable) in [
+        (json!([{"$gt": 5}]), json!([1]), json!(["9"])),
+        (json!({"a": "$any", "b": "$absent"}), json!({"a": 1, "b": 1}), json!({})),
+        (json!({"$one_of": ["a", 5]}), json!(1), json!(true)),
+        (json!({"$contains": {"$gt": 5}}), json!([1]), json!([1, "9"])),
+        (json!({"$unordered": [1, "a"]}), json!(["b"]), json!([null])),
+    ] {
+        let pattern = Pattern::parse(&pattern).unwrap();
+        assert!(pattern.can_read(&readable) && !pattern.can_read(&unreadable), "{pattern:?}");
+    }
+}
+
+#[test]
 fn a_bad_pattern_says_what_is_wrong() {
     for (pattern, cause) in [
         (json!({"a": {"$regx": "x"}}), "did you mean `$regex`?"),
@@ -83,6 +103,9 @@ fn a_bad_pattern_says_what_is_wrong() {
         (json!({"$gt": 1, "a": 2}), "cannot stand beside an operator"),
         (json!({"$one_of": []}), "at least one"),
         (json!({"$absent": false}), "takes `true`"),
+        (json!({"$literal": 1, "$gt": 5}), "must stand alone"),
+        (json!({"$approx": {"value": 1, "tolerance": 1, "relative": true}}), "takes a number, or"),
+        (json!({"$unordered": vec![1; 1001]}), "past the limit"),
     ] {
         let error = Pattern::parse(&pattern).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
