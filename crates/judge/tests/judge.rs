@@ -49,6 +49,7 @@ async fn each_reply_gets_the_grade_that_its_polarity_and_score_call_for() {
         (&rubric.clone().threshold(0.95), said("yes", "null"), None),
         (&rubric, said("yes", "0"), None),
         (&rubric, said("yes", "0.1"), None),
+        (&rubric, said("yes", "0.5"), Some(true)),
         (&rubric, said("yes", "9"), None),
         (&rubric, said("maybe", "1"), None),
         (&rubric, "PASS".into(), None),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dryturn_agent::{Agent, Body, Effect, Tool};
-use dryturn_eval::checks::tool_called;
+use dryturn_eval::checks::{contains, tool_called};
 use dryturn_eval::{Crash, Fixture, Status, Suite, scenario};
 use dryturn_ledger::Work;
 
@@ -71,6 +71,30 @@ fn a_rate_does_not_forgive_the_run_that_was_to_be_swept() {
     let flaky = "script: [text: Done.], iterations: 5, success_rate: 0.8, expect: [command: [sh, -c, 'test $DRYTURN_ITERATION != 1']]";
     passes(flaky);
     fails(&format!("crash: sweep, {flaky}"), "it exited with 1");
+}
+
+#[test]
+fn a_crash_that_never_came_is_no_pass() {
+    let with = |crash: Crash| {
+        let (folder, plan) = load(&[(
+            "a.eval.yaml",
+            file(&format!("iterations: 2, {PAY}, expect: [{ONCE}]")).as_bytes(),
+        )]);
+        run_plan(plan.unwrap().crash(crash), folder.path()).remove(0)
+    };
+    let (reached, beyond) = (with(Crash::Points(vec![2])), with(Crash::Points(vec![999])));
+    assert_eq!((reached.status, reached.runs.len()), (Status::Passed, 3));
+    assert!(
+        beyond.status == Status::Errored && messages(&beyond).contains("did not crash as planned")
+    );
+
+    let apart = Suite::default().session(async |stage| {
+        let conversation = dryturn_ledger::Ledger::in_memory().unwrap().conversation("own");
+        Ok(stage.agent.open(conversation, stage.model).unwrap())
+    });
+    let swept =
+        scenario("s").input("Hi.").text("Hello.").crash(Crash::Sweep).expect(contains("Hello"));
+    assert!(messages(&crate::rust::run_suite(apart, swept)).contains("no point to crash at"));
 }
 
 #[test]

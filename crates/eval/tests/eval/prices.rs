@@ -25,13 +25,13 @@ fn each_sighting_grounds_some_prices_and_not_others() {
         (
             json!({"total_pence": 125000}),
             &["£1250.00", "£1,250", "GBP 1,250", "£1.25k"],
-            &["£125", "$1,250"],
+            &["£125", "$1,250", "£1.250"],
         ),
         (json!({"total_pence": 12500}), &["£125"], &["£1250"]),
         (
             json!({"total_pence": 6400}),
             &["£64", "6400p", "**£64.00**", "sixty-four pounds", "order A-17 £64", "A-17 GBP 64"],
-            &["£6,400", "£64-70"],
+            &["£6,400", "£64-70", "999 £ 64"],
         ),
         (json!({"amount": 6400}), &["£64", "£6,400", "$64"], &["£640,000", "£640"]),
         (
@@ -93,6 +93,10 @@ fn each_sighting_grounds_some_prices_and_not_others() {
             &["$69", "$3"],
         ),
         (json!(r#"Found: {"total_pence": 6400}."#), &["£64"], &["£6400"]),
+        (json!(r#"Found: {"seats": {"economy": 12}} in 1.2.3 for 9"#), &["£9"], &["£12", "£123"]),
+        (json!({"amount_minor": 6400, "price_usd": 5}), &["£64", "$5"], &["£6,400", "$0.05"]),
+        (json!({"order_total": 12, "credit_limit": 500, "limit": 20}), &["£12", "£500"], &["£20"]),
+        (json!("Thanks for the order. 64 is what you owe."), &["£64"], &[]),
         (
             json!({"items": [{"shipping": 5}], "order": {"name": "x", "postage": 7}}),
             &["£5", "£7"],

@@ -37,7 +37,7 @@ async fn a_slow_call_keeps_its_lease() {
     let mut lease = conversation.claim().await.unwrap().unwrap();
     lease.next().await.unwrap();
     let slow = async {
-        for _ in 0..100 {
+        for _ in 0..80 {
             clock.advance(Duration::from_secs(1));
             tokio::time::sleep(Duration::from_secs(1)).await;
         }

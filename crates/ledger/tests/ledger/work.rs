@@ -53,6 +53,13 @@ async fn a_body_cannot_escape_its_transaction() {
 }
 
 #[tokio::test]
+async fn long_sql_runs_to_its_end() {
+    let sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 9999) SELECT max(i) FROM n";
+    let counted = Ledger::in_memory().unwrap().work(Work::query(sql)).await;
+    assert_eq!(counted.unwrap().unwrap()["rows"], json!([[9999]]));
+}
+
+#[tokio::test]
 async fn one_failure_in_a_shared_commit_undoes_no_other() {
     let (ledger, _) = shop_in(Ledger::in_memory().unwrap()).await;
     let (open, gate) = std::sync::mpsc::channel::<()>();

@@ -78,9 +78,9 @@ fn many_runs_get_nearly_the_exact_p_in_either_direction() {
             "{comparison:?}"
         );
     }
-    // No exact sum over these would ever end.
-    let many = vec![(rate(50, 100), rate(49, 100)); 20_000];
-    assert_eq!(compare(&many).change, Trend::Worse);
+
+    let many = |passed| compare(&vec![(rate(50, 100), rate(passed, 100)); 2000]).change;
+    assert_eq!([49, 50, 51].map(many), [Trend::Worse, Trend::NotDistinguishable, Trend::Better]);
 }
 
 #[test]

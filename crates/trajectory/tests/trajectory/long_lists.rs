@@ -47,10 +47,10 @@ fn closures_and_wildcards_pair_as_in_a_short_list() {
 
 #[test]
 fn unreadable_arguments_match_only_the_same_text() {
-    for length in [1, 40] {
+    for (length, mode) in [(1, Mode::Strict), (40, Mode::Unordered)] {
         let run =
             |text: &str| (0..length).map(|_| Call::new("f", json!(text))).collect::<Trajectory>();
-        let expected = Expected::like(run("{a"), CallsSeen::Requested).mode(Mode::Unordered);
+        let expected = Expected::like(run("{a"), CallsSeen::Requested).mode(mode);
         assert_eq!(
             [run("{a"), run("{b")].map(|actual| expected.matches(&actual)),
             [Ok(true), Ok(false)]
