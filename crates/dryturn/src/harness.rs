@@ -45,3 +45,25 @@ fn run(plan: Plan) -> Result<Completion, Failed> {
         status => Err(format!("{status}:\n{why}").into()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dryturn_eval::checks::contains;
+    use dryturn_eval::{Plan, Scenario, Suite, scenario};
+
+    #[test]
+    fn a_live_scenario_is_ignored_and_one_that_misses_fails() -> anyhow::Result<()> {
+        let plan = |scenario: Scenario| Plan::of(&Suite::default(), [scenario]);
+        let greeting = scenario("s").input("Hi.").text("Hello.").expect(contains("Hello"));
+        assert!(super::trial(plan(greeting.clone().live())?).has_ignored_flag());
+        assert!(!super::trial(plan(greeting.clone())?).has_ignored_flag());
+        assert!(super::run(plan(greeting)?).is_ok());
+        // A transcript's run leaves no folder behind.
+        let log = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1/runs/paid/run.json");
+        assert!(
+            super::run(plan(scenario("s").transcript(log).expect(contains("Never said")))?)
+                .is_err()
+        );
+        Ok(())
+    }
+}

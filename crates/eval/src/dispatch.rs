@@ -62,7 +62,7 @@ impl Plan {
             results,
         };
         let work = move |(id, case)| perform(id, case, services.clone());
-        let running = async { drive(schedule, workers, work, interrupt).await.close() };
+        let running = async { drive(schedule, workers, work, interrupt).await.close().await };
 
         let mut summary = Summary::default();
         let reporting = async {
@@ -116,14 +116,17 @@ impl Schedule {
     }
 
     /// Hands over whatever an interrupt left unfinished.
-    fn close(mut self) {
-        while self.open_next().is_some() {}
-        self.wanting.clear();
-        for open in &mut self.open {
-            open.running = 0;
-            open.stopped.get_or_insert_with(|| "it was interrupted".to_owned());
+    async fn close(mut self) {
+        while !self.open.is_empty() || self.open_next().is_some() {
+            self.wanting.clear();
+            for open in &mut self.open {
+                open.running = 0;
+                open.stopped.get_or_insert_with(|| "it was interrupted".to_owned());
+            }
+            self.hand_over();
+            // Lets each be reported before the next is opened.
+            tokio::task::yield_now().await;
         }
-        self.hand_over();
     }
 }
 

@@ -8,7 +8,7 @@ use dryturn::ledger::Work;
 use dryturn::model::ScriptedModel;
 use dryturn::prelude::*;
 
-use super::rig::{Figure, Rig};
+use super::rig::{Figure, Rig, median};
 
 const REFUNDS: usize = 1024;
 /// How many commits a refund makes.
@@ -51,7 +51,10 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     });
     let floor = rig.peer("langgraph", "durable.py", &["floor"])?.and_then(|floor| {
         let seconds = (COMMITS * REFUNDS) as f64 / floor["WAL_FULL"]["commits_per_s"].as_f64()?;
-        Some(("The disk's limit, as bare one-row commits", Figure { seconds, mib: None }))
+        Some((
+            "The disk's limit, as 7 bare one-row commits a refund",
+            Figure { seconds, mib: None },
+        ))
     });
     let lookup = Tool::new("lookup_order", async |_: Value, _| Ok(json!({"total_pence": 6400})))
         .effect(Effect::Idempotent);
@@ -65,26 +68,34 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         Tool::untyped("issue_refund", pay).effect(Effect::Transactional).approval(Approval::Always),
     );
     for at_once in [1, 64] {
-        let seconds = tokio::runtime::Runtime::new()?.block_on(async {
-            let ledger = Ledger::open(rig.scratch.path().join(format!("durable-{at_once}.db"))).await?;
-            ledger.work(Work::script("CREATE TABLE refunds (id TEXT, pence INTEGER); CREATE INDEX by_id ON refunds (id)")).await?.map_err(anyhow::Error::msg)?;
-            let (began, mut lanes) = (Instant::now(), tokio::task::JoinSet::new());
-            for lane in 0..at_once {
-                let (agent, ledger) = (agent.clone(), ledger.clone());
-                lanes.spawn(async move {
-                    for number in (lane..REFUNDS).step_by(at_once) {
-                        refund(&agent, &ledger, format!("s{number}")).await?;
-                    }
-                    anyhow::Ok(())
-                });
-            }
-            lanes.join_all().await.into_iter().collect::<anyhow::Result<()>>().map(|()| began.elapsed().as_secs_f64())
-        })?;
-        Figure { seconds, mib: None }
-            .print(&format!("{REFUNDS} refunds on one synced file, {at_once} at once"), peer);
+        let ours = Figure { seconds: median(|| refunds(rig, &agent, at_once))?, mib: None };
+        ours.print(&format!("{REFUNDS} refunds on one synced file, {at_once} at once"), peer);
         if let Some(floor) = floor.filter(|_| at_once == 1) {
-            Figure { seconds, mib: None }.print("The same", Some(floor));
+            ours.print("The same", Some(floor));
         }
     }
     Ok(())
+}
+
+/// The seconds that all the refunds take on a new file.
+fn refunds(rig: &Rig, agent: &Agent, at_once: usize) -> anyhow::Result<f64> {
+    let folder = tempfile::tempdir_in(&rig.scratch)?;
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let ledger = Ledger::open(folder.path().join("ledger.db")).await?;
+        let tables =
+            "CREATE TABLE refunds (id TEXT, pence INTEGER); CREATE INDEX by_id ON refunds (id)";
+        ledger.work(Work::script(tables)).await?.map_err(anyhow::Error::msg)?;
+        let (began, mut lanes) = (Instant::now(), tokio::task::JoinSet::new());
+        for lane in 0..at_once {
+            let (agent, ledger) = (agent.clone(), ledger.clone());
+            lanes.spawn(async move {
+                for number in (lane..REFUNDS).step_by(at_once) {
+                    refund(&agent, &ledger, format!("s{number}")).await?;
+                }
+                anyhow::Ok(())
+            });
+        }
+        lanes.join_all().await.into_iter().collect::<anyhow::Result<()>>()?;
+        Ok(began.elapsed().as_secs_f64())
+    })
 }

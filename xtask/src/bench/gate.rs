@@ -2,6 +2,8 @@
 
 use dryturn::eval::{Plan, Suite};
 
+use dryturn::trajectory::counted;
+
 use super::rig::{Figure, Rig, print_growth, timed};
 
 const SHOP: &str = "
@@ -54,7 +56,8 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
             let theirs =
                 rig.peer("langgraph", "durable.py", &["bench", "--scenarios", &count.to_string()])?;
             let work = format!(
-                "The gate, {count} gated refunds (our scratch ledger does not sync; LangGraph's does)"
+                "The gate, {} (our scratch ledger does not sync; LangGraph's does)",
+                counted(count, "gated refund")
             );
             ours.print(&work, Figure::of_peer(theirs).map(|theirs| ("LangGraph", theirs)));
         }

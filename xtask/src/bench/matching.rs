@@ -37,6 +37,8 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     let (actual, reference) = (transcript(10, true, distinct), transcript(10, false, distinct));
     let (captured, expected) = (actual.parse()?, unordered(&reference)?);
     timed(|| Ok(expected.matches(&captured)?))?.print("Match 10 calls, already captured", ten);
+    timed(|| Ok(expected.matches(&actual.parse()?)?))?
+        .print("Match 10 calls, the transcript from JSON text", ten);
     timed(|| Ok(unordered(&reference)?.matches(&actual.parse()?)?))?
         .print("Match 10 calls, both sides from JSON text", ten);
 

@@ -143,7 +143,7 @@ pub(super) fn timed(mut work: impl FnMut() -> anyhow::Result<bool>) -> anyhow::R
     Ok(Figure { seconds: median(|| batch(size))?, mib: None })
 }
 
-fn median(mut time: impl FnMut() -> anyhow::Result<f64>) -> anyhow::Result<f64> {
+pub(super) fn median(mut time: impl FnMut() -> anyhow::Result<f64>) -> anyhow::Result<f64> {
     let mut times = Vec::new();
     while times.len() < REPEATS && (times.len() != 3 || times.iter().sum::<f64>() < PATIENCE) {
         times.push(time()?);

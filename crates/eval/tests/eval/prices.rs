@@ -96,6 +96,7 @@ fn each_sighting_grounds_some_prices_and_not_others() {
         (json!(r#"Found: {"seats": {"economy": 12}} in 1.2.3 for 9"#), &["£9"], &["£12", "£123"]),
         (json!({"amount_minor": 6400, "price_usd": 5}), &["£64", "$5"], &["£6,400", "$0.05"]),
         (json!({"order_total": 12, "credit_limit": 500, "limit": 20}), &["£12", "£500"], &["£20"]),
+        (json!("The id is 77, 1 item, 12 percent, for 26 of us"), &["£26"], &["£77", "£1", "£12"]),
         (json!("Thanks for the order. 64 is what you owe."), &["£64"], &[]),
         (
             json!({"items": [{"shipping": 5}], "order": {"name": "x", "postage": 7}}),

@@ -26,7 +26,6 @@ use queue::{Cost, Queue};
 /// and each is acknowledged only after it.
 pub struct SqliteStore {
     queue: Arc<Queue>,
-
     cost: Cost,
 }
 
