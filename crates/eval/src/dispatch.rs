@@ -194,11 +194,9 @@ impl Open {
     fn conclude(self, strict: bool) -> ScenarioResult {
         let stopped = self.stopped.filter(|_| !self.series.is_complete());
         let (verdict, jobs): (Verdict, _) = self.series.conclude();
-        self.case.result(
-            jobs.into_iter().flatten().chain(self.halted).collect(),
-            verdict,
-            stopped,
-            strict,
-        )
+        let mut runs =
+            Vec::with_capacity(jobs.iter().map(Vec::len).sum::<usize>() + self.halted.len());
+        runs.extend(jobs.into_iter().flatten().chain(self.halted));
+        self.case.result(runs, verdict, stopped, strict)
     }
 }
