@@ -20,6 +20,8 @@ pub(crate) fn run() -> anyhow::Result<()> {
     // Unoptimised, and on the dependencies that are built already.
     shell.set_var("CARGO_TARGET_DIR", root.join("target"));
     shell.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
+    // Cargo would take our crates from an earlier commit's install for these.
+    cmd!(shell, "cargo clean --quiet --workspace --manifest-path {root}/Cargo.toml").run()?;
     shell.change_dir(&home);
 
     cmd!(shell, "cargo install --quiet --debug --locked --root git --git file://{root} dryturn")
