@@ -48,7 +48,7 @@ fn run(plan: Plan) -> Result<Completion, Failed> {
 
 #[cfg(test)]
 mod tests {
-    use dryturn_eval::checks::contains;
+    use dryturn_eval::checks::{contains, not};
     use dryturn_eval::{Plan, Scenario, Suite, scenario};
 
     #[test]
@@ -60,10 +60,9 @@ mod tests {
         assert!(super::run(plan(greeting)?).is_ok());
         // A transcript's run leaves no folder behind.
         let log = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1/runs/paid/run.json");
-        assert!(
-            super::run(plan(scenario("s").transcript(log).expect(contains("Never said")))?)
-                .is_err()
-        );
+        let graded = |check| plan(scenario("s").transcript(log).expect(check)).map(super::run);
+        assert!(graded(not(contains("Never said")))?.is_ok());
+        assert!(graded(contains("Never said"))?.is_err());
         Ok(())
     }
 }

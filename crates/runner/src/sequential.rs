@@ -73,7 +73,7 @@ impl Sequential {
 
     /// The fewest runs by which an agent of this rate has had the `right` verdict often enough.
     fn runs_needed(&self, truth: f64, right: Verdict) -> Option<u32> {
-        // If even the evidence that all the runs are expected to give is too little, so is most.
+        // Where the most runs give too little evidence on average, the long sum below is in vain.
         let most = f64::from(MAX_RUNS);
         if self.evidence(truth * most, (1.0 - truth) * most).abs() < -RISK.ln() {
             return None;

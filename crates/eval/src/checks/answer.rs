@@ -1,5 +1,7 @@
 //! Checks on the last turn's answer.
 
+use std::borrow::Cow;
+
 use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, brief, compile_regex, listed};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
@@ -8,8 +10,8 @@ use super::check::{Check, Finding, field_matches};
 use crate::FailureKind;
 
 /// `text` with each accented letter in one spelling, since no reader can tell its two apart.
-pub(super) fn composed(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+pub(super) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
 /// The answer's text has a match for this regular expression.

@@ -18,7 +18,8 @@ fn against(
     parts: impl IntoIterator<Item = impl Into<String>>,
     test: fn(&str, &[String]) -> bool,
 ) -> Check {
-    let parts: Vec<String> = parts.into_iter().map(|part| composed(&part.into())).collect();
+    let parts: Vec<String> =
+        parts.into_iter().map(|part| composed(&part.into()).into_owned()).collect();
     if parts.is_empty() || parts.iter().any(String::is_empty) {
         return Check::faulty("there is no text to look for, so this would check nothing");
     }
@@ -177,7 +178,7 @@ pub fn max_tokens(tokens: usize) -> Check {
 /// At most `max_distance` characters need adding, dropping or changing to turn the answer into `target`.
 #[track_caller]
 pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
-    let target = composed(&target.into());
+    let target = composed(&target.into()).into_owned();
     Check::on_answer(
         format!(
             "the answer to be within {} of {:?}",
@@ -187,7 +188,7 @@ pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
         move |answer, _| {
             let text = composed(&answer.text);
             let [given, wanted] =
-                [&text, &target].map(|text| text.graphemes(true).collect::<Vec<_>>());
+                [&*text, &target].map(|text| text.graphemes(true).collect::<Vec<_>>());
             let shown = || format!("the answer is {:?}", brief(&answer.text));
             match given.len().abs_diff(wanted.len()) > max_distance {
                 true => Finding::new(false, shown),

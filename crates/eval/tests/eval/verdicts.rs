@@ -50,8 +50,9 @@ fn a_rate_forgives_no_run_that_cannot_show_that_it_kept_a_rule() {
     let ruled = |it: Scenario| it.always(sql("SELECT rule FROM t", 1));
     let statuses = ["ppf", "ppe", "ppr", "ppu"].map(|runs| status(runs, ruled, false));
     assert_eq!(statuses, [Passed, Passed, Failed, Errored]);
-    let brief = |it: Scenario| it.timeout(Duration::from_millis(20));
-    assert_eq!(status("h", |it| brief(it).always(no_tool_called(ANY_TOOL)), false), Errored);
+    let brief = |it: Scenario| it.timeout(Duration::from_secs(1));
+    assert_eq!(status("pph", brief, false), Passed);
+    assert_eq!(status("pph", |it| brief(it).always(no_tool_called(ANY_TOOL)), false), Errored);
     let result = run(
         "fixtures: {shop: {sql: nonsense}}, script: [text: A.], expect: [contains: A], always: [no_tool_called]",
     );

@@ -34,8 +34,9 @@ impl Builder {
             Message::Assistant(reply) => reply.calls.len(),
             _ => 0,
         });
-        builder.ids.reserve_exact(calls.sum());
-        builder.record.trajectory.calls.reserve_exact(builder.ids.capacity());
+        let calls = calls.sum();
+        builder.ids.reserve_exact(calls);
+        builder.record.trajectory.calls.reserve_exact(calls);
         builder.usages.reserve_exact(messages.len());
         messages.into_iter().for_each(|message| builder.push(message));
         builder.finish()
