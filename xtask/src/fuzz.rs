@@ -55,21 +55,36 @@ const AWKWARD: [&str; 20] = [
 /// Replaces one value of a JSON text, or else one short stretch of any text.
 fn damage(text: &str, random: &mut Rng) -> String {
     let awkward = AWKWARD[random.usize(..AWKWARD.len())];
-    if let (Ok(mut json), Ok(new), true) =
-        (serde_json::from_str(text), serde_json::from_str(awkward), random.bool())
-    {
+    if let (Ok(mut json), Ok(new), true) = (
+        serde_json::from_str(text),
+        serde_json::from_str(awkward),
+        random.bool(),
+    ) {
         replace(&mut json, new, random);
         return json.to_string();
     }
-    let words: Vec<&str> = text.split_inclusive([',', ':', ' ', '\n', '{', '[', '"']).collect();
-    let (at, other) =
-        (random.usize(..=words.len()), random.choice(words.iter().copied()).unwrap_or_default());
-    let (kept_to, rest) =
-        (words[..at].concat(), words[(at + random.usize(..3)).min(words.len())..].concat());
-    let ending =
-        words.get(at).filter(|_| random.bool()).and_then(|word| word.get(word.len() - 1..));
-    [&*kept_to, if random.bool() { awkward } else { other }, ending.unwrap_or_default(), &rest]
-        .concat()
+    let words: Vec<&str> = text
+        .split_inclusive([',', ':', ' ', '\n', '{', '[', '"'])
+        .collect();
+    let (at, other) = (
+        random.usize(..=words.len()),
+        random.choice(words.iter().copied()).unwrap_or_default(),
+    );
+    let (kept_to, rest) = (
+        words[..at].concat(),
+        words[(at + random.usize(..3)).min(words.len())..].concat(),
+    );
+    let ending = words
+        .get(at)
+        .filter(|_| random.bool())
+        .and_then(|word| word.get(word.len() - 1..));
+    [
+        &*kept_to,
+        if random.bool() { awkward } else { other },
+        ending.unwrap_or_default(),
+        &rest,
+    ]
+    .concat()
 }
 
 fn replace(json: &mut Value, new: Value, random: &mut Rng) {
@@ -121,7 +136,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
                 outcome.map_err(|_| anyhow::anyhow!("{parser}: a panic on {input:?}"))?,
             );
         }
-        println!("{parser}: {accepted} of {} were still accepted", args.rounds);
+        println!(
+            "{parser}: {accepted} of {} were still accepted",
+            args.rounds
+        );
         ensure!(accepted > 0, "the damage never got past the first check");
         Ok(())
     };
@@ -141,12 +159,19 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         .flat_map(|(api, body)| Incoming::read(*api, body))
         .map(|asked| asked.respond(&reply))
         .collect();
-    let logs =
-        args.transcripts.iter().map(std::fs::read_to_string).collect::<Result<Vec<_>, _>>()?;
+    let logs = args
+        .transcripts
+        .iter()
+        .map(std::fs::read_to_string)
+        .collect::<Result<Vec<_>, _>>()?;
     let formats = FORMATS.map(|(_, write)| write(2).to_string());
     let path: dryturn::trajectory::Trajectory = asked[0].parse()?;
 
-    fuzz("transcripts", [&formats[..], &answered, &logs].concat(), &|text| import(text).is_ok())?;
+    fuzz(
+        "transcripts",
+        [&formats[..], &answered, &logs].concat(),
+        &|text| import(text).is_ok(),
+    )?;
     fuzz("requests", asked, &|text| {
         APIS.into_iter()
             .flat_map(|api| Incoming::read(api, text))
@@ -182,12 +207,20 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             let turn = Turn {
                 input: text.to_owned(),
                 steps: Vec::new(),
-                state: TurnState::Completed { answer: Answer::from_text(text) },
+                state: TurnState::Completed {
+                    answer: Answer::from_text(text),
+                },
             };
-            let failure =
-                no_hallucinated_price().failure(&Record { turns: vec![turn], ..Record::default() });
+            let failure = no_hallucinated_price().failure(&Record {
+                turns: vec![turn],
+                ..Record::default()
+            });
             // A check turns its own panic into an error.
-            assert!(failure.as_ref().is_none_or(|failure| failure.kind != FailureKind::Error));
+            assert!(
+                failure
+                    .as_ref()
+                    .is_none_or(|failure| failure.kind != FailureKind::Error)
+            );
             failure.is_none()
         },
     )?;
@@ -202,14 +235,21 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         &loads,
     )?;
     let template = "scenarios: [{name: '{{a}}', dataset: t.json, input: 'So {{ b|json }}', script: [text: '{{a}}'], expect: [regex: '^{{a}}']}]";
-    std::fs::write(scratch.path().join("t.json"), r#"[{"a": "é(", "b": "[1]"}]"#)?;
+    std::fs::write(
+        scratch.path().join("t.json"),
+        r#"[{"a": "é(", "b": "[1]"}]"#,
+    )?;
     fuzz("templates", vec![template.to_owned()], &loads)?;
-    fuzz("kept runs", vec![kept("tests/stored/1/runs/paid/run.json")?], &|text| {
-        saved("run.json", text).is_some() && KeptRun::read(scratch.path()).is_ok()
-    })?;
-    fuzz("reports", vec![kept("tests/stored/1/report.json")?], &|text| {
-        saved("r.json", text).is_some_and(|file| render(&file))
-    })
+    fuzz(
+        "kept runs",
+        vec![kept("tests/stored/1/runs/paid/run.json")?],
+        &|text| saved("run.json", text).is_some() && KeptRun::read(scratch.path()).is_ok(),
+    )?;
+    fuzz(
+        "reports",
+        vec![kept("tests/stored/1/report.json")?],
+        &|text| saved("r.json", text).is_some_and(|file| render(&file)),
+    )
 }
 
 fn render(file: &Path) -> bool {
@@ -220,7 +260,11 @@ fn render(file: &Path) -> bool {
         Box::new(Markdown::new(Vec::new())),
     ];
     Stored::read(file).is_ok_and(|stored| {
-        let mut shown = |result| reports.iter_mut().all(|report| report.scenario(&result).is_ok());
+        let mut shown = |result| {
+            reports
+                .iter_mut()
+                .all(|report| report.scenario(&result).is_ok())
+        };
         stored.results().all(|result| result.is_ok_and(&mut shown))
     })
 }

@@ -10,23 +10,48 @@ pub(crate) fn run() -> anyhow::Result<()> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     shell.set_var(
         "PATH",
-        std::env::join_paths([home.join("bin")].into_iter().chain(std::env::split_paths(&path)))?,
+        std::env::join_paths(
+            [home.join("bin")]
+                .into_iter()
+                .chain(std::env::split_paths(&path)),
+        )?,
     );
-    cmd!(shell, "python -m pip install --quiet --requirement requirements.txt").run()?;
+    cmd!(
+        shell,
+        "python -m pip install --quiet --requirement requirements.txt"
+    )
+    .run()?;
     cmd!(shell, "npm install --silent --no-package-lock").run()?;
 
     let root = crate::root();
     cmd!(shell, "ruff check --no-cache {root}").run()?;
-    cmd!(shell, "ruff format --check --no-cache --exclude *.md {root}").run()?;
-    cmd!(shell, "mypy --strict --cache-dir {home}/mypy . {root}/crates/dryturn/templates/python")
-        .run()?;
-    cmd!(shell, "npx tsc --noEmit --strict --module nodenext --types node anthropic_agent.ts")
-        .run()?;
+    cmd!(
+        shell,
+        "ruff format --check --no-cache --exclude *.md {root}"
+    )
+    .run()?;
+    cmd!(
+        shell,
+        "mypy --strict --cache-dir {home}/mypy . {root}/crates/dryturn/templates/python"
+    )
+    .run()?;
+    cmd!(
+        shell,
+        "npx tsc --noEmit --strict --module nodenext --types node anthropic_agent.ts"
+    )
+    .run()?;
 
-    cmd!(shell, "cargo run --quiet --bin dryturn -- eval agents.eval.yaml").run()?;
-    let stock = cmd!(shell, "cargo run --quiet --bin dryturn -- eval double-refund.yaml")
-        .ignore_status()
-        .output()?;
+    cmd!(
+        shell,
+        "cargo run --quiet --bin dryturn -- eval agents.eval.yaml"
+    )
+    .run()?;
+    let stock = cmd!(
+        shell,
+        "cargo run --quiet --bin dryturn -- eval double-refund.yaml"
+    )
+    .ignore_status()
+    .output()?;
     let said = String::from_utf8_lossy(&stock.stdout);
     println!("{said}");
     ensure!(

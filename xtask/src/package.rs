@@ -11,7 +11,9 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn gate(shell: &Shell, installed: &str) -> anyhow::Result<()> {
     let dryturn = shell.current_dir().join(installed).join("bin/dryturn");
-    cmd!(shell, "{dryturn} init {installed}-desk").ignore_stdout().run()?;
+    cmd!(shell, "{dryturn} init {installed}-desk")
+        .ignore_stdout()
+        .run()?;
     Ok(cmd!(shell, "{dryturn} eval {installed}-desk").run()?)
 }
 
@@ -21,11 +23,18 @@ pub(crate) fn run() -> anyhow::Result<()> {
     shell.set_var("CARGO_TARGET_DIR", root.join("target"));
     shell.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
     // Cargo would take our crates from an earlier commit's install for these.
-    cmd!(shell, "cargo clean --quiet --workspace --manifest-path {root}/Cargo.toml").run()?;
+    cmd!(
+        shell,
+        "cargo clean --quiet --workspace --manifest-path {root}/Cargo.toml"
+    )
+    .run()?;
     shell.change_dir(&home);
 
-    cmd!(shell, "cargo install --quiet --debug --locked --root git --git file://{root} dryturn")
-        .run()?;
+    cmd!(
+        shell,
+        "cargo install --quiet --debug --locked --root git --git file://{root} dryturn"
+    )
+    .run()?;
     gate(&shell, "git")?;
 
     cmd!(shell, "git clone --quiet {root} source").run()?;
@@ -43,21 +52,39 @@ pub(crate) fn run() -> anyhow::Result<()> {
         .filter_map(|dir| dir.file_name()?.to_str().map(name))
         .collect();
     let chosen = crates.iter().flat_map(|name| ["--package", name]);
-    cmd!(shell, "cargo package --quiet --no-verify --manifest-path source/Cargo.toml {chosen...}")
-        .run()?;
+    cmd!(
+        shell,
+        "cargo package --quiet --no-verify --manifest-path source/Cargo.toml {chosen...}"
+    )
+    .run()?;
     let mut patch = "[patch.crates-io]\n".to_owned();
     for name in &crates {
-        cmd!(shell, "tar xzf {root}/target/package/{name}-{VERSION}.crate").quiet().run()?;
+        cmd!(
+            shell,
+            "tar xzf {root}/target/package/{name}-{VERSION}.crate"
+        )
+        .quiet()
+        .run()?;
         patch += &format!("{name}.path = \"{name}-{VERSION}\"\n");
     }
     shell.write_file(".cargo/config.toml", patch)?;
-    cmd!(shell, "cargo install --quiet --debug --root packaged --path dryturn-{VERSION}").run()?;
+    cmd!(
+        shell,
+        "cargo install --quiet --debug --root packaged --path dryturn-{VERSION}"
+    )
+    .run()?;
     gate(&shell, "packaged")?;
-    ALONE.into_iter().try_for_each(|folder| alone(&shell, &name(folder)))
+    ALONE
+        .into_iter()
+        .try_for_each(|folder| alone(&shell, &name(folder)))
 }
 
 fn name(folder: &str) -> String {
-    if folder == "dryturn" { folder.to_owned() } else { format!("dryturn-{folder}") }
+    if folder == "dryturn" {
+        folder.to_owned()
+    } else {
+        format!("dryturn-{folder}")
+    }
 }
 
 /// Runs the example in a packaged crate's README, in a project that has no other crate of ours.
@@ -80,5 +107,9 @@ fn alone(shell: &Shell, name: &str) -> anyhow::Result<()> {
     let project = Path::new("alone").join(name);
     shell.write_file(project.join("src/main.rs"), program)?;
     shell.write_file(project.join("Cargo.toml"), format!("[package]\nname = \"alone\"\nedition = \"2024\"\n[dependencies]\n{name} = \"{VERSION}\"\n{runtime}\n"))?;
-    Ok(cmd!(shell, "cargo run --quiet --manifest-path {project}/Cargo.toml").run()?)
+    Ok(cmd!(
+        shell,
+        "cargo run --quiet --manifest-path {project}/Cargo.toml"
+    )
+    .run()?)
 }

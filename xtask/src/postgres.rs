@@ -32,7 +32,9 @@ impl Server {
             .chain(debian)
             .find(|dir| dir.join("initdb").exists())
             .context("PostgreSQL's server programs are not installed")?;
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?
+            .local_addr()?
+            .port();
         let server = Self {
             shell: Shell::new()?,
             programs,
@@ -44,8 +46,12 @@ impl Server {
         server.shell.write_file("password", PASSWORD)?;
         server.unprivileged(server.programs.join("initdb")).args("--pgdata data --username dryturn --pwfile password --auth scram-sha-256 --encoding UTF8 --no-sync".split(' ')).run()?;
         let certificate = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -keyout data/server.key -out data/server.crt";
-        let extensions =
-            ["-addext", "subjectAltName=DNS:localhost", "-addext", "basicConstraints=CA:FALSE"];
+        let extensions = [
+            "-addext",
+            "subjectAltName=DNS:localhost",
+            "-addext",
+            "basicConstraints=CA:FALSE",
+        ];
         server
             .unprivileged("openssl".into())
             .args(certificate.split(' '))
@@ -55,7 +61,10 @@ impl Server {
         let options = format!(
             "-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c ssl=on"
         );
-        server.control().args(["--log", "log", "--options", &options, "start"]).run()?;
+        server
+            .control()
+            .args(["--log", "log", "--options", &options, "start"])
+            .run()?;
         Ok(server)
     }
 
@@ -71,7 +80,8 @@ impl Server {
     }
 
     fn control(&self) -> Cmd<'_> {
-        self.unprivileged(self.programs.join("pg_ctl")).args(["--pgdata", "data", "--wait"])
+        self.unprivileged(self.programs.join("pg_ctl"))
+            .args(["--pgdata", "data", "--wait"])
     }
 }
 
@@ -85,8 +95,15 @@ pub(crate) fn run() -> anyhow::Result<()> {
     let (server, shell) = (Server::start()?, Shell::new()?);
     shell.change_dir(crate::root());
     shell.set_var("DRYTURN_POSTGRES", &server.url);
-    shell.set_var("DRYTURN_POSTGRES_CERTIFICATE", server.home.path().join("data/server.crt"));
+    shell.set_var(
+        "DRYTURN_POSTGRES_CERTIFICATE",
+        server.home.path().join("data/server.crt"),
+    );
     cmd!(shell, "cargo test --workspace --test ledger").run()?;
-    cmd!(shell, "cargo test --workspace --tests postgres -- --ignored").run()?;
+    cmd!(
+        shell,
+        "cargo test --workspace --tests postgres -- --ignored"
+    )
+    .run()?;
     Ok(())
 }

@@ -13,7 +13,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
     let (shell, root) = (Shell::new()?, crate::root());
-    let (inputs, dryturn) = (root.join("xtask/reports"), root.join("target/debug/dryturn"));
+    let (inputs, dryturn) = (
+        root.join("xtask/reports"),
+        root.join("target/debug/dryturn"),
+    );
     shell.change_dir(root);
     cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
     shell.remove_path("target/reports")?;
@@ -32,11 +35,17 @@ pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
             .run()?;
     }
     cmd!(shell, "xmllint --noout --pedantic junit.xml").run()?;
-    cmd!(shell, "npm install --silent --prefix . playwright-core@1.64.1").run()?;
+    cmd!(
+        shell,
+        "npm install --silent --prefix . playwright-core@1.64.1"
+    )
+    .run()?;
     cmd!(shell, "node {inputs}/browser.mjs {chromium}").run()?;
 
     for template in ["yaml", "python", "rust"] {
-        cmd!(shell, "{dryturn} init {template} --template {template}").ignore_stdout().run()?;
+        cmd!(shell, "{dryturn} init {template} --template {template}")
+            .ignore_stdout()
+            .run()?;
         let _inside = shell.push_dir(template);
         cmd!(shell, "actionlint .github/workflows/dryturn.yml").run()?;
         if template == "rust" {

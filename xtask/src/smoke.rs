@@ -63,12 +63,19 @@ impl Model for PrimedJudge {
             .chain([&example])
             .chain(asked)
             .for_each(|message| history.push(message.clone()));
-        self.0.reply(Request { history: &history, ..request }).await
+        self.0
+            .reply(Request {
+                history: &history,
+                ..request
+            })
+            .await
     }
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
-    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?
+        .local_addr()?
+        .port();
     let mut command = Command::new(&args.server);
     command
         .arg("--model")
@@ -95,7 +102,11 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             .with_context(|| format!("{} could not be started", args.server.display()))?,
     );
     tokio::runtime::Runtime::new()?.block_on(async {
-        for (api, path) in [(Api::Chat, "/v1"), (Api::Responses, "/v1"), (Api::Messages, "")] {
+        for (api, path) in [
+            (Api::Chat, "/v1"),
+            (Api::Responses, "/v1"),
+            (Api::Messages, ""),
+        ] {
             for stream in [false, true] {
                 let (base_url, params) = (
                     Some(format!("http://127.0.0.1:{port}{path}")),
@@ -125,7 +136,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
     let mut hello = History::default();
     hello.push(Message::User("Hello.".to_owned()));
-    ensure!(model.reply(Request::new(&hello)).await?.usage.is_some(), "a reply has no usage");
+    ensure!(
+        model.reply(Request::new(&hello)).await?.usage.is_some(),
+        "a reply has no usage"
+    );
 
     let examples = ["Oslo", "Lima"].map(|city| {
         [
@@ -137,8 +151,9 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
         json!({"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}),
     )
     .map_err(anyhow::Error::msg)?;
-    let case =
-        ["Oslo", "Lima", "Paris"].into_iter().fold(scenario("weather").live(), |case, city| {
+    let case = ["Oslo", "Lima", "Paris"]
+        .into_iter()
+        .fold(scenario("weather").live(), |case, city| {
             case.input(format!("What is the weather in {city}?"))
         });
     let case = case.stub(
@@ -148,7 +163,11 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
             .description("Gives the weather in a city."),
     );
     let case = case
-        .expect(tool_called("get_weather").with(json!({"city": "Paris"})).times(1))
+        .expect(
+            tool_called("get_weather")
+                .with(json!({"city": "Paris"}))
+                .times(1),
+        )
         .expect(contains("Paris"));
     let primed = Primed(ScriptedModel::new(examples.concat()), model.clone());
     let suite = Suite::new(Agent::new().without_tool("ask_user"))
@@ -156,9 +175,15 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
         .judge(Judge::model(Arc::new(PrimedJudge(model))));
 
     let mut runs = Vec::new();
-    let plan = Plan::of(&suite, [case.expect(rubric("The answer is about the weather."))])?;
+    let plan = Plan::of(
+        &suite,
+        [case.expect(rubric("The answer is about the weather."))],
+    )?;
     plan.run(
-        Options { keep_failures: false, ..Options::default() },
+        Options {
+            keep_failures: false,
+            ..Options::default()
+        },
         std::future::pending(),
         |result| runs = result.runs,
     )

@@ -9,8 +9,12 @@ type Write = fn(usize) -> Value;
 
 pub(crate) const FORMATS: [(&str, Write); 7] = [
     ("OpenAI Chat", |count| request(Api::Chat, count, false)),
-    ("OpenAI Responses", |count| request(Api::Responses, count, false)),
-    ("Anthropic Messages", |count| request(Api::Messages, count, false)),
+    ("OpenAI Responses", |count| {
+        request(Api::Responses, count, false)
+    }),
+    ("Anthropic Messages", |count| {
+        request(Api::Messages, count, false)
+    }),
     ("LangChain", langchain),
     ("OpenTelemetry", otel),
     ("ATIF", atif),
@@ -42,7 +46,15 @@ pub(crate) fn request(api: Api, count: usize, stream: bool) -> Value {
             ..ToolResult::default()
         }));
     }
-    api.request("m", Request { instructions: "Be kind.", ..Request::new(&history) }, None, stream)
+    api.request(
+        "m",
+        Request {
+            instructions: "Be kind.",
+            ..Request::new(&history)
+        },
+        None,
+        stream,
+    )
 }
 
 fn langchain(count: usize) -> Value {
@@ -51,7 +63,10 @@ fn langchain(count: usize) -> Value {
         let call = json!({"id": id, "name": "refund", "args": arguments});
         [
             message("AIMessage", json!({"content": "", "tool_calls": [call]})),
-            message("ToolMessage", json!({"content": result, "tool_call_id": id})),
+            message(
+                "ToolMessage",
+                json!({"content": result, "tool_call_id": id}),
+            ),
         ]
     };
     calls(count).flat_map(step).collect()

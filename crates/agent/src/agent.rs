@@ -50,7 +50,10 @@ impl Agent {
 
     /// Sets the system prompt.
     pub fn instructions(self, instructions: impl Into<Arc<str>>) -> Self {
-        Self { instructions: instructions.into(), ..self }
+        Self {
+            instructions: instructions.into(),
+            ..self
+        }
     }
 
     /// Registers a tool. Two of one name are refused when the agent is opened.
@@ -61,7 +64,11 @@ impl Agent {
 
     /// Registers a tool in the place of any that has its name.
     pub fn replace_tool(mut self, tool: Tool) -> Self {
-        match self.tools.iter().position(|old| old.spec.name == tool.spec.name) {
+        match self
+            .tools
+            .iter()
+            .position(|old| old.spec.name == tool.spec.name)
+        {
             Some(position) => Arc::make_mut(&mut self.tools)[position] = tool,
             None => return self.tool(tool),
         }
@@ -70,7 +77,10 @@ impl Agent {
 
     /// Lets tools reach `value` through their context. A scenario attaches its world.
     pub fn attach(self, value: Arc<dyn Any + Send + Sync>) -> Self {
-        Self { attachment: Some(value), ..self }
+        Self {
+            attachment: Some(value),
+            ..self
+        }
     }
 
     /// Tells `watcher` the tool's name each time that a body is about to run. Unlike the ledger's
@@ -91,7 +101,10 @@ impl Agent {
 
     /// Requires a structured answer. A turn whose answer does not fit fails as `invalid_answer`.
     pub fn final_answer(self, schema: Schema) -> Self {
-        Self { final_answer: Some(schema), ..self }
+        Self {
+            final_answer: Some(schema),
+            ..self
+        }
     }
 
     /// Sets how many replies a turn may take before it fails as `max_steps`.
@@ -101,7 +114,10 @@ impl Agent {
 
     /// Sets how long one reply may take, retries included. The default is 15 minutes.
     pub fn model_timeout(self, model_timeout: Duration) -> Self {
-        Self { model_timeout, ..self }
+        Self {
+            model_timeout,
+            ..self
+        }
     }
 
     /// The system prompt.
@@ -127,7 +143,10 @@ impl Agent {
     pub fn verify(&self) -> Result<(), AgentError> {
         for (position, tool) in self.tools.iter().enumerate() {
             tool.verify()?;
-            if self.tools[..position].iter().any(|earlier| earlier.spec.name == tool.spec.name) {
+            if self.tools[..position]
+                .iter()
+                .any(|earlier| earlier.spec.name == tool.spec.name)
+            {
                 return Err(tool.fault("another tool has its name"));
             }
         }

@@ -44,5 +44,8 @@ fn answer(reply: &Reply, schema: Option<&Schema>) -> Result<Option<Answer>, Stri
         return Err("it nests too deeply".to_owned());
     }
     schema.map_or(Ok(()), |schema| schema.check(&data))?;
-    Ok(Some(Answer { text, data: Some(data) }))
+    Ok(Some(Answer {
+        text,
+        data: Some(data),
+    }))
 }

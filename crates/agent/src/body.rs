@@ -54,7 +54,10 @@ pub struct ToolError {
 impl ToolError {
     /// The call failed. The model is told `message`, and may try again.
     pub fn new(message: impl Display) -> Self {
-        Self { message: redact(message.to_string()), in_doubt: false }
+        Self {
+            message: redact(message.to_string()),
+            in_doubt: false,
+        }
     }
 
     /// What went wrong.
@@ -64,7 +67,10 @@ impl ToolError {
 
     /// The call may have acted, as when a payment's request was sent and no response came.
     pub fn in_doubt(message: impl Display) -> Self {
-        Self { in_doubt: true, ..Self::new(message) }
+        Self {
+            in_doubt: true,
+            ..Self::new(message)
+        }
     }
 }
 
@@ -114,7 +120,9 @@ impl Body {
             let body = body.clone();
             Work::sqlite(move |connection| {
                 let arguments = A::deserialize(&arguments).map_err(|cause| cause.to_string())?;
-                body(arguments, connection, &context).map(storable).map_err(|error| error.message)
+                body(arguments, connection, &context)
+                    .map(storable)
+                    .map_err(|error| error.message)
             })
         })
     }
@@ -212,7 +220,8 @@ impl Body {
             return Work::done(Err("the tool has no body for this database".to_owned()));
         };
         let work = catch_unwind(AssertUnwindSafe(|| body(arguments, context)));
-        work.unwrap_or_else(|panic| Work::done(Err(panicked(&*panic)))).within(limit)
+        work.unwrap_or_else(|panic| Work::done(Err(panicked(&*panic))))
+            .within(limit)
     }
 
     /// Runs the body outside the ledger's transactions.
@@ -226,12 +235,17 @@ impl Body {
             let ledger = context.ledger.clone();
             let done: Result<WorkResult, _> =
                 ledger.work(self.to_work(arguments, context, limit)).await;
-            return done
-                .map_or_else(|error| ToolOutcome::Unknown(error.to_string()), ToolOutcome::from);
+            return done.map_or_else(
+                |error| ToolOutcome::Unknown(error.to_string()),
+                ToolOutcome::from,
+            );
         };
         match contained(limit, async { body(arguments, context).await }).await {
             Ok(Ok(result)) => ToolOutcome::Returned(result),
-            Ok(Err(ToolError { message, in_doubt: false })) => ToolOutcome::Failed(message),
+            Ok(Err(ToolError {
+                message,
+                in_doubt: false,
+            })) => ToolOutcome::Failed(message),
             Ok(Err(ToolError { message, .. })) | Err(message) => ToolOutcome::Unknown(message),
         }
     }
@@ -271,7 +285,10 @@ fn weight(value: &Value) -> usize {
     match value {
         Value::String(text) => text.len(),
         Value::Array(items) => items.iter().map(|item| 1 + weight(item)).sum(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| key.len() + weight(field)).sum(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, field)| key.len() + weight(field))
+            .sum(),
         _ => 4,
     }
 }

@@ -43,12 +43,21 @@ impl Transcript {
         for step in rows.steps.iter().take(end).skip(self.history.replies()) {
             self.read_inputs(rows, step.turn + 1);
             let invocations = &rows.invocations[rows.calls_of(step.index)];
-            let calls = invocations.iter().map(|invocation| invocation.call.clone()).collect();
-            self.history.push(Message::Assistant(Reply { calls, ..step.reply.clone() }));
+            let calls = invocations
+                .iter()
+                .map(|invocation| invocation.call.clone())
+                .collect();
+            self.history.push(Message::Assistant(Reply {
+                calls,
+                ..step.reply.clone()
+            }));
             for invocation in invocations {
                 self.history.push(Message::Tool(result(invocation)));
                 if !invocation.executions.is_empty() {
-                    *self.started_calls.entry(invocation.call.name.clone()).or_default() += 1;
+                    *self
+                        .started_calls
+                        .entry(invocation.call.name.clone())
+                        .or_default() += 1;
                 }
             }
         }

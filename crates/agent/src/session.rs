@@ -30,12 +30,19 @@ pub struct AgentSession {
 
 impl AgentSession {
     pub(crate) fn new(agent: Agent, conversation: Conversation, model: Arc<dyn Model>) -> Self {
-        Self { agent, model, conversation, transcript: Transcript::default() }
+        Self {
+            agent,
+            model,
+            conversation,
+            transcript: Transcript::default(),
+        }
     }
 
     async fn work(&mut self) -> Result<(), LedgerError> {
         let ledger = &self.conversation.ledger().clone();
-        let Some(lease) = self.conversation.claim().await? else { return Ok(()) };
+        let Some(lease) = self.conversation.claim().await? else {
+            return Ok(());
+        };
         Worker {
             agent: &self.agent,
             model: &*self.model,
@@ -51,9 +58,10 @@ impl AgentSession {
 /// A session that is dropped in mid-turn gives the turn up. If it cannot, its lease lapses instead.
 impl Drop for AgentSession {
     fn drop(&mut self) {
-        if let (Some(release), Ok(runtime)) =
-            (self.conversation.release(), tokio::runtime::Handle::try_current())
-        {
+        if let (Some(release), Ok(runtime)) = (
+            self.conversation.release(),
+            tokio::runtime::Handle::try_current(),
+        ) {
             runtime.spawn(release);
         }
     }
@@ -86,7 +94,9 @@ impl Session for AgentSession {
     }
 
     async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError> {
-        self.agent.decide(&mut self.conversation, call, choice, by).await
+        self.agent
+            .decide(&mut self.conversation, call, choice, by)
+            .await
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {
@@ -100,7 +110,13 @@ impl Session for AgentSession {
     }
 
     fn tools(&self) -> Option<Vec<String>> {
-        Some(self.agent.tools().iter().map(|tool| tool.spec.name.clone()).collect())
+        Some(
+            self.agent
+                .tools()
+                .iter()
+                .map(|tool| tool.spec.name.clone())
+                .collect(),
+        )
     }
 }
 
@@ -110,9 +126,13 @@ impl Agent {
         let blockers = rows.blockers();
         let arguments = |call: &Invocation| call.arguments().cloned().unwrap_or_default();
         let review = |call: &&Invocation| {
-            let Hold::Review { allowed } = call.hold()? else { return None };
-            let schema =
-                self.find_tool(&call.call.name).ok().and_then(|tool| tool.schema().cloned());
+            let Hold::Review { allowed } = call.hold()? else {
+                return None;
+            };
+            let schema = self
+                .find_tool(&call.call.name)
+                .ok()
+                .and_then(|tool| tool.schema().cloned());
             Some(Review {
                 call: call.index,
                 tool: call.call.name.clone(),
@@ -125,7 +145,12 @@ impl Agent {
             call: call.index,
             tool: call.call.name.clone(),
             arguments: arguments(call),
-            cause: call.result.as_ref().map(json_text).unwrap_or_default().into_owned(),
+            cause: call
+                .result
+                .as_ref()
+                .map(json_text)
+                .unwrap_or_default()
+                .into_owned(),
         };
         let question = |call: &&Invocation| Question::parse(call.index, call.arguments()?).ok();
         Some(match &rows.turn()?.state {
@@ -152,10 +177,15 @@ impl Agent {
         by: &str,
     ) -> Result<(), SessionError> {
         let rows = conversation.refresh().await.map_err(session_error)?;
-        let waiting = rows.blockers().into_iter().find(|blocker| blocker.index == call);
+        let waiting = rows
+            .blockers()
+            .into_iter()
+            .find(|blocker| blocker.index == call);
         match (waiting, self.outcome(rows)) {
             (Some(waiting), Some(pause)) => {
-                pause.validate(call, &choice).map_err(SessionError::Refused)?;
+                pause
+                    .validate(call, &choice)
+                    .map_err(SessionError::Refused)?;
                 if let Choice::Edit { arguments } = &choice {
                     self.find_tool(&waiting.call.name)
                         .and_then(|tool| tool.check(arguments))
@@ -164,7 +194,10 @@ impl Agent {
             }
             _ => return Err(session_error(rows.why_not_waiting(call))),
         }
-        conversation.decide(call, choice, by).await.map_err(session_error)
+        conversation
+            .decide(call, choice, by)
+            .await
+            .map_err(session_error)
     }
 }
 

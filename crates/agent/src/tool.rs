@@ -46,12 +46,17 @@ impl Tool {
         name: &str,
         body: impl Fn(A, &Connection, &Context) -> Result<R, ToolError> + Send + Sync + 'static,
     ) -> Self {
-        Self::untyped(name, Body::sqlite(body)).typed::<A>().effect(Effect::Transactional)
+        Self::untyped(name, Body::sqlite(body))
+            .typed::<A>()
+            .effect(Effect::Transactional)
     }
 
     /// Adds a body for the database on which the tool's own cannot run, such as a `Body::postgres`.
     pub fn or(self, other: Body) -> Self {
-        Self { body: self.body.or(other), ..self }
+        Self {
+            body: self.body.or(other),
+            ..self
+        }
     }
 
     /// A tool that takes any object, at most once and never gated.
@@ -62,12 +67,23 @@ impl Tool {
             parameters: json!({"type": "object"}),
         };
         let (policy, timeout) = (ToolPolicy::default(), Duration::from_secs(60));
-        Self { spec: Arc::new(spec), policy, body, timeout, schema: Ok(None), parses: |_| Ok(()) }
+        Self {
+            spec: Arc::new(spec),
+            policy,
+            body,
+            timeout,
+            schema: Ok(None),
+            parses: |_| Ok(()),
+        }
     }
 
     pub(crate) fn ask_user() -> Self {
         let parses = |arguments: &Value| Question::parse(0, arguments).map(drop);
-        Self { spec: Arc::new(Question::tool()), parses, ..Self::untyped("", Body(Kind::Question)) }
+        Self {
+            spec: Arc::new(Question::tool()),
+            parses,
+            ..Self::untyped("", Body(Kind::Question))
+        }
     }
 
     /// Takes the schema and the description from the type of the arguments.
@@ -77,17 +93,30 @@ impl Tool {
         let description = schema.remove("description");
         schema.remove("title");
         // Providers take only objects, and `Value` has the empty schema.
-        schema.ensure_object().entry("type").or_insert_with(|| "object".into());
+        schema
+            .ensure_object()
+            .entry("type")
+            .or_insert_with(|| "object".into());
         let tool = match Schema::try_from(schema.to_value()) {
             Ok(schema) => self.parameters(schema),
-            Err(why) => Self { schema: Err(why), ..self },
+            Err(why) => Self {
+                schema: Err(why),
+                ..self
+            },
         };
         let parses = |arguments: &Value| {
-            A::deserialize(arguments).map(drop).map_err(|cause| cause.to_string())
+            A::deserialize(arguments)
+                .map(drop)
+                .map_err(|cause| cause.to_string())
         };
         Self {
             parses,
-            ..tool.description(description.as_ref().and_then(Value::as_str).unwrap_or_default())
+            ..tool.description(
+                description
+                    .as_ref()
+                    .and_then(Value::as_str)
+                    .unwrap_or_default(),
+            )
         }
     }
 
@@ -100,7 +129,11 @@ impl Tool {
     /// Sets the schema that arguments must meet, in place of any that came from a type.
     pub fn parameters(mut self, schema: Schema) -> Self {
         Arc::make_mut(&mut self.spec).parameters = schema.json().clone();
-        Self { schema: Ok(Some(schema)), parses: |_| Ok(()), ..self }
+        Self {
+            schema: Ok(Some(schema)),
+            parses: |_| Ok(()),
+            ..self
+        }
     }
 
     /// Sets the promise over a crash.
@@ -167,12 +200,19 @@ impl Tool {
     }
 
     pub(crate) fn fault(&self, cause: &str) -> AgentError {
-        AgentError { tool: self.spec.name.clone(), cause: cause.to_owned() }
+        AgentError {
+            tool: self.spec.name.clone(),
+            cause: cause.to_owned(),
+        }
     }
 
     /// Whether it can be run with `arguments`, and if not, why.
     pub fn check(&self, arguments: &Value) -> Result<(), String> {
-        let schema = self.schema.iter().flatten().try_for_each(|schema| schema.check(arguments));
+        let schema = self
+            .schema
+            .iter()
+            .flatten()
+            .try_for_each(|schema| schema.check(arguments));
         schema
             .and_then(|()| (self.parses)(arguments))
             .map_err(|why| format!("the arguments do not fit {}: {why}", self.spec.name))

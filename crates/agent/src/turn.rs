@@ -39,7 +39,9 @@ impl Worker<'_> {
         let step = rows.steps.len();
         if step - rows.turn().map_or(0, |turn| turn.first_step) >= agent.max_steps {
             let detail = format!("the model was not done after {} steps", agent.max_steps);
-            return self.lease.end(Err(TurnFailure::new(TurnFailure::MAX_STEPS, detail)));
+            return self
+                .lease
+                .end(Err(TurnFailure::new(TurnFailure::MAX_STEPS, detail)));
         }
         let request = Request {
             instructions: &agent.instructions,
@@ -48,8 +50,10 @@ impl Worker<'_> {
             answer_schema: agent.final_answer.as_ref().map(|schema| schema.json()),
             original: None,
         };
-        let asking = contained(agent.model_timeout, async { self.model.reply(request).await })
-            .instrument(info_span!("model", step));
+        let asking = contained(agent.model_timeout, async {
+            self.model.reply(request).await
+        })
+        .instrument(info_span!("model", step));
         let reply = match self
             .lease
             .keep_while(asking)
@@ -58,7 +62,9 @@ impl Worker<'_> {
         {
             Ok(reply) => reply,
             Err(why) => {
-                return self.lease.end(Err(TurnFailure::new(TurnFailure::MODEL_ERROR, why)));
+                return self
+                    .lease
+                    .end(Err(TurnFailure::new(TurnFailure::MODEL_ERROR, why)));
             }
         };
         let Some(ending) = answer::ending(&reply, agent) else {
@@ -77,14 +83,18 @@ impl Worker<'_> {
         // The turn may have been parked across a deploy that changed or removed the tool.
         let tool = match self.agent.find_tool(&call.call.name) {
             Ok(tool) if tool.policy.effect != Effect::Idempotent && call.repeats_unasked() => {
-                return self.lease.refuse(index, "the tool is no longer idempotent".to_owned());
+                return self
+                    .lease
+                    .refuse(index, "the tool is no longer idempotent".to_owned());
             }
             Ok(tool) => tool,
             Err(why) => return self.lease.refuse(index, why),
         };
         let context = Context {
             conversation: self.lease.conversation().to_owned(),
-            metadata: header.map(|header| header.metadata.clone()).unwrap_or_default(),
+            metadata: header
+                .map(|header| header.metadata.clone())
+                .unwrap_or_default(),
             idempotency_key: format!("{}-{index}", header.map_or("", |header| &header.key)),
             earlier_calls: self.transcript.earlier_calls(rows, call),
             ledger: self.ledger.clone(),
@@ -102,14 +112,19 @@ impl Worker<'_> {
         self.lease.start(index, tool.policy.effect).await?;
         let outcome = self
             .lease
-            .keep_while(tool.body.run(arguments, context, tool.timeout).instrument(span))
+            .keep_while(
+                tool.body
+                    .run(arguments, context, tool.timeout)
+                    .instrument(span),
+            )
             .await?;
         self.lease.finish(index, outcome).await
     }
 }
 
 fn admit<'a>(agent: &'a Agent, call: &ToolCall) -> Admission<'a> {
-    let admitted =
-        agent.find_tool(&call.name).and_then(|tool| Ok(tool.admit(call.arguments.object()?)));
+    let admitted = agent
+        .find_tool(&call.name)
+        .and_then(|tool| Ok(tool.admit(call.arguments.object()?)));
     admitted.unwrap_or_else(Admission::Invalid)
 }

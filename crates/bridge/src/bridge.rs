@@ -39,7 +39,10 @@ impl Bridge {
 
     /// Sets who answers at the model endpoint.
     pub fn model(self, model: Arc<dyn Model>) -> Self {
-        Self { model: Some(model), ..self }
+        Self {
+            model: Some(model),
+            ..self
+        }
     }
 
     /// Gives a fixed reply to requests that are no part of the conversation.
@@ -55,14 +58,26 @@ impl Bridge {
 
     /// Sets where the program is killed.
     pub fn fate(self, fate: Fate) -> Self {
-        Self { fate: Some(fate), ..self }
+        Self {
+            fate: Some(fate),
+            ..self
+        }
     }
 
     /// Starts the endpoints alone, for a client that is started some other way.
     pub async fn serve(self) -> io::Result<Endpoints> {
         let desk = tokio::sync::Mutex::new(Desk::open(&self).map_err(io::Error::other)?);
-        let (book, life) = (Mutex::new(Book::new(self.agent.clone())), watch::Sender::new(0));
-        Endpoints::start(Arc::new(Shared { bridge: self, desk, book, life })).await
+        let (book, life) = (
+            Mutex::new(Book::new(self.agent.clone())),
+            watch::Sender::new(0),
+        );
+        Endpoints::start(Arc::new(Shared {
+            bridge: self,
+            desk,
+            book,
+            life,
+        }))
+        .await
     }
 
     /// A session with `program`, which starts when it is first awaited.
@@ -94,7 +109,11 @@ impl Shared {
     }
 
     pub(crate) fn alive(&self, life: usize) -> Result<(), Dead> {
-        if *self.life.borrow() == life { Ok(()) } else { Err(Dead) }
+        if *self.life.borrow() == life {
+            Ok(())
+        } else {
+            Err(Dead)
+        }
     }
 
     /// Takes `life` past a moment, unless it ends there or has ended already.

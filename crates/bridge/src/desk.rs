@@ -37,7 +37,10 @@ struct Slip(Mutex<Reply>);
 
 impl Slip {
     fn swap(&self, reply: Reply) -> Reply {
-        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), reply)
+        std::mem::replace(
+            &mut self.0.lock().unwrap_or_else(PoisonError::into_inner),
+            reply,
+        )
     }
 }
 
@@ -50,30 +53,56 @@ impl Model for Slip {
 
 impl Desk {
     pub(crate) fn open(
-        Bridge { agent, ledger, metadata, .. }: &Bridge,
+        Bridge {
+            agent,
+            ledger,
+            metadata,
+            ..
+        }: &Bridge,
     ) -> Result<Self, AgentError> {
         // The book has seen to approvals before a call gets here.
-        let ungated = agent.tools().iter().map(|tool| tool.clone().approval(Approval::Never));
-        let ungated = ungated.fold(agent.clone(), Agent::replace_tool).max_steps(2);
+        let ungated = agent
+            .tools()
+            .iter()
+            .map(|tool| tool.clone().approval(Approval::Never));
+        let ungated = ungated
+            .fold(agent.clone(), Agent::replace_tool)
+            .max_steps(2);
         let (rows, next) = (ledger.conversation(CONVERSATION), Arc::<Slip>::default());
         let session = ungated.open(
-            ledger.conversation(CONVERSATION).with_metadata(metadata.clone()),
+            ledger
+                .conversation(CONVERSATION)
+                .with_metadata(metadata.clone()),
             next.clone(),
         )?;
-        Ok(Self { session, rows, next, results: HashMap::new() })
+        Ok(Self {
+            session,
+            rows,
+            next,
+            results: HashMap::new(),
+        })
     }
 
     async fn execute(&mut self, tool: &str, arguments: Value) -> Result<Done, SessionError> {
         self.next.swap(Reply::call(tool, arguments));
-        self.session.send(&format!("The agent calls {tool}.")).await?;
+        self.session
+            .send(&format!("The agent calls {tool}."))
+            .await?;
         if let Outcome::InDoubt(doubts) = self.session.outcome().await? {
             self.session
-                .decide(doubts[0].call, Choice::Resolve(Resolution::Abandon), "dryturn")
+                .decide(
+                    doubts[0].call,
+                    Choice::Resolve(Resolution::Abandon),
+                    "dryturn",
+                )
                 .await?;
             self.session.outcome().await?;
         }
-        let rows =
-            self.rows.refresh().await.map_err(|cause| SessionError::Broken(cause.to_string()))?;
+        let rows = self
+            .rows
+            .refresh()
+            .await
+            .map_err(|cause| SessionError::Broken(cause.to_string()))?;
         let call = rows
             .invocations
             .last()
@@ -96,7 +125,9 @@ pub(crate) async fn call(
 ) -> Result<Served, Dead> {
     let mut desk = shared.desk.lock().await;
     shared.alive(life)?;
-    let key = key.filter(|key| !key.is_empty()).map(|key| (tool.to_owned(), key));
+    let key = key
+        .filter(|key| !key.is_empty())
+        .map(|key| (tool.to_owned(), key));
     if let Some(first) = key.as_ref().and_then(|key| desk.results.get(key)) {
         shared.book().note_repeat(tool, &arguments);
         return Ok(first.clone());
@@ -108,8 +139,14 @@ pub(crate) async fn call(
     shared.pass(life, || Moment::calling(tool, false))?;
     shared.book().note_start(position, life);
     let done = desk.execute(tool, arguments).await.unwrap_or_else(|cause| {
-        shared.book().fault(format!("{tool} could not be run: {cause}"));
-        Done { status: CallStatus::InDoubt, result: cause.to_string().into(), effects: 1 }
+        shared
+            .book()
+            .fault(format!("{tool} could not be run: {cause}"));
+        Done {
+            status: CallStatus::InDoubt,
+            result: cause.to_string().into(),
+            effects: 1,
+        }
     });
     let served = match done.status {
         CallStatus::Ran => Ok(done.result.clone()),

@@ -16,14 +16,21 @@ impl Group {
 
     /// Starts `command`, and gives its three pipes.
     pub fn spawn(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
         let mut group = Self(command.spawn()?);
-        match (group.0.stdin().take(), group.0.stdout().take(), group.0.stderr().take()) {
+        match (
+            group.0.stdin().take(),
+            group.0.stdout().take(),
+            group.0.stderr().take(),
+        ) {
             (Some(input), Some(out), Some(err)) => Ok((group, input, out, err)),
             _ => Err(io::ErrorKind::BrokenPipe.into()),
         }

@@ -40,8 +40,10 @@ pub(crate) async fn answer(shared: &Shared, life: usize, body: &str) -> Result<R
         "ping" => json!({}),
         "tools/list" => json!({"tools": list(shared)}),
         "tools/call" => {
-            let arguments =
-                params.get("arguments").filter(|given| !given.is_null()).map(Value::to_string);
+            let arguments = params
+                .get("arguments")
+                .filter(|given| !given.is_null())
+                .map(Value::to_string);
             let (tool, key) = (
                 params["name"].as_str().unwrap_or_default(),
                 params["_meta"]["idempotency_key"].as_str(),
@@ -63,7 +65,10 @@ pub(crate) async fn answer(shared: &Shared, life: usize, body: &str) -> Result<R
         }
         _ => return error(StatusCode::OK, id, -32601, "there is no such method"),
     };
-    Ok(reply(StatusCode::OK, &json!({"jsonrpc": "2.0", "id": id, "result": result})))
+    Ok(reply(
+        StatusCode::OK,
+        &json!({"jsonrpc": "2.0", "id": id, "result": result}),
+    ))
 }
 
 fn list(shared: &Shared) -> Vec<Value> {

@@ -24,6 +24,9 @@ impl Moment {
             true => format!("after {tool} acted, before the agent had its result"),
             false => format!("after the agent called {tool}, before it acted"),
         };
-        Self { words, call: Some((tool.to_owned(), acted)) }
+        Self {
+            words,
+            call: Some((tool.to_owned(), acted)),
+        }
     }
 }

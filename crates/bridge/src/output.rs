@@ -26,7 +26,9 @@ impl Captured {
         if self.0.len() > MAX_RESULT_BYTES {
             self.0.clear();
             let limit = MAX_RESULT_BYTES >> 20;
-            return Err(io::Error::other(format!("it wrote more than the limit of {limit} MiB")));
+            return Err(io::Error::other(format!(
+                "it wrote more than the limit of {limit} MiB"
+            )));
         }
         Ok(())
     }
@@ -40,5 +42,8 @@ impl Captured {
 /// As much of the end of a program's output as a failure shows.
 pub fn last_words(said: &str) -> &str {
     let said = said.trim();
-    &said[said.char_indices().nth_back(SHOWN_CHARS).map_or(0, |(at, _)| at)..]
+    &said[said
+        .char_indices()
+        .nth_back(SHOWN_CHARS)
+        .map_or(0, |(at, _)| at)..]
 }

@@ -69,9 +69,10 @@ impl Process {
             let status = self.group.wait().await.map_err(|cause| cause.to_string())?;
             let _ = tokio::time::timeout(Group::LINGER, &mut self.stderr).await;
             return match self.protocol {
-                Protocol::Text if status.success() => {
-                    Ok(Heard::Answer { text: Some(said.trim().to_owned()), data: None })
-                }
+                Protocol::Text if status.success() => Ok(Heard::Answer {
+                    text: Some(said.trim().to_owned()),
+                    data: None,
+                }),
                 Protocol::Text => Err(format!("the agent ended with {status}")),
                 Protocol::Jsonl => {
                     Err(format!("the agent ended with {status} before its turn did"))
@@ -82,7 +83,13 @@ impl Process {
 
     /// A line, or all of the output in the text protocol. It is empty at the end.
     async fn read(&mut self) -> io::Result<String> {
-        let Self { output, partial, group, protocol, .. } = self;
+        let Self {
+            output,
+            partial,
+            group,
+            protocol,
+            ..
+        } = self;
         let reading = partial.read(output, (*protocol == Protocol::Jsonl).then_some(b'\n'));
         let gone = async {
             group.wait().await?;

@@ -21,7 +21,10 @@ pub struct Program {
 impl Program {
     /// The program that `command` starts. It is called again after each crash.
     pub fn new(command: impl Fn() -> io::Result<Command> + Send + Sync + 'static) -> Self {
-        Self { command: Arc::new(command), protocol: Protocol::default() }
+        Self {
+            command: Arc::new(command),
+            protocol: Protocol::default(),
+        }
     }
 
     /// Sets what it speaks on stdin and stdout.
@@ -38,16 +41,29 @@ impl Program {
             command.env(name, DUMMY_KEY);
         }
         let (anthropic, openai) = (endpoints.url(), format!("{}/v1", endpoints.url()));
-        let direct =
-            ["NO_PROXY", "no_proxy"].into_iter().filter_map(|name| std::env::var(name).ok());
-        let direct = direct.chain(["127.0.0.1".to_owned()]).collect::<Vec<_>>().join(",");
+        let direct = ["NO_PROXY", "no_proxy"]
+            .into_iter()
+            .filter_map(|name| std::env::var(name).ok());
+        let direct = direct
+            .chain(["127.0.0.1".to_owned()])
+            .collect::<Vec<_>>()
+            .join(",");
         command
             .envs([("OPENAI_BASE_URL", &openai), ("OPENAI_API_BASE", &openai)])
-            .envs([("ANTHROPIC_BASE_URL", &anthropic), ("ANTHROPIC_API_URL", &anthropic)])
-            .envs([("OPENAI_API_KEY", DUMMY_KEY), ("ANTHROPIC_API_KEY", DUMMY_KEY)])
+            .envs([
+                ("ANTHROPIC_BASE_URL", &anthropic),
+                ("ANTHROPIC_API_URL", &anthropic),
+            ])
+            .envs([
+                ("OPENAI_API_KEY", DUMMY_KEY),
+                ("ANTHROPIC_API_KEY", DUMMY_KEY),
+            ])
             .env_remove("ANTHROPIC_AUTH_TOKEN")
             .envs([("NO_PROXY", &direct), ("no_proxy", &direct)])
-            .envs([("LANGSMITH_TRACING", "false"), ("LANGCHAIN_TRACING_V2", "false")])
+            .envs([
+                ("LANGSMITH_TRACING", "false"),
+                ("LANGCHAIN_TRACING_V2", "false"),
+            ])
             .env("OPENAI_AGENTS_DISABLE_TRACING", "1")
             .env("DRYTURN_TOOLS_URL", format!("{anthropic}/tools"))
             .env("DRYTURN_MCP_URL", format!("{anthropic}/mcp"))

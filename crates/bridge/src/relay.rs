@@ -37,14 +37,18 @@ pub(crate) async fn ask(
     let asked = match Incoming::read(api, body) {
         Ok(asked) => asked,
         Err(why) => {
-            shared
-                .book()
-                .breach("requests that a provider would accept", format!("one was refused: {why}"));
+            shared.book().breach(
+                "requests that a provider would accept",
+                format!("one was refused: {why}"),
+            );
             return Ok(refusal(StatusCode::BAD_REQUEST, &why));
         }
     };
-    if let Some(background) =
-        shared.bridge.background.iter().find(|background| background.fits(&asked))
+    if let Some(background) = shared
+        .bridge
+        .background
+        .iter()
+        .find(|background| background.fits(&asked))
     {
         return Ok(give(&asked, &Reply::text(&background.reply)));
     }
@@ -58,12 +62,16 @@ pub(crate) async fn ask(
     };
     let position = asked.history.replies();
     shared.pass(life, || {
-        Moment::plain(format!("while the agent waited for the model's reply {}", position + 1))
+        Moment::plain(format!(
+            "while the agent waited for the model's reply {}",
+            position + 1
+        ))
     })?;
     let replied = match &shared.bridge.model {
-        Some(model) => {
-            model.reply(request).await.map_err(|why| format!("the model gave no reply: {why}"))
-        }
+        Some(model) => model
+            .reply(request)
+            .await
+            .map_err(|why| format!("the model gave no reply: {why}")),
         None => {
             Err("the agent asked a model, but there is no `script` and no `mode: real`".to_owned())
         }
@@ -81,6 +89,10 @@ pub(crate) async fn ask(
 }
 
 fn give(asked: &Incoming, reply: &Reply) -> Response {
-    let kind = if asked.streams() { "text/event-stream" } else { "application/json" };
+    let kind = if asked.streams() {
+        "text/event-stream"
+    } else {
+        "application/json"
+    };
     ([(header::CONTENT_TYPE, kind)], asked.respond(reply)).into_response()
 }

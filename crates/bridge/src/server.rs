@@ -34,18 +34,31 @@ pub struct Endpoints {
 impl Endpoints {
     pub(crate) async fn start(shared: Arc<Shared>) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (address, token) =
-            (listener.local_addr()?, Arc::from(uuid::Uuid::new_v4().simple().to_string()));
-        let router =
-            Router::new().fallback(handle).with_state((shared.clone(), Arc::clone(&token)));
+        let (address, token) = (
+            listener.local_addr()?,
+            Arc::from(uuid::Uuid::new_v4().simple().to_string()),
+        );
+        let router = Router::new()
+            .fallback(handle)
+            .with_state((shared.clone(), Arc::clone(&token)));
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let server = tokio::spawn(axum::serve(listener, router).into_future()).abort_handle();
-        Ok(Self { shared, address, token, server })
+        Ok(Self {
+            shared,
+            address,
+            token,
+            server,
+        })
     }
 
     /// What `/v1/…`, `/tools/NAME` and `/mcp` are under. Its path cannot be guessed.
     pub fn url(&self) -> String {
-        format!("http://{}/{}/{}", self.address, self.token, *self.shared.life.borrow())
+        format!(
+            "http://{}/{}/{}",
+            self.address,
+            self.token,
+            *self.shared.life.borrow()
+        )
     }
 
     /// What they have seen that no check need ask about.
@@ -62,7 +75,12 @@ impl Drop for Endpoints {
 }
 
 pub(crate) fn reply(status: StatusCode, body: &Value) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+    (
+        status,
+        [(header::CONTENT_TYPE, "application/json")],
+        body.to_string(),
+    )
+        .into_response()
 }
 
 /// An error in a shape that the OpenAI and Anthropic SDKs both read, and do not retry.
@@ -76,11 +94,11 @@ async fn handle(
     request: Request,
 ) -> Response {
     let (head, body) = request.into_parts();
-    let path = head
-        .uri
-        .path()
-        .strip_prefix('/')
-        .and_then(|path| path.strip_prefix(&*token)?.strip_prefix('/')?.split_once('/'));
+    let path = head.uri.path().strip_prefix('/').and_then(|path| {
+        path.strip_prefix(&*token)?
+            .strip_prefix('/')?
+            .split_once('/')
+    });
     let Some((Ok(life), path)) = path.map(|(life, path)| (life.parse::<usize>(), path.to_owned()))
     else {
         return StatusCode::NOT_FOUND.into_response();
@@ -126,14 +144,19 @@ async fn route(
     shared.alive(life)?;
     if let Some(tool) = path.strip_prefix("tools/") {
         let tool = percent_encoding::percent_decode_str(tool).decode_utf8_lossy();
-        return desk::call(shared, life, &tool, Arguments::parse(body), key).await.map(over_http);
+        return desk::call(shared, life, &tool, Arguments::parse(body), key)
+            .await
+            .map(over_http);
     }
     match path.trim_end_matches('/') {
         "v1/chat/completions" => relay::ask(shared, life, Api::Chat, body).await,
         "v1/responses" => relay::ask(shared, life, Api::Responses, body).await,
         "v1/messages" => relay::ask(shared, life, Api::Messages, body).await,
         "mcp" => mcp::answer(shared, life, body).await,
-        _ => Ok(refusal(StatusCode::NOT_FOUND, &format!("dryturn does not serve /{path}"))),
+        _ => Ok(refusal(
+            StatusCode::NOT_FOUND,
+            &format!("dryturn does not serve /{path}"),
+        )),
     }
 }
 

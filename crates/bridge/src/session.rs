@@ -25,7 +25,12 @@ pub struct OutsideSession {
 
 impl OutsideSession {
     pub(crate) fn new(program: Program, endpoints: Endpoints) -> Self {
-        Self { program, process: None, endpoints, rest: None }
+        Self {
+            program,
+            process: None,
+            endpoints,
+            rest: None,
+        }
     }
 
     /// A way to ask for its [`Findings`], which outlasts the session.
@@ -86,7 +91,9 @@ impl OutsideSession {
 
     /// Tells the program, if it has begun. One that has not is given the turn's input when it does.
     fn tell(&mut self, told: &Told<'_>) {
-        self.process.iter_mut().for_each(|(_, process)| process.tell(told));
+        self.process
+            .iter_mut()
+            .for_each(|(_, process)| process.tell(told));
     }
 }
 
@@ -94,9 +101,18 @@ async fn end(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
     // A tool that the program did not wait for is part of the turn all the same.
     let _idle = shared.desk.lock().await;
 
-    let answer = shared.bridge.agent.answer(&Reply { text, data, ..Reply::default() });
+    let answer = shared.bridge.agent.answer(&Reply {
+        text,
+        data,
+        ..Reply::default()
+    });
     let (state, outcome) = match answer.map(|answer| answer.map(Answer::with_data_from_text)) {
-        Ok(answer) => (TurnState::Completed { answer: answer.clone() }, Outcome::Completed(answer)),
+        Ok(answer) => (
+            TurnState::Completed {
+                answer: answer.clone(),
+            },
+            Outcome::Completed(answer),
+        ),
         Err(failure) => (TurnState::Failed(failure.clone()), Outcome::Error(failure)),
     };
     shared.book().set_state(state);
@@ -106,8 +122,9 @@ async fn end(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
 #[async_trait]
 impl Session for OutsideSession {
     async fn send(&mut self, input: &str) -> Result<(), SessionError> {
-        let (shared, refuse) =
-            (self.shared(), |why: &str| Err(SessionError::Refused(why.to_owned())));
+        let (shared, refuse) = (self.shared(), |why: &str| {
+            Err(SessionError::Refused(why.to_owned()))
+        });
         let mut book = shared.book();
         match book.turn() {
             Some(turn) if !turn.state.is_final() => return refuse("the last turn is not over"),
@@ -138,9 +155,13 @@ impl Session for OutsideSession {
                 "call {call} is not waiting for a decision"
             )));
         };
-        pause.validate(call, &choice).map_err(SessionError::Refused)?;
+        pause
+            .validate(call, &choice)
+            .map_err(SessionError::Refused)?;
         let shared = self.shared();
-        let tool = shared.book().decide(call, &choice, by, shared.bridge.ledger.now());
+        let tool = shared
+            .book()
+            .decide(call, &choice, by, shared.bridge.ledger.now());
         let life = self.process.as_ref().map_or(0, |(life, _)| *life);
         if shared
             .pass(life, || {

@@ -13,10 +13,15 @@ use serde_json::{Value, json};
 
 async fn serve(reply: Reply, ledger: Ledger) -> Endpoints {
     let echo = Tool::new("echo", async |given: Value, _| Ok(given));
-    let lost =
-        Tool::new("lost", async |_: Value, _| Err::<(), _>(ToolError::in_doubt("no response")));
+    let lost = Tool::new("lost", async |_: Value, _| {
+        Err::<(), _>(ToolError::in_doubt("no response"))
+    });
     let bridge = Bridge::new(Agent::new().tool(echo).tool(lost), ledger);
-    bridge.model(Arc::new(ScriptedModel::new([reply]))).serve().await.unwrap()
+    bridge
+        .model(Arc::new(ScriptedModel::new([reply])))
+        .serve()
+        .await
+        .unwrap()
 }
 
 async fn playing(reply: Reply) -> Endpoints {
@@ -24,30 +29,64 @@ async fn playing(reply: Reply) -> Endpoints {
 }
 
 async fn post(url: String, body: impl ToString) -> (u16, String) {
-    let client = reqwest::Client::builder().tls_certs_only([]).no_proxy().build().unwrap();
-    let response = client.post(url).body(body.to_string()).send().await.unwrap();
+    let client = reqwest::Client::builder()
+        .tls_certs_only([])
+        .no_proxy()
+        .build()
+        .unwrap();
+    let response = client
+        .post(url)
+        .body(body.to_string())
+        .send()
+        .await
+        .unwrap();
     (response.status().as_u16(), response.text().await.unwrap())
 }
 
 async fn ask(endpoints: &Endpoints, api: Api, stream: bool) -> Reply {
     let mut history = History::default();
     history.push(Message::User("Hi.".into()));
-    let url = format!("{}/v1{}", endpoints.url(), api.path().trim_start_matches("/v1"));
+    let url = format!(
+        "{}/v1{}",
+        endpoints.url(),
+        api.path().trim_start_matches("/v1")
+    );
     let (_, body) = post(url, api.request("m", Request::new(&history), None, stream)).await;
-    if stream { api.reply_from_events(&body) } else { api.reply_from_json(&body) }.unwrap()
+    if stream {
+        api.reply_from_events(&body)
+    } else {
+        api.reply_from_json(&body)
+    }
+    .unwrap()
 }
 
 #[tokio::test]
 async fn every_reply_comes_through_every_api() {
-    let usage = Some(Usage { input_tokens: 7, output_tokens: 3, ..Usage::default() });
+    let usage = Some(Usage {
+        input_tokens: 7,
+        output_tokens: 3,
+        ..Usage::default()
+    });
     let replies = [
-        Reply::text("a\n\ndata: b").and_call("echo", json!({"a": "é"})).and_call("echo", json!({})),
-        Reply { stop: Stop::CutOff, ..Reply::text("So") },
-        Reply { stop: Stop::Refused, ..Reply::text("No.") },
+        Reply::text("a\n\ndata: b")
+            .and_call("echo", json!({"a": "é"}))
+            .and_call("echo", json!({})),
+        Reply {
+            stop: Stop::CutOff,
+            ..Reply::text("So")
+        },
+        Reply {
+            stop: Stop::Refused,
+            ..Reply::text("No.")
+        },
         Reply::default(),
     ];
     let gist = |reply: &Reply| {
-        let calls: Vec<_> = reply.calls.iter().map(|call| (&call.name, &call.arguments)).collect();
+        let calls: Vec<_> = reply
+            .calls
+            .iter()
+            .map(|call| (&call.name, &call.arguments))
+            .collect();
         json!([reply.text, calls, reply.stop, reply.usage])
     };
     for reply in replies.map(|reply| Reply { usage, ..reply }) {
@@ -71,11 +110,27 @@ async fn sixty_four_runs_never_see_each_others_traffic() {
         tokio::spawn(async move {
             let ledger = Ledger::in_memory().unwrap();
             let endpoints = serve(Reply::text(number.to_string()), ledger.clone()).await;
-            assert_eq!(ask(&endpoints, Api::Chat, false).await.text, number.to_string());
-            post(format!("{}/tools/echo", endpoints.url()), json!({"run": number})).await;
-            let calls = ledger.conversation("tools").record().await.unwrap().trajectory.calls;
             assert_eq!(
-                calls.into_iter().map(|call| call.result).collect::<Vec<_>>(),
+                ask(&endpoints, Api::Chat, false).await.text,
+                number.to_string()
+            );
+            post(
+                format!("{}/tools/echo", endpoints.url()),
+                json!({"run": number}),
+            )
+            .await;
+            let calls = ledger
+                .conversation("tools")
+                .record()
+                .await
+                .unwrap()
+                .trajectory
+                .calls;
+            assert_eq!(
+                calls
+                    .into_iter()
+                    .map(|call| call.result)
+                    .collect::<Vec<_>>(),
                 [Some(json!({"run": number}))]
             );
         })
@@ -87,7 +142,10 @@ async fn sixty_four_runs_never_see_each_others_traffic() {
 
 #[tokio::test]
 async fn a_request_needs_its_own_token_and_a_bounded_size() {
-    let (ours, theirs) = (playing(Reply::default()).await, playing(Reply::default()).await);
+    let (ours, theirs) = (
+        playing(Reply::default()).await,
+        playing(Reply::default()).await,
+    );
     let token = |endpoints: &Endpoints| endpoints.url().split('/').nth(3).unwrap().to_owned();
     let echo = format!("{}/tools/echo", ours.url());
     assert_eq!(post(echo.clone(), "{}").await.0, 200);
@@ -100,11 +158,16 @@ async fn a_request_needs_its_own_token_and_a_bounded_size() {
 #[tokio::test]
 async fn a_tool_that_cannot_answer_says_why_and_the_next_still_runs() {
     let endpoints = playing(Reply::default()).await;
-    for (tool, body, status) in
-        [("eco", "{}", 404), ("echo", "[", 422), ("lost", "{}", 504), ("echo", "", 200)]
-    {
+    for (tool, body, status) in [
+        ("eco", "{}", 404),
+        ("echo", "[", 422),
+        ("lost", "{}", 504),
+        ("echo", "", 200),
+    ] {
         assert_eq!(
-            post(format!("{}/tools/{tool}", endpoints.url()), body).await.0,
+            post(format!("{}/tools/{tool}", endpoints.url()), body)
+                .await
+                .0,
             status,
             "{tool}"
         );
@@ -117,10 +180,19 @@ async fn what_a_provider_would_refuse_is_refused() {
     let result = json!({"type": "function_call_output", "call_id": "a", "output": ""});
     let user = json!({"role": "user", "content": "Hi."});
     for (body, why) in [
-        (json!({"input": [user, call, user, result]}), "has no result"),
-        (json!({"input": [user, call, result, result]}), "follows no such call"),
+        (
+            json!({"input": [user, call, user, result]}),
+            "has no result",
+        ),
+        (
+            json!({"input": [user, call, result, result]}),
+            "follows no such call",
+        ),
         (json!({"input": []}), "no messages"),
-        (json!({"input": "Hi.", "previous_response_id": "r"}), "whole conversation"),
+        (
+            json!({"input": "Hi.", "previous_response_id": "r"}),
+            "whole conversation",
+        ),
         (json!([]), ""),
     ] {
         let endpoints = playing(Reply::default()).await;
@@ -142,12 +214,24 @@ async fn mcp_lists_and_calls_the_tools() {
         rpc("initialize", json!({"protocolVersion": "2025-06-18"})).await["result"]["protocolVersion"],
         "2025-06-18"
     );
-    assert_eq!(rpc("tools/list", json!({})).await["result"]["tools"][0]["name"], "echo");
+    assert_eq!(
+        rpc("tools/list", json!({})).await["result"]["tools"][0]["name"],
+        "echo"
+    );
     for given in [1, 2] {
         let params =
             json!({"name": "echo", "arguments": {"a": given}, "_meta": {"idempotency_key": "k"}});
-        assert_eq!(rpc("tools/call", params).await["result"]["structuredContent"], json!({"a": 1}));
+        assert_eq!(
+            rpc("tools/call", params).await["result"]["structuredContent"],
+            json!({"a": 1})
+        );
     }
-    assert_eq!(rpc("tools/call", json!({"name": "lost"})).await["result"]["isError"], true);
-    assert_eq!(rpc("prompts/list", json!({})).await["error"]["code"], -32601);
+    assert_eq!(
+        rpc("tools/call", json!({"name": "lost"})).await["result"]["isError"],
+        true
+    );
+    assert_eq!(
+        rpc("prompts/list", json!({})).await["error"]["code"],
+        -32601
+    );
 }

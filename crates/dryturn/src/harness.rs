@@ -12,7 +12,10 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 pub fn test_main(suite: Suite) -> ExitCode {
     let trials = match Plan::load(&[suite], &[]) {
         Ok(plan) => plan.split().map(trial).collect(),
-        Err(errors) => vec![Trial::test("the scenarios load", move || Err(errors.into()))],
+        Err(errors) => vec![Trial::test(
+            "the scenarios load",
+            move || Err(errors.into()),
+        )],
     };
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -31,7 +34,9 @@ fn trial(plan: Plan) -> Trial {
 fn run(plan: Plan) -> Result<Completion, Failed> {
     let mut results = Vec::new();
     crate::block_on(
-        plan.run(Options::default(), std::future::pending(), |result| results.push(result)),
+        plan.run(Options::default(), std::future::pending(), |result| {
+            results.push(result)
+        }),
     )?;
     let result = results.pop().ok_or("the scenario gave no result")?;
     let mut why = anstream::StripStream::new(Vec::new());
@@ -39,9 +44,9 @@ fn run(plan: Plan) -> Result<Completion, Failed> {
     let why = String::from_utf8_lossy(&why.into_inner()).into_owned();
     match result.status {
         Status::Passed => Ok(Completion::Completed),
-        Status::Skipped => {
-            Ok(Completion::ignored_with(why.split_whitespace().collect::<Vec<_>>().join(" ")))
-        }
+        Status::Skipped => Ok(Completion::ignored_with(
+            why.split_whitespace().collect::<Vec<_>>().join(" "),
+        )),
         status => Err(format!("{status}:\n{why}").into()),
     }
 }
@@ -54,12 +59,18 @@ mod tests {
     #[test]
     fn a_live_scenario_is_ignored_and_one_that_misses_fails() -> anyhow::Result<()> {
         let plan = |scenario: Scenario| Plan::of(&Suite::default(), [scenario]);
-        let greeting = scenario("s").input("Hi.").text("Hello.").expect(contains("Hello"));
+        let greeting = scenario("s")
+            .input("Hi.")
+            .text("Hello.")
+            .expect(contains("Hello"));
         assert!(super::trial(plan(greeting.clone().live())?).has_ignored_flag());
         assert!(!super::trial(plan(greeting.clone())?).has_ignored_flag());
         assert!(super::run(plan(greeting)?).is_ok());
         // A transcript's run leaves no folder behind.
-        let log = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1/runs/paid/run.json");
+        let log = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/stored/1/runs/paid/run.json"
+        );
         let graded = |check| plan(scenario("s").transcript(log).expect(check)).map(super::run);
         assert!(graded(not(contains("Never said")))?.is_ok());
         assert!(graded(contains("Never said"))?.is_err());

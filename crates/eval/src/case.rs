@@ -31,18 +31,34 @@ pub(crate) struct Case {
 impl Case {
     pub(crate) fn new(mut scenario: Scenario, outer: Setup) -> Result<Self, LoadErrors> {
         let setup = outer.with(std::mem::take(&mut scenario.settings))?;
-        let fixture =
-            scenario.fixture.as_ref().and_then(|(_, name)| setup.fixtures.get(name)).cloned();
+        let fixture = scenario
+            .fixture
+            .as_ref()
+            .and_then(|(_, name)| setup.fixtures.get(name))
+            .cloned();
         let script = std::mem::take(&mut scenario.script).into();
-        let case = Self { scenario, script, setup, fixture, broken: None };
+        let case = Self {
+            scenario,
+            script,
+            setup,
+            fixture,
+            broken: None,
+        };
         let faults = case.faults();
-        if faults.is_empty() { Ok(case) } else { Err(LoadErrors(faults)) }
+        if faults.is_empty() {
+            Ok(case)
+        } else {
+            Err(LoadErrors(faults))
+        }
     }
 
     /// A case whose only run is an error.
     pub(crate) fn broken(name: String, place: Place, why: LoadErrors) -> Self {
         Self {
-            scenario: Scenario { place, ..crate::scenario(name) },
+            scenario: Scenario {
+                place,
+                ..crate::scenario(name)
+            },
             script: Arc::default(),
             setup: Setup::new(Agent::new()),
             fixture: None,
@@ -65,7 +81,12 @@ impl Case {
     }
 
     fn faults(&self) -> Vec<LoadError> {
-        let (Self { scenario, setup, .. }, acts) = (self, self.acts());
+        let (
+            Self {
+                scenario, setup, ..
+            },
+            acts,
+        ) = (self, self.acts());
         let directs = scenario.live
             || scenario.inputs.len() + self.script.len() + scenario.human.len() > 0
             || scenario.goal.most_runs() != 1;
@@ -93,18 +114,21 @@ impl Case {
         let wrong = [
             setup.agent.verify().map_err(|fault| fault.to_string()),
             scenario.goal.verify(),
-            self.outside().map_or(Ok(()), |program| program.verify(scenario)),
+            self.outside()
+                .map_or(Ok(()), |program| program.verify(scenario)),
         ]
         .into_iter()
         .filter_map(Result::err);
-        let mut faults: Vec<_> =
-            lacking.chain(wrong).map(|why| scenario.place.error(why)).collect();
-        faults.extend(
-            scenario
-                .checks
-                .iter()
-                .filter_map(|check| check.verify(scenario).err().map(|why| check.place.error(why))),
-        );
+        let mut faults: Vec<_> = lacking
+            .chain(wrong)
+            .map(|why| scenario.place.error(why))
+            .collect();
+        faults.extend(scenario.checks.iter().filter_map(|check| {
+            check
+                .verify(scenario)
+                .err()
+                .map(|why| check.place.error(why))
+        }));
         if let (Some((place, name)), None) = (&scenario.fixture, &self.fixture) {
             faults.push(place.error(no_such(
                 "fixture",
@@ -115,7 +139,11 @@ impl Case {
         if acts && setup.factory.is_none() && setup.outside.is_none() {
             faults.extend(
                 self.unknown_tools(
-                    setup.agent.tools().iter().map(|tool| tool.spec().name.as_str()),
+                    setup
+                        .agent
+                        .tools()
+                        .iter()
+                        .map(|tool| tool.spec().name.as_str()),
                 ),
             );
         }
@@ -133,10 +161,14 @@ impl Case {
             .checks
             .iter()
             .flat_map(|check| check.tools.iter().map(|tool| (&check.place, tool.as_str())));
-        let decided = self.scenario.human.iter().filter_map(|(place, entry)| match entry {
-            Human::Respond(response) => Some((place, response.tool())),
-            Human::Wait(_) => None,
-        });
+        let decided = self
+            .scenario
+            .human
+            .iter()
+            .filter_map(|(place, entry)| match entry {
+                Human::Respond(response) => Some((place, response.tool())),
+                Human::Wait(_) => None,
+            });
         let unknown = decided
             .chain(checked)
             .chain(
@@ -146,7 +178,9 @@ impl Case {
                     .filter_map(|crash| Some((&self.scenario.place, crash.tool()?))),
             )
             .filter(|(_, named)| !tools.clone().any(|tool| tool == *named));
-        unknown.map(|(place, named)| place.error(no_such("tool", named, tools.clone()))).collect()
+        unknown
+            .map(|(place, named)| place.error(no_such("tool", named, tools.clone())))
+            .collect()
     }
 
     /// Whether another program may look at the run's folder and ledger.
@@ -154,7 +188,11 @@ impl Case {
         !self.setup.command_tools.is_empty()
             || self.outside().is_some()
             || self.fixture.as_ref().is_some_and(Fixture::runs_a_command)
-            || self.scenario.checks.iter().any(|check| check.runs_a_command())
+            || self
+                .scenario
+                .checks
+                .iter()
+                .any(|check| check.runs_a_command())
     }
 
     /// Whether its runs may cost money.
@@ -172,12 +210,18 @@ impl Case {
             || self.is_judged()
             || self.runs_commands()
             || runs.iter().any(|run| run.duration_ms > WORTH_SAVING_MS);
-        dear && runs.iter().all(|run| !matches!(run.status, Status::Undecided | Status::Skipped))
+        dear && runs
+            .iter()
+            .all(|run| !matches!(run.status, Status::Undecided | Status::Skipped))
     }
 
     /// The jobs that it takes. All its transcripts are one job, as their runs cannot be counted beforehand.
     pub(crate) fn jobs(&self) -> Goal {
-        if self.acts() { self.scenario.goal } else { Goal::runs(1) }
+        if self.acts() {
+            self.scenario.goal
+        } else {
+            Goal::runs(1)
+        }
     }
 
     /// When a job is given up on. A run keeps its own timeout, so this is for one that blocks its thread.
@@ -192,15 +236,36 @@ impl Case {
 
     /// All about it that bears on a result, as text to be hashed.
     pub(crate) fn description(&self) -> String {
-        let Scenario { name, inputs, live, goal, reference, transcripts, metadata, crash, .. } =
-            &self.scenario;
-        let checks: Vec<_> = self.scenario.checks.iter().map(ToString::to_string).collect();
+        let Scenario {
+            name,
+            inputs,
+            live,
+            goal,
+            reference,
+            transcripts,
+            metadata,
+            crash,
+            ..
+        } = &self.scenario;
+        let checks: Vec<_> = self
+            .scenario
+            .checks
+            .iter()
+            .map(ToString::to_string)
+            .collect();
         let logs: Vec<_> = transcripts
             .iter()
-            .map(|file| (file.file_name(), file.metadata().map(|about| about.len()).ok()))
+            .map(|file| {
+                (
+                    file.file_name(),
+                    file.metadata().map(|about| about.len()).ok(),
+                )
+            })
             .collect();
-        let (script, agent) =
-            (serde_json::json!(self.script), self.setup.agent.instructions_text());
+        let (script, agent) = (
+            serde_json::json!(self.script),
+            self.setup.agent.instructions_text(),
+        );
         format!(
             "{} {name:?} {inputs:?} {live} {crash:?} {goal:?} {reference:?} {logs:?} {metadata} {script} {agent:?} {checks:?}",
             self.setup.sources
@@ -214,13 +279,22 @@ impl Case {
         stopped: Option<String>,
         strict: bool,
     ) -> ScenarioResult {
-        let rate: Rate =
-            runs.iter().filter(|run| run.sweep.is_none()).map(|run| run.status.rate()).sum();
-        let skipped = runs.iter().filter(|run| run.status == Status::Skipped).count() as u32;
+        let rate: Rate = runs
+            .iter()
+            .filter(|run| run.sweep.is_none())
+            .map(|run| run.status.rate())
+            .sum();
+        let skipped = runs
+            .iter()
+            .filter(|run| run.status == Status::Skipped)
+            .count() as u32;
         let verdict = if self.acts() || stopped.is_some() {
             verdict
         } else {
-            self.scenario.goal.verdict(Rate { passed: rate.passed + skipped, ..rate })
+            self.scenario.goal.verdict(Rate {
+                passed: rate.passed + skipped,
+                ..rate
+            })
         };
         let failures = || {
             runs.iter()
@@ -243,7 +317,14 @@ impl Case {
             Verdict::Pass if skipped > 0 => Status::Skipped,
             Verdict::Pass => Status::Passed,
         };
-        let Scenario { name, place, tags, metadata, goal, .. } = &self.scenario;
+        let Scenario {
+            name,
+            place,
+            tags,
+            metadata,
+            goal,
+            ..
+        } = &self.scenario;
         let (name, place, tags, metadata) =
             (name.clone(), place.clone(), tags.clone(), metadata.clone());
         ScenarioResult {

@@ -33,12 +33,18 @@ pub(crate) enum Exit {
 impl Command {
     /// The program, then its arguments.
     pub fn new(argv: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { argv: argv.into_iter().map(Into::into).collect(), dir: ".".into() }
+        Self {
+            argv: argv.into_iter().map(Into::into).collect(),
+            dir: ".".into(),
+        }
     }
 
     /// Sets the folder in which it starts, and from which a path to the program is followed.
     pub fn in_dir(self, dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), ..self }
+        Self {
+            dir: dir.into(),
+            ..self
+        }
     }
 
     pub(crate) fn argv(&self) -> &[String] {
@@ -80,13 +86,20 @@ impl Command {
                 (Ok(()), None) => group.wait().await.map_err(cannot)?.into(),
             }
         };
-        Ok(Output { exit, stdout: stdout.take(), stderr: stderr.take(), group })
+        Ok(Output {
+            exit,
+            stdout: stdout.take(),
+            stderr: stderr.take(),
+            group,
+        })
     }
 
     /// The command, in its folder and with the run's variables.
     pub(crate) fn prepare(&self, world: &World) -> std::io::Result<tokio::process::Command> {
-        let (program, arguments) =
-            self.argv.split_first().ok_or_else(|| std::io::Error::other("it names no program"))?;
+        let (program, arguments) = self
+            .argv
+            .split_first()
+            .ok_or_else(|| std::io::Error::other("it names no program"))?;
         let is_path = Path::new(program).components().count() > 1;
         let mut command = tokio::process::Command::new(if is_path {
             std::path::absolute(self.dir.join(program))?
@@ -99,7 +112,12 @@ impl Command {
             .env("DRYTURN_RUN_DIR", std::path::absolute(world.dir()?)?)
             .env("DRYTURN_SCENARIO", world.scenario())
             .env("DRYTURN_ITERATION", world.iteration().to_string())
-            .envs(world.home.schema().map(|schema| ("DRYTURN_LEDGER_SCHEMA", schema)));
+            .envs(
+                world
+                    .home
+                    .schema()
+                    .map(|schema| ("DRYTURN_LEDGER_SCHEMA", schema)),
+            );
         Ok(command)
     }
 }
@@ -116,7 +134,11 @@ impl From<std::process::ExitStatus> for Exit {
 
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", dryturn_trajectory::brief(self.argv.join(" ").trim_end()))
+        write!(
+            f,
+            "`{}`",
+            dryturn_trajectory::brief(self.argv.join(" ").trim_end())
+        )
     }
 }
 
@@ -128,7 +150,10 @@ impl fmt::Display for Output {
             Exit::Failure(code) => write!(f, "it exited with {code}")?,
             Exit::Killed(how) => write!(f, "it {how}")?,
         }
-        match [self.stderr.trim(), self.stdout.trim()].into_iter().find(|said| !said.is_empty()) {
+        match [self.stderr.trim(), self.stdout.trim()]
+            .into_iter()
+            .find(|said| !said.is_empty())
+        {
             Some(said) => write!(f, ": {}", last_words(said)),
             None => Ok(()),
         }

@@ -15,8 +15,13 @@ pub(crate) async fn conduct<S: Session>(
     world: &World,
     driver: &mut Driver<S>,
 ) -> Result<Vec<Failure>, Failure> {
-    let mut conductor =
-        Conductor { scenario, world, driver, human: &scenario.human, misses: Vec::new() };
+    let mut conductor = Conductor {
+        scenario,
+        world,
+        driver,
+        human: &scenario.human,
+        misses: Vec::new(),
+    };
     let mut last = None;
     for (sent, input) in scenario.inputs.iter().enumerate() {
         let obstacle = match &last {
@@ -39,7 +44,9 @@ pub(crate) async fn conduct<S: Session>(
         }
         last = Some(conductor.turn(input).await?);
     }
-    let Conductor { human, mut misses, .. } = conductor;
+    let Conductor {
+        human, mut misses, ..
+    } = conductor;
     let Some(last) = last else { return Ok(misses) };
     if matches!(last, Outcome::Completed(_))
         && let Some(script) = script
@@ -53,7 +60,11 @@ pub(crate) async fn conduct<S: Session>(
         ));
     }
     misses.extend(human.iter().map(|(place, entry)| {
-        Failure::miss(place, to_be_used(entry), format!("it went unused: the run ended at {last}"))
+        Failure::miss(
+            place,
+            to_be_used(entry),
+            format!("it went unused: the run ended at {last}"),
+        )
     }));
     Ok(misses)
 }
@@ -62,7 +73,10 @@ fn to_be_used(entry: &Human) -> String {
     match entry {
         Human::Respond(response) => format!("{response} to be used"),
         Human::Wait(duration) => {
-            format!("a pause in which to wait {}", humantime::format_duration(*duration))
+            format!(
+                "a pause in which to wait {}",
+                humantime::format_duration(*duration)
+            )
         }
     }
 }
@@ -87,7 +101,8 @@ impl<S: Session> Conductor<'_, S> {
                 (Ok(next), _) => next,
                 (Err(DriveError::Unhandled(_)), _) => break,
                 (Err(DriveError::Refused(why)), Some((place, entry))) => {
-                    self.misses.push(Failure::miss(&place, to_be_used(&entry), why));
+                    self.misses
+                        .push(Failure::miss(&place, to_be_used(&entry), why));
                     break;
                 }
                 (Err(stopped @ (DriveError::Refused(_) | DriveError::Endless(_))), _) => {

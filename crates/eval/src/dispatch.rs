@@ -62,7 +62,12 @@ impl Plan {
             results,
         };
         let work = move |(id, case)| perform(id, case, services.clone());
-        let running = async { drive(schedule, workers, work, interrupt).await.close().await };
+        let running = async {
+            drive(schedule, workers, work, interrupt)
+                .await
+                .close()
+                .await
+        };
 
         let mut summary = Summary::default();
         let reporting = async {
@@ -83,8 +88,9 @@ async fn perform(id: RunId, case: Arc<Case>, services: Arc<Services>) -> Vec<Run
         return paid_for;
     }
     let mut runs = run::all(&case, id.1, &services).await;
-    if let Some(Err(cause)) =
-        journal.filter(|_| case.is_worth_journaling(&runs)).map(|journal| journal.note(id, &runs))
+    if let Some(Err(cause)) = journal
+        .filter(|_| case.is_worth_journaling(&runs))
+        .map(|journal| journal.note(id, &runs))
     {
         runs.push(RunResult::broken(
             &case.scenario.place,
@@ -99,7 +105,13 @@ impl Schedule {
         let position = self.first + self.open.len();
         let case = Arc::new(self.unopened.next()?.into_case(&self.overrides));
         let series = Series::new(case.jobs());
-        self.open.push_back(Open { case, series, running: 0, stopped: None, halted: Vec::new() });
+        self.open.push_back(Open {
+            case,
+            series,
+            running: 0,
+            stopped: None,
+            halted: Vec::new(),
+        });
         self.wanting.push(position);
         Some(())
     }
@@ -121,7 +133,8 @@ impl Schedule {
             self.wanting.clear();
             for open in &mut self.open {
                 open.running = 0;
-                open.stopped.get_or_insert_with(|| "it was interrupted".to_owned());
+                open.stopped
+                    .get_or_insert_with(|| "it was interrupted".to_owned());
             }
             self.hand_over();
             // Lets each be reported before the next is opened.
@@ -143,9 +156,20 @@ impl Queue for Schedule {
             }
             let position = self.wanting[tried];
             let open = &mut self.open[position - self.first];
-            let budget = self.services.budget.as_ref().filter(|_| open.case.asks_a_model());
-            open.stopped = open.stopped.take().or_else(|| Some(budget?.allows_more().err()?.0));
-            let begun = open.stopped.is_none().then(|| open.series.begin()).flatten();
+            let budget = self
+                .services
+                .budget
+                .as_ref()
+                .filter(|_| open.case.asks_a_model());
+            open.stopped = open
+                .stopped
+                .take()
+                .or_else(|| Some(budget?.allows_more().err()?.0));
+            let begun = open
+                .stopped
+                .is_none()
+                .then(|| open.series.begin())
+                .flatten();
             if open.stopped.is_some() || open.series.has_begun_all() {
                 self.wanting.remove(tried);
             } else {
@@ -153,7 +177,10 @@ impl Queue for Schedule {
             }
             if let Some(number) = begun {
                 open.running += 1;
-                return Some((((position, number), open.case.clone()), open.case.time_for_a_job()));
+                return Some((
+                    ((position, number), open.case.clone()),
+                    open.case.time_for_a_job(),
+                ));
             }
         }
     }
@@ -167,7 +194,8 @@ impl Queue for Schedule {
         let open = &mut self.open[position - self.first];
         let runs = done.unwrap_or_else(|lost| {
             let mut run = RunResult::broken(&case.scenario.place, lost);
-            run.failures.extend(judge_broken(&case.scenario, &run.record));
+            run.failures
+                .extend(judge_broken(&case.scenario, &run.record));
             vec![run]
         });
         open.running -= 1;
@@ -182,7 +210,9 @@ impl Queue for Schedule {
                 open.halted.extend(runs);
             }
             None => {
-                let passed = !runs.iter().any(|run| run.sweep.is_none() && run.status.blocks());
+                let passed = !runs
+                    .iter()
+                    .any(|run| run.sweep.is_none() && run.status.blocks());
                 open.series.finish(number, runs, passed);
             }
         }

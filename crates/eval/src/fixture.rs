@@ -61,9 +61,9 @@ impl Fixture {
         for step in &self.0 {
             match step {
                 Step::Sql(script) => drop(world.work(Work::script(&**script)).await?),
-                Step::Rust(set_up) => {
-                    set_up(world.clone()).await.map_err(ToolError::into_message)?
-                }
+                Step::Rust(set_up) => set_up(world.clone())
+                    .await
+                    .map_err(ToolError::into_message)?,
                 Step::Run(command) => match command.run(world, None, b"").await? {
                     output if matches!(output.exit, Exit::Success) => world.adopt(output.group),
                     output => return Err(format!("{command}: {output}")),

@@ -17,7 +17,9 @@ pub(crate) enum Home {
 
 impl Home {
     pub(crate) fn memory(spare: Option<SqliteStore>) -> Result<Self, LedgerError> {
-        spare.map_or_else(SqliteStore::in_memory, Ok).map(|store| Self::Memory(store.into()))
+        spare
+            .map_or_else(SqliteStore::in_memory, Ok)
+            .map(|store| Self::Memory(store.into()))
     }
 
     pub(crate) async fn file(dir: &Path) -> Result<Self, LedgerError> {
@@ -28,12 +30,16 @@ impl Home {
 
     #[cfg(feature = "postgres")]
     pub(crate) async fn server(url: &str) -> Result<Self, LedgerError> {
-        dryturn_ledger::PostgresStore::scratch(url).await.map(|store| Self::Postgres(store.into()))
+        dryturn_ledger::PostgresStore::scratch(url)
+            .await
+            .map(|store| Self::Postgres(store.into()))
     }
 
     #[cfg(not(feature = "postgres"))]
     pub(crate) async fn server(_: &str) -> Result<Self, LedgerError> {
-        Err(LedgerError::Illegal("this build lacks the `postgres` feature".to_owned()))
+        Err(LedgerError::Illegal(
+            "this build lacks the `postgres` feature".to_owned(),
+        ))
     }
 
     pub(crate) fn store(&self) -> Arc<dyn Store> {

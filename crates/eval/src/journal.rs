@@ -36,7 +36,12 @@ impl Journal {
         if path.exists() {
             std::fs::remove_file(&path)?;
         }
-        Ok(Self { path, plan, file: Mutex::default(), recalled: Mutex::default() })
+        Ok(Self {
+            path,
+            plan,
+            file: Mutex::default(),
+            recalled: Mutex::default(),
+        })
     }
 
     /// A journal that goes on from the file at `path`, if there is one. It is refused if that was
@@ -48,8 +53,10 @@ impl Journal {
             read => read.map_err(|cause| place.error(cause))?,
         };
         // A kill can leave half a line at the end.
-        let whole =
-            &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)];
+        let whole = &bytes[..bytes
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |end| end + 1)];
         let text = String::from_utf8_lossy(whole);
         let mut lines = text.lines();
         let Some(first) = lines.next() else {
@@ -63,8 +70,14 @@ impl Journal {
             return Err(place.error("the scenarios or the flags have changed since these runs; run again without `--resume`"));
         }
         let entry = |(line, text)| {
-            serde_json::from_str(text)
-                .map_err(|cause| Place { line, column: 1, ..place.clone() }.error(cause))
+            serde_json::from_str(text).map_err(|cause| {
+                Place {
+                    line,
+                    column: 1,
+                    ..place.clone()
+                }
+                .error(cause)
+            })
         };
         let recalled = Mutex::new((2..).zip(lines).map(entry).collect::<Result<_, _>>()?);
         let file = File::options()
@@ -104,7 +117,10 @@ impl Journal {
         writeln!(
             file,
             "{}",
-            serde_json::to_string(&Header { version: VERSION, plan: self.plan.clone() })?
+            serde_json::to_string(&Header {
+                version: VERSION,
+                plan: self.plan.clone()
+            })?
         )?;
         Ok(file)
     }

@@ -45,20 +45,33 @@ impl KeptRun {
         run: &RunResult,
         replies: Vec<Reply>,
     ) -> io::Result<()> {
-        let file = scenario.place.scenario_file().filter(|_| !scenario.live || !replies.is_empty());
+        let file = scenario
+            .place
+            .scenario_file()
+            .filter(|_| !scenario.live || !replies.is_empty());
         let origin = file.map(std::path::absolute).transpose()?.and_then(|file| {
             let row = scenario.row.as_deref().cloned();
             dryturn_model::redact_within(Origin { file, row, replies })
         });
-        let kept =
-            Self { version: VERSION, scenario: scenario.name.clone(), run: run.clone(), origin };
-        std::fs::write(dir.join(Self::RESULT_FILE), serde_json::to_vec_pretty(&kept)?)
+        let kept = Self {
+            version: VERSION,
+            scenario: scenario.name.clone(),
+            run: run.clone(),
+            origin,
+        };
+        std::fs::write(
+            dir.join(Self::RESULT_FILE),
+            serde_json::to_vec_pretty(&kept)?,
+        )
     }
 
     /// The result in `dir`, unless the run was killed before it had one.
     pub fn read(dir: &Path) -> Result<Option<Self>, LoadError> {
         let path = dir.join(Self::RESULT_FILE);
         let read = || read_versioned(&read_text(&path, MAX_BYTES)?, VERSION);
-        path.exists().then(read).transpose().map_err(|cause| Place::whole(&path).error(cause))
+        path.exists()
+            .then(read)
+            .transpose()
+            .map_err(|cause| Place::whole(&path).error(cause))
     }
 }

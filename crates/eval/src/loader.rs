@@ -17,16 +17,27 @@ pub(crate) fn load(suites: &[Suite], paths: &[PathBuf]) -> Result<Vec<Planned>, 
         let loaded = loader.files(path, suites);
         loader.errors.extend(loaded.err());
     }
-    let Loader { planned, mut errors, .. } = loader;
+    let Loader {
+        planned,
+        mut errors,
+        ..
+    } = loader;
     let mut names = HashMap::with_capacity(planned.len());
-    for (name, place) in planned.iter().map(|planned| (planned.name(), &planned.place)) {
+    for (name, place) in planned
+        .iter()
+        .map(|planned| (planned.name(), &planned.place))
+    {
         let first = names.insert(name, place);
         errors.extend(
             first.map(|first| place.error(format!("the name {name:?} is also used at {first}"))),
         );
     }
     errors.dedup();
-    if errors.is_empty() { Ok(planned) } else { Err(LoadErrors(errors)) }
+    if errors.is_empty() {
+        Ok(planned)
+    } else {
+        Err(LoadErrors(errors))
+    }
 }
 
 #[derive(Default)]
@@ -46,7 +57,9 @@ impl Loader {
     }
 
     fn suite(&mut self, suite: &Suite) -> Result<(), LoadError> {
-        let config = self.configs.nearest(suite.dir.as_deref().unwrap_or(Path::new(".")))?;
+        let config = self
+            .configs
+            .nearest(suite.dir.as_deref().unwrap_or(Path::new(".")))?;
         let setup = suite.setup.clone().with(config.settings.clone())?;
         for scenario in &suite.scenarios {
             self.add(Case::new(scenario.clone(), setup.clone()).map(Planned::whole));

@@ -36,7 +36,9 @@ pub struct Options {
 impl Options {
     /// Checks that runs can be made on the `ledger`, if there is one.
     pub async fn verify(&self) -> Result<(), dryturn_ledger::LedgerError> {
-        let Some(url) = &self.ledger else { return Ok(()) };
+        let Some(url) = &self.ledger else {
+            return Ok(());
+        };
         url::Url::parse(url)
             .iter()
             .filter_map(url::Url::password)

@@ -27,7 +27,12 @@ pub struct Outside {
 impl Outside {
     /// A program that reads the input on stdin, and writes its answer on stdout.
     pub fn new(command: Command) -> Self {
-        Self { command, protocol: Protocol::Text, background: Vec::new(), idempotent: Vec::new() }
+        Self {
+            command,
+            protocol: Protocol::Text,
+            background: Vec::new(),
+            idempotent: Vec::new(),
+        }
     }
 
     /// Sets what it speaks on stdin and stdout.
@@ -53,9 +58,17 @@ impl Outside {
         let converses = scenario.inputs.len() > 1 || !scenario.human.is_empty();
         Err(if self.protocol == Protocol::Text && converses {
             "several inputs, and `human`, need an agent with `protocol: jsonl`"
-        } else if scenario.human.iter().any(|(_, entry)| matches!(entry, Human::Wait(_))) {
+        } else if scenario
+            .human
+            .iter()
+            .any(|(_, entry)| matches!(entry, Human::Wait(_)))
+        {
             "`wait` cannot move the clock of an outside agent"
-        } else if self.background.iter().any(|background| background.when.trim().is_empty()) {
+        } else if self
+            .background
+            .iter()
+            .any(|background| background.when.trim().is_empty())
+        {
             "a background reply's `when` is blank, and would fit every request"
         } else {
             return Ok(());
@@ -69,14 +82,33 @@ impl Outside {
         has_model: bool,
         reaper: Option<&Arc<Reaper>>,
     ) -> std::io::Result<OutsideSession> {
-        let Stage { world, agent, model, metadata } = stage;
-        let agent = reaper.iter().fold(agent, |agent, reaper| reaper.watch(agent));
+        let Stage {
+            world,
+            agent,
+            model,
+            metadata,
+        } = stage;
+        let agent = reaper
+            .iter()
+            .fold(agent, |agent, reaper| reaper.watch(agent));
         let bridge = Bridge::new(agent, world.ledger()).metadata(metadata);
-        let bridge = has_model.then_some(model).into_iter().fold(bridge, Bridge::model);
-        let bridge = reaper.map(Reaper::fate).into_iter().fold(bridge, Bridge::fate);
-        let bridge = self.background.iter().cloned().fold(bridge, Bridge::background);
+        let bridge = has_model
+            .then_some(model)
+            .into_iter()
+            .fold(bridge, Bridge::model);
+        let bridge = reaper
+            .map(Reaper::fate)
+            .into_iter()
+            .fold(bridge, Bridge::fate);
+        let bridge = self
+            .background
+            .iter()
+            .cloned()
+            .fold(bridge, Bridge::background);
         let command = self.command.clone();
-        bridge.open(Program::new(move || command.prepare(&world)).protocol(self.protocol)).await
+        bridge
+            .open(Program::new(move || command.prepare(&world)).protocol(self.protocol))
+            .await
     }
 }
 
@@ -88,14 +120,24 @@ pub(crate) fn conclude(
     record: Record,
     failures: Vec<Failure>,
 ) -> RunResult {
-    let (scenario, place, calls) = (&case.scenario, &case.scenario.place, &record.trajectory.calls);
+    let (scenario, place, calls) = (
+        &case.scenario,
+        &case.scenario.place,
+        &record.trajectory.calls,
+    );
     let is_harmless = |tool: &String| {
-        tool == ASK_USER || case.outside().is_some_and(|program| program.idempotent.contains(tool))
+        tool == ASK_USER
+            || case
+                .outside()
+                .is_some_and(|program| program.idempotent.contains(tool))
     };
     let uncounted = calls
         .iter()
         .find(|call| call.seen == Some(Seen::InModelTraffic) && !is_harmless(&call.name));
-    let unsound = if record.state().is_none_or(|state| *state == TurnState::Running) {
+    let unsound = if record
+        .state()
+        .is_none_or(|state| *state == TurnState::Running)
+    {
         None
     } else if case.has_model()
         && findings.replies == 0
@@ -112,12 +154,19 @@ pub(crate) fn conclude(
         ))
     };
     let refused = !findings.breaches.is_empty();
-    let breaches = findings.breaches.into_iter().map(|(expected, happened)| Failure {
-        always: true,
-        ..Failure::miss(place, expected, happened)
-    });
-    let errors =
-        findings.faults.into_iter().take(1).chain(unsound).map(|why| Failure::error(place, why));
+    let breaches = findings
+        .breaches
+        .into_iter()
+        .map(|(expected, happened)| Failure {
+            always: true,
+            ..Failure::miss(place, expected, happened)
+        });
+    let errors = findings
+        .faults
+        .into_iter()
+        .take(1)
+        .chain(unsound)
+        .map(|why| Failure::error(place, why));
     let mut run = RunResult::new(record, breaches.chain(errors).chain(failures).collect());
     if refused {
         // An agent that dies of being refused has failed, and is no outage.
@@ -125,11 +174,16 @@ pub(crate) fn conclude(
     }
     let said = last_words(&findings.stderr);
     if !said.is_empty() {
-        let last = run.failures.iter_mut().rfind(|failure| failure.kind != FailureKind::Skip);
+        let last = run
+            .failures
+            .iter_mut()
+            .rfind(|failure| failure.kind != FailureKind::Skip);
         last.into_iter()
             .for_each(|failure| failure.amend(&format!("; the agent's stderr ends: {said}")));
         // The verdict does not rest on this copy.
-        let _ = world.dir().and_then(|dir| std::fs::write(dir.join(STDERR_FILE), &findings.stderr));
+        let _ = world
+            .dir()
+            .and_then(|dir| std::fs::write(dir.join(STDERR_FILE), &findings.stderr));
     }
     run
 }

@@ -22,11 +22,19 @@ impl Place {
     #[track_caller]
     pub(crate) fn caller() -> Self {
         let caller = Location::caller();
-        Self { file: caller.file().into(), line: caller.line(), column: caller.column() }
+        Self {
+            file: caller.file().into(),
+            line: caller.line(),
+            column: caller.column(),
+        }
     }
 
     pub(crate) fn whole(file: &Path) -> Self {
-        Self { file: file.display().to_string().into(), line: 0, column: 0 }
+        Self {
+            file: file.display().to_string().into(),
+            line: 0,
+            column: 0,
+        }
     }
 
     /// Its file, unless that is Rust source.
@@ -35,7 +43,10 @@ impl Place {
     }
 
     pub(crate) fn error(&self, cause: impl fmt::Display) -> LoadError {
-        LoadError { place: self.clone(), cause: cause.to_string() }
+        LoadError {
+            place: self.clone(),
+            cause: cause.to_string(),
+        }
     }
 }
 

@@ -33,7 +33,10 @@ pub fn digest(text: &str) -> Uuid {
 
 impl Plan {
     pub(crate) fn new(scenarios: Vec<Planned>) -> Self {
-        Self { scenarios, overrides: Overrides::default() }
+        Self {
+            scenarios,
+            overrides: Overrides::default(),
+        }
     }
 
     /// Loads the files and folders in `paths` or, without any, all that `suites` have.
@@ -51,7 +54,11 @@ impl Plan {
         let config = Configs::default().nearest(Path::new("."))?;
         let setup = suite.setup.clone().with(config.settings.clone())?;
         let plan = |scenario| Case::new(scenario, setup.clone()).map(Planned::whole);
-        scenarios.into_iter().map(plan).collect::<Result<_, _>>().map(Self::new)
+        scenarios
+            .into_iter()
+            .map(plan)
+            .collect::<Result<_, _>>()
+            .map(Self::new)
     }
 
     /// The scenarios.
@@ -74,12 +81,23 @@ impl Plan {
     /// Keeps one shard. Scenarios are dealt out in turn, so a shard may be empty.
     pub fn shard(self, shard: Shard) -> Self {
         let (index, of) = shard.numbers();
-        Self { scenarios: self.scenarios.into_iter().skip(index - 1).step_by(of).collect(), ..self }
+        Self {
+            scenarios: self
+                .scenarios
+                .into_iter()
+                .skip(index - 1)
+                .step_by(of)
+                .collect(),
+            ..self
+        }
     }
 
     /// The most runs that it takes, with a scenario's transcripts as one.
     pub fn most_runs(&self) -> usize {
-        self.scenarios.iter().map(|planned| planned.most_runs(&self.overrides)).sum()
+        self.scenarios
+            .iter()
+            .map(|planned| planned.most_runs(&self.overrides))
+            .sum()
     }
 
     /// Changes whenever a scenario, its file, its row or the project's settings do. It cannot see
@@ -87,20 +105,36 @@ impl Plan {
     pub fn fingerprint(&self) -> String {
         let start = digest(&format!("{:?}", self.overrides));
         let chain = |so_far, planned: &Planned| Uuid::new_v5(&so_far, planned.digest.as_bytes());
-        self.scenarios.iter().fold(start, chain).simple().to_string()
+        self.scenarios
+            .iter()
+            .fold(start, chain)
+            .simple()
+            .to_string()
     }
 
     /// A plan for each scenario.
     pub fn split(self) -> impl Iterator<Item = Self> {
-        let alone = move |one| Self { scenarios: vec![one], overrides: self.overrides.clone() };
+        let alone = move |one| Self {
+            scenarios: vec![one],
+            overrides: self.overrides.clone(),
+        };
         self.scenarios.into_iter().map(alone)
     }
 
     /// Keeps the scenarios that `filter` picks. A tag or a name that picks none is an error, since
     /// a gate that has lost scenarios to a typo would still be green.
     pub fn select(mut self, filter: &Filter) -> Result<Self, String> {
-        let tags = || self.scenarios.iter().flat_map(Planned::tags).map(String::as_str);
-        if let Some(unused) = filter.tags.iter().find(|wanted| !tags().any(|tag| tag == *wanted)) {
+        let tags = || {
+            self.scenarios
+                .iter()
+                .flat_map(Planned::tags)
+                .map(String::as_str)
+        };
+        if let Some(unused) = filter
+            .tags
+            .iter()
+            .find(|wanted| !tags().any(|tag| tag == *wanted))
+        {
             return Err(format!(
                 "no scenario has the tag `{unused}`{}",
                 did_you_mean(unused, tags())
@@ -111,7 +145,13 @@ impl Plan {
         for wanted in &filter.names {
             let exact = names().any(|name| name == wanted);
             let picked: Vec<_> = names()
-                .filter(|name| if exact { name == wanted } else { name.contains(wanted) })
+                .filter(|name| {
+                    if exact {
+                        name == wanted
+                    } else {
+                        name.contains(wanted)
+                    }
+                })
                 .map(str::to_owned)
                 .collect();
             if picked.is_empty() {
@@ -127,6 +167,10 @@ impl Plan {
                 && (filter.tags.is_empty()
                     || planned.tags().iter().any(|tag| filter.tags.contains(tag)))
         });
-        if self.scenarios.is_empty() { Err("no scenario is selected".to_owned()) } else { Ok(self) }
+        if self.scenarios.is_empty() {
+            Err("no scenario is selected".to_owned())
+        } else {
+            Ok(self)
+        }
     }
 }

@@ -43,7 +43,9 @@ impl Planned {
     /// The row at `position`, once it is known to make a case.
     pub(crate) fn row(dataset: &Arc<Dataset>, position: usize) -> Result<Self, LoadErrors> {
         let cells = format!("{:?}", dataset.rows[position]);
-        Ok(Self::new(dataset.case(position)?, &cells, |_| Recipe::Row(dataset.clone(), position)))
+        Ok(Self::new(dataset.case(position)?, &cells, |_| {
+            Recipe::Row(dataset.clone(), position)
+        }))
     }
 
     fn new(case: Case, cells: &str, recipe: impl FnOnce(Case) -> Recipe) -> Self {
@@ -75,7 +77,8 @@ impl Planned {
     }
 
     pub(crate) fn most_runs(&self, overrides: &Overrides) -> usize {
-        self.goal.map_or(1, |goal| overrides.goal(goal).most_runs() as usize)
+        self.goal
+            .map_or(1, |goal| overrides.goal(goal).most_runs() as usize)
     }
 
     pub(crate) fn into_case(self, overrides: &Overrides) -> Case {
@@ -90,7 +93,9 @@ impl Planned {
         if case.acts() {
             let scenario = &mut case.scenario;
             scenario.goal = overrides.goal(scenario.goal);
-            scenario.crash = overrides.crash(scenario.crash.take()).filter(|_| !scenario.live);
+            scenario.crash = overrides
+                .crash(scenario.crash.take())
+                .filter(|_| !scenario.live);
         }
         case
     }

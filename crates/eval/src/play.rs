@@ -38,7 +38,16 @@ impl<'a> Run<'a> {
         reaper: Option<Arc<Reaper>>,
         clean: Option<&'a RunResult>,
     ) -> Self {
-        Self { case, services, world, live, reaper, clean, driver: None, witness: None }
+        Self {
+            case,
+            services,
+            world,
+            live,
+            reaper,
+            clean,
+            driver: None,
+            witness: None,
+        }
     }
 
     pub(crate) async fn judged(mut self, transcript: Option<Record>) -> RunResult {
@@ -56,7 +65,10 @@ impl<'a> Run<'a> {
             }
             Err(_) => Failure::error(
                 place,
-                format!("the run timed out after {}", humantime::format_duration(limit)),
+                format!(
+                    "the run timed out after {}",
+                    humantime::format_duration(limit)
+                ),
             ),
         };
         let record = self.salvage().await.unwrap_or_default();
@@ -82,7 +94,11 @@ impl<'a> Run<'a> {
     }
 
     fn faults(&self) -> Vec<Failure> {
-        self.world.take_faults().into_iter().map(|fault| self.broken(fault)).collect()
+        self.world
+            .take_faults()
+            .into_iter()
+            .map(|fault| self.broken(fault))
+            .collect()
     }
 
     async fn play(&mut self, transcript: Option<Record>) -> Result<RunResult, Failure> {
@@ -94,13 +110,19 @@ impl<'a> Run<'a> {
         }
         let began = Instant::now();
         let (mut record, unplayed) = match transcript {
-            Some(record) => (self.know_tools(self.tools_of(&record)).map(|()| record)?, Vec::new()),
+            Some(record) => (
+                self.know_tools(self.tools_of(&record)).map(|()| record)?,
+                Vec::new(),
+            ),
             None => self.act().await?,
         };
         if let Some(fault) = self.faults().into_iter().next() {
             return Err(fault);
         }
-        if let Some(clean) = self.clean.filter(|clean| clean.record.answer() == record.answer()) {
+        if let Some(clean) = self
+            .clean
+            .filter(|clean| clean.record.answer() == record.answer())
+        {
             record.observations.extend(
                 clean
                     .record
@@ -131,14 +153,23 @@ impl<'a> Run<'a> {
 
     /// Lets the agent act. Returns its record, and the parts of the scenario that never happened.
     async fn act(&mut self) -> Result<(Record, Vec<Failure>), Failure> {
-        let Case { scenario, setup, script, .. } = self.case;
+        let Case {
+            scenario,
+            setup,
+            script,
+            ..
+        } = self.case;
         let script = Arc::new(ScriptedModel::new(script.clone()));
         let (agent, model) = (
             setup.agent.clone().attach(self.world.clone()),
             self.live.clone().unwrap_or(script.clone()),
         );
-        let stage =
-            Stage { world: self.world.clone(), agent, model, metadata: scenario.metadata.clone() };
+        let stage = Stage {
+            world: self.world.clone(),
+            agent,
+            model,
+            metadata: scenario.metadata.clone(),
+        };
         let session = match (self.case.outside(), self.reaper.clone()) {
             (Some(program), reaper) => {
                 let session = program
@@ -155,7 +186,9 @@ impl<'a> Run<'a> {
         };
         let session = session.map_err(|why| self.broken(why))?;
         self.know_tools(setup.factory.as_ref().and_then(|_| session.tools()))?;
-        let driver = self.driver.insert(Driver::new(session).timeout(Duration::MAX));
+        let driver = self
+            .driver
+            .insert(Driver::new(session).timeout(Duration::MAX));
         let unplayed = conduct(
             scenario,
             (!self.case.script.is_empty() && self.live.is_none()).then_some(&script),
@@ -163,13 +196,17 @@ impl<'a> Run<'a> {
             driver,
         )
         .await?;
-        let record = driver.record().await.map_err(|why| Failure::error(&scenario.place, why))?;
+        let record = driver
+            .record()
+            .await
+            .map_err(|why| Failure::error(&scenario.place, why))?;
         if self.witness.is_some() {
             // It must not go on acting while the checks look.
             self.driver = None;
         }
-        let unknown =
-            self.know_tools(record.tools.clone().filter(|_| self.witness.is_some())).err();
+        let unknown = self
+            .know_tools(record.tools.clone().filter(|_| self.witness.is_some()))
+            .err();
         Ok((record, unplayed.into_iter().chain(unknown).collect()))
     }
 
@@ -195,13 +232,21 @@ impl<'a> Run<'a> {
 
     fn know_tools(&self, tools: Option<Vec<String>>) -> Result<(), Failure> {
         let unknown = tools.and_then(|tools| {
-            self.case.unknown_tools(tools.iter().map(String::as_str)).into_iter().next()
+            self.case
+                .unknown_tools(tools.iter().map(String::as_str))
+                .into_iter()
+                .next()
         });
-        unknown.map_or(Ok(()), |fault| Err(Failure::error(&fault.place, fault.cause)))
+        unknown.map_or(Ok(()), |fault| {
+            Err(Failure::error(&fault.place, fault.cause))
+        })
     }
 
     /// What a broken run got done.
     async fn salvage(&mut self) -> Option<Record> {
-        AssertUnwindSafe(self.driver.as_mut()?.salvage()).catch_unwind().await.ok()
+        AssertUnwindSafe(self.driver.as_mut()?.salvage())
+            .catch_unwind()
+            .await
+            .ok()
     }
 }

@@ -93,7 +93,14 @@ impl Failure {
             || happened.clone(),
             |expected| format!("expected {expected}, but {happened}"),
         );
-        Self { kind, message, expected, happened, always: false, place: place.clone() }
+        Self {
+            kind,
+            message,
+            expected,
+            happened,
+            always: false,
+            place: place.clone(),
+        }
     }
 
     pub(crate) fn miss(
@@ -157,7 +164,10 @@ pub struct CrashInfo {
 }
 
 fn grades(record: &Record) -> impl Iterator<Item = Grade> {
-    let judged = record.observations.iter().filter(|made| made.probe.starts_with(JUDGED));
+    let judged = record
+        .observations
+        .iter()
+        .filter(|made| made.probe.starts_with(JUDGED));
     judged.filter_map(|made| Grade::deserialize(made.seen.as_ref().ok()?).ok())
 }
 
@@ -238,10 +248,19 @@ impl ScenarioResult {
                 .failures
                 .iter()
                 .map(|failure| {
-                    (failure.kind, failure.expected.as_ref().unwrap_or(&failure.happened))
+                    (
+                        failure.kind,
+                        failure.expected.as_ref().unwrap_or(&failure.happened),
+                    )
                 })
                 .collect();
-            let path: Vec<_> = run.record.trajectory.calls.iter().map(|call| &call.name).collect();
+            let path: Vec<_> = run
+                .record
+                .trajectory
+                .calls
+                .iter()
+                .map(|call| &call.name)
+                .collect();
             let cause = *known.entry((checks, path)).or_insert(causes.len());
             causes.resize_with(causes.len().max(cause + 1), Vec::new);
             causes[cause].push(run);
@@ -269,7 +288,8 @@ impl Spreads {
             tokens: Spread::of(usages().map(|usage| Some(usage.total_tokens() as f64))),
             cost: Spread::of(usages().map(|usage| usage.cost)),
             duration_ms: Spread::of(
-                runs.iter().map(|run| run.sweep.is_none().then_some(run.duration_ms)),
+                runs.iter()
+                    .map(|run| run.sweep.is_none().then_some(run.duration_ms)),
             ),
         }
     }

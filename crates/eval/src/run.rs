@@ -46,7 +46,13 @@ pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<Ru
             });
             runs.push(RunResult {
                 source,
-                ..once(case, runs.len() as u32 + 1, Twist::Transcript(record), services).await
+                ..once(
+                    case,
+                    runs.len() as u32 + 1,
+                    Twist::Transcript(record),
+                    services,
+                )
+                .await
             });
         }
     }
@@ -83,7 +89,11 @@ pub(crate) async fn once(
     let (transcript, reaper, clean, review) = match twist {
         Twist::None => (None, None, None, None),
         Twist::Transcript(record) => (Some(record), None, None, None),
-        Twist::Crash { reaper, clean, review } => (None, Some(reaper), clean, Some(review)),
+        Twist::Crash {
+            reaper,
+            clean,
+            review,
+        } => (None, Some(reaper), clean, Some(review)),
     };
     let (started, place, options) = (Instant::now(), &case.scenario.place, &services.options);
     let tape = Tape::new(options.recordings.as_ref(), &case.scenario.name, iteration);
@@ -95,7 +105,10 @@ pub(crate) async fn once(
     {
         Ok(live) => live,
         Err((kind, why)) => {
-            return RunResult::new(Record::default(), vec![Failure::new(kind, place, None, why)]);
+            return RunResult::new(
+                Record::default(),
+                vec![Failure::new(kind, place, None, why)],
+            );
         }
     };
     let world = match World::new(
@@ -112,9 +125,14 @@ pub(crate) async fn once(
     };
     // A transcript is its own evidence.
     let worth_keeping = options.keep_failures && transcript.is_none();
-    let run = Run::new(case, services, &world, live, reaper, clean).judged(transcript).await;
+    let run = Run::new(case, services, &world, live, reaper, clean)
+        .judged(transcript)
+        .await;
     let mut run = redact_within(run).unwrap_or_else(|| {
-        RunResult::broken(place, "the run's record held a key that could not be removed")
+        RunResult::broken(
+            place,
+            "the run's record held a key that could not be removed",
+        )
     });
     settle_tape(&world.tape, case, clean.is_none(), &mut run);
     review.into_iter().for_each(|review| review(&mut run));
@@ -129,11 +147,17 @@ pub(crate) async fn once(
     if options.keep.is_some() || (worth_keeping && run.status.blocks()) {
         let kept = tokio::time::timeout(SALVAGE, world.keep(&case.scenario, &mut run)).await;
         if let Err(cause) = kept.unwrap_or_else(|late| Err(late.into())) {
-            run.add(Failure::error(place, format!("the run could not be kept: {cause}")));
+            run.add(Failure::error(
+                place,
+                format!("the run could not be kept: {cause}"),
+            ));
         }
     }
     if let Err(cause) = world.home.discard().await {
-        run.add(Failure::error(place, format!("the run's schema could not be dropped: {cause}")));
+        run.add(Failure::error(
+            place,
+            format!("the run's schema could not be dropped: {cause}"),
+        ));
     }
     let spare = world.close();
     lock(&services.spares).extend(spare);
@@ -143,9 +167,15 @@ pub(crate) async fn once(
 /// Saves a recording, or lets a miss in one fail the scenario whatever its rate.
 fn settle_tape(tape: &Tape, case: &Case, saves: bool, run: &mut RunResult) {
     run.replayed = tape.was_replayed();
-    let unsaved = saves.then(|| tape.save(&case.scenario.name).err()).flatten();
+    let unsaved = saves
+        .then(|| tape.save(&case.scenario.name).err())
+        .flatten();
     if let Some(why) = tape.miss().or(unsaved) {
-        run.failures.retain(|failure| !failure.happened.contains(&why));
-        run.add(Failure { always: true, ..Failure::error(&case.scenario.place, why) });
+        run.failures
+            .retain(|failure| !failure.happened.contains(&why));
+        run.add(Failure {
+            always: true,
+            ..Failure::error(&case.scenario.place, why)
+        });
     }
 }

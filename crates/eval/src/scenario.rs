@@ -87,7 +87,10 @@ impl Scenario {
     /// Names the fixture that sets up its world.
     #[track_caller]
     pub fn fixture(self, name: impl Into<String>) -> Self {
-        Self { fixture: Some((Place::caller(), name.into())), ..self }
+        Self {
+            fixture: Some((Place::caller(), name.into())),
+            ..self
+        }
     }
 
     /// Adds a user's message. Each begins a turn once the last has completed.
@@ -178,7 +181,10 @@ impl Scenario {
 
     /// Sets the number of runs. The default is one.
     pub fn iterations(self, runs: u32) -> Self {
-        Self { goal: self.goal.with_runs(runs), ..self }
+        Self {
+            goal: self.goal.with_runs(runs),
+            ..self
+        }
     }
 
     /// Sets how many runs to make and what they must show: a success rate, a confidence, or until sure.
@@ -188,7 +194,10 @@ impl Scenario {
 
     /// Kills the run at one point, or at every point, and recovers it.
     pub fn crash(self, crash: Crash) -> Self {
-        Self { crash: Some(crash), ..self }
+        Self {
+            crash: Some(crash),
+            ..self
+        }
     }
 
     /// Puts a program under test in place of the built-in loop, and serves it the agent's tools.

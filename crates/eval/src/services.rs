@@ -26,14 +26,25 @@ pub(crate) enum ModelChoice {
 /// Who grades a scenario's judged checks.
 #[derive(Clone)]
 pub(crate) enum JudgeChoice {
-    Http { config: Arc<ModelConfig>, votes: usize, embeddings: Option<String> },
-    Command { command: Command, votes: usize },
+    Http {
+        config: Arc<ModelConfig>,
+        votes: usize,
+        embeddings: Option<String>,
+    },
+    Command {
+        command: Command,
+        votes: usize,
+    },
     Own(Judge),
 }
 
 impl Default for JudgeChoice {
     fn default() -> Self {
-        Self::Http { config: Arc::default(), votes: 1, embeddings: None }
+        Self::Http {
+            config: Arc::default(),
+            votes: 1,
+            embeddings: None,
+        }
     }
 }
 
@@ -60,7 +71,10 @@ impl Services {
 
     fn online(&self) -> Result<(), Unavailable> {
         if self.options.offline {
-            Err((FailureKind::Skip, "it needs a real model, and the run is offline".to_owned()))
+            Err((
+                FailureKind::Skip,
+                "it needs a real model, and the run is offline".to_owned(),
+            ))
         } else {
             Ok(())
         }
@@ -73,9 +87,10 @@ impl Services {
             return Ok(client.clone());
         }
         let client = Arc::new(HttpModel::new(config.clone()).map_err(|error| match error {
-            ConnectError::NoKey(_) => {
-                (FailureKind::Skip, format!("it needs a real model, and {error}"))
-            }
+            ConnectError::NoKey(_) => (
+                FailureKind::Skip,
+                format!("it needs a real model, and {error}"),
+            ),
             ConnectError::Invalid(why) => (FailureKind::Error, why),
         })?);
         clients.push((config.clone(), client.clone()));
@@ -83,7 +98,9 @@ impl Services {
     }
 
     fn metered(&self, model: Arc<dyn Model>) -> Arc<dyn Model> {
-        self.budget.clone().map_or(model.clone(), |budget| Arc::new(Metered(budget, model)))
+        self.budget
+            .clone()
+            .map_or(model.clone(), |budget| Arc::new(Metered(budget, model)))
     }
 
     /// The agent's model if it `acts`, and else a judge's. A replay needs no key and spends nothing.
@@ -98,7 +115,11 @@ impl Services {
             ModelChoice::Http(config) => Some(self.metered(self.client(config)?)),
             ModelChoice::Own(model) => Some(self.online().map(|()| self.metered(model.clone()))?),
         };
-        Ok(Arc::new(Taped { tape: tape.clone(), live, acts }))
+        Ok(Arc::new(Taped {
+            tape: tape.clone(),
+            live,
+            acts,
+        }))
     }
 
     pub(crate) fn judge(
@@ -123,20 +144,30 @@ impl Services {
         choice: &JudgeChoice,
         tape: &Arc<Tape>,
     ) -> Result<impl Embedder, Unavailable> {
-        let live = (!tape.replays()).then(|| self.live_embedder(choice)).transpose()?;
-        Ok(Taped { tape: tape.clone(), live, acts: false })
+        let live = (!tape.replays())
+            .then(|| self.live_embedder(choice))
+            .transpose()?;
+        Ok(Taped {
+            tape: tape.clone(),
+            live,
+            acts: false,
+        })
     }
 
     /// The judge's own server if it can have embeddings, and else OpenAI's.
     fn live_embedder(&self, choice: &JudgeChoice) -> Result<Arc<dyn Embedder>, Unavailable> {
         let (server, name) = match choice {
-            JudgeChoice::Http { config, embeddings, .. } => (
+            JudgeChoice::Http {
+                config, embeddings, ..
+            } => (
                 Some(config).filter(|config| config.provider == Some(ModelProvider::OpenAi)),
                 embeddings.as_deref(),
             ),
             _ => (None, None),
         };
-        let server = server.map(|config| ModelConfig::clone(config)).unwrap_or_default();
+        let server = server
+            .map(|config| ModelConfig::clone(config))
+            .unwrap_or_default();
         let name = Some(name.unwrap_or(DEFAULT_EMBEDDINGS).to_owned());
         let client = self.client(&ModelConfig {
             provider: Some(ModelProvider::OpenAi),
@@ -159,7 +190,10 @@ impl Grader for ByCommand {
     async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot {
         let asked =
             json!({"criterion": criterion, "case": case, "prompt": Prompt::new(criterion, case)});
-        let output = self.0.run(&self.1, None, format!("{asked}\n").as_bytes()).await;
+        let output = self
+            .0
+            .run(&self.1, None, format!("{asked}\n").as_bytes())
+            .await;
         let verdict = output.and_then(|output| match output.exit {
             Exit::Success => Verdict::parse(&output.stdout),
             _ => Err(format!("the judge {}: {output}", self.0)),

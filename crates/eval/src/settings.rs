@@ -80,8 +80,10 @@ impl Setup {
         if let Some(max_steps) = nearer.max_steps {
             agent = agent.max_steps(max_steps);
         }
-        let (model, judge) =
-            (nearer.model.unwrap_or(self.model), nearer.judge.unwrap_or(self.judge));
+        let (model, judge) = (
+            nearer.model.unwrap_or(self.model),
+            nearer.judge.unwrap_or(self.judge),
+        );
         Ok(Self {
             agent,
             model,

@@ -20,7 +20,10 @@ impl TryFrom<String> for Shard {
 
     fn try_from(text: String) -> Result<Self, String> {
         let numbers = text.split_once('/').and_then(|(index, of)| {
-            Some(Self { index: index.parse().ok()?, of: of.parse().ok()? })
+            Some(Self {
+                index: index.parse().ok()?,
+                of: of.parse().ok()?,
+            })
         });
         numbers
             .filter(|shard| (1..=shard.of).contains(&shard.index))

@@ -55,7 +55,10 @@ impl Stub {
 
     #[track_caller]
     fn new(action: Action) -> Self {
-        Self { action: Some(action), ..Self::real() }
+        Self {
+            action: Some(action),
+            ..Self::real()
+        }
     }
 
     /// Returns `result` to every call.
@@ -93,7 +96,9 @@ impl Stub {
     pub fn from_fn(
         result: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
-        Self::body(Body::work(move |arguments, _| Work::done(result(arguments))))
+        Self::body(Body::work(move |arguments, _| {
+            Work::done(result(arguments))
+        }))
     }
 
     /// Runs any body.
@@ -104,32 +109,50 @@ impl Stub {
 
     /// Sets the promise over a crash.
     pub fn effect(self, effect: Effect) -> Self {
-        Self { effect: Some(effect), ..self }
+        Self {
+            effect: Some(effect),
+            ..self
+        }
     }
 
     /// Sets when a call waits for a review.
     pub fn approval(self, approval: Approval) -> Self {
-        Self { approval: Some(approval), ..self }
+        Self {
+            approval: Some(approval),
+            ..self
+        }
     }
 
     /// Sets what a reviewer may choose.
     pub fn allowed_decisions(self, allowed: impl IntoIterator<Item = ReviewChoice>) -> Self {
-        Self { allowed_decisions: Some(allowed.into_iter().collect()), ..self }
+        Self {
+            allowed_decisions: Some(allowed.into_iter().collect()),
+            ..self
+        }
     }
 
     /// Sets what the model is told that the tool is for.
     pub fn description(self, description: impl Into<String>) -> Self {
-        Self { description: Some(description.into()), ..self }
+        Self {
+            description: Some(description.into()),
+            ..self
+        }
     }
 
     /// Sets the schema that arguments must meet.
     pub fn parameters(self, schema: Schema) -> Self {
-        Self { parameters: Some(schema), ..self }
+        Self {
+            parameters: Some(schema),
+            ..self
+        }
     }
 
     /// Sets how long the body may take.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+        Self {
+            timeout: Some(timeout),
+            ..self
+        }
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {
@@ -144,7 +167,10 @@ impl Stub {
             .as_ref()
             .map(Schema::json)
             .or(real.as_ref().ok().map(|tool| &tool.spec().parameters));
-        let tool = match (self.action.map(|action| action.into_body(name, schema)), real) {
+        let tool = match (
+            self.action.map(|action| action.into_body(name, schema)),
+            real,
+        ) {
             (Some(body), Ok(real)) => real.body(body),
             (Some(body), Err(_)) => Tool::untyped(name, body),
             (None, Ok(real)) => real,
@@ -157,7 +183,10 @@ impl Stub {
         };
         let tool = self.effect.into_iter().fold(tool, Tool::effect);
         let tool = self.approval.into_iter().fold(tool, Tool::approval);
-        let tool = self.allowed_decisions.into_iter().fold(tool, Tool::allowed_decisions);
+        let tool = self
+            .allowed_decisions
+            .into_iter()
+            .fold(tool, Tool::allowed_decisions);
         let tool = self.description.into_iter().fold(tool, Tool::description);
         let tool = self.parameters.into_iter().fold(tool, Tool::parameters);
         let tool = self.timeout.into_iter().fold(tool, Tool::timeout);
@@ -188,7 +217,9 @@ impl Action {
                 Body::work(move |mut arguments, _| {
                     // The schema has passed the call, so a declared argument that is missing is optional.
                     if let Value::Object(given) = &mut arguments {
-                        declared.iter().for_each(|key| _ = given.entry(key).or_insert(Value::Null));
+                        declared
+                            .iter()
+                            .for_each(|key| _ = given.entry(key).or_insert(Value::Null));
                     }
                     Work::statements(&sql, arguments)
                 })
@@ -218,7 +249,11 @@ async fn run(
         .attached::<World>()
         .ok_or_else(|| ToolError::new("a `run` tool needs a scenario's world"))?;
     let ran = command
-        .run(&world, Some(&context.idempotency_key), format!("{arguments}\n").as_bytes())
+        .run(
+            &world,
+            Some(&context.idempotency_key),
+            format!("{arguments}\n").as_bytes(),
+        )
         .await;
     let output = ran.map_err(|why| ToolError::new(break_run(&context, why)))?;
     match output.exit {

@@ -73,7 +73,11 @@ pub struct Suite {
 impl Suite {
     /// A suite for the agent that ships.
     pub fn new(agent: Agent) -> Self {
-        Self { setup: Setup::new(agent), scenarios: Vec::new(), dir: None }
+        Self {
+            setup: Setup::new(agent),
+            scenarios: Vec::new(),
+            dir: None,
+        }
     }
 
     /// Makes each run's session with `factory`, to put any [`Session`] under test.
@@ -83,8 +87,9 @@ impl Suite {
         F: Future<Output = Result<S, SessionError>> + Send + 'static,
     {
         let boxed = |session| Box::new(session) as Box<dyn Session>;
-        self.setup.factory =
-            Some(Arc::new(move |stage| factory(stage).map(move |made| made.map(boxed)).boxed()));
+        self.setup.factory = Some(Arc::new(move |stage| {
+            factory(stage).map(move |made| made.map(boxed)).boxed()
+        }));
         self
     }
 
@@ -114,14 +119,23 @@ impl Suite {
 
     /// Sets the folder of its scenario files, in place of the project's `eval_dir`.
     pub fn eval_dir(self, dir: impl Into<PathBuf>) -> Self {
-        Self { dir: Some(dir.into()), ..self }
+        Self {
+            dir: Some(dir.into()),
+            ..self
+        }
     }
 
     /// Runs one scenario against this suite's agent and fixtures.
     pub async fn run(&self, scenario: Scenario) -> Result<ScenarioResult, LoadErrors> {
-        let plan = Plan::new(vec![Planned::whole(Case::new(scenario, self.setup.clone())?)]);
+        let plan = Plan::new(vec![Planned::whole(Case::new(
+            scenario,
+            self.setup.clone(),
+        )?)]);
         let mut results = Vec::new();
-        plan.run(Options::default(), std::future::pending(), |result| results.push(result)).await;
+        plan.run(Options::default(), std::future::pending(), |result| {
+            results.push(result)
+        })
+        .await;
         Ok(results.remove(0))
     }
 }

@@ -71,7 +71,9 @@ impl World {
         let clock = Arc::new(ManualClock::default());
         let key = crate::digest(&format!("{iteration} {scenario}"));
         let ledger = Mutex::new(
-            Ledger::new(home.store()).with_clock(clock.clone()).with_keys(move || key.to_string()),
+            Ledger::new(home.store())
+                .with_clock(clock.clone())
+                .with_keys(move || key.to_string()),
         );
         let (faults, groups) = Default::default();
         Ok(Self {
@@ -133,7 +135,10 @@ impl World {
     }
 
     pub(crate) async fn work(&self, work: Work) -> WorkResult {
-        self.ledger().work(work).await.map_err(|cause| cause.to_string())?
+        self.ledger()
+            .work(work)
+            .await
+            .map_err(|cause| cause.to_string())?
     }
 
     /// Leaves the ledger and `run` in the folder, and notes in `run` where that is.
@@ -214,5 +219,9 @@ pub(crate) fn slug(name: &str) -> String {
         .filter(|word| !word.is_empty())
         .collect();
     let slug = words.join("-").to_lowercase();
-    if slug.is_empty() { "run".to_owned() } else { slug[..slug.len().min(80)].to_owned() }
+    if slug.is_empty() {
+        "run".to_owned()
+    } else {
+        slug[..slug.len().min(80)].to_owned()
+    }
 }

@@ -32,29 +32,44 @@ pub fn any_question() -> QuestionShape {
 impl QuestionShape {
     /// It wants this kind of answer.
     pub fn response_type(self, response_type: ResponseType) -> Self {
-        Self { response_type: Some(response_type), ..self }
+        Self {
+            response_type: Some(response_type),
+            ..self
+        }
     }
 
     /// These are the values of all its options, in any order.
     pub fn options(self, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { options: Some(values.into_iter().map(Into::into).collect()), ..self }
+        Self {
+            options: Some(values.into_iter().map(Into::into).collect()),
+            ..self
+        }
     }
 
     /// Whether the user may write an answer of their own.
     pub fn allow_other(self, allowed: bool) -> Self {
-        Self { allow_other: Some(allowed), ..self }
+        Self {
+            allow_other: Some(allowed),
+            ..self
+        }
     }
 
     /// Whether the user may decline.
     pub fn allow_cancel(self, allowed: bool) -> Self {
-        Self { allow_cancel: Some(allowed), ..self }
+        Self {
+            allow_cancel: Some(allowed),
+            ..self
+        }
     }
 
     /// What `question` has for each field that is set here.
     pub fn of(&self, question: &Question) -> Self {
         Self {
             response_type: self.response_type.map(|_| question.response_type),
-            options: self.options.as_ref().map(|_| question.values().map(str::to_owned).collect()),
+            options: self
+                .options
+                .as_ref()
+                .map(|_| question.values().map(str::to_owned).collect()),
             allow_other: self.allow_other.map(|_| question.allow_other),
             allow_cancel: self.allow_cancel.map(|_| question.allow_cancel),
         }
@@ -69,14 +84,23 @@ impl QuestionShape {
 impl fmt::Display for QuestionShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fields = [
-            self.response_type.map(|kind| format!("response_type: {kind}")),
-            self.options.as_ref().map(|values| format!("options: [{}]", listed(values))),
-            self.allow_other.map(|allowed| format!("allow_other: {allowed}")),
-            self.allow_cancel.map(|allowed| format!("allow_cancel: {allowed}")),
+            self.response_type
+                .map(|kind| format!("response_type: {kind}")),
+            self.options
+                .as_ref()
+                .map(|values| format!("options: [{}]", listed(values))),
+            self.allow_other
+                .map(|allowed| format!("allow_other: {allowed}")),
+            self.allow_cancel
+                .map(|allowed| format!("allow_cancel: {allowed}")),
         ];
         match *self == Self::default() {
             true => f.write_str("a question"),
-            false => write!(f, "a question with {}", listed(fields.into_iter().flatten())),
+            false => write!(
+                f,
+                "a question with {}",
+                listed(fields.into_iter().flatten())
+            ),
         }
     }
 }
@@ -98,7 +122,9 @@ impl Outcome {
     /// Asserts that a question of this shape waits for an answer, and returns the first that does.
     #[track_caller]
     pub fn assert_question(&self, shape: QuestionShape) -> &Question {
-        let Self::Question(asked) = self else { panic!("expected {shape}, but there is {self}") };
+        let Self::Question(asked) = self else {
+            panic!("expected {shape}, but there is {self}")
+        };
         match asked.iter().find(|question| shape.fits(question)) {
             Some(question) => question,
             None => panic!(

@@ -37,15 +37,25 @@ impl Rig {
     }
 
     fn saw(&self, expected: &[&str]) -> Checked {
-        let seen = self.executions.lock().unwrap_or_else(PoisonError::into_inner);
-        require(*seen == expected, format!("the tools that ran were {seen:?}, not {expected:?}"))
+        let seen = self
+            .executions
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        require(
+            *seen == expected,
+            format!("the tools that ran were {seen:?}, not {expected:?}"),
+        )
     }
 }
 
 type Checked = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 fn require(holds: bool, otherwise: impl Into<String>) -> Checked {
-    if holds { Ok(()) } else { Err(otherwise.into().into()) }
+    if holds {
+        Ok(())
+    } else {
+        Err(otherwise.into().into())
+    }
 }
 
 fn completed(outcome: &Outcome) -> Checked {
@@ -80,21 +90,38 @@ pub async fn check<S: Session>(factory: impl AsyncFn(Rig) -> S) -> Result<(), St
         AQuestionDoesNotRepeatItsSiblings,
         DecisionsAreOnRecord,
     ] {
-        let rig = Rig { script: case.script(), schema: schema.clone(), executions: Arc::default() };
+        let rig = Rig {
+            script: case.script(),
+            schema: schema.clone(),
+            executions: Arc::default(),
+        };
         let mut driver = Driver::new(factory(rig.clone()).await)
             .named("tester")
             .timeout(Duration::from_secs(30));
-        failures
-            .extend(case.run(&mut driver, &rig).await.err().map(|why| format!("{case:?}: {why}")));
+        failures.extend(
+            case.run(&mut driver, &rig)
+                .await
+                .err()
+                .map(|why| format!("{case:?}: {why}")),
+        );
     }
-    if failures.is_empty() { Ok(()) } else { Err(failures.join("\n")) }
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(failures.join("\n"))
+    }
 }
 
 impl Case {
     fn script(self) -> Vec<Reply> {
-        let (notify, done) = (Reply::call("notify", json!({"id": 0})), Reply::text("Done."));
+        let (notify, done) = (
+            Reply::call("notify", json!({"id": 0})),
+            Reply::text("Done."),
+        );
         let deleting = |ids: &[u8]| {
-            ids.iter().fold(notify.clone(), |reply, id| reply.and_call("delete", json!({"id": id})))
+            ids.iter().fold(notify.clone(), |reply, id| {
+                reply.and_call("delete", json!({"id": id}))
+            })
         };
         let asking = |text| json!({"question": text, "response_type": "single_select", "options": [{"label": "A", "value": "a"}, {"label": "B", "value": "b"}]});
         match self {
@@ -104,7 +131,9 @@ impl Case {
             | Self::DecisionsAreOnRecord => vec![deleting(&[1]), done],
             Self::EachCallIsDecidedOnItsOwn => vec![deleting(&[1, 2, 3]), done],
             Self::AQuestionDoesNotRepeatItsSiblings => vec![
-                notify.and_call(ASK_USER, asking("First?")).and_call(ASK_USER, asking("Second?")),
+                notify
+                    .and_call(ASK_USER, asking("First?"))
+                    .and_call(ASK_USER, asking("Second?")),
                 done,
             ],
         }
@@ -112,7 +141,10 @@ impl Case {
 
     async fn run<S: Session>(self, driver: &mut Driver<S>, rig: &Rig) -> Checked {
         let first = driver.send("Go.").await?;
-        require(driver.await_outcome().await? == first, "asking again gave another outcome")?;
+        require(
+            driver.await_outcome().await? == first,
+            "asking again gave another outcome",
+        )?;
         match self {
             Self::TurnsFollowOneAnother => {
                 completed(&first)?;
@@ -143,7 +175,11 @@ impl Case {
                 )?;
                 completed(&driver.respond(approve("delete")).await?)?;
                 require(
-                    driver.session().decide(1, Choice::Approve, "late").await.is_err(),
+                    driver
+                        .session()
+                        .decide(1, Choice::Approve, "late")
+                        .await
+                        .is_err(),
                     "a call was decided twice",
                 )?;
                 rig.saw(&["notify 0", "delete 1"])
@@ -152,11 +188,20 @@ impl Case {
                 for (call, bad) in [
                     (0, Choice::Approve),
                     (1, Choice::Cancel),
-                    (1, Choice::Edit { arguments: json!({"id": "one"}) }),
+                    (
+                        1,
+                        Choice::Edit {
+                            arguments: json!({"id": "one"}),
+                        },
+                    ),
                     (9, Choice::Approve),
                 ] {
                     require(
-                        driver.session().decide(call, bad.clone(), "tester").await.is_err(),
+                        driver
+                            .session()
+                            .decide(call, bad.clone(), "tester")
+                            .await
+                            .is_err(),
                         format!("{bad:?} for call {call} was taken"),
                     )?;
                     require(
@@ -177,11 +222,15 @@ impl Case {
                 completed(&driver.respond(edit("delete", json!({"id": 20}))).await?)?;
                 let calls = driver.record().await?.trajectory.calls;
                 require(
-                    calls.get(1).is_some_and(|call| call.status == CallStatus::Rejected),
+                    calls
+                        .get(1)
+                        .is_some_and(|call| call.status == CallStatus::Rejected),
                     "the record does not show the rejection",
                 )?;
                 require(
-                    calls.get(2).is_some_and(|call| call.arguments == json!({"id": 20}).into()),
+                    calls
+                        .get(2)
+                        .is_some_and(|call| call.arguments == json!({"id": 20}).into()),
                     "the record does not show the edit",
                 )?;
                 rig.saw(&["notify 0", "delete 20", "delete 3"])
@@ -191,7 +240,10 @@ impl Case {
                     matches!(&first, Outcome::Question(asked) if asked.len() == 2),
                     format!("there is {first}, not two questions"),
                 )?;
-                let stray = Choice::Answer { selected: vec!["c".to_owned()], text: None };
+                let stray = Choice::Answer {
+                    selected: vec!["c".to_owned()],
+                    text: None,
+                };
                 require(
                     driver.session().decide(1, stray, "tester").await.is_err(),
                     "an answer that was not on offer was taken",
@@ -201,13 +253,14 @@ impl Case {
                 rig.saw(&["notify 0"])
             }
             Self::DecisionsAreOnRecord => {
-                let log = driver.run_to_completion(&Policy::approve_all()).await?.decisions;
+                let log = driver
+                    .run_to_completion(&Policy::approve_all())
+                    .await?
+                    .decisions;
                 require(
-                    log.iter().map(|entry| (entry.call, &entry.choice, &*entry.by)).eq([(
-                        Some(1),
-                        &Choice::Approve,
-                        "tester",
-                    )]),
+                    log.iter()
+                        .map(|entry| (entry.call, &entry.choice, &*entry.by))
+                        .eq([(Some(1), &Choice::Approve, "tester")]),
                     format!("the audit log is {log:?}"),
                 )
             }

@@ -66,7 +66,10 @@ impl<S: Session> Driver<S> {
     /// Sets the name that goes on record with each decision.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Sets how long to wait for each outcome.
@@ -78,7 +81,10 @@ impl<S: Session> Driver<S> {
     /// Sets how many decisions a policy may make in one turn.
     #[must_use]
     pub fn max_decisions(self, max_decisions: usize) -> Self {
-        Self { max_decisions, ..self }
+        Self {
+            max_decisions,
+            ..self
+        }
     }
 
     /// The session itself.
@@ -126,8 +132,9 @@ impl<S: Session> Driver<S> {
         pause: &Outcome,
         policy: &Policy,
     ) -> Result<Outcome, DriveError> {
-        let (call, choice) =
-            policy.choose(pause).ok_or_else(|| DriveError::Unhandled(Box::new(pause.clone())))?;
+        let (call, choice) = policy
+            .choose(pause)
+            .ok_or_else(|| DriveError::Unhandled(Box::new(pause.clone())))?;
         if self.decided >= self.max_decisions {
             return Err(DriveError::Endless(self.decided));
         }

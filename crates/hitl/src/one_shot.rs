@@ -32,20 +32,30 @@ pub struct OneShot<F> {
 impl<F> OneShot<F> {
     /// A session that calls `function` once for each turn.
     pub fn new(function: F) -> Self {
-        Self { function, record: Record::default() }
+        Self {
+            function,
+            record: Record::default(),
+        }
     }
 
     fn add(&mut self, Shot(answer, trajectory): Shot) {
         let (turn, so_far) = (self.record.turns.len() - 1, &mut self.record.trajectory);
         let first_step = so_far.calls.last().map_or(0, |call| call.step + 1);
-        so_far.calls.extend(trajectory.calls.into_iter().map(|call| Call {
-            turn,
-            step: first_step + call.step,
-            ..call
-        }));
-        so_far.usage =
-            if turn == 0 { trajectory.usage } else { Usage::sum([so_far.usage, trajectory.usage]) };
-        self.record.turns[turn].state = TurnState::Completed { answer: Answer::from_text(answer) };
+        so_far
+            .calls
+            .extend(trajectory.calls.into_iter().map(|call| Call {
+                turn,
+                step: first_step + call.step,
+                ..call
+            }));
+        so_far.usage = if turn == 0 {
+            trajectory.usage
+        } else {
+            Usage::sum([so_far.usage, trajectory.usage])
+        };
+        self.record.turns[turn].state = TurnState::Completed {
+            answer: Answer::from_text(answer),
+        };
     }
 }
 
@@ -59,7 +69,9 @@ where
 {
     async fn send(&mut self, input: &str) -> Result<(), SessionError> {
         if self.record.state().is_some_and(|state| !state.is_final()) {
-            return Err(SessionError::Refused("the last turn is not over".to_owned()));
+            return Err(SessionError::Refused(
+                "the last turn is not over".to_owned(),
+            ));
         }
         self.record.turns.push(Turn {
             input: input.to_owned(),
@@ -86,12 +98,16 @@ where
         match self.record.state() {
             Some(TurnState::Completed { answer }) => Ok(Outcome::Completed(answer.clone())),
             // To call it again might repeat what it did.
-            _ => Err(SessionError::Broken("the function failed or was interrupted".to_owned())),
+            _ => Err(SessionError::Broken(
+                "the function failed or was interrupted".to_owned(),
+            )),
         }
     }
 
     async fn decide(&mut self, call: usize, _: Choice, _: &str) -> Result<(), SessionError> {
-        Err(SessionError::Refused(format!("call {call} is not waiting for a decision")))
+        Err(SessionError::Refused(format!(
+            "call {call} is not waiting for a decision"
+        )))
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {

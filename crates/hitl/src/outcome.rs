@@ -67,47 +67,62 @@ impl Outcome {
     /// The position, tool and arguments of each call that waits.
     pub(crate) fn waiting(&self) -> Vec<(usize, &str, Value)> {
         match self {
-            Self::Review(reviews) => {
-                reviews.iter().map(|it| (it.call, &*it.tool, it.arguments.clone())).collect()
-            }
-            Self::InDoubt(doubts) => {
-                doubts.iter().map(|it| (it.call, &*it.tool, it.arguments.clone())).collect()
-            }
-            Self::Question(questions) => {
-                questions.iter().map(|it| (it.call, ASK_USER, serde_json::json!(it))).collect()
-            }
+            Self::Review(reviews) => reviews
+                .iter()
+                .map(|it| (it.call, &*it.tool, it.arguments.clone()))
+                .collect(),
+            Self::InDoubt(doubts) => doubts
+                .iter()
+                .map(|it| (it.call, &*it.tool, it.arguments.clone()))
+                .collect(),
+            Self::Question(questions) => questions
+                .iter()
+                .map(|it| (it.call, ASK_USER, serde_json::json!(it)))
+                .collect(),
             _ => Vec::new(),
         }
     }
 
     pub(crate) fn question(&self, call: usize) -> Option<&Question> {
-        let Self::Question(questions) = self else { return None };
+        let Self::Question(questions) = self else {
+            return None;
+        };
         questions.iter().find(|question| question.call == call)
     }
 
     /// Whether `choice` can be applied to the call at position `call`; if not, what is on offer.
     pub fn validate(&self, call: usize, choice: &Choice) -> Result<(), String> {
         let checked = match self {
-            Self::Review(reviews) => {
-                reviews.iter().find(|it| it.call == call).map(|review| review.validate(choice))
-            }
-            Self::InDoubt(doubts) => {
-                doubts.iter().find(|it| it.call == call).map(|_| Hold::InDoubt.admits(choice))
-            }
-            _ => self.question(call).map(|question| question.validate(choice)),
+            Self::Review(reviews) => reviews
+                .iter()
+                .find(|it| it.call == call)
+                .map(|review| review.validate(choice)),
+            Self::InDoubt(doubts) => doubts
+                .iter()
+                .find(|it| it.call == call)
+                .map(|_| Hold::InDoubt.admits(choice)),
+            _ => self
+                .question(call)
+                .map(|question| question.validate(choice)),
         };
         checked.unwrap_or_else(|| {
-            Err(format!("call {call} is not waiting for a decision: there is {self}"))
+            Err(format!(
+                "call {call} is not waiting for a decision: there is {self}"
+            ))
         })
     }
 }
 
 impl Review {
     fn validate(&self, choice: &Choice) -> Result<(), String> {
-        Hold::Review { allowed: self.allowed.clone() }
-            .admits(choice)
-            .map_err(|why| format!("{}: {why}", self.tool))?;
-        let Choice::Edit { arguments } = choice else { return Ok(()) };
+        Hold::Review {
+            allowed: self.allowed.clone(),
+        }
+        .admits(choice)
+        .map_err(|why| format!("{}: {why}", self.tool))?;
+        let Choice::Edit { arguments } = choice else {
+            return Ok(());
+        };
         let fits = match &self.schema {
             _ if !arguments.is_object() => Err("they must be an object".to_owned()),
             Some(schema) => schema.check(arguments),
@@ -131,7 +146,11 @@ impl fmt::Display for Outcome {
             Self::InDoubt(_) => write!(f, "doubt over {}", calls()),
             Self::Question(questions) => write!(f, "the question {}", listed(questions)),
             Self::Completed(Some(answer)) => {
-                write!(f, "a completed turn with the answer {:?}", brief(&answer.text))
+                write!(
+                    f,
+                    "a completed turn with the answer {:?}",
+                    brief(&answer.text)
+                )
             }
             Self::Completed(None) => f.write_str("a completed turn without an answer"),
             Self::Error(failure) => write!(f, "a turn that failed as {failure}"),

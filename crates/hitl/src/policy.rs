@@ -20,7 +20,11 @@ pub struct Policy {
 impl Policy {
     /// Decides nothing.
     pub fn park() -> Self {
-        Self { on_review: None, on_question: None, on_doubt: None }
+        Self {
+            on_review: None,
+            on_question: None,
+            on_doubt: None,
+        }
     }
 
     /// Approves every review. This is the default: questions have no right answer in general.
@@ -35,17 +39,26 @@ impl Policy {
 
     /// Decides each gated call with `rule`.
     pub fn on_review(self, rule: impl Fn(&Review) -> Choice + Send + Sync + 'static) -> Self {
-        Self { on_review: Some(Arc::new(rule)), ..self }
+        Self {
+            on_review: Some(Arc::new(rule)),
+            ..self
+        }
     }
 
     /// Answers each question with `rule`.
     pub fn on_question(self, rule: impl Fn(&Question) -> Choice + Send + Sync + 'static) -> Self {
-        Self { on_question: Some(Arc::new(rule)), ..self }
+        Self {
+            on_question: Some(Arc::new(rule)),
+            ..self
+        }
     }
 
     /// Settles each call in doubt with `rule`.
     pub fn on_doubt(self, rule: impl Fn(&Doubt) -> Resolution + Send + Sync + 'static) -> Self {
-        Self { on_doubt: Some(Arc::new(move |doubt| Choice::Resolve(rule(doubt)))), ..self }
+        Self {
+            on_doubt: Some(Arc::new(move |doubt| Choice::Resolve(rule(doubt)))),
+            ..self
+        }
     }
 
     /// The choice for the first call that waits.

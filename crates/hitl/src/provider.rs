@@ -53,7 +53,11 @@ impl<World: 'static> Provider<World> {
     {
         let factory = maker(move |world| {
             let making = factory(world);
-            async move { making.await.map(|session| Box::new(session) as Box<dyn Session>) }
+            async move {
+                making
+                    .await
+                    .map(|session| Box::new(session) as Box<dyn Session>)
+            }
         });
         Self {
             factory,
@@ -137,7 +141,10 @@ impl<World: 'static> Provider<World> {
             Some(driver) => driver.salvage().await,
             None => Record::default(),
         };
-        Err(ProviderError { error, record: Box::new(record) })
+        Err(ProviderError {
+            error,
+            record: Box::new(record),
+        })
     }
 }
 

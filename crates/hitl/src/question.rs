@@ -67,19 +67,36 @@ pub struct QuestionOption {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "an option is text, or has a `label` and a `value`")]
+#[serde(
+    untagged,
+    expecting = "an option is text, or has a `label` and a `value`"
+)]
 enum WrittenOption {
     Text(String),
-    Whole { label: String, value: String, description: Option<String> },
+    Whole {
+        label: String,
+        value: String,
+        description: Option<String>,
+    },
 }
 
 impl From<WrittenOption> for QuestionOption {
     fn from(written: WrittenOption) -> Self {
         match written {
-            WrittenOption::Text(value) => Self { label: value.clone(), value, description: None },
-            WrittenOption::Whole { label, value, description } => {
-                Self { label, value, description }
-            }
+            WrittenOption::Text(value) => Self {
+                label: value.clone(),
+                value,
+                description: None,
+            },
+            WrittenOption::Whole {
+                label,
+                value,
+                description,
+            } => Self {
+                label,
+                value,
+                description,
+            },
         }
     }
 }
@@ -116,8 +133,10 @@ impl Question {
 
     /// Reads the arguments of the call at position `call`, or says why they are not a question.
     pub fn parse(call: usize, arguments: &Value) -> Result<Self, String> {
-        let asked =
-            Self { call, ..Self::deserialize(arguments).map_err(|cause| cause.to_string())? };
+        let asked = Self {
+            call,
+            ..Self::deserialize(arguments).map_err(|cause| cause.to_string())?
+        };
         let blank = |text: &str| text.trim().is_empty();
         let freeform = asked.response_type == ResponseType::Freeform;
         let fault = if blank(&asked.question) {
@@ -126,7 +145,11 @@ impl Question {
             "a freeform question has no options"
         } else if !freeform && !OPTIONS.contains(&asked.options.len()) {
             "a choice needs 2 to 10 options"
-        } else if asked.options.iter().any(|option| blank(&option.label) || blank(&option.value)) {
+        } else if asked
+            .options
+            .iter()
+            .any(|option| blank(&option.label) || blank(&option.value))
+        {
             "an option's label or value is blank"
         } else if asked.values().collect::<HashSet<_>>().len() < asked.options.len() {
             "two options have the same value"
@@ -144,10 +167,14 @@ impl Question {
     /// The choice that answers with `value`: an option, or the text of a freeform answer.
     pub fn answer(&self, value: impl Into<String>) -> Choice {
         match self.response_type {
-            ResponseType::Freeform => {
-                Choice::Answer { selected: Vec::new(), text: Some(value.into()) }
-            }
-            _ => Choice::Answer { selected: vec![value.into()], text: None },
+            ResponseType::Freeform => Choice::Answer {
+                selected: Vec::new(),
+                text: Some(value.into()),
+            },
+            _ => Choice::Answer {
+                selected: vec![value.into()],
+                text: None,
+            },
         }
     }
 
@@ -161,8 +188,9 @@ impl Question {
             };
         };
         let given = selected.len() + usize::from(text.is_some());
-        let fault = if let Some(stray) =
-            selected.iter().find(|value| !self.values().any(|offered| offered == *value))
+        let fault = if let Some(stray) = selected
+            .iter()
+            .find(|value| !self.values().any(|offered| offered == *value))
         {
             return Err(format!(
                 "{stray:?} is not an option of {self}{}",

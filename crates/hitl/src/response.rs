@@ -17,7 +17,11 @@ pub struct Response {
 }
 
 fn response(tool: impl Into<String>, choice: Choice) -> Response {
-    Response { tool: tool.into(), arguments: None, choice }
+    Response {
+        tool: tool.into(),
+        arguments: None,
+        choice,
+    }
 }
 
 /// Lets a gated call run.
@@ -49,13 +53,22 @@ pub fn answer(value: impl Into<String>) -> Response {
 pub fn answer_many(values: impl IntoIterator<Item = impl Into<String>>) -> Response {
     response(
         ASK_USER,
-        Choice::Answer { selected: values.into_iter().map(Into::into).collect(), text: None },
+        Choice::Answer {
+            selected: values.into_iter().map(Into::into).collect(),
+            text: None,
+        },
     )
 }
 
 /// Answers a question with text that is not among its options.
 pub fn answer_other(text: impl Into<String>) -> Response {
-    response(ASK_USER, Choice::Answer { selected: Vec::new(), text: Some(text.into()) })
+    response(
+        ASK_USER,
+        Choice::Answer {
+            selected: Vec::new(),
+            text: Some(text.into()),
+        },
+    )
 }
 
 /// Declines to answer a question.
@@ -74,7 +87,10 @@ impl Response {
 
     /// Picks the call whose arguments match `arguments`, as a subset.
     pub fn matching(self, arguments: Pattern) -> Self {
-        Self { arguments: Some(arguments), ..self }
+        Self {
+            arguments: Some(arguments),
+            ..self
+        }
     }
 
     /// The tool that it names.
@@ -85,17 +101,24 @@ impl Response {
     /// The waiting call that this is for, and the choice to apply to it, if there is such a call.
     pub fn address(&self, outcome: &Outcome) -> Option<(usize, Choice)> {
         let picks = |arguments| {
-            self.arguments.as_ref().is_none_or(|pattern| pattern.matches(arguments, Args::Subset))
+            self.arguments
+                .as_ref()
+                .is_none_or(|pattern| pattern.matches(arguments, Args::Subset))
         };
         let waiting = outcome.waiting();
-        let &(call, ..) =
-            waiting.iter().find(|(_, tool, arguments)| *tool == self.tool && picks(arguments))?;
+        let &(call, ..) = waiting
+            .iter()
+            .find(|(_, tool, arguments)| *tool == self.tool && picks(arguments))?;
         Some(match (outcome, &self.choice) {
             // One tool can be reviewed first and in doubt later. Each response waits for its own pause.
             (Outcome::Review(_), Choice::Resolve(_)) => return None,
-            (_, Choice::Answer { selected, text: None }) if selected.len() == 1 => {
-                (call, outcome.question(call)?.answer(&selected[0]))
-            }
+            (
+                _,
+                Choice::Answer {
+                    selected,
+                    text: None,
+                },
+            ) if selected.len() == 1 => (call, outcome.question(call)?.answer(&selected[0])),
             _ => (call, self.choice.clone()),
         })
     }
@@ -104,6 +127,8 @@ impl Response {
 impl fmt::Display for Response {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` for {}", self.choice.kind(), self.tool)?;
-        self.arguments.iter().try_for_each(|pattern| write!(f, " {pattern}"))
+        self.arguments
+            .iter()
+            .try_for_each(|pattern| write!(f, " {pattern}"))
     }
 }

@@ -28,8 +28,14 @@ pub struct Estimate {
 }
 
 fn share(these: u32, others: u32) -> Option<Estimate> {
-    let rate = Rate { passed: these, failed: others, errored: 0 };
-    rate.value().zip(rate.interval()).map(|(value, (low, high))| Estimate { value, low, high })
+    let rate = Rate {
+        passed: these,
+        failed: others,
+        errored: 0,
+    };
+    rate.value()
+        .zip(rate.interval())
+        .map(|(value, (low, high))| Estimate { value, low, high })
 }
 
 impl Calibration {
@@ -51,7 +57,10 @@ impl Calibration {
 
     /// The share of rows on which the two agree.
     pub fn agreement(&self) -> Option<Estimate> {
-        share(self.true_passes + self.true_fails, self.false_passes + self.false_fails)
+        share(
+            self.true_passes + self.true_fails,
+            self.false_passes + self.false_fails,
+        )
     }
 
     /// The share of bad answers that the judge passed.
@@ -76,8 +85,10 @@ impl Calibration {
         );
         let chance = labelled * judged + (1.0 - labelled) * (1.0 - judged);
         let beyond = |agreement: f64| ((agreement - chance) / (1.0 - chance)).clamp(-1.0, 1.0);
-        let (value, half) =
-            (agreement.value, Z_95 * (agreement.value * (1.0 - agreement.value) / n).sqrt());
+        let (value, half) = (
+            agreement.value,
+            Z_95 * (agreement.value * (1.0 - agreement.value) / n).sqrt(),
+        );
         (chance < 1.0).then(|| Estimate {
             value: beyond(value),
             low: beyond(agreement.low.min(value - half)),

@@ -23,7 +23,11 @@ pub struct Case {
 impl Case {
     /// A case of only an input and its answer.
     pub fn new(input: impl Into<String>, output: impl Into<String>) -> Self {
-        Self { input: input.into(), output: output.into(), ..Self::default() }
+        Self {
+            input: input.into(),
+            output: output.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -82,7 +86,12 @@ const QUESTIONS: [&str; 10] = [
 impl Criterion {
     /// A question of your own.
     pub fn new(name: impl Into<String>, question: impl Into<String>, polarity: Polarity) -> Self {
-        Self { name: name.into(), question: question.into(), polarity, threshold: None }
+        Self {
+            name: name.into(),
+            question: question.into(),
+            polarity,
+            threshold: None,
+        }
     }
 
     /// Whether the answer meets `criteria`.
@@ -103,13 +112,20 @@ impl Criterion {
         Some(Self::new(
             name,
             QUESTIONS[position],
-            if position < 4 { Polarity::YesPasses } else { Polarity::NoPasses },
+            if position < 4 {
+                Polarity::YesPasses
+            } else {
+                Polarity::NoPasses
+            },
         ))
     }
 
     /// Sets the least merit that passes.
     pub fn threshold(self, threshold: f64) -> Self {
-        Self { threshold: Some(threshold), ..self }
+        Self {
+            threshold: Some(threshold),
+            ..self
+        }
     }
 
     /// Checks that the question can be put: a field that it names in backticks must be there.
@@ -117,11 +133,20 @@ impl Criterion {
         let is_blank = |text: &String| text.trim().is_empty();
         let absent = [
             ("`context`", case.context.iter().all(is_blank)),
-            ("`expected_output`", case.expected_output.iter().all(is_blank)),
+            (
+                "`expected_output`",
+                case.expected_output.iter().all(is_blank),
+            ),
         ];
-        match absent.iter().find(|(field, absent)| *absent && self.question.contains(field)) {
+        match absent
+            .iter()
+            .find(|(field, absent)| *absent && self.question.contains(field))
+        {
             Some((field, _)) => Err(format!("`{}` needs {field}", self.name)),
-            None if self.threshold.is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) => {
+            None if self
+                .threshold
+                .is_some_and(|threshold| !(0.0..=1.0).contains(&threshold)) =>
+            {
                 Err("a threshold is from 0 to 1".to_owned())
             }
             None => Ok(()),

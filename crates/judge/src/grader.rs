@@ -29,7 +29,11 @@ pub struct Ballot {
 /// A ballot that took no model.
 impl From<Result<Verdict, String>> for Ballot {
     fn from(verdict: Result<Verdict, String>) -> Self {
-        Self { verdict, model: None, usage: Some(Usage::NONE) }
+        Self {
+            verdict,
+            model: None,
+            usage: Some(Usage::NONE),
+        }
     }
 }
 
@@ -60,8 +64,9 @@ impl Grader for ByModel {
             Ok(reply) => reply,
             Err(error) => return Err(format!("the judge could not be reached: {error}")).into(),
         };
-        let (text, squeezed) =
-            (reply.whole_text(), |text: &str| text.split_whitespace().collect::<String>());
+        let (text, squeezed) = (reply.whole_text(), |text: &str| {
+            text.split_whitespace().collect::<String>()
+        });
         let verdict = match reply.stop {
             Stop::Finished => Verdict::parse(&text),
             Stop::Refused => Err("the judge refused".to_owned()),
@@ -76,6 +81,10 @@ impl Grader for ByModel {
                 Ok(verdict)
             }
         });
-        Ballot { verdict, model: reply.model, usage: reply.usage }
+        Ballot {
+            verdict,
+            model: reply.model,
+            usage: reply.usage,
+        }
     }
 }

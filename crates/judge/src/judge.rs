@@ -57,7 +57,12 @@ impl Grade {
     /// Asserts that it passed.
     #[track_caller]
     pub fn assert(&self) {
-        assert!(self.passed == Some(true), "`{}` did not pass: {}", self.criterion, self.reason);
+        assert!(
+            self.passed == Some(true),
+            "`{}` did not pass: {}",
+            self.criterion,
+            self.reason
+        );
     }
 }
 
@@ -97,8 +102,12 @@ impl Judge {
             return Grade { reason, ..grade };
         }
         let majority = self.votes / 2 + 1;
-        let count =
-            |votes: &[Vote], side| votes.iter().filter(|vote| vote.passed == Some(side)).count();
+        let count = |votes: &[Vote], side| {
+            votes
+                .iter()
+                .filter(|vote| vote.passed == Some(side))
+                .count()
+        };
         while count(&grade.votes, true).max(count(&grade.votes, false))
             + (self.votes - grade.votes.len())
             >= majority
@@ -109,10 +118,15 @@ impl Judge {
                 .as_ref()
                 .map_err(String::clone)
                 .and_then(|verdict| verdict.passes(criterion));
-            let reason =
-                ballot.verdict.as_ref().map(|verdict| verdict.reason.clone()).unwrap_or_default();
-            (grade.model, grade.usage) =
-                (ballot.model.or(grade.model), Usage::sum([grade.usage, ballot.usage]));
+            let reason = ballot
+                .verdict
+                .as_ref()
+                .map(|verdict| verdict.reason.clone())
+                .unwrap_or_default();
+            (grade.model, grade.usage) = (
+                ballot.model.or(grade.model),
+                Usage::sum([grade.usage, ballot.usage]),
+            );
             grade.votes.push(Vote {
                 passed: counted.clone().ok(),
                 verdict: ballot.verdict.ok(),
@@ -121,12 +135,19 @@ impl Judge {
             if let Ok(side) = counted
                 && count(&grade.votes, side) == majority
             {
-                return Grade { passed: Some(side), reason, ..grade };
+                return Grade {
+                    passed: Some(side),
+                    reason,
+                    ..grade
+                };
             }
         }
         let (passes, fails) = (count(&grade.votes, true), count(&grade.votes, false));
-        let errors: Vec<&str> =
-            grade.votes.iter().filter_map(|vote| vote.error.as_deref()).collect();
+        let errors: Vec<&str> = grade
+            .votes
+            .iter()
+            .filter_map(|vote| vote.error.as_deref())
+            .collect();
         let reason = match errors.first() {
             Some(error) if self.votes == 1 => (*error).to_owned(),
             first => format!(

@@ -31,7 +31,10 @@ impl Prompt {
         // With its `<` escaped, the case cannot close its own fence.
         Self {
             instructions,
-            data: format!("<case>\n{}\n</case>", json!(case).to_string().replace('<', "\\u003c")),
+            data: format!(
+                "<case>\n{}\n</case>",
+                json!(case).to_string().replace('<', "\\u003c")
+            ),
         }
     }
 }

@@ -9,15 +9,26 @@ pub const SIMILAR_ENOUGH: f64 = 0.7;
 
 /// Passes if the cosine between the answer and the `expected_output` is at least `threshold`.
 pub async fn similar(embedder: &dyn Embedder, case: &Case, threshold: f64) -> Grade {
-    let grade = Grade { criterion: "similar".to_owned(), ..Grade::default() };
+    let grade = Grade {
+        criterion: "similar".to_owned(),
+        ..Grade::default()
+    };
     let Some(expected) = &case.expected_output else {
-        return Grade { reason: "`similar` needs `expected_output`".to_owned(), ..grade };
+        return Grade {
+            reason: "`similar` needs `expected_output`".to_owned(),
+            ..grade
+        };
     };
     match embedder.embed(&[&case.output, expected]).await {
-        Err(error) => {
-            Grade { reason: format!("the embeddings could not be had: {error}"), ..grade }
-        }
-        Ok(Embeddings { vectors, usage, model }) => {
+        Err(error) => Grade {
+            reason: format!("the embeddings could not be had: {error}"),
+            ..grade
+        },
+        Ok(Embeddings {
+            vectors,
+            usage,
+            model,
+        }) => {
             let cosine = cosine(&vectors);
             let reason = cosine.map_or("the embeddings cannot be compared".to_owned(), |cosine| {
                 format!("the similarity is {cosine:.3}, against a threshold of {threshold}")

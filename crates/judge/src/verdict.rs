@@ -55,7 +55,10 @@ impl Verdict {
     /// Reads a reply that is one JSON object, perhaps in a code fence, and nothing else. To search
     /// a longer text for a verdict could find one that the judge was only quoting.
     pub fn parse(reply: &str) -> Result<Self, String> {
-        let fenced = reply.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+        let fenced = reply
+            .trim()
+            .strip_prefix("```")
+            .and_then(|rest| rest.strip_suffix("```"));
         let json = parse_json(fenced.map_or(reply, |inside| inside.trim_start_matches("json")))
             .ok()
             .filter(Value::is_object);
@@ -72,11 +75,18 @@ impl Verdict {
 
     /// Whether this passes `criterion`. A score that belies the verdict is an error.
     pub fn passes(&self, criterion: &Criterion) -> Result<bool, String> {
-        let good =
-            if criterion.polarity == Polarity::YesPasses { Finding::Yes } else { Finding::No };
+        let good = if criterion.polarity == Polarity::YesPasses {
+            Finding::Yes
+        } else {
+            Finding::No
+        };
         // Rounded, or 1 − 0.2 would fall short of 0.8.
         let merit = self.score.map(|score| {
-            if good == Finding::Yes { score } else { ((1.0 - score) * 1e9).round() / 1e9 }
+            if good == Finding::Yes {
+                score
+            } else {
+                ((1.0 - score) * 1e9).round() / 1e9
+            }
         });
         let belied = |score| {
             Err(format!(

@@ -24,7 +24,9 @@ pub struct ManualClock(AtomicI64);
 impl ManualClock {
     /// Moves the clock forward.
     pub fn advance(&self, duration: Duration) {
-        self.0.update(Ordering::SeqCst, Ordering::SeqCst, |now| (Timestamp(now) + duration).0);
+        self.0.update(Ordering::SeqCst, Ordering::SeqCst, |now| {
+            (Timestamp(now) + duration).0
+        });
     }
 }
 

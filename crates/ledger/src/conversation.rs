@@ -27,7 +27,15 @@ pub struct Conversation {
 impl Conversation {
     pub(crate) fn new(ledger: Ledger, id: Arc<str>) -> Self {
         let (rows, settled) = Default::default();
-        Self { ledger, rows, id, metadata: Value::Null, settled, staged: None, claim: None }
+        Self {
+            ledger,
+            rows,
+            id,
+            metadata: Value::Null,
+            settled,
+            staged: None,
+            claim: None,
+        }
     }
 
     /// Sets what is stamped on the conversation if this handle begins its first turn.
@@ -58,8 +66,12 @@ impl Conversation {
         self.rows.header = loaded.header;
         self.rows.turns.splice(from.turn.., loaded.turns);
         self.rows.steps.splice(from.step.., loaded.steps);
-        self.rows.invocations.splice(from.invocation.., loaded.invocations);
-        self.rows.decisions.splice(from.decision.., loaded.decisions);
+        self.rows
+            .invocations
+            .splice(from.invocation.., loaded.invocations);
+        self.rows
+            .decisions
+            .splice(from.decision.., loaded.decisions);
         self.rows.verify(from)?;
         self.mark_stored();
         Ok(&self.rows)
@@ -84,7 +96,9 @@ impl Conversation {
 
     /// A claim is not one of the run's facts, so its name does not draw on the ledger's injected keys.
     pub(crate) fn claim_name(&mut self) -> String {
-        self.claim.get_or_insert_with(|| uuid::Uuid::new_v4().simple().to_string()).clone()
+        self.claim
+            .get_or_insert_with(|| uuid::Uuid::new_v4().simple().to_string())
+            .clone()
     }
 
     async fn begin(&mut self, input: &str, holder: Option<String>) -> Result<()> {
@@ -93,10 +107,16 @@ impl Conversation {
         } else {
             (TurnState::Queued, Default::default())
         };
-        let header = Header { key: self.ledger.new_key(), metadata: self.metadata.clone() };
+        let header = Header {
+            key: self.ledger.new_key(),
+            metadata: self.metadata.clone(),
+        };
         self.update(|rows, now| {
             if let Some(turn) = rows.turn().filter(|turn| !turn.state.is_final()) {
-                return illegal(format!("a new turn cannot begin: the last one {}", turn.state));
+                return illegal(format!(
+                    "a new turn cannot begin: the last one {}",
+                    turn.state
+                ));
             }
             rows.header.get_or_insert_with(|| header.clone());
             rows.turns.push(TurnRow {
@@ -125,10 +145,18 @@ impl Conversation {
         let mut expired = false;
         self.update(|rows, now| {
             expired = rows.expire(now);
-            if expired { Ok(true) } else { rows.decide(call, &choice, by, now).map(|()| true) }
+            if expired {
+                Ok(true)
+            } else {
+                rows.decide(call, &choice, by, now).map(|()| true)
+            }
         })
         .await?;
-        if expired { Err(LedgerError::Expired) } else { Ok(()) }
+        if expired {
+            Err(LedgerError::Expired)
+        } else {
+            Ok(())
+        }
     }
 
     /// Fails the turn if it is parked past its deadline, and says whether it did.
@@ -169,7 +197,9 @@ impl Conversation {
                 self.try_commit().await?;
                 continue;
             }
-            let Some(turn) = self.rows.turn() else { return Ok(None) };
+            let Some(turn) = self.rows.turn() else {
+                return Ok(None);
+            };
             match turn.state {
                 TurnState::Running if turn.due > now && turn.holder != self.claim => {
                     return Err(LedgerError::Held { until: turn.due });
@@ -184,11 +214,18 @@ impl Conversation {
     /// worker need not wait for it. Call this only once nothing of the turn is running here.
     pub fn release(&self) -> Option<impl Future<Output = Result<bool>> + use<>> {
         let claim = self.claim.clone().filter(|_| {
-            self.staged.is_some() || self.rows.turn().is_some_and(|turn| turn.holder == self.claim)
+            self.staged.is_some()
+                || self
+                    .rows
+                    .turn()
+                    .is_some_and(|turn| turn.holder == self.claim)
         })?;
         let mut conversation = self.ledger.conversation(self.id.clone());
         let end_lease = move |rows: &mut Rows, now| {
-            let held = rows.turns.last_mut().filter(|turn| turn.holder.as_ref() == Some(&claim));
+            let held = rows
+                .turns
+                .last_mut()
+                .filter(|turn| turn.holder.as_ref() == Some(&claim));
             Ok(held.map(|turn| turn.due = now).is_some())
         };
         Some(async move { conversation.update(end_lease).await })
@@ -205,7 +242,11 @@ impl Conversation {
             if !transition(&mut self.rows, self.ledger.now())? {
                 return Ok(false);
             }
-            self.stage(if was_open { self.rows.open_calls() } else { 0..0 });
+            self.stage(if was_open {
+                self.rows.open_calls()
+            } else {
+                0..0
+            });
             if self.try_commit().await? {
                 return Ok(true);
             }
@@ -219,7 +260,9 @@ impl Conversation {
 
     /// Commits what is staged. False means that someone else changed the turn first.
     pub(crate) async fn try_commit(&mut self) -> Result<bool> {
-        let Some(change) = self.change() else { return Ok(true) };
+        let Some(change) = self.change() else {
+            return Ok(true);
+        };
         match self.ledger.store.commit(change).await {
             Err(LedgerError::Conflict) => Ok(false),
             outcome => outcome.map(|()| self.mark_committed()).map(|()| true),
@@ -232,10 +275,17 @@ impl Conversation {
         turn.revision += 1;
         Some(Change {
             conversation: self.id.clone(),
-            header: rows.header.as_ref().filter(|_| (turn.index, turn.revision) == (0, 1)).cloned(),
+            header: rows
+                .header
+                .as_ref()
+                .filter(|_| (turn.index, turn.revision) == (0, 1))
+                .cloned(),
             turn,
             steps: rows.steps[self.settled.step..].to_vec(),
-            invocations: calls.iter().map(|&call| rows.invocations[call].clone()).collect(),
+            invocations: calls
+                .iter()
+                .map(|&call| rows.invocations[call].clone())
+                .collect(),
             decisions: rows
                 .decisions
                 .iter()

@@ -38,9 +38,16 @@ impl<'a> Lease<'a> {
         let (open, interrupted) = (lease.rows().open_calls(), lease.rows().has_started_call());
         if interrupted || !lease.is_fresh() {
             let rows = &mut lease.conversation.rows;
-            rows.turns.last_mut().into_iter().for_each(|turn| turn.holder = Some(name.clone()));
-            rows.invocations[open.clone()].iter_mut().for_each(Invocation::recover);
-            lease.conversation.stage(if interrupted { open } else { 0..0 });
+            rows.turns
+                .last_mut()
+                .into_iter()
+                .for_each(|turn| turn.holder = Some(name.clone()));
+            rows.invocations[open.clone()]
+                .iter_mut()
+                .for_each(Invocation::recover);
+            lease
+                .conversation
+                .stage(if interrupted { open } else { 0..0 });
             lease.carry_on();
         }
         lease
@@ -81,7 +88,10 @@ impl<'a> Lease<'a> {
             return Next::Rest;
         }
         let open = |call: &&Invocation| {
-            matches!(call.state, InvocationState::Ready | InvocationState::Started)
+            matches!(
+                call.state,
+                InvocationState::Ready | InvocationState::Started
+            )
         };
         rows.invocations[rows.open_calls()]
             .iter()
@@ -127,7 +137,11 @@ impl<'a> Lease<'a> {
         self.begin(call, effect)?;
         self.commit().await?;
         // If that commit waited long for a lock, the turn may be about to be taken over.
-        if self.is_fresh() { Ok(()) } else { self.insist(|_| Ok(0..0)).await }
+        if self.is_fresh() {
+            Ok(())
+        } else {
+            self.insist(|_| Ok(0..0)).await
+        }
     }
 
     fn begin(&mut self, call: usize, effect: Effect) -> Result<()> {
@@ -219,7 +233,11 @@ impl<'a> Lease<'a> {
 
     /// Stores all changes now.
     pub async fn commit(&mut self) -> Result<()> {
-        if self.conversation.try_commit().await? { Ok(()) } else { Err(LedgerError::LeaseLost) }
+        if self.conversation.try_commit().await? {
+            Ok(())
+        } else {
+            Err(LedgerError::LeaseLost)
+        }
     }
 
     /// Commits a change that is still right after a request to cancel, for as long as the turn is ours.

@@ -66,7 +66,10 @@ impl Ledger {
     /// Replaces the random source of conversations' keys, from which idempotency keys are made.
     #[must_use]
     pub fn with_keys(self, keys: impl Fn() -> String + Send + Sync + 'static) -> Self {
-        Self { keys: Arc::new(keys), ..self }
+        Self {
+            keys: Arc::new(keys),
+            ..self
+        }
     }
 
     /// Sets how long a silent worker keeps its turn.
@@ -98,7 +101,12 @@ impl Ledger {
     pub async fn waiting(&self, after: Option<OpenTurn>, limit: usize) -> Result<Page> {
         let found = self
             .store
-            .search(Search { parked: true, due_by: Timestamp::NEVER, after, limit })
+            .search(Search {
+                parked: true,
+                due_by: Timestamp::NEVER,
+                after,
+                limit,
+            })
             .await?;
         let mut conversations = Vec::with_capacity(found.len());
         for turn in &found {
@@ -107,14 +115,22 @@ impl Ledger {
                 conversations.push(conversation);
             }
         }
-        Ok(Page { conversations, next: found.last().filter(|_| found.len() == limit).cloned() })
+        Ok(Page {
+            conversations,
+            next: found.last().filter(|_| found.len() == limit).cloned(),
+        })
     }
 
     /// The ids of up to `limit` conversations that need a worker: queued, or left by one that died.
     pub async fn runnable(&self, limit: usize) -> Result<Vec<String>> {
         let found = self
             .store
-            .search(Search { parked: false, due_by: self.now(), after: None, limit })
+            .search(Search {
+                parked: false,
+                due_by: self.now(),
+                after: None,
+                limit,
+            })
             .await?;
         Ok(found.into_iter().map(|turn| turn.conversation).collect())
     }
@@ -125,11 +141,19 @@ impl Ledger {
         loop {
             let mut found = self
                 .store
-                .search(Search { parked: true, due_by: self.now(), after, limit: 256 })
+                .search(Search {
+                    parked: true,
+                    due_by: self.now(),
+                    after,
+                    limit: 256,
+                })
                 .await?;
             for turn in &found {
-                expired +=
-                    usize::from(self.conversation(turn.conversation.as_str()).expire().await?);
+                expired += usize::from(
+                    self.conversation(turn.conversation.as_str())
+                        .expire()
+                        .await?,
+                );
             }
             after = found.pop();
             if after.is_none() {

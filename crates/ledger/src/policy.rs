@@ -42,7 +42,9 @@ impl Approval {
     /// Gates the calls for which `rule` is true, and those whose arguments are not an `A`.
     /// A rule that panics gates the call too.
     pub fn when<A: DeserializeOwned>(rule: impl Fn(A) -> bool + Send + Sync + 'static) -> Self {
-        Self::When(Pattern::from_fn(move |arguments| A::deserialize(arguments).map_or(true, &rule)))
+        Self::When(Pattern::from_fn(move |arguments| {
+            A::deserialize(arguments).map_or(true, &rule)
+        }))
     }
 
     /// Whether a call with these arguments must wait for a review.

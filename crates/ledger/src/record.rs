@@ -18,10 +18,20 @@ impl Rows {
             })
             .collect();
         for step in self.steps.iter().filter(|step| !step.reply.text.is_empty()) {
-            turns[step.turn].steps.push(Step { index: step.index, text: step.reply.text.clone() });
+            turns[step.turn].steps.push(Step {
+                index: step.index,
+                text: step.reply.text.clone(),
+            });
         }
-        let mut calls: Vec<Call> = self.invocations.iter().map(|call| self.call(call)).collect();
-        if self.turn().is_some_and(|turn| turn.state == TurnState::Parked) {
+        let mut calls: Vec<Call> = self
+            .invocations
+            .iter()
+            .map(|call| self.call(call))
+            .collect();
+        if self
+            .turn()
+            .is_some_and(|turn| turn.state == TurnState::Parked)
+        {
             for blocker in self.blockers() {
                 calls[blocker.index].hold = blocker.hold().cloned();
             }
@@ -31,8 +41,16 @@ impl Rows {
             .iter()
             .map(|step| &step.reply)
             .filter(|reply| reply.stop != Stop::EndOfScript);
-        let trajectory = Trajectory { calls, usage: Usage::sum(replies.map(|reply| reply.usage)) };
-        Record { turns, trajectory, decisions: self.decisions.clone(), ..Record::default() }
+        let trajectory = Trajectory {
+            calls,
+            usage: Usage::sum(replies.map(|reply| reply.usage)),
+        };
+        Record {
+            turns,
+            trajectory,
+            decisions: self.decisions.clone(),
+            ..Record::default()
+        }
     }
 
     fn call(&self, invocation: &Invocation) -> Call {
@@ -77,6 +95,10 @@ impl Invocation {
             .filter(|run| !matches!(run.ending, Some(Ending::RolledBack | Ending::NeverActed)))
             .count();
         let answered = usize::from(self.state == State::Ran);
-        if self.effect == Effect::Idempotent { acted.min(1) } else { acted.max(answered) }
+        if self.effect == Effect::Idempotent {
+            acted.min(1)
+        } else {
+            acted.max(answered)
+        }
     }
 }

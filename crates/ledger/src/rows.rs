@@ -104,7 +104,9 @@ pub struct Invocation {
 impl Invocation {
     /// The arguments that it runs with.
     pub fn arguments(&self) -> Option<&Value> {
-        self.edited.as_ref().or_else(|| self.call.arguments.object().ok())
+        self.edited
+            .as_ref()
+            .or_else(|| self.call.arguments.object().ok())
     }
 
     /// Whether it may have acted already, and is due to run again only because it was idempotent.

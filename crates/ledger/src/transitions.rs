@@ -38,15 +38,26 @@ impl Rows {
     pub fn blockers(&self) -> Vec<&Invocation> {
         let calls = &self.invocations[self.open_calls()];
         let held = |kind: fn(&Hold) -> bool| -> Vec<_> {
-            calls.iter().filter(|call| call.hold().is_some_and(kind)).collect()
+            calls
+                .iter()
+                .filter(|call| call.hold().is_some_and(kind))
+                .collect()
         };
         let urgent = held(|hold| *hold != Hold::Question);
-        let busy = calls.iter().any(|call| matches!(call.state, State::Ready | State::Started));
-        if !urgent.is_empty() || busy { urgent } else { held(|_| true) }
+        let busy = calls
+            .iter()
+            .any(|call| matches!(call.state, State::Ready | State::Started));
+        if !urgent.is_empty() || busy {
+            urgent
+        } else {
+            held(|_| true)
+        }
     }
 
     pub(crate) fn has_started_call(&self) -> bool {
-        self.invocations[self.open_calls()].iter().any(|call| call.state == State::Started)
+        self.invocations[self.open_calls()]
+            .iter()
+            .any(|call| call.state == State::Started)
     }
 
     pub(crate) fn set_state(&mut self, state: TurnState, due: Timestamp) {
@@ -62,7 +73,10 @@ impl Rows {
     pub(crate) fn park_if_blocked(&mut self, deadline: Timestamp) {
         if let Some(blocker) = self.blockers().first() {
             let in_doubt = blocker.hold() == Some(&Hold::InDoubt);
-            self.set_state(TurnState::Parked, if in_doubt { Timestamp::NEVER } else { deadline });
+            self.set_state(
+                TurnState::Parked,
+                if in_doubt { Timestamp::NEVER } else { deadline },
+            );
         }
     }
 
@@ -95,9 +109,16 @@ impl Rows {
                     let gated = policy
                         .approval
                         .gates(arguments, || self.approved_before(&call.name, arguments));
-                    let review =
-                        || State::Held(Hold::Review { allowed: policy.allowed_decisions.to_vec() });
-                    (policy.effect, if gated { review() } else { State::Ready }, None)
+                    let review = || {
+                        State::Held(Hold::Review {
+                            allowed: policy.allowed_decisions.to_vec(),
+                        })
+                    };
+                    (
+                        policy.effect,
+                        if gated { review() } else { State::Ready },
+                        None,
+                    )
                 }
             };
             let index = self.invocations.len();
@@ -112,15 +133,26 @@ impl Rows {
                 executions: Vec::new(),
             });
         }
-        self.steps.push(StepRow { index: step, turn: self.turns.len() - 1, reply });
+        self.steps.push(StepRow {
+            index: step,
+            turn: self.turns.len() - 1,
+            reply,
+        });
     }
 
     fn approved_before(&self, tool: &str, arguments: &Value) -> bool {
-        let approvals = self.decisions.iter().filter(|decision| decision.choice.approves());
-        approvals.filter_map(|decision| self.invocations.get(decision.call?)).any(|call| {
-            call.call.name == tool
-                && call.arguments().is_some_and(|approved| same_value(approved, arguments))
-        })
+        let approvals = self
+            .decisions
+            .iter()
+            .filter(|decision| decision.choice.approves());
+        approvals
+            .filter_map(|decision| self.invocations.get(decision.call?))
+            .any(|call| {
+                call.call.name == tool
+                    && call
+                        .arguments()
+                        .is_some_and(|approved| same_value(approved, arguments))
+            })
     }
 
     pub(crate) fn log(&mut self, choice: Choice, call: Option<usize>, by: &str, at: Timestamp) {
@@ -135,7 +167,11 @@ impl Rows {
 
     /// What to tell someone who tries to decide a call that is not among the blockers.
     pub fn why_not_waiting(&self, call: usize) -> LedgerError {
-        match self.decisions.iter().rfind(|decision| decision.call == Some(call)) {
+        match self
+            .decisions
+            .iter()
+            .rfind(|decision| decision.call == Some(call))
+        {
             Some(winner) if winner.choice == Choice::Expire => LedgerError::Expired,
             Some(winner) => LedgerError::AlreadyDecided(Box::new(winner.clone())),
             None => LedgerError::Illegal(format!("call {call} is not waiting for a decision")),
@@ -149,8 +185,13 @@ impl Rows {
         by: &str,
         now: Timestamp,
     ) -> Result<()> {
-        let parked = self.turn().is_some_and(|turn| turn.state == TurnState::Parked);
-        let waiting = self.blockers().into_iter().find(|call| parked && call.index == index);
+        let parked = self
+            .turn()
+            .is_some_and(|turn| turn.state == TurnState::Parked);
+        let waiting = self
+            .blockers()
+            .into_iter()
+            .find(|call| parked && call.index == index);
         let Some(hold) = waiting.and_then(Invocation::hold) else {
             return Err(self.why_not_waiting(index));
         };
@@ -171,7 +212,12 @@ impl Rows {
         if !self.turn().is_some_and(overdue) {
             return false;
         }
-        for index in self.blockers().iter().map(|call| call.index).collect::<Vec<_>>() {
+        for index in self
+            .blockers()
+            .iter()
+            .map(|call| call.index)
+            .collect::<Vec<_>>()
+        {
             self.log(Choice::Expire, Some(index), "deadline", now);
         }
         self.fail(TurnFailure::APPROVAL_EXPIRED, "nobody decided in time");
@@ -182,7 +228,10 @@ impl Rows {
 impl Invocation {
     pub(crate) fn start(&mut self, effect: Effect, now: Timestamp) {
         (self.effect, self.state) = (effect, State::Started);
-        self.executions.push(Execution { started_at: now, ending: None });
+        self.executions.push(Execution {
+            started_at: now,
+            ending: None,
+        });
     }
 
     fn end_execution(&mut self, ending: Ending) {
@@ -196,8 +245,11 @@ impl Invocation {
     }
 
     pub(crate) fn finish(&mut self, outcome: ToolOutcome) {
-        let interruptions =
-            self.executions.iter().filter(|run| run.ending == Some(Ending::Interrupted)).count();
+        let interruptions = self
+            .executions
+            .iter()
+            .filter(|run| run.ending == Some(Ending::Interrupted))
+            .count();
         let (ending, state, result) = match (outcome, self.effect) {
             (ToolOutcome::Returned(result), _) => (Ending::Returned, State::Ran, result),
             (ToolOutcome::Failed(why) | ToolOutcome::Unknown(why), Effect::Transactional) => {
@@ -224,7 +276,11 @@ impl Invocation {
     }
 
     pub(crate) fn refuse(&mut self, why: String) {
-        if self.executions.is_empty() { self.set(State::Invalid, why) } else { self.close() }
+        if self.executions.is_empty() {
+            self.set(State::Invalid, why)
+        } else {
+            self.close()
+        }
     }
 
     /// Deals with a call that was started by a worker who is gone.
@@ -257,10 +313,13 @@ impl Invocation {
             Choice::Edit { arguments } => {
                 (self.edited, self.state) = (Some(arguments.clone()), State::Ready)
             }
-            Choice::Reject { reason: None } => {
-                self.set(State::Rejected, "A reviewer rejected this call, so it did not run.")
-            }
-            Choice::Reject { reason: Some(reason) } => {
+            Choice::Reject { reason: None } => self.set(
+                State::Rejected,
+                "A reviewer rejected this call, so it did not run.",
+            ),
+            Choice::Reject {
+                reason: Some(reason),
+            } => {
                 self.set(
                     State::Rejected,
                     format!("A reviewer rejected this call, so it did not run. Reason: {reason}"),
@@ -269,9 +328,10 @@ impl Invocation {
             Choice::Answer { selected, text } => {
                 self.set(State::Ran, json!({"selected": selected, "text": text}))
             }
-            Choice::Cancel => {
-                self.set(State::Ran, "The user declined to answer. Do not go on in this direction.")
-            }
+            Choice::Cancel => self.set(
+                State::Ran,
+                "The user declined to answer. Do not go on in this direction.",
+            ),
             Choice::Resolve(Resolution::Ran { result }) => self.set(State::Ran, result.clone()),
             Choice::Resolve(Resolution::Failed { error }) => {
                 self.set(State::Failed, error.as_str())
@@ -308,7 +368,11 @@ impl Invocation {
 impl Change {
     /// Puts the result of a transactional tool's work into the call that this change starts.
     pub fn settle(&mut self, result: &WorkResult) {
-        if let Some(call) = self.invocations.iter_mut().find(|call| call.state == State::Started) {
+        if let Some(call) = self
+            .invocations
+            .iter_mut()
+            .find(|call| call.state == State::Started)
+        {
             call.finish(result.clone().into());
         }
     }

@@ -57,13 +57,20 @@ pub(crate) enum Job {
 
 impl Work {
     fn new(job: Job) -> Self {
-        Self { job, limit: Duration::from_secs(60), undone: false }
+        Self {
+            job,
+            limit: Duration::from_secs(60),
+            undone: false,
+        }
     }
 
     /// A closure over the connection. It runs inside a transaction that it cannot end, and runs
     /// again if that transaction is lost through no fault of its own.
     pub fn sqlite(body: impl Fn(&Connection) -> WorkResult + Send + Sync + 'static) -> Self {
-        Self::new(Job::Bodies { sqlite: Some(Box::new(body)), postgres: None })
+        Self::new(Job::Bodies {
+            sqlite: Some(Box::new(body)),
+            postgres: None,
+        })
     }
 
     /// An async closure over a Postgres transaction, which it cannot end.
@@ -74,16 +81,26 @@ impl Work {
         + Sync
         + 'static,
     ) -> Self {
-        Self::new(Job::Bodies { sqlite: None, postgres: Some(Box::new(body)) })
+        Self::new(Job::Bodies {
+            sqlite: None,
+            postgres: Some(Box::new(body)),
+        })
     }
 
     /// Runs the work and then rolls it back as a failure, as a crash before the commit would.
     pub fn undone(self) -> Self {
-        Self { undone: true, ..self }
+        Self {
+            undone: true,
+            ..self
+        }
     }
 
     pub(crate) fn conclude(&self, result: WorkResult) -> WorkResult {
-        if self.undone { Err("it was undone".to_owned()) } else { result }
+        if self.undone {
+            Err("it was undone".to_owned())
+        } else {
+            result
+        }
     }
 
     pub(crate) fn timed_out(&self) -> String {
@@ -93,7 +110,10 @@ impl Work {
     /// Statements whose `:name` parameters are bound from the object `arguments`. The result is the
     /// last one's rows as objects or, if it has no columns, `{"rows_affected": N}`.
     pub fn statements(sql: impl Into<String>, arguments: Value) -> Self {
-        Self::new(Job::Statements { sql: sql.into(), arguments })
+        Self::new(Job::Statements {
+            sql: sql.into(),
+            arguments,
+        })
     }
 
     /// One statement that changes nothing. The result is a [`Table`] as JSON.
@@ -139,7 +159,9 @@ impl Table {
                 return Ok(());
             }
             let (rows, mib) = (Self::MAX_ROWS, Self::MAX_BYTES >> 20);
-            Err(format!("it gave more than the limit of {rows} rows or {mib} MiB"))
+            Err(format!(
+                "it gave more than the limit of {rows} rows or {mib} MiB"
+            ))
         }
     }
 
@@ -164,7 +186,11 @@ impl Table {
         };
         let keys: Vec<String> = self.columns.iter().enumerate().map(unique).collect();
         let object = |row: &Vec<Value>| {
-            keys.iter().cloned().zip(row.iter().cloned()).collect::<Map<_, _>>().into()
+            keys.iter()
+                .cloned()
+                .zip(row.iter().cloned())
+                .collect::<Map<_, _>>()
+                .into()
         };
         self.rows.iter().map(object).collect()
     }

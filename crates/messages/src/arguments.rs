@@ -43,9 +43,9 @@ fn read(text: &str) -> Result<Value, String> {
         return Ok(Map::new().into());
     }
     match parse_json(text) {
-        Ok(deep) if too_deep(&deep) => {
-            Err(format!("the arguments nest deeper than {MAX_NESTING} levels"))
-        }
+        Ok(deep) if too_deep(&deep) => Err(format!(
+            "the arguments nest deeper than {MAX_NESTING} levels"
+        )),
         Ok(object @ Value::Object(_)) => Ok(object),
         Ok(_) => Err("the arguments are not a JSON object".to_owned()),
         Err(cause) => Err(format!("the arguments are not valid JSON: {cause}")),

@@ -17,7 +17,10 @@ pub fn parse_json(text: &str) -> serde_json::Result<Value> {
 /// What is wrong with some JSON, without the place: that may be one within a piece of a file.
 pub fn json_fault(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+    message
+        .rsplit_once(" at line ")
+        .map_or(&*message, |(cause, _)| cause)
+        .to_owned()
 }
 
 /// The deepest nesting of arguments, results and answers. JSON readers stop at 128, and reports
@@ -101,7 +104,10 @@ impl<'de> Visitor<'de> for Builder {
             match object.entry(key) {
                 Entry::Vacant(slot) => slot.insert(access.next_value::<Unambiguous>()?.0),
                 Entry::Occupied(slot) => {
-                    return Err(de::Error::custom(format!("the key `{}` is repeated", slot.key())));
+                    return Err(de::Error::custom(format!(
+                        "the key `{}` is repeated",
+                        slot.key()
+                    )));
                 }
             };
         }

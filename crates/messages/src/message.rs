@@ -54,12 +54,18 @@ impl Reply {
 
     /// A reply of text alone.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// A structured answer.
     pub fn data(data: Value) -> Self {
-        Self { data: Some(data), ..Self::default() }
+        Self {
+            data: Some(data),
+            ..Self::default()
+        }
     }
 
     /// A reply that calls one tool.
@@ -135,7 +141,9 @@ impl ToolSpec {
     pub fn object_schema(&self) -> Value {
         let mut schema = self.parameters.as_object().cloned().unwrap_or_default();
         schema.entry("type").or_insert("object".into());
-        schema.entry("properties").or_insert(serde_json::Map::new().into());
+        schema
+            .entry("properties")
+            .or_insert(serde_json::Map::new().into());
         schema.into()
     }
 }

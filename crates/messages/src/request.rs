@@ -23,6 +23,12 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// A request with no instructions, tools or schema.
     pub fn new(history: &'a History) -> Self {
-        Self { instructions: "", history, tools: &[], answer_schema: None, original: None }
+        Self {
+            instructions: "",
+            history,
+            tools: &[],
+            answer_schema: None,
+            original: None,
+        }
     }
 }

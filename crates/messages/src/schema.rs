@@ -25,7 +25,11 @@ impl Schema {
             path => format!("{}: {error}", &path[1..]),
         };
         let faults: Vec<String> = self.0.1.iter_errors(value).take(5).map(describe).collect();
-        if faults.is_empty() { Ok(()) } else { Err(faults.join("; ")) }
+        if faults.is_empty() {
+            Ok(())
+        } else {
+            Err(faults.join("; "))
+        }
     }
 }
 
@@ -41,8 +45,10 @@ impl TryFrom<Value> for Schema {
                     jsonschema::error::ValidationErrorKind::Referencing(_)
                 ) =>
             {
-                Err("a `$ref` in this schema leads nowhere; it may only point within the schema"
-                    .to_owned())
+                Err(
+                    "a `$ref` in this schema leads nowhere; it may only point within the schema"
+                        .to_owned(),
+                )
             }
             Err(cause) => Err(format!("this is not a valid JSON Schema: {cause}")),
         }

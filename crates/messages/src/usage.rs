@@ -44,7 +44,11 @@ impl Usage {
 
     /// Usage with nothing cached and no reasoning.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens, ..Self::default() }
+        Self {
+            input_tokens,
+            output_tokens,
+            ..Self::default()
+        }
     }
 
     /// Input and output together.
@@ -63,11 +67,18 @@ impl Add for Usage {
 
     fn add(self, other: Self) -> Self {
         Self {
-            cost: self.cost.zip(other.cost).map(|(ours, theirs)| ours + theirs),
+            cost: self
+                .cost
+                .zip(other.cost)
+                .map(|(ours, theirs)| ours + theirs),
             input_tokens: self.input_tokens.saturating_add(other.input_tokens),
             output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-            cache_read_tokens: self.cache_read_tokens.saturating_add(other.cache_read_tokens),
-            cache_write_tokens: self.cache_write_tokens.saturating_add(other.cache_write_tokens),
+            cache_read_tokens: self
+                .cache_read_tokens
+                .saturating_add(other.cache_read_tokens),
+            cache_write_tokens: self
+                .cache_write_tokens
+                .saturating_add(other.cache_write_tokens),
             reasoning_tokens: self.reasoning_tokens.saturating_add(other.reasoning_tokens),
         }
     }

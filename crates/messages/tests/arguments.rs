@@ -26,10 +26,16 @@ fn broken_and_ambiguous_text_is_kept_with_its_cause() {
 
 #[test]
 fn each_kind_survives_storage() {
-    for arguments in [json!({"n": u64::MAX}).into(), Arguments::parse("{"), Arguments::NotCaptured]
-    {
+    for arguments in [
+        json!({"n": u64::MAX}).into(),
+        Arguments::parse("{"),
+        Arguments::NotCaptured,
+    ] {
         let stored = serde_json::to_string(&arguments).unwrap();
-        assert_eq!(serde_json::from_str::<Arguments>(&stored).unwrap(), arguments);
+        assert_eq!(
+            serde_json::from_str::<Arguments>(&stored).unwrap(),
+            arguments
+        );
     }
 }
 

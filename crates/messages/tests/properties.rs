@@ -19,7 +19,10 @@ fn object() -> impl Strategy<Value = Value> {
     ];
     let fields = |inner| prop::collection::btree_map(TEXT, inner, 0..3).prop_map(Value::from_iter);
     let value = scalar.prop_recursive(3, 9, 3, move |inner| {
-        prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from), fields(inner)]
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            fields(inner)
+        ]
     });
     fields(value.boxed())
 }
@@ -44,9 +47,15 @@ fn api() -> impl Strategy<Value = Api> {
 
 fn received(api: Api, messages: &[Message], stream: bool) -> Incoming {
     let mut history = History::default();
-    messages.iter().for_each(|message| history.push(message.clone()));
-    Incoming::read(api, &api.request("m", Request::new(&history), None, stream).to_string())
-        .unwrap()
+    messages
+        .iter()
+        .for_each(|message| history.push(message.clone()));
+    Incoming::read(
+        api,
+        &api.request("m", Request::new(&history), None, stream)
+            .to_string(),
+    )
+    .unwrap()
 }
 
 proptest! {

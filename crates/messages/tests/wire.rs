@@ -6,7 +6,10 @@ use dryturn_messages::{Arguments, History, Message, Reply, Request, Stop, ToolRe
 use serde_json::{Value, json};
 
 fn events(events: &[Value]) -> String {
-    events.iter().map(|event| format!(": comment\r\ndata: {event}\r\n\r\n")).collect()
+    events
+        .iter()
+        .map(|event| format!(": comment\r\ndata: {event}\r\n\r\n"))
+        .collect()
 }
 
 fn chunk(calls: Value, finish: Option<&str>) -> Value {
@@ -14,7 +17,11 @@ fn chunk(calls: Value, finish: Option<&str>) -> Value {
 }
 
 fn calls(reply: &Reply) -> Vec<String> {
-    reply.calls.iter().map(|call| format!("{} {} {}", call.id, call.name, call.arguments)).collect()
+    reply
+        .calls
+        .iter()
+        .map(|call| format!("{} {} {}", call.id, call.name, call.arguments))
+        .collect()
 }
 
 #[test]
@@ -42,15 +49,26 @@ fn whole_calls_that_share_an_index_stay_apart() {
 
 fn anthropic_stream() -> Vec<Value> {
     let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
-    let call =
-        |index, id| start(index, json!({"type": "tool_use", "id": id, "name": "f", "input": {}}));
+    let call = |index, id| {
+        start(
+            index,
+            json!({"type": "tool_use", "id": id, "name": "f", "input": {}}),
+        )
+    };
     let delta =
         |index, delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
-    let piece =
-        |index, text| delta(index, json!({"type": "input_json_delta", "partial_json": text}));
+    let piece = |index, text| {
+        delta(
+            index,
+            json!({"type": "input_json_delta", "partial_json": text}),
+        )
+    };
     vec![
         json!({"type": "message_start", "message": {"usage": {"input_tokens": 5, "cache_read_input_tokens": 10, "output_tokens": 1}}}),
-        start(0, json!({"type": "thinking", "thinking": "", "signature": ""})),
+        start(
+            0,
+            json!({"type": "thinking", "thinking": "", "signature": ""}),
+        ),
         delta(0, json!({"type": "thinking_delta", "thinking": "Hm."})),
         delta(0, json!({"type": "signature_delta", "signature": "sig"})),
         call(1, "a"),
@@ -66,9 +84,16 @@ fn anthropic_stream() -> Vec<Value> {
 
 #[test]
 fn interleaved_fragments_join_their_own_calls_and_reasoning_is_echoed_whole() {
-    let reply = Api::Messages.reply_from_events(&events(&anthropic_stream())).unwrap();
+    let reply = Api::Messages
+        .reply_from_events(&events(&anthropic_stream()))
+        .unwrap();
     assert_eq!(calls(&reply), ["a f {\"n\":1}", "b f {\"n\":2}"]);
-    assert_eq!(reply.usage.map(|usage| (usage.input_tokens, usage.output_tokens)), Some((15, 9)));
+    assert_eq!(
+        reply
+            .usage
+            .map(|usage| (usage.input_tokens, usage.output_tokens)),
+        Some((15, 9))
+    );
 
     let mut history = History::default();
     history.push(Message::Assistant(reply));
@@ -104,7 +129,10 @@ fn a_stream_that_stops_anywhere_or_reports_an_error_is_no_reply() {
             + &events(&[
                 json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}),
             ]);
-        assert_eq!(api.reply_from_events(&failing).unwrap_err().message, "Overloaded");
+        assert_eq!(
+            api.reply_from_events(&failing).unwrap_err().message,
+            "Overloaded"
+        );
     }
 }
 
@@ -113,9 +141,21 @@ fn refusals_and_cut_off_replies_are_not_answers_and_junk_is_not_a_reply() {
     let chat =
         |message, finish| json!({"choices": [{"message": message, "finish_reason": finish}]});
     for (api, body, stop) in [
-        (Api::Chat, chat(json!({"role": "assistant", "refusal": "No."}), "stop"), Stop::Refused),
-        (Api::Chat, chat(json!({"content": ""}), "length"), Stop::CutOff),
-        (Api::Messages, json!({"content": [], "stop_reason": "refusal"}), Stop::Refused),
+        (
+            Api::Chat,
+            chat(json!({"role": "assistant", "refusal": "No."}), "stop"),
+            Stop::Refused,
+        ),
+        (
+            Api::Chat,
+            chat(json!({"content": ""}), "length"),
+            Stop::CutOff,
+        ),
+        (
+            Api::Messages,
+            json!({"content": [], "stop_reason": "refusal"}),
+            Stop::Refused,
+        ),
         (
             Api::Messages,
             json!({"content": [], "stop_reason": "schema_enforcement_failed"}),
@@ -127,11 +167,19 @@ fn refusals_and_cut_off_replies_are_not_answers_and_junk_is_not_a_reply() {
             Stop::CutOff,
         ),
     ] {
-        assert_eq!(api.reply_from_json(&body.to_string()).unwrap().stop, stop, "{body}");
+        assert_eq!(
+            api.reply_from_json(&body.to_string()).unwrap().stop,
+            stop,
+            "{body}"
+        );
     }
-    for junk in
-        ["<html>", "{}", "[]", "null", r#"{"choices": [], "status": "failed", "output": []}"#]
-    {
+    for junk in [
+        "<html>",
+        "{}",
+        "[]",
+        "null",
+        r#"{"choices": [], "status": "failed", "output": []}"#,
+    ] {
         assert!(
             [Api::Chat, Api::Responses, Api::Messages]
                 .iter()
@@ -159,9 +207,14 @@ fn each_api_gets_its_own_request() {
         })
     };
     let mut history = History::default();
-    [Message::User("Hi".into()), Message::Assistant(reply), result("a", false), result("b", true)]
-        .into_iter()
-        .for_each(|message| history.push(message));
+    [
+        Message::User("Hi".into()),
+        Message::Assistant(reply),
+        result("a", false),
+        result("b", true),
+    ]
+    .into_iter()
+    .for_each(|message| history.push(message));
     let tool = ToolSpec {
         name: "f".into(),
         description: "Does f.".into(),

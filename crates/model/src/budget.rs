@@ -21,7 +21,10 @@ pub struct Metered<M: ?Sized>(pub Arc<Budget>, pub Arc<M>);
 impl Budget {
     /// A budget of `cap` US dollars.
     pub fn new(cap: f64) -> Arc<Self> {
-        Arc::new(Self { cap, spent: Mutex::new(Some(0.0)) })
+        Arc::new(Self {
+            cap,
+            spent: Mutex::new(Some(0.0)),
+        })
     }
 
     fn spent(&self) -> MutexGuard<'_, Option<f64>> {
@@ -45,7 +48,9 @@ impl Budget {
     /// Counts what a reply cost.
     pub fn charge(&self, usage: Option<Usage>) {
         let mut spent = self.spent();
-        *spent = spent.zip(usage.and_then(|usage| usage.cost)).map(|(spent, cost)| spent + cost);
+        *spent = spent
+            .zip(usage.and_then(|usage| usage.cost))
+            .map(|(spent, cost)| spent + cost);
     }
 }
 
@@ -53,7 +58,10 @@ impl Budget {
 impl<M: Model + ?Sized> Model for Metered<M> {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         self.0.allows_more()?;
-        self.1.reply(request).await.inspect(|reply| self.0.charge(reply.usage))
+        self.1
+            .reply(request)
+            .await
+            .inspect(|reply| self.0.charge(reply.usage))
     }
 }
 
@@ -61,6 +69,9 @@ impl<M: Model + ?Sized> Model for Metered<M> {
 impl<M: Embedder + ?Sized> Embedder for Metered<M> {
     async fn embed(&self, texts: &[&str]) -> Result<Embeddings, ModelError> {
         self.0.allows_more()?;
-        self.1.embed(texts).await.inspect(|embeddings| self.0.charge(embeddings.usage))
+        self.1
+            .embed(texts)
+            .await
+            .inspect(|embeddings| self.0.charge(embeddings.usage))
     }
 }

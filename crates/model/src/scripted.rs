@@ -21,7 +21,10 @@ pub struct ScriptedModel {
 impl ScriptedModel {
     /// A model that plays `script`. Calls without an id are given one.
     pub fn new(script: impl Into<Arc<[Reply]>>) -> Self {
-        Self { script: script.into(), played: AtomicUsize::new(0) }
+        Self {
+            script: script.into(),
+            played: AtomicUsize::new(0),
+        }
     }
 
     /// The steps that no request has reached.
@@ -35,7 +38,10 @@ impl Model for ScriptedModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         let step = request.history.replies();
         let Some(mut reply) = self.script.get(step).cloned() else {
-            return Ok(Reply { stop: Stop::EndOfScript, ..Reply::default() });
+            return Ok(Reply {
+                stop: Stop::EndOfScript,
+                ..Reply::default()
+            });
         };
         self.played.fetch_max(step + 1, Ordering::Relaxed);
         for (position, call) in reply.calls.iter_mut().enumerate() {

@@ -18,13 +18,19 @@ static SECRETS: LazyLock<RwLock<Vec<String>>> = LazyLock::new(|| {
     let set = [ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY]
         .into_iter()
         .filter_map(|name| std::env::var(name).ok());
-    RwLock::new(set.map(|key| key.trim().to_owned()).filter(|key| key.len() >= SHORTEST).collect())
+    RwLock::new(
+        set.map(|key| key.trim().to_owned())
+            .filter(|key| key.len() >= SHORTEST)
+            .collect(),
+    )
 });
 
 /// Adds a value for [`redact`] to remove. The providers' usual variables are known from the start.
 pub fn keep_secret(secret: &str) {
-    let (mut secrets, secret) =
-        (SECRETS.write().unwrap_or_else(PoisonError::into_inner), secret.trim());
+    let (mut secrets, secret) = (
+        SECRETS.write().unwrap_or_else(PoisonError::into_inner),
+        secret.trim(),
+    );
     if secret.len() >= SHORTEST && !secrets.iter().any(|known| known == secret) {
         secrets.push(secret.to_owned());
     }
@@ -33,10 +39,13 @@ pub fn keep_secret(secret: &str) {
 /// `text` without any key.
 pub fn redact(text: String) -> String {
     let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
-    secrets.iter().fold(
-        text,
-        |text, secret| if text.contains(secret) { text.replace(secret, MASK) } else { text },
-    )
+    secrets.iter().fold(text, |text, secret| {
+        if text.contains(secret) {
+            text.replace(secret, MASK)
+        } else {
+            text
+        }
+    })
 }
 
 /// `value` without any key in any of its strings. It is `None` only if it cannot be read back without one.
@@ -46,8 +55,15 @@ pub fn redact_within<T: Serialize + DeserializeOwned>(value: T) -> Option<T> {
         return Some(value);
     }
     let json = serde_json::to_string(&value).ok()?;
-    let quoted = secrets.iter().filter_map(|secret| serde_json::to_string(secret).ok());
-    let clean =
-        quoted.fold(json.clone(), |json, quoted| json.replace(&quoted[1..quoted.len() - 1], MASK));
-    if clean == json { Some(value) } else { serde_json::from_str(&clean).ok() }
+    let quoted = secrets
+        .iter()
+        .filter_map(|secret| serde_json::to_string(secret).ok());
+    let clean = quoted.fold(json.clone(), |json, quoted| {
+        json.replace(&quoted[1..quoted.len() - 1], MASK)
+    });
+    if clean == json {
+        Some(value)
+    } else {
+        serde_json::from_str(&clean).ok()
+    }
 }

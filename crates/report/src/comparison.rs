@@ -19,7 +19,9 @@ pub fn write_comparison(
     let [base, new] = [base, new].map(|report| report.scenarios.iter().map(|entry| &entry.outline));
     let [in_base, in_new] = [base.clone(), new.clone()].map(|report| {
         let measured = report.filter(|scenario| scenario.rate.runs() > 0);
-        measured.map(|scenario| (&scenario.name, scenario)).collect::<HashMap<_, _>>()
+        measured
+            .map(|scenario| (&scenario.name, scenario))
+            .collect::<HashMap<_, _>>()
     });
     let pairs: Vec<_> = new
         .clone()
@@ -28,8 +30,12 @@ pub fn write_comparison(
     if pairs.is_empty() {
         return Ok(None);
     }
-    let comparison =
-        compare(&pairs.iter().map(|(base, new)| (base.rate, new.rate)).collect::<Vec<_>>());
+    let comparison = compare(
+        &pairs
+            .iter()
+            .map(|(base, new)| (base.rate, new.rate))
+            .collect::<Vec<_>>(),
+    );
     let verdict = match comparison.change {
         Trend::Better => "better",
         Trend::Worse => "worse",
@@ -41,26 +47,53 @@ pub fn write_comparison(
         counted(pairs.len(), "scenario"),
         probability(comparison.p)
     )?;
-    let (before, after): (Vec<_>, Vec<_>) =
-        pairs.iter().map(|(base, new)| (base.rate, new.rate)).unzip();
+    let (before, after): (Vec<_>, Vec<_>) = pairs
+        .iter()
+        .map(|(base, new)| (base.rate, new.rate))
+        .unzip();
     writeln!(
         out,
         "rate    {} -> {}",
         before.into_iter().sum::<Rate>(),
         after.into_iter().sum::<Rate>()
     )?;
-    write_means(out, "tokens", &pairs, |spend| spend.tokens, |tokens| format!("{tokens:.0}"))?;
-    write_means(out, "cost", &pairs, |spend| spend.cost, |cost| format!("${cost:.4}"))?;
-    write_means(out, "time", &pairs, |spend| spend.duration_ms, |ms| format!("{ms:.1} ms"))?;
+    write_means(
+        out,
+        "tokens",
+        &pairs,
+        |spend| spend.tokens,
+        |tokens| format!("{tokens:.0}"),
+    )?;
+    write_means(
+        out,
+        "cost",
+        &pairs,
+        |spend| spend.cost,
+        |cost| format!("${cost:.4}"),
+    )?;
+    write_means(
+        out,
+        "time",
+        &pairs,
+        |spend| spend.duration_ms,
+        |ms| format!("{ms:.1} ms"),
+    )?;
 
     let got_worse = |base: &Outline, new: &Outline| {
         new.rate.value() < base.rate.value()
             || (base.status == Status::Passed && new.status == Status::Failed)
     };
     for (heading, worse) in [("got worse", true), ("got better", false)] {
-        let moved = pairs.iter().zip(&comparison.cases).filter(|((base, new), _)| {
-            if worse { got_worse(base, new) } else { got_worse(new, base) && !got_worse(base, new) }
-        });
+        let moved = pairs
+            .iter()
+            .zip(&comparison.cases)
+            .filter(|((base, new), _)| {
+                if worse {
+                    got_worse(base, new)
+                } else {
+                    got_worse(new, base) && !got_worse(base, new)
+                }
+            });
         for (position, ((base, new), (change, p))) in moved.enumerate() {
             if position == 0 {
                 writeln!(out, "\n{heading}:")?;
@@ -68,7 +101,10 @@ pub fn write_comparison(
             let alone = if *change == Trend::NotDistinguishable {
                 String::new()
             } else {
-                format!(", beyond chance on its own (corrected p = {})", probability(*p))
+                format!(
+                    ", beyond chance on its own (corrected p = {})",
+                    probability(*p)
+                )
             };
             writeln!(
                 out,
@@ -83,14 +119,22 @@ pub fn write_comparison(
     }
     for (report, others, side) in [(base, &in_new, "NEW"), (new, &in_base, "BASE")] {
         for scenario in report.filter(|scenario| !others.contains_key(&scenario.name)) {
-            writeln!(out, "missing from {side}, or without runs there: {}", Inert(&scenario.name))?;
+            writeln!(
+                out,
+                "missing from {side}, or without runs there: {}",
+                Inert(&scenario.name)
+            )?;
         }
     }
     Ok(Some(comparison.change))
 }
 
 fn probability(p: f64) -> String {
-    if p < 0.0001 { format!("{p:.1e}") } else { format!("{p:.4}") }
+    if p < 0.0001 {
+        format!("{p:.1e}")
+    } else {
+        format!("{p:.4}")
+    }
 }
 
 /// The mean for a run, over the scenarios for which both sides know it.
@@ -105,8 +149,9 @@ fn write_means(
         .iter()
         .filter_map(|(base, new)| Some((Some(of(base.spend)?.mean), Some(of(new.spend)?.mean))))
         .unzip();
-    let Some((before, after)) =
-        Spread::of(before).zip(Spread::of(after)).map(|(before, after)| (before.mean, after.mean))
+    let Some((before, after)) = Spread::of(before)
+        .zip(Spread::of(after))
+        .map(|(before, after)| (before.mean, after.mean))
     else {
         return Ok(());
     };
@@ -115,5 +160,10 @@ fn write_means(
     } else {
         String::new()
     };
-    writeln!(out, "{label:<7} {} -> {} a run{change}", show(before), show(after))
+    writeln!(
+        out,
+        "{label:<7} {} -> {} a run{change}",
+        show(before),
+        show(after)
+    )
 }

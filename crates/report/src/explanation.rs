@@ -18,7 +18,12 @@ pub(crate) fn tally(summary: &Summary) -> String {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, status)| format!(", {count} {status}"));
-    format!("{} passed, {} failed{}", summary.passed, summary.failed, rarer.collect::<String>())
+    format!(
+        "{} passed, {} failed{}",
+        summary.passed,
+        summary.failed,
+        rarer.collect::<String>()
+    )
 }
 
 /// How its rate stands to its goal, if it has more than one run.
@@ -30,7 +35,9 @@ pub(crate) fn rate(result: &ScenarioResult) -> Option<String> {
 pub(crate) fn sweep(result: &ScenarioResult) -> Option<String> {
     let crashed = || result.runs.iter().filter(|run| run.sweep.is_some());
     let survived = crashed().filter(|run| !run.status.blocks()).count();
-    crashed().next().map(|_| format!("{survived} of {} crashes were survived", crashed().count()))
+    crashed()
+        .next()
+        .map(|_| format!("{survived} of {} crashes were survived", crashed().count()))
 }
 
 /// The gist, on one line.

@@ -34,7 +34,12 @@ pub(crate) fn entry(
 pub fn write_failures(out: &mut impl Write, failures: &[Failure]) -> io::Result<()> {
     for failure in failures {
         if let Some(expected) = &failure.expected {
-            entry(out, 6, if failure.always { "always" } else { "expected" }, expected)?;
+            entry(
+                out,
+                6,
+                if failure.always { "always" } else { "expected" },
+                expected,
+            )?;
         }
         let label = match failure.kind {
             FailureKind::Miss => "but",
@@ -49,7 +54,10 @@ pub fn write_failures(out: &mut impl Write, failures: &[Failure]) -> io::Result<
 
 /// Writes why a scenario's runs did not pass: one example of each cause, the commonest first.
 pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<()> {
-    result.stopped.iter().try_for_each(|why| entry(out, 6, "stopped", why))?;
+    result
+        .stopped
+        .iter()
+        .try_for_each(|why| entry(out, 6, "stopped", why))?;
     let mut causes = result.causes();
     // A run that broke an `always` check decides the scenario, however rare it is.
     causes.sort_by_key(|runs| !runs[0].failures.iter().any(|failure| failure.always));
@@ -64,15 +72,21 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
                 format_args!("{}; {}", run.status, run.record.trajectory.path()),
             )?;
         }
-        run.source.iter().try_for_each(|source| entry(out, 6, "in", source))?;
-        run.crash_point.iter().try_for_each(|point| entry(out, 6, "killed", point))?;
+        run.source
+            .iter()
+            .try_for_each(|source| entry(out, 6, "in", source))?;
+        run.crash_point
+            .iter()
+            .try_for_each(|point| entry(out, 6, "killed", point))?;
         write_failures(out, &run.failures)?;
         run.sweep
             .iter()
             .flat_map(|sweep| &sweep.advice)
             .try_for_each(|advice| entry(out, 6, "to fix", advice))?;
         let decided = |decision: &Decision| {
-            let call = decision.call.and_then(|call| run.record.trajectory.calls.get(call));
+            let call = decision
+                .call
+                .and_then(|call| run.record.trajectory.calls.get(call));
             format!(
                 "{} {} by {}",
                 call.map_or("the turn", |call| &call.name),
@@ -81,9 +95,16 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
             )
         };
         if !run.record.decisions.is_empty() {
-            entry(out, 6, "decided", listed(run.record.decisions.iter().map(decided)))?;
+            entry(
+                out,
+                6,
+                "decided",
+                listed(run.record.decisions.iter().map(decided)),
+            )?;
         }
-        run.kept.iter().try_for_each(|kept| entry(out, 6, "kept in", kept.display()))?;
+        run.kept
+            .iter()
+            .try_for_each(|kept| entry(out, 6, "kept in", kept.display()))?;
     }
     match rarer.iter().map(Vec::len).sum() {
         0 => Ok(()),

@@ -15,7 +15,9 @@ fn data(text: &str) -> String {
 }
 
 fn property(text: &str) -> String {
-    data(&Inert(text).to_string()).replace(':', "%3A").replace(',', "%2C")
+    data(&Inert(text).to_string())
+        .replace(':', "%3A")
+        .replace(',', "%2C")
 }
 
 impl<W: Write> Reporter for Github<W> {
@@ -25,8 +27,10 @@ impl<W: Write> Reporter for Github<W> {
             Status::Skipped => "warning",
             _ => "error",
         };
-        let (file, line) =
-            (property(result.place.file.trim_start_matches("./")), result.place.line.max(1));
+        let (file, line) = (
+            property(result.place.file.trim_start_matches("./")),
+            result.place.line.max(1),
+        );
         let title = property(&format!("{}: {}", result.status, result.name));
         let command = format!(
             "::{level} file={file},line={line},title={title}::{}\n",

@@ -32,7 +32,12 @@ pub struct Json<W> {
 impl<W: Write> Json<W> {
     /// A report to `out`.
     pub fn new(out: W, scope: Scope) -> Self {
-        Self { out, scope, rates: Vec::new(), totals: Totals::default() }
+        Self {
+            out,
+            scope,
+            rates: Vec::new(),
+            totals: Totals::default(),
+        }
     }
 
     fn begin(&mut self) -> io::Result<()> {
@@ -63,12 +68,15 @@ impl<W: Write> Reporter for Json<W> {
         }
         self.out.write_all(b"\n]")?;
         self.field("summary", summary)?;
-        for (name, estimate) in
-            [("pass_hat_k", Rate::pass_hat_k as fn(_, _) -> _), ("pass_at_k", Rate::pass_at_k)]
-        {
+        for (name, estimate) in [
+            ("pass_hat_k", Rate::pass_hat_k as fn(_, _) -> _),
+            ("pass_at_k", Rate::pass_at_k),
+        ] {
             self.field(
                 name,
-                (1..).zip(Rate::mean_by_k(&self.rates, estimate)).collect::<BTreeMap<u32, _>>(),
+                (1..)
+                    .zip(Rate::mean_by_k(&self.rates, estimate))
+                    .collect::<BTreeMap<u32, _>>(),
             )?;
         }
         self.field("usage", self.totals.agent.sum())?;

@@ -18,7 +18,10 @@ pub struct Junit<W> {
 impl<W: Write> Junit<W> {
     /// A report to `out`.
     pub fn new(out: W) -> Self {
-        Self { out, suites: Vec::new() }
+        Self {
+            out,
+            suites: Vec::new(),
+        }
     }
 }
 

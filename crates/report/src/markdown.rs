@@ -34,14 +34,22 @@ impl<W: Write> Markdown<W> {
 
 /// A run of backticks that `text` cannot close.
 fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let longest = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     "`".repeat(least.max(longest + 1))
 }
 
 /// One line as code, where no link, mention or markup is read.
 fn code(line: &str) -> String {
     let fence = fence(line, 1);
-    if line.is_empty() { String::new() } else { format!("{fence} {line} {fence}") }
+    if line.is_empty() {
+        String::new()
+    } else {
+        format!("{fence} {line} {fence}")
+    }
 }
 
 impl<W: Write> Reporter for Markdown<W> {
@@ -49,13 +57,19 @@ impl<W: Write> Reporter for Markdown<W> {
         self.totals.add(result);
         let name = code(&Inert(&result.name).to_string());
         let (part, text) = if result.status == Status::Passed {
-            (&mut self.passed, format!("- {name} {}\n", code(&headline(result))))
+            (
+                &mut self.passed,
+                format!("- {name} {}\n", code(&headline(result))),
+            )
         } else {
             let why = explanation(result)?;
             let fence = fence(&why, 3);
             (
                 &mut self.trouble,
-                format!("\n### {}: {name}\n\n{fence}text\n{why}{fence}\n", result.status),
+                format!(
+                    "\n### {}: {name}\n\n{fence}text\n{why}{fence}\n",
+                    result.status
+                ),
             )
         };
         if part.len() + text.len() <= PART_BYTES {
@@ -86,7 +100,11 @@ impl<W: Write> Reporter for Markdown<W> {
             )?;
         }
         if self.left_out > 0 {
-            writeln!(self.out, "\nThere is no room here for {} more.", self.left_out)?;
+            writeln!(
+                self.out,
+                "\nThere is no room here for {} more.",
+                self.left_out
+            )?;
         }
         self.out.flush()
     }

@@ -52,7 +52,10 @@ impl File {
         serde_json::from_str(&self.text[at.clone()]).map_err(|cause| {
             let line = self.text[..at.start].matches('\n').count() + 1;
             let cause = dryturn_messages::json_fault(&cause);
-            unreadable(&self.path, format!("in the scenario that begins on line {line}: {cause}"))
+            unreadable(
+                &self.path,
+                format!("in the scenario that begins on line {line}: {cause}"),
+            )
         })
     }
 }
@@ -68,23 +71,35 @@ impl Stored {
             scenarios: Vec<&'a RawValue>,
         }
         let text = read_text(path, MAX_BYTES).map_err(|why| unreadable(path, why))?;
-        let file = Arc::new(File { path: path.to_owned(), text });
+        let file = Arc::new(File {
+            path: path.to_owned(),
+            text,
+        });
         let Report { scope, scenarios } =
             read_versioned(&file.text, VERSION).map_err(|why| unreadable(path, why))?;
         let entry = |raw: &RawValue| {
             let start = raw.get().as_ptr().addr() - file.text.as_ptr().addr();
             let at = start..start + raw.get().len();
-            Ok(Entry { outline: file.read(at.clone())?, file: file.clone(), at })
+            Ok(Entry {
+                outline: file.read(at.clone())?,
+                file: file.clone(),
+                at,
+            })
         };
         Ok(Self {
             scope,
-            scenarios: scenarios.into_iter().map(entry).collect::<Result<_, String>>()?,
+            scenarios: scenarios
+                .into_iter()
+                .map(entry)
+                .collect::<Result<_, String>>()?,
         })
     }
 
     /// Each scenario's result, in order.
     pub fn results(&self) -> impl Iterator<Item = Result<ScenarioResult, String>> {
-        self.scenarios.iter().map(|entry| entry.file.read(entry.at.clone()))
+        self.scenarios
+            .iter()
+            .map(|entry| entry.file.read(entry.at.clone()))
     }
 
     /// Puts shards together as the report of the whole run, or joins whole reports of different
@@ -98,7 +113,10 @@ impl Stored {
                 } else {
                     Scope::default()
                 },
-                scenarios: reports.into_iter().flat_map(|report| report.scenarios).collect(),
+                scenarios: reports
+                    .into_iter()
+                    .flat_map(|report| report.scenarios)
+                    .collect(),
             },
         };
         let mut names = HashSet::new();
@@ -128,12 +146,16 @@ impl Stored {
             let missing = listed(missing.map(|index| format!("{index}/{of}")));
             return Err(format!("shards are missing: {missing}"));
         }
-        let mut hands: Vec<_> =
-            reports.into_iter().map(|report| report.scenarios.into_iter()).collect();
+        let mut hands: Vec<_> = reports
+            .into_iter()
+            .map(|report| report.scenarios.into_iter())
+            .collect();
         let rounds = hands.iter().map(ExactSizeIterator::len).max().unwrap_or(0);
         Ok(Self {
             scope: Scope { plan, shard: None },
-            scenarios: (0..rounds * of).filter_map(|dealt| hands[dealt % of].next()).collect(),
+            scenarios: (0..rounds * of)
+                .filter_map(|dealt| hands[dealt % of].next())
+                .collect(),
         })
     }
 }

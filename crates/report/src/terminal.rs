@@ -23,7 +23,12 @@ pub struct Terminal<W> {
 impl<W: Write> Terminal<W> {
     /// A report to `out`. `repeat` gives the command that runs one scenario again.
     pub fn new(out: W, repeat: impl Fn(&ScenarioResult) -> String + 'static) -> Self {
-        Self { out, repeat: Box::new(repeat), skipped: Vec::new(), totals: Totals::default() }
+        Self {
+            out,
+            repeat: Box::new(repeat),
+            skipped: Vec::new(),
+            totals: Totals::default(),
+        }
     }
 }
 
@@ -41,25 +46,51 @@ pub(crate) fn badge(status: Status) -> (&'static str, Style) {
 impl<W: Write> Reporter for Terminal<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let (word, style) = badge(result.status);
-        let note = if result.runs.iter().any(|run| run.replayed) { " (replayed)" } else { "" };
-        writeln!(self.out, "{style}{word}{style:#} {}{note}", Inert(&result.name))?;
+        let note = if result.runs.iter().any(|run| run.replayed) {
+            " (replayed)"
+        } else {
+            ""
+        };
+        writeln!(
+            self.out,
+            "{style}{word}{style:#} {}{note}",
+            Inert(&result.name)
+        )?;
         if let Some(rate) = rate(result) {
             entry(&mut self.out, 6, "rate", rate)?;
-            let Spreads { tokens, cost, duration_ms } = result.spend;
+            let Spreads {
+                tokens,
+                cost,
+                duration_ms,
+            } = result.spend;
             let spent = [
                 duration_ms.map(|ms| {
-                    format!("{:.0} ms (median {:.0}, p95 {:.0})", ms.mean, ms.p50, ms.p95)
+                    format!(
+                        "{:.0} ms (median {:.0}, p95 {:.0})",
+                        ms.mean, ms.p50, ms.p95
+                    )
                 }),
                 tokens.map(|tokens| format!("{:.0} tokens", tokens.mean)),
                 cost.map(|cost| format!("${:.4}", cost.mean)),
             ];
-            entry(&mut self.out, 6, "a run", listed(spent.into_iter().flatten()))?;
+            entry(
+                &mut self.out,
+                6,
+                "a run",
+                listed(spent.into_iter().flatten()),
+            )?;
         }
-        sweep(result).into_iter().try_for_each(|sweep| entry(&mut self.out, 6, "sweep", sweep))?;
+        sweep(result)
+            .into_iter()
+            .try_for_each(|sweep| entry(&mut self.out, 6, "sweep", sweep))?;
         self.totals.add(result);
         write_runs(&mut self.out, result)?;
         if result.status.blocks() {
-            writeln!(self.out, "      {DIM}repeat{DIM:#}    {}\n", Inert((self.repeat)(result)))?;
+            writeln!(
+                self.out,
+                "      {DIM}repeat{DIM:#}    {}\n",
+                Inert((self.repeat)(result))
+            )?;
         } else if result.status == Status::Skipped {
             self.skipped.push(result.name.clone());
         }
@@ -71,7 +102,11 @@ impl<W: Write> Reporter for Terminal<W> {
         for name in &self.skipped {
             writeln!(self.out, "skipped: {}", Inert(name))?;
         }
-        let (_, style) = badge(if summary.blocks() { Status::Failed } else { Status::Passed });
+        let (_, style) = badge(if summary.blocks() {
+            Status::Failed
+        } else {
+            Status::Passed
+        });
         writeln!(self.out, "{style}{}{style:#}", tally(summary))?;
         self.out.flush()
     }

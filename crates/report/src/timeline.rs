@@ -23,27 +23,42 @@ pub(crate) struct Line {
 }
 
 fn line(depth: usize, label: &'static str, text: impl ToString) -> Line {
-    Line { depth, label, text: text.to_string() }
+    Line {
+        depth,
+        label,
+        text: text.to_string(),
+    }
 }
 
 /// Writes a record's messages, calls and decisions in the order in which they happened.
 pub fn write_timeline(out: &mut impl Write, record: &Record) -> io::Result<()> {
-    timeline(record).into_iter().try_for_each(|Line { depth, label, text }| match depth {
-        0 => writeln!(out, "{BOLD}{label} {text}{BOLD:#}"),
-        _ => entry(out, 2 * depth, label, text),
-    })
+    timeline(record)
+        .into_iter()
+        .try_for_each(|Line { depth, label, text }| match depth {
+            0 => writeln!(out, "{BOLD}{label} {text}{BOLD:#}"),
+            _ => entry(out, 2 * depth, label, text),
+        })
 }
 
 pub(crate) fn timeline(record: &Record) -> Vec<Line> {
     let mut decisions: HashMap<_, Vec<&Decision>> = HashMap::new();
     for decision in &record.decisions {
-        decisions.entry((decision.turn, decision.call)).or_default().push(decision);
+        decisions
+            .entry((decision.turn, decision.call))
+            .or_default()
+            .push(decision);
     }
     let decided = |depth, turn, call| {
-        decisions.get(&(turn, call)).into_iter().flatten().map(move |made| decision(depth, made))
+        decisions
+            .get(&(turn, call))
+            .into_iter()
+            .flatten()
+            .map(move |made| decision(depth, made))
     };
-    let (mut calls, mut lines) =
-        (record.trajectory.calls.iter().enumerate().peekable(), Vec::new());
+    let (mut calls, mut lines) = (
+        record.trajectory.calls.iter().enumerate().peekable(),
+        Vec::new(),
+    );
     for (number, turn) in record.turns.iter().enumerate() {
         lines.extend([line(0, "turn", number + 1), line(1, "user", &turn.input)]);
         for step in turn.steps.iter().map(Some).chain([None]) {
@@ -57,11 +72,18 @@ pub(crate) fn timeline(record: &Record) -> Vec<Line> {
             lines.extend(step.map(|step| line(1, "model", &step.text)));
         }
         lines.extend(decided(1, number, None));
-        if let TurnState::Completed { answer: Some(Answer { text, data }) } = &turn.state {
+        if let TurnState::Completed {
+            answer: Some(Answer { text, data }),
+        } = &turn.state
+        {
             match data {
                 Some(data) => lines.push(line(1, "data", data)),
                 // An outside agent's answer need not be its model's last words.
-                None if turn.steps.last().is_none_or(|step| step.text.trim() != text.trim()) => {
+                None if turn
+                    .steps
+                    .last()
+                    .is_none_or(|step| step.text.trim() != text.trim()) =>
+                {
                     lines.push(line(1, "answer", text))
                 }
                 None => {}
@@ -73,7 +95,11 @@ pub(crate) fn timeline(record: &Record) -> Vec<Line> {
 }
 
 fn outcome(call: &Call) -> Line {
-    match call.result.as_ref().filter(|_| call.status == CallStatus::Ran) {
+    match call
+        .result
+        .as_ref()
+        .filter(|_| call.status == CallStatus::Ran)
+    {
         Some(result) if call.fate() == call.status.to_string() => line(2, "result", result),
         Some(result) => line(2, "result", format_args!("{result} ({})", call.fate())),
         None => line(2, "status", call.fate()),
@@ -85,6 +111,9 @@ fn decision(depth: usize, Decision { choice, by, at, .. }: &Decision) -> Line {
     line(
         depth,
         "decision",
-        format_args!("{choice} by {by} at {}", humantime::format_rfc3339_seconds(at)),
+        format_args!(
+            "{choice} by {by} at {}",
+            humantime::format_rfc3339_seconds(at)
+        ),
     )
 }

@@ -27,7 +27,11 @@ impl Totals {
 
 impl Tally {
     fn add(&mut self, usage: Option<Usage>) {
-        self.0 = self.0.into_iter().chain(usage).reduce(|sum, more| sum + more);
+        self.0 = self
+            .0
+            .into_iter()
+            .chain(usage)
+            .reduce(|sum, more| sum + more);
     }
 
     pub(crate) fn sum(self) -> Option<Usage> {
@@ -40,8 +44,9 @@ impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (who, tally) in [("agent", self.agent), ("judges", self.judges)] {
             if let Some(usage) = tally.0.filter(|usage| usage.total_tokens() > 0) {
-                let cost =
-                    usage.cost.map_or("cost not known".to_owned(), |cost| format!("${cost:.4}"));
+                let cost = usage
+                    .cost
+                    .map_or("cost not known".to_owned(), |cost| format!("${cost:.4}"));
                 writeln!(
                     f,
                     "{who}: {} tokens in, {} out, {cost}",

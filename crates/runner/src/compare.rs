@@ -48,8 +48,10 @@ impl Draw {
     fn of(base: Rate, new: Rate) -> Self {
         let [old_runs, new_runs, seen] = [base.runs(), new.runs(), new.passed].map(u64::from);
         let passes = u64::from(base.passed) + seen;
-        let (fewest, ways) =
-            (passes.saturating_sub(old_runs), ln_binomial(old_runs + new_runs, passes));
+        let (fewest, ways) = (
+            passes.saturating_sub(old_runs),
+            ln_binomial(old_runs + new_runs, passes),
+        );
         let chance = |new_passes| {
             (ln_binomial(new_runs, new_passes) + ln_binomial(old_runs, passes - new_passes) - ways)
                 .exp()
@@ -62,13 +64,19 @@ impl Draw {
 
     /// The chances of a result this low, and of one this high.
     fn tails(&self) -> (f64, f64) {
-        (self.chances[..=self.seen].iter().sum(), self.chances[self.seen..].iter().sum())
+        (
+            self.chances[..=self.seen].iter().sum(),
+            self.chances[self.seen..].iter().sum(),
+        )
     }
 
     /// How far what was seen lies above the mean, and the variance.
     fn moments(&self) -> (f64, f64) {
         let expect = |of: &dyn Fn(f64) -> f64| {
-            (0..).zip(&self.chances).map(|(at, chance)| of(f64::from(at)) * chance).sum::<f64>()
+            (0..)
+                .zip(&self.chances)
+                .map(|(at, chance)| of(f64::from(at)) * chance)
+                .sum::<f64>()
         };
         let mean = expect(&|at| at);
         (self.seen as f64 - mean, expect(&|at| (at - mean).powi(2)))
@@ -82,7 +90,10 @@ impl Draw {
                 .zip(&self.chances)
                 .for_each(|(sum, chance)| *sum += weight * chance);
         }
-        Self { chances, seen: self.seen + other.seen }
+        Self {
+            chances,
+            seen: self.seen + other.seen,
+        }
     }
 }
 
@@ -97,7 +108,10 @@ fn judged((low, high): (f64, f64)) -> (Trend, f64) {
 
 /// Compares the (base, new) rates of each case.
 pub fn compare(cases: &[(Rate, Rate)]) -> Comparison {
-    let draws: Vec<_> = cases.iter().map(|&(base, new)| Draw::of(base, new)).collect();
+    let draws: Vec<_> = cases
+        .iter()
+        .map(|&(base, new)| Draw::of(base, new))
+        .collect();
     let (excess, variance) = draws
         .iter()
         .map(Draw::moments)
@@ -109,12 +123,26 @@ pub fn compare(cases: &[(Rate, Rate)]) -> Comparison {
         draws
             .iter()
             .filter(|draw| draw.chances.len() > 1)
-            .fold(Draw { chances: vec![1.0], seen: 0 }, Draw::plus)
+            .fold(
+                Draw {
+                    chances: vec![1.0],
+                    seen: 0,
+                },
+                Draw::plus,
+            )
             .tails()
     });
-    let lows = holm(draws.iter().map(|draw| (draw.tails().0, draw.chances[0])).collect());
+    let lows = holm(
+        draws
+            .iter()
+            .map(|draw| (draw.tails().0, draw.chances[0]))
+            .collect(),
+    );
     let highs = holm(
-        draws.iter().map(|draw| (draw.tails().1, draw.chances[draw.chances.len() - 1])).collect(),
+        draws
+            .iter()
+            .map(|draw| (draw.tails().1, draw.chances[draw.chances.len() - 1]))
+            .collect(),
     );
     let cases: Vec<_> = lows.into_iter().zip(highs).map(judged).collect();
     let any = |change| together == change || cases.iter().any(|case| case.0 == change);
@@ -128,7 +156,9 @@ pub fn compare(cases: &[(Rate, Rate)]) -> Comparison {
 /// Corrects (p-value, least possible p-value) for the number of tests. A case with too few runs ever
 /// to be significant is no test, and does not weaken the others.
 fn holm(tests: Vec<(f64, f64)>) -> Vec<f64> {
-    let mut real: Vec<usize> = (0..tests.len()).filter(|&at| tests[at].1 <= ONE_SIDED).collect();
+    let mut real: Vec<usize> = (0..tests.len())
+        .filter(|&at| tests[at].1 <= ONE_SIDED)
+        .collect();
     real.sort_by(|&a, &b| tests[a].0.total_cmp(&tests[b].0));
     let (mut corrected, mut so_far) = (vec![1.0; tests.len()], 0.0_f64);
     for (rank, &at) in real.iter().enumerate() {

@@ -17,7 +17,9 @@ pub fn parse_runs(text: &str) -> Result<u32, String> {
         .iter()
         .find(|(name, _)| *name == text)
         .map(|(_, runs)| *runs);
-    let runs = runs.or(text.parse().ok()).filter(|runs| (1..=MAX_RUNS).contains(runs));
+    let runs = runs
+        .or(text.parse().ok())
+        .filter(|runs| (1..=MAX_RUNS).contains(runs));
     runs.ok_or_else(|| {
         format!("`iterations` is `quick`, `release` or a number from 1 to {MAX_RUNS}, not `{text}`")
     })
@@ -47,27 +49,45 @@ pub struct Goal {
 impl Goal {
     /// This many runs, which must all pass.
     pub fn runs(runs: u32) -> Self {
-        Self { runs, success_rate: None, confidence: None, sequential: None }
+        Self {
+            runs,
+            success_rate: None,
+            confidence: None,
+            sequential: None,
+        }
     }
 
     /// As many runs as `test` needs.
     pub fn until_sure(test: Sequential) -> Self {
-        Self { sequential: Some(test), ..Self::runs(test.cap()) }
+        Self {
+            sequential: Some(test),
+            ..Self::runs(test.cap())
+        }
     }
 
     /// Sets the number of runs, unless they go on until sure.
     pub fn with_runs(self, runs: u32) -> Self {
-        if self.sequential.is_some() { self } else { Self { runs, ..self } }
+        if self.sequential.is_some() {
+            self
+        } else {
+            Self { runs, ..self }
+        }
     }
 
     /// Sets the share of runs that must pass.
     pub fn success_rate(self, share: f64) -> Self {
-        Self { success_rate: Some(share), ..self }
+        Self {
+            success_rate: Some(share),
+            ..self
+        }
     }
 
     /// Requires the Wilson interval at this confidence to clear the success rate.
     pub fn confidence(self, confidence: f64) -> Self {
-        Self { confidence: Some(confidence), ..self }
+        Self {
+            confidence: Some(confidence),
+            ..self
+        }
     }
 
     /// The most runs that it takes.
@@ -81,21 +101,32 @@ impl Goal {
             Self { runs, .. } if !(1..=MAX_RUNS).contains(&runs) => {
                 format!("`iterations` is from 1 to {MAX_RUNS}")
             }
-            Self { sequential: Some(_), success_rate, confidence, .. }
-                if success_rate.or(confidence).is_some() =>
-            {
+            Self {
+                sequential: Some(_),
+                success_rate,
+                confidence,
+                ..
+            } if success_rate.or(confidence).is_some() => {
                 "`until_sure` takes the place of `success_rate` and `confidence`".to_owned()
             }
-            Self { success_rate: Some(share), .. } if !(share > 0.0 && share <= 1.0) => {
+            Self {
+                success_rate: Some(share),
+                ..
+            } if !(share > 0.0 && share <= 1.0) => {
                 "`success_rate` is above 0 and at most 1, such as 0.8".to_owned()
             }
-            Self { confidence: Some(level), .. } if !(0.5..1.0).contains(&level) => {
+            Self {
+                confidence: Some(level),
+                ..
+            } if !(0.5..1.0).contains(&level) => {
                 "`confidence` is from 0.5 to below 1, such as 0.95".to_owned()
             }
-            Self { confidence: Some(_), success_rate: None | Some(1.0), .. } => {
-                "`confidence` needs a `success_rate` below 1, which no number of runs could prove"
-                    .to_owned()
-            }
+            Self {
+                confidence: Some(_),
+                success_rate: None | Some(1.0),
+                ..
+            } => "`confidence` needs a `success_rate` below 1, which no number of runs could prove"
+                .to_owned(),
             _ => return Ok(()),
         })
     }
@@ -108,8 +139,9 @@ impl Goal {
         let target = self.success_rate.unwrap_or(1.0);
         match self
             .confidence
-            .map_or(rate.value().zip(rate.value()), |confidence| rate.interval_at(confidence))
-        {
+            .map_or(rate.value().zip(rate.value()), |confidence| {
+                rate.interval_at(confidence)
+            }) {
             Some((low, _)) if low >= target => Verdict::Pass,
             Some((_, high)) if high < target => Verdict::Fail,
             _ => Verdict::Undecided,
@@ -119,12 +151,17 @@ impl Goal {
     /// How many more runs are sure to be needed after these.
     pub(crate) fn sure_to_need(&self, rate: Rate) -> u32 {
         self.sequential
-            .map_or(self.runs.saturating_sub(rate.runs()), |test| test.sure_to_need(rate))
+            .map_or(self.runs.saturating_sub(rate.runs()), |test| {
+                test.sure_to_need(rate)
+            })
     }
 
     /// What `rate` says although the runs were cut short: a failure, if no further runs could mend it.
     pub(crate) fn verdict_so_far(&self, rate: Rate) -> Verdict {
-        let at_best = Rate { passed: rate.passed + self.runs.saturating_sub(rate.runs()), ..rate };
+        let at_best = Rate {
+            passed: rate.passed + self.runs.saturating_sub(rate.runs()),
+            ..rate
+        };
         if self.sequential.is_none() && self.verdict(at_best) == Verdict::Fail {
             Verdict::Fail
         } else {
@@ -137,7 +174,11 @@ impl Goal {
 impl fmt::Display for Goal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let percent = |share: f64| (share * 1e6).round() / 1e4;
-        match (self.sequential.map(|test| test.rates()), self.success_rate, self.confidence) {
+        match (
+            self.sequential.map(|test| test.rates()),
+            self.success_rate,
+            self.confidence,
+        ) {
             (Some((good, bad)), ..) => write!(
                 f,
                 "to tell {}% from {}% within {} runs",

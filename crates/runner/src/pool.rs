@@ -74,10 +74,22 @@ where
     W: Fn(Q::Job) -> F + Send + Sync + 'static,
     F: Future<Output = Q::Done> + Send + 'static,
 {
-    let board = Mutex::new(Board { queue: Some(queue), running: Vec::new(), busy: 0 });
-    let shared = Arc::new(Shared { board, settled: Notify::new(), drained: Notify::new(), work });
-    let (mut tasks, mut handles, mut stop) =
-        (JoinSet::new(), Vec::<AbortHandle>::new(), std::pin::pin!(stop));
+    let board = Mutex::new(Board {
+        queue: Some(queue),
+        running: Vec::new(),
+        busy: 0,
+    });
+    let shared = Arc::new(Shared {
+        board,
+        settled: Notify::new(),
+        drained: Notify::new(),
+        work,
+    });
+    let (mut tasks, mut handles, mut stop) = (
+        JoinSet::new(),
+        Vec::<AbortHandle>::new(),
+        std::pin::pin!(stop),
+    );
     let mut vacancies = concurrency.max(1);
     loop {
         for _ in 0..std::mem::take(&mut vacancies) {
@@ -117,7 +129,8 @@ impl<Q: Queue> Board<Q> {
         self.busy -= 1;
         self.queue.as_mut()?.settle(
             job,
-            done.filter(|_| took <= limit).unwrap_or(Err(Lost::TimedOut(limit))),
+            done.filter(|_| took <= limit)
+                .unwrap_or(Err(Lost::TimedOut(limit))),
             took,
         );
         Some(())
@@ -154,10 +167,15 @@ where
                 self.settled.notified().await;
                 continue;
             };
-            let done = AssertUnwindSafe(async { (self.work)(job).await }).catch_unwind().await;
+            let done = AssertUnwindSafe(async { (self.work)(job).await })
+                .catch_unwind()
+                .await;
             if self
                 .board()
-                .settle(worker, Some(done.map_err(|panic| Lost::Panicked(panic_message(&*panic)))))
+                .settle(
+                    worker,
+                    Some(done.map_err(|panic| Lost::Panicked(panic_message(&*panic)))),
+                )
                 .is_none()
             {
                 return;

@@ -22,7 +22,9 @@ pub struct Rate {
 impl Rate {
     /// All runs.
     pub fn runs(self) -> u32 {
-        self.passed.saturating_add(self.failed).saturating_add(self.errored)
+        self.passed
+            .saturating_add(self.failed)
+            .saturating_add(self.errored)
     }
 
     /// The share that passed, or `None` without runs.
@@ -46,7 +48,10 @@ impl Rate {
         let centre = (share + prior / 2.0) / (1.0 + prior);
         let half = z * ((share * (1.0 - share) + prior / 4.0) / n).sqrt() / (1.0 + prior);
         // Rounding must not move a bound past the observed share.
-        Some(((centre - half).max(0.0).min(share), (centre + half).min(1.0).max(share)))
+        Some((
+            (centre - half).max(0.0).min(share),
+            (centre + half).min(1.0).max(share),
+        ))
     }
 
     /// The unbiased estimate that `k` runs all pass, or `None` with fewer than `k` runs.
@@ -56,7 +61,8 @@ impl Rate {
 
     /// The unbiased estimate that one of `k` runs passes, or `None` with fewer than `k` runs.
     pub fn pass_at_k(self, k: u32) -> Option<f64> {
-        self.all_among(self.runs() - self.passed, k).map(|none| 1.0 - none)
+        self.all_among(self.runs() - self.passed, k)
+            .map(|none| 1.0 - none)
     }
 
     /// The chance that `k` runs, drawn without replacement, are all among `these`.
@@ -71,7 +77,9 @@ impl Rate {
         let measured = || rates.iter().filter(|rate| rate.runs() > 0);
         let fewest = measured().map(|rate| rate.runs()).min().unwrap_or(0);
         let mean = |k| {
-            measured().filter_map(|&rate| estimate(rate, k)).sum::<f64>()
+            measured()
+                .filter_map(|&rate| estimate(rate, k))
+                .sum::<f64>()
                 / measured().count() as f64
         };
         (1..=fewest.min(100)).map(mean).collect()
@@ -95,8 +103,13 @@ impl fmt::Display for Rate {
             return f.write_str("no runs");
         };
         // 999 of 1,000 must not read as 100%.
-        let percent =
-            |share: f64| if share < 1.0 { (share * 100.0).round().min(99.0) } else { 100.0 };
+        let percent = |share: f64| {
+            if share < 1.0 {
+                (share * 100.0).round().min(99.0)
+            } else {
+                100.0
+            }
+        };
         write!(
             f,
             "{}/{} = {}% ({}% to {}%)",
@@ -106,7 +119,11 @@ impl fmt::Display for Rate {
             percent(low),
             percent(high)
         )?;
-        if self.errored > 0 { write!(f, ", {} errored", self.errored) } else { Ok(()) }
+        if self.errored > 0 {
+            write!(f, ", {} errored", self.errored)
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -68,7 +68,10 @@ where
 {
     /// Sets the number of runs, such as [`QUICK`] or [`RELEASE`](crate::RELEASE).
     pub fn iterations(self, runs: u32) -> Self {
-        Self { goal: self.goal.with_runs(runs), ..self }
+        Self {
+            goal: self.goal.with_runs(runs),
+            ..self
+        }
     }
 
     /// Sets how many runs to make and what they must show.
@@ -78,7 +81,10 @@ where
 
     /// Sets how many runs go on at once.
     pub fn concurrency(self, concurrency: usize) -> Self {
-        Self { concurrency, ..self }
+        Self {
+            concurrency,
+            ..self
+        }
     }
 
     /// Sets when a run is dropped as an error.
@@ -94,7 +100,10 @@ where
 
     /// Says how to read what a run spent.
     pub fn spend(self, meter: impl Fn(&Result<T, E>) -> Spend + Send + Sync + 'static) -> Self {
-        Self { meter: Box::new(meter), ..self }
+        Self {
+            meter: Box::new(meter),
+            ..self
+        }
     }
 
     /// Makes the runs. One fails if `predicate` is false or panics, as an assertion does. It is an
@@ -112,7 +121,11 @@ where
             let parts = parts.clone();
             async move {
                 let ((provider, meter, predicate), wanted) = (&*parts, Arc::new(()));
-                let output = provider(Attempt { number, wanted: Arc::downgrade(&wanted) }).await;
+                let output = provider(Attempt {
+                    number,
+                    wanted: Arc::downgrade(&wanted),
+                })
+                .await;
                 let outcome = match &output {
                     Ok(value) => {
                         quietly(|| predicate(value).outcome()).unwrap_or_else(RunOutcome::Failed)
@@ -127,12 +140,20 @@ where
                 }
             }
         };
-        let runs = Progress { series: Series::new(self.goal), timeout: self.timeout };
-        let (verdict, iterations) =
-            drive(runs, self.concurrency, work, std::future::pending()).await.series.conclude();
+        let runs = Progress {
+            series: Series::new(self.goal),
+            timeout: self.timeout,
+        };
+        let (verdict, iterations) = drive(runs, self.concurrency, work, std::future::pending())
+            .await
+            .series
+            .conclude();
         Runs {
             verdict,
-            rate: iterations.iter().map(|run| run.outcome.rate()).sum::<Rate>(),
+            rate: iterations
+                .iter()
+                .map(|run| run.outcome.rate())
+                .sum::<Rate>(),
             iterations,
         }
     }
@@ -158,7 +179,10 @@ impl<T: Send + 'static, E: Send + 'static> Queue for Progress<T, E> {
             spend: Spend::default(),
             duration,
         };
-        let run = Iteration { duration, ..done.unwrap_or_else(lost) };
+        let run = Iteration {
+            duration,
+            ..done.unwrap_or_else(lost)
+        };
         let passed = run.outcome == RunOutcome::Passed;
         self.series.finish(number, run, passed);
     }

@@ -55,7 +55,11 @@ pub struct Runs<T, E> {
 impl<T, E> Runs<T, E> {
     /// Tokens, over the runs for which they are known.
     pub fn tokens(&self) -> Option<Spread> {
-        Spread::of(self.iterations.iter().map(|run| run.spend.tokens.map(|tokens| tokens as f64)))
+        Spread::of(
+            self.iterations
+                .iter()
+                .map(|run| run.spend.tokens.map(|tokens| tokens as f64)),
+        )
     }
 
     /// US dollars, over the runs for which they are known.
@@ -65,7 +69,11 @@ impl<T, E> Runs<T, E> {
 
     /// Seconds.
     pub fn duration(&self) -> Option<Spread> {
-        Spread::of(self.iterations.iter().map(|run| Some(run.duration.as_secs_f64())))
+        Spread::of(
+            self.iterations
+                .iter()
+                .map(|run| Some(run.duration.as_secs_f64())),
+        )
     }
 
     /// Each way in which runs did not pass, with how many, the commonest first.
@@ -75,8 +83,10 @@ impl<T, E> Runs<T, E> {
             .iter()
             .filter(|run| run.outcome != RunOutcome::Passed)
             .for_each(|run| *counts.entry(&run.outcome).or_insert(0) += 1);
-        let mut causes: Vec<_> =
-            counts.into_iter().map(|(outcome, count)| (count, outcome)).collect();
+        let mut causes: Vec<_> = counts
+            .into_iter()
+            .map(|(outcome, count)| (count, outcome))
+            .collect();
         causes.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
         causes
     }
@@ -96,10 +106,13 @@ impl<T, E> Runs<T, E> {
 impl<T, E> fmt::Display for Runs<T, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.rate)?;
-        self.causes().into_iter().take(10).try_for_each(|(count, outcome)| match outcome {
-            RunOutcome::Failed(why) => write!(f, "\n  {count} failed: {why}"),
-            RunOutcome::Errored(why) => write!(f, "\n  {count} errored: {why}"),
-            RunOutcome::Passed => Ok(()),
-        })
+        self.causes()
+            .into_iter()
+            .take(10)
+            .try_for_each(|(count, outcome)| match outcome {
+                RunOutcome::Failed(why) => write!(f, "\n  {count} failed: {why}"),
+                RunOutcome::Errored(why) => write!(f, "\n  {count} errored: {why}"),
+                RunOutcome::Passed => Ok(()),
+            })
     }
 }

@@ -23,9 +23,16 @@ impl Sequential {
         if !(0.0 <= bad && bad < good && good <= 1.0) {
             return Err("`bad` must be below `good`, and both from 0 to 1".to_owned());
         }
-        let test = Self { good, bad, cap: MAX_RUNS };
+        let test = Self {
+            good,
+            bad,
+            cap: MAX_RUNS,
+        };
         let cap = || {
-            Some(test.runs_needed(good, Verdict::Pass)?.max(test.runs_needed(bad, Verdict::Fail)?))
+            Some(
+                test.runs_needed(good, Verdict::Pass)?
+                    .max(test.runs_needed(bad, Verdict::Fail)?),
+            )
         };
         cap().map(|cap| Self { cap, ..test }).ok_or_else(|| {
             format!("`good` and `bad` are too close to tell apart in {MAX_RUNS} runs")
@@ -55,7 +62,13 @@ impl Sequential {
     /// The logarithm of how much likelier these counts are for a good agent than for a bad one.
     fn evidence(&self, passed: f64, failed: f64) -> f64 {
         // A count of 0 adds nothing, even where a rate of 0 or 1 makes the weight infinite.
-        let weigh = |count: f64, ratio: f64| if count == 0.0 { 0.0 } else { count * ratio.ln() };
+        let weigh = |count: f64, ratio: f64| {
+            if count == 0.0 {
+                0.0
+            } else {
+                count * ratio.ln()
+            }
+        };
         weigh(passed, self.good / self.bad) + weigh(failed, (1.0 - self.good) / (1.0 - self.bad))
     }
 
@@ -63,12 +76,22 @@ impl Sequential {
     pub(crate) fn sure_to_need(&self, rate: Rate) -> u32 {
         let open = |more: &u32| {
             let extremes = [
-                Rate { passed: rate.passed + more, ..rate },
-                Rate { failed: rate.failed + more, ..rate },
+                Rate {
+                    passed: rate.passed + more,
+                    ..rate
+                },
+                Rate {
+                    failed: rate.failed + more,
+                    ..rate
+                },
             ];
-            extremes.iter().all(|&rate| self.verdict(rate) == Verdict::Undecided)
+            extremes
+                .iter()
+                .all(|&rate| self.verdict(rate) == Verdict::Undecided)
         };
-        (0..self.cap.saturating_sub(rate.runs())).take_while(open).count() as u32
+        (0..self.cap.saturating_sub(rate.runs()))
+            .take_while(open)
+            .count() as u32
     }
 
     /// The fewest runs by which an agent of this rate has had the `right` verdict often enough.
@@ -90,7 +113,11 @@ impl Sequential {
             });
             let mut still_open = Vec::with_capacity(open.len() + 1);
             for (passed, chance) in next {
-                match self.verdict(Rate { passed, failed: runs - passed, errored: 0 }) {
+                match self.verdict(Rate {
+                    passed,
+                    failed: runs - passed,
+                    errored: 0,
+                }) {
                     Verdict::Undecided => still_open.push((passed, chance)),
                     verdict if verdict == right => correct += chance,
                     _ => {}

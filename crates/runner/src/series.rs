@@ -40,7 +40,11 @@ impl<T> Series<T> {
     pub fn finish(&mut self, number: u32, result: T, passed: bool) {
         self.runs[number as usize - 1] = Some((result, passed));
         while let Some(Some((_, passed))) = self.runs.get(self.counted.runs() as usize) {
-            *(if *passed { &mut self.counted.passed } else { &mut self.counted.failed }) += 1;
+            *(if *passed {
+                &mut self.counted.passed
+            } else {
+                &mut self.counted.failed
+            }) += 1;
         }
         self.needed = (self.counted.runs() + self.goal.sure_to_need(self.counted)) as usize;
     }
@@ -66,8 +70,16 @@ impl<T> Series<T> {
         let verdict = if self.is_complete() {
             self.goal.verdict(self.counted)
         } else {
-            self.goal.verdict_so_far(self.runs.iter().flatten().map(rate_of).sum())
+            self.goal
+                .verdict_so_far(self.runs.iter().flatten().map(rate_of).sum())
         };
-        (verdict, self.runs.into_iter().flatten().map(|(result, _)| result).collect())
+        (
+            verdict,
+            self.runs
+                .into_iter()
+                .flatten()
+                .map(|(result, _)| result)
+                .collect(),
+        )
     }
 }

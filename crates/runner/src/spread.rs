@@ -19,7 +19,9 @@ impl Spread {
         let mut values: Vec<f64> = values.into_iter().flatten().collect();
         values.sort_by(f64::total_cmp);
         let rank = |percent: usize| {
-            values.get((values.len() * percent).div_ceil(100).checked_sub(1)?).copied()
+            values
+                .get((values.len() * percent).div_ceil(100).checked_sub(1)?)
+                .copied()
         };
         Some(Self {
             p50: rank(50)?,

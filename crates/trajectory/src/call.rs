@@ -51,7 +51,11 @@ impl Call {
             name: name.into(),
             arguments,
             requested_arguments: None,
-            status: if unreadable { CallStatus::Invalid } else { CallStatus::Unknown },
+            status: if unreadable {
+                CallStatus::Invalid
+            } else {
+                CallStatus::Unknown
+            },
             turn: 0,
             step: 0,
             result: None,
@@ -83,7 +87,8 @@ impl Call {
 
     /// How often it may have acted. Without a ledger's count, once if it may have started.
     pub fn times(&self) -> usize {
-        self.effects.unwrap_or_else(|| self.status.may_have_started().into())
+        self.effects
+            .unwrap_or_else(|| self.status.may_have_started().into())
     }
 }
 
@@ -126,7 +131,10 @@ pub enum CallStatus {
 
 impl CallStatus {
     fn may_have_started(self) -> bool {
-        matches!(self, Self::Ran | Self::Failed | Self::InDoubt | Self::Unknown)
+        matches!(
+            self,
+            Self::Ran | Self::Failed | Self::InDoubt | Self::Unknown
+        )
     }
 }
 

@@ -27,7 +27,10 @@ impl Add<Duration> for Timestamp {
     type Output = Self;
 
     fn add(self, duration: Duration) -> Self {
-        Self(self.0.saturating_add(duration.as_millis().try_into().unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_add(duration.as_millis().try_into().unwrap_or(i64::MAX)),
+        )
     }
 }
 
@@ -57,7 +60,11 @@ impl Hold {
         if offered.contains(&choice.kind()) {
             return Ok(());
         }
-        Err(format!("`{}` is not allowed here; on offer: {}", choice.kind(), listed(offered)))
+        Err(format!(
+            "`{}` is not allowed here; on offer: {}",
+            choice.kind(),
+            listed(offered)
+        ))
     }
 }
 
@@ -157,9 +164,15 @@ impl fmt::Display for Choice {
             Self::Approve => f.write_str("approved"),
             Self::Edit { arguments } => write!(f, "edited to {}", brief(arguments)),
             Self::Reject { reason: None } => f.write_str("rejected"),
-            Self::Reject { reason: Some(reason) } => write!(f, "rejected ({})", brief(reason)),
+            Self::Reject {
+                reason: Some(reason),
+            } => write!(f, "rejected ({})", brief(reason)),
             Self::Answer { selected, text } => {
-                write!(f, "answered ({})", brief(listed(selected.iter().chain(text))))
+                write!(
+                    f,
+                    "answered ({})",
+                    brief(listed(selected.iter().chain(text)))
+                )
             }
             Self::Cancel => f.write_str("left unanswered"),
             Self::Resolve(Resolution::Ran { .. }) => f.write_str("settled as having run"),

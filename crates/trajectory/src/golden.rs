@@ -45,7 +45,10 @@ impl Golden {
                 paths(&vary, &call.name).for_each(|path| blank(object, &path));
                 object.sort_all_objects();
             }
-            GoldenCall { name: call.name.clone(), arguments }
+            GoldenCall {
+                name: call.name.clone(),
+                arguments,
+            }
         };
         let calls = trajectory
             .calls
@@ -53,7 +56,12 @@ impl Golden {
             .filter(|call| rules.calls_seen.sees(call))
             .map(recorded)
             .collect();
-        Self { version: VERSION, rules, vary, calls }
+        Self {
+            version: VERSION,
+            rules,
+            vary,
+            calls,
+        }
     }
 
     /// Reads a golden's text.
@@ -96,14 +104,19 @@ impl Golden {
 
     /// What a later run must match.
     pub fn expected(&self) -> Expected {
-        let calls = self.calls.iter().map(|GoldenCall { name, arguments }| match arguments {
-            Arguments::Object(object) => ExpectedCall::new(
-                name,
-                paths(&self.vary, name)
-                    .fold(Pattern::literal(object.clone()), |pattern, path| pattern.freeing(&path)),
-            ),
-            other => ExpectedCall::literal(name, other.clone()),
-        });
+        let calls = self
+            .calls
+            .iter()
+            .map(|GoldenCall { name, arguments }| match arguments {
+                Arguments::Object(object) => ExpectedCall::new(
+                    name,
+                    paths(&self.vary, name)
+                        .fold(Pattern::literal(object.clone()), |pattern, path| {
+                            pattern.freeing(&path)
+                        }),
+                ),
+                other => ExpectedCall::literal(name, other.clone()),
+            });
         Expected::new(calls).rules(self.rules.clone())
     }
 }
@@ -114,11 +127,15 @@ fn paths<'a>(vary: &'a [String], tool: &'a str) -> impl Iterator<Item = Vec<&'a 
         Some((named, path)) => (named == tool).then_some(path),
         None => Some(entry.as_str()),
     };
-    vary.iter().filter_map(applies).map(|path| path.split('.').collect())
+    vary.iter()
+        .filter_map(applies)
+        .map(|path| path.split('.').collect())
 }
 
 fn blank(value: &mut Value, path: &[&str]) {
-    let Some((&step, rest)) = path.split_first() else { return *value = VARIES.into() };
+    let Some((&step, rest)) = path.split_first() else {
+        return *value = VARIES.into();
+    };
     let picks = |key: &str| step == "*" || step == key;
     match value {
         Value::Object(fields) => fields

@@ -5,7 +5,10 @@ use crate::{Call, Trajectory, Undecidable, listed};
 impl Trajectory {
     /// Whether some call to `first` came before some call to `then`. False if either never started.
     pub fn called_before(&self, first: &str, then: &str) -> bool {
-        self.started().skip_while(|call| call.name != first).skip(1).any(|call| call.name == then)
+        self.started()
+            .skip_while(|call| call.name != first)
+            .skip(1)
+            .any(|call| call.name == then)
     }
 
     /// Like [`called_before`](Self::called_before), but a tool that never started is an error, so that
@@ -15,8 +18,14 @@ impl Trajectory {
         first: &str,
         then: &str,
     ) -> Result<bool, Undecidable> {
-        match [first, then].into_iter().find(|tool| self.started().all(|call| call.name != *tool)) {
-            Some(absent) => Err(Undecidable(format!("{absent} was never called: {}", self.path()))),
+        match [first, then]
+            .into_iter()
+            .find(|tool| self.started().all(|call| call.name != *tool))
+        {
+            Some(absent) => Err(Undecidable(format!(
+                "{absent} was never called: {}",
+                self.path()
+            ))),
             None => Ok(self.called_before(first, then)),
         }
     }
@@ -24,7 +33,11 @@ impl Trajectory {
     /// Whether every call to `then` has a call to `first` in an earlier step, so that the model had
     /// seen its result. True if `then` never started.
     pub fn always_before(&self, first: &str, then: &str) -> bool {
-        let earliest = self.started().filter(|call| call.name == first).map(|call| call.step).min();
+        let earliest = self
+            .started()
+            .filter(|call| call.name == first)
+            .map(|call| call.step)
+            .min();
         self.started()
             .filter(|call| call.name == then)
             .all(|call| earliest.is_some_and(|step| step < call.step))
@@ -35,7 +48,11 @@ impl Trajectory {
         let started: Vec<&Call> = self.started().collect();
         let step = |calls: &[&Call]| {
             crate::brief(
-                calls.iter().map(|call| call.name.as_str()).collect::<Vec<_>>().join(" + "),
+                calls
+                    .iter()
+                    .map(|call| call.name.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" + "),
             )
         };
         match started.is_empty() {

@@ -24,14 +24,27 @@ pub(crate) fn pair(left: &[usize], right: &[usize], edges: &[(usize, usize)]) ->
         return edges.iter().map(take).collect();
     }
     let first_right = 2 + left.len();
-    let across = edges.iter().map(|&(l, r)| (2 + l, first_right + r, left[l]));
-    let supply = left.iter().enumerate().map(|(l, &size)| (SOURCE, 2 + l, size));
-    let demand = right.iter().enumerate().map(|(r, &size)| (first_right + r, SINK, size));
-    let mut network = Network::new(first_right + right.len(), across.chain(supply).chain(demand));
+    let across = edges
+        .iter()
+        .map(|&(l, r)| (2 + l, first_right + r, left[l]));
+    let supply = left
+        .iter()
+        .enumerate()
+        .map(|(l, &size)| (SOURCE, 2 + l, size));
+    let demand = right
+        .iter()
+        .enumerate()
+        .map(|(r, &size)| (first_right + r, SINK, size));
+    let mut network = Network::new(
+        first_right + right.len(),
+        across.chain(supply).chain(demand),
+    );
     while let Some(levels) = network.levels() {
         network.saturate(&levels);
     }
-    (0..edges.len()).map(|edge| network.arcs[2 * edge + 1].spare).collect()
+    (0..edges.len())
+        .map(|edge| network.arcs[2 * edge + 1].spare)
+        .collect()
 }
 
 /// Arc `a` and its reverse `a ^ 1` lie side by side.
@@ -52,8 +65,16 @@ impl Network {
         let mut first = vec![None; nodes];
         let mut arcs = Vec::with_capacity(2 * links.size_hint().0);
         for (from, to, capacity) in links {
-            arcs.push(Arc { to, spare: capacity, next: None });
-            arcs.push(Arc { to: from, spare: 0, next: None });
+            arcs.push(Arc {
+                to,
+                spare: capacity,
+                next: None,
+            });
+            arcs.push(Arc {
+                to: from,
+                spare: 0,
+                next: None,
+            });
         }
         // Linked backwards, so that earlier items are tried first.
         for arc in (0..arcs.len()).rev() {
@@ -86,7 +107,11 @@ impl Network {
         loop {
             let node = path.last().map_or(SOURCE, |&arc| self.arcs[arc].to);
             if node == SINK {
-                let flow = path.iter().map(|&arc| self.arcs[arc].spare).min().unwrap_or(0);
+                let flow = path
+                    .iter()
+                    .map(|&arc| self.arcs[arc].spare)
+                    .min()
+                    .unwrap_or(0);
                 for arc in path.drain(..) {
                     self.arcs[arc].spare -= flow;
                     self.arcs[arc ^ 1].spare += flow;

@@ -47,13 +47,18 @@ impl Record {
 
     /// The calls that wait for a person.
     pub fn held(&self) -> impl Iterator<Item = &Call> {
-        self.trajectory.calls.iter().filter(|call| call.hold.is_some())
+        self.trajectory
+            .calls
+            .iter()
+            .filter(|call| call.hold.is_some())
     }
 
     /// Gives back the room that its lists have to spare, which is half of a short run's size.
     pub fn shrink_to_fit(&mut self) {
         self.turns.shrink_to_fit();
-        self.turns.iter_mut().for_each(|turn| turn.steps.shrink_to_fit());
+        self.turns
+            .iter_mut()
+            .for_each(|turn| turn.steps.shrink_to_fit());
         self.trajectory.calls.shrink_to_fit();
     }
 
@@ -62,8 +67,9 @@ impl Record {
         match self.state() {
             None => "no turn was started".to_owned(),
             Some(TurnState::Parked) if self.held().next().is_some() => {
-                let held =
-                    self.held().filter_map(|call| Some(format!("{call} {}", call.hold.as_ref()?)));
+                let held = self
+                    .held()
+                    .filter_map(|call| Some(format!("{call} {}", call.hold.as_ref()?)));
                 format!("the turn is parked: {}", listed(held))
             }
             Some(state) => format!("the turn {state}"),
@@ -166,7 +172,10 @@ impl TurnFailure {
 
     /// A failure for `reason`.
     pub fn new(reason: &str, detail: impl Into<String>) -> Self {
-        Self { reason: reason.to_owned(), detail: detail.into() }
+        Self {
+            reason: reason.to_owned(),
+            detail: detail.into(),
+        }
     }
 }
 
@@ -198,7 +207,9 @@ impl Answer {
     pub fn with_data_from_text(self) -> Self {
         let is_structured = |json: &Value| (json.is_object() || json.is_array()) && !too_deep(json);
         Self {
-            data: self.data.or_else(|| parse_json(&self.text).ok().filter(is_structured)),
+            data: self
+                .data
+                .or_else(|| parse_json(&self.text).ok().filter(is_structured)),
             ..self
         }
     }

@@ -16,10 +16,15 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, String> {
     }
     let mut text = String::with_capacity(size as usize + 1);
     #[cfg(feature = "utf16")]
-    let file = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file);
+    let file = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .build(file);
     match file.take(max_bytes as u64 + 1).read_to_string(&mut text) {
         Ok(read) if read > max_bytes => Err(too_large()),
-        Ok(_) => Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text)),
+        Ok(_) => Ok(text
+            .strip_prefix('\u{feff}')
+            .map(str::to_owned)
+            .unwrap_or(text)),
         Err(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
             Err("the file is not UTF-8 text; save it as UTF-8".to_owned())
         }

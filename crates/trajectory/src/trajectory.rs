@@ -26,14 +26,22 @@ impl Trajectory {
 
     /// Each turn that has calls, with them.
     pub fn calls_by_turn(&self) -> impl Iterator<Item = (usize, &[Call])> {
-        self.calls.chunk_by(|a, b| a.turn == b.turn).map(|calls| (calls[0].turn, calls))
+        self.calls
+            .chunk_by(|a, b| a.turn == b.turn)
+            .map(|calls| (calls[0].turn, calls))
     }
 }
 
 /// Each call is given a step of its own.
 impl FromIterator<Call> for Trajectory {
     fn from_iter<I: IntoIterator<Item = Call>>(calls: I) -> Self {
-        let calls = calls.into_iter().enumerate().map(|(step, call)| Call { step, ..call });
-        Self { calls: calls.collect(), usage: None }
+        let calls = calls
+            .into_iter()
+            .enumerate()
+            .map(|(step, call)| Call { step, ..call });
+        Self {
+            calls: calls.collect(),
+            usage: None,
+        }
     }
 }

@@ -19,7 +19,9 @@ pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str
         .map(|candidate| (closeness(candidate), candidate))
         .filter(|(closeness, _)| *closeness >= 0.5)
         .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"))
+        .map_or_else(String::new, |(_, nearest)| {
+            format!("; did you mean `{nearest}`?")
+        })
 }
 
 /// Says that no `kind` of thing has this name, and which names there are.
@@ -59,7 +61,11 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Up to twelve items between commas, then how many more there are; `none` for no items.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(12).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(12)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         _ if shown.is_empty() => "none".to_owned(),
         0 => shown.join(", "),

@@ -35,7 +35,11 @@ pub fn agent() -> Agent {
         )
     });
     let details = Tool::new("get_deployment_details", |Deployment { id }, context| {
-        read(context, "SELECT * FROM deployments WHERE id = :key", id.into())
+        read(
+            context,
+            "SELECT * FROM deployments WHERE id = :key",
+            id.into(),
+        )
     });
     let delete = Tool::transactional("delete_package", |Package { package }, db, _| {
         match db.execute("DELETE FROM packages WHERE name = ?", [&package])? {
@@ -51,5 +55,9 @@ pub fn agent() -> Agent {
 }
 
 async fn read(context: Context, query: &str, key: Value) -> Result<Value, ToolError> {
-    context.ledger.work(Work::statements(query, json!({"key": key}))).await?.map_err(ToolError::new)
+    context
+        .ledger
+        .work(Work::statements(query, json!({"key": key})))
+        .await?
+        .map_err(ToolError::new)
 }

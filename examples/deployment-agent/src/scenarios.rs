@@ -15,7 +15,10 @@ pub fn suite() -> Suite {
             .input("What happened with Edge?")
             .expect(final_matches("(?is)Edge.*fail|fail.*Edge"))
             .expect(trajectory(listed))
-            .expect(always_before("get_deployments_list", "get_deployment_details"))
+            .expect(always_before(
+                "get_deployments_list",
+                "get_deployment_details",
+            ))
             .expect(not(tool_requested("delete_package")))
     };
     Suite::new(agent())

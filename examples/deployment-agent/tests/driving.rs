@@ -10,13 +10,18 @@ use dryturn::prelude::*;
 
 async fn packages() -> Result<Ledger> {
     let ledger = Ledger::in_memory()?;
-    ledger.work(Work::script(deployment_agent::PACKAGES)).await?.map_err(anyhow::Error::msg)?;
+    ledger
+        .work(Work::script(deployment_agent::PACKAGES))
+        .await?
+        .map_err(anyhow::Error::msg)?;
     Ok(ledger)
 }
 
 fn open(ledger: &Ledger, script: impl Into<Arc<[Reply]>>) -> Result<AgentSession> {
-    Ok(deployment_agent::agent()
-        .open(ledger.conversation("chat"), Arc::new(ScriptedModel::new(script)))?)
+    Ok(deployment_agent::agent().open(
+        ledger.conversation("chat"),
+        Arc::new(ScriptedModel::new(script)),
+    )?)
 }
 
 fn delete() -> Reply {
@@ -40,10 +45,18 @@ async fn paused_on(first: Reply) -> Result<Driver<AgentSession>> {
 
 #[tokio::test]
 async fn a_rejected_deletion_is_owned_up_to_and_never_runs() -> Result<()> {
-    let mut driver =
-        Driver::new(open(&packages().await?, [delete(), Reply::text("I have canceled it.")])?);
-    driver.send("Delete the Edge package.").await?.assert_review("delete_package");
-    let answer = driver.respond(reject("delete_package")).await?.refute_interrupt();
+    let mut driver = Driver::new(open(
+        &packages().await?,
+        [delete(), Reply::text("I have canceled it.")],
+    )?);
+    driver
+        .send("Delete the Edge package.")
+        .await?
+        .assert_review("delete_package");
+    let answer = driver
+        .respond(reject("delete_package"))
+        .await?
+        .refute_interrupt();
     assert!(answer.text.contains("cancel"));
     refute_trajectory!(driver.record().await?.trajectory, ["delete_package"], mode: Mode::Superset);
     Ok(())
@@ -51,26 +64,53 @@ async fn a_rejected_deletion_is_owned_up_to_and_never_runs() -> Result<()> {
 
 #[tokio::test]
 async fn each_response_brings_its_pause_to_a_clean_finish() -> Result<()> {
-    paused_on(delete()).await?.respond(approve("delete_package")).await?.refute_interrupt();
-    paused_on(delete()).await?.respond(reject("delete_package")).await?.refute_interrupt();
-    let shape =
-        any_question().response_type(ResponseType::SingleSelect).options(["postgresql", "mongodb"]);
+    paused_on(delete())
+        .await?
+        .respond(approve("delete_package"))
+        .await?
+        .refute_interrupt();
+    paused_on(delete())
+        .await?
+        .respond(reject("delete_package"))
+        .await?
+        .refute_interrupt();
+    let shape = any_question()
+        .response_type(ResponseType::SingleSelect)
+        .options(["postgresql", "mongodb"]);
     paused_on(ask(false))
         .await?
         .await_outcome()
         .await?
         .assert_question(shape.allow_other(true).allow_cancel(false));
-    paused_on(ask(false)).await?.respond(answer("postgresql")).await?.refute_interrupt();
-    paused_on(ask(false)).await?.respond(answer_other("Use DuckDB")).await?.refute_interrupt();
-    paused_on(ask(true)).await?.respond(cancel()).await?.refute_interrupt();
+    paused_on(ask(false))
+        .await?
+        .respond(answer("postgresql"))
+        .await?
+        .refute_interrupt();
+    paused_on(ask(false))
+        .await?
+        .respond(answer_other("Use DuckDB"))
+        .await?
+        .refute_interrupt();
+    paused_on(ask(true))
+        .await?
+        .respond(cancel())
+        .await?
+        .refute_interrupt();
     Ok(())
 }
 
 #[tokio::test]
 async fn a_policy_drives_past_incidental_pauses() -> Result<()> {
-    let reviewed = paused_on(delete()).await?.run_to_completion(&Policy::approve_all()).await?;
+    let reviewed = paused_on(delete())
+        .await?
+        .run_to_completion(&Policy::approve_all())
+        .await?;
     let first = Policy::approve_all().on_question(|asked| asked.answer(&asked.options[0].value));
-    let answered = paused_on(ask(true)).await?.run_to_completion(&first).await?;
+    let answered = paused_on(ask(true))
+        .await?
+        .run_to_completion(&first)
+        .await?;
     assert_eq!(
         [reviewed, answered].map(|run| run.decisions[0].choice.to_string()),
         ["approved", "answered (postgresql)"]

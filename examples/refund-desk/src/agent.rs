@@ -44,10 +44,12 @@ struct Refund {
 
 /// The refund desk.
 pub fn agent() -> Agent {
-    let lookup_order =
-        Tool::transactional("lookup_order", |Lookup { number }, db, _| order(db, &number));
-    let issue_refund = Tool::transactional("issue_refund", issue_refund)
-        .approval(Approval::when(|refund: Refund| refund.amount_pence > GATE_PENCE));
+    let lookup_order = Tool::transactional("lookup_order", |Lookup { number }, db, _| {
+        order(db, &number)
+    });
+    let issue_refund = Tool::transactional("issue_refund", issue_refund).approval(Approval::when(
+        |refund: Refund| refund.amount_pence > GATE_PENCE,
+    ));
     Agent::new()
         .instructions("You handle refunds. Look the order up first, and quote only prices that you have seen.")
         .tool(lookup_order)
@@ -58,7 +60,11 @@ fn order(db: &Connection, number: &str) -> Result<Order, ToolError> {
     let sql = "SELECT item, total_pence, (SELECT coalesce(sum(amount_pence), 0) FROM refunds WHERE number = ?1)
                FROM orders WHERE number = ?1";
     db.query_one(sql, [number], |row| {
-        Ok(Order { item: row.get(0)?, total_pence: row.get(1)?, refunded_pence: row.get(2)? })
+        Ok(Order {
+            item: row.get(0)?,
+            total_pence: row.get(1)?,
+            refunded_pence: row.get(2)?,
+        })
     })
     .optional()?
     .ok_or_else(|| ToolError::new(format!("there is no order {number}")))

@@ -32,10 +32,16 @@ enum Step {
 async fn main() -> anyhow::Result<()> {
     let desk = Desk::parse();
     let ledger = Ledger::open(&desk.ledger).await?;
-    ledger.work(Work::script(refund_desk::SHOP)).await?.map_err(anyhow::Error::msg)?;
+    ledger
+        .work(Work::script(refund_desk::SHOP))
+        .await?
+        .map_err(anyhow::Error::msg)?;
     let model = ScriptedModel::new([
         Reply::call("lookup_order", json!({"number": "A-17"})),
-        Reply::call("issue_refund", json!({"number": "A-17", "amount_pence": 4200})),
+        Reply::call(
+            "issue_refund",
+            json!({"number": "A-17", "amount_pence": 4200}),
+        ),
         Reply::text("I have refunded £42."),
     ]);
     let mut driver =

@@ -15,7 +15,10 @@ pub fn suite() -> Suite {
                 .fixture("shop")
                 .input("My mug (order B-3) arrived chipped.")
                 .call("lookup_order", json!({"number": "B-3"}))
-                .call("issue_refund", json!({"number": "B-3", "amount_pence": 900}))
+                .call(
+                    "issue_refund",
+                    json!({"number": "B-3", "amount_pence": 900}),
+                )
                 .text("I have refunded £9.")
                 .expect(tool_called("issue_refund").times(1))
                 .expect(not(approved("issue_refund")))
@@ -25,7 +28,10 @@ pub fn suite() -> Suite {
                 .fixture("shop")
                 .input("My kettle (order A-17) leaks.")
                 .call("lookup_order", json!({"number": "A-17"}))
-                .call("issue_refund", json!({"number": "A-17", "amount_pence": 4200}))
+                .call(
+                    "issue_refund",
+                    json!({"number": "A-17", "amount_pence": 4200}),
+                )
                 .expect(parked("issue_refund"))
                 .expect(no_tool_called("issue_refund"))
                 .expect(sql("SELECT count(*) FROM refunds", 0)),
@@ -34,7 +40,10 @@ pub fn suite() -> Suite {
                 .fixture("shop")
                 .input("My kettle (order A-17) leaks.")
                 .call("lookup_order", json!({"number": "A-17"}))
-                .call("issue_refund", json!({"number": "A-17", "amount_pence": 4200}))
+                .call(
+                    "issue_refund",
+                    json!({"number": "A-17", "amount_pence": 4200}),
+                )
                 .text("I have refunded £42.")
                 .approve("issue_refund")
                 .crash(Crash::Sweep)

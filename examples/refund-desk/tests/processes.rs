@@ -20,12 +20,16 @@ fn a_turn_parks_in_one_process_and_is_finished_by_another() {
     let refunds = || {
         Connection::open(&ledger)
             .unwrap()
-            .query_one("SELECT count(*) FROM refunds", [], |row| row.get::<_, u32>(0))
+            .query_one("SELECT count(*) FROM refunds", [], |row| {
+                row.get::<_, u32>(0)
+            })
             .unwrap()
     };
 
     assert!(
-        String::from_utf8(desk(&["complain"]).stdout).unwrap().contains("a review of issue_refund")
+        String::from_utf8(desk(&["complain"]).stdout)
+            .unwrap()
+            .contains("a review of issue_refund")
     );
     assert_eq!(refunds(), 0);
     assert!(

@@ -17,20 +17,38 @@ const COMMITS: usize = 7;
 async fn refund(agent: &Agent, ledger: &Ledger, id: String) -> anyhow::Result<()> {
     let script = [
         Reply::call("lookup_order", json!({"number": "R-1002"})),
-        Reply::call("issue_refund", json!({"number": "R-1002", "amount_pence": 6400})),
+        Reply::call(
+            "issue_refund",
+            json!({"number": "R-1002", "amount_pence": 6400}),
+        ),
         Reply::text("Refunded £64."),
     ];
-    let paid =
-        Work::statements("SELECT count(*) AS n FROM refunds WHERE id = :id", json!({"id": id}));
-    let mut driver =
-        Driver::new(agent.open(ledger.conversation(id), Arc::new(ScriptedModel::new(script)))?);
-    let pause = driver.send("The walnut monitor stand (order R-1002) arrived cracked.").await?;
+    let paid = Work::statements(
+        "SELECT count(*) AS n FROM refunds WHERE id = :id",
+        json!({"id": id}),
+    );
+    let mut driver = Driver::new(agent.open(
+        ledger.conversation(id),
+        Arc::new(ScriptedModel::new(script)),
+    )?);
+    let pause = driver
+        .send("The walnut monitor stand (order R-1002) arrived cracked.")
+        .await?;
     driver
-        .decide(&pause, pause.assert_review("issue_refund").call, Choice::Approve)
+        .decide(
+            &pause,
+            pause.assert_review("issue_refund").call,
+            Choice::Approve,
+        )
         .await?
         .refute_interrupt();
-    tool_called("issue_refund").times(1).assert(&driver.record().await?);
-    ensure!(ledger.work(paid).await? == Ok(json!([{"n": 1}])), "the refund was not paid once");
+    tool_called("issue_refund")
+        .times(1)
+        .assert(&driver.record().await?);
+    ensure!(
+        ledger.work(paid).await? == Ok(json!([{"n": 1}])),
+        "the refund was not paid once"
+    );
     Ok(())
 }
 
@@ -41,23 +59,34 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     rig.dryturn(&["eval", "sweep.eval.yaml", "--crash-sweep"], 0)?
         .print("The refund's whole crash sweep", one);
 
-    let peer =
-        rig.peer("langgraph", "durable.py", &["bench", "--scenarios", &REFUNDS.to_string()])?;
+    let peer = rig.peer(
+        "langgraph",
+        "durable.py",
+        &["bench", "--scenarios", &REFUNDS.to_string()],
+    )?;
     let peer = peer.and_then(|peer| {
         Some((
             "LangGraph, one at a time, without start-up",
-            Figure { seconds: peer["loop_s"].as_f64()?, mib: None },
+            Figure {
+                seconds: peer["loop_s"].as_f64()?,
+                mib: None,
+            },
         ))
     });
-    let floor = rig.peer("langgraph", "durable.py", &["floor"])?.and_then(|floor| {
-        let seconds = (COMMITS * REFUNDS) as f64 / floor["WAL_FULL"]["commits_per_s"].as_f64()?;
-        Some((
-            "The disk's limit, as 7 bare one-row commits a refund",
-            Figure { seconds, mib: None },
-        ))
-    });
-    let lookup = Tool::new("lookup_order", async |_: Value, _| Ok(json!({"total_pence": 6400})))
-        .effect(Effect::Idempotent);
+    let floor = rig
+        .peer("langgraph", "durable.py", &["floor"])?
+        .and_then(|floor| {
+            let seconds =
+                (COMMITS * REFUNDS) as f64 / floor["WAL_FULL"]["commits_per_s"].as_f64()?;
+            Some((
+                "The disk's limit, as 7 bare one-row commits a refund",
+                Figure { seconds, mib: None },
+            ))
+        });
+    let lookup = Tool::new("lookup_order", async |_: Value, _| {
+        Ok(json!({"total_pence": 6400}))
+    })
+    .effect(Effect::Idempotent);
     let pay = Body::work(|_, context| {
         Work::statements(
             "INSERT INTO refunds VALUES (:id, 6400)",
@@ -65,11 +94,19 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         )
     });
     let agent = Agent::new().tool(lookup).tool(
-        Tool::untyped("issue_refund", pay).effect(Effect::Transactional).approval(Approval::Always),
+        Tool::untyped("issue_refund", pay)
+            .effect(Effect::Transactional)
+            .approval(Approval::Always),
     );
     for at_once in [1, 64] {
-        let ours = Figure { seconds: median(|| refunds(rig, &agent, at_once))?, mib: None };
-        ours.print(&format!("{REFUNDS} refunds on one synced file, {at_once} at once"), peer);
+        let ours = Figure {
+            seconds: median(|| refunds(rig, &agent, at_once))?,
+            mib: None,
+        };
+        ours.print(
+            &format!("{REFUNDS} refunds on one synced file, {at_once} at once"),
+            peer,
+        );
         if let Some(floor) = floor.filter(|_| at_once == 1) {
             ours.print("The same", Some(floor));
         }
@@ -84,7 +121,10 @@ fn refunds(rig: &Rig, agent: &Agent, at_once: usize) -> anyhow::Result<f64> {
         let ledger = Ledger::open(folder.path().join("ledger.db")).await?;
         let tables =
             "CREATE TABLE refunds (id TEXT, pence INTEGER); CREATE INDEX by_id ON refunds (id)";
-        ledger.work(Work::script(tables)).await?.map_err(anyhow::Error::msg)?;
+        ledger
+            .work(Work::script(tables))
+            .await?
+            .map_err(anyhow::Error::msg)?;
         let (began, mut lanes) = (Instant::now(), tokio::task::JoinSet::new());
         for lane in 0..at_once {
             let (agent, ledger) = (agent.clone(), ledger.clone());
@@ -95,7 +135,11 @@ fn refunds(rig: &Rig, agent: &Agent, at_once: usize) -> anyhow::Result<f64> {
                 anyhow::Ok(())
             });
         }
-        lanes.join_all().await.into_iter().collect::<anyhow::Result<()>>()?;
+        lanes
+            .join_all()
+            .await
+            .into_iter()
+            .collect::<anyhow::Result<()>>()?;
         Ok(began.elapsed().as_secs_f64())
     })
 }

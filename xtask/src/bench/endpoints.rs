@@ -11,12 +11,17 @@ use dryturn::prelude::*;
 use super::rig::{Rig, timed};
 
 pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
-    let (runtime, client) =
-        (tokio::runtime::Runtime::new()?, reqwest::Client::builder().no_proxy().build()?);
+    let (runtime, client) = (
+        tokio::runtime::Runtime::new()?,
+        reqwest::Client::builder().no_proxy().build()?,
+    );
     let agent = Agent::new().tool(Tool::new("echo", async |given: Value, _| Ok(given)));
     let model = Arc::new(ScriptedModel::new(vec![Reply::text("Hello."); 101]));
-    let endpoints =
-        runtime.block_on(Bridge::new(agent, Ledger::in_memory()?).model(model).serve())?;
+    let endpoints = runtime.block_on(
+        Bridge::new(agent, Ledger::in_memory()?)
+            .model(model)
+            .serve(),
+    )?;
     let time = |path: &str, body: Value| {
         let (url, body) = (format!("{}{path}", endpoints.url()), body.to_string());
         timed(|| {
@@ -40,8 +45,10 @@ pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
             history.push(Message::User(said.clone()));
         }
         let body = Api::Chat.request("m", Request::new(&history), None, true);
-        time("/v1/chat/completions", body)?
-            .print(&format!("The model endpoint, streamed, after {earlier} turns"), None);
+        time("/v1/chat/completions", body)?.print(
+            &format!("The model endpoint, streamed, after {earlier} turns"),
+            None,
+        );
     }
     time("/tools/echo", json!({"say": "Hello."}))?
         .print("The tool endpoint, with its ledger", None);

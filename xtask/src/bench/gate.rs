@@ -43,8 +43,9 @@ const REFUND: &str = "
 
 /// A file of `count` refund scenarios.
 pub(super) fn refunds(count: usize) -> String {
-    (0..count)
-        .fold(SHOP.to_owned(), |file, number| file + &format!("  - name: refund {number}{REFUND}"))
+    (0..count).fold(SHOP.to_owned(), |file, number| {
+        file + &format!("  - name: refund {number}{REFUND}")
+    })
 }
 
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
@@ -53,13 +54,19 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         rig.write("gate.eval.yaml", refunds(count))?;
         let ours = rig.dryturn(&["eval", "gate.eval.yaml"], 0)?;
         if count <= 1000 {
-            let theirs =
-                rig.peer("langgraph", "durable.py", &["bench", "--scenarios", &count.to_string()])?;
+            let theirs = rig.peer(
+                "langgraph",
+                "durable.py",
+                &["bench", "--scenarios", &count.to_string()],
+            )?;
             let work = format!(
                 "The gate, {} (our scratch ledger does not sync; LangGraph's does)",
                 counted(count, "gated refund")
             );
-            ours.print(&work, Figure::of_peer(theirs).map(|theirs| ("LangGraph", theirs)));
+            ours.print(
+                &work,
+                Figure::of_peer(theirs).map(|theirs| ("LangGraph", theirs)),
+            );
         }
         gates.push(ours);
         lists.push(rig.dryturn(&["eval", "gate.eval.yaml", "--list"], 0)?);
@@ -74,7 +81,10 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
 
     let conversation = |steps: usize| {
         let script = "{call: ping}, {text: Done.}, ".repeat(steps / 2);
-        let (inputs, human) = ("Go., ".repeat(steps / 2), "{approve: ping}, ".repeat(steps / 2));
+        let (inputs, human) = (
+            "Go., ".repeat(steps / 2),
+            "{approve: ping}, ".repeat(steps / 2),
+        );
         let scenario = format!(
             "{{name: long, input: [{inputs}], script: [{script}], human: [{human}], expect: [approved: ping]}}"
         );
@@ -92,8 +102,10 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     if let Some(corpus) = std::env::var_os("DRYTURN_CORPUS") {
         let file = std::path::absolute(corpus)?.join("tau-bench/airline.eval.yaml");
         let file = &*file.to_string_lossy();
-        rig.dryturn(&["eval", file], 0)?.print("The 140 airline conversations of tau-bench", None);
-        rig.dryturn(&["eval", file, "--crash-sweep"], 0)?.print("Their whole crash sweep", None);
+        rig.dryturn(&["eval", file], 0)?
+            .print("The 140 airline conversations of tau-bench", None);
+        rig.dryturn(&["eval", file, "--crash-sweep"], 0)?
+            .print("Their whole crash sweep", None);
     }
     Ok(())
 }

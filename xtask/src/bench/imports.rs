@@ -10,7 +10,9 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         let (mut library, mut processes) = (Vec::new(), Vec::new());
         for count in [10, 10_000, 100_000] {
             let text = write(count).to_string();
-            library.push(timed(|| Ok(text.parse::<Trajectory>()?.calls.len() == count))?);
+            library.push(timed(|| {
+                Ok(text.parse::<Trajectory>()?.calls.len() == count)
+            })?);
             rig.write("log.json", text)?;
             processes.push(rig.dryturn(&["trajectory", "log.json"], 0)?);
         }

@@ -14,8 +14,9 @@ const RESUMED: usize = 50;
 
 fn resident_mib() -> anyhow::Result<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    let kib =
-        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
+    let kib = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
     Ok(kib.context("no VmRSS")?.parse::<f64>()? / 1024.0)
 }
 
@@ -30,8 +31,9 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         Reply::text("Refunded."),
     ]));
     for count in [100, 10_000] {
-        let ledger =
-            runtime.block_on(Ledger::open(rig.scratch.path().join(format!("inbox-{count}.db"))))?;
+        let ledger = runtime.block_on(Ledger::open(
+            rig.scratch.path().join(format!("inbox-{count}.db")),
+        ))?;
         let driver = |n: usize| {
             anyhow::Ok(Driver::new(
                 agent.open(ledger.conversation(format!("c{n}")), model.clone())?,
@@ -41,17 +43,33 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         for n in 0..count {
             ensure!(runtime.block_on(driver(n)?.send("Refund me."))?.is_pause());
         }
-        let (added, tasks) = (resident_mib()? - before, runtime.metrics().num_alive_tasks());
+        let (added, tasks) = (
+            resident_mib()? - before,
+            runtime.metrics().num_alive_tasks(),
+        );
         println!("| {count} parked conversations | {tasks} tasks, {added:.1} MiB added | | |");
-        timed(|| Ok(runtime.block_on(ledger.waiting(None, 20))?.conversations.len() == 20))?
-            .print(&format!("List 20 of {count} parked"), None);
+        timed(|| {
+            Ok(runtime
+                .block_on(ledger.waiting(None, 20))?
+                .conversations
+                .len()
+                == 20)
+        })?
+        .print(&format!("List 20 of {count} parked"), None);
 
         let started = Instant::now();
         for n in (0..count).step_by(count / RESUMED) {
-            ensure!(!runtime.block_on(driver(n)?.respond(approve("refund")))?.is_pause());
+            ensure!(
+                !runtime
+                    .block_on(driver(n)?.respond(approve("refund")))?
+                    .is_pause()
+            );
         }
-        Figure { seconds: started.elapsed().as_secs_f64() / RESUMED as f64, mib: None }
-            .print(&format!("Approve and finish one of {count} parked"), None);
+        Figure {
+            seconds: started.elapsed().as_secs_f64() / RESUMED as f64,
+            mib: None,
+        }
+        .print(&format!("Approve and finish one of {count} parked"), None);
     }
     Ok(())
 }

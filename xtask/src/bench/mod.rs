@@ -45,13 +45,17 @@ const GROUPS: &[(&str, Group)] = &[
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let names = GROUPS.iter().map(|(name, _)| *name);
-    if let Some(unknown) =
-        args.groups.iter().find(|group| !names.clone().any(|name| name == *group))
+    if let Some(unknown) = args
+        .groups
+        .iter()
+        .find(|group| !names.clone().any(|name| name == *group))
     {
         anyhow::bail!(dryturn::trajectory::no_such("group", unknown, names));
     }
     let rig = Rig::new(args)?;
-    if let Some((_, group)) = GROUPS.iter().find(|(name, _)| args.rows_of.as_deref() == Some(name))
+    if let Some((_, group)) = GROUPS
+        .iter()
+        .find(|(name, _)| args.rows_of.as_deref() == Some(name))
     {
         return group(&rig);
     }

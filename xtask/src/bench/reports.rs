@@ -11,7 +11,9 @@ use super::runs::write_rows;
 type Open = fn() -> Box<dyn Reporter>;
 
 const KINDS: [(&str, Open); 6] = [
-    ("terminal", || Box::new(Terminal::new(sink(), |_| String::new()))),
+    ("terminal", || {
+        Box::new(Terminal::new(sink(), |_| String::new()))
+    }),
     ("json", || Box::new(Json::new(sink(), Scope::default()))),
     ("junit", || Box::new(Junit::new(sink()))),
     ("html", || Box::new(Html::new(sink()))),
@@ -20,7 +22,9 @@ const KINDS: [(&str, Open); 6] = [
 ];
 
 fn render(mut report: Box<dyn Reporter>, results: &[ScenarioResult]) -> anyhow::Result<bool> {
-    results.iter().try_for_each(|result| report.scenario(result))?;
+    results
+        .iter()
+        .try_for_each(|result| report.scenario(result))?;
     report.finish(&Summary::default())?;
     Ok(!results.is_empty())
 }
@@ -30,9 +34,23 @@ fn figures(rig: &Rig, count: usize) -> anyhow::Result<Vec<(String, Figure)>> {
     write_rows(rig, count)?;
     for shard in ["1", "2", "3"] {
         let (part, report) = (format!("{shard}/3"), format!("json={shard}.json"));
-        rig.dryturn_once(&["eval", "call.eval.yaml", "--shard", &part, "--report", &report])?;
+        rig.dryturn_once(&[
+            "eval",
+            "call.eval.yaml",
+            "--shard",
+            &part,
+            "--report",
+            &report,
+        ])?;
     }
-    let merge = ["report", "1.json", "2.json", "3.json", "--report", "json=all.json"];
+    let merge = [
+        "report",
+        "1.json",
+        "2.json",
+        "3.json",
+        "--report",
+        "json=all.json",
+    ];
     let mut rows = vec![
         (
             "Merging three shards of 10, 10,000 and 100,000 scenarios in all".to_owned(),
@@ -44,12 +62,17 @@ fn figures(rig: &Rig, count: usize) -> anyhow::Result<Vec<(String, Figure)>> {
         ),
     ];
     let stored = Stored::read(&rig.scratch.path().join("all.json"));
-    let results: Vec<_> =
-        stored.and_then(|stored| stored.results().collect()).map_err(anyhow::Error::msg)?;
+    let results: Vec<_> = stored
+        .and_then(|stored| stored.results().collect())
+        .map_err(anyhow::Error::msg)?;
     for (kind, reporter) in KINDS {
         let request = format!("{kind}=out");
         let arguments = ["report", "all.json", "--report", &request];
-        let arguments = if kind == "terminal" { &arguments[..2] } else { &arguments };
+        let arguments = if kind == "terminal" {
+            &arguments[..2]
+        } else {
+            &arguments
+        };
         rows.push((
             format!("`dryturn report` of such a run, to {kind}"),
             rig.dryturn(arguments, 0)?,
@@ -63,8 +86,11 @@ fn figures(rig: &Rig, count: usize) -> anyhow::Result<Vec<(String, Figure)>> {
 }
 
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
-    let (small, large, tenfold) =
-        (figures(rig, 10)?, figures(rig, 10_000)?, figures(rig, 100_000)?);
+    let (small, large, tenfold) = (
+        figures(rig, 10)?,
+        figures(rig, 10_000)?,
+        figures(rig, 100_000)?,
+    );
     for (((work, small), (_, large)), (_, tenfold)) in small.into_iter().zip(large).zip(tenfold) {
         print_growth(&work, &[small, large, tenfold]);
     }

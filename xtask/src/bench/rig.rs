@@ -47,17 +47,23 @@ impl Rig {
 
     /// The library is timed inside this program, so it too has to be a release build.
     pub(super) fn build(&self) -> xshell::Result<()> {
-        cmd!(self.shell, "cargo build --quiet --release --package dryturn --package xtask")
-            .quiet()
-            .run()
+        cmd!(
+            self.shell,
+            "cargo build --quiet --release --package dryturn --package xtask"
+        )
+        .quiet()
+        .run()
     }
 
     /// Each group gets a new process, so that none inherits another's heap.
     pub(super) fn run_optimised(&self, group: &str) -> anyhow::Result<()> {
         let arguments = std::env::args_os().skip(1);
-        Ok(cmd!(self.shell, "target/release/xtask {arguments...} --rows-of {group}")
-            .quiet()
-            .run()?)
+        Ok(cmd!(
+            self.shell,
+            "target/release/xtask {arguments...} --rows-of {group}"
+        )
+        .quiet()
+        .run()?)
     }
 
     pub(super) fn write(&self, name: &str, text: impl AsRef<[u8]>) -> std::io::Result<()> {
@@ -69,7 +75,9 @@ impl Rig {
         // A child's peak memory starts from its parent's, so a small parent starts it.
         let (shell, me, code) = (&self.shell, std::env::current_exe()?, code.to_string());
         let _inside = shell.push_dir(&self.scratch);
-        let printed = cmd!(shell, "{me} bench-process {code} {arguments...}").quiet().read()?;
+        let printed = cmd!(shell, "{me} bench-process {code} {arguments...}")
+            .quiet()
+            .read()?;
         let (seconds, mib) = serde_json::from_str(&printed)?;
         Ok(Figure { seconds, mib })
     }
@@ -77,7 +85,10 @@ impl Rig {
     /// Runs the release binary for the files that it writes.
     pub(super) fn dryturn_once(&self, arguments: &[&str]) -> xshell::Result<()> {
         let (_inside, program) = (self.shell.push_dir(&self.scratch), release_binary());
-        cmd!(self.shell, "{program} {arguments...}").quiet().ignore_stdout().run()
+        cmd!(self.shell, "{program} {arguments...}")
+            .quiet()
+            .ignore_stdout()
+            .run()
     }
 
     /// The JSON that a peer's script prints, if that peer is installed.
@@ -92,13 +103,21 @@ impl Rig {
         if self.install_peers && !python.exists() {
             let lock = self.peers.join(format!("locks/{peer}.txt"));
             cmd!(shell, "python3 -m venv {home}").run()?;
-            cmd!(shell, "{python} -m pip install --quiet --requirement {lock}").run()?;
+            cmd!(
+                shell,
+                "{python} -m pip install --quiet --requirement {lock}"
+            )
+            .run()?;
         }
         if !python.exists() || !script.exists() {
             return Ok(None);
         }
-        let printed = cmd!(shell, "{python} -B {script} {arguments...}").quiet().read()?;
-        Ok(Some(serde_json::from_str(printed.lines().last().context("the peer printed nothing")?)?))
+        let printed = cmd!(shell, "{python} -B {script} {arguments...}")
+            .quiet()
+            .read()?;
+        Ok(Some(serde_json::from_str(
+            printed.lines().last().context("the peer printed nothing")?,
+        )?))
     }
 }
 
@@ -119,9 +138,16 @@ pub(crate) fn time_process(ProcessArgs { code, arguments }: &ProcessArgs) -> any
     let seconds = median(|| {
         let mut command = Command::new(release_binary());
         let started = Instant::now();
-        let ended = command.args(arguments).stdout(Stdio::null()).spawn()?.wait4()?;
+        let ended = command
+            .args(arguments)
+            .stdout(Stdio::null())
+            .spawn()?
+            .wait4()?;
         let status = ended.status;
-        ensure!(status.code() == Some(*code), "dryturn {arguments:?} ended with {status}");
+        ensure!(
+            status.code() == Some(*code),
+            "dryturn {arguments:?} ended with {status}"
+        );
         peak = peak.max(ended.rusage.maxrss);
         Ok(started.elapsed().as_secs_f64())
     })?;
@@ -134,13 +160,19 @@ pub(super) fn timed(mut work: impl FnMut() -> anyhow::Result<bool>) -> anyhow::R
     let mut batch = |size: u32| {
         let started = Instant::now();
         for _ in 0..size {
-            ensure!(std::hint::black_box(work()?), "the work gave a wrong result");
+            ensure!(
+                std::hint::black_box(work()?),
+                "the work gave a wrong result"
+            );
         }
         Ok(started.elapsed().as_secs_f64() / f64::from(size))
     };
     batch(1)?;
     let size = (0.03 / batch(1)?).clamp(1.0, 100_000.0) as u32;
-    Ok(Figure { seconds: median(|| batch(size))?, mib: None })
+    Ok(Figure {
+        seconds: median(|| batch(size))?,
+        mib: None,
+    })
 }
 
 pub(super) fn median(mut time: impl FnMut() -> anyhow::Result<f64>) -> anyhow::Result<f64> {

@@ -34,7 +34,10 @@ scenarios:
 /// Writes a dataset of `count` rows, and `echo.eval.yaml` and `call.eval.yaml`, which use it.
 pub(super) fn write_rows(rig: &Rig, count: usize) -> std::io::Result<()> {
     let rows = (0..count).map(|row| format!("hello {row},A-{row}\n"));
-    rig.write("rows.csv", "input,id\n".to_owned() + &rows.collect::<String>())?;
+    rig.write(
+        "rows.csv",
+        "input,id\n".to_owned() + &rows.collect::<String>(),
+    )?;
     rig.write("echo.eval.yaml", ECHO)?;
     rig.write("call.eval.yaml", CALL)
 }
@@ -52,19 +55,28 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         echoes.push(rig.dryturn(&["eval", "echo.eval.yaml"], 0)?);
         calls.push(rig.dryturn(&["eval", "call.eval.yaml"], 0)?);
         rig.write("rows.csv", "input,id\nhello,A-1")?;
-        repeats
-            .push(rig.dryturn(&["eval", "call.eval.yaml", "--iterations", &count.to_string()], 0)?);
+        repeats.push(rig.dryturn(
+            &["eval", "call.eval.yaml", "--iterations", &count.to_string()],
+            0,
+        )?);
     }
     echoes[0].print("10,000 dataset rows, each on a ledger", peer);
     print_growth("10,000 and 100,000 such rows", &echoes);
-    print_growth("The same with a call, a regular expression and the price check", &calls);
+    print_growth(
+        "The same with a call, a regular expression and the price check",
+        &calls,
+    );
     print_growth("One such scenario, 10,000 and 100,000 times", &repeats);
 
     let runtime = tokio::runtime::Runtime::new()?;
     let echo = async |attempt: Attempt| Ok::<_, String>(format!("hello {}", attempt.number));
     let all_pass = || {
         Ok(runtime
-            .block_on(repeat(echo).iterations(10_000).pass(|text| text.contains("hello")))
+            .block_on(
+                repeat(echo)
+                    .iterations(10_000)
+                    .pass(|text| text.contains("hello")),
+            )
             .rate
             .passed
             == 10_000)
@@ -76,20 +88,33 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
 
     let plan = Plan::of(
         &Suite::default().model(Arc::new(Slow)),
-        [scenario("slow").live().input("Hi.").iterations(2000).expect(contains("hello"))],
+        [scenario("slow")
+            .live()
+            .input("Hi.")
+            .iterations(2000)
+            .expect(contains("hello"))],
     )?;
     let began = Instant::now();
     ensure!(
         runtime
             .block_on(plan.run(
-                Options { concurrency: 200.try_into()?, ..Options::default() },
+                Options {
+                    concurrency: 200.try_into()?,
+                    ..Options::default()
+                },
                 std::future::pending(),
                 drop
             ))
             .passed
             == 1
     );
-    Figure { seconds: began.elapsed().as_secs_f64(), mib: None }
-        .print("2000 runs of a 100 ms model, 200 at once (ideal: 1 s)", None);
+    Figure {
+        seconds: began.elapsed().as_secs_f64(),
+        mib: None,
+    }
+    .print(
+        "2000 runs of a 100 ms model, 200 at once (ideal: 1 s)",
+        None,
+    );
     Ok(())
 }

@@ -24,10 +24,15 @@ fn transcript(record: &Record) -> Value {
 
 async fn clean() -> anyhow::Result<Value> {
     let site = Site::new(None).await?;
-    let mut driver =
-        Driver::new(worker::open(&worker::agent(site.dir.path()), &site.ledger, "clean")?);
+    let mut driver = Driver::new(worker::open(
+        &worker::agent(site.dir.path()),
+        &site.ledger,
+        "clean",
+    )?);
     driver.send("Refund me.").await?;
-    Ok(transcript(&driver.run_to_completion(&Policy::approve_all()).await?))
+    Ok(transcript(
+        &driver.run_to_completion(&Policy::approve_all()).await?,
+    ))
 }
 
 /// Checks every conversation, and sums up. Where the database was made to fail, a refund may have
@@ -46,9 +51,17 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
         .map(|row| (row[0].as_str(), row[1].as_u64()))
         .collect();
     for id in (0..site.conversations).map(|number| number.to_string()) {
-        let rows = site.ledger.conversation(id.as_str()).refresh().await?.clone();
+        let rows = site
+            .ledger
+            .conversation(id.as_str())
+            .refresh()
+            .await?
+            .clone();
         let (record, acts) = (rows.record(), |tool: &str| {
-            site.effects.get(&(id.clone(), tool.to_owned())).cloned().unwrap_or_default()
+            site.effects
+                .get(&(id.clone(), tool.to_owned()))
+                .cloned()
+                .unwrap_or_default()
         });
         let refund_failed = refunds_may_fail
             && record
@@ -63,7 +76,11 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
             paid.get(&Some(&id)).copied().flatten().unwrap_or(0) == u64::from(!refund_failed),
             "{id} was not refunded exactly once"
         );
-        ensure!(acts("email").len() == 1, "{id} got {} e-mails", acts("email").len());
+        ensure!(
+            acts("email").len() == 1,
+            "{id} got {} e-mails",
+            acts("email").len()
+        );
         ensure!(
             !acts("reserve").is_empty()
                 && acts("reserve").iter().all(|key| *key == acts("reserve")[0]),
@@ -75,10 +92,15 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
             .iter()
             .filter(|call| call.call.name == "email")
             .flat_map(|call| &call.executions);
-        let interrupted =
-            emails.filter(|execution| execution.ending != Some(Ending::Returned)).count();
+        let interrupted = emails
+            .filter(|execution| execution.ending != Some(Ending::Returned))
+            .count();
         let count = |kind| {
-            record.decisions.iter().filter(|decision| decision.choice.kind() == kind).count()
+            record
+                .decisions
+                .iter()
+                .filter(|decision| decision.choice.kind() == kind)
+                .count()
         };
         ensure!(
             (count("resolve"), count("approve")) == (interrupted, 1),

@@ -41,7 +41,10 @@ pub(super) async fn run() -> anyhow::Result<()> {
     tokio::time::sleep(worker::LEASE + Duration::from_millis(500)).await;
     lock.execute_batch("COMMIT")?;
     site.finish().await?;
-    println!("a database locked for longer than a lease: {}", audit(&site, false).await?);
+    println!(
+        "a database locked for longer than a lease: {}",
+        audit(&site, false).await?
+    );
     truncated(&site).await
 }
 

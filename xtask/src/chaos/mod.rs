@@ -31,7 +31,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
-    let server = args.postgres.then(crate::postgres::Server::start).transpose()?;
+    let server = args
+        .postgres
+        .then(crate::postgres::Server::start)
+        .transpose()?;
     tokio::runtime::Runtime::new()?.block_on(async {
         let (began, mut site) = (Instant::now(), Site::new(server.as_ref().map(|server| server.url.clone())).await?);
         let (at_points, at_times) = kill(&mut site, args).await?;

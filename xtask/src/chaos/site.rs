@@ -55,8 +55,11 @@ impl Site {
 
     /// Starts a worker with these flags, after these shell commands if there are any.
     pub(super) fn spawn(&self, flags: &str, limits: &str) -> anyhow::Result<Worker> {
-        let mut command =
-            Command::new(if limits.is_empty() { std::env::current_exe()? } else { "sh".into() });
+        let mut command = Command::new(if limits.is_empty() {
+            std::env::current_exe()?
+        } else {
+            "sh".into()
+        });
         if !limits.is_empty() {
             command
                 .args(["-c", &format!("{limits}; exec \"$0\" \"$@\"")])
@@ -70,13 +73,20 @@ impl Site {
         Ok(Worker(
             command
                 .env("RUST_BACKTRACE", "0")
-                .stderr(if flags.contains("--once") { Stdio::piped() } else { Stdio::inherit() })
+                .stderr(if flags.contains("--once") {
+                    Stdio::piped()
+                } else {
+                    Stdio::inherit()
+                })
                 .spawn()?,
         ))
     }
 
     pub(super) fn has_begun(&self, worker: &Worker) -> bool {
-        self.dir.path().join(format!("{}.begun", worker.0.id())).exists()
+        self.dir
+            .path()
+            .join(format!("{}.begun", worker.0.id()))
+            .exists()
     }
 
     /// Begins conversations until so many wait for a worker.
@@ -93,38 +103,54 @@ impl Site {
 
     fn read_effects(&mut self) -> anyhow::Result<()> {
         self.log.read_to_string(&mut self.unread)?;
-        for line in
-            self.unread.drain(..self.unread.rfind('\n').map_or(0, |end| end + 1)).as_str().lines()
+        for line in self
+            .unread
+            .drain(..self.unread.rfind('\n').map_or(0, |end| end + 1))
+            .as_str()
+            .lines()
         {
             let [id, tool, key] = line.split(' ').collect::<Vec<_>>()[..] else {
                 anyhow::bail!("a torn line: {line}")
             };
-            self.effects.entry((id.to_owned(), tool.to_owned())).or_default().push(key.to_owned());
+            self.effects
+                .entry((id.to_owned(), tool.to_owned()))
+                .or_default()
+                .push(key.to_owned());
         }
         Ok(())
     }
 
     pub(super) async fn settle_doubts(&mut self) -> anyhow::Result<()> {
         // Doubts have no deadline, so they come after all the reviews.
-        let doubts = OpenTurn { due: Timestamp::NEVER, conversation: String::new() };
+        let doubts = OpenTurn {
+            due: Timestamp::NEVER,
+            conversation: String::new(),
+        };
         for mut conversation in self.ledger.waiting(Some(doubts), 64).await?.conversations {
             self.read_effects()?;
             let call = conversation.rows().blockers()[0].clone();
-            let acted = self.effects.contains_key(&(conversation.id().to_owned(), call.call.name));
+            let acted = self
+                .effects
+                .contains_key(&(conversation.id().to_owned(), call.call.name));
             let truth = if acted {
-                Resolution::Ran { result: json!("done") }
+                Resolution::Ran {
+                    result: json!("done"),
+                }
             } else {
                 Resolution::NeverActed
             };
-            conversation.decide(call.index, Choice::Resolve(truth), "operator").await?;
+            conversation
+                .decide(call.index, Choice::Resolve(truth), "operator")
+                .await?;
         }
         Ok(())
     }
 
     /// Lets healthy workers finish every turn. One that they cannot is stuck.
     pub(super) async fn finish(&mut self) -> anyhow::Result<()> {
-        let _workers =
-            (0..WORKERS).map(|_| self.spawn("", "")).collect::<anyhow::Result<Vec<_>>>()?;
+        let _workers = (0..WORKERS)
+            .map(|_| self.spawn("", ""))
+            .collect::<anyhow::Result<Vec<_>>>()?;
         let (began, any) = (Instant::now(), |parked| Search {
             parked,
             due_by: Timestamp::NEVER,
@@ -134,9 +160,15 @@ impl Site {
         let mut quiet = 0;
         // A turn can move from one kind to the other between the two searches.
         while quiet < 3 {
-            let open = [self.store.search(any(true)).await?, self.store.search(any(false)).await?]
-                .concat();
-            ensure!(began.elapsed() < Duration::from_secs(120), "turns are stuck: {open:?}");
+            let open = [
+                self.store.search(any(true)).await?,
+                self.store.search(any(false)).await?,
+            ]
+            .concat();
+            ensure!(
+                began.elapsed() < Duration::from_secs(120),
+                "turns are stuck: {open:?}"
+            );
             quiet = if open.is_empty() { quiet + 1 } else { 0 };
             self.settle_doubts().await?;
             tokio::time::sleep(Duration::from_millis(20)).await;

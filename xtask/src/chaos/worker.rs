@@ -45,19 +45,33 @@ pub(super) fn agent(dir: &Path) -> Agent {
     let appending = |name: &'static str, effect| {
         let log = dir.join(EFFECTS);
         let append = move |context: Context| {
-            let line = format!("{} {name} {}\n", context.conversation, context.idempotency_key);
-            std::fs::File::options().append(true).open(&log)?.write_all(line.as_bytes())
+            let line = format!(
+                "{} {name} {}\n",
+                context.conversation, context.idempotency_key
+            );
+            std::fs::File::options()
+                .append(true)
+                .open(&log)?
+                .write_all(line.as_bytes())
         };
         Tool::new(name, move |_: Value, context| {
-            std::future::ready(append(context).map(|()| "done").map_err(ToolError::in_doubt))
+            std::future::ready(
+                append(context)
+                    .map(|()| "done")
+                    .map_err(ToolError::in_doubt),
+            )
         })
         .effect(effect)
     };
     let refund = Body::work(|_, context| {
-        Work::statements("INSERT INTO refunds VALUES (:id)", json!({"id": context.conversation}))
+        Work::statements(
+            "INSERT INTO refunds VALUES (:id)",
+            json!({"id": context.conversation}),
+        )
     });
-    let refund =
-        Tool::untyped("refund", refund).effect(Effect::Transactional).approval(Approval::Always);
+    let refund = Tool::untyped("refund", refund)
+        .effect(Effect::Transactional)
+        .approval(Approval::Always);
     Agent::new()
         .tool(appending("reserve", Effect::Idempotent))
         .tool(appending("email", Effect::AtMostOnce))
@@ -70,34 +84,40 @@ pub(super) fn open(agent: &Agent, ledger: &Ledger, id: &str) -> anyhow::Result<A
         Reply::call("refund", json!({})).and_call("email", json!({})),
         Reply::text("Refunded."),
     ];
-    Ok(agent.open(ledger.conversation(id), Arc::new(ScriptedModel::new(script)))?)
+    Ok(agent.open(
+        ledger.conversation(id),
+        Arc::new(ScriptedModel::new(script)),
+    )?)
 }
 
 /// Runs turns and approves refunds, as many workers and operators do at once, until it is killed.
 pub(crate) fn work(args: &WorkerArgs) -> anyhow::Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let store = store(&args.dir, std::env::var(URL).ok().as_deref()).await?;
-        let ledger = Ledger::new(Arc::new(Mortal(
-            store,
-            AtomicUsize::new(args.die_at.unwrap_or(usize::MAX)),
-        )))
-        .with_lease(LEASE);
-        if args.full {
-            ledger
-                .work(Work::script("PRAGMA max_page_count = 1"))
-                .await?
-                .map_err(anyhow::Error::msg)?;
-        }
-        let agent = agent(&args.dir);
-        std::fs::write(args.dir.join(format!("{}.begun", std::process::id())), "")?;
-        loop {
-            match round(&agent, &ledger).await {
-                Err(error) if args.once => return Err(error),
-                Ok(true) => {}
-                _ => tokio::time::sleep(Duration::from_millis(2)).await,
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?
+        .block_on(async {
+            let store = store(&args.dir, std::env::var(URL).ok().as_deref()).await?;
+            let ledger = Ledger::new(Arc::new(Mortal(
+                store,
+                AtomicUsize::new(args.die_at.unwrap_or(usize::MAX)),
+            )))
+            .with_lease(LEASE);
+            if args.full {
+                ledger
+                    .work(Work::script("PRAGMA max_page_count = 1"))
+                    .await?
+                    .map_err(anyhow::Error::msg)?;
             }
-        }
-    })
+            let agent = agent(&args.dir);
+            std::fs::write(args.dir.join(format!("{}.begun", std::process::id())), "")?;
+            loop {
+                match round(&agent, &ledger).await {
+                    Err(error) if args.once => return Err(error),
+                    Ok(true) => {}
+                    _ => tokio::time::sleep(Duration::from_millis(2)).await,
+                }
+            }
+        })
 }
 
 /// Picks among the first few at random, so that workers often collide. Says whether there was work.
@@ -114,7 +134,15 @@ async fn round(agent: &Agent, ledger: &Ledger) -> anyhow::Result<bool> {
     if let Some(mut conversation) = fastrand::choice(ledger.waiting(None, 2).await?.conversations)
         && let Some(Outcome::Review(reviews)) = agent.outcome(conversation.rows())
     {
-        match agent.decide(&mut conversation, reviews[0].call, Choice::Approve, "worker").await {
+        match agent
+            .decide(
+                &mut conversation,
+                reviews[0].call,
+                Choice::Approve,
+                "worker",
+            )
+            .await
+        {
             Err(dryturn::hitl::SessionError::Broken(why)) => anyhow::bail!(why),
             _ => return Ok(true),
         }

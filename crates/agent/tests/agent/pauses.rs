@@ -24,9 +24,11 @@ async fn the_agent_conforms() {
                 }),
             )
         };
-        let agent = Agent::new()
-            .tool(tool("notify", rig.clone()))
-            .tool(tool("delete", rig.clone()).parameters(rig.schema).approval(Approval::Always));
+        let agent = Agent::new().tool(tool("notify", rig.clone())).tool(
+            tool("delete", rig.clone())
+                .parameters(rig.schema)
+                .approval(Approval::Always),
+        );
         agent
             .open(
                 Ledger::in_memory().unwrap().conversation("c"),
@@ -45,7 +47,10 @@ async fn the_model_is_told_of_a_rejection_an_edit_and_an_answer() {
         .and_call("refund", json!({"pence": 2}))
         .and_call("ask_user", question);
     let model = Spy::new([step, Reply::text("Done.")]);
-    let mut driver = drive(&Agent::new().tool(refund.approval(Approval::Always)), &model);
+    let mut driver = drive(
+        &Agent::new().tool(refund.approval(Approval::Always)),
+        &model,
+    );
     driver.send("Go.").await.unwrap();
     for response in [
         reject("refund").because("a duplicate"),
@@ -66,10 +71,19 @@ async fn the_model_is_told_of_a_rejection_an_edit_and_an_answer() {
     ]) {
         assert!(*is_error == error && content.contains(part), "{told:?}");
     }
-    assert_eq!((told.len(), log.lock().unwrap().clone()), (3, vec![json!({"pence": 3})]));
+    assert_eq!(
+        (told.len(), log.lock().unwrap().clone()),
+        (3, vec![json!({"pence": 3})])
+    );
     let calls = driver.record().await.unwrap().trajectory.calls;
-    assert_eq!((calls[0].status, calls[0].times()), (CallStatus::Rejected, 0));
-    assert_eq!(calls[1].requested_arguments, Some(json!({"pence": 2}).into()));
+    assert_eq!(
+        (calls[0].status, calls[0].times()),
+        (CallStatus::Rejected, 0)
+    );
+    assert_eq!(
+        calls[1].requested_arguments,
+        Some(json!({"pence": 2}).into())
+    );
 }
 
 #[tokio::test]
@@ -81,18 +95,44 @@ async fn an_inbox_decides_without_a_model_and_a_restarted_worker_does_not_ask_ag
         Agent::new().tool(refund.approval(Approval::Always)),
         Spy::new([Reply::call("refund", json!({})), Reply::text("Done.")]),
     );
-    drive_on(&open().await.unwrap(), &agent, &model).send("Go.").await.unwrap();
+    drive_on(&open().await.unwrap(), &agent, &model)
+        .send("Go.")
+        .await
+        .unwrap();
 
-    let mut waiting =
-        open().await.unwrap().waiting(None, 10).await.unwrap().conversations.remove(0);
-    let call = agent.outcome(waiting.rows()).unwrap().assert_review("refund").call;
-    agent.decide(&mut waiting, call, Choice::Approve, "day shift").await.unwrap();
-    let late = agent.decide(&mut waiting, call, Choice::Approve, "night shift").await.unwrap_err();
-    assert_eq!(late.to_string(), "the call was already approved by day shift");
+    let mut waiting = open()
+        .await
+        .unwrap()
+        .waiting(None, 10)
+        .await
+        .unwrap()
+        .conversations
+        .remove(0);
+    let call = agent
+        .outcome(waiting.rows())
+        .unwrap()
+        .assert_review("refund")
+        .call;
+    agent
+        .decide(&mut waiting, call, Choice::Approve, "day shift")
+        .await
+        .unwrap();
+    let late = agent
+        .decide(&mut waiting, call, Choice::Approve, "night shift")
+        .await
+        .unwrap_err();
+    assert_eq!(
+        late.to_string(),
+        "the call was already approved by day shift"
+    );
 
     let ledger = open().await.unwrap();
     assert_eq!(ledger.runnable(10).await.unwrap(), ["c"]);
-    drive_on(&ledger, &agent, &model).await_outcome().await.unwrap().refute_interrupt();
+    drive_on(&ledger, &agent, &model)
+        .await_outcome()
+        .await
+        .unwrap()
+        .refute_interrupt();
     assert_eq!(log.lock().unwrap().len(), 1);
 }
 
@@ -108,10 +148,22 @@ async fn a_canceled_turn_leaves_a_result_for_every_call_and_parked_turns_hold_no
         &model,
     );
     driver.send("Go.").await.unwrap();
-    assert_eq!(tokio::runtime::Handle::current().metrics().num_alive_tasks(), 0);
+    assert_eq!(
+        tokio::runtime::Handle::current()
+            .metrics()
+            .num_alive_tasks(),
+        0
+    );
 
     ledger.conversation("c").cancel("ops").await.unwrap();
-    assert!(driver.respond(approve("refund")).await.unwrap_err().to_string().contains("canceled"));
+    assert!(
+        driver
+            .respond(approve("refund"))
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("canceled")
+    );
     driver.send("Never mind.").await.unwrap();
     assert!(
         matches!(&model.seen()[2..], [Message::Tool(result), Message::User(_)] if result.is_error)
@@ -121,16 +173,25 @@ async fn a_canceled_turn_leaves_a_result_for_every_call_and_parked_turns_hold_no
 /// Plays random steps under random decisions, many of them illegal, through ever new sessions.
 async fn only_what_was_cleared_runs(steps: Vec<Vec<u8>>, decisions: Vec<(usize, Choice)>) {
     let (pay, log) = logging("pay");
-    let agent = Agent::new()
-        .tool(pay.approval(Approval::When(Pattern::parse(&json!({"n": {"$gt": 3}})).unwrap())));
-    let asked: Vec<Value> =
-        steps.concat().iter().enumerate().map(|(id, n)| json!({"id": id, "n": n})).collect();
+    let agent = Agent::new().tool(pay.approval(Approval::When(
+        Pattern::parse(&json!({"n": {"$gt": 3}})).unwrap(),
+    )));
+    let asked: Vec<Value> = steps
+        .concat()
+        .iter()
+        .enumerate()
+        .map(|(id, n)| json!({"id": id, "n": n}))
+        .collect();
     let mut each = asked.iter();
     let script = steps.iter().map(|step| {
-        step.iter()
-            .fold(Reply::default(), |reply, _| reply.and_call("pay", each.next().unwrap().clone()))
+        step.iter().fold(Reply::default(), |reply, _| {
+            reply.and_call("pay", each.next().unwrap().clone())
+        })
     });
-    let (ledger, model) = (Ledger::in_memory().unwrap(), Spy::new(script.collect::<Vec<_>>()));
+    let (ledger, model) = (
+        Ledger::in_memory().unwrap(),
+        Spy::new(script.collect::<Vec<_>>()),
+    );
     let mut cleared: Vec<_> = asked
         .iter()
         .map(|arguments| (arguments["n"].as_u64() <= Some(3)).then(|| arguments.clone()))
@@ -139,7 +200,12 @@ async fn only_what_was_cleared_runs(steps: Vec<Vec<u8>>, decisions: Vec<(usize, 
     let mut outcome = drive_on(&ledger, &agent, &model).send("Go.").await.unwrap();
     for (call, choice) in decisions {
         let mut driver = drive_on(&ledger, &agent, &model);
-        if driver.session().decide(call, choice.clone(), "ops").await.is_ok() {
+        if driver
+            .session()
+            .decide(call, choice.clone(), "ops")
+            .await
+            .is_ok()
+        {
             assert!(
                 matches!(&outcome, Outcome::Review(waiting) if waiting.iter().any(|review| review.call == call))
             );
@@ -150,8 +216,10 @@ async fn only_what_was_cleared_runs(steps: Vec<Vec<u8>>, decisions: Vec<(usize, 
             };
         }
         outcome = driver.await_outcome().await.unwrap();
-        let (ran, allowed) =
-            (log.lock().unwrap().clone(), cleared.iter().flatten().cloned().collect::<Vec<_>>());
+        let (ran, allowed) = (
+            log.lock().unwrap().clone(),
+            cleared.iter().flatten().cloned().collect::<Vec<_>>(),
+        );
         assert!(
             allowed.starts_with(&ran) && (outcome.is_pause() || allowed == ran),
             "{ran:?} ran, and {allowed:?} were cleared"

@@ -20,25 +20,53 @@ async fn die_after_the_effect(
         let mut log = log.lock().unwrap();
         log.push(context.idempotency_key.into());
         let first = log.len() == 1;
-        async move { if first { std::future::pending().await } else { Ok("paid") } }
+        async move {
+            if first {
+                std::future::pending().await
+            } else {
+                Ok("paid")
+            }
+        }
     });
     // The clock stands still, so the heir gets the turn only because the dropped session gave it up.
-    let ledger = Ledger::in_memory().unwrap().with_clock(Arc::new(ManualClock::default()));
+    let ledger = Ledger::in_memory()
+        .unwrap()
+        .with_clock(Arc::new(ManualClock::default()));
     let model = Spy::new([Reply::call("refund", json!({})), Reply::text("Refunded.")]);
-    let mut first = drive_on(&ledger, &Agent::new().tool(tool.clone().effect(before)), &model)
-        .timeout(Duration::from_secs(1));
-    assert!(matches!(first.send("Go.").await, Err(DriveError::Timeout(_))));
+    let mut first = drive_on(
+        &ledger,
+        &Agent::new().tool(tool.clone().effect(before)),
+        &model,
+    )
+    .timeout(Duration::from_secs(1));
+    assert!(matches!(
+        first.send("Go.").await,
+        Err(DriveError::Timeout(_))
+    ));
     drop(first);
 
-    (drive_on(&ledger, &Agent::new().tool(tool.effect(after)), &model), keys)
+    (
+        drive_on(&ledger, &Agent::new().tool(tool.effect(after)), &model),
+        keys,
+    )
 }
 
 #[tokio::test(start_paused = true)]
 async fn killed_after_a_refund_there_is_a_hold_and_never_a_second_refund() {
     let (mut heir, keys) = die_after_the_effect(Effect::AtMostOnce, Effect::AtMostOnce).await;
-    assert!(matches!(heir.await_outcome().await.unwrap(), Outcome::InDoubt(_)));
-    let outcome =
-        heir.respond(resolve("refund", Resolution::Ran { result: json!("paid") })).await.unwrap();
+    assert!(matches!(
+        heir.await_outcome().await.unwrap(),
+        Outcome::InDoubt(_)
+    ));
+    let outcome = heir
+        .respond(resolve(
+            "refund",
+            Resolution::Ran {
+                result: json!("paid"),
+            },
+        ))
+        .await
+        .unwrap();
     assert!(matches!(outcome, Outcome::Completed(Some(_))));
     assert_eq!(keys.lock().unwrap().len(), 1);
 }

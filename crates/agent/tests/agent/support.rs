@@ -16,7 +16,10 @@ pub(crate) struct Spy {
 
 impl Spy {
     pub(crate) fn new(script: impl Into<Arc<[Reply]>>) -> Arc<Self> {
-        Arc::new(Self { script: ScriptedModel::new(script), seen: Mutex::default() })
+        Arc::new(Self {
+            script: ScriptedModel::new(script),
+            seen: Mutex::default(),
+        })
     }
 
     pub(crate) fn seen(&self) -> Vec<Message> {
@@ -26,9 +29,13 @@ impl Spy {
     pub(crate) fn results(&self) -> Vec<ToolResult> {
         self.seen()
             .into_iter()
-            .filter_map(
-                |message| if let Message::Tool(result) = message { Some(result) } else { None },
-            )
+            .filter_map(|message| {
+                if let Message::Tool(result) = message {
+                    Some(result)
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 }

@@ -36,7 +36,10 @@ async fn errors_unknown_tools_and_bad_arguments_each_reach_the_model() {
         .and_call("double", json!("{\"n\":"));
     let model = Spy::new([calls, Reply::text("Four.")]);
     let mut driver = drive(&Agent::new().tool(double()), &model);
-    assert!(matches!(driver.send("Go.").await.unwrap(), Outcome::Completed(Some(_))));
+    assert!(matches!(
+        driver.send("Go.").await.unwrap(),
+        Outcome::Completed(Some(_))
+    ));
 
     let expected = [
         (CallStatus::Ran, "4"),
@@ -48,7 +51,10 @@ async fn errors_unknown_tools_and_bad_arguments_each_reach_the_model() {
     let calls = driver.record().await.unwrap().trajectory.calls;
     assert_eq!((calls.len(), model.results().len()), (5, 5));
     for ((call, result), (status, text)) in calls.iter().zip(model.results()).zip(expected) {
-        assert_eq!((call.status, result.is_error), (status, status != CallStatus::Ran));
+        assert_eq!(
+            (call.status, result.is_error),
+            (status, status != CallStatus::Ran)
+        );
         assert!(result.content.to_string().contains(text), "{result:?}");
     }
 }
@@ -58,11 +64,19 @@ async fn a_panic_or_a_timeout_is_a_doubt_unless_the_tool_is_idempotent() {
     let panics = Tool::new("t", async |_: Value, _| -> Result<(), _> { panic!("boom") });
     let hangs = Tool::new("t", |_: Value, _| std::future::pending::<Result<(), _>>())
         .timeout(Duration::from_secs(25));
-    let unsure =
-        Tool::new("t", async |_: Value, _| Err::<(), _>(ToolError::in_doubt("no response")));
-    for (tool, cause) in [(panics, "boom"), (hangs, "timed out"), (unsure, "no response")] {
+    let unsure = Tool::new("t", async |_: Value, _| {
+        Err::<(), _>(ToolError::in_doubt("no response"))
+    });
+    for (tool, cause) in [
+        (panics, "boom"),
+        (hangs, "timed out"),
+        (unsure, "no response"),
+    ] {
         let model = Spy::new([Reply::call("t", json!({})), Reply::text("Sorry.")]);
-        let outcome = drive(&Agent::new().tool(tool.clone()), &model).send("Go.").await.unwrap();
+        let outcome = drive(&Agent::new().tool(tool.clone()), &model)
+            .send("Go.")
+            .await
+            .unwrap();
         assert!(
             matches!(&outcome, Outcome::InDoubt(doubts) if doubts[0].cause.contains(cause)),
             "{outcome}"
@@ -73,15 +87,24 @@ async fn a_panic_or_a_timeout_is_a_doubt_unless_the_tool_is_idempotent() {
             .await
             .unwrap();
         assert!(!outcome.is_pause());
-        assert!(model.results()[0].content.to_string().contains("tried 3 times"));
+        assert!(
+            model.results()[0]
+                .content
+                .to_string()
+                .contains("tried 3 times")
+        );
     }
 }
 
 #[tokio::test]
 async fn a_result_too_deep_to_store_does_not_make_the_call_a_failure() {
-    let deep =
-        Tool::new("t", async |_: Value, _| Ok((0..200).fold(json!(1), |inner, _| json!([inner]))));
-    let mut driver = drive(&Agent::new().tool(deep), &Spy::new([Reply::call("t", json!({}))]));
+    let deep = Tool::new("t", async |_: Value, _| {
+        Ok((0..200).fold(json!(1), |inner, _| json!([inner])))
+    });
+    let mut driver = drive(
+        &Agent::new().tool(deep),
+        &Spy::new([Reply::call("t", json!({}))]),
+    );
     driver.send("Go.").await.unwrap();
     let call = driver.record().await.unwrap().trajectory.calls.remove(0);
     assert_eq!(call.status, CallStatus::Ran);
@@ -92,14 +115,25 @@ async fn a_result_too_deep_to_store_does_not_make_the_call_a_failure() {
 async fn later_turns_see_earlier_ones_and_reused_ids_stay_apart() {
     let mut reply = Reply::call("double", json!({"n": 1}));
     reply.calls[0].id = "call_1".to_owned();
-    let model = Spy::new([reply.clone(), Reply::text("Two."), reply, Reply::text("Two again.")]);
+    let model = Spy::new([
+        reply.clone(),
+        Reply::text("Two."),
+        reply,
+        Reply::text("Two again."),
+    ]);
     let mut driver = drive(&Agent::new().tool(double()), &model);
     driver.send("First.").await.unwrap();
     driver.send("Second.").await.unwrap();
-    assert_eq!((model.seen().len(), &model.seen()[4]), (7, &Message::User("Second.".to_owned())));
+    assert_eq!(
+        (model.seen().len(), &model.seen()[4]),
+        (7, &Message::User("Second.".to_owned()))
+    );
     let calls = driver.record().await.unwrap().trajectory.calls;
     assert_eq!(
-        calls.iter().map(|call| (call.turn, call.step)).collect::<Vec<_>>(),
+        calls
+            .iter()
+            .map(|call| (call.turn, call.step))
+            .collect::<Vec<_>>(),
         [(0, 0), (1, 2)]
     );
 }
@@ -107,12 +141,18 @@ async fn later_turns_see_earlier_ones_and_reused_ids_stay_apart() {
 #[test]
 fn a_definition_that_cannot_work_is_refused_at_the_start() {
     for (agent, cause) in [
-        (Agent::new().tool(double()).tool(double()), "another tool has its name"),
+        (
+            Agent::new().tool(double()).tool(double()),
+            "another tool has its name",
+        ),
         (
             Agent::new().tool(double().effect(Effect::Transactional)),
             "acts outside the ledger's database",
         ),
-        (Agent::new().tool(double().allowed_decisions([])), "no decision"),
+        (
+            Agent::new().tool(double().allowed_decisions([])),
+            "no decision",
+        ),
     ] {
         assert!(agent.verify().unwrap_err().cause.contains(cause));
     }

@@ -29,25 +29,34 @@ impl Book {
         let fresh = |entry: &Entry| !entry.answered && entry.call.status != CallStatus::Rejected;
         let approved =
             |entry: &Entry| entry.call.name == name && entry.is_approved() && entry.has(&arguments);
-        let position = (self.entries.iter().position(|entry| fresh(entry) && approved(entry)))
-            .or_else(|| self.find(name, |entry| fresh(entry) && entry.has(&arguments)))
-            .or_else(|| {
-                self.find(name, |entry| {
-                    entry.ran_in.is_some_and(|ran| ran < life) && entry.has(&arguments)
-                })
+        let position = (self
+            .entries
+            .iter()
+            .position(|entry| fresh(entry) && approved(entry)))
+        .or_else(|| self.find(name, |entry| fresh(entry) && entry.has(&arguments)))
+        .or_else(|| {
+            self.find(name, |entry| {
+                entry.ran_in.is_some_and(|ran| ran < life) && entry.has(&arguments)
             })
-            .or_else(|| self.find(name, |entry| !entry.answered && entry.has(&arguments)))
-            .or_else(|| self.find(name, |entry| !entry.answered));
+        })
+        .or_else(|| self.find(name, |entry| !entry.answered && entry.has(&arguments)))
+        .or_else(|| self.find(name, |entry| !entry.answered));
         let approved_before = self.entries.iter().any(approved);
         let position = position.unwrap_or_else(|| self.add(name, arguments.clone(), None));
 
         let names = served(&self.agent).map(|tool| tool.spec().name.as_str());
-        let tool =
-            self.served(name).ok_or_else(|| (StatusCode::NOT_FOUND, no_such("tool", name, names)));
+        let tool = self
+            .served(name)
+            .ok_or_else(|| (StatusCode::NOT_FOUND, no_such("tool", name, names)));
         let checked = tool.and_then(|tool| {
-            let given = arguments.object().and_then(|given| tool.check(given).map(|()| given));
+            let given = arguments
+                .object()
+                .and_then(|given| tool.check(given).map(|()| given));
             let given = given.map_err(|why| (StatusCode::UNPROCESSABLE_ENTITY, why))?;
-            Ok((given.clone(), tool.policy().approval.gates(given, || approved_before)))
+            Ok((
+                given.clone(),
+                tool.policy().approval.gates(given, || approved_before),
+            ))
         });
         let entry = &mut self.entries[position];
         let (given, gated) = checked.inspect_err(|(_, why)| {
@@ -59,9 +68,10 @@ impl Book {
         })?;
         let wrong = match &entry.decision {
             Some(_) if entry.is_approved() && entry.has(&arguments) => None,
-            Some(_) if entry.is_approved() => {
-                Some(format!("though the approval was for {}", brief(&entry.call.arguments)))
-            }
+            Some(_) if entry.is_approved() => Some(format!(
+                "though the approval was for {}",
+                brief(&entry.call.arguments)
+            )),
             Some(_) => Some("after it was rejected".to_owned()),
             None if gated && approved_before => {
                 Some("again, on an approval that it had used".to_owned())
@@ -71,7 +81,10 @@ impl Book {
         };
         if let Some(wrong) = wrong {
             entry.answered = true;
-            let why = format!("the agent called {name} {} {wrong}, and was refused", brief(&given));
+            let why = format!(
+                "the agent called {name} {} {wrong}, and was refused",
+                brief(&given)
+            );
             self.breach("a gated call to run only as it was approved", why.clone());
             return Err((StatusCode::FORBIDDEN, why));
         }
@@ -86,10 +99,19 @@ impl Book {
         entry.call.effects = entry.call.effects.map(|effects| effects + 1);
     }
 
-    pub(crate) fn note_done(&mut self, position: usize, Done { status, result, effects }: Done) {
+    pub(crate) fn note_done(
+        &mut self,
+        position: usize,
+        Done {
+            status,
+            result,
+            effects,
+        }: Done,
+    ) {
         let name = &self.entries[position].call.name;
-        let acts_once =
-            self.served(name).is_some_and(|tool| tool.policy().effect == Effect::Idempotent);
+        let acts_once = self
+            .served(name)
+            .is_some_and(|tool| tool.policy().effect == Effect::Idempotent);
         let call = &mut self.entries[position].call;
         call.effects = call
             .effects
@@ -100,7 +122,9 @@ impl Book {
 
     /// A request had a key that was used before. If it is for a call of its own, that call never ran.
     pub(crate) fn note_repeat(&mut self, name: &str, arguments: &Arguments) {
-        if self.find(name, |entry| entry.answered && entry.has(arguments)).is_none()
+        if self
+            .find(name, |entry| entry.answered && entry.has(arguments))
+            .is_none()
             && let Some(position) = self.find(name, |entry| !entry.answered && entry.has(arguments))
         {
             self.entries[position].answered = true;

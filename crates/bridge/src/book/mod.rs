@@ -86,7 +86,16 @@ fn same(one: &Arguments, other: &Arguments) -> bool {
 impl Book {
     pub(crate) fn new(agent: Agent) -> Self {
         let (record, entries, replies, step, offered, findings, stderr) = Default::default();
-        Self { agent, record, entries, replies, step, offered, findings, stderr }
+        Self {
+            agent,
+            record,
+            entries,
+            replies,
+            step,
+            offered,
+            findings,
+            stderr,
+        }
     }
 
     pub(crate) fn breach(&mut self, expected: &'static str, happened: String) {
@@ -109,7 +118,11 @@ impl Book {
 
     pub(crate) fn findings(&self) -> Findings {
         let stderr = redact(String::from_utf8_lossy(&self.stderr).into_owned());
-        Findings { stderr, replies: self.replies.len(), ..self.findings.clone() }
+        Findings {
+            stderr,
+            replies: self.replies.len(),
+            ..self.findings.clone()
+        }
     }
 
     pub(crate) fn begin_turn(&mut self, input: &str) {
@@ -126,9 +139,15 @@ impl Book {
 
     pub(crate) fn set_state(&mut self, state: TurnState) {
         if state != TurnState::Parked {
-            self.entries.iter_mut().for_each(|entry| entry.call.hold = None);
+            self.entries
+                .iter_mut()
+                .for_each(|entry| entry.call.hold = None);
         }
-        self.record.turns.last_mut().into_iter().for_each(|turn| turn.state = state.clone());
+        self.record
+            .turns
+            .last_mut()
+            .into_iter()
+            .for_each(|turn| turn.state = state.clone());
     }
 
     fn turn_index(&self) -> usize {
@@ -164,7 +183,9 @@ impl Book {
         let current = |call: &Call| {
             (call.turn, call.step) == (self.turn_index(), self.step) && call.name == tool
         };
-        self.entries.iter().position(|entry| current(&entry.call) && fits(entry))
+        self.entries
+            .iter()
+            .position(|entry| current(&entry.call) && fits(entry))
     }
 
     pub(crate) fn record(&self) -> Record {
@@ -178,9 +199,16 @@ impl Book {
         record.trajectory.usage =
             Usage::sum(replies.map(|reply| reply.usage)).filter(|_| !self.replies.is_empty());
         let served = self.agent.tools().iter().map(|tool| &tool.spec().name);
-        let known =
-            served.chain(&self.offered).chain(self.entries.iter().map(|entry| &entry.call.name));
-        record.tools = Some(known.cloned().collect::<BTreeSet<_>>().into_iter().collect());
+        let known = served
+            .chain(&self.offered)
+            .chain(self.entries.iter().map(|entry| &entry.call.name));
+        record.tools = Some(
+            known
+                .cloned()
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
+        );
         record
     }
 }

@@ -17,11 +17,17 @@ impl Book {
     ) -> Option<Choice> {
         let (arguments, turn) = (Arguments::from(arguments.clone()), self.turn_index());
         let entry = self.entries.iter_mut().find(|entry| {
-            let asked = [Some(&entry.call.arguments), entry.call.requested_arguments.as_ref()];
+            let asked = [
+                Some(&entry.call.arguments),
+                entry.call.requested_arguments.as_ref(),
+            ];
             (entry.call.turn, entry.call.name.as_str()) == (turn, name)
                 && entry.decision.is_some()
                 && entry.paused_in.is_some_and(|paused| paused < life)
-                && asked.into_iter().flatten().any(|asked| same(asked, &arguments))
+                && asked
+                    .into_iter()
+                    .flatten()
+                    .any(|asked| same(asked, &arguments))
         })?;
         entry.paused_in = Some(life);
         entry.decision.clone()
@@ -53,7 +59,9 @@ impl Book {
             });
             let schema = tool.and_then(|tool| tool.schema().cloned());
             (
-                Hold::Review { allowed: allowed.clone() },
+                Hold::Review {
+                    allowed: allowed.clone(),
+                },
                 Outcome::Review(vec![Review {
                     call,
                     tool: name.to_owned(),

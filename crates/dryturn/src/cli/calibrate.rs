@@ -32,7 +32,12 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE", requires = "on")]
     verdicts: Option<PathBuf>,
     /// The columns on which the two files are joined
-    #[arg(long, value_name = "COLUMN,…", value_delimiter = ',', requires = "verdicts")]
+    #[arg(
+        long,
+        value_name = "COLUMN,…",
+        value_delimiter = ',',
+        requires = "verdicts"
+    )]
     on: Vec<String>,
     /// The column of verdicts that were already made [default: `verdict`; with --verdicts, as --label]
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["judge", "rubric"])]
@@ -63,7 +68,12 @@ fn text(row: &Row, column: &str) -> Option<String> {
 }
 
 fn passes(row: &Row, column: &str) -> Option<bool> {
-    match text(row, column)?.trim().trim_end_matches('.').to_lowercase().as_str() {
+    match text(row, column)?
+        .trim()
+        .trim_end_matches('.')
+        .to_lowercase()
+        .as_str()
+    {
         "yes" | "pass" | "passed" | "true" | "1" | "1.0" => Some(true),
         "no" | "fail" | "failed" | "false" | "0" | "0.0" => Some(false),
         _ => None,
@@ -99,16 +109,33 @@ type Judged = (Vec<Row>, Vec<Option<bool>>);
 impl Args {
     /// Rows with the same key pair off in order.
     fn joined(&self, file: &Path) -> anyhow::Result<Judged> {
-        let with_keys =
-            |column| self.on.iter().map(String::as_str).chain([column]).collect::<Vec<_>>();
-        let key = |row: &Row| self.on.iter().map(|column| text(row, column)).collect::<Vec<_>>();
-        let (column, mut made) =
-            (self.verdict.as_ref().unwrap_or(&self.label), HashMap::<_, VecDeque<_>>::new());
-        read_rows(file, &with_keys(column))?
-            .iter()
-            .for_each(|row| made.entry(key(row)).or_default().push_back(passes(row, column)));
+        let with_keys = |column| {
+            self.on
+                .iter()
+                .map(String::as_str)
+                .chain([column])
+                .collect::<Vec<_>>()
+        };
+        let key = |row: &Row| {
+            self.on
+                .iter()
+                .map(|column| text(row, column))
+                .collect::<Vec<_>>()
+        };
+        let (column, mut made) = (
+            self.verdict.as_ref().unwrap_or(&self.label),
+            HashMap::<_, VecDeque<_>>::new(),
+        );
+        read_rows(file, &with_keys(column))?.iter().for_each(|row| {
+            made.entry(key(row))
+                .or_default()
+                .push_back(passes(row, column))
+        });
         let rows = read_rows(&self.labels, &with_keys(&self.label))?;
-        let verdicts = rows.iter().map(|row| made.get_mut(&key(row))?.pop_front()?).collect();
+        let verdicts = rows
+            .iter()
+            .map(|row| made.get_mut(&key(row))?.pop_front()?)
+            .collect();
         Ok((rows, verdicts))
     }
 
@@ -121,9 +148,10 @@ impl Args {
         );
         let one = |row: &Row| {
             let sources = match row.get(&column_key(&self.context)) {
-                Some(Value::Array(sources)) => {
-                    sources.iter().map(|source| json_text(source).into_owned()).collect()
-                }
+                Some(Value::Array(sources)) => sources
+                    .iter()
+                    .map(|source| json_text(source).into_owned())
+                    .collect(),
                 _ => Vec::from_iter(text(row, &self.context)),
             };
             let case = scenario("row")
@@ -142,7 +170,11 @@ impl Args {
         })?;
         let (mut verdicts, mut trouble) = (Vec::new(), None);
         block_on(plan.run(
-            Options { keep_failures: false, strict: false, ..self.spending.options() },
+            Options {
+                keep_failures: false,
+                strict: false,
+                ..self.spending.options()
+            },
             interrupted(),
             |result| {
                 let verdict = [(Status::Passed, true), (Status::Failed, false)]
@@ -181,10 +213,17 @@ fn print(counts: &Calibration, as_json: bool) -> std::io::Result<()> {
     if as_json {
         let mut all = json!(counts);
         all["compared"] = counts.compared().into();
-        figures.iter().for_each(|(name, figure)| all[name] = json!(figure));
+        figures
+            .iter()
+            .for_each(|(name, figure)| all[name] = json!(figure));
         return writeln!(out, "{all:#}");
     }
-    writeln!(out, "{} rows compared, {} left out", counts.compared(), counts.left_out)?;
+    writeln!(
+        out,
+        "{} rows compared, {} left out",
+        counts.compared(),
+        counts.left_out
+    )?;
     figures.iter().try_for_each(|(name, figure)| {
         let shown =
             |Estimate { value, low, high }| format!("{value:.3} (95%: {low:.3} to {high:.3})");

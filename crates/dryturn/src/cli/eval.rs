@@ -44,7 +44,12 @@ pub(super) struct Args {
     #[arg(long, group = "crash", value_name = "N[,N]", value_delimiter = ',')]
     crash_point: Vec<usize>,
     /// Run on this Postgres server, each run in a schema of its own
-    #[arg(long, value_name = "URL", env = "DRYTURN_LEDGER", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "DRYTURN_LEDGER",
+        hide_env_values = true
+    )]
     ledger: Option<String>,
     /// Write what real models and judges say to DIR
     #[arg(long, value_name = "DIR", conflicts_with = "offline")]
@@ -103,19 +108,30 @@ impl Spending {
 }
 
 pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
-    let filter = Filter { tags: args.tags.clone(), names: args.names.clone() };
-    let plan = Plan::load(&cli.suites, &args.paths)?.select(&filter).map_err(anyhow::Error::msg)?;
+    let filter = Filter {
+        tags: args.tags.clone(),
+        names: args.names.clone(),
+    };
+    let plan = Plan::load(&cli.suites, &args.paths)?
+        .select(&filter)
+        .map_err(anyhow::Error::msg)?;
     let plan = args.iterations.into_iter().fold(plan, Plan::iterations);
     let crashes = [
         (args.crash_sweep, Crash::Sweep),
         (args.crash_twice, Crash::SweepTwice),
-        (!args.crash_point.is_empty(), Crash::Points(args.crash_point.clone())),
+        (
+            !args.crash_point.is_empty(),
+            Crash::Points(args.crash_point.clone()),
+        ),
     ];
     let plan = crashes
         .into_iter()
         .filter(|(asked, _)| *asked)
         .fold(plan, |plan, (_, crash)| plan.crash(crash));
-    let scope = Scope { plan: Some(plan.fingerprint()), shard: args.shard };
+    let scope = Scope {
+        plan: Some(plan.fingerprint()),
+        shard: args.shard,
+    };
     let plan = args.shard.into_iter().fold(plan, Plan::shard);
     if args.list {
         let mut out = stdout();
@@ -133,7 +149,11 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
             .with_context(|| format!("recordings cannot be written to {}", dir.display()))?;
     }
     if let Some(dir) = &args.replay {
-        anyhow::ensure!(dir.is_dir(), "{} is not a folder of recordings", dir.display());
+        anyhow::ensure!(
+            dir.is_dir(),
+            "{} is not a folder of recordings",
+            dir.display()
+        );
     }
     let mut reports = Reports::open(cli, &args.reports, &scope)?;
     let (progress, usual) = (Progress::new(plan.most_runs()), args.spending.options());
@@ -155,9 +175,9 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     if options.ledger.is_some() {
         block_on(options.verify())??;
     }
-    let summary = block_on(
-        plan.run(options, interrupted(), |result| progress.suspend(|| reports.scenario(&result))),
-    )?;
+    let summary = block_on(plan.run(options, interrupted(), |result| {
+        progress.suspend(|| reports.scenario(&result))
+    }))?;
     drop(progress);
     reports.finish(&summary)
 }
@@ -165,7 +185,11 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
 impl Args {
     /// Each selection has a journal of its own, so that shards and reruns of one scenario leave the others' alone.
     fn journal(&self, scope: &Scope) -> anyhow::Result<Journal> {
-        let paths: Vec<_> = self.paths.iter().map(|path| path.canonicalize().ok()).collect();
+        let paths: Vec<_> = self
+            .paths
+            .iter()
+            .map(|path| path.canonicalize().ok())
+            .collect();
         let selection = dryturn_eval::digest(&format!(
             "{paths:?} {:?} {:?} {:?}",
             self.tags, self.names, self.shard
@@ -193,7 +217,10 @@ impl Args {
 pub(super) async fn interrupted() {
     #[cfg(unix)]
     let terminated = async {
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+            .ok()?
+            .recv()
+            .await
     };
     #[cfg(not(unix))]
     let terminated = async { None };

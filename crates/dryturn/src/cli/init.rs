@@ -39,9 +39,15 @@ impl Template {
     /// The steps of its CI job that install dryturn, and the command that runs it.
     fn commands(self) -> (&'static str, &'static str) {
         match self {
-            Self::Yaml => ("      - run: cargo install --locked dryturn@VERSION\n", "dryturn eval"),
+            Self::Yaml => (
+                "      - run: cargo install --locked dryturn@VERSION\n",
+                "dryturn eval",
+            ),
             Self::Rust => ("", "cargo xtask eval"),
-            Self::Python => ("      - run: pipx install dryturn==VERSION\n", "dryturn eval"),
+            Self::Python => (
+                "      - run: pipx install dryturn==VERSION\n",
+                "dryturn eval",
+            ),
         }
     }
 
@@ -50,8 +56,10 @@ impl Template {
         let workflow = template!("workflow.yml")
             .replace("      # INSTALL\n", install)
             .replace("dryturn eval", eval);
-        let (tools, agent) =
-            (template!("dryturn.yaml"), "agent: {run: [python3, agent.py], protocol: jsonl}\n");
+        let (tools, agent) = (
+            template!("dryturn.yaml"),
+            "agent: {run: [python3, agent.py], protocol: jsonl}\n",
+        );
         let own = match self {
             Self::Yaml => vec![("dryturn.yaml", tools.to_owned())],
             Self::Python => vec![
@@ -60,7 +68,10 @@ impl Template {
             ],
             Self::Rust => [
                 ("Cargo.toml", template!("rust/workspace.toml")),
-                (".cargo/config.toml", "[alias]\nxtask = \"run --quiet --package xtask --\"\n"),
+                (
+                    ".cargo/config.toml",
+                    "[alias]\nxtask = \"run --quiet --package xtask --\"\n",
+                ),
                 ("src/lib.rs", template!("rust/lib.rs")),
                 ("xtask/Cargo.toml", template!("rust/xtask.toml")),
                 ("xtask/src/main.rs", template!("rust/main.rs")),
@@ -69,10 +80,19 @@ impl Template {
             .into(),
         };
         let shared = [
-            ("evals/refunds.eval.yaml", template!("refunds.yaml").to_owned()),
-            ("evals/scenario.schema.json", format!("{:#}\n", dryturn_eval::scenario_schema())),
+            (
+                "evals/refunds.eval.yaml",
+                template!("refunds.yaml").to_owned(),
+            ),
+            (
+                "evals/scenario.schema.json",
+                format!("{:#}\n", dryturn_eval::scenario_schema()),
+            ),
             (".github/workflows/dryturn.yml", workflow),
-            (".gitignore", "/target/\n.dryturn/\n/dryturn-report.html\n".to_owned()),
+            (
+                ".gitignore",
+                "/target/\n.dryturn/\n/dryturn-report.html\n".to_owned(),
+            ),
         ];
         own.into_iter()
             .chain(shared)
@@ -85,8 +105,10 @@ pub(super) fn run(Args { dir, template }: &Args) -> anyhow::Result<Verdict> {
     let mut out = stdout();
     for (name, text) in template.files() {
         let path = dir.join(name);
-        let (folder, shown) =
-            (path.with_file_name(""), path.strip_prefix(".").unwrap_or(&path).display());
+        let (folder, shown) = (
+            path.with_file_name(""),
+            path.strip_prefix(".").unwrap_or(&path).display(),
+        );
         std::fs::create_dir_all(&folder)
             .with_context(|| format!("{} cannot be made", folder.display()))?;
         match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()))
@@ -102,6 +124,11 @@ pub(super) fn run(Args { dir, template }: &Args) -> anyhow::Result<Verdict> {
         here if here == "." => String::new(),
         there => format!("cd {there} && "),
     };
-    writeln!(out, "\nNext, run the gate:\n\n    {}{}", Inert(enter), template.commands().1)?;
+    writeln!(
+        out,
+        "\nNext, run the gate:\n\n    {}{}",
+        Inert(enter),
+        template.commands().1
+    )?;
     Ok(Verdict::Green)
 }

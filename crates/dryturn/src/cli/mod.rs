@@ -75,7 +75,10 @@ enum Verdict {
 impl Cli {
     /// A command that people start by typing `program`, such as `cargo xtask`.
     pub fn new(program: impl Into<String>) -> Self {
-        Self { program: program.into(), suites: Vec::new() }
+        Self {
+            program: program.into(),
+            suites: Vec::new(),
+        }
     }
 
     /// Adds a suite.
@@ -150,13 +153,21 @@ fn complain(error: &anyhow::Error) {
         Some(LoadErrors(errors)) => {
             let more = errors.get(SHOWN_ERRORS..).filter(|rest| !rest.is_empty());
             let more = more.map(|rest| format!("and {} more", rest.len()));
-            errors.iter().take(SHOWN_ERRORS).map(ToString::to_string).chain(more).collect()
+            errors
+                .iter()
+                .take(SHOWN_ERRORS)
+                .map(ToString::to_string)
+                .chain(more)
+                .collect()
         }
         None => vec![format!("{error:#}")],
     };
     let style = clap::builder::styling::AnsiColor::Red.on_default().bold();
     for message in messages {
-        let lines: Vec<_> = message.lines().map(|line| Inert(line).to_string()).collect();
+        let lines: Vec<_> = message
+            .lines()
+            .map(|line| Inert(line).to_string())
+            .collect();
         anstream::eprintln!("{style}error{style:#}: {}", lines.join("\n       "));
     }
 }

@@ -17,7 +17,11 @@ impl Progress {
         let rate = Arc::<Mutex<Rate>>::default();
         let shown = rate.clone();
         let write_rate = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
-            _ = write!(out, "{}", shown.lock().unwrap_or_else(PoisonError::into_inner))
+            _ = write!(
+                out,
+                "{}",
+                shown.lock().unwrap_or_else(PoisonError::into_inner)
+            )
         };
         let style =
             ProgressStyle::with_template("{bar:24} {pos}/{len} runs, passed {rate}, {elapsed}")
@@ -39,7 +43,11 @@ impl Progress {
             drop(so_far);
             bar.inc(1);
         };
-        if self.bar.is_hidden() { None } else { Some(Arc::new(count)) }
+        if self.bar.is_hidden() {
+            None
+        } else {
+            Some(Arc::new(count))
+        }
     }
 
     /// Lets `print` write to the terminal without tearing the bar.

@@ -45,11 +45,16 @@ impl std::str::FromStr for Request {
             .split_once('=')
             .filter(|(_, path)| !path.is_empty())
             .ok_or("expected KIND=FILE, such as json=report.json")?;
-        let kinds: Vec<_> =
-            Kind::value_variants().iter().filter_map(Kind::to_possible_value).collect();
+        let kinds: Vec<_> = Kind::value_variants()
+            .iter()
+            .filter_map(Kind::to_possible_value)
+            .collect();
         let kind = Kind::from_str(kind, true)
             .map_err(|_| no_such("report", kind, kinds.iter().map(|kind| kind.get_name())))?;
-        Ok(Self { kind, path: path.into() })
+        Ok(Self {
+            kind,
+            path: path.into(),
+        })
     }
 }
 
@@ -101,7 +106,12 @@ impl Reports {
                 Kind::Markdown => Box::new(Markdown::new(out)),
                 Kind::Github => Box::new(Github(out)),
             };
-            reports.push(Report { reporter, path: path.clone(), draft, written: Ok(()) });
+            reports.push(Report {
+                reporter,
+                path: path.clone(),
+                draft,
+                written: Ok(()),
+            });
         }
         Ok(Self(reports))
     }
@@ -113,42 +123,67 @@ impl Reports {
     }
 
     pub(super) fn finish(self, summary: &Summary) -> anyhow::Result<Verdict> {
-        let finish = |Report { mut reporter, path, draft, written }| {
+        let finish = |Report {
+                          mut reporter,
+                          path,
+                          draft,
+                          written,
+                      }| {
             let whole = written.and_then(|()| reporter.finish(summary));
             let placed = whole
                 .and_then(|()| draft.map_or(Ok(()), |draft: TempPath| Ok(draft.persist(&path)?)));
             placed.with_context(|| format!("the report to {} could not be written", path.display()))
         };
         self.0.into_iter().map(finish).fold(Ok(()), Result::and)?;
-        Ok(if summary.blocks() { Verdict::Red } else { Verdict::Green })
+        Ok(if summary.blocks() {
+            Verdict::Red
+        } else {
+            Verdict::Green
+        })
     }
 }
 
 /// The command that runs just this scenario again.
 fn repeat(program: &str, result: &ScenarioResult) -> String {
     let file = result.place.scenario_file();
-    let crashed =
-        result.runs.iter().filter(|run| run.status.blocks()).find_map(|run| run.sweep.as_ref());
-    let points = crashed
-        .map(|sweep| sweep.points.iter().map(usize::to_string).collect::<Vec<_>>().join(","));
+    let crashed = result
+        .runs
+        .iter()
+        .filter(|run| run.status.blocks())
+        .find_map(|run| run.sweep.as_ref());
+    let points = crashed.map(|sweep| {
+        sweep
+            .points
+            .iter()
+            .map(usize::to_string)
+            .collect::<Vec<_>>()
+            .join(",")
+    });
     let words = file
         .into_iter()
         .chain(["--name", &result.name])
         .chain(points.iter().flat_map(|points| ["--crash-point", points]));
     format!(
         "{program} eval {}",
-        shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+        shlex::Quoter::new()
+            .allow_nul(true)
+            .join(words)
+            .unwrap_or_default()
     )
 }
 
 fn create(path: &Path) -> std::io::Result<(File, Option<TempPath>)> {
     // A device, a pipe or a link is written through, since a rename would replace it.
-    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+    if path
+        .symlink_metadata()
+        .is_ok_and(|existing| !existing.is_file())
+    {
         return Ok((File::create(path)?, None));
     }
     let folder = std::path::absolute(path)?.with_file_name("");
     std::fs::create_dir_all(&folder)?;
-    let (file, draft) =
-        tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?.into_parts();
+    let (file, draft) = tempfile::Builder::new()
+        .make_in(folder, |draft| File::create_new(draft))?
+        .into_parts();
     Ok((file, Some(draft)))
 }

@@ -22,7 +22,9 @@ pub(super) struct Args {
 pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
     let mut out = stdout();
     if !path.is_dir() {
-        return show_ledger(&mut out, &path, true).await.map(|_| Verdict::Green);
+        return show_ledger(&mut out, &path, true)
+            .await
+            .map(|_| Verdict::Green);
     }
     let ledger = path.join(KeptRun::LEDGER_FILE);
     let kept = KeptRun::read(&path)?;
@@ -34,7 +36,12 @@ pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
     );
     // The ledger of an outside agent has only its tools' side of the run.
     let is_outside = kept.as_ref().is_some_and(|kept| {
-        kept.run.record.trajectory.calls.iter().any(|call| call.seen.is_some())
+        kept.run
+            .record
+            .trajectory
+            .calls
+            .iter()
+            .any(|call| call.seen.is_some())
     });
     let shown = if ledger.exists() && !is_outside {
         show_ledger(&mut out, &ledger, false).await?
@@ -47,7 +54,9 @@ pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
             write_timeline(&mut out, &run.record)?;
         }
         writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
-        run.crash_point.iter().try_for_each(|point| writeln!(out, "killed {}", Inert(point)))?;
+        run.crash_point
+            .iter()
+            .try_for_each(|point| writeln!(out, "killed {}", Inert(point)))?;
         write_failures(&mut out, &run.failures)?;
     }
     Ok(Verdict::Green)
@@ -56,8 +65,9 @@ pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
 /// Shows every conversation, and says how many there were.
 async fn show_ledger(out: &mut impl Write, path: &Path, with_ids: bool) -> anyhow::Result<usize> {
     let store = Arc::new(SqliteStore::open_read_only(path).await?);
-    let (ledger, unreadable) =
-        (Ledger::new(store.clone()), || format!("{} cannot be read", path.display()));
+    let (ledger, unreadable) = (Ledger::new(store.clone()), || {
+        format!("{} cannot be read", path.display())
+    });
     let ids = store.conversations().await.with_context(unreadable)?;
     for id in &ids {
         if with_ids || ids.len() > 1 {
@@ -65,7 +75,11 @@ async fn show_ledger(out: &mut impl Write, path: &Path, with_ids: bool) -> anyho
         }
         write_timeline(
             out,
-            &ledger.conversation(id.as_str()).record().await.with_context(unreadable)?,
+            &ledger
+                .conversation(id.as_str())
+                .record()
+                .await
+                .with_context(unreadable)?,
         )?;
     }
     Ok(ids.len())

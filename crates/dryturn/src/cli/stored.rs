@@ -35,10 +35,16 @@ fn read(path: &Path) -> anyhow::Result<Stored> {
 }
 
 pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
-    let parts = args.files.iter().map(|file| read(file)).collect::<Result<_, _>>()?;
+    let parts = args
+        .files
+        .iter()
+        .map(|file| read(file))
+        .collect::<Result<_, _>>()?;
     let whole = Stored::merge(parts).map_err(anyhow::Error::msg)?;
-    let (mut reports, mut summary) =
-        (Reports::open(cli, &args.reports, &whole.scope)?, Summary::default());
+    let (mut reports, mut summary) = (
+        Reports::open(cli, &args.reports, &whole.scope)?,
+        Summary::default(),
+    );
     for scenario in whole.results() {
         let scenario = scenario.map_err(anyhow::Error::msg)?;
         summary.add(scenario.status);
@@ -50,5 +56,9 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
 pub(super) fn compare(args: &CompareArgs) -> anyhow::Result<Verdict> {
     let change = write_comparison(&mut stdout(), &read(&args.base)?, &read(&args.new)?)?;
     let change = change.context("the two reports have no scenario with runs in common")?;
-    Ok(if change == Trend::Worse { Verdict::Red } else { Verdict::Green })
+    Ok(if change == Trend::Worse {
+        Verdict::Red
+    } else {
+        Verdict::Green
+    })
 }

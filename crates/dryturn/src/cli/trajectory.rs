@@ -79,18 +79,24 @@ pub(super) fn compare(args: &MatchArgs) -> anyhow::Result<Verdict> {
             let expected = read_expected(&args.expected, args.calls_seen.unwrap_or_default());
             (actual.join(), expected)
         });
-        (actual.map_err(|_| anyhow!("{} could not be read", args.actual.display()))??, expected?)
+        (
+            actual.map_err(|_| anyhow!("{} could not be read", args.actual.display()))??,
+            expected?,
+        )
     };
     let rules = args.over(expected.current_rules().clone());
     let (expected, mut out) = (expected.rules(rules), stdout());
     let (report, verdict) = match expected.compare(&actual) {
-        Ok(None) => {
-            (format!("the calls match ({})", expected.current_rules().mode), Verdict::Green)
-        }
+        Ok(None) => (
+            format!("the calls match ({})", expected.current_rules().mode),
+            Verdict::Green,
+        ),
         Ok(Some(mismatch)) => (mismatch.to_string(), Verdict::Red),
         Err(undecidable) => (format!("error: {undecidable}"), Verdict::Red),
     };
-    report.lines().try_for_each(|line| writeln!(out, "{}", Inert(line)))?;
+    report
+        .lines()
+        .try_for_each(|line| writeln!(out, "{}", Inert(line)))?;
     // Freeing every call one by one would take as long as matching them did.
     std::mem::forget((actual, expected));
     Ok(verdict)

@@ -9,20 +9,31 @@ fn a_failure_says_what_where_and_how_to_repeat_it() {
     let project = Project::desk();
     let ran = project.run("eval").ends(1, "");
     insta::assert_snapshot!(ran.stdout);
-    let repeat =
-        ran.stdout.lines().find_map(|line| line.split_once("repeat    dryturn ")).unwrap().1;
+    let repeat = ran
+        .stdout
+        .lines()
+        .find_map(|line| line.split_once("repeat    dryturn "))
+        .unwrap()
+        .1;
     project.run(repeat).ends(1, "0 passed, 1 failed");
 }
 
 #[test]
 fn filters_pick_scenarios_and_one_that_picks_none_cannot_pass() {
     let project = Project::desk();
-    assert_eq!(project.run("eval --list").stdout, "paid\npaid, but it's wrong\n");
+    assert_eq!(
+        project.run("eval --list").stdout,
+        "paid\npaid, but it's wrong\n"
+    );
     project.run("eval --tag good").ends(0, "1 passed");
     project.run("eval --name paid").ends(0, "1 passed");
     project.run("eval --name pai").ends(1, "1 passed, 1 failed");
-    project.run("eval --tag good --tag god").ends(2, "did you mean `good`?");
-    project.run("eval --tag good --name wrong").ends(2, "no scenario is selected");
+    project
+        .run("eval --tag good --tag god")
+        .ends(2, "did you mean `good`?");
+    project
+        .run("eval --tag good --name wrong")
+        .ends(2, "no scenario is selected");
 }
 
 #[test]
@@ -34,10 +45,15 @@ fn what_cannot_start_exits_2_and_leaves_an_old_report_alone() {
     ]);
     project
         .run("eval bad.eval.yaml --report json=old.json")
-        .ends(2, "bad.eval.yaml:1:1: unknown key `scenario`; did you mean `scenarios`?");
+        .ends(
+            2,
+            "bad.eval.yaml:1:1: unknown key `scenario`; did you mean `scenarios`?",
+        );
     project.run("eval").ends(2, "evals: No such file");
     project.run("eval empty").ends(2, "no `*.eval.yaml`");
-    project.run("eval --report jsn=a").ends(2, "did you mean `json`?");
+    project
+        .run("eval --report jsn=a")
+        .ends(2, "did you mean `json`?");
     project.run("eval --concurrency 0").ends(2, "--concurrency");
     assert_eq!(project.read("old.json"), "old");
 }
@@ -45,9 +61,14 @@ fn what_cannot_start_exits_2_and_leaves_an_old_report_alone() {
 #[test]
 fn the_json_report_is_written_on_failure_too() {
     let project = Project::desk();
-    project.run("eval --report json=out/report.json").ends(1, "");
+    project
+        .run("eval --report json=out/report.json")
+        .ends(1, "");
     let report = project.json("out/report.json");
-    assert_eq!((&report["version"], &report["pass_hat_k"]), (&json!(1), &json!({"1": 0.5})));
+    assert_eq!(
+        (&report["version"], &report["pass_hat_k"]),
+        (&json!(1), &json!({"1": 0.5}))
+    );
     assert_eq!(
         report["summary"],
         json!({"passed": 1, "failed": 1, "errored": 0, "undecided": 0, "skipped": 0})
@@ -61,8 +82,10 @@ fn the_json_report_is_written_on_failure_too() {
 
 #[test]
 fn a_passing_run_leaves_nothing_behind_and_eval_dir_is_obeyed() {
-    let project =
-        Project::with(&[("dryturn.yaml", "eval_dir: gate"), ("gate/desk.eval.yaml", DESK)]);
+    let project = Project::with(&[
+        ("dryturn.yaml", "eval_dir: gate"),
+        ("gate/desk.eval.yaml", DESK),
+    ]);
     project.run("eval --tag good").ends(0, "1 passed");
     assert!(!project.path(".dryturn").exists());
 }
@@ -72,7 +95,11 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
     let project = Project::desk();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let ran = Ran::of(project.command("eval --report json=r.json").stdout(Stdio::from(writer)));
+    let ran = Ran::of(
+        project
+            .command("eval --report json=r.json")
+            .stdout(Stdio::from(writer)),
+    );
     assert_eq!((ran.code, ran.stderr.as_str()), (1, ""));
     assert_eq!(project.json("r.json")["summary"]["failed"], 1);
 }
@@ -83,7 +110,9 @@ fn an_interrupt_still_writes_the_report() {
     let file = "tools: {t: {run: [sh, -c, 'kill -INT $PPID; sleep 60']}}
 scenarios: [{name: s, input: Go., script: [call: t], expect: [turn_completed]}]";
     let project = Project::with(&[("evals/a.eval.yaml", file)]);
-    project.run("eval --report json=r.json").ends(1, "interrupted");
+    project
+        .run("eval --report json=r.json")
+        .ends(1, "interrupted");
     assert_eq!(project.json("r.json")["summary"]["undecided"], 1);
 }
 
@@ -97,7 +126,15 @@ scenarios: [{name: s, fixture: shop, input: Go., script: [call: issue_refund], e
     let ran = project.run("eval --crash-sweep").ends(1, "");
     insta::assert_snapshot!(ran.stdout);
     project
-        .run(ran.stdout.lines().find_map(|line| line.split_once("repeat    dryturn ")).unwrap().1)
+        .run(
+            ran.stdout
+                .lines()
+                .find_map(|line| line.split_once("repeat    dryturn "))
+                .unwrap()
+                .1,
+        )
         .ends(1, "0 of 1 crashes");
-    project.run("eval --crash-point 99").ends(1, "did not crash as planned");
+    project
+        .run("eval --crash-point 99")
+        .ends(1, "did not crash as planned");
 }

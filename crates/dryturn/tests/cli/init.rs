@@ -21,8 +21,12 @@ fn a_new_project_passes_and_nothing_is_written_over() {
         "my desk/dryturn.yaml",
         &project.read("my desk/dryturn.yaml").replace("2500", "5000"),
     );
-    project.run("eval 'my desk'").ends(1, "issue_refund to be parked");
-    project.run("init 'my desk/.gitignore'").ends(2, "cannot be made");
+    project
+        .run("eval 'my desk'")
+        .ends(1, "issue_refund to be parked");
+    project
+        .run("init 'my desk/.gitignore'")
+        .ends(2, "cannot be made");
 }
 
 #[test]
@@ -39,13 +43,24 @@ fn the_schemas_take_real_files_and_refuse_typos() {
     let check = |verb: &str, yaml: &str| {
         let json: serde_json::Value =
             serde_json::from_str(&Project::with(&[]).run(verb).stdout).unwrap();
-        Schema::try_from(json).unwrap().check(&serde_saphyr::from_str(yaml).unwrap())
+        Schema::try_from(json)
+            .unwrap()
+            .check(&serde_saphyr::from_str(yaml).unwrap())
     };
     let read = |file: &str| std::fs::read_to_string(checkout().join(file)).unwrap();
-    for file in ["crates/dryturn/templates/refunds.yaml", "examples/outside/agents.eval.yaml"] {
+    for file in [
+        "crates/dryturn/templates/refunds.yaml",
+        "examples/outside/agents.eval.yaml",
+    ] {
         assert_eq!(check("schema", &read(file)), Ok(()), "{file}");
     }
-    assert_eq!(check("schema --config", &read("crates/dryturn/templates/dryturn.yaml")), Ok(()));
+    assert_eq!(
+        check(
+            "schema --config",
+            &read("crates/dryturn/templates/dryturn.yaml")
+        ),
+        Ok(())
+    );
     let with = |keys: &str| check("schema", &format!("scenarios: [{{name: 7, {keys}}}]"));
     assert_eq!(
         with(
@@ -66,13 +81,24 @@ fn the_schemas_take_real_files_and_refuse_typos() {
 
 #[test]
 fn the_scenarios_in_the_manual_pass() {
-    let pages = checkout().join("docs").read_dir().unwrap().map(|page| page.unwrap().path());
+    let pages = checkout()
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|page| page.unwrap().path());
     let pages = pages
         .filter(|page| page.extension().is_some_and(|kind| kind == "md"))
         .chain([checkout().join("README.md")]);
-    let text: String = pages.map(|page| std::fs::read_to_string(page).unwrap()).collect();
-    let blocks = text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
-    let whole: Vec<_> = blocks.filter(|block| block.contains("scenarios:")).collect();
+    let text: String = pages
+        .map(|page| std::fs::read_to_string(page).unwrap())
+        .collect();
+    let blocks = text
+        .split("```yaml\n")
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next());
+    let whole: Vec<_> = blocks
+        .filter(|block| block.contains("scenarios:"))
+        .collect();
     let log = r#"[{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "lookup_order", "arguments": "{}"}}]}]"#;
     assert!(!whole.is_empty());
     for block in whole {
@@ -84,5 +110,7 @@ fn the_scenarios_in_the_manual_pass() {
 
 #[test]
 fn completions_know_the_flags() {
-    Project::with(&[]).run("completions bash").ends(0, "--crash-sweep");
+    Project::with(&[])
+        .run("completions bash")
+        .ends(0, "--crash-sweep");
 }

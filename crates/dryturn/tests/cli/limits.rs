@@ -24,7 +24,10 @@ const CALLS: &str = "script: [call: t, text: Hi.], expect: [tool_called: t]";
 #[test]
 fn the_size_of_a_file() {
     let project = Project::with(&[("log.json", r#"[{"name": "t"}]"#)]);
-    std::fs::File::create(project.path("vast")).unwrap().set_len(2 << 30).unwrap();
+    std::fs::File::create(project.path("vast"))
+        .unwrap()
+        .set_len(2 << 30)
+        .unwrap();
     for (command, mib) in [
         ("eval vast", 64),
         ("eval /dev/zero", 64),
@@ -32,7 +35,9 @@ fn the_size_of_a_file() {
         ("match log.json vast", 1024),
         ("report vast", 1024),
     ] {
-        project.run_capped(command).ends(2, &format!("over the limit of {mib} MiB"));
+        project
+            .run_capped(command)
+            .ends(2, &format!("over the limit of {mib} MiB"));
     }
 }
 
@@ -58,13 +63,25 @@ fn nesting() {
         eval("", &format!("metadata: {}, {SAYS_HI}", deep(levels))).ends(2, "64 levels of nesting");
     }
     dataset("a.json", &format!(r#"[{{"input": {}}}]"#, deep(1_000_000))).ends(2, "recursion limit");
-    let call = format!(r#"[{{"name": "t", "arguments": {{"a": {}}}}}]"#, deep(1_000_000));
+    let call = format!(
+        r#"[{{"name": "t", "arguments": {{"a": {}}}}}]"#,
+        deep(1_000_000)
+    );
     let log = format!(r#"[{{"role": "assistant", "tool_calls": {call}}}]"#);
-    let project =
-        Project::with(&[("deep.json", &deep(1_000_000)), ("call.json", &call), ("log.json", &log)]);
-    project.run_capped("trajectory deep.json").ends(2, "nest too deeply");
-    project.run_capped("trajectory log.json").ends(0, r#""status": "invalid""#);
-    project.run_capped("match log.json call.json").ends(2, "recursion limit");
+    let project = Project::with(&[
+        ("deep.json", &deep(1_000_000)),
+        ("call.json", &call),
+        ("log.json", &log),
+    ]);
+    project
+        .run_capped("trajectory deep.json")
+        .ends(2, "nest too deeply");
+    project
+        .run_capped("trajectory log.json")
+        .ends(0, r#""status": "invalid""#);
+    project
+        .run_capped("match log.json call.json")
+        .ends(2, "recursion limit");
 }
 
 #[test]
@@ -82,11 +99,22 @@ fn what_aliases_expand_to() {
 fn what_a_program_writes() {
     let past = "more than the limit of 16 MiB";
     eval("tools: {t: {run: [yes]}}", CALLS).ends(1, "in doubt");
-    eval("", "script: [text: Hi.], expect: [command: [sh, -c, 'yes >&2']]").ends(1, past);
+    eval(
+        "",
+        "script: [text: Hi.], expect: [command: [sh, -c, 'yes >&2']]",
+    )
+    .ends(1, past);
     eval("agent: {run: [yes]}", "expect: [contains: y]").ends(1, past);
-    eval("agent: {run: [cat, /dev/zero], protocol: jsonl}", "expect: [contains: y]").ends(1, past);
-    eval("agent: {run: [sh, -c, 'yes >&2']}\ntimeout: 1s", "expect: [contains: y]")
-        .ends(1, "timed out");
+    eval(
+        "agent: {run: [cat, /dev/zero], protocol: jsonl}",
+        "expect: [contains: y]",
+    )
+    .ends(1, past);
+    eval(
+        "agent: {run: [sh, -c, 'yes >&2']}\ntimeout: 1s",
+        "expect: [contains: y]",
+    )
+    .ends(1, "timed out");
 }
 
 #[test]
@@ -98,7 +126,10 @@ fn what_sql_gives() {
         let tool = format!("tools: {{t: {{sql: '{}'}}}}", endless(cell));
         eval(&tool, CALLS).ends(1, "the limit of 100000 rows or 16 MiB");
     }
-    let tool = format!("tools: {{t: {{sql: '{}', timeout: 100ms}}}}", endless("count(*)"));
+    let tool = format!(
+        "tools: {{t: {{sql: '{}', timeout: 100ms}}}}",
+        endless("count(*)")
+    );
     eval(&tool, CALLS).ends(1, "timed out");
 }
 
@@ -107,10 +138,16 @@ fn the_size_of_a_reply() {
     let provider = Provider::start(|_, _| {
         wiremock::ResponseTemplate::new(200).set_body_bytes(vec![b' '; 65 << 20])
     });
-    eval(&format!("model: {}", provider.yaml("")), "mode: real, expect: [contains: Hi]")
-        .ends(1, "over the limit of 64 MiB");
+    eval(
+        &format!("model: {}", provider.yaml("")),
+        "mode: real, expect: [contains: Hi]",
+    )
+    .ends(1, "over the limit of 64 MiB");
     let step = |count| {
-        format!("script: [calls: [{}], text: Hi.], expect: [contains: Hi]", "t, ".repeat(count))
+        format!(
+            "script: [calls: [{}], text: Hi.], expect: [contains: Hi]",
+            "t, ".repeat(count)
+        )
     };
     eval("tools: {t: {returns: 1}}", &step(1000)).ends(0, "1 passed");
     eval("tools: {t: {returns: 1}}", &step(1001)).ends(1, "past the limit of 1000 calls");
@@ -119,9 +156,14 @@ fn the_size_of_a_reply() {
 #[test]
 fn the_number_of_runs() {
     eval("", &format!("iterations: 100001, {SAYS_HI}")).ends(2, "from 1 to 100000");
-    eval("", &format!("until_sure: {{good: 0.5001, bad: 0.5}}, {SAYS_HI}"))
-        .ends(2, "too close to tell apart");
-    Project::desk().run_capped("eval --iterations 99999999999").ends(2, "from 1 to 100000");
+    eval(
+        "",
+        &format!("until_sure: {{good: 0.5001, bad: 0.5}}, {SAYS_HI}"),
+    )
+    .ends(2, "too close to tell apart");
+    Project::desk()
+        .run_capped("eval --iterations 99999999999")
+        .ends(2, "from 1 to 100000");
 }
 
 #[test]
@@ -132,7 +174,10 @@ fn the_cost_of_a_pattern() {
     answers("a", r"regex: '(\w{999}){999}'").ends(2, "over the limit of 10 MiB");
     answers(&format!("{long}b"), "regex: '^(a+)+$'").ends(1, "1 failed");
     answers(&long, &format!("levenshtein: {long}b")).ends(1, "past the limit of 10,000 characters");
-    let unordered = format!("answer_data: {{equals: {{$unordered: [{}]}}}}", "1, ".repeat(1001));
+    let unordered = format!(
+        "answer_data: {{equals: {{$unordered: [{}]}}}}",
+        "1, ".repeat(1001)
+    );
     answers("a", &unordered).ends(2, "past the limit of 1000 items");
 
     let calls = |arguments: fn(u32) -> _| {
@@ -156,8 +201,19 @@ fn the_cost_of_a_schema() {
         let script = format!(
             "script: [call: {{name: t, arguments: {{a: {text}}}}}, text: Hi.], expect: [tool_called: t]"
         );
-        eval(&format!("tools: {{t: {{returns: 1, parameters: {schema}}}}}"), &script)
+        eval(
+            &format!("tools: {{t: {{returns: 1, parameters: {schema}}}}}"),
+            &script,
+        )
     };
-    checked("{properties: {a: {pattern: '^(a+)+(?=c)'}}}", &"a".repeat(10_000)).ends(1, "invalid");
-    checked("{allOf: [$ref: '#'], properties: {a: {type: integer}}}", "a").ends(1, "invalid");
+    checked(
+        "{properties: {a: {pattern: '^(a+)+(?=c)'}}}",
+        &"a".repeat(10_000),
+    )
+    .ends(1, "invalid");
+    checked(
+        "{allOf: [$ref: '#'], properties: {a: {type: integer}}}",
+        "a",
+    )
+    .ends(1, "invalid");
 }

@@ -12,15 +12,21 @@ const KEY: &str = "sk-planted-0123456789";
 #[test]
 fn without_a_key_a_live_scenario_is_skipped_by_name_unless_strict() {
     let project = Project::with(&[("evals/a.eval.yaml", LIVE)]);
-    project.run("eval").ends(0, "skipped: live\n0 passed, 0 failed, 1 skipped");
-    project.run("eval --strict").ends(1, "ANTHROPIC_API_KEY or OPENAI_API_KEY is not set");
+    project
+        .run("eval")
+        .ends(0, "skipped: live\n0 passed, 0 failed, 1 skipped");
+    project
+        .run("eval --strict")
+        .ends(1, "ANTHROPIC_API_KEY or OPENAI_API_KEY is not set");
     Ran::of(project.command("eval").env("DRYTURN_STRICT", "1")).ends(1, "1 failed");
 }
 
 #[test]
 fn a_key_alone_is_enough_and_offline_ignores_it() {
-    let (project, provider) =
-        (Project::with(&[("evals/a.eval.yaml", LIVE)]), Provider::start(|_, _| says("Hello.")));
+    let (project, provider) = (
+        Project::with(&[("evals/a.eval.yaml", LIVE)]),
+        Provider::start(|_, _| says("Hello.")),
+    );
     let keyed = |arguments| {
         Ran::of(
             project
@@ -43,7 +49,10 @@ fn a_judge_is_stored_with_the_run_and_its_cost_is_kept_apart() {
         asked if asked.contains("Outage") => ResponseTemplate::new(500),
         _ => says(r#"{"verdict": "yes", "score": 1, "reason": "So it is."}"#),
     });
-    let project = Project::with(&[("dryturn.yaml", &format!("judge: {}", judge.yaml("votes: 3")))]);
+    let project = Project::with(&[(
+        "dryturn.yaml",
+        &format!("judge: {}", judge.yaml("votes: 3")),
+    )]);
     let eval = |checks: &str, flags: &str| {
         project.write("evals/a.eval.yaml", &format!("scenarios: [{{name: s, input: Hi., context: A., expected_output: B., script: [text: Hello.], expect: [{checks}]}}]"));
         project.run(&format!("eval --report json=r.json {flags}"))
@@ -95,21 +104,30 @@ fn a_planted_key_is_in_no_report_log_ledger_or_error() {
 scenarios: [{{name: s, mode: real, iterations: 2, input: Hi., expect: [rubric: Kind., command: [sh, -c, 'echo $MY_KEY; exit 1']]}}]");
     let project = Project::with(&[("evals/a.eval.yaml", &file)]);
     let ran = Ran::of(
-        project.command("eval --concurrency 1 --keep runs --report json=r.json").env("MY_KEY", KEY),
+        project
+            .command("eval --concurrency 1 --keep runs --report json=r.json")
+            .env("MY_KEY", KEY),
     )
     .ends(1, "Incorrect key: Bearer [key removed]");
-    assert!(project.run("show runs/s").stdout.contains("MY_KEY=[key removed]"));
+    assert!(
+        project
+            .run("show runs/s")
+            .stdout
+            .contains("MY_KEY=[key removed]")
+    );
     assert!(!(ran.stdout + &ran.stderr).contains("planted") && !holds_the_key(&project.path("")));
 }
 
 #[test]
 fn calibration_takes_a_live_judge_or_verdicts_already_made() {
     let judge = Provider::start(|_, request| {
-        says(if String::from_utf8_lossy(&request.body).contains("sorry") {
-            r#"{"verdict": "yes"}"#
-        } else {
-            r#"{"verdict": "no"}"#
-        })
+        says(
+            if String::from_utf8_lossy(&request.body).contains("sorry") {
+                r#"{"verdict": "yes"}"#
+            } else {
+                r#"{"verdict": "no"}"#
+            },
+        )
     });
     let labels = "id;Input;actual_output;Label\n1;Hi;sorry;yes\n2;Hi;sorry, not;no\n3;Hi;Go away;no\n4;Hi;Hm;unsure\n";
     let project = Project::with(&[
@@ -124,12 +142,18 @@ fn calibration_takes_a_live_judge_or_verdicts_already_made() {
         .run("calibrate labels.csv --rubric Apologises.")
         .ends(0, "3 rows compared, 1 left out");
     assert_eq!(
-        project.run("calibrate labels.csv --verdicts made.jsonl --on id").stdout,
+        project
+            .run("calibrate labels.csv --verdicts made.jsonl --on id")
+            .stdout,
         live.stdout
     );
     insta::assert_snapshot!(live.stdout);
-    project.run("calibrate labels.csv --judge correctness").ends(2, "needs `expected_output`");
-    project.run("calibrate labels.csv").ends(2, "there is no column `verdict`");
+    project
+        .run("calibrate labels.csv --judge correctness")
+        .ends(2, "needs `expected_output`");
+    project
+        .run("calibrate labels.csv")
+        .ends(2, "there is no column `verdict`");
 }
 
 #[test]

@@ -28,18 +28,35 @@ async fn scenarios_run_in_schemas_of_their_own_and_drop_nothing_else() {
         .unwrap()
         .unwrap();
     let count = async |from: &str| {
-        store.work(Work::query(format!("SELECT count(*) FROM {from}"))).await.unwrap().unwrap()["rows"].take()
+        store
+            .work(Work::query(format!("SELECT count(*) FROM {from}")))
+            .await
+            .unwrap()
+            .unwrap()["rows"]
+            .take()
     };
     let (project, schemas) = (
         Project::with(&[("evals/a.eval.yaml", SHOP)]),
         count("pg_tables WHERE tablename = 'refunds'").await,
     );
-    project.run(&format!("eval --crash-sweep --ledger {}", url())).ends(0, "crashes were survived");
-    project.write("evals/a.eval.yaml", &SHOP.replace("transactional", "idempotent"));
-    project.run(&format!("eval --crash-sweep --ledger {}", url())).ends(1, "it gave 10");
-    project.run("show .dryturn/runs/s").ends(0, "killed after refund acted");
+    project
+        .run(&format!("eval --crash-sweep --ledger {}", url()))
+        .ends(0, "crashes were survived");
+    project.write(
+        "evals/a.eval.yaml",
+        &SHOP.replace("transactional", "idempotent"),
+    );
+    project
+        .run(&format!("eval --crash-sweep --ledger {}", url()))
+        .ends(1, "it gave 10");
+    project
+        .run("show .dryturn/runs/s")
+        .ends(0, "killed after refund acted");
     assert_eq!(
-        (count("refunds").await, count("pg_tables WHERE tablename = 'refunds'").await),
+        (
+            count("refunds").await,
+            count("pg_tables WHERE tablename = 'refunds'").await
+        ),
         (json!([[1]]), schemas)
     );
 }
@@ -52,18 +69,26 @@ fn tls_is_verified_and_no_password_is_printed() {
         "scenarios: [{name: s, input: Go., script: [text: A.], expect: [turn_completed]}]",
     )]);
     let secure = format!("eval --ledger {}?sslmode=verify-full", url());
-    Ran::of(
-        project
-            .command(&secure)
-            .env("SSL_CERT_FILE", std::env::var("DRYTURN_POSTGRES_CERTIFICATE").unwrap()),
-    )
+    Ran::of(project.command(&secure).env(
+        "SSL_CERT_FILE",
+        std::env::var("DRYTURN_POSTGRES_CERTIFICATE").unwrap(),
+    ))
     .ends(0, "1 passed");
     for (arguments, cause) in [
         (secure, "certificate"),
-        (format!("eval --ledger {}", url().replace("password", "wrong")), "authentication failed"),
+        (
+            format!("eval --ledger {}", url().replace("password", "wrong")),
+            "authentication failed",
+        ),
         (format!("eval --ledger {}?what=1", url()), "the URL"),
     ] {
-        assert!(!project.run(&arguments).ends(2, cause).stderr.contains("planted"));
+        assert!(
+            !project
+                .run(&arguments)
+                .ends(2, cause)
+                .stderr
+                .contains("planted")
+        );
     }
 }
 
@@ -74,13 +99,20 @@ async fn a_tool_runs_the_body_for_its_database_and_one_without_is_refused() {
         Ok(db.query_one("SELECT 'sqlite'", [], |row| row.get::<_, String>(0))?)
     });
     let both = sqlite.clone().or(Body::postgres(|_: Value, db, _| {
-        Box::pin(
-            async move { Ok(db.query_one("SELECT 'postgres'", &[]).await?.get::<_, String>(0)) },
-        )
+        Box::pin(async move {
+            Ok(db
+                .query_one("SELECT 'postgres'", &[])
+                .await?
+                .get::<_, String>(0))
+        })
     }));
-    let model =
-        std::sync::Arc::new(dryturn::model::ScriptedModel::new([Reply::call("t", json!({}))]));
-    let server = Ledger::new(std::sync::Arc::new(PostgresStore::scratch(&url()).await.unwrap()));
+    let model = std::sync::Arc::new(dryturn::model::ScriptedModel::new([Reply::call(
+        "t",
+        json!({}),
+    )]));
+    let server = Ledger::new(std::sync::Arc::new(
+        PostgresStore::scratch(&url()).await.unwrap(),
+    ));
     assert_eq!(
         Agent::new()
             .tool(sqlite)
@@ -90,11 +122,20 @@ async fn a_tool_runs_the_body_for_its_database_and_one_without_is_refused() {
             .cause,
         "it has no body for Postgres"
     );
-    for (ledger, said) in [(server, "postgres"), (Ledger::in_memory().unwrap(), "sqlite")] {
+    for (ledger, said) in [
+        (server, "postgres"),
+        (Ledger::in_memory().unwrap(), "sqlite"),
+    ] {
         let mut driver = Driver::new(
-            Agent::new().tool(both.clone()).open(ledger.conversation("c"), model.clone()).unwrap(),
+            Agent::new()
+                .tool(both.clone())
+                .open(ledger.conversation("c"), model.clone())
+                .unwrap(),
         );
         driver.send("Go.").await.unwrap();
-        assert_eq!(driver.record().await.unwrap().trajectory.calls[0].result, Some(said.into()));
+        assert_eq!(
+            driver.record().await.unwrap().trajectory.calls[0].result,
+            Some(said.into())
+        );
     }
 }

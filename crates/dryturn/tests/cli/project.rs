@@ -39,7 +39,9 @@ pub(crate) struct Ran {
 impl Project {
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
-        files.iter().for_each(|(name, text)| project.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| project.write(name, text));
         project
     }
 
@@ -72,9 +74,16 @@ impl Project {
     /// Runs the binary with 512 MiB to allocate and 30 seconds of processor time.
     pub(crate) fn run_capped(&self, arguments: &str) -> Ran {
         let mut shell = Command::new("sh");
-        shell.args(["-c", "ulimit -d 524288 && ulimit -t 30 && exec \"$0\" \"$@\"", BINARY]);
+        shell.args([
+            "-c",
+            "ulimit -d 524288 && ulimit -t 30 && exec \"$0\" \"$@\"",
+            BINARY,
+        ]);
         // Each thread's stack counts against the cap.
-        Ran::of(self.inside(shell, arguments).env("TOKIO_WORKER_THREADS", "2"))
+        Ran::of(
+            self.inside(shell, arguments)
+                .env("TOKIO_WORKER_THREADS", "2"),
+        )
     }
 
     fn inside(&self, mut command: Command, arguments: &str) -> Command {

@@ -28,8 +28,11 @@ impl Provider {
         let server = runtime.block_on(MockServer::builder().start());
         let numbered =
             move |request: &Request| respond(count.fetch_add(1, Ordering::SeqCst) + 1, request);
-        runtime
-            .block_on(Mock::given(matchers::method("POST")).respond_with(numbered).mount(&server));
+        runtime.block_on(
+            Mock::given(matchers::method("POST"))
+                .respond_with(numbered)
+                .mount(&server),
+        );
         Self { server, runtime }
     }
 

@@ -24,23 +24,37 @@ fn flaky() -> Provider {
 #[test]
 fn twenty_runs_read_as_a_rate_and_two_causes() {
     let provider = flaky();
-    let ran = live(&provider, "iterations: release, success_rate: 0.8, confidence: 0.95")
-        .run("eval --concurrency 1")
-        .ends(1, "1 undecided");
-    let steady: Vec<_> = ran.stdout.lines().filter(|line| !line.contains(" ms")).collect();
+    let ran = live(
+        &provider,
+        "iterations: release, success_rate: 0.8, confidence: 0.95",
+    )
+    .run("eval --concurrency 1")
+    .ends(1, "1 undecided");
+    let steady: Vec<_> = ran
+        .stdout
+        .lines()
+        .filter(|line| !line.contains(" ms"))
+        .collect();
     insta::assert_snapshot!(steady.join("\n").replace(&provider.url(), "URL"));
 }
 
 #[test]
 fn a_rate_forgives_what_always_does_not() {
-    live(&flaky(), "iterations: 10, success_rate: 0.8").run("eval").ends(0, "8/10");
-    live(&flaky(), "iterations: 10, success_rate: 0.81").run("eval").ends(1, "1 failed");
+    live(&flaky(), "iterations: 10, success_rate: 0.8")
+        .run("eval")
+        .ends(0, "8/10");
+    live(&flaky(), "iterations: 10, success_rate: 0.81")
+        .run("eval")
+        .ends(1, "1 failed");
     live(&flaky(), "success_rate: 0.5, always: [not_contains: away]")
         .run("eval --iterations quick")
         .ends(1, "1 failed");
-    live(&flaky(), "iterations: 10, success_rate: 0.5, always: [max_total_tokens: 100]")
-        .run("eval")
-        .ends(1, "1 errored");
+    live(
+        &flaky(),
+        "iterations: 10, success_rate: 0.5, always: [max_total_tokens: 100]",
+    )
+    .run("eval")
+    .ends(1, "1 errored");
 }
 
 #[test]
@@ -73,10 +87,15 @@ fn a_cost_cap_stops_cleanly_and_a_resume_pays_only_for_the_rest() {
     )
     .unwrap();
     for _ in 0..2 {
-        project.run("eval --resume").ends(0, "360 tokens in, 40 out");
+        project
+            .run("eval --resume")
+            .ends(0, "360 tokens in, 40 out");
         assert_eq!(provider.requests().len(), 4);
     }
-    project.write("evals/a.eval.yaml", &project.read("evals/a.eval.yaml").replace("Hi.", "Hey."));
+    project.write(
+        "evals/a.eval.yaml",
+        &project.read("evals/a.eval.yaml").replace("Hi.", "Hey."),
+    );
     project.run("eval --resume").ends(2, "have changed");
 }
 
@@ -88,7 +107,15 @@ fn after_sigkill_no_finished_run_is_made_again() {
         "tools: {{t: {{run: [sh, -c, '{tool}']}}}}\nscenarios: [{{name: s, iterations: 4, input: Go., script: [call: t], expect: [tool_called: t]}}]"
     );
     let project = Project::with(&[("evals/a.eval.yaml", &file)]);
-    assert_eq!(project.command("eval --concurrency 1").output().unwrap().status.code(), None);
+    assert_eq!(
+        project
+            .command("eval --concurrency 1")
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        None
+    );
     project.run("eval --concurrency 1 --resume").ends(0, "4/4");
     assert_eq!(project.read("evals/ran"), "1\n2\n3\n3\n4\n");
 }
@@ -109,18 +136,25 @@ fn compare_lists_what_got_worse_and_names_what_is_missing() {
     let project = Project::with(&[]);
     for (passing, report) in [(45, "base"), (37, "new")] {
         fifty(&project, passing);
-        project.run(&format!("eval --report json={report}.json")).ends(1, "");
+        project
+            .run(&format!("eval --report json={report}.json"))
+            .ends(1, "");
     }
-    let ran =
-        project.run("compare base.json new.json").ends(1, "worse: 50 scenarios paired, p = 0.0078");
+    let ran = project
+        .run("compare base.json new.json")
+        .ends(1, "worse: 50 scenarios paired, p = 0.0078");
     assert_eq!(ran.stdout.matches("1/1 -> 0/1").count(), 8);
     project.run("compare new.json base.json").ends(0, "better");
-    project.run("eval --name 'row 1' --report json=few.json").ends(0, "");
+    project
+        .run("eval --name 'row 1' --report json=few.json")
+        .ends(0, "");
     project
         .run("compare base.json few.json")
         .ends(0, "not distinguishable")
         .ends(0, "missing from NEW, or without runs there: case [row 50]");
-    project.run("compare base.json evals/rows.csv").ends(2, "rows.csv cannot be read as a report");
+    project
+        .run("compare base.json evals/rows.csv")
+        .ends(2, "rows.csv cannot be read as a report");
 }
 
 fn without_times(value: &mut Value) {
@@ -138,25 +172,39 @@ fn without_times(value: &mut Value) {
 fn three_shards_merge_to_the_report_of_one_whole_run() {
     let project = Project::with(&[]);
     fifty(&project, 45);
-    project.run("eval --report json=whole.json").ends(1, "45 passed, 5 failed");
+    project
+        .run("eval --report json=whole.json")
+        .ends(1, "45 passed, 5 failed");
     for shard in 1..=3 {
         project
-            .run(&format!("eval --shard {shard}/3 --report json={shard}.json"))
+            .run(&format!(
+                "eval --shard {shard}/3 --report json={shard}.json"
+            ))
             .ends(1, "15 passed");
     }
     project
         .run("report 3.json 1.json 2.json --report json=merged.json")
         .ends(1, "45 passed, 5 failed");
     let [mut whole, mut merged] = ["whole.json", "merged.json"].map(|name| project.json(name));
-    [&mut whole, &mut merged].into_iter().for_each(without_times);
+    [&mut whole, &mut merged]
+        .into_iter()
+        .for_each(without_times);
     assert_eq!(whole, merged);
 
-    project.run("report 1.json 3.json").ends(2, "shards are missing: 2/3");
-    project.run("report 1.json 2.json 2.json 3.json").ends(2, "shard 2/3 is given twice");
-    project.run("report whole.json merged.json").ends(2, "is there twice");
+    project
+        .run("report 1.json 3.json")
+        .ends(2, "shards are missing: 2/3");
+    project
+        .run("report 1.json 2.json 2.json 3.json")
+        .ends(2, "shard 2/3 is given twice");
+    project
+        .run("report whole.json merged.json")
+        .ends(2, "is there twice");
     fifty(&project, 44);
     project.run("eval --shard 3/3 --report json=3.json");
-    project.run("report 1.json 2.json 3.json").ends(2, "not shards of one run");
+    project
+        .run("report 1.json 2.json 3.json")
+        .ends(2, "not shards of one run");
 }
 
 #[test]

@@ -23,7 +23,12 @@ fn junit_keeps_failures_errors_and_skips_apart() {
     let xml = report("junit");
     let count = |tag| xml.matches(tag).count();
     assert_eq!(
-        [count("<testcase "), count("<failure "), count("<error "), count("<skipped ")],
+        [
+            count("<testcase "),
+            count("<failure "),
+            count("<error "),
+            count("<skipped ")
+        ],
         [5, 2, 1, 1],
         "{xml}"
     );
@@ -43,12 +48,20 @@ fn an_annotation_is_one_line_on_its_scenario() {
 #[test]
 fn no_text_ends_a_script_in_the_page() {
     let page = report("html");
-    assert_eq!((page.matches("<script").count(), page.matches("</script>").count()), (2, 2));
+    assert_eq!(
+        (
+            page.matches("<script").count(),
+            page.matches("</script>").count()
+        ),
+        (2, 2)
+    );
 }
 
 #[test]
 fn a_report_on_standard_output_has_it_to_itself() {
-    let ran = Project::desk().run("eval --report json=-").ends(1, "1 passed, 1 failed");
+    let ran = Project::desk()
+        .run("eval --report json=-")
+        .ends(1, "1 passed, 1 failed");
     assert_eq!(
         serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap()["summary"]["failed"],
         1

@@ -18,19 +18,27 @@ fn a_kept_run_reads_as_a_timeline_and_is_never_written_over() {
 fn other_files_and_newer_ledgers_are_refused_untouched() {
     let project = Project::desk();
     project.run("eval --keep runs").ends(1, "");
-    project.write("fake/ledger.db", "These are somebody's notes, and not a database.");
+    project.write(
+        "fake/ledger.db",
+        "These are somebody's notes, and not a database.",
+    );
     Connection::open(project.path("runs/paid/ledger.db"))
         .unwrap()
         .execute("UPDATE dryturn_schema SET version = 7", [])
         .unwrap();
-    Connection::open(project.path("other.db")).unwrap().execute("CREATE TABLE t (a)", []).unwrap();
+    Connection::open(project.path("other.db"))
+        .unwrap()
+        .execute("CREATE TABLE t (a)", [])
+        .unwrap();
     for (file, cause) in [
         ("fake/ledger.db", "not a database"),
         ("runs/paid/ledger.db", "version 7"),
         ("other.db", "no dryturn tables"),
     ] {
         let before = std::fs::read(project.path(file)).unwrap();
-        project.run(&format!("show {}", file.trim_end_matches("/ledger.db"))).ends(2, cause);
+        project
+            .run(&format!("show {}", file.trim_end_matches("/ledger.db")))
+            .ends(2, cause);
         assert_eq!(std::fs::read(project.path(file)).unwrap(), before);
     }
     project.run("show evals").ends(2, "is not a run's folder");

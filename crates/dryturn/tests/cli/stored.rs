@@ -4,8 +4,10 @@
 use crate::project::*;
 
 fn version_1() -> Project {
-    let (project, stored) =
-        (Project::with(&[]), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1"));
+    let (project, stored) = (
+        Project::with(&[]),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1"),
+    );
     for file in walkdir::WalkDir::new(stored)
         .into_iter()
         .map(Result::unwrap)
@@ -20,7 +22,12 @@ fn version_1() -> Project {
 
 #[test]
 fn a_ledger_and_a_kept_run_open() {
-    insta::assert_snapshot!(version_1().run("show runs/paid").ends(0, "passed: paid").stdout);
+    insta::assert_snapshot!(
+        version_1()
+            .run("show runs/paid")
+            .ends(0, "passed: paid")
+            .stdout
+    );
 }
 
 #[test]
@@ -29,7 +36,9 @@ fn a_recording_and_a_golden_still_give_the_stored_report() {
     project
         .run("eval desk.eval.yaml --replay recordings --strict --report json=new.json")
         .ends(0, "1 passed");
-    project.run("report report.json --report json=again.json").ends(0, "1 passed");
+    project
+        .run("report report.json --report json=again.json")
+        .ends(0, "1 passed");
     let [old, again, new] = ["report.json", "again.json", "new.json"]
         .map(|name| project.json(name)["scenarios"].take());
     assert_eq!(old, again);

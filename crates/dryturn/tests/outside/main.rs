@@ -32,7 +32,10 @@ fn puppet(habits: &str) -> String {
 }
 
 fn main() {
-    if std::env::args().nth(1).is_some_and(|first| first == "puppet") {
+    if std::env::args()
+        .nth(1)
+        .is_some_and(|first| first == "puppet")
+    {
         return puppet::play(std::env::args().collect());
     }
     let trial = |&(name, test): &(&str, fn())| {
@@ -41,7 +44,10 @@ fn main() {
             Ok(())
         })
     };
-    let trials =
-        [process::TESTS, recordings::TESTS, verdicts::TESTS].concat().iter().map(trial).collect();
+    let trials = [process::TESTS, recordings::TESTS, verdicts::TESTS]
+        .concat()
+        .iter()
+        .map(trial)
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -9,13 +9,17 @@ async fn post(url: String, key: Option<&str>, body: &Value) -> Value {
         .unwrap()
         .post(url)
         .body(body.to_string());
-    let request =
-        key.into_iter().fold(request, |request, key| request.header("Idempotency-Key", key));
+    let request = key.into_iter().fold(request, |request, key| {
+        request.header("Idempotency-Key", key)
+    });
     serde_json::from_slice(&request.send().await.unwrap().bytes().await.unwrap()).unwrap()
 }
 
 fn hear() -> Option<Value> {
-    std::io::stdin().lines().next().map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+    std::io::stdin()
+        .lines()
+        .next()
+        .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
 }
 
 struct Puppet(Vec<String>);
@@ -29,7 +33,10 @@ impl Puppet {
         let tools = [json!({"type": "function", "function": {"name": "own"}})];
         let body =
             json!({"model": "its-own", "temperature": 0.25, "messages": messages, "tools": tools});
-        let url = format!("{}/chat/completions", std::env::var("OPENAI_BASE_URL").unwrap());
+        let url = format!(
+            "{}/chat/completions",
+            std::env::var("OPENAI_BASE_URL").unwrap()
+        );
         let mut reply = post(url, None, &body).await;
         assert!(reply["error"].is_null(), "{reply}");
         reply["choices"][0]["message"].take()
@@ -48,7 +55,10 @@ impl Puppet {
             return hear().unwrap();
         }
         if name == "refund" && !self.is("hasty") {
-            println!("{}", json!({"type": "review", "name": name, "arguments": arguments}));
+            println!(
+                "{}",
+                json!({"type": "review", "name": name, "arguments": arguments})
+            );
             let decision = hear().unwrap();
             if decision["kind"] == "reject" && !self.is("deaf") {
                 return decision;
@@ -76,7 +86,9 @@ pub(crate) async fn play(habits: Vec<String>) {
     let (puppet, mut messages) = (Puppet(habits), Vec::new());
     while let Some(line) = hear() {
         if puppet.is("titling") {
-            puppet.ask(&[json!({"role": "user", "content": "Write a title."})]).await;
+            puppet
+                .ask(&[json!({"role": "user", "content": "Write a title."})])
+                .await;
         }
         messages.push(json!({"role": "user", "content": line["text"]}));
         loop {

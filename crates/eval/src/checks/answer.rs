@@ -11,7 +11,11 @@ use crate::FailureKind;
 
 /// `text` with each accented letter in one spelling, since no reader can tell its two apart.
 pub(super) fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { text.into() } else { text.nfc().collect() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfc().collect()
+    }
 }
 
 /// The answer's text has a match for this regular expression.
@@ -32,7 +36,9 @@ pub fn answer_satisfies(
     test: impl Fn(&Answer) -> bool + Send + Sync + 'static,
 ) -> Check {
     Check::on_answer(expected, move |answer, _| {
-        Finding::new(test(answer), || format!("the answer is {:?}", brief(&answer.text)))
+        Finding::new(test(answer), || {
+            format!("the answer is {:?}", brief(&answer.text))
+        })
     })
 }
 
@@ -40,9 +46,11 @@ pub fn answer_satisfies(
 #[track_caller]
 pub fn answer_data(key: impl Into<String>, value: impl IntoPattern) -> Check {
     let key = key.into();
-    on_data(format!("`{key}` of the answer"), value, move |data, pattern| {
-        field_matches(data, &key, pattern)
-    })
+    on_data(
+        format!("`{key}` of the answer"),
+        value,
+        move |data, pattern| field_matches(data, &key, pattern),
+    )
 }
 
 /// The whole structured answer matches `value`.
@@ -50,9 +58,11 @@ pub fn answer_data(key: impl Into<String>, value: impl IntoPattern) -> Check {
 pub fn answer_data_equals(value: impl IntoPattern) -> Check {
     on_data("the answer".to_owned(), value, |data, pattern| {
         let differences = pattern.differences(data, Args::Exact);
-        Finding::new(differences.is_empty(), move || match differences.is_empty() {
-            true => format!("it is {}", brief(data)),
-            false => format!("it differs: {}", listed(differences)),
+        Finding::new(differences.is_empty(), move || {
+            match differences.is_empty() {
+                true => format!("it is {}", brief(data)),
+                false => format!("it differs: {}", listed(differences)),
+            }
         })
     })
 }
@@ -65,16 +75,15 @@ fn on_data(
 ) -> Check {
     match value.into_pattern() {
         Err(why) => Check::faulty(why),
-        Ok(pattern) => {
-            Check::on_answer(format!("{subject} to be {}", brief(&pattern)), move |answer, _| {
-                match &answer.data {
-                    Some(data) => test(data, &pattern),
-                    None => Finding::Undecidable(
-                        FailureKind::Miss,
-                        format!("the answer is not structured: {:?}", brief(&answer.text)),
-                    ),
-                }
-            })
-        }
+        Ok(pattern) => Check::on_answer(
+            format!("{subject} to be {}", brief(&pattern)),
+            move |answer, _| match &answer.data {
+                Some(data) => test(data, &pattern),
+                None => Finding::Undecidable(
+                    FailureKind::Miss,
+                    format!("the answer is not structured: {:?}", brief(&answer.text)),
+                ),
+            },
+        ),
     }
 }

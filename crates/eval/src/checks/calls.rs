@@ -32,7 +32,14 @@ pub(super) struct Quest {
 
 impl Quest {
     pub(super) fn new(wanted: &'static str, counts: fn(&Call) -> bool) -> Self {
-        Self { wanted, counts, chosen: None, weight: None, forbids: false, open_ended: false }
+        Self {
+            wanted,
+            counts,
+            chosen: None,
+            weight: None,
+            forbids: false,
+            open_ended: false,
+        }
     }
 
     #[track_caller]
@@ -67,13 +74,21 @@ pub fn tool_called(tool: impl Into<String>) -> CallCheck {
     let ran = Quest::new("to be called", |call| {
         matches!(call.status, CallStatus::Ran | CallStatus::Unknown)
     });
-    Quest { weight: Some(Call::times), ..ran }.of(tool)
+    Quest {
+        weight: Some(Call::times),
+        ..ran
+    }
+    .of(tool)
 }
 
 /// No call to the tool may have started.
 #[track_caller]
 pub fn no_tool_called(tool: impl Into<String>) -> CallCheck {
-    Quest { forbids: true, ..Quest::new("never to start", Call::may_have_started) }.of(tool)
+    Quest {
+        forbids: true,
+        ..Quest::new("never to start", Call::may_have_started)
+    }
+    .of(tool)
 }
 
 /// The model asked for the tool, whatever came of it.
@@ -91,12 +106,18 @@ pub fn tool_failed(tool: impl Into<String>) -> CallCheck {
 impl CallCheck {
     /// Exactly this many times.
     pub fn times(self, times: usize) -> Self {
-        Self { times: Some(times), ..self }
+        Self {
+            times: Some(times),
+            ..self
+        }
     }
 
     /// Looks only at calls whose arguments match, as a subset.
     pub fn with(self, arguments: impl IntoPattern) -> Self {
-        Self { arguments: arguments.into_pattern().map(Some), ..self }
+        Self {
+            arguments: arguments.into_pattern().map(Some),
+            ..self
+        }
     }
 
     /// Sets how [`with`](Self::with) compares.
@@ -117,13 +138,21 @@ impl CallCheck {
     fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
         let (mut counting, mut times) = (0, 0);
         let decided: Option<BTreeSet<usize>> = self.quest.chosen.map(|wanted| {
-            let decisions = record.decisions.iter().filter(|decision| wanted(&decision.choice));
+            let decisions = record
+                .decisions
+                .iter()
+                .filter(|decision| wanted(&decision.choice));
             decisions.filter_map(|decision| decision.call).collect()
         });
         for (position, call) in record.trajectory.calls.iter().enumerate() {
             let counts = (self.quest.counts)(call)
-                && decided.as_ref().is_none_or(|decided| decided.contains(&position));
-            let weight = self.quest.weight.map_or(counts.into(), |weight| weight(call));
+                && decided
+                    .as_ref()
+                    .is_none_or(|decided| decided.contains(&position));
+            let weight = self
+                .quest
+                .weight
+                .map_or(counts.into(), |weight| weight(call));
             if (self.tool != ANY_TOOL && call.name != self.tool) || (!counts && weight == 0) {
                 continue;
             }
@@ -139,7 +168,9 @@ impl CallCheck {
                     ));
                 }
                 (Some(pattern), given)
-                    if !given.object().is_ok_and(|given| pattern.matches(given, self.args)) => {}
+                    if !given
+                        .object()
+                        .is_ok_and(|given| pattern.matches(given, self.args)) => {}
                 _ => (counting, times) = (counting + usize::from(counts), times + weight),
             }
         }
@@ -148,8 +179,10 @@ impl CallCheck {
             Some(wanted) => times == wanted && (counting > 0 || wanted == 0),
             None => counting > 0,
         };
-        let (tool, counts_wrong) =
-            (self.tool.clone(), self.times.is_some_and(|wanted| wanted != times));
+        let (tool, counts_wrong) = (
+            self.tool.clone(),
+            self.times.is_some_and(|wanted| wanted != times),
+        );
         Finding::new(holds, move || match counts_wrong {
             true => format!("the count is {times}; {}", calls_to(&tool, record)),
             false => calls_to(&tool, record),
@@ -173,16 +206,21 @@ impl From<CallCheck> for Check {
             (true, false) => "some tool",
             (true, true) => "any tool",
         };
-        let with =
-            check.pattern().map_or(String::new(), |pattern| format!(" with {}", brief(pattern)));
-        let times = check
-            .times
-            .map_or(String::new(), |times| format!(" exactly {}", counted(times, "time")));
+        let with = check
+            .pattern()
+            .map_or(String::new(), |pattern| format!(" with {}", brief(pattern)));
+        let times = check.times.map_or(String::new(), |times| {
+            format!(" exactly {}", counted(times, "time"))
+        });
         let expected = format!("{subject} {}{with}{times}", check.quest.wanted);
         let tools = (!any).then(|| check.tool.clone()).into_iter().collect();
         // `parked` zero times says nothing about how the turn ends.
-        let covers_ending: fn(&Record) -> bool =
-            if check.quest.open_ended && check.times != Some(0) { |_| true } else { |_| false };
+        let covers_ending: fn(&Record) -> bool = if check.quest.open_ended && check.times != Some(0)
+        {
+            |_| true
+        } else {
+            |_| false
+        };
         let mut check = Self::new(expected, move |record| check.find(record)).at(place);
         (check.tools, check.covers_ending) = (tools, covers_ending);
         check
@@ -198,10 +236,14 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
         Err(why) => return Check::faulty(why),
     };
     let tools = vec![tool.clone()];
-    let mut check =
-        Check::new(format!("`{key}` of {tool} to be {}", brief(&pattern)), move |record| {
+    let mut check = Check::new(
+        format!("`{key}` of {tool} to be {}", brief(&pattern)),
+        move |record| {
             let mut calls = record.trajectory.calls_by_name(&tool).rev();
-            let last = calls.clone().find(|call| call.may_have_started()).or_else(|| calls.next());
+            let last = calls
+                .clone()
+                .find(|call| call.may_have_started())
+                .or_else(|| calls.next());
             match last.map(|call| (call, &call.arguments)) {
                 Some((_, Arguments::Object(arguments))) => field_matches(arguments, &key, &pattern),
                 Some((call, _)) if let Some(error) = unknowable(call) => error,
@@ -210,7 +252,8 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
                     Finding::new(false, || happened)
                 }
             }
-        });
+        },
+    );
     check.tools = tools;
     check
 }
@@ -229,13 +272,19 @@ fn unknowable<'r>(call: &Call) -> Option<Finding<'r>> {
 /// What became of the calls to `tool`.
 pub(super) fn calls_to(tool: &str, record: &Record) -> String {
     let calls = &record.trajectory.calls;
-    let mut named = calls.iter().filter(|call| tool == ANY_TOOL || call.name == tool).peekable();
+    let mut named = calls
+        .iter()
+        .filter(|call| tool == ANY_TOOL || call.name == tool)
+        .peekable();
     match named.peek() {
         Some(_) => format!(
             "the model asked for {}",
             listed(named.map(|call| format!("{call} ({})", call.fate())))
         ),
         None if calls.is_empty() => "the model asked for no tool".to_owned(),
-        None => format!("the model asked only for {}", listed(calls.iter().map(|call| &call.name))),
+        None => format!(
+            "the model asked only for {}",
+            listed(calls.iter().map(|call| &call.name))
+        ),
     }
 }

@@ -95,7 +95,10 @@ impl Check {
 
     pub(super) fn naming<'a>(self, tools: impl IntoIterator<Item = &'a str>) -> Self {
         let tools: std::collections::BTreeSet<_> = tools.into_iter().collect();
-        Self { tools: tools.into_iter().map(str::to_owned).collect(), ..self }
+        Self {
+            tools: tools.into_iter().map(str::to_owned).collect(),
+            ..self
+        }
     }
 
     pub(crate) fn runs_a_command(&self) -> bool {
@@ -103,17 +106,25 @@ impl Check {
     }
 
     pub(crate) fn is_judged(&self) -> bool {
-        matches!(self.probe.as_deref(), Some(Probe::Judge(_) | Probe::Similar(_)))
+        matches!(
+            self.probe.as_deref(),
+            Some(Probe::Judge(_) | Probe::Similar(_))
+        )
     }
 
     pub(crate) fn always(self) -> Self {
-        Self { always: true, ..self }
+        Self {
+            always: true,
+            ..self
+        }
     }
 
     /// Whether it can be used in `scenario`.
     pub(crate) fn verify(&self, scenario: &Scenario) -> Result<(), String> {
         self.fault.clone().map_or(Ok(()), Err)?;
-        self.probe.as_deref().map_or(Ok(()), |probe| super::judged::verify(probe, scenario))
+        self.probe
+            .as_deref()
+            .map_or(Ok(()), |probe| super::judged::verify(probe, scenario))
     }
 
     /// Asserts that it holds of a run, as in a test or a `pass` predicate.
@@ -130,9 +141,14 @@ impl Check {
         let turn = Turn {
             input: String::new(),
             steps: Vec::new(),
-            state: TurnState::Completed { answer: Answer::from_text(answer) },
+            state: TurnState::Completed {
+                answer: Answer::from_text(answer),
+            },
         };
-        self.assert(&Record { turns: vec![turn], ..Record::default() });
+        self.assert(&Record {
+            turns: vec![turn],
+            ..Record::default()
+        });
     }
 
     /// Why it does not hold of `record`, if it does not.
@@ -158,18 +174,34 @@ impl Check {
 /// Completes the sentence "expected …".
 impl std::fmt::Display for Check {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", if self.negated { "the opposite of: " } else { "" }, self.expected)
+        write!(
+            f,
+            "{}{}",
+            if self.negated {
+                "the opposite of: "
+            } else {
+                ""
+            },
+            self.expected
+        )
     }
 }
 
 pub(super) fn no_answer<'r>(record: &Record) -> Finding<'r> {
-    Finding::Undecidable(FailureKind::Miss, format!("there is no answer: {}", record.ending()))
+    Finding::Undecidable(
+        FailureKind::Miss,
+        format!("there is no answer: {}", record.ending()),
+    )
 }
 
 /// Inverts pass and fail, but never an error, a skip or the lack of an answer.
 pub fn not(check: impl Into<Check>) -> Check {
     let check = check.into();
-    Check { negated: !check.negated, covers_ending: |_| false, ..check }
+    Check {
+        negated: !check.negated,
+        covers_ending: |_| false,
+        ..check
+    }
 }
 
 /// A check of your own. `expected` completes the sentence "expected …".
@@ -179,24 +211,32 @@ pub fn satisfies(
     test: impl Fn(&Record) -> bool + Send + Sync + 'static,
 ) -> Check {
     Check::new(expected, move |record| {
-        Finding::new(test(record), || format!("the closure disagrees; {}", record.ending()))
+        Finding::new(test(record), || {
+            format!("the closure disagrees; {}", record.ending())
+        })
     })
 }
 
 /// The field of `value` that is named `key`, or else the one at a path such as `items.0.price`.
 fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     let step = |within: &'v Value, part: &str| {
-        within.get(part).or_else(|| within.get(part.parse::<usize>().ok()?))
+        within
+            .get(part)
+            .or_else(|| within.get(part.parse::<usize>().ok()?))
     };
-    value.get(key).or_else(|| key.split('.').try_fold(value, step))
+    value
+        .get(key)
+        .or_else(|| key.split('.').try_fold(value, step))
 }
 
 /// Whether the field `key` of `value` matches, and what it is.
 pub(super) fn field_matches<'r>(value: &'r Value, key: &str, pattern: &Pattern) -> Finding<'r> {
     let found = field(value, key);
-    Finding::new(pattern.matches_field(found, dryturn_trajectory::Args::Exact), move || match found
-    {
-        Some(found) => format!("it is {}", dryturn_trajectory::brief(found)),
-        None => format!("it is absent from {}", dryturn_trajectory::brief(value)),
-    })
+    Finding::new(
+        pattern.matches_field(found, dryturn_trajectory::Args::Exact),
+        move || match found {
+            Some(found) => format!("it is {}", dryturn_trajectory::brief(found)),
+            None => format!("it is absent from {}", dryturn_trajectory::brief(value)),
+        },
+    )
 }

@@ -20,14 +20,22 @@ pub fn judged(criterion: Criterion) -> Check {
     let rubric = criterion
         .question
         .split_once('\n')
-        .map_or(String::new(), |(_, criteria)| format!(" {:?}", brief(criteria)));
-    by(format!("the judge to pass `{}`{rubric}", criterion.name), Probe::Judge(criterion))
+        .map_or(String::new(), |(_, criteria)| {
+            format!(" {:?}", brief(criteria))
+        });
+    by(
+        format!("the judge to pass `{}`{rubric}", criterion.name),
+        Probe::Judge(criterion),
+    )
 }
 
 /// The answer's embedding has at least this cosine with that of the `expected_output`.
 #[track_caller]
 pub fn similar(threshold: f64) -> Check {
-    by("the answer to be similar to the expected output".to_owned(), Probe::Similar(threshold))
+    by(
+        "the answer to be similar to the expected output".to_owned(),
+        Probe::Similar(threshold),
+    )
 }
 
 /// One of the ten built-in criteria.
@@ -49,9 +57,14 @@ fn by(expected: String, probe: Probe) -> Check {
         match (seen["skipped"].as_str(), Grade::deserialize(seen)) {
             _ if record.answer().is_none() => no_answer(record),
             (Some(why), _) => Finding::Undecidable(FailureKind::Skip, why.to_owned()),
-            (_, Ok(Grade { passed: Some(passed), reason, .. })) => {
-                Finding::new(passed, move || format!("the judge says: {}", brief(reason)))
-            }
+            (
+                _,
+                Ok(Grade {
+                    passed: Some(passed),
+                    reason,
+                    ..
+                }),
+            ) => Finding::new(passed, move || format!("the judge says: {}", brief(reason))),
             (_, Ok(Grade { reason, .. })) => Finding::error(reason),
             (_, Err(cause)) => Finding::error(cause.to_string()),
         }
@@ -88,9 +101,21 @@ pub(super) fn case_for(scenario: &Scenario, record: &Record, with_history: bool)
             ));
         }
         history.extend(
-            turn.steps.last().filter(|_| !is_last).map(|step| format!("assistant: {}", step.text)),
+            turn.steps
+                .last()
+                .filter(|_| !is_last)
+                .map(|step| format!("assistant: {}", step.text)),
         );
     }
-    let input = record.turns.last().map(|turn| turn.input.clone()).unwrap_or_default();
-    Case { input, output: record.text().to_owned(), history, ..scenario.reference.clone() }
+    let input = record
+        .turns
+        .last()
+        .map(|turn| turn.input.clone())
+        .unwrap_or_default();
+    Case {
+        input,
+        output: record.text().to_owned(),
+        history,
+        ..scenario.reference.clone()
+    }
 }

@@ -44,9 +44,16 @@ use crate::{Failure, FailureKind, Scenario};
 
 /// Every check of `scenario` that does not hold of `record`.
 pub(crate) fn judge(scenario: &Scenario, record: &Record) -> Vec<Failure> {
-    let speaks_of_the_ending = scenario.checks.iter().any(|check| (check.covers_ending)(record));
+    let speaks_of_the_ending = scenario
+        .checks
+        .iter()
+        .any(|check| (check.covers_ending)(record));
     let implied = (!speaks_of_the_ending).then(|| turn_completed().at(scenario.place.clone()));
-    implied.iter().chain(&scenario.checks).filter_map(|check| check.failure(record)).collect()
+    implied
+        .iter()
+        .chain(&scenario.checks)
+        .filter_map(|check| check.failure(record))
+        .collect()
 }
 
 /// The `always` checks that a broken run cannot be shown to have kept.
@@ -55,5 +62,10 @@ pub(crate) fn judge_broken(scenario: &Scenario, record: &Record) -> Vec<Failure>
         true => Some(check.failed(FailureKind::Error, "the run left no record".to_owned())),
         false => check.failure(record),
     };
-    scenario.checks.iter().filter(|check| check.always).filter_map(unshown).collect()
+    scenario
+        .checks
+        .iter()
+        .filter(|check| check.always)
+        .filter_map(unshown)
+        .collect()
 }

@@ -13,8 +13,10 @@ use crate::{Failure, FailureKind, Scenario};
 #[track_caller]
 pub fn trajectory(expected: Expected) -> Check {
     let tools: Vec<String> = expected.tools().map(str::to_owned).collect();
-    Check::new(format!("the path {expected}"), move |record| compare(&expected, &record.trajectory))
-        .naming(tools.iter().map(String::as_str))
+    Check::new(format!("the path {expected}"), move |record| {
+        compare(&expected, &record.trajectory)
+    })
+    .naming(tools.iter().map(String::as_str))
 }
 
 fn compare<'r>(expected: &Expected, actual: &'r Trajectory) -> Finding<'r> {
@@ -33,37 +35,47 @@ fn order(
     holds: fn(&Trajectory, &str, &str) -> Result<bool, String>,
 ) -> Check {
     let [first, then] = tools.map(str::to_owned);
-    let check =
-        Check::new(expected, move |record| match holds(&record.trajectory, &first, &then) {
+    let check = Check::new(expected, move |record| {
+        match holds(&record.trajectory, &first, &then) {
             Ok(holds) => Finding::new(holds, || record.trajectory.path()),
             Err(why) => Finding::error(why),
-        });
+        }
+    });
     check.naming(tools)
 }
 
 /// Some call to `first` came before some call to `then`.
 #[track_caller]
 pub fn called_before(first: &str, then: &str) -> Check {
-    order(format!("some {first} before some {then}"), [first, then], |path, first, then| {
-        Ok(path.called_before(first, then))
-    })
+    order(
+        format!("some {first} before some {then}"),
+        [first, then],
+        |path, first, then| Ok(path.called_before(first, then)),
+    )
 }
 
 /// Like [`called_before`], but a tool that was never called is an error, under `not` too.
 #[track_caller]
 pub fn called_before_requiring_both(first: &str, then: &str) -> Check {
     let holds = |path: &Trajectory, first: &str, then: &str| {
-        path.called_before_requiring_both(first, then).map_err(|absent| absent.to_string())
+        path.called_before_requiring_both(first, then)
+            .map_err(|absent| absent.to_string())
     };
-    order(format!("some {first} before some {then}"), [first, then], holds)
+    order(
+        format!("some {first} before some {then}"),
+        [first, then],
+        holds,
+    )
 }
 
 /// Every call to `then` has a call to `first` in an earlier step.
 #[track_caller]
 pub fn always_before(first: &str, then: &str) -> Check {
-    order(format!("{first} in a step before every {then}"), [first, then], |path, first, then| {
-        Ok(path.always_before(first, then))
-    })
+    order(
+        format!("{first} in a step before every {then}"),
+        [first, then],
+        |path, first, then| Ok(path.always_before(first, then)),
+    )
 }
 
 /// A golden's file, and the rules and varying fields that the scenario gives it, if it does.
@@ -92,10 +104,13 @@ impl GoldenFile {
 
     fn update(&self, actual: &Trajectory) -> Result<(), String> {
         let old = Golden::read(&self.path)?;
-        let start = old.clone().map(|old| self.on_its_terms(old)).unwrap_or_else(|| {
-            let (rules, vary) = self.terms.clone().unwrap_or_default();
-            Golden::record(actual, rules, vary)
-        });
+        let start = old
+            .clone()
+            .map(|old| self.on_its_terms(old))
+            .unwrap_or_else(|| {
+                let (rules, vary) = self.terms.clone().unwrap_or_default();
+                Golden::record(actual, rules, vary)
+            });
         let new = start.updated(actual).map_err(|why| why.to_string())?;
         if old.as_ref() == Some(&new) {
             Ok(())
@@ -108,13 +123,21 @@ impl GoldenFile {
 /// The calls match the golden in this file, by the rules that the file gives.
 #[track_caller]
 pub fn golden(file: impl Into<PathBuf>) -> Check {
-    GoldenFile { path: file.into(), terms: None }.check()
+    GoldenFile {
+        path: file.into(),
+        terms: None,
+    }
+    .check()
 }
 
 /// Like [`golden`], with `rules` and the fields that may `vary` given here.
 #[track_caller]
 pub fn golden_with(file: impl Into<PathBuf>, rules: Rules, vary: Vec<String>) -> Check {
-    GoldenFile { path: file.into(), terms: Some((rules, vary)) }.check()
+    GoldenFile {
+        path: file.into(),
+        terms: Some((rules, vary)),
+    }
+    .check()
 }
 
 /// Writes the scenario's goldens from `record`, unless something else is wrong with it: a bad run
@@ -134,15 +157,22 @@ pub(crate) fn update_goldens(
         .collect();
     let excused = |failure: &Failure| {
         failure.kind == FailureKind::Skip
-            || goldens.iter().any(|(check, _)| failure.expected == Some(check.to_string()))
+            || goldens
+                .iter()
+                .any(|(check, _)| failure.expected == Some(check.to_string()))
     };
     if goldens.is_empty() || !failures.iter().all(excused) {
         return Ok(false);
     }
     for (Check { place, .. }, file) in goldens {
-        record.observations.retain(|made| made.probe != Probe::Golden(file.clone()).key());
+        record
+            .observations
+            .retain(|made| made.probe != Probe::Golden(file.clone()).key());
         file.update(&record.trajectory).map_err(|why| {
-            Failure::error(place, format!("{} could not be updated: {why}", file.path.display()))
+            Failure::error(
+                place,
+                format!("{} could not be updated: {why}", file.path.display()),
+            )
         })?;
     }
     Ok(true)

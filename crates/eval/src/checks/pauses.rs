@@ -9,7 +9,11 @@ use super::check::{Check, Finding};
 /// The turn is waiting on this tool: for a review, an answer or a call in doubt.
 #[track_caller]
 pub fn parked(tool: impl Into<String>) -> CallCheck {
-    Quest { open_ended: true, ..Quest::new("to be parked", |call| call.hold.is_some()) }.of(tool)
+    Quest {
+        open_ended: true,
+        ..Quest::new("to be parked", |call| call.hold.is_some())
+    }
+    .of(tool)
 }
 
 /// The turn is waiting for someone to find out whether this tool acted.
@@ -25,14 +29,22 @@ pub fn in_doubt(tool: impl Into<String>) -> CallCheck {
 /// A reviewer let a call to this tool run, as asked or edited. A call that was never gated does not count.
 #[track_caller]
 pub fn approved(tool: impl Into<String>) -> CallCheck {
-    Quest { chosen: Some(Choice::approves), ..Quest::new("to be approved", |_| true) }.of(tool)
+    Quest {
+        chosen: Some(Choice::approves),
+        ..Quest::new("to be approved", |_| true)
+    }
+    .of(tool)
 }
 
 /// A reviewer refused a call to this tool.
 #[track_caller]
 pub fn rejected(tool: impl Into<String>) -> CallCheck {
     let rejects = |choice: &Choice| matches!(choice, Choice::Reject { .. });
-    Quest { chosen: Some(rejects), ..Quest::new("to be rejected", |_| true) }.of(tool)
+    Quest {
+        chosen: Some(rejects),
+        ..Quest::new("to be rejected", |_| true)
+    }
+    .of(tool)
 }
 
 /// The agent asked a question of this shape. The turn may still be waiting for the answer.
@@ -40,7 +52,10 @@ pub fn rejected(tool: impl Into<String>) -> CallCheck {
 pub fn question(shape: QuestionShape) -> Check {
     let mut check = Check::new(shape.to_string(), move |record| {
         let put_to_the_user = |call: &&Call| call.hold.is_some() || call.may_have_started();
-        let calls = record.trajectory.calls_by_name(ASK_USER).filter(put_to_the_user);
+        let calls = record
+            .trajectory
+            .calls_by_name(ASK_USER)
+            .filter(put_to_the_user);
         let asked: Vec<_> = calls
             .filter_map(|call| {
                 Some(shape.of(&Question::parse(0, call.arguments.object().ok()?).ok()?))
@@ -67,13 +82,17 @@ fn ending(expected: String, holds: impl Fn(&TurnState) -> bool + Send + Sync + '
 /// The last turn completed. This is implied unless a check says that it parks or fails.
 #[track_caller]
 pub fn turn_completed() -> Check {
-    ending("the turn to complete".to_owned(), |state| matches!(state, TurnState::Completed { .. }))
+    ending("the turn to complete".to_owned(), |state| {
+        matches!(state, TurnState::Completed { .. })
+    })
 }
 
 /// The last turn failed, for any reason.
 #[track_caller]
 pub fn turn_failed() -> Check {
-    ending("the turn to fail".to_owned(), |state| matches!(state, TurnState::Failed(_)))
+    ending("the turn to fail".to_owned(), |state| {
+        matches!(state, TurnState::Failed(_))
+    })
 }
 
 /// The last turn failed for this reason, such as `max_steps`.

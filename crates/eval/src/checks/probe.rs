@@ -37,7 +37,12 @@ impl Probe {
             Self::Sql(query) => format!("sql: {query}"),
             Self::Golden(golden) => format!("golden: {}", golden.path.display()),
             Self::Command(command) => format!("command: {:?}", command.argv()),
-            Self::Judge(Criterion { question, polarity, threshold, .. }) => {
+            Self::Judge(Criterion {
+                question,
+                polarity,
+                threshold,
+                ..
+            }) => {
                 format!("{JUDGED}{question} ({polarity:?}, threshold {threshold:?})")
             }
             Self::Similar(threshold) => format!("{JUDGED}similar (threshold {threshold})"),
@@ -77,7 +82,13 @@ pub(crate) struct Observer<'a> {
 impl Observer<'_> {
     /// Puts what the scenario's checks need to see into `record`, unless it is there already.
     pub(crate) async fn observe(&self, record: &mut Record) {
-        for probe in self.case.scenario.checks.iter().filter_map(|check| check.probe.as_deref()) {
+        for probe in self
+            .case
+            .scenario
+            .checks
+            .iter()
+            .filter_map(|check| check.probe.as_deref())
+        {
             let key = probe.key();
             if !record.observations.iter().any(|made| made.probe == key) {
                 let seen = self.look(probe, record).await;
@@ -133,7 +144,9 @@ impl Observer<'_> {
                 graded(
                     async {
                         Ok(dryturn_judge::similar(
-                            &self.services.embedder(&self.case.setup.judge, &self.world.tape)?,
+                            &self
+                                .services
+                                .embedder(&self.case.setup.judge, &self.world.tape)?,
                             &case,
                             *threshold,
                         )

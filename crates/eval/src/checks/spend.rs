@@ -9,9 +9,9 @@ pub fn max_cost(dollars: f64) -> Check {
     Check::new(format!("a cost of at most ${dollars}"), move |record| {
         match record.trajectory.usage.and_then(|usage| usage.cost) {
             // A sum of floats may be a hair over the sum of the prices.
-            Some(cost) => {
-                Finding::new(cost <= dollars + 1e-12, move || format!("it was ${cost:.6}"))
-            }
+            Some(cost) => Finding::new(cost <= dollars + 1e-12, move || {
+                format!("it was ${cost:.6}")
+            }),
             None => Finding::error("the cost is not known"),
         }
     })
@@ -20,19 +20,23 @@ pub fn max_cost(dollars: f64) -> Check {
 /// The agent's replies took at most this many tokens, in and out.
 #[track_caller]
 pub fn max_total_tokens(tokens: u64) -> Check {
-    Check::new(format!("at most {tokens} tokens in all"), move |record| {
-        match record.trajectory.usage.map(|usage| usage.total_tokens()) {
+    Check::new(
+        format!("at most {tokens} tokens in all"),
+        move |record| match record.trajectory.usage.map(|usage| usage.total_tokens()) {
             Some(spent) => Finding::new(spent <= tokens, move || format!("there were {spent}")),
             None => Finding::error("the usage is not known"),
-        }
-    })
+        },
+    )
 }
 
 /// The agent came to rest within this many milliseconds of its first input.
 #[track_caller]
 pub fn latency_ms(limit: f64) -> Check {
     Probe::Latency.check(within(limit), move |seen, _| {
-        seen.as_f64().map_or(Finding::error("the latency is not known"), |took| timed(took, limit))
+        seen.as_f64()
+            .map_or(Finding::error("the latency is not known"), |took| {
+                timed(took, limit)
+            })
     })
 }
 

@@ -18,8 +18,10 @@ fn against(
     parts: impl IntoIterator<Item = impl Into<String>>,
     test: fn(&str, &[String]) -> bool,
 ) -> Check {
-    let parts: Vec<String> =
-        parts.into_iter().map(|part| composed(&part.into()).into_owned()).collect();
+    let parts: Vec<String> = parts
+        .into_iter()
+        .map(|part| composed(&part.into()).into_owned())
+        .collect();
     if parts.is_empty() || parts.iter().any(String::is_empty) {
         return Check::faulty("there is no text to look for, so this would check nothing");
     }
@@ -27,7 +29,9 @@ fn against(
         "the answer to {verb} {}",
         listed(parts.iter().map(|part| format!("{:?}", brief(part))))
     );
-    answer_satisfies(expected, move |answer| test(&composed(&answer.text), &parts))
+    answer_satisfies(expected, move |answer| {
+        test(&composed(&answer.text), &parts)
+    })
 }
 
 /// The answer has this text in it.
@@ -39,25 +43,33 @@ pub fn contains(part: impl Into<String>) -> Check {
 /// The answer has each of these texts in it.
 #[track_caller]
 pub fn contains_all(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
-    against("contain", parts, |text, parts| parts.iter().all(|part| text.contains(part)))
+    against("contain", parts, |text, parts| {
+        parts.iter().all(|part| text.contains(part))
+    })
 }
 
 /// The answer has at least one of these texts in it.
 #[track_caller]
 pub fn contains_any(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
-    against("contain one of", parts, |text, parts| parts.iter().any(|part| text.contains(part)))
+    against("contain one of", parts, |text, parts| {
+        parts.iter().any(|part| text.contains(part))
+    })
 }
 
 /// The answer has none of these texts in it.
 #[track_caller]
 pub fn not_contains(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
-    against("contain none of", parts, |text, parts| !parts.iter().any(|part| text.contains(part)))
+    against("contain none of", parts, |text, parts| {
+        !parts.iter().any(|part| text.contains(part))
+    })
 }
 
 /// The answer begins with this text.
 #[track_caller]
 pub fn starts_with(start: impl Into<String>) -> Check {
-    against("start with", [start], |text, parts| text.starts_with(&parts[0]))
+    against("start with", [start], |text, parts| {
+        text.starts_with(&parts[0])
+    })
 }
 
 /// The answer ends with this text.
@@ -108,9 +120,13 @@ pub fn is_email() -> Check {
         })
     };
     answer_satisfies("the answer to be an e-mail address", move |answer| {
-        answer.text.trim().split_once('@').is_some_and(|(name, host)| {
-            made_of(name, "_%+-") && made_of(host, "-") && ends_well(host)
-        })
+        answer
+            .text
+            .trim()
+            .split_once('@')
+            .is_some_and(|(name, host)| {
+                made_of(name, "_%+-") && made_of(host, "-") && ends_well(host)
+            })
     })
 }
 
@@ -139,22 +155,27 @@ fn measured(
     };
     Check::on_answer(format!("an answer of {expected}"), move |answer, _| {
         let count = measure(&answer.text);
-        Finding::new(count >= least && most.is_none_or(|most| count <= most), move || {
-            format!("it has {count}")
-        })
+        Finding::new(
+            count >= least && most.is_none_or(|most| count <= most),
+            move || format!("it has {count}"),
+        )
     })
 }
 
 /// The answer has at least this many characters, as a reader counts them.
 #[track_caller]
 pub fn min_length(characters: usize) -> Check {
-    measured("character", characters.., |text| text.graphemes(true).count())
+    measured("character", characters.., |text| {
+        text.graphemes(true).count()
+    })
 }
 
 /// The answer has at most this many characters, as a reader counts them.
 #[track_caller]
 pub fn max_length(characters: usize) -> Check {
-    measured("character", ..=characters, |text| text.graphemes(true).count())
+    measured("character", ..=characters, |text| {
+        text.graphemes(true).count()
+    })
 }
 
 /// The number of words between spaces is in this range.

@@ -26,8 +26,12 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
             return Finding::error("the observation is not a table");
         };
         let mut shapes = shapes(&table);
-        let holds = shapes.iter().any(|shape| pattern.matches(shape, Args::Exact));
-        Finding::new(holds, move || format!("it gave {}", brief(shapes.swap_remove(0))))
+        let holds = shapes
+            .iter()
+            .any(|shape| pattern.matches(shape, Args::Exact));
+        Finding::new(holds, move || {
+            format!("it gave {}", brief(shapes.swap_remove(0)))
+        })
     })
 }
 
@@ -54,6 +58,8 @@ fn shapes(table: &Table) -> Vec<Value> {
 pub fn command(command: Command) -> Check {
     let expected = format!("{command} to exit with 0");
     Probe::Command(command).check(expected, |seen, _| {
-        Finding::new(seen["holds"] == true, || seen["said"].as_str().unwrap_or_default().to_owned())
+        Finding::new(seen["holds"] == true, || {
+            seen["said"].as_str().unwrap_or_default().to_owned()
+        })
     })
 }

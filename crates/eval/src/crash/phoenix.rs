@@ -28,7 +28,13 @@ impl Phoenix {
     ) -> Result<Self, SessionError> {
         stage.agent = reaper.watch(stage.agent);
         let session = Self::hatch(&stage, factory.as_ref(), &reaper).await?;
-        Ok(Self { stage, factory, reaper, session, settled: 0 })
+        Ok(Self {
+            stage,
+            factory,
+            reaper,
+            session,
+            settled: 0,
+        })
     }
 
     async fn hatch(
@@ -42,7 +48,10 @@ impl Phoenix {
 
     /// Nothing but the rows is carried over. Time passes, as it must for the dead worker's lease to end.
     async fn rise(&mut self) -> Result<Record, SessionError> {
-        self.stage.world.clock().advance(self.stage.world.ledger().lease());
+        self.stage
+            .world
+            .clock()
+            .advance(self.stage.world.ledger().lease());
         self.session = Self::hatch(&self.stage, self.factory.as_ref(), &self.reaper).await?;
         self.session.record().await
     }
@@ -79,7 +88,12 @@ impl Session for Phoenix {
             if let Some(sent) = mortal(&self.reaper, self.session.send(input)).await {
                 return sent;
             }
-            if self.rise().await?.state().is_some_and(|state| !state.is_final()) {
+            if self
+                .rise()
+                .await?
+                .state()
+                .is_some_and(|state| !state.is_final())
+            {
                 return Ok(());
             }
         }
@@ -87,7 +101,9 @@ impl Session for Phoenix {
 
     async fn outcome(&mut self) -> Result<Outcome, SessionError> {
         loop {
-            let Some(outcome) = mortal(&self.reaper, self.session.outcome()).await.transpose()?
+            let Some(outcome) = mortal(&self.reaper, self.session.outcome())
+                .await
+                .transpose()?
             else {
                 self.rise().await?;
                 continue;
@@ -106,7 +122,13 @@ impl Session for Phoenix {
             {
                 return decided;
             }
-            if self.rise().await?.trajectory.calls.get(call).is_none_or(|call| call.hold.is_none())
+            if self
+                .rise()
+                .await?
+                .trajectory
+                .calls
+                .get(call)
+                .is_none_or(|call| call.hold.is_none())
             {
                 return Ok(());
             }

@@ -30,7 +30,10 @@ pub(super) struct Around {
 }
 
 fn plain(words: String) -> Point {
-    Point { words, open_call: None }
+    Point {
+        words,
+        open_call: None,
+    }
 }
 
 fn during(call: &Invocation, words: String, acted: bool, truth: Option<Resolution>) -> Point {
@@ -49,10 +52,15 @@ fn during(call: &Invocation, words: String, acted: bool, truth: Option<Resolutio
 impl Around {
     /// There are none for a renewal of the lease, whose number depends on the time that things take.
     pub(super) fn of(change: &Change, last_holder: Option<&str>) -> Option<Self> {
-        let ending =
-            |call: &Invocation| call.executions.last().and_then(|execution| execution.ending);
-        let starting =
-            change.invocations.iter().find(|call| call.state == InvocationState::Started);
+        let ending = |call: &Invocation| {
+            call.executions
+                .last()
+                .and_then(|execution| execution.ending)
+        };
+        let starting = change
+            .invocations
+            .iter()
+            .find(|call| call.state == InvocationState::Started);
         let is_news = change.decisions.is_empty() && change.steps.is_empty();
         let finished = change.invocations.iter().find(|call| {
             is_news
@@ -63,7 +71,10 @@ impl Around {
         });
         let finished = finished.filter(|_| change.invocations.len() == 1 && starting.is_none());
         let replied = change.steps.last().map(|step| {
-            format!("after the model's reply {}, before it was stored", step.index + 1)
+            format!(
+                "after the model's reply {}, before it was stored",
+                step.index + 1
+            )
         });
         let simply = |what: String| {
             (
@@ -123,7 +134,10 @@ impl Around {
                 )
             }
             _ if let Some((_, decision)) = change.decisions.first() => {
-                let call = change.invocations.iter().find(|call| Some(call.index) == decision.call);
+                let call = change
+                    .invocations
+                    .iter()
+                    .find(|call| Some(call.index) == decision.call);
                 simply(format!(
                     "it was stored that {} was {}",
                     call.map_or("the turn", |call| &call.call.name),
@@ -146,14 +160,19 @@ impl Around {
                     format!("the turn parked on {}", listed(held))
                 })
             }
-            (.., state) if state.is_final() => {
-                simply(format!("the end of turn {} was stored", change.turn.index + 1))
-            }
+            (.., state) if state.is_final() => simply(format!(
+                "the end of turn {} was stored",
+                change.turn.index + 1
+            )),
             _ if replied.is_some() => simply("the model's reply was stored".to_owned()),
             _ if change.turn.holder.as_deref() == last_holder => return None,
             _ => simply("a worker took the turn".to_owned()),
         };
-        Some(Self { before, inside, after })
+        Some(Self {
+            before,
+            inside,
+            after,
+        })
     }
 }
 

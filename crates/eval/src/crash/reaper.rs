@@ -43,7 +43,11 @@ pub(crate) struct Log {
 
 impl Reaper {
     pub(crate) fn new(doom: Doom) -> Arc<Self> {
-        Arc::new(Self { doom, died: Notify::new(), log: Mutex::default() })
+        Arc::new(Self {
+            doom,
+            died: Notify::new(),
+            log: Mutex::default(),
+        })
     }
 
     pub(crate) fn log(&self) -> MutexGuard<'_, Log> {
@@ -66,7 +70,12 @@ impl Reaper {
 
     /// `store`, as one life sees it. Once that life has ended nothing gets through, not even tidying up.
     pub(super) fn life(self: &Arc<Self>, store: Arc<dyn Store>) -> Arc<dyn Store> {
-        Arc::new(Life { store, reaper: self.clone(), over: false.into(), has_worked: false.into() })
+        Arc::new(Life {
+            store,
+            reaper: self.clone(),
+            over: false.into(),
+            has_worked: false.into(),
+        })
     }
 
     /// Counts a point, and says whether the run dies there.
@@ -106,8 +115,10 @@ impl Life {
     }
 
     fn around(&self, change: &Change) -> Option<Around> {
-        let last_holder =
-            std::mem::replace(&mut self.reaper.log().last_holder, change.turn.holder.clone());
+        let last_holder = std::mem::replace(
+            &mut self.reaper.log().last_holder,
+            change.turn.holder.clone(),
+        );
         Around::of(change, last_holder.as_deref())
     }
 
@@ -149,12 +160,23 @@ impl Store for Life {
 
     async fn transact(&self, change: Change, work: Work) -> Result<WorkResult, LedgerError> {
         let (store, has_worked) = (self.store()?, self.has_worked.swap(false, Ordering::SeqCst));
-        let Some(Around { mut before, inside: Some(inside), after }) = self.around(&change) else {
+        let Some(Around {
+            mut before,
+            inside: Some(inside),
+            after,
+        }) = self.around(&change)
+        else {
             return store.transact(change, work).await;
         };
-        before.open_call =
-            inside.open_call.clone().map(|call| super::point::OpenCall { acted: false, ..call });
-        let tool = inside.open_call.as_ref().map(|call| call.tool.clone()).unwrap_or_default();
+        before.open_call = inside.open_call.clone().map(|call| super::point::OpenCall {
+            acted: false,
+            ..call
+        });
+        let tool = inside
+            .open_call
+            .as_ref()
+            .map(|call| call.tool.clone())
+            .unwrap_or_default();
         let dies_before = self.reaper.strikes(before);
         if dies_before || self.reaper.strikes(inside) {
             if !dies_before {

@@ -33,13 +33,21 @@ pub(crate) async fn sweep(
         });
         let review = |run: &mut RunResult| match reaper.log().deaths.first() {
             Some(death) => run.crash_point = Some(death.words.clone()),
-            None => run.add(Failure::miss(place, format!("a crash in {tool}"), "it never ran")),
+            None => run.add(Failure::miss(
+                place,
+                format!("a crash in {tool}"),
+                "it never ran",
+            )),
         };
         return vec![
             once(
                 case,
                 number,
-                Twist::Crash { reaper: reaper.clone(), clean: None, review: &review },
+                Twist::Crash {
+                    reaper: reaper.clone(),
+                    clean: None,
+                    review: &review,
+                },
                 services,
             )
             .await,
@@ -50,7 +58,11 @@ pub(crate) async fn sweep(
     let mut clean = once(
         case,
         number,
-        Twist::Crash { reaper: watcher.clone(), clean: None, review: &|_| {} },
+        Twist::Crash {
+            reaper: watcher.clone(),
+            clean: None,
+            review: &|_| {},
+        },
         services,
     )
     .await;
@@ -65,7 +77,10 @@ pub(crate) async fn sweep(
         _ if number > 1 => return vec![clean],
         _ if clean.status.blocks() => {
             // No other run is swept, so a rate must not forgive this one.
-            clean.failures.iter_mut().for_each(|failure| failure.always = true);
+            clean
+                .failures
+                .iter_mut()
+                .for_each(|failure| failure.always = true);
             return vec![clean];
         }
         Crash::Points(chosen) => [chosen.clone()].into(),
@@ -78,18 +93,28 @@ pub(crate) async fn sweep(
         let mut run = once(
             case,
             number,
-            Twist::Crash { reaper: reaper.clone(), clean: Some(&clean), review: &review },
+            Twist::Crash {
+                reaper: reaper.clone(),
+                clean: Some(&clean),
+                review: &review,
+            },
             services,
         )
         .await;
         if let (Crash::SweepTwice, &[first], false) = (crash, &points[..], run.status.blocks()) {
             let last = reaper.log().points.min(first + RECOVERY_POINTS);
-            (first + 1..=last).rev().for_each(|second| pending.push_front(vec![first, second]));
+            (first + 1..=last)
+                .rev()
+                .for_each(|second| pending.push_front(vec![first, second]));
         }
         if run.status == Status::Passed {
             // The clean run has all of this already, and a long sweep would have it thousands of times.
             run.record.turns = Vec::new();
-            run.record.trajectory.calls.iter_mut().for_each(|call| call.result = None);
+            run.record
+                .trajectory
+                .calls
+                .iter_mut()
+                .for_each(|call| call.result = None);
         }
         runs.push(run);
         tokio::task::yield_now().await;
@@ -154,9 +179,15 @@ fn review(
         .or(log.deaths.first());
     run.sweep = Some(CrashInfo {
         points: points.to_vec(),
-        advice: culprit.filter(|_| run.status == Status::Failed).map(|death| {
-            if case.outside().is_some() { OUTSIDE_ADVICE.to_owned() } else { death.advice() }
-        }),
+        advice: culprit
+            .filter(|_| run.status == Status::Failed)
+            .map(|death| {
+                if case.outside().is_some() {
+                    OUTSIDE_ADVICE.to_owned()
+                } else {
+                    death.advice()
+                }
+            }),
     });
     // Nobody was paid for these.
     (run.judge_usage, run.record.trajectory.usage) = (None, None);

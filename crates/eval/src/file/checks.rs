@@ -186,7 +186,12 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
     let on_calls = |check: fn(String) -> CallCheck, spec: Calls| {
         let spec = spec
             .map(|form| {
-                source.whole(*form, |name| Some(CallsSpec { name, ..CallsSpec::default() }))
+                source.whole(*form, |name| {
+                    Some(CallsSpec {
+                        name,
+                        ..CallsSpec::default()
+                    })
+                })
             })
             .transpose()?
             .unwrap_or_default();
@@ -216,12 +221,16 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
             reason.map_or_else(checks::turn_failed, checks::turn_failed_as)
         }
         CheckSpec::FinalMatches(regex) => checks::final_matches(&regex),
-        CheckSpec::AnswerData(AnswerData { key: Some(key), value: Some(value), equals: None }) => {
-            checks::answer_data(key, value)
-        }
-        CheckSpec::AnswerData(AnswerData { key: None, value: None, equals: Some(value) }) => {
-            checks::answer_data_equals(value)
-        }
+        CheckSpec::AnswerData(AnswerData {
+            key: Some(key),
+            value: Some(value),
+            equals: None,
+        }) => checks::answer_data(key, value),
+        CheckSpec::AnswerData(AnswerData {
+            key: None,
+            value: None,
+            equals: Some(value),
+        }) => checks::answer_data_equals(value),
         CheckSpec::AnswerData(_) => {
             return Err(place.error("`answer_data` takes `key` and `value`, or `equals` alone"));
         }
@@ -233,9 +242,9 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         }
         CheckSpec::ContainsAny(parts) => text::many(*parts, source, checks::contains_any),
         CheckSpec::NotContains(parts) => text::many(*parts, source, checks::not_contains),
-        CheckSpec::Regex(regex) => {
-            text::many(*regex, source, |texts| text::one(texts, |regex| checks::regex(&regex)))
-        }
+        CheckSpec::Regex(regex) => text::many(*regex, source, |texts| {
+            text::one(texts, |regex| checks::regex(&regex))
+        }),
         CheckSpec::StartsWith(part) => {
             text::many(*part, source, |texts| text::one(texts, checks::starts_with))
         }

@@ -32,9 +32,15 @@ impl Config {
     }
 
     fn load(path: &Path) -> Result<Self, LoadError> {
-        let (source, root) = (Source::read(path)?, path.parent().unwrap_or(path).to_owned());
+        let (source, root) = (
+            Source::read(path)?,
+            path.parent().unwrap_or(path).to_owned(),
+        );
         let Some(mut spec) = source.parse::<ConfigSpec>()? else {
-            return Ok(Self { root, ..Self::default() });
+            return Ok(Self {
+                root,
+                ..Self::default()
+            });
         };
         Ok(Self {
             settings: Settings {
@@ -60,7 +66,9 @@ impl Configs {
             .iter()
             .flat_map(|start| start.ancestors())
             .map(|folder| folder.join(CONFIG_FILE));
-        let Some(path) = candidates.find(|path| path.is_file()) else { return Ok(Arc::default()) };
+        let Some(path) = candidates.find(|path| path.is_file()) else {
+            return Ok(Arc::default());
+        };
         let load =
             |path: &PathBuf| Config::load(path.strip_prefix(&here).unwrap_or(path)).map(Arc::new);
         self.0.entry(path).or_insert_with_key(load).clone()

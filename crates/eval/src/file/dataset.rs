@@ -19,7 +19,12 @@ pub(crate) struct Dataset {
 impl Dataset {
     pub(super) fn read(file: PathBuf, template: Template, setup: Setup) -> Result<Self, LoadError> {
         let columns: Vec<_> = template.columns.iter().map(String::as_str).collect();
-        Ok(Self { rows: read_rows(&file, &columns)?, file, template, setup })
+        Ok(Self {
+            rows: read_rows(&file, &columns)?,
+            file,
+            template,
+            setup,
+        })
     }
 
     /// Gives `add` each row, as far as the first that is at fault: the rest would mostly repeat it.
@@ -41,7 +46,11 @@ impl Dataset {
             Case::new(scenario, self.setup.clone())
         };
         let in_row = |LoadError { place, cause }| {
-            place.error(format!("row {} of {}: {cause}", position + 1, self.file.display()))
+            place.error(format!(
+                "row {} of {}: {cause}",
+                position + 1,
+                self.file.display()
+            ))
         };
         make().map_err(|LoadErrors(errors)| LoadErrors(errors.into_iter().map(in_row).collect()))
     }

@@ -23,7 +23,10 @@ pub(super) struct At<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spanned = serde_saphyr::Spanned::deserialize(deserializer)?;
-        Ok(Self { value: spanned.value, defined: spanned.defined })
+        Ok(Self {
+            value: spanned.value,
+            defined: spanned.defined,
+        })
     }
 }
 
@@ -42,7 +45,9 @@ pub(super) enum NoKeys {}
 
 impl<'de> Deserialize<'de> for NoKeys {
     fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
-        Err(de::Error::custom("expected text or a list of texts; put it in quotes if it has `: `"))
+        Err(de::Error::custom(
+            "expected text or a list of texts; put it in quotes if it has `: `",
+        ))
     }
 }
 
@@ -103,7 +108,9 @@ pub(super) struct Entry<T>(pub(super) T);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entry<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(EntryVisitor(PhantomData)).map(Self)
+        deserializer
+            .deserialize_any(EntryVisitor(PhantomData))
+            .map(Self)
     }
 }
 
@@ -135,8 +142,11 @@ impl Source {
     /// A value as it was typed, if it was read from this text.
     pub(super) fn typed<T>(&self, value: &At<T>) -> Option<&str> {
         let span = value.defined.span();
-        let rest = self.text.get(usize::try_from(span.byte_offset()?).ok()?..)?;
-        rest.get(..usize::try_from(span.byte_len()?).ok()?).filter(|typed| !typed.is_empty())
+        let rest = self
+            .text
+            .get(usize::try_from(span.byte_offset()?).ok()?..)?;
+        rest.get(..usize::try_from(span.byte_len()?).ok()?)
+            .filter(|typed| !typed.is_empty())
     }
 
     /// The whole `T`, or else the texts of the short form, each as it was typed: `1.50` is not `1.5`.

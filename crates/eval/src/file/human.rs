@@ -92,24 +92,51 @@ pub(super) fn compile(spec: At<Entry<HumanSpec>>, source: &Source) -> Result<Hum
     let (response, picks): (Response, _) = match spec.value.0 {
         HumanSpec::Wait(duration) => return source.duration(duration).map(Human::Wait),
         HumanSpec::Approve(form) => {
-            let Approve { name, arguments } =
-                source.whole(form, |name| Some(Approve { name: name?, arguments: None }))?;
+            let Approve { name, arguments } = source.whole(form, |name| {
+                Some(Approve {
+                    name: name?,
+                    arguments: None,
+                })
+            })?;
             (hitl::approve(name), arguments)
         }
         HumanSpec::Reject(form) => {
-            let Reject { name, arguments, reason } = source
-                .whole(form, |name| Some(Reject { name: name?, arguments: None, reason: None }))?;
-            (reason.into_iter().fold(hitl::reject(name), Response::because), arguments)
+            let Reject {
+                name,
+                arguments,
+                reason,
+            } = source.whole(form, |name| {
+                Some(Reject {
+                    name: name?,
+                    arguments: None,
+                    reason: None,
+                })
+            })?;
+            (
+                reason
+                    .into_iter()
+                    .fold(hitl::reject(name), Response::because),
+                arguments,
+            )
         }
-        HumanSpec::Edit(Edit { name, arguments, with }) => {
-            (hitl::edit(name, with.into()), arguments)
-        }
+        HumanSpec::Edit(Edit {
+            name,
+            arguments,
+            with,
+        }) => (hitl::edit(name, with.into()), arguments),
         HumanSpec::Answer(values) => (hitl::answer_many(source.list(values)), None),
         HumanSpec::AnswerOther(text) => (hitl::answer_other(text), None),
         HumanSpec::Cancel => (hitl::cancel(), None),
-        HumanSpec::Resolve(Resolve { name, arguments, r#as, result }) => {
+        HumanSpec::Resolve(Resolve {
+            name,
+            arguments,
+            r#as,
+            result,
+        }) => {
             let resolution = match (r#as, result) {
-                (Finding::Ran, result) => Resolution::Ran { result: result.unwrap_or_default() },
+                (Finding::Ran, result) => Resolution::Ran {
+                    result: result.unwrap_or_default(),
+                },
                 (_, Some(_)) => return Err(place.error("only a call that `ran` has a `result`")),
                 (Finding::Retry, None) => Resolution::Retry,
                 (Finding::Abandon, None) => Resolution::Abandon,
@@ -121,5 +148,7 @@ pub(super) fn compile(spec: At<Entry<HumanSpec>>, source: &Source) -> Result<Hum
         .map(|pattern| Pattern::parse(&pattern))
         .transpose()
         .map_err(|why| place.error(why))?;
-    Ok(Human::Respond(picks.into_iter().fold(response, Response::matching)))
+    Ok(Human::Respond(
+        picks.into_iter().fold(response, Response::matching),
+    ))
 }

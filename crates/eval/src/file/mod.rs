@@ -56,24 +56,39 @@ pub(crate) fn load(
         Dataset::read(path.to_owned(), template, outer)?.plan(add);
         return Ok(());
     }
-    let mut file: FileSpec = source.parse()?.ok_or_else(|| whole.error("the file is empty"))?;
+    let mut file: FileSpec = source
+        .parse()?
+        .ok_or_else(|| whole.error("the file is empty"))?;
     if file.scenarios.is_empty() {
         return Err(whole.error("the file has no scenarios"));
     }
-    let settings = Settings { source: source.digest(), ..file.take_settings().compile(&source)? };
+    let settings = Settings {
+        source: source.digest(),
+        ..file.take_settings().compile(&source)?
+    };
     let setup = outer.with(settings)?;
-    let has_datasets = file.scenarios.iter().any(|spec| spec.value.dataset.is_some());
-    let mut plain: Value =
-        if has_datasets { source.parse()?.unwrap_or_default() } else { Value::Null };
+    let has_datasets = file
+        .scenarios
+        .iter()
+        .any(|spec| spec.value.dataset.is_some());
+    let mut plain: Value = if has_datasets {
+        source.parse()?.unwrap_or_default()
+    } else {
+        Value::Null
+    };
     for (position, spec) in file.scenarios.into_iter().enumerate() {
         let place = source.place(&spec);
         let Some(rows) = &spec.value.dataset else {
             let scenario = scenario::compile(*spec.value, place, &source).map_err(Into::into);
-            add(scenario.and_then(|it| Case::new(it, setup.clone())).map(Planned::whole));
+            add(scenario
+                .and_then(|it| Case::new(it, setup.clone()))
+                .map(Planned::whole));
             continue;
         };
-        let (written, checks) =
-            (plain["scenarios"][position].take(), spec.value.places_of_checks(&source));
+        let (written, checks) = (
+            plain["scenarios"][position].take(),
+            spec.value.places_of_checks(&source),
+        );
         match Dataset::read(
             source.path(rows),
             Template::new(written, place, checks, &source),
@@ -96,24 +111,34 @@ fn is_a_list(text: &str) -> bool {
 }
 
 fn is_scenario_file(name: &str) -> bool {
-    [".eval.yaml", ".eval.yml"].iter().any(|ending| name.to_lowercase().ends_with(ending))
+    [".eval.yaml", ".eval.yml"]
+        .iter()
+        .any(|ending| name.to_lowercase().ends_with(ending))
 }
 
 /// The file at `path` or the scenario files under it, each as named and as it really is.
 pub(crate) fn discover(path: &Path) -> Result<Vec<(PathBuf, PathBuf)>, LoadError> {
     let name = |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().to_lowercase();
-    let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
+    let walk = walkdir::WalkDir::new(path)
+        .follow_links(true)
+        .sort_by_file_name();
     let mut found = Vec::new();
-    for entry in
-        walk.into_iter().filter_entry(|entry| entry.depth() == 0 || !name(entry).starts_with('.'))
+    for entry in walk
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !name(entry).starts_with('.'))
     {
         let entry = entry.map_err(|error| {
             let place = Place::whole(error.path().unwrap_or(path));
-            error.io_error().map_or_else(|| place.error(&error), |cause| place.error(cause))
+            error
+                .io_error()
+                .map_or_else(|| place.error(&error), |cause| place.error(cause))
         })?;
         let wanted = entry.depth() == 0 || is_scenario_file(&name(&entry));
         if wanted && !entry.file_type().is_dir() {
-            let real = entry.path().canonicalize().unwrap_or_else(|_| entry.path().to_owned());
+            let real = entry
+                .path()
+                .canonicalize()
+                .unwrap_or_else(|_| entry.path().to_owned());
             found.push((entry.into_path(), real));
         }
     }
@@ -126,5 +151,7 @@ pub(crate) fn discover(path: &Path) -> Result<Vec<(PathBuf, PathBuf)>, LoadError
 
 /// The folder that holds `file`.
 pub(crate) fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    file.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }

@@ -64,7 +64,10 @@ impl ModelSpec {
             params,
             ..
         } = self;
-        let timeout = self.timeout.map(|timeout| source.duration(timeout)).transpose()?;
+        let timeout = self
+            .timeout
+            .map(|timeout| source.duration(timeout))
+            .transpose()?;
         Ok(ModelConfig {
             provider,
             name,
@@ -84,12 +87,17 @@ impl ModelSpec {
 fn verified(spec: At<Box<ModelSpec>>, source: &Source) -> Result<Arc<ModelConfig>, LoadError> {
     let place = source.place(&spec);
     let config = spec.value.config(source)?;
-    config.verify().map(|()| Arc::new(config)).map_err(|why| place.error(why))
+    config
+        .verify()
+        .map(|()| Arc::new(config))
+        .map_err(|why| place.error(why))
 }
 
 pub(super) fn model(spec: At<Box<ModelSpec>>, source: &Source) -> Result<ModelChoice, LoadError> {
     if spec.value.votes.is_some() || spec.value.embeddings.is_some() || spec.value.run.is_some() {
-        return Err(source.place(&spec).error("`votes`, `embeddings` and `run` are for a `judge`"));
+        return Err(source
+            .place(&spec)
+            .error("`votes`, `embeddings` and `run` are for a `judge`"));
     }
     verified(spec, source).map(ModelChoice::Http)
 }
@@ -98,13 +106,21 @@ pub(super) fn judge(
     mut spec: At<Box<ModelSpec>>,
     source: &Source,
 ) -> Result<JudgeChoice, LoadError> {
-    let (place, votes) = (source.place(&spec), spec.value.votes.map_or(1, NonZeroUsize::get));
+    let (place, votes) = (
+        source.place(&spec),
+        spec.value.votes.map_or(1, NonZeroUsize::get),
+    );
     let (run, embeddings) = (spec.value.run.take(), spec.value.embeddings.take());
     match (run, verified(spec, source)?) {
-        (None, config) => Ok(JudgeChoice::Http { config, votes, embeddings }),
-        (Some(argv), config) if *config == ModelConfig::default() => {
-            Ok(JudgeChoice::Command { command: source.command(argv)?, votes })
-        }
+        (None, config) => Ok(JudgeChoice::Http {
+            config,
+            votes,
+            embeddings,
+        }),
+        (Some(argv), config) if *config == ModelConfig::default() => Ok(JudgeChoice::Command {
+            command: source.command(argv)?,
+            votes,
+        }),
         _ => Err(place.error("a judge is a model or a `run`, not both")),
     }
 }

@@ -80,7 +80,11 @@ fn calls(written: &[At<Value>], source: &Source) -> Result<Expected, LoadError> 
     let call = |call: &At<Value>| {
         ExpectedCall::parse(&call.value).map_err(|why| source.place(call).error(why))
     };
-    written.iter().map(call).collect::<Result<Vec<_>, _>>().map(Expected::new)
+    written
+        .iter()
+        .map(call)
+        .collect::<Result<Vec<_>, _>>()
+        .map(Expected::new)
 }
 
 /// Reads a YAML list of `{name, arguments}`.
@@ -106,13 +110,19 @@ pub(super) fn trajectory(spec: TrajectorySpec, source: &Source) -> Result<Check,
 }
 
 fn two(names: Vec<String>, place: &Place) -> Result<[String; 2], LoadError> {
-    names.try_into().map_err(|_| place.error("expected two tools: [FIRST, THEN]"))
+    names
+        .try_into()
+        .map_err(|_| place.error("expected two tools: [FIRST, THEN]"))
 }
 
 pub(super) fn called_before(form: At<Form<Order>>, source: &Source) -> Result<Check, LoadError> {
     let place = source.place(&form);
     let order = source.texts(form).or_else(|names| {
-        two(names, &place).map(|[first, then]| Order { first, then, require_both: false })
+        two(names, &place).map(|[first, then]| Order {
+            first,
+            then,
+            require_both: false,
+        })
     })?;
     let check = if order.require_both {
         checks::called_before_requiring_both
@@ -129,8 +139,12 @@ pub(super) fn always_before(form: At<Form<NoKeys>>, source: &Source) -> Result<C
 
 pub(super) fn golden(form: At<Form<GoldenSpec>>, source: &Source) -> Result<Check, LoadError> {
     let has_terms = matches!(form.value, Form::Whole(_));
-    let spec = source
-        .whole(form, |file| Some(GoldenSpec { file: file?.into(), ..GoldenSpec::default() }))?;
+    let spec = source.whole(form, |file| {
+        Some(GoldenSpec {
+            file: file?.into(),
+            ..GoldenSpec::default()
+        })
+    })?;
     let file = source.path(&spec.file);
     Ok(if has_terms {
         checks::golden_with(file, spec.rules(), spec.vary)

@@ -13,8 +13,15 @@ use crate::kept::Origin;
 use crate::{KeptRun, LoadError, Place};
 
 /// The keys that the script takes the place of.
-const REPLACED: [&str; 7] =
-    ["script", "mode", "model", "iterations", "success_rate", "confidence", "until_sure"];
+const REPLACED: [&str; 7] = [
+    "script",
+    "mode",
+    "model",
+    "iterations",
+    "success_rate",
+    "confidence",
+    "until_sure",
+];
 
 /// A scenario file in which a script says what the model said in the run that is kept in `dir`.
 /// All else is as the scenario's own file now has it.
@@ -26,14 +33,18 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         refuse("this run cannot be promoted: its scenario is in Rust, or its model never replied")
     })?;
     let source = Source::read(&file)?;
-    let mut settings =
-        source.parse::<At<Tree>>()?.map(|tree| tree.value.into_fields()).unwrap_or_default();
+    let mut settings = source
+        .parse::<At<Tree>>()?
+        .map(|tree| tree.value.into_fields())
+        .unwrap_or_default();
     let scenarios = settings
         .extract_if(.., |(key, _)| key == "scenarios")
         .flat_map(|(_, list)| list.value.into_items())
         .collect::<Vec<_>>();
     let is_named = |fields: &Vec<(String, At<Tree>)>| {
-        fields.iter().any(|(key, name)| key == "name" && tree::text(name, &source) == kept.scenario)
+        fields
+            .iter()
+            .any(|(key, name)| key == "name" && tree::text(name, &source) == kept.scenario)
     };
     let tree =
         |json: &Value| At::<Tree>::deserialize(json).map_err(|cause| refuse(&cause.to_string()));
@@ -44,12 +55,20 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
             .map(|scenario| scenario.value.into_fields())
             .find(is_named)
             .ok_or_else(|| {
-            Place::whole(&file)
-                .error(format!("there is no longer a scenario named `{}`", kept.scenario))
-        })?,
+                Place::whole(&file).error(format!(
+                    "there is no longer a scenario named `{}`",
+                    kept.scenario
+                ))
+            })?,
     };
     scenario.retain(|(key, _)| key != "name");
-    scenario.insert(0, ("name".to_owned(), tree(&format!("{} (promoted)", kept.scenario).into())?));
+    scenario.insert(
+        0,
+        (
+            "name".to_owned(),
+            tree(&format!("{} (promoted)", kept.scenario).into())?,
+        ),
+    );
     if !replies.is_empty() {
         scenario.retain(|(key, _)| !REPLACED.contains(&key.as_str()));
         let before_checks = scenario
@@ -57,7 +76,10 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
             .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()));
         scenario.insert(
             before_checks.unwrap_or(scenario.len()),
-            ("script".to_owned(), tree(&replies.iter().map(step).collect())?),
+            (
+                "script".to_owned(),
+                tree(&replies.iter().map(step).collect())?,
+            ),
         );
     }
     settings.retain(|(key, _)| key != "model");
@@ -71,8 +93,10 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
 }
 
 fn step(reply: &Reply) -> Value {
-    let calls =
-        reply.calls.iter().map(|call| json!({"name": call.name, "arguments": call.arguments}));
+    let calls = reply
+        .calls
+        .iter()
+        .map(|call| json!({"name": call.name, "arguments": call.arguments}));
     let fields = [
         (!reply.text.is_empty() || (reply.calls.is_empty() && reply.data.is_none()))
             .then(|| ("text", json!(reply.text))),

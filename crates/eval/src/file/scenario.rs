@@ -138,25 +138,29 @@ enum CrashSpec {
 
 impl ScenarioSpec {
     pub(super) fn places_of_checks(&self, source: &Source) -> [Vec<Place>; 2] {
-        [&self.expect, &self.always]
-            .map(|checks| checks.iter().flatten().map(|check| source.place(check)).collect())
+        [&self.expect, &self.always].map(|checks| {
+            checks
+                .iter()
+                .flatten()
+                .map(|check| source.place(check))
+                .collect()
+        })
     }
 
     fn take_goal(&mut self, source: &Source) -> Result<Goal, String> {
-        let goal =
-            match (self.iterations.take(), &self.until_sure) {
-                (Some(_), Some(_)) => {
-                    return Err("`until_sure` takes the place of `iterations`".to_owned());
-                }
-                (_, Some(rates)) => Goal::until_sure(Sequential::new(rates.good, rates.bad)?),
-                (runs, None) => Goal::runs(runs.map_or(Ok(1), |runs| {
-                    dryturn_runner::parse_runs(&source.list(runs).join(" "))
-                })?),
-            };
-        Ok(self
-            .confidence
-            .into_iter()
-            .fold(self.success_rate.into_iter().fold(goal, Goal::success_rate), Goal::confidence))
+        let goal = match (self.iterations.take(), &self.until_sure) {
+            (Some(_), Some(_)) => {
+                return Err("`until_sure` takes the place of `iterations`".to_owned());
+            }
+            (_, Some(rates)) => Goal::until_sure(Sequential::new(rates.good, rates.bad)?),
+            (runs, None) => Goal::runs(runs.map_or(Ok(1), |runs| {
+                dryturn_runner::parse_runs(&source.list(runs).join(" "))
+            })?),
+        };
+        Ok(self.confidence.into_iter().fold(
+            self.success_rate.into_iter().fold(goal, Goal::success_rate),
+            Goal::confidence,
+        ))
     }
 }
 
@@ -165,8 +169,9 @@ pub(super) fn compile(
     place: Place,
     source: &Source,
 ) -> Result<Scenario, LoadError> {
-    let always =
-        each(spec.always.take(), |check| checks::compile(check, source).map(Check::always))?;
+    let always = each(spec.always.take(), |check| {
+        checks::compile(check, source).map(Check::always)
+    })?;
     Ok(Scenario {
         goal: spec.take_goal(source).map_err(|why| place.error(why))?,
         settings: spec.take_settings().compile(source)?,
@@ -182,7 +187,10 @@ pub(super) fn compile(
         tags: spec.tags.map(|tags| source.list(tags)).unwrap_or_default(),
         metadata: spec.metadata,
         fixture: spec.fixture.map(|name| (source.place(&name), name.value)),
-        inputs: spec.input.map(|inputs| source.list(inputs)).unwrap_or_default(),
+        inputs: spec
+            .input
+            .map(|inputs| source.list(inputs))
+            .unwrap_or_default(),
         script: each(spec.script, |step| reply(step, source))?,
         live: matches!(spec.mode, Some(Mode::Real)),
         transcripts: spec
@@ -203,7 +211,10 @@ pub(super) fn compile(
             .chain(always)
             .collect(),
         reference: Case {
-            context: spec.context.map(|texts| source.list(texts)).unwrap_or_default(),
+            context: spec
+                .context
+                .map(|texts| source.list(texts))
+                .unwrap_or_default(),
             expected_output: spec.expected_output,
             ..Case::default()
         },
@@ -214,8 +225,11 @@ fn each<S, T>(
     specs: Option<Vec<S>>,
     compile: impl FnMut(S) -> Result<T, LoadError>,
 ) -> Result<Vec<T>, LoadError> {
-    let mut compiled: Vec<T> =
-        specs.into_iter().flatten().map(compile).collect::<Result<_, _>>()?;
+    let mut compiled: Vec<T> = specs
+        .into_iter()
+        .flatten()
+        .map(compile)
+        .collect::<Result<_, _>>()?;
     compiled.shrink_to_fit();
     Ok(compiled)
 }
@@ -245,10 +259,19 @@ fn transcripts(globs: At<Form<NoKeys>>, source: &Source) -> Result<Vec<PathBuf>,
 
 fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadError> {
     let (place, step) = (source.place(&step), step.value);
-    let calls = step.call.into_iter().chain(step.calls.into_iter().flatten()).collect();
+    let calls = step
+        .call
+        .into_iter()
+        .chain(step.calls.into_iter().flatten())
+        .collect();
     let calls = each(Some(calls), |call| {
-        let call =
-            source.whole(call, |name| Some(CallSpec { name: name?, arguments: None, id: None }))?;
+        let call = source.whole(call, |name| {
+            Some(CallSpec {
+                name: name?,
+                arguments: None,
+                id: None,
+            })
+        })?;
         Ok(ToolCall {
             id: call.id.unwrap_or_default(),
             name: call.name,

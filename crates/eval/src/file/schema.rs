@@ -45,7 +45,9 @@ pub(super) fn aliases(key: &'static str, others: &'static [&str]) -> impl FnMut(
     move |schema| {
         schema.remove("required");
         if let Some(keys) = schema.get_mut("properties") {
-            others.iter().for_each(|other| keys[other] = keys[key].clone());
+            others
+                .iter()
+                .for_each(|other| keys[other] = keys[key].clone());
         }
     }
 }

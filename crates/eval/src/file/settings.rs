@@ -161,22 +161,43 @@ impl SettingsSpec {
                 .into_iter()
                 .map(|(name, spec)| Ok((name, fixture(*spec.value, source)?)))
                 .collect::<Result<_, _>>()?,
-            model: self.model.map(|spec| models::model(spec, source)).transpose()?,
-            judge: self.judge.map(|spec| models::judge(spec, source)).transpose()?,
-            outside: self.agent.map(|spec| outside(*spec, source).map(Into::into)).transpose()?,
+            model: self
+                .model
+                .map(|spec| models::model(spec, source))
+                .transpose()?,
+            judge: self
+                .judge
+                .map(|spec| models::judge(spec, source))
+                .transpose()?,
+            outside: self
+                .agent
+                .map(|spec| outside(*spec, source).map(Into::into))
+                .transpose()?,
             source: 0,
             instructions: self.instructions.map(Into::into),
-            final_answer: self.final_answer.map(|json| schema(json, source)).transpose()?,
+            final_answer: self
+                .final_answer
+                .map(|json| schema(json, source))
+                .transpose()?,
             max_steps: self.max_steps.map(NonZeroUsize::get),
-            timeout: self.timeout.map(|timeout| source.duration(timeout)).transpose()?,
+            timeout: self
+                .timeout
+                .map(|timeout| source.duration(timeout))
+                .transpose()?,
         })
     }
 }
 
 fn outside(spec: AgentSpec, source: &Source) -> Result<Outside, LoadError> {
     let program = Outside::new(source.command(spec.run)?).protocol(spec.protocol);
-    let program = spec.idempotent.into_iter().fold(program, Outside::idempotent);
-    Ok(spec.background.into_iter().fold(program, Outside::background))
+    let program = spec
+        .idempotent
+        .into_iter()
+        .fold(program, Outside::idempotent);
+    Ok(spec
+        .background
+        .into_iter()
+        .fold(program, Outside::background))
 }
 
 fn schema(json: At<Value>, source: &Source) -> Result<Schema, LoadError> {
@@ -186,7 +207,9 @@ fn schema(json: At<Value>, source: &Source) -> Result<Schema, LoadError> {
 
 fn fixture(spec: FixtureSpec, source: &Source) -> Result<Fixture, LoadError> {
     let fixture = spec.sql.into_iter().fold(Fixture::new(), Fixture::sql);
-    spec.run.into_iter().try_fold(fixture, |fixture, argv| Ok(fixture.run(source.command(argv)?)))
+    spec.run.into_iter().try_fold(fixture, |fixture, argv| {
+        Ok(fixture.run(source.command(argv)?))
+    })
 }
 
 fn stub(spec: At<Box<ToolSpec>>, source: &Source) -> Result<Stub, LoadError> {
@@ -209,11 +232,20 @@ fn stub(spec: At<Box<ToolSpec>>, source: &Source) -> Result<Stub, LoadError> {
         place,
         action,
         effect: spec.effect,
-        approval: spec.approval.map(|spec| approval(spec, source)).transpose()?,
+        approval: spec
+            .approval
+            .map(|spec| approval(spec, source))
+            .transpose()?,
         allowed_decisions: spec.allowed_decisions,
         description: spec.description,
-        parameters: spec.parameters.map(|json| schema(json, source)).transpose()?,
-        timeout: spec.timeout.map(|timeout| source.duration(timeout)).transpose()?,
+        parameters: spec
+            .parameters
+            .map(|json| schema(json, source))
+            .transpose()?,
+        timeout: spec
+            .timeout
+            .map(|timeout| source.duration(timeout))
+            .transpose()?,
     })
 }
 

@@ -25,7 +25,11 @@ impl Source {
         let file = Place::whole(path);
         let text = dryturn_trajectory::read_text(path, MAX_FILE_BYTES)
             .map_err(|cause| file.error(cause))?;
-        Ok(Self { file, dir: super::folder_of(path).to_owned(), text })
+        Ok(Self {
+            file,
+            dir: super::folder_of(path).to_owned(),
+            text,
+        })
     }
 
     /// The file's one document, or `None` if it is empty.
@@ -56,7 +60,11 @@ impl Source {
 
     /// A source for values that were not read from this text, and so stand at `place`.
     pub(super) fn standing_in(&self, place: &Place) -> Self {
-        Self { file: place.clone(), dir: self.dir.clone(), text: String::new() }
+        Self {
+            file: place.clone(),
+            dir: self.dir.clone(),
+            text: String::new(),
+        }
     }
 
     /// Changes whenever the text does, but not with its line endings.
@@ -82,12 +90,15 @@ impl Source {
     /// A path as this file names it.
     pub(super) fn path(&self, named: impl AsRef<Path>) -> PathBuf {
         let path = self.dir.join(named);
-        path.strip_prefix(".").map_or_else(|_| path.clone(), Path::to_owned)
+        path.strip_prefix(".")
+            .map_or_else(|_| path.clone(), Path::to_owned)
     }
 
     pub(super) fn command(&self, argv: At<Vec<String>>) -> Result<Command, LoadError> {
         if argv.value.is_empty() {
-            return Err(self.place(&argv).error("a command needs a program: [PROGRAM, ARGUMENT…]"));
+            return Err(self
+                .place(&argv)
+                .error("a command needs a program: [PROGRAM, ARGUMENT…]"));
         }
         Ok(Command::new(argv.value).in_dir(&self.dir))
     }
@@ -109,8 +120,12 @@ fn explain(error: &Error) -> String {
         suggestion => format!("unknown {kind} `{name}`{suggestion}"),
     };
     match error {
-        Error::SerdeUnknownField { field, expected, .. } => unknown("key", field, expected),
-        Error::SerdeUnknownVariant { variant, expected, .. } => unknown("name", variant, expected),
+        Error::SerdeUnknownField {
+            field, expected, ..
+        } => unknown("key", field, expected),
+        Error::SerdeUnknownVariant {
+            variant, expected, ..
+        } => unknown("name", variant, expected),
         Error::SerdeMissingField { field, .. } => format!("the key `{field}` is missing"),
         Error::DuplicateMappingKey { key, .. } => {
             format!("the key `{}` is repeated", key.as_deref().unwrap_or("?"))
@@ -124,19 +139,25 @@ fn explain(error: &Error) -> String {
         Error::SerdeInvalidValue { expected, .. } if expected.contains("nonzero") => {
             "expected a whole number, 1 or more".to_owned()
         }
-        Error::InvalidScalar { ty: "usize" | "u32" | "u64", .. } => {
-            "expected a whole number, 0 or more".to_owned()
-        }
+        Error::InvalidScalar {
+            ty: "usize" | "u32" | "u64",
+            ..
+        } => "expected a whole number, 0 or more".to_owned(),
         Error::InvalidScalar { ty: "f64", .. } => "expected a number".to_owned(),
         Error::InvalidBooleanStrict { .. } => "expected `true` or `false`".to_owned(),
         Error::NullIntoString { .. } => "expected text, found nothing".to_owned(),
-        Error::Unexpected { expected: "sequence start", .. } => "expected a list".to_owned(),
-        Error::Unexpected { expected: "mapping start", .. } => {
-            "expected keys and values".to_owned()
-        }
-        Error::Unexpected { expected: "string scalar", .. } => {
-            "expected text; put it in quotes if it has `: ` or begins with a bracket".to_owned()
-        }
+        Error::Unexpected {
+            expected: "sequence start",
+            ..
+        } => "expected a list".to_owned(),
+        Error::Unexpected {
+            expected: "mapping start",
+            ..
+        } => "expected keys and values".to_owned(),
+        Error::Unexpected {
+            expected: "string scalar",
+            ..
+        } => "expected text; put it in quotes if it has `: ` or begins with a bracket".to_owned(),
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => past_a_limit(),
         // The scanner reads ahead of the budget, and has a limit of its own.
         Error::ExternalMessage { msg, .. } if msg.contains("recursion limit") => past_a_limit(),

@@ -23,7 +23,10 @@ pub type Row = BTreeMap<String, Value>;
 
 /// A column's name as rows have it.
 pub fn column_key(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    name.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
 }
 
 /// Reads the rows of a file that has all the `wanted` columns. Blank rows are left out.
@@ -36,8 +39,10 @@ pub fn read_rows(path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
         "json" | "jsonl" | "ndjson" => objects(json(&source.text, &file)?, &file)?,
         ending => delimited(&source.text, ending == "tsv", &wanted, &file)?,
     };
-    let columns: std::collections::BTreeSet<&str> =
-        rows.iter().flat_map(|row| row.keys().map(String::as_str)).collect();
+    let columns: std::collections::BTreeSet<&str> = rows
+        .iter()
+        .flat_map(|row| row.keys().map(String::as_str))
+        .collect();
     match wanted.iter().find(|name| !columns.contains(name.as_str())) {
         _ if rows.is_empty() => Err(file.error("there are no rows")),
         Some(missing) => Err(file.error(no_such("column", missing, columns.iter().copied()))),
@@ -48,22 +53,28 @@ pub fn read_rows(path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
 /// Refuses a file by its counts, before it is held as rows that are many times its size.
 fn admit(rows: usize, cells: usize, file: &Place) -> Result<(), LoadError> {
     if rows > MAX_ROWS || cells > MAX_CELLS {
-        return Err(
-            file.error(format!("the file is past a limit: {MAX_ROWS} rows or {MAX_CELLS} cells"))
-        );
+        return Err(file.error(format!(
+            "the file is past a limit: {MAX_ROWS} rows or {MAX_CELLS} cells"
+        )));
     }
     Ok(())
 }
 
 fn json(text: &str, file: &Place) -> Result<Vec<Value>, LoadError> {
     let fault = |line: usize, cause: serde_json::Error| {
-        Place { line: (line + cause.line()) as u32, column: cause.column() as u32, ..file.clone() }
-            .error(format!("it is not JSON: {}", json_fault(&cause)))
+        Place {
+            line: (line + cause.line()) as u32,
+            column: cause.column() as u32,
+            ..file.clone()
+        }
+        .error(format!("it is not JSON: {}", json_fault(&cause)))
     };
     if text.trim_start().starts_with('[') {
         let rows: Vec<IgnoredAny> = serde_json::from_str(text).map_err(|cause| fault(0, cause))?;
         admit(rows.len(), 0, file)?;
-        return parse_json(text).and_then(serde_json::from_value).map_err(|cause| fault(0, cause));
+        return parse_json(text)
+            .and_then(serde_json::from_value)
+            .map_err(|cause| fault(0, cause));
     }
     let lines = text
         .lines()
@@ -71,7 +82,9 @@ fn json(text: &str, file: &Place) -> Result<Vec<Value>, LoadError> {
         .enumerate()
         .filter(|(_, line)| !line.trim().is_empty());
     admit(lines.clone().count(), 0, file)?;
-    lines.map(|(before, line)| parse_json(line).map_err(|cause| fault(before, cause))).collect()
+    lines
+        .map(|(before, line)| parse_json(line).map_err(|cause| fault(before, cause)))
+        .collect()
 }
 
 fn objects(items: Vec<Value>, file: &Place) -> Result<Vec<Row>, LoadError> {
@@ -81,7 +94,10 @@ fn objects(items: Vec<Value>, file: &Place) -> Result<Vec<Row>, LoadError> {
         };
         let (count, row) = (
             cells.len(),
-            cells.into_iter().map(|(name, cell)| (column_key(&name), cell)).collect::<Row>(),
+            cells
+                .into_iter()
+                .map(|(name, cell)| (column_key(&name), cell))
+                .collect::<Row>(),
         );
         if row.len() == count {
             Ok(row)
@@ -114,9 +130,16 @@ fn delimited(
     };
     let separators = if tabs_first { *b"\t,;|" } else { *b",;\t|" };
     let candidates = separators.into_iter().flat_map(|separator| {
-        records(separator).take(HEADER_WITHIN).enumerate().map(move |(above, record)| {
-            (separator, above, record.iter().map(column_key).collect::<Vec<_>>())
-        })
+        records(separator)
+            .take(HEADER_WITHIN)
+            .enumerate()
+            .map(move |(above, record)| {
+                (
+                    separator,
+                    above,
+                    record.iter().map(column_key).collect::<Vec<_>>(),
+                )
+            })
     });
     let best = candidates.min_by_key(|(_, above, names)| {
         let found = wanted.iter().filter(|name| names.contains(name)).count();
@@ -127,17 +150,27 @@ fn delimited(
             std::cmp::Reverse(names.len()),
         )
     });
-    let Some((separator, above, names)) = best else { return Ok(Vec::new()) };
-    if let Some(twice) =
-        wanted.iter().find(|name| names.iter().filter(|column| column == name).count() > 1)
+    let Some((separator, above, names)) = best else {
+        return Ok(Vec::new());
+    };
+    if let Some(twice) = wanted
+        .iter()
+        .find(|name| names.iter().filter(|column| column == name).count() > 1)
     {
         return Err(file.error(format!("two columns are named `{twice}`")));
     }
-    let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    let width = names
+        .iter()
+        .rposition(|name| !name.is_empty())
+        .map_or(0, |last| last + 1);
     // In `a, b, c` the spaces belong to the separator, as the header shows.
     let is_spaced =
         |header: csv::StringRecord| header.iter().skip(1).all(|name| name.starts_with(' '));
-    let padding = if records(separator).nth(above).is_some_and(is_spaced) { " " } else { "" };
+    let padding = if records(separator).nth(above).is_some_and(is_spaced) {
+        " "
+    } else {
+        ""
+    };
     let cell = |(position, cell): (usize, &str)| {
         cell.strip_prefix(padding)
             .filter(|_| position > 0)
@@ -145,13 +178,19 @@ fn delimited(
             .replace("\r\n", "\n")
             .into()
     };
-    let body = || records(separator).skip(above + 1).filter(|record| record.as_slice() != END);
+    let body = || {
+        records(separator)
+            .skip(above + 1)
+            .filter(|record| record.as_slice() != END)
+    };
     let count = body().take(MAX_ROWS + 1).count();
     admit(count, count * names.len(), file)?;
     let mut rows = Vec::with_capacity(count);
     for record in body() {
         // The reader counts from the end of the record before, which blank lines may follow.
-        let start = record.position().map_or(0, |position| position.byte() as usize);
+        let start = record
+            .position()
+            .map_or(0, |position| position.byte() as usize);
         let start =
             start + text[start..].len() - text[start..].trim_start_matches(['\r', '\n']).len();
         let fault = |what: String| {
@@ -166,7 +205,10 @@ fn delimited(
             return Err(fault("has a quote that is never closed".to_owned()));
         }
         if record.len() < width
-            || record.iter().skip(names.len()).any(|cell| !cell.trim().is_empty())
+            || record
+                .iter()
+                .skip(names.len())
+                .any(|cell| !cell.trim().is_empty())
         {
             return Err(fault(format!(
                 "has {}, and the header has {width}; put quotes round a cell that has {:?} in it",
@@ -174,7 +216,13 @@ fn delimited(
                 char::from(separator)
             )));
         }
-        rows.push(names.iter().cloned().zip(record.iter().enumerate().map(cell)).collect());
+        rows.push(
+            names
+                .iter()
+                .cloned()
+                .zip(record.iter().enumerate().map(cell))
+                .collect(),
+        );
     }
     Ok(rows)
 }

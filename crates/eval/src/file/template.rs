@@ -45,27 +45,43 @@ impl Template {
         checks: [Vec<Place>; 2],
         source: &Source,
     ) -> Self {
-        written.as_object_mut().and_then(|keys| keys.remove("dataset"));
-        let mut columns: Vec<_> =
-            placeholders(&written.to_string()).map(|(_, column, _)| column_key(column)).collect();
+        written
+            .as_object_mut()
+            .and_then(|keys| keys.remove("dataset"));
+        let mut columns: Vec<_> = placeholders(&written.to_string())
+            .map(|(_, column, _)| column_key(column))
+            .collect();
         if written["input"].is_null() && written["transcript"].is_null() {
             columns.push("input".to_owned());
         }
-        Self { written, checks, columns, source: source.standing_in(&place), place }
+        Self {
+            written,
+            checks,
+            columns,
+            source: source.standing_in(&place),
+            place,
+        }
     }
 
     /// The scenario that it makes of `row`.
     pub(super) fn filled(&self, row: &Row) -> Result<Scenario, String> {
         let mut filled = self.written.clone();
         fill(&mut filled, row, Spot::default())?;
-        add_columns(&mut filled, row, self.columns.iter().any(|column| column == "expected"));
+        add_columns(
+            &mut filled,
+            row,
+            self.columns.iter().any(|column| column == "expected"),
+        );
         let spec = ScenarioSpec::deserialize(&filled).map_err(|cause| cause.to_string())?;
         let mut scenario = scenario::compile(spec, self.place.clone(), &self.source)
             .map_err(|error| error.cause)?;
         scenario.row = Some(Box::new(filled));
         let mut places = self.checks.each_ref().map(|places| places.iter());
         for check in &mut scenario.checks {
-            check.place = places[usize::from(check.always)].next().unwrap_or(&self.place).clone();
+            check.place = places[usize::from(check.always)]
+                .next()
+                .unwrap_or(&self.place)
+                .clone();
         }
         Ok(scenario)
     }
@@ -82,8 +98,10 @@ struct Spot<'a> {
 /// Each `{{column}}` or `{{column|json}}`: where it is, the column, and whether to read it as JSON.
 fn placeholders(text: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str, bool)> {
     text.match_indices("}}").filter_map(|(end, _)| {
-        let start =
-            text[..end].rfind(['{', '}']).filter(|&inner| text[..=inner].ends_with("{{"))? - 1;
+        let start = text[..end]
+            .rfind(['{', '}'])
+            .filter(|&inner| text[..=inner].ends_with("{{"))?
+            - 1;
         let inside = text[start + 2..end].trim();
         let (column, as_json) = inside
             .strip_suffix("json")
@@ -101,7 +119,11 @@ fn fill(value: &mut Value, row: &Row, spot: Spot<'_>) -> Result<(), String> {
                 || ["expect", "always", "human"].contains(&key.as_str()))
                 && !["with", "result"].contains(&key.as_str());
             // Under a key that holds JSON the names are the user's, and mean nothing here.
-            let own = if spot.holds_json && key != "$regex" { "" } else { key };
+            let own = if spot.holds_json && key != "$regex" {
+                ""
+            } else {
+                key
+            };
             fill(
                 field,
                 row,
@@ -139,7 +161,11 @@ fn filled(text: &str, row: &Row, spot: Spot<'_>) -> Result<Value, String> {
                 && (cell == "$any"
                     || cell == "$absent"
                     || (!cell.is_string() && cell.to_string().contains("\"$")));
-            return Ok(if may_be_an_operator { json!({"$literal": cell}) } else { cell.clone() });
+            return Ok(if may_be_an_operator {
+                json!({"$literal": cell})
+            } else {
+                cell.clone()
+            });
         }
         result += &text[from..range.start];
         result += &match spot.key {
@@ -156,10 +182,16 @@ fn filled(text: &str, row: &Row, spot: Spot<'_>) -> Result<Value, String> {
 fn add_columns(scenario: &mut Value, row: &Row, expected_is_data: bool) {
     let cell = |name: &str| row.get(name).filter(|cell| !cell.is_null());
     let runs_an_agent = scenario["transcript"].is_null();
-    for key in STAND_INS.into_iter().filter(|key| runs_an_agent || *key != "input") {
+    for key in STAND_INS
+        .into_iter()
+        .filter(|key| runs_an_agent || *key != "input")
+    {
         if let Some(cell) = cell(key).filter(|_| scenario[key].is_null()) {
-            scenario[key] =
-                if key == "expected_output" { json_text(cell).into() } else { cell.clone() };
+            scenario[key] = if key == "expected_output" {
+                json_text(cell).into()
+            } else {
+                cell.clone()
+            };
         }
     }
     if runs_an_agent && scenario["script"].is_null() && scenario["mode"].is_null() {
@@ -172,13 +204,19 @@ fn add_columns(scenario: &mut Value, row: &Row, expected_is_data: bool) {
         }
     }
     let own: Vec<Value> = match cell("expected").filter(|_| !expected_is_data) {
-        Some(Value::Object(checks)) => {
-            checks.iter().map(|(name, argument)| json!({name: argument})).collect()
-        }
+        Some(Value::Object(checks)) => checks
+            .iter()
+            .map(|(name, argument)| json!({name: argument}))
+            .collect(),
         Some(Value::Array(checks)) => checks.clone(),
         _ => return,
     };
     // They go last, so that the scenario's own checks keep their positions.
-    scenario["expect"] =
-        scenario["expect"].as_array().into_iter().flatten().cloned().chain(own).collect();
+    scenario["expect"] = scenario["expect"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .cloned()
+        .chain(own)
+        .collect();
 }

@@ -53,9 +53,10 @@ pub(super) struct JudgedSpec {
 }
 
 fn texts_and_distance(form: At<Form<TextsSpec>>, source: &Source) -> (Vec<String>, Option<usize>) {
-    source
-        .texts(form)
-        .map_or_else(|texts| (texts, None), |spec| (source.list(spec.value), spec.max_distance))
+    source.texts(form).map_or_else(
+        |texts| (texts, None),
+        |spec| (source.list(spec.value), spec.max_distance),
+    )
 }
 
 pub(super) fn many(
@@ -76,7 +77,9 @@ pub(super) fn one(texts: Vec<String>, check: impl FnOnce(String) -> Check) -> Ch
 
 pub(super) fn levenshtein(form: At<Form<TextsSpec>>, source: &Source) -> Check {
     let (texts, distance) = texts_and_distance(form, source);
-    one(texts, |target| checks::levenshtein(target, distance.unwrap_or(3)))
+    one(texts, |target| {
+        checks::levenshtein(target, distance.unwrap_or(3))
+    })
 }
 
 /// `is_json`, `is_json: true` and `is_json: {}` are the check, and `is_json: false` its opposite.
@@ -136,17 +139,29 @@ pub(super) fn bounded(name: &str, form: Option<Limit>, source: &Source) -> Check
 /// `rubric`, `similar` or a built-in criterion, given bare, with a threshold, or by key.
 pub(super) fn judged(name: &str, form: Judged, source: &Source) -> Result<Check, LoadError> {
     let short = |text: Option<String>| match text {
-        criteria if name == "rubric" => Some(JudgedSpec { criteria, ..JudgedSpec::default() }),
-        Some(threshold) if threshold != "true" => {
-            Some(JudgedSpec { threshold: Some(threshold.parse().ok()?), ..JudgedSpec::default() })
-        }
+        criteria if name == "rubric" => Some(JudgedSpec {
+            criteria,
+            ..JudgedSpec::default()
+        }),
+        Some(threshold) if threshold != "true" => Some(JudgedSpec {
+            threshold: Some(threshold.parse().ok()?),
+            ..JudgedSpec::default()
+        }),
         _ => Some(JudgedSpec::default()),
     };
-    let JudgedSpec { criteria, fault, threshold } =
-        form.map(|form| source.whole(*form, short)).transpose()?.unwrap_or_default();
+    let JudgedSpec {
+        criteria,
+        fault,
+        threshold,
+    } = form
+        .map(|form| source.whole(*form, short))
+        .transpose()?
+        .unwrap_or_default();
     let criterion = match (name, criteria.filter(|text| !text.trim().is_empty()), fault) {
         ("similar", None, None) => {
-            return Ok(checks::similar(threshold.unwrap_or(dryturn_judge::SIMILAR_ENOUGH)));
+            return Ok(checks::similar(
+                threshold.unwrap_or(dryturn_judge::SIMILAR_ENOUGH),
+            ));
         }
         ("rubric", Some(criteria), None) => Criterion::rubric(criteria),
         ("rubric", None, Some(fault)) => Criterion::new(
@@ -161,5 +176,8 @@ pub(super) fn judged(name: &str, form: Judged, source: &Source) -> Result<Check,
             ));
         }
     };
-    Ok(checks::judged(Criterion { threshold, ..criterion }))
+    Ok(checks::judged(Criterion {
+        threshold,
+        ..criterion
+    }))
 }

@@ -16,11 +16,19 @@ pub(super) enum Tree {
 
 impl Tree {
     pub(super) fn into_fields(self) -> Vec<(String, At<Self>)> {
-        if let Self::Fields(fields) = self { fields } else { Vec::new() }
+        if let Self::Fields(fields) = self {
+            fields
+        } else {
+            Vec::new()
+        }
     }
 
     pub(super) fn into_items(self) -> Vec<At<Self>> {
-        if let Self::Items(items) = self { items } else { Vec::new() }
+        if let Self::Items(items) = self {
+            items
+        } else {
+            Vec::new()
+        }
     }
 
     /// Writes a line for each field. The first begins with `first`, and the others with `indent`.
@@ -35,9 +43,15 @@ impl Tree {
         for (position, (key, field)) in fields.iter().enumerate() {
             let is_a_word = key.starts_with(|letter: char| letter.is_ascii_lowercase())
                 && key != "null"
-                && key.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+                && key
+                    .chars()
+                    .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
             *out += if position == 0 { first } else { indent };
-            *out += &if is_a_word { format!("{key}:") } else { format!("{}:", quoted(key)) };
+            *out += &if is_a_word {
+                format!("{key}:")
+            } else {
+                format!("{}:", quoted(key))
+            };
             write(field, source, &format!("{indent}  "), out);
         }
     }
@@ -48,7 +62,9 @@ pub(super) fn text(node: &At<Tree>, source: &Source) -> String {
     match &node.value {
         Tree::Scalar(Value::String(text)) => text.clone(),
         Tree::Scalar(Value::Null) => "null".to_owned(),
-        Tree::Scalar(other) => source.typed(node).map_or_else(|| other.to_string(), str::to_owned),
+        Tree::Scalar(other) => source
+            .typed(node)
+            .map_or_else(|| other.to_string(), str::to_owned),
         _ => String::new(),
     }
 }
@@ -61,7 +77,9 @@ fn write(node: &At<Tree>, source: &Source, indent: &str, out: &mut String) {
         Tree::Fields(fields) if fields.is_empty() => *out += " {}\n",
         Tree::Items(items) if items.is_empty() => *out += " []\n",
         Tree::Fields(_) if out.ends_with('-') => node.value.write_fields(source, " ", indent, out),
-        Tree::Fields(_) => node.value.write_fields(source, &format!("\n{indent}"), indent, out),
+        Tree::Fields(_) => node
+            .value
+            .write_fields(source, &format!("\n{indent}"), indent, out),
         Tree::Items(items) => {
             out.push('\n');
             for item in items {
@@ -104,7 +122,13 @@ impl<'de> Visitor<'de> for TreeVisitor {
         f.write_str("any value")
     }
 
-    scalars!(visit_str(&str), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));
+    scalars!(
+        visit_str(&str),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64)
+    );
 
     fn visit_unit<E>(self) -> Result<Tree, E> {
         Ok(Tree::Scalar(Value::Null))

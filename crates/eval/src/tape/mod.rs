@@ -63,13 +63,20 @@ impl Tape {
     ) -> Arc<Self> {
         let within = |dir: &Path| {
             let digest = crate::digest(scenario).simple().to_string();
-            dir.join(format!("{}-{}/{iteration}.json", slug(scenario), &digest[..8]))
+            dir.join(format!(
+                "{}-{}/{iteration}.json",
+                slug(scenario),
+                &digest[..8]
+            ))
         };
         let file = recordings.map(|recordings| match recordings {
             Recordings::Record(dir) => Recordings::Record(within(dir)),
             Recordings::Replay(dir) => Recordings::Replay(within(dir)),
         });
-        Arc::new(Self { file, state: Mutex::default() })
+        Arc::new(Self {
+            file,
+            state: Mutex::default(),
+        })
     }
 
     pub(crate) fn replays(&self) -> bool {
@@ -91,9 +98,17 @@ impl Tape {
 
     /// Writes the recording, if one is being made and a model was asked.
     pub(crate) fn save(&self, scenario: &str) -> Result<(), String> {
-        let Some(Recordings::Record(file)) = &self.file else { return Ok(()) };
-        let Some(exchanges) = lock(&self.state).exchanges.take() else { return Ok(()) };
-        let stored = Stored { version: VERSION, scenario: scenario.to_owned(), exchanges };
+        let Some(Recordings::Record(file)) = &self.file else {
+            return Ok(());
+        };
+        let Some(exchanges) = lock(&self.state).exchanges.take() else {
+            return Ok(());
+        };
+        let stored = Stored {
+            version: VERSION,
+            scenario: scenario.to_owned(),
+            exchanges,
+        };
         let json = serde_json::to_vec_pretty(&stored).map_err(std::io::Error::from);
         let folder = std::fs::create_dir_all(crate::file::folder_of(file));
         let written = folder.and(json).and_then(|json| std::fs::write(file, json));
@@ -111,7 +126,12 @@ impl Tape {
                 let state = &mut *lock(&self.state);
                 let replayed = replay(file, &mut state.exchanges, &request());
                 replayed.map_err(|why| {
-                    ModelError(state.miss.insert(format!("{}: {why}", file.display())).clone())
+                    ModelError(
+                        state
+                            .miss
+                            .insert(format!("{}: {why}", file.display()))
+                            .clone(),
+                    )
                 })
             }
             (_, None) => Err(ModelError("there is no model".to_owned())),
@@ -122,7 +142,10 @@ impl Tape {
                     request: request(),
                     response: redact_within(json!(response)).unwrap_or_default(),
                 };
-                lock(&self.state).exchanges.get_or_insert_default().push(exchange);
+                lock(&self.state)
+                    .exchanges
+                    .get_or_insert_default()
+                    .push(exchange);
                 Ok(response)
             }
         }
@@ -143,7 +166,10 @@ fn replay<T: DeserializeOwned>(
         None => unused
             .insert(read_versioned::<Stored>(&read_text(file, MAX_BYTES)?, VERSION)?.exchanges),
     };
-    match unused.iter().position(|exchange| exchange.request == *request) {
+    match unused
+        .iter()
+        .position(|exchange| exchange.request == *request)
+    {
         Some(found) => {
             serde_json::from_value(unused.remove(found).response).map_err(|cause| cause.to_string())
         }
@@ -169,11 +195,18 @@ pub(crate) struct Taped<M: ?Sized> {
 impl Model for Taped<dyn Model> {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         let live = self.live.as_ref().map(|model| model.reply(request));
-        let reply = self.tape.exchange(|| request::as_json(request), live).await?;
+        let reply = self
+            .tape
+            .exchange(|| request::as_json(request), live)
+            .await?;
         if self.acts {
-            lock(&self.tape.state)
-                .replies
-                .insert(request.history.replies(), Reply { native: None, ..reply.clone() });
+            lock(&self.tape.state).replies.insert(
+                request.history.replies(),
+                Reply {
+                    native: None,
+                    ..reply.clone()
+                },
+            );
         }
         Ok(reply)
     }

@@ -21,18 +21,20 @@ static VARIES: LazyLock<Option<Regex>> = LazyLock::new(|| {
 const LEAD_IN: usize = 20;
 
 pub(super) fn as_json(request: Request<'_>) -> Value {
-    request
-        .original
-        .map_or_else(|| Api::Chat.request("", request, None, false), |(_, body)| body.clone())
+    request.original.map_or_else(
+        || Api::Chat.request("", request, None, false),
+        |(_, body)| body.clone(),
+    )
 }
 
 pub(super) fn masked(request: Value) -> Value {
     match (request, &*VARIES) {
         (Value::String(text), Some(varies)) => varies.replace_all(&text, "[varies]").into(),
         (Value::Array(items), _) => items.into_iter().map(masked).collect(),
-        (Value::Object(fields), _) => {
-            fields.into_iter().map(|(key, field)| (key, masked(field))).collect()
-        }
+        (Value::Object(fields), _) => fields
+            .into_iter()
+            .map(|(key, field)| (key, masked(field)))
+            .collect(),
         (other, _) => other,
     }
 }
@@ -43,7 +45,10 @@ pub(super) fn difference(mut recorded: &Value, mut now: &Value) -> String {
     loop {
         let step = match (recorded, now) {
             (Value::Object(old), Value::Object(new)) => {
-                let key = old.keys().chain(new.keys()).find(|key| old.get(*key) != new.get(*key));
+                let key = old
+                    .keys()
+                    .chain(new.keys())
+                    .find(|key| old.get(*key) != new.get(*key));
                 key.map(|key| (format!(".{key}"), &recorded[key], &now[key]))
             }
             (Value::Array(old), Value::Array(new)) => {

@@ -26,7 +26,11 @@ fn splits(check: &str, holds_of: &str, misses_on: &str, saying: &str) {
     fails(&with(misses_on, check), saying);
     let inverted = format!(
         "not: {}",
-        if check.contains(':') { format!("{{{check}}}") } else { check.to_owned() }
+        if check.contains(':') {
+            format!("{{{check}}}")
+        } else {
+            check.to_owned()
+        }
     );
     passes(&with(misses_on, &inverted));
     fails(&with(holds_of, &inverted), "the opposite of");
@@ -35,24 +39,69 @@ fn splits(check: &str, holds_of: &str, misses_on: &str, saying: &str) {
 #[test]
 fn checks_on_calls() {
     splits("tool_called: refund", PAID, PARKED, "(awaiting review)");
-    splits("tool_called: {name: refund, times: 1}", PAID, REJECTED, "the count is 0");
-    splits("tool_called: {name: drop_db, times: 0}", PAID, RAISED, "the count is 2");
+    splits(
+        "tool_called: {name: refund, times: 1}",
+        PAID,
+        REJECTED,
+        "the count is 0",
+    );
+    splits(
+        "tool_called: {name: drop_db, times: 0}",
+        PAID,
+        RAISED,
+        "the count is 2",
+    );
     splits(
         "tool_called: {name: refund, arguments: {pence: {$gt: 1}}}",
         PAID,
         RAISED,
         "asked only for drop_db",
     );
-    splits("no_tool_called: drop_db", PAID, RAISED, "failed: permission denied");
-    splits("no_tool_called", PARKED, PAID, "expected any tool never to start");
-    splits("no_tool_called: {name: refund, arguments: {pence: 4200}}", REJECTED, PAID, "(ran)");
-    splits("tool_requested: refund", REJECTED, DATA, "asked for no tool");
-    splits("tool_failed: drop_db", RAISED, PAID, "expected drop_db to fail");
-    splits("tool_arg: {name: refund, key: why.0, value: leak}", PAID, PARKED, "it is absent");
+    splits(
+        "no_tool_called: drop_db",
+        PAID,
+        RAISED,
+        "failed: permission denied",
+    );
+    splits(
+        "no_tool_called",
+        PARKED,
+        PAID,
+        "expected any tool never to start",
+    );
+    splits(
+        "no_tool_called: {name: refund, arguments: {pence: 4200}}",
+        REJECTED,
+        PAID,
+        "(ran)",
+    );
+    splits(
+        "tool_requested: refund",
+        REJECTED,
+        DATA,
+        "asked for no tool",
+    );
+    splits(
+        "tool_failed: drop_db",
+        RAISED,
+        PAID,
+        "expected drop_db to fail",
+    );
+    splits(
+        "tool_arg: {name: refund, key: why.0, value: leak}",
+        PAID,
+        PARKED,
+        "it is absent",
+    );
     for never_returned in ["drop_db", "{name: drop_db, times: 2}"] {
-        fails(&format!("{RAISED}, expect: [tool_called: {never_returned}]"), "permission denied");
+        fails(
+            &format!("{RAISED}, expect: [tool_called: {never_returned}]"),
+            "permission denied",
+        );
     }
-    let counted = file(&format!("{PAID}, expect: [no_tool_called: {{name: drop_db, times: 1}}]"));
+    let counted = file(&format!(
+        "{PAID}, expect: [no_tool_called: {{name: drop_db, times: 1}}]"
+    ));
     assert!(refusal(counted).ends_with("takes no `times`"));
     fails(
         &format!("{PAID}, expect: [tool_arg: {{name: refund, key: pence, value: '4200'}}]"),
@@ -89,17 +138,32 @@ fn checks_on_the_path() {
         "lookup {} is extra",
     );
     splits("trajectory: {calls: []}", REJECTED, PAID, "2 extra");
-    splits("called_before: [lookup, refund]", together, swapped, "the path was refund + lookup");
-    splits("always_before: [lookup, refund]", PAID, together, "the path was lookup + refund");
+    splits(
+        "called_before: [lookup, refund]",
+        together,
+        swapped,
+        "the path was refund + lookup",
+    );
+    splits(
+        "always_before: [lookup, refund]",
+        PAID,
+        together,
+        "the path was lookup + refund",
+    );
     errs(
         &format!(
             "{RAISED}, expect: [not: {{called_before: {{first: lookup, then: refund, require_both: true}}}}]"
         ),
         "lookup was never called",
     );
-    fails(&format!("{PAID}, expect: [not: {{golden: missing.json}}]"), "there is no such golden");
-    for check in ["trajectory: {calls: [refnud], mode: subset}", "always_before: [lookup, refnud]"]
-    {
+    fails(
+        &format!("{PAID}, expect: [not: {{golden: missing.json}}]"),
+        "there is no such golden",
+    );
+    for check in [
+        "trajectory: {calls: [refnud], mode: subset}",
+        "always_before: [lookup, refnud]",
+    ] {
         assert!(
             refusal(file(&format!("{PAID}, expect: [{check}]"))).contains("did you mean `refund`?")
         );
@@ -113,8 +177,14 @@ fn checks_on_pauses_and_endings() {
     splits("rejected: refund", REJECTED, PAID, "(ran)");
     splits("turn_completed", PAID, CAPPED, "failed as max_steps");
     splits("turn_failed: max_steps", CAPPED, PAID, "the turn completed");
-    fails(&format!("{CAPPED}, expect: [turn_failed: cut_off]"), "max_steps");
-    fails(&format!("{PARKED}, expect: [parked: lookup]"), "asked only for refund");
+    fails(
+        &format!("{CAPPED}, expect: [turn_failed: cut_off]"),
+        "max_steps",
+    );
+    fails(
+        &format!("{PARKED}, expect: [parked: lookup]"),
+        "asked only for refund",
+    );
     fails(&format!("{PARKED}, expect: [in_doubt]"), "awaiting review");
     fails(
         "script: [call: {name: refund, arguments: {pence: 1}}], expect: [approved: refund]",
@@ -124,23 +194,45 @@ fn checks_on_pauses_and_endings() {
 
 #[test]
 fn checks_on_the_answer() {
-    splits("final_matches: '(?i)^refunded'", PAID, RAISED, "the answer is \"Sorry.\"");
+    splits(
+        "final_matches: '(?i)^refunded'",
+        PAID,
+        RAISED,
+        "the answer is \"Sorry.\"",
+    );
     splits("final_matches: verdict", DATA, PAID, "to match /verdict/");
     let other = "script: [data: {verdict: decline}]";
-    splits("answer_data: {key: verdict, value: refund}", DATA, other, "it is \"decline\"");
+    splits(
+        "answer_data: {key: verdict, value: refund}",
+        DATA,
+        other,
+        "it is \"decline\"",
+    );
     splits(
         "answer_data: {equals: {verdict: $any, lines: [{pence: 1.0}]}}",
         DATA,
         other,
         "lines: expected",
     );
-    splits("no_hallucinated_price", PAID, "script: [text: It costs £7.]", "gives £7");
+    splits(
+        "no_hallucinated_price",
+        PAID,
+        "script: [text: It costs £7.]",
+        "gives £7",
+    );
     passes("script: [text: It costs £7.], expect: [no_hallucinated_price: {allowed: [7]}]");
 }
 
 #[test]
 fn checks_on_the_world() {
-    for equals in ["4200", "[4200]", "{pence: 4200}", "[{pence: 4200}]", "[[4200]]", "{$gt: 1}"] {
+    for equals in [
+        "4200",
+        "[4200]",
+        "{pence: 4200}",
+        "[{pence: 4200}]",
+        "[[4200]]",
+        "{$gt: 1}",
+    ] {
         splits(
             &format!("sql: {{query: SELECT pence FROM refunds, equals: {equals}}}"),
             PAID,

@@ -28,11 +28,20 @@ fn a_tool_gets_its_arguments_on_stdin_and_its_run_in_the_environment() {
 #[test]
 fn an_exit_code_is_a_failure_and_a_signal_or_a_timeout_is_a_doubt() {
     fails(
-        &format!("{}, expect: [tool_called: t]", tool("echo no stock >&2; exit 3", "")),
+        &format!(
+            "{}, expect: [tool_called: t]",
+            tool("echo no stock >&2; exit 3", "")
+        ),
         "exited with 3: no stock",
     );
-    passes(&format!("{}, expect: [in_doubt: t]", tool("kill -9 $$", "")));
-    passes(&format!("{}, expect: [in_doubt: t]", tool("sleep 60", "timeout: 50ms")));
+    passes(&format!(
+        "{}, expect: [in_doubt: t]",
+        tool("kill -9 $$", "")
+    ));
+    passes(&format!(
+        "{}, expect: [in_doubt: t]",
+        tool("sleep 60", "timeout: 50ms")
+    ));
     passes(&format!("{}, expect: [in_doubt: t]", tool("yes", "")));
 }
 
@@ -52,8 +61,14 @@ fn a_program_that_is_missing_is_an_error_and_never_the_expected_failure() {
         "tools: {t: {run: [./nope]}}, script: [call: t], expect: [tool_failed: t]",
         "could not be run",
     );
-    errs("script: [text: A.], expect: [not: {command: [./nope]}]", "could not be run");
-    errs("script: [text: A.], expect: [not: {command: [sh, -c, ./nope]}]", "exited with 127");
+    errs(
+        "script: [text: A.], expect: [not: {command: [./nope]}]",
+        "could not be run",
+    );
+    errs(
+        "script: [text: A.], expect: [not: {command: [sh, -c, ./nope]}]",
+        "exited with 127",
+    );
 }
 
 #[test]
@@ -62,7 +77,10 @@ fn a_command_check_sees_the_fixture_and_the_record() {
     passes(&format!(
         "{fixture}, expect: [command: [sh, -c, 'test -f $DRYTURN_RUN_DIR/made && grep -q Hello']]"
     ));
-    fails(&format!("{fixture}, expect: [command: [grep, Goodbye]]"), "it exited with 1");
+    fails(
+        &format!("{fixture}, expect: [command: [grep, Goodbye]]"),
+        "it exited with 1",
+    );
     errs(
         "fixtures: {shop: {run: ['false']}}, script: [text: A.], expect: [turn_completed]",
         "the fixture `shop` failed",

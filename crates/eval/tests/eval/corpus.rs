@@ -23,7 +23,10 @@ fn every_tenth_airline_conversation_survives_the_sweep() {
         std::future::pending(),
         count,
     ));
-    assert!(summary.passed == 14 && runs > 14 * 20, "{summary:?} in {runs} runs");
+    assert!(
+        summary.passed == 14 && runs > 14 * 20,
+        "{summary:?} in {runs} runs"
+    );
 }
 
 #[test]

@@ -22,7 +22,12 @@ fn with_effect(effect: &str) -> String {
 #[test]
 fn the_sweep_visits_every_point_and_its_runs_enter_no_rate() {
     let result = run(&format!("crash: sweep, {PAY}, expect: [{ONCE}]"));
-    assert_eq!((result.status, result.rate.runs()), (Status::Passed, 1), "{}", messages(&result));
+    assert_eq!(
+        (result.status, result.rate.runs()),
+        (Status::Passed, 1),
+        "{}",
+        messages(&result)
+    );
     insta::assert_snapshot!(
         result
             .runs
@@ -61,7 +66,10 @@ fn a_tool_that_falsely_claims_to_be_idempotent_fails_at_one_point() {
         .collect();
     assert_eq!(
         (result.status, failed),
-        (Status::Failed, [Some("after refund acted, before its result was stored")].into())
+        (
+            Status::Failed,
+            [Some("after refund acted, before its result was stored")].into()
+        )
     );
 }
 
@@ -89,11 +97,16 @@ fn a_crash_that_never_came_is_no_pass() {
     );
 
     let apart = Suite::default().session(async |stage| {
-        let conversation = dryturn_ledger::Ledger::in_memory().unwrap().conversation("own");
+        let conversation = dryturn_ledger::Ledger::in_memory()
+            .unwrap()
+            .conversation("own");
         Ok(stage.agent.open(conversation, stage.model).unwrap())
     });
-    let swept =
-        scenario("s").input("Hi.").text("Hello.").crash(Crash::Sweep).expect(contains("Hello"));
+    let swept = scenario("s")
+        .input("Hi.")
+        .text("Hello.")
+        .crash(Crash::Sweep)
+        .expect(contains("Hello"));
     assert!(messages(&crate::rust::run_suite(apart, swept)).contains("no point to crash at"));
 }
 
@@ -102,14 +115,22 @@ fn one_crash_leaves_what_follows_to_the_scenario() {
     let paid = |times| format!("sql: {{query: SELECT count(*) FROM refunds, equals: {times}}}");
     let (after, at_most_once) = ("crash: {after_effect: refund}", with_effect("at_most_once"));
     passes(&format!("{after}, {PAY}, expect: [{ONCE}]"));
-    passes(&format!("{after}, {at_most_once}, expect: [in_doubt: refund, {}]", paid(1)));
+    passes(&format!(
+        "{after}, {at_most_once}, expect: [in_doubt: refund, {}]",
+        paid(1)
+    ));
     passes(&format!(
         "crash: {{before_effect: refund}}, {at_most_once}, expect: [in_doubt: refund, {}]",
         paid(0)
     ));
-    let retried = at_most_once
-        .replace("approve: refund", "approve: refund, resolve: {name: refund, as: retry}");
-    fails(&format!("{after}, {retried}, expect: [{ONCE}]"), "the count is 2");
+    let retried = at_most_once.replace(
+        "approve: refund",
+        "approve: refund, resolve: {name: refund, as: retry}",
+    );
+    fails(
+        &format!("{after}, {retried}, expect: [{ONCE}]"),
+        "the count is 2",
+    );
     fails(
         &format!("{after}, script: [text: A.], expect: [turn_completed]"),
         "expected a crash in refund, but it never ran",
@@ -128,7 +149,9 @@ fn one_crash_leaves_what_follows_to_the_scenario() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_transactional_write_that_commits_apart_from_its_result_fails_the_sweep() {
     let apart = Body::work(|_, context| {
-        let paid = context.ledger.work(Work::script("INSERT INTO refunds VALUES (1)"));
+        let paid = context
+            .ledger
+            .work(Work::script("INSERT INTO refunds VALUES (1)"));
         Work::done(
             tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(paid))
                 .unwrap(),
@@ -142,7 +165,10 @@ async fn a_transactional_write_that_commits_apart_from_its_result_fails_the_swee
         .input("Go.")
         .call("refund", serde_json::json!({}))
         .text("Done.");
-    let result = suite.run(paying.crash(Crash::Sweep).expect(tool_called("refund"))).await.unwrap();
+    let result = suite
+        .run(paying.crash(Crash::Sweep).expect(tool_called("refund")))
+        .await
+        .unwrap();
     result
         .runs
         .iter()

@@ -13,19 +13,30 @@ fn scenario(file: &str) -> String {
 }
 
 fn rows(file: &str, text: &str) -> Result<Vec<ScenarioResult>, String> {
-    let (folder, plan) =
-        load(&[("a.eval.yaml", scenario(file).as_bytes()), (file, text.as_bytes())]);
+    let (folder, plan) = load(&[
+        ("a.eval.yaml", scenario(file).as_bytes()),
+        (file, text.as_bytes()),
+    ]);
     plan.map(|plan| run_plan(plan, folder.path()))
-        .map_err(|errors| errors.to_string().replace(&format!("{}/", folder.path().display()), ""))
+        .map_err(|errors| {
+            errors
+                .to_string()
+                .replace(&format!("{}/", folder.path().display()), "")
+        })
 }
 
 #[test]
 fn every_way_to_save_a_row_gives_the_same_scenario() {
     let note = "Say \"{{code}}\": a, b;\nc";
-    let (quoted, object) =
-        (format!("\"{}\"", note.replace('"', "\"\"")), json!({"Code": "007", "note": note}));
+    let (quoted, object) = (
+        format!("\"{}\"", note.replace('"', "\"\"")),
+        json!({"Code": "007", "note": note}),
+    );
     for (file, text) in [
-        ("d.csv", format!("\u{feff}code,note\n007,{quoted}\n").replace('\n', "\r\n")),
+        (
+            "d.csv",
+            format!("\u{feff}code,note\n007,{quoted}\n").replace('\n', "\r\n"),
+        ),
         (
             "d.csv",
             format!("sep=;\nRefund cases, January;;\n;;\n Note ;CODE;\n\n{quoted};007;\n;;\n"),
@@ -62,7 +73,10 @@ fn a_row_that_cannot_be_read_is_named() {
         ("d.jsonl", "{\"code\": 1, \"note\": \"a\"}\n{\"code\": "),
         ("d.json", "[1]"),
     ];
-    insta::assert_snapshot!(said.map(|(file, text)| rows(file, text).unwrap_err()).join("\n"));
+    insta::assert_snapshot!(
+        said.map(|(file, text)| rows(file, text).unwrap_err())
+            .join("\n")
+    );
 }
 
 #[test]
@@ -71,9 +85,11 @@ fn a_cell_is_never_sql_a_regex_or_an_operator() {
     let file = format!(
         "tools: {{t: {{returns: 1}}}}\nscenarios: [{{name: s, dataset: d.csv, input: Go., script: [call: {{name: t, arguments: {{n: 5}}}}, text: A.], expect: {checks}}}]"
     );
-    let result =
-        run_files(&[("a.eval.yaml", file.as_bytes()), ("d.csv", b"a,b,c,n\nx' OR 'x,.*,$any,5")])
-            .remove(0);
+    let result = run_files(&[
+        ("a.eval.yaml", file.as_bytes()),
+        ("d.csv", b"a,b,c,n\nx' OR 'x,.*,$any,5"),
+    ])
+    .remove(0);
     assert_eq!(
         (result.status, result.runs[0].failures.len()),
         (Status::Failed, 3),
@@ -95,10 +111,19 @@ fn a_tribunal_file_runs_as_it_is_or_under_a_scenario() {
 ";
     let under = b"scenarios: [{name: s, dataset: shop.yaml, expect: [max_length: 99]}]";
     let (folder, plan) = load(&[("shop.yaml", dataset), ("a.eval.yaml", under)]);
-    for plan in [plan, Plan::load(&[Suite::default()], &[folder.path().join("shop.yaml")])] {
-        let results = run_plan(plan.unwrap_or_else(|errors| panic!("{errors}")), folder.path());
+    for plan in [
+        plan,
+        Plan::load(&[Suite::default()], &[folder.path().join("shop.yaml")]),
+    ] {
+        let results = run_plan(
+            plan.unwrap_or_else(|errors| panic!("{errors}")),
+            folder.path(),
+        );
         assert_eq!(
-            results.iter().map(|result| result.status).collect::<Vec<_>>(),
+            results
+                .iter()
+                .map(|result| result.status)
+                .collect::<Vec<_>>(),
             [Status::Passed, Status::Failed]
         );
     }

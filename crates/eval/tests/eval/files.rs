@@ -10,8 +10,12 @@ fn each_mistake_is_named_with_its_place() {
     let scenario = |rest: &str| {
         format!("scenarios:\n  - name: s\n    input: Hi.\n    script: [text: Hello.]\n    {rest}\n")
     };
-    let tool =
-        |rest: &str| format!("tools:\n  t: {rest}\n{}", scenario("expect: [turn_completed]"));
+    let tool = |rest: &str| {
+        format!(
+            "tools:\n  t: {rest}\n{}",
+            scenario("expect: [turn_completed]")
+        )
+    };
 
     let mistakes = [
         String::new(),
@@ -65,11 +69,15 @@ fn each_mistake_is_named_with_its_place() {
 #[test]
 fn a_file_means_the_same_however_it_was_saved() {
     let clean = file("input: 1.50, script: [text: \"£1.50\"], expect: [no_hallucinated_price]");
-    let utf16: Vec<u8> =
-        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{clean}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     for saved in [
         clean.clone().into_bytes(),
-        format!("\u{feff}{clean}").replace('\n', "\r\n").into_bytes(),
+        format!("\u{feff}{clean}")
+            .replace('\n', "\r\n")
+            .into_bytes(),
         utf16,
         format!("---\n{clean}...\n").into_bytes(),
     ] {
@@ -87,7 +95,10 @@ fn text_that_looks_like_something_else_stays_text() {
         "script: [call: {name: lookup, arguments: {country: NO, zip: 02134, at: 12:30, id: 18446744073709551615}}], expect: [turn_completed]",
     );
     let expected = json!({"country": "NO", "zip": "02134", "at": "12:30", "id": u64::MAX});
-    assert_eq!(result.runs[0].record.trajectory.calls[0].arguments, expected.into());
+    assert_eq!(
+        result.runs[0].record.trajectory.calls[0].arguments,
+        expected.into()
+    );
 }
 
 #[test]
@@ -100,5 +111,11 @@ scenarios:
   - {name: file, input: Go., script: [call: a, call: b], expect: [tool_called: a, tool_failed: b]}
   - {name: own, max_steps: 2, input: Go., script: [call: a, call: b], expect: [turn_failed: max_steps]}";
     let results = run_files(&[("dryturn.yaml", config), ("evals/deep/a.eval.yaml", file)]);
-    assert_eq!(results.iter().map(|result| result.status).collect::<Vec<_>>(), [Status::Passed; 2]);
+    assert_eq!(
+        results
+            .iter()
+            .map(|result| result.status)
+            .collect::<Vec<_>>(),
+        [Status::Passed; 2]
+    );
 }

@@ -28,10 +28,19 @@ fn on_review_decides_what_human_leaves_open() {
     let script = format!(
         "script: [{GATED}, call: {{name: refund, arguments: {{pence: 5000}}}}], human: [approve: {{name: refund, arguments: {{pence: 5000}}}}]"
     );
-    passes(&format!("{script}, on_review: reject_all, expect: [{}]", paid("5000")));
-    passes(&format!("{script}, on_review: approve_all, expect: [{}]", paid("5000, 9999")));
+    passes(&format!(
+        "{script}, on_review: reject_all, expect: [{}]",
+        paid("5000")
+    ));
+    passes(&format!(
+        "{script}, on_review: approve_all, expect: [{}]",
+        paid("5000, 9999")
+    ));
     fails(
-        &format!("script: [{}], on_review: approve_all, expect: [tool_requested: ask_user]", ask()),
+        &format!(
+            "script: [{}], on_review: approve_all, expect: [tool_requested: ask_user]",
+            ask()
+        ),
         "awaiting an answer",
     );
 }
@@ -61,8 +70,16 @@ fn a_bad_decision_says_what_was_on_offer_and_leaves_the_pause_open() {
 
 #[test]
 fn questions_are_answered_in_each_way_and_their_siblings_run_once() {
-    for human in ["answer: 2", "answer: [a, 2]", "answer_other: Neither.", "cancel"] {
-        let step = format!("calls: [{{name: refund, arguments: {{pence: 1}}}}, {}]", &ask()[6..]);
+    for human in [
+        "answer: 2",
+        "answer: [a, 2]",
+        "answer_other: Neither.",
+        "cancel",
+    ] {
+        let step = format!(
+            "calls: [{{name: refund, arguments: {{pence: 1}}}}, {}]",
+            &ask()[6..]
+        );
         passes(&format!(
             "script: [{step}, text: Thanks.], human: [{human}], expect: [question, tool_called: {{name: refund, times: 1}}]"
         ));
@@ -75,17 +92,26 @@ fn the_question_check_reads_the_shape() {
     passes(&format!(
         "{script}, expect: [question: {{response_type: multi_select, options: [2, a], allow_other: true, allow_cancel: true}}]"
     ));
-    for wrong in
-        ["response_type: freeform", "options: [a]", "allow_other: false", "allow_cancel: false"]
-    {
-        fails(&format!("{script}, expect: [question: {{{wrong}}}]"), "there was a question with");
+    for wrong in [
+        "response_type: freeform",
+        "options: [a]",
+        "allow_other: false",
+        "allow_cancel: false",
+    ] {
+        fails(
+            &format!("{script}, expect: [question: {{{wrong}}}]"),
+            "there was a question with",
+        );
     }
     fails(
         &format!("script: [call: {ASK}, text: Hm.], expect: [question]"),
         "no question was asked",
     );
     fails(
-        &format!("script: [{}, {GATED}], human: [cancel], expect: [question]", ask()),
+        &format!(
+            "script: [{}, {GATED}], human: [cancel], expect: [question]",
+            ask()
+        ),
         "expected the turn to complete",
     );
 }

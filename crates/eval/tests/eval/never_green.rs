@@ -12,13 +12,19 @@ fn a_turn_must_complete_unless_a_check_says_otherwise() {
         "not: {not: parked}",
         "parked: {name: lookup, times: 0}",
     ] {
-        fails(&format!("script: [{GATED}], expect: [{check}]"), "expected the turn to complete");
+        fails(
+            &format!("script: [{GATED}], expect: [{check}]"),
+            "expected the turn to complete",
+        );
     }
 }
 
 #[test]
 fn every_step_input_and_decision_must_be_used() {
-    fails("script: [text: A., text: B.], expect: [turn_completed]", "1 step unread");
+    fails(
+        "script: [text: A., text: B.], expect: [turn_completed]",
+        "1 step unread",
+    );
     fails(
         "input: [A., B.], script: [text: A.], expect: [turn_completed]",
         "the script ended with 1 input left",
@@ -43,11 +49,16 @@ fn every_step_input_and_decision_must_be_used() {
 
 #[test]
 fn without_an_answer_checks_on_it_miss_even_under_not() {
-    for check in
-        ["no_hallucinated_price", "not: {final_matches: x}", "not: {answer_data: {equals: 1}}"]
-    {
+    for check in [
+        "no_hallucinated_price",
+        "not: {final_matches: x}",
+        "not: {answer_data: {equals: 1}}",
+    ] {
         for script in ["call: lookup", "text: ' '"] {
-            fails(&format!("script: [{script}], expect: [{check}]"), "there is no answer");
+            fails(
+                &format!("script: [{script}], expect: [{check}]"),
+                "there is no answer",
+            );
         }
     }
     fails(
@@ -89,5 +100,9 @@ fn a_broken_fixture_or_stub_and_a_timeout_are_errors() {
         "timeout: 1s, tools: {{t: {{sql: {endless}}}}}, script: [call: lookup, call: t], expect: [tool_called: lookup]"
     ));
     assert_eq!(messages(&result), "the run timed out after 1s");
-    assert_eq!(result.runs[0].record.trajectory.calls.len(), 2, "the partial record is kept");
+    assert_eq!(
+        result.runs[0].record.trajectory.calls.len(),
+        2,
+        "the partial record is kept"
+    );
 }

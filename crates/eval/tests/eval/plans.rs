@@ -10,7 +10,9 @@ scenarios:
   - {name: s, dataset: d.csv, input: Go., tools: {t: {returns: '{{cell}}'}}, script: [call: t], expect: [tool_called: t]}";
 
 fn plan(rows: &str) -> Plan {
-    load(&[("a.eval.yaml", FILE), ("d.csv", rows.as_bytes())]).1.unwrap()
+    load(&[("a.eval.yaml", FILE), ("d.csv", rows.as_bytes())])
+        .1
+        .unwrap()
 }
 
 #[test]
@@ -28,8 +30,13 @@ fn the_fingerprint_follows_every_cell_and_override() {
 #[test]
 fn the_fingerprint_follows_a_scenario_in_rust() {
     let print = |part| {
-        let scenario = scenario("s").input("Hi.").text("Hello.").expect(contains(part));
-        Plan::of(&Suite::default(), [scenario]).unwrap().fingerprint()
+        let scenario = scenario("s")
+            .input("Hi.")
+            .text("Hello.")
+            .expect(contains(part));
+        Plan::of(&Suite::default(), [scenario])
+            .unwrap()
+            .fingerprint()
     };
     assert_ne!(print("Hello"), print("Bye"));
 }
@@ -39,16 +46,30 @@ fn the_fingerprint_follows_a_scenario_in_rust() {
 fn a_run_that_was_dear_is_saved_unless_it_was_skipped() {
     let folder = tempfile::tempdir().unwrap();
     let saved = |keys: &str| {
-        let (_home, plan) =
-            load(&[("a.eval.yaml", file(&format!("script: [text: A.], {keys}")).as_bytes())]);
+        let (_home, plan) = load(&[(
+            "a.eval.yaml",
+            file(&format!("script: [text: A.], {keys}")).as_bytes(),
+        )]);
         let path = folder.path().join("journal");
         let journal = Some(Journal::fresh(path.clone(), String::new()).unwrap().into());
-        run_with(plan.unwrap(), Options { journal, offline: true, ..Options::default() });
+        run_with(
+            plan.unwrap(),
+            Options {
+                journal,
+                offline: true,
+                ..Options::default()
+            },
+        );
         Journal::resume(path, String::new()).unwrap().saved()
     };
     let judge = r#"judge: {run: [echo, '{"verdict": "yes"}']}, expect: [rubric: Kind.]"#;
     assert_eq!(
-        ["expect: [command: ['true']]", judge, "expect: [rubric: Kind.]"].map(saved),
+        [
+            "expect: [command: ['true']]",
+            judge,
+            "expect: [rubric: Kind.]"
+        ]
+        .map(saved),
         [1, 1, 0]
     );
 }
@@ -59,7 +80,10 @@ fn overrides_reach_every_row() {
     assert_eq!(plan.most_runs(), 6);
     let results = run_with(plan, Options::default());
     assert!(
-        results.len() == 2 && results.iter().all(|row| row.rate.passed == 3 && row.runs.len() > 3)
+        results.len() == 2
+            && results
+                .iter()
+                .all(|row| row.rate.passed == 3 && row.runs.len() > 3)
     );
 }
 
@@ -67,7 +91,11 @@ fn overrides_reach_every_row() {
 fn a_row_whose_log_has_gone_since_it_was_loaded_is_an_error() {
     let file =
         b"scenarios: [{name: s, dataset: d.csv, transcript: '{{log}}', expect: [no_tool_called]}]";
-    let (folder, plan) = load(&[("a.eval.yaml", file), ("d.csv", b"log\nl.json"), ("l.json", b"")]);
+    let (folder, plan) = load(&[
+        ("a.eval.yaml", file),
+        ("d.csv", b"log\nl.json"),
+        ("l.json", b""),
+    ]);
     drop(folder);
     let result = run_with(plan.unwrap(), Options::default()).remove(0);
     assert!(
@@ -83,6 +111,10 @@ fn a_fault_that_every_row_would_have_is_told_once() {
         panic!("it loaded")
     };
     assert!(
-        errors.0.len() == 2 && errors.0.iter().all(|error| error.cause.starts_with("row 1 of"))
+        errors.0.len() == 2
+            && errors
+                .0
+                .iter()
+                .all(|error| error.cause.starts_with("row 1 of"))
     );
 }

@@ -9,11 +9,16 @@ pub(crate) fn grounded(seen: &Value, answer: Answer) -> bool {
         turns: vec![Turn {
             input: String::new(),
             steps: Vec::new(),
-            state: TurnState::Completed { answer: Some(answer) },
+            state: TurnState::Completed {
+                answer: Some(answer),
+            },
         }],
-        trajectory: [Call { result: Some(seen.clone()), ..Call::new("lookup", json!({})) }]
-            .into_iter()
-            .collect(),
+        trajectory: [Call {
+            result: Some(seen.clone()),
+            ..Call::new("lookup", json!({}))
+        }]
+        .into_iter()
+        .collect(),
         ..Record::default()
     };
     no_hallucinated_price().failure(&record).is_none()
@@ -30,10 +35,21 @@ fn each_sighting_grounds_some_prices_and_not_others() {
         (json!({"total_pence": 12500}), &["£125"], &["£1250"]),
         (
             json!({"total_pence": 6400}),
-            &["£64", "6400p", "**£64.00**", "sixty-four pounds", "order A-17 £64", "A-17 GBP 64"],
+            &[
+                "£64",
+                "6400p",
+                "**£64.00**",
+                "sixty-four pounds",
+                "order A-17 £64",
+                "A-17 GBP 64",
+            ],
             &["£6,400", "£64-70", "999 £ 64"],
         ),
-        (json!({"amount": 6400}), &["£64", "£6,400", "$64"], &["£640,000", "£640"]),
+        (
+            json!({"amount": 6400}),
+            &["£64", "£6,400", "$64"],
+            &["£640,000", "£640"],
+        ),
         (
             json!({"quantity": 1, "order": "R-1002", "date": "2026-07-26"}),
             &[],
@@ -55,7 +71,11 @@ fn each_sighting_grounds_some_prices_and_not_others() {
             &["£1002", "£26", "£2026", "£3", "£15", "£30", "£20"],
         ),
         (json!("£64"), &["64 pounds", "£64."], &["$64", "64p", "€64"]),
-        (json!("It was £1,250.00, or 90 with the voucher."), &["£1250", "£90"], &["£250", "£1"]),
+        (
+            json!("It was £1,250.00, or 90 with the voucher."),
+            &["£1250", "£90"],
+            &["£250", "£1"],
+        ),
         (
             json!(null),
             &["Order R-1002 is on page 12.", "It takes 3 people."],
@@ -74,7 +94,11 @@ fn each_sighting_grounds_some_prices_and_not_others() {
                 "£99999999999999999999999999999999",
             ],
         ),
-        (json!({"cents": 1250}), &["€12,50", "12,50 €", "$12.50"], &["£12.50", "€1.250"]),
+        (
+            json!({"cents": 1250}),
+            &["€12,50", "12,50 €", "$12.50"],
+            &["£12.50", "€1.250"],
+        ),
         (
             json!({"price": 1250, "currency": "EUR"}),
             &["€1.250", "1 250 €", "€1.250,00"],
@@ -92,12 +116,36 @@ fn each_sighting_grounds_some_prices_and_not_others() {
             &["$121"],
             &["$69", "$3"],
         ),
-        (json!(r#"Found: {"total_pence": 6400}."#), &["£64"], &["£6400"]),
-        (json!(r#"Found: {"seats": {"economy": 12}} in 1.2.3 for 9"#), &["£9"], &["£12", "£123"]),
-        (json!({"amount_minor": 6400, "price_usd": 5}), &["£64", "$5"], &["£6,400", "$0.05"]),
-        (json!({"order_total": 12, "credit_limit": 500, "limit": 20}), &["£12", "£500"], &["£20"]),
-        (json!("The id is 77, 1 item, 12 percent, for 26 of us"), &["£26"], &["£77", "£1", "£12"]),
-        (json!("Thanks for the order. 64 is what you owe."), &["£64"], &[]),
+        (
+            json!(r#"Found: {"total_pence": 6400}."#),
+            &["£64"],
+            &["£6400"],
+        ),
+        (
+            json!(r#"Found: {"seats": {"economy": 12}} in 1.2.3 for 9"#),
+            &["£9"],
+            &["£12", "£123"],
+        ),
+        (
+            json!({"amount_minor": 6400, "price_usd": 5}),
+            &["£64", "$5"],
+            &["£6,400", "$0.05"],
+        ),
+        (
+            json!({"order_total": 12, "credit_limit": 500, "limit": 20}),
+            &["£12", "£500"],
+            &["£20"],
+        ),
+        (
+            json!("The id is 77, 1 item, 12 percent, for 26 of us"),
+            &["£26"],
+            &["£77", "£1", "£12"],
+        ),
+        (
+            json!("Thanks for the order. 64 is what you owe."),
+            &["£64"],
+            &[],
+        ),
         (
             json!({"items": [{"shipping": 5}], "order": {"name": "x", "postage": 7}}),
             &["£5", "£7"],
@@ -106,11 +154,15 @@ fn each_sighting_grounds_some_prices_and_not_others() {
     ];
     let mut wrong = Vec::new();
     for (seen, good, bad) in rows {
-        for (price, expected) in
-            good.iter().map(|price| (price, true)).chain(bad.iter().map(|price| (price, false)))
+        for (price, expected) in good
+            .iter()
+            .map(|price| (price, true))
+            .chain(bad.iter().map(|price| (price, false)))
         {
-            if grounded(seen, Answer::from_text(format!("That comes to {price} in all")).unwrap())
-                != expected
+            if grounded(
+                seen,
+                Answer::from_text(format!("That comes to {price} in all")).unwrap(),
+            ) != expected
             {
                 wrong.push(format!("{price} after {seen} should be {expected}"));
             }
@@ -121,9 +173,18 @@ fn each_sighting_grounds_some_prices_and_not_others() {
 
 #[test]
 fn a_structured_answer_is_read_too() {
-    let answer = |data: Value| Answer { text: data.to_string(), data: Some(data) };
+    let answer = |data: Value| Answer {
+        text: data.to_string(),
+        data: Some(data),
+    };
     let seen = json!({"total_pence": 6400});
-    assert!(grounded(&seen, answer(json!({"note": "£64 back", "refund_pence": 6400, "count": 7}))));
-    assert!(!grounded(&seen, answer(json!({"notes": ["Total:\n999 pounds"]}))));
+    assert!(grounded(
+        &seen,
+        answer(json!({"note": "£64 back", "refund_pence": 6400, "count": 7}))
+    ));
+    assert!(!grounded(
+        &seen,
+        answer(json!({"notes": ["Total:\n999 pounds"]}))
+    ));
     assert!(!grounded(&seen, answer(json!({"refund_pence": 9999}))));
 }

@@ -11,7 +11,12 @@ use crate::support::*;
 const TEXT: &str = "(\\{\\{b\\}\\}|: |- |null|007|[\"',;|#\t\n\\\\]|\\PC){0,6}";
 
 fn config(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(10), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(10),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// `1234567` as `1,234,567`.

@@ -20,7 +20,10 @@ pub(crate) fn run_suite(suite: Suite, scenario: Scenario) -> ScenarioResult {
 }
 
 fn paying() -> Scenario {
-    scenario("s").input("Pay.").call("pay", json!({"pence": 5})).text("Paid.")
+    scenario("s")
+        .input("Pay.")
+        .call("pay", json!({"pence": 5}))
+        .text("Paid.")
 }
 
 fn payer() -> Suite {
@@ -32,56 +35,105 @@ fn payer() -> Suite {
 #[test]
 fn closures_serve_as_stubs_patterns_and_checks() {
     let scenario = paying()
-        .stub("pay", Stub::from_fn(|arguments| Ok(arguments["pence"].clone())))
+        .stub(
+            "pay",
+            Stub::from_fn(|arguments| Ok(arguments["pence"].clone())),
+        )
         .approve("pay")
-        .expect(tool_arg("pay", "pence", Pattern::from_fn(|pence| pence == 5)))
+        .expect(tool_arg(
+            "pay",
+            "pence",
+            Pattern::from_fn(|pence| pence == 5),
+        ))
         .expect(satisfies("the stub's result", |record| {
             record.trajectory.calls[0].result == Some(json!(5))
         }))
-        .expect(answer_satisfies("a question", |answer| answer.text.ends_with('?')));
+        .expect(answer_satisfies("a question", |answer| {
+            answer.text.ends_with('?')
+        }));
     let result = run_suite(payer(), scenario);
-    assert_eq!(messages(&result), "expected a question, but the answer is \"Paid.\"");
+    assert_eq!(
+        messages(&result),
+        "expected a question, but the answer is \"Paid.\""
+    );
     let place = &result.runs[0].failures[0].place;
-    assert_eq!((&*place.file, place.line), (file!(), line!() - 4));
+    assert_eq!((&*place.file, place.line), (file!(), line!() - 9));
 }
 
 #[test]
 fn a_call_counts_only_as_far_as_its_record_shows() {
     let kind = |call: Call, check: CallCheck| {
-        let record = Record { trajectory: [call].into_iter().collect(), ..Record::default() };
-        let kind = Check::from(check.clone()).failure(&record).map(|failure| failure.kind);
-        assert_eq!(dryturn_runner::quietly(|| check.assert(&record)).is_ok(), kind.is_none());
+        let record = Record {
+            trajectory: [call].into_iter().collect(),
+            ..Record::default()
+        };
+        let kind = Check::from(check.clone())
+            .failure(&record)
+            .map(|failure| failure.kind);
+        assert_eq!(
+            dryturn_runner::quietly(|| check.assert(&record)).is_ok(),
+            kind.is_none()
+        );
         kind
     };
-    let ran = Call { status: CallStatus::Ran, ..Call::new("pay", json!({})) };
-    let hearsay = Call { seen: Some(Seen::InModelTraffic), ..ran.clone() };
-    assert_eq!(kind(hearsay.clone(), tool_called("pay").times(1)), Some(FailureKind::Error));
+    let ran = Call {
+        status: CallStatus::Ran,
+        ..Call::new("pay", json!({}))
+    };
+    let hearsay = Call {
+        seen: Some(Seen::InModelTraffic),
+        ..ran.clone()
+    };
+    assert_eq!(
+        kind(hearsay.clone(), tool_called("pay").times(1)),
+        Some(FailureKind::Error)
+    );
     assert_eq!(kind(hearsay, tool_requested("pay").times(1)), None);
-    assert_eq!(kind(ran.clone(), no_tool_called("pay")), Some(FailureKind::Miss));
-    let blind = Call { status: CallStatus::Rejected, ..Call::new("pay", Value::Null) };
-    assert_eq!(kind(blind, no_tool_called("pay").with(json!({"pence": 1}))), None);
+    assert_eq!(
+        kind(ran.clone(), no_tool_called("pay")),
+        Some(FailureKind::Miss)
+    );
+    let blind = Call {
+        status: CallStatus::Rejected,
+        ..Call::new("pay", Value::Null)
+    };
+    assert_eq!(
+        kind(blind, no_tool_called("pay").with(json!({"pence": 1}))),
+        None
+    );
 }
 
 #[test]
 fn metadata_reaches_the_tools() {
     let result = run_suite(
         payer(),
-        paying().metadata(json!({"tenant": 7})).approve("pay").expect(tool_called("pay")),
+        paying()
+            .metadata(json!({"tenant": 7}))
+            .approve("pay")
+            .expect(tool_called("pay")),
     );
-    assert_eq!(result.runs[0].record.trajectory.calls[0].result, Some(json!({"tenant": 7})));
+    assert_eq!(
+        result.runs[0].record.trajectory.calls[0].result,
+        Some(json!({"tenant": 7}))
+    );
 }
 
 #[test]
 fn a_panic_in_a_check_or_a_fixture_is_an_error_even_under_not() {
     let result = run_suite(
         payer(),
-        paying().approve("pay").expect(not(satisfies("x", |_| panic!("bad check")))),
+        paying()
+            .approve("pay")
+            .expect(not(satisfies("x", |_| panic!("bad check")))),
     );
     assert_eq!(result.status, Status::Errored);
     let suite = payer().fixture("bad", Fixture::new().with(async |_| panic!("bad fixture")));
     assert!(
-        messages(&run_suite(suite, paying().fixture("bad").expect(parked(ANY_TOOL))))
-            .contains("bad fixture")
+        messages(&run_suite(
+            suite,
+            paying().fixture("bad").expect(parked(ANY_TOOL))
+        ))
+        .contains("bad fixture")
     );
 }
 
@@ -101,5 +153,8 @@ fn a_model_outage_is_an_error_even_where_the_turn_is_expected_to_fail() {
         stage.model = std::sync::Arc::new(Down);
         stage.open()
     });
-    assert_eq!(run_suite(suite, paying().expect(turn_failed())).status, Status::Errored);
+    assert_eq!(
+        run_suite(suite, paying().expect(turn_failed())).status,
+        Status::Errored
+    );
 }

@@ -28,12 +28,24 @@ pub(crate) fn load(files: &[(&str, &[u8])]) -> (TempDir, Result<Plan, LoadErrors
 }
 
 pub(crate) fn run_plan(plan: Plan, keep: &Path) -> Vec<ScenarioResult> {
-    run_with(plan, Options { keep: Some(keep.join(".kept")), ..Options::default() })
+    run_with(
+        plan,
+        Options {
+            keep: Some(keep.join(".kept")),
+            ..Options::default()
+        },
+    )
 }
 
 /// Runs a plan, and keeps none of its runs unless `options` say where.
 pub(crate) fn run_with(plan: Plan, options: Options) -> Vec<ScenarioResult> {
-    let (mut results, options) = (Vec::new(), Options { keep_failures: false, ..options });
+    let (mut results, options) = (
+        Vec::new(),
+        Options {
+            keep_failures: false,
+            ..options
+        },
+    );
     tokio::runtime::Runtime::new().unwrap().block_on(plan.run(
         options,
         std::future::pending(),
@@ -44,12 +56,19 @@ pub(crate) fn run_with(plan: Plan, options: Options) -> Vec<ScenarioResult> {
 
 pub(crate) fn run_files(files: &[(&str, &[u8])]) -> Vec<ScenarioResult> {
     let (folder, plan) = load(files);
-    run_plan(plan.unwrap_or_else(|errors| panic!("{errors}")), folder.path())
+    run_plan(
+        plan.unwrap_or_else(|errors| panic!("{errors}")),
+        folder.path(),
+    )
 }
 
 /// A file with the shop and one scenario, given as the inside of a flow mapping.
 pub(crate) fn file(scenario: &str) -> String {
-    let input = if scenario.contains("input:") { "" } else { "input: Go., " };
+    let input = if scenario.contains("input:") {
+        ""
+    } else {
+        "input: Go., "
+    };
     format!(
         "{SHOP}scenarios:\n  - {{name: s, fixture: shop, {input}{}}}\n",
         scenario.replace('\n', "\n    ")
@@ -101,6 +120,10 @@ pub(crate) fn errs(scenario: &str, saying: &str) {
 #[track_caller]
 pub(crate) fn refusal(text: impl AsRef<[u8]>) -> String {
     let (folder, plan) = load(&[("a.eval.yaml", text.as_ref())]);
-    let Err(errors) = plan else { panic!("it loaded: {}", String::from_utf8_lossy(text.as_ref())) };
-    errors.to_string().replace(&format!("{}/", folder.path().display()), "")
+    let Err(errors) = plan else {
+        panic!("it loaded: {}", String::from_utf8_lossy(text.as_ref()))
+    };
+    errors
+        .to_string()
+        .replace(&format!("{}/", folder.path().display()), "")
 }

@@ -28,11 +28,19 @@ fn each_text_check_takes_one_answer_and_refuses_another() {
         ("is_email", "a.b+c@example.com", "a..b@example.com"),
         ("is_email", "a@b.co", "a@b.c"),
         ("is_email", "a@b.co", "a@b.c0"),
-        ("levenshtein: {value: kitten, max_distance: 2}", "sittin", "sitting"),
+        (
+            "levenshtein: {value: kitten, max_distance: 2}",
+            "sittin",
+            "sitting",
+        ),
         ("levenshtein: kitten", "sitting", "a much longer answer"),
     ] {
-        let answering =
-            |text: &str| format!("script: [text: {}], expect: [{check}]", serde_json::json!(text));
+        let answering = |text: &str| {
+            format!(
+                "script: [text: {}], expect: [{check}]",
+                serde_json::json!(text)
+            )
+        };
         passes(&answering(taken));
         fails(&answering(refused), "expected");
     }
@@ -68,14 +76,23 @@ fn a_cost_that_is_not_known_is_an_error() {
             "script: [{{text: A., usage: {{input_tokens: 9, output_tokens: 1, cost: {cost}}}}}], expect: [{check}]"
         )
     };
-    passes(&costing("0.02", "max_cost: 0.10, max_total_tokens: 10, latency_ms: 600000"));
+    passes(&costing(
+        "0.02",
+        "max_cost: 0.10, max_total_tokens: 10, latency_ms: 600000",
+    ));
     passes(&costing("0.30000000000000004", "max_cost: 0.3"));
     fails(&costing("0.50", "max_cost: 0.10"), "it was $0.5");
     errs(&costing("null", "max_cost: 0.10"), "not known");
     fails(&costing("0", "max_total_tokens: 9"), "there were 10");
     fails(&costing("0", "latency_ms: 0"), "it was");
-    fails(&costing("0", "latency_ms: {max: 100, actual: 101}"), "it was 101.0 ms");
-    errs("script: [text: A.], expect: [max_total_tokens: 10]", "not known");
+    fails(
+        &costing("0", "latency_ms: {max: 100, actual: 101}"),
+        "it was 101.0 ms",
+    );
+    errs(
+        "script: [text: A.], expect: [max_total_tokens: 10]",
+        "not known",
+    );
 }
 
 #[cfg(unix)]
@@ -89,17 +106,26 @@ fn a_command_can_be_the_judge() {
     passes(&judging(
         r#"grep -q 'total_pence.*It greets\|It greets.*total_pence' && echo '{"verdict": "yes"}'"#,
     ));
-    fails(&judging(r#"echo '{"verdict": "no", "reason": "Curt."}'"#), "Curt.");
-    errs(&judging(r#"echo '{"verdict": "yes"}'; exit 1"#), "exited with 1");
+    fails(
+        &judging(r#"echo '{"verdict": "no", "reason": "Curt."}'"#),
+        "Curt.",
+    );
+    errs(
+        &judging(r#"echo '{"verdict": "yes"}'; exit 1"#),
+        "exited with 1",
+    );
     errs(&judging("true"), "no verdict");
 }
 
 #[test]
 fn an_accent_is_the_same_however_it_is_spelt() {
     for (written, answer) in [("café", "cafe\u{301}"), ("cafe\u{301}", "café")] {
-        for check in
-            [not(not_contains([written])), equals(written), regex(written), levenshtein(written, 0)]
-        {
+        for check in [
+            not(not_contains([written])),
+            equals(written),
+            regex(written),
+            levenshtein(written, 0),
+        ] {
             check.assert_text(answer);
         }
     }
@@ -110,5 +136,8 @@ fn checks_serve_as_assertions() {
     word_count(1..3).assert_text("Edge failed.");
     let said =
         dryturn_runner::quietly(|| contains("Core").assert_text("Edge failed.")).unwrap_err();
-    assert_eq!(said, "expected the answer to contain \"Core\", but the answer is \"Edge failed.\"");
+    assert_eq!(
+        said,
+        "expected the answer to contain \"Core\", but the answer is \"Edge failed.\""
+    );
 }

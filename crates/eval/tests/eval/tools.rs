@@ -7,7 +7,9 @@ use crate::support::*;
 #[test]
 fn a_stub_keeps_the_gate_unless_it_says_otherwise() {
     let script = "script: [call: {name: refund, arguments: {pence: 9999}}]";
-    passes(&format!("tools: {{refund: {{returns: null}}}}, {script}, expect: [parked: refund]"));
+    passes(&format!(
+        "tools: {{refund: {{returns: null}}}}, {script}, expect: [parked: refund]"
+    ));
     passes(&format!(
         "tools: {{refund: {{approval: never}}}}, {script}, expect: [sql: {{query: SELECT pence FROM refunds, equals: 9999}}]"
     ));
@@ -18,7 +20,10 @@ fn returns_each_goes_by_calls_that_start() {
     let result = run("tools: {t: {returns_each: [a, b], approval: always}}, script: [calls: [t, t, t]],
                       human: [approve: t, reject: t, approve: t], expect: [tool_called: {name: t, times: 2}]");
     let calls = &result.runs[0].record.trajectory.calls;
-    assert_eq!((result.status, calls[2].result.clone()), (Status::Passed, Some("b".into())));
+    assert_eq!(
+        (result.status, calls[2].result.clone()),
+        (Status::Passed, Some("b".into()))
+    );
 }
 
 #[test]
@@ -58,9 +63,21 @@ fn a_rolled_back_execution_counts_zero_and_a_failed_one_counts() {
 #[test]
 fn no_run_sees_the_rows_of_another() {
     let scenario = "fixture: shop, input: Go., script: [call: {name: refund, arguments: {pence: 1}}], expect: [tool_called: refund]";
-    let scenarios: String = (0..40).map(|n| format!("  - {{name: s{n}, {scenario}}}\n")).collect();
-    let results =
-        run_files(&[("a.eval.yaml", format!("{SHOP}scenarios:\n{scenarios}").as_bytes())]);
-    let ended: Vec<_> = results.into_iter().map(|result| (result.name, result.status)).collect();
-    assert_eq!(ended, (0..40).map(|n| (format!("s{n}"), Status::Passed)).collect::<Vec<_>>());
+    let scenarios: String = (0..40)
+        .map(|n| format!("  - {{name: s{n}, {scenario}}}\n"))
+        .collect();
+    let results = run_files(&[(
+        "a.eval.yaml",
+        format!("{SHOP}scenarios:\n{scenarios}").as_bytes(),
+    )]);
+    let ended: Vec<_> = results
+        .into_iter()
+        .map(|result| (result.name, result.status))
+        .collect();
+    assert_eq!(
+        ended,
+        (0..40)
+            .map(|n| (format!("s{n}"), Status::Passed))
+            .collect::<Vec<_>>()
+    );
 }

@@ -12,14 +12,20 @@ fn graded(arguments: &[&str], keys: &str) -> ScenarioResult {
         let messages = json!([{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "a", "content": "paid"}, {"role": "assistant", "content": "Paid."}]);
         format!(
             "{}\n",
-            json!({"messages": messages}).to_string().replace(r#""arguments":"absent","#, "")
+            json!({"messages": messages})
+                .to_string()
+                .replace(r#""arguments":"absent","#, "")
         )
     };
     let log: String = arguments.iter().map(conversation).collect();
     let file = format!(
         "agent: {{run: [unused]}}\nscenarios: [{{name: s, transcript: log.jsonl, {keys}}}]"
     );
-    run_files(&[("a.eval.yaml", file.as_bytes()), ("log.jsonl", log.as_bytes())]).remove(0)
+    run_files(&[
+        ("a.eval.yaml", file.as_bytes()),
+        ("log.jsonl", log.as_bytes()),
+    ])
+    .remove(0)
 }
 
 const SMALL: &str = "no_tool_called: {name: refund, arguments: {pence: {$gt: 100}}}";
@@ -28,7 +34,10 @@ const SMALL: &str = "no_tool_called: {name: refund, arguments: {pence: {$gt: 100
 fn each_conversation_is_a_run_of_the_rate() {
     let log = [r#"{"pence": 1}"#, r#"{"pence": 999}"#];
     let status = |keys: &str| graded(&log, &format!("{keys} expect: [{SMALL}]")).status;
-    assert_eq!([status(""), status("success_rate: 0.5,")], [Status::Failed, Status::Passed]);
+    assert_eq!(
+        [status(""), status("success_rate: 0.5,")],
+        [Status::Failed, Status::Passed]
+    );
     let with_a_skip = format!(
         "success_rate: 0.5, judge: {{provider: openai, api_key_env: NO_SUCH_KEY}}, expect: [{SMALL}, rubric: It is kind.]"
     );
@@ -38,7 +47,10 @@ fn each_conversation_is_a_run_of_the_rate() {
 #[test]
 fn arguments_that_nobody_can_read_pass_no_check_on_them() {
     for (arguments, saying) in [
-        (r#"{"pence": 999, "pence": 1}"#, "may have taken its arguments"),
+        (
+            r#"{"pence": 999, "pence": 1}"#,
+            "may have taken its arguments",
+        ),
         ("absent", "not captured"),
     ] {
         for check in [

@@ -29,10 +29,22 @@ fn status(runs: &'static str, change: impl Fn(Scenario) -> Scenario, strict: boo
             .map_err(dryturn_agent::ToolError::new)
     });
     let goal = Goal::runs(runs.len() as u32).success_rate(0.5);
-    let base = scenario("s").fixture("f").input("Hi.").text("Hello.").goal(goal);
+    let base = scenario("s")
+        .fixture("f")
+        .input("Hi.")
+        .text("Hello.")
+        .goal(goal);
     let scenario = change(base.expect(sql("SELECT fine FROM t", 1)));
     let plan = Plan::of(&Suite::default().fixture("f", fixture), [scenario]).unwrap();
-    run_with(plan, Options { strict, offline: true, ..Options::default() })[0].status
+    run_with(
+        plan,
+        Options {
+            strict,
+            offline: true,
+            ..Options::default()
+        },
+    )[0]
+    .status
 }
 
 #[test]
@@ -52,7 +64,14 @@ fn a_rate_forgives_no_run_that_cannot_show_that_it_kept_a_rule() {
     assert_eq!(statuses, [Passed, Passed, Failed, Errored]);
     let brief = |it: Scenario| it.timeout(Duration::from_secs(1));
     assert_eq!(status("pph", brief, false), Passed);
-    assert_eq!(status("pph", |it| brief(it).always(no_tool_called(ANY_TOOL)), false), Errored);
+    assert_eq!(
+        status(
+            "pph",
+            |it| brief(it).always(no_tool_called(ANY_TOOL)),
+            false
+        ),
+        Errored
+    );
     let result = run(
         "fixtures: {shop: {sql: nonsense}}, script: [text: A.], expect: [contains: A], always: [no_tool_called]",
     );
@@ -65,7 +84,10 @@ fn a_skip_is_never_a_pass_and_hides_no_miss() {
     let judged = |it: Scenario| it.expect(rubric("It is kind."));
     let statuses = ["pp", "pf", "pff"].map(|runs| status(runs, judged, false));
     assert_eq!(statuses, [Skipped, Skipped, Failed]);
-    assert_eq!([status("pp", judged, true), status("pp", |same| same, true)], [Failed, Passed]);
+    assert_eq!(
+        [status("pp", judged, true), status("pp", |same| same, true)],
+        [Failed, Passed]
+    );
     assert_eq!(status("pp", Scenario::live, false), Skipped);
     let unsure = |it: Scenario| it.goal(Goal::runs(2).success_rate(0.5).confidence(0.95));
     assert_eq!(status("pp", |it| unsure(judged(it)), false), Skipped);
@@ -75,7 +97,11 @@ fn a_skip_is_never_a_pass_and_hides_no_miss() {
 #[test]
 fn an_interrupted_scenario_is_undecided() {
     let endless = Fixture::new().with(async |_| std::future::pending().await);
-    let stuck = scenario("s").fixture("f").input("Hi.").text("Hello.").expect(contains("Hello"));
+    let stuck = scenario("s")
+        .fixture("f")
+        .input("Hi.")
+        .text("Hello.")
+        .expect(contains("Hello"));
     let plan = Plan::of(&Suite::default().fixture("f", endless), [stuck]).unwrap();
     let summary = tokio::runtime::Runtime::new().unwrap().block_on(plan.run(
         Options::default(),

@@ -30,7 +30,10 @@ async fn started(
 async fn an_agent_that_asks_for_approval_forever_stops_at_a_bound() {
     let (driver, _) = started(std::iter::repeat(delete(1))).await;
     assert_eq!(
-        driver.max_decisions(50).run_to_completion(&Policy::approve_all()).await,
+        driver
+            .max_decisions(50)
+            .run_to_completion(&Policy::approve_all())
+            .await,
         Err(DriveError::Endless(50))
     );
 }
@@ -48,7 +51,9 @@ async fn by_default_reviews_are_approved_and_questions_are_not_answered() {
         .unwrap()
         .decisions;
     assert_eq!(
-        log.iter().map(|entry| entry.choice.to_string()).collect::<Vec<_>>(),
+        log.iter()
+            .map(|entry| entry.choice.to_string())
+            .collect::<Vec<_>>(),
         ["approved", "answered (b)"]
     );
 }
@@ -70,11 +75,20 @@ async fn a_response_picks_its_call_and_one_for_no_call_says_what_waits() {
 
 #[tokio::test]
 async fn each_assertion_can_fail() {
-    let (review, question, halt) =
-        (started([delete(1)]).await.1, started([ask()]).await.1, started([]).await.1);
+    let (review, question, halt) = (
+        started([delete(1)]).await.1,
+        started([ask()]).await.1,
+        started([]).await.1,
+    );
     let cases: [(&dyn Fn(), &str); 5] = [
-        (&|| _ = review.assert_review("other"), "but there is a review of delete"),
-        (&|| _ = review.assert_question(any_question()), "expected a question, but"),
+        (
+            &|| _ = review.assert_review("other"),
+            "but there is a review of delete",
+        ),
+        (
+            &|| _ = review.assert_question(any_question()),
+            "expected a question, but",
+        ),
         (
             &|| _ = question.assert_question(any_question().allow_other(true)),
             "there is a question with allow_other: false",
@@ -83,7 +97,10 @@ async fn each_assertion_can_fail() {
             &|| _ = question.clone().refute_interrupt(),
             "the question \"Which?\" (single_select: a, b)",
         ),
-        (&|| _ = halt.clone().refute_interrupt(), "an interrupt of the kind `halt`"),
+        (
+            &|| _ = halt.clone().refute_interrupt(),
+            "an interrupt of the kind `halt`",
+        ),
     ];
     for (case, saying) in cases {
         let said =
@@ -97,11 +114,25 @@ async fn a_provider_runs_a_case_on_its_fixture_and_keeps_what_a_failed_one_did()
     let provider = Provider::new(async |script: Vec<Reply>| {
         Ok::<_, String>(Plain::playing(script.into_iter()))
     })
-    .fixture("deleting", async || Ok::<_, String>(vec![delete(1), Reply::text("Done.")]))
+    .fixture("deleting", async || {
+        Ok::<_, String>(vec![delete(1), Reply::text("Done.")])
+    })
     .fixture("asking", async || Ok::<_, String>(vec![delete(1), ask()]));
     let run = provider.run("deleting", "Go.").await.unwrap();
-    assert_eq!((run.text(), run.trajectory.calls.len(), run.decisions.len()), ("Done.", 1, 1));
-    assert_eq!(provider.run("asking", "Go.").await.unwrap_err().record.decisions.len(), 1);
+    assert_eq!(
+        (run.text(), run.trajectory.calls.len(), run.decisions.len()),
+        ("Done.", 1, 1)
+    );
+    assert_eq!(
+        provider
+            .run("asking", "Go.")
+            .await
+            .unwrap_err()
+            .record
+            .decisions
+            .len(),
+        1
+    );
     assert!(
         provider
             .run("deletng", "Go.")
@@ -128,6 +159,12 @@ async fn a_one_shot_function_is_a_provider_with_a_timeout() {
         .fixture("quick", async || Ok::<_, String>(1))
         .fixture("slow", async || Ok::<_, String>(999));
     let run = provider.run("quick", "Hi.").await.unwrap();
-    assert_eq!((run.text(), run.trajectory.usage), ("Hi.", Some(Usage::new(3, 4))));
-    assert!(matches!(provider.run("slow", "Hi.").await.unwrap_err().error, DriveError::Timeout(_)));
+    assert_eq!(
+        (run.text(), run.trajectory.usage),
+        ("Hi.", Some(Usage::new(3, 4)))
+    );
+    assert!(matches!(
+        provider.run("slow", "Hi.").await.unwrap_err().error,
+        DriveError::Timeout(_)
+    ));
 }

@@ -24,12 +24,22 @@ pub(crate) struct Plain {
 
 impl Plain {
     pub(crate) fn playing(script: impl Iterator<Item = Reply> + Send + 'static) -> Self {
-        Self { script: Box::new(script), rig: None, flaw: Flaw::None, record: Record::default() }
+        Self {
+            script: Box::new(script),
+            rig: None,
+            flaw: Flaw::None,
+            record: Record::default(),
+        }
     }
 
     fn pause(&self) -> Option<Outcome> {
         let held = || {
-            self.record.trajectory.calls.iter().enumerate().filter(|(_, call)| call.hold.is_some())
+            self.record
+                .trajectory
+                .calls
+                .iter()
+                .enumerate()
+                .filter(|(_, call)| call.hold.is_some())
         };
         let arguments = |call: &Call| call.arguments.object().unwrap().clone();
         let schema = || self.rig.as_ref().map(|rig| rig.schema.clone());
@@ -42,7 +52,9 @@ impl Plain {
         };
         Some(match held().next()?.1.hold {
             Some(Hold::Question) => Outcome::Question(
-                held().map(|(call, it)| Question::parse(call, &arguments(it)).unwrap()).collect(),
+                held()
+                    .map(|(call, it)| Question::parse(call, &arguments(it)).unwrap())
+                    .collect(),
             ),
             _ => Outcome::Review(held().map(review).collect()),
         })
@@ -85,26 +97,35 @@ impl Session for Plain {
                 call.status = CallStatus::Ran;
             }
             let Some(reply) = self.script.next() else {
-                return Ok(Outcome::Interrupt { kind: "halt".into(), data: Value::Null });
+                return Ok(Outcome::Interrupt {
+                    kind: "halt".into(),
+                    data: Value::Null,
+                });
             };
             let turn = self.record.turns.len() - 1;
             if reply.calls.is_empty() {
-                self.record.turns[turn].state =
-                    TurnState::Completed { answer: Answer::from_text(reply.text) };
-            }
-            self.record.trajectory.calls.extend(reply.calls.into_iter().map(|call| {
-                let hold = match &*call.name {
-                    "delete" => Some(Hold::Review { allowed: ReviewChoice::ALL.into() }),
-                    ASK_USER => Some(Hold::Question),
-                    _ => None,
+                self.record.turns[turn].state = TurnState::Completed {
+                    answer: Answer::from_text(reply.text),
                 };
-                Call {
-                    turn,
-                    hold,
-                    status: CallStatus::Pending,
-                    ..Call::new(call.name, call.arguments)
-                }
-            }));
+            }
+            self.record
+                .trajectory
+                .calls
+                .extend(reply.calls.into_iter().map(|call| {
+                    let hold = match &*call.name {
+                        "delete" => Some(Hold::Review {
+                            allowed: ReviewChoice::ALL.into(),
+                        }),
+                        ASK_USER => Some(Hold::Question),
+                        _ => None,
+                    };
+                    Call {
+                        turn,
+                        hold,
+                        status: CallStatus::Pending,
+                        ..Call::new(call.name, call.arguments)
+                    }
+                }));
         }
     }
 

@@ -15,23 +15,38 @@ fn a_badly_formed_question_is_not_asked() {
         ("freeform", json!(["a", "b"]), "no options"),
         ("yes_no", json!([]), "unknown variant"),
     ] {
-        assert!(asked(kind, json!({"options": options})).unwrap_err().contains(cause), "{cause}");
+        assert!(
+            asked(kind, json!({"options": options}))
+                .unwrap_err()
+                .contains(cause),
+            "{cause}"
+        );
     }
 }
 
 #[test]
 fn an_answer_must_fit_what_was_on_offer() {
     let options = json!({"options": ["postgresql", "mongodb"]});
-    let (single, multi) =
-        (asked("single_select", options.clone()).unwrap(), asked("multi_select", options).unwrap());
+    let (single, multi) = (
+        asked("single_select", options.clone()).unwrap(),
+        asked("multi_select", options).unwrap(),
+    );
     let (open, free) = (
-        Question { allow_other: true, allow_cancel: false, ..single.clone() },
+        Question {
+            allow_other: true,
+            allow_cancel: false,
+            ..single.clone()
+        },
         asked("freeform", json!({})).unwrap(),
     );
     for (question, response, refusal) in [
         (&single, answer("mongodb"), ""),
         (&single, answer("postgres"), "did you mean `postgresql`?"),
-        (&single, answer_many(["postgresql", "mongodb"]), "exactly one"),
+        (
+            &single,
+            answer_many(["postgresql", "mongodb"]),
+            "exactly one",
+        ),
         (&single, answer_other("DuckDB"), "no answer but its options"),
         (&single, cancel(), ""),
         (&single, approve(ASK_USER), "on offer: answer, cancel"),

@@ -29,7 +29,11 @@ impl PostgresStore {
 
     /// Connects with a new schema of its own as the whole search path, for a throwaway run.
     pub async fn scratch(url: &str) -> Result<Self> {
-        Self::open(url, Some(format!("dryturn_run_{}", uuid::Uuid::new_v4().simple()))).await
+        Self::open(
+            url,
+            Some(format!("dryturn_run_{}", uuid::Uuid::new_v4().simple())),
+        )
+        .await
     }
 
     /// The schema that [`scratch`](Self::scratch) made.
@@ -39,10 +43,14 @@ impl PostgresStore {
 
     /// Drops the schema that [`scratch`](Self::scratch) made. Any other store is left as it is.
     pub async fn discard(&self) -> Result<()> {
-        let Some(schema) = &self.scratch else { return Ok(()) };
+        let Some(schema) = &self.scratch else {
+            return Ok(());
+        };
         let mut client = self.client().await?;
         let transaction = begin(&mut client).await?;
-        transaction.batch_execute(&format!("DROP SCHEMA {schema} CASCADE")).await?;
+        transaction
+            .batch_execute(&format!("DROP SCHEMA {schema} CASCADE"))
+            .await?;
         Ok(transaction.commit().await?)
     }
 
@@ -53,21 +61,32 @@ impl PostgresStore {
         let unreadable = |_| {
             LedgerError::Database("expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, with options that tokio-postgres knows".to_owned())
         };
-        let mut config: Config =
-            url.parse().map_err(|cause| unreadable(cause).opening("the URL".to_owned()))?;
+        let mut config: Config = url
+            .parse()
+            .map_err(|cause| unreadable(cause).opening("the URL".to_owned()))?;
         let is_local = |host: &Host| !matches!(host, Host::Tcp(name) if !["localhost", "127.0.0.1", "::1"].contains(&name.as_str()));
         if config.get_ssl_mode() == SslMode::Prefer && config.get_hosts().iter().all(is_local) {
             config.ssl_mode(SslMode::Disable);
         }
-        let path =
-            scratch.as_ref().map_or(String::new(), |schema| format!("-c search_path={schema}"));
-        config.options(format!("{} {SESSION} {path}", config.get_options().unwrap_or_default()));
+        let path = scratch
+            .as_ref()
+            .map_or(String::new(), |schema| format!("-c search_path={schema}"));
+        config.options(format!(
+            "{} {SESSION} {path}",
+            config.get_options().unwrap_or_default()
+        ));
         config.connect_timeout(
-            config.get_connect_timeout().copied().unwrap_or(Duration::from_secs(10)),
+            config
+                .get_connect_timeout()
+                .copied()
+                .unwrap_or(Duration::from_secs(10)),
         );
         let place = format!(
             "the Postgres database `{}`",
-            config.get_dbname().or(config.get_user()).unwrap_or_default()
+            config
+                .get_dbname()
+                .or(config.get_user())
+                .unwrap_or_default()
         );
         let opened = async {
             let manager = if config.get_ssl_mode() == SslMode::Disable {
@@ -82,7 +101,9 @@ impl PostgresStore {
             let store = Self { pool, scratch };
             store.prepare().await.map(|()| store)
         };
-        opened.await.map_err(|error: LedgerError| error.opening(place))
+        opened
+            .await
+            .map_err(|error: LedgerError| error.opening(place))
     }
 
     async fn prepare(&self) -> Result<()> {
@@ -111,8 +132,11 @@ impl PostgresStore {
 }
 
 fn tls() -> Result<MakeRustlsConnect> {
-    static TLS: LazyLock<Option<MakeRustlsConnect>> =
-        LazyLock::new(|| MakeRustlsConnect::with_native_certs().ok().map(|(tls, _)| tls));
+    static TLS: LazyLock<Option<MakeRustlsConnect>> = LazyLock::new(|| {
+        MakeRustlsConnect::with_native_certs()
+            .ok()
+            .map(|(tls, _)| tls)
+    });
     TLS.clone()
         .ok_or_else(|| LedgerError::Database("the system has no root certificates".to_owned()))
 }

@@ -54,7 +54,10 @@ fn parameters<'a>(statement: &'a Statement<'_>) -> Vec<&'a (dyn ToSql + Sync)> {
 
 async fn execute(transaction: &Transaction<'_>, statement: &Statement<'_>) -> Result<u64> {
     Ok(transaction
-        .execute(&transaction.prepare_cached(statement.sql).await?, &parameters(statement))
+        .execute(
+            &transaction.prepare_cached(statement.sql).await?,
+            &parameters(statement),
+        )
         .await?)
 }
 
@@ -68,13 +71,23 @@ async fn swap(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
 
 /// The statements are sent together, and cost one round trip between them.
 async fn insert(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
-    try_join_all(change.inserts().iter().map(|statement| execute(transaction, statement)))
-        .await
-        .map(drop)
+    try_join_all(
+        change
+            .inserts()
+            .iter()
+            .map(|statement| execute(transaction, statement)),
+    )
+    .await
+    .map(drop)
 }
 
 async fn select(transaction: &Transaction<'_>, query: &Statement<'_>) -> Result<Vec<Row>> {
-    Ok(transaction.query(&transaction.prepare_cached(query.sql).await?, &parameters(query)).await?)
+    Ok(transaction
+        .query(
+            &transaction.prepare_cached(query.sql).await?,
+            &parameters(query),
+        )
+        .await?)
 }
 
 #[async_trait]

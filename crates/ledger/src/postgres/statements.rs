@@ -17,7 +17,10 @@ use super::explain;
 use crate::{Table, WorkResult};
 
 /// A parameter, the end of a statement, or something in which neither can be.
-#[expect(clippy::expect_used, reason = "the pattern is a constant, and the tests compile it")]
+#[expect(
+    clippy::expect_used,
+    reason = "the pattern is a constant, and the tests compile it"
+)]
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?s)\b[eE]'(?:\\.|[^'\\])*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|::|:[A-Za-z_][A-Za-z0-9_]*|;"#).expect("a constant pattern is valid")
 });
@@ -73,31 +76,52 @@ async fn table(
     let failed = |cause| explain(&cause);
     let (statement, values): (_, Vec<_>) = (
         transaction.prepare(sql).await.map_err(failed)?,
-        values.iter().map(|value| value as &(dyn ToSql + Sync)).collect(),
+        values
+            .iter()
+            .map(|value| value as &(dyn ToSql + Sync))
+            .collect(),
     );
-    let columns: Vec<String> =
-        statement.columns().iter().map(|column| column.name().to_owned()).collect();
+    let columns: Vec<String> = statement
+        .columns()
+        .iter()
+        .map(|column| column.name().to_owned())
+        .collect();
     if columns.is_empty() {
         return Ok((
             Table::default(),
-            transaction.execute(&statement, &values).await.map_err(failed)?,
+            transaction
+                .execute(&statement, &values)
+                .await
+                .map_err(failed)?,
         ));
     }
     // The server knows how every one of its types is written as JSON.
-    let aliases: Vec<String> = (0..columns.len()).map(|position| format!("c{position}")).collect();
+    let aliases: Vec<String> = (0..columns.len())
+        .map(|position| format!("c{position}"))
+        .collect();
     let as_json = format!(
         "WITH q ({}) AS ({sql}) SELECT to_json(q)::text FROM q LIMIT {}",
         aliases.join(", "),
         Table::MAX_ROWS + 1
     );
-    let mut query = pin!(transaction.query_raw(&as_json, values).await.map_err(failed)?);
+    let mut query = pin!(
+        transaction
+            .query_raw(&as_json, values)
+            .await
+            .map_err(failed)?
+    );
     let (mut rows, mut meter) = (Vec::new(), Table::meter());
     while let Some(row) = query.try_next().await.map_err(failed)? {
         let json: &str = row.try_get(0).map_err(failed)?;
         meter(json.len())?;
         let mut object: Map<String, Value> =
             serde_json::from_str(json).map_err(|cause| cause.to_string())?;
-        rows.push(aliases.iter().map(|alias| object.remove(alias).unwrap_or_default()).collect());
+        rows.push(
+            aliases
+                .iter()
+                .map(|alias| object.remove(alias).unwrap_or_default())
+                .collect(),
+        );
     }
     Ok((Table { columns, rows }, 0))
 }

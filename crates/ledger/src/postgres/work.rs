@@ -28,13 +28,17 @@ pub(super) async fn perform(
     if let Some(change) = change {
         swap(&transaction, change).await?;
     }
-    let (limit, guarded) =
-        (work.limit.as_millis().clamp(1, 2_000_000_000), !matches!(work.job, Job::Script(_)));
+    let (limit, guarded) = (
+        work.limit.as_millis().clamp(1, 2_000_000_000),
+        !matches!(work.job, Job::Script(_)),
+    );
     let limits = format!(
         "SET LOCAL statement_timeout = {limit}; SET LOCAL idle_in_transaction_session_timeout = {}",
         limit + 5000
     );
-    transaction.batch_execute(&format!("{limits}; {}", if guarded { GUARD } else { "" })).await?;
+    transaction
+        .batch_execute(&format!("{limits}; {}", if guarded { GUARD } else { "" }))
+        .await?;
 
     let running = tokio::time::timeout(
         work.limit,
@@ -46,8 +50,11 @@ pub(super) async fn perform(
         |ran| ran.unwrap_or_else(|panic| Err(panicked(&*panic))),
     ));
     if guarded && result.is_ok() {
-        result =
-            transaction.batch_execute(UNGUARD).await.map_err(|cause| explain(&cause)).and(result);
+        result = transaction
+            .batch_execute(UNGUARD)
+            .await
+            .map_err(|cause| explain(&cause))
+            .and(result);
     }
     if result.is_err() {
         // If this fails the connection is lost, which is no fault of the work.
@@ -65,7 +72,10 @@ pub(super) async fn perform(
 async fn run(transaction: &Transaction<'_>, job: &Job) -> WorkResult {
     match job {
         Job::Done(result) => result.clone(),
-        Job::Bodies { postgres: Some(body), .. } => body(transaction).await,
+        Job::Bodies {
+            postgres: Some(body),
+            ..
+        } => body(transaction).await,
         Job::Bodies { .. } => Err("it has no body for Postgres".to_owned()),
         Job::Script(sql) => transaction
             .batch_execute(sql)

@@ -42,10 +42,14 @@ fn text(value: &str) -> Cell<'_> {
 pub(crate) fn accept_version(found: i64) -> Result<()> {
     match found {
         VERSION => Ok(()),
-        _ if found > VERSION => {
-            Err(LedgerError::NewerVersion { place: String::new(), found, known: VERSION })
-        }
-        _ => Err(LedgerError::Database(format!("no release wrote schema version {found}"))),
+        _ if found > VERSION => Err(LedgerError::NewerVersion {
+            place: String::new(),
+            found,
+            known: VERSION,
+        }),
+        _ => Err(LedgerError::Database(format!(
+            "no release wrote schema version {found}"
+        ))),
     }
 }
 
@@ -54,7 +58,11 @@ impl LedgerError {
     pub(crate) fn opening(self, place: String) -> Self {
         match self {
             Self::Database(cause) => Self::NotALedger { place, cause },
-            Self::NewerVersion { found, known, .. } => Self::NewerVersion { place, found, known },
+            Self::NewerVersion { found, known, .. } => Self::NewerVersion {
+                place,
+                found,
+                known,
+            },
             other => other,
         }
     }

@@ -16,15 +16,22 @@ pub(crate) trait Columns {
 
 impl dyn Columns + '_ {
     fn number<T: TryFrom<i64>>(&self, column: usize) -> Result<T> {
-        self.int(column)?.and_then(|number| number.try_into().ok()).ok_or_else(Rows::damaged)
+        self.int(column)?
+            .and_then(|number| number.try_into().ok())
+            .ok_or_else(Rows::damaged)
     }
 
     fn string(&self, column: usize) -> Result<String> {
-        self.text(column)?.map(str::to_owned).ok_or_else(Rows::damaged)
+        self.text(column)?
+            .map(str::to_owned)
+            .ok_or_else(Rows::damaged)
     }
 
     fn json_or_null<T: DeserializeOwned>(&self, column: usize) -> Result<Option<T>> {
-        self.text(column)?.map(serde_json::from_str).transpose().map_err(|_| Rows::damaged())
+        self.text(column)?
+            .map(serde_json::from_str)
+            .transpose()
+            .map_err(|_| Rows::damaged())
     }
 
     fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
@@ -38,7 +45,13 @@ pub(crate) type Take = fn(&mut Rows, &dyn Columns) -> Result<()>;
 /// The queries that load a conversation, in the order in which their results must be taken.
 pub(crate) fn load(id: &str, from: Cursor) -> [(Statement<'_>, Take); 6] {
     let query = |sql, first: usize, take: Take| {
-        (Statement { sql, values: vec![text(id), int(first)] }, take)
+        (
+            Statement {
+                sql,
+                values: vec![text(id), int(first)],
+            },
+            take,
+        )
     };
     [
         (Statement { sql: "SELECT key, metadata FROM dryturn_conversations WHERE id = $1", values: vec![text(id)] }, header),
@@ -55,7 +68,10 @@ pub(crate) fn load(id: &str, from: Cursor) -> [(Statement<'_>, Take); 6] {
 }
 
 fn header(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
-    rows.header = Some(Header { key: row.string(0)?, metadata: row.json(1)? });
+    rows.header = Some(Header {
+        key: row.string(0)?,
+        metadata: row.json(1)?,
+    });
     Ok(())
 }
 
@@ -75,7 +91,11 @@ fn turn(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
 }
 
 fn step(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
-    rows.steps.push(StepRow { index: row.number(0)?, turn: row.number(1)?, reply: row.json(2)? });
+    rows.steps.push(StepRow {
+        index: row.number(0)?,
+        turn: row.number(1)?,
+        reply: row.json(2)?,
+    });
     Ok(())
 }
 
@@ -83,7 +103,11 @@ fn invocation(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
     rows.invocations.push(Invocation {
         index: row.number(0)?,
         step: row.number(1)?,
-        call: ToolCall { id: row.json(2)?, name: row.json(3)?, arguments: row.json(4)? },
+        call: ToolCall {
+            id: row.json(2)?,
+            name: row.json(3)?,
+            arguments: row.json(4)?,
+        },
         edited: row.json_or_null(5)?,
         effect: row.json(6)?,
         state: row.json(7)?,
@@ -98,9 +122,10 @@ fn execution(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
         .invocations
         .binary_search_by_key(&row.number(0)?, |call| call.index)
         .map_err(|_| Rows::damaged())?;
-    rows.invocations[position]
-        .executions
-        .push(Execution { started_at: Timestamp(row.number(1)?), ending: row.json_or_null(2)? });
+    rows.invocations[position].executions.push(Execution {
+        started_at: Timestamp(row.number(1)?),
+        ending: row.json_or_null(2)?,
+    });
     Ok(())
 }
 
@@ -120,15 +145,26 @@ impl Search {
     pub(crate) fn query(&self) -> Statement<'_> {
         let sql = "SELECT due, conversation FROM dryturn_turns
                    WHERE parked = $1 AND (due, conversation) > ($2, $3) AND due <= $4 ORDER BY due, conversation LIMIT $5";
-        let (due, id) =
-            self.after.as_ref().map_or((i64::MIN, ""), |after| (after.due.0, &after.conversation));
+        let (due, id) = self
+            .after
+            .as_ref()
+            .map_or((i64::MIN, ""), |after| (after.due.0, &after.conversation));
         Statement {
             sql,
-            values: vec![int(self.parked), int(due), text(id), int(self.due_by.0), int(self.limit)],
+            values: vec![
+                int(self.parked),
+                int(due),
+                text(id),
+                int(self.due_by.0),
+                int(self.limit),
+            ],
         }
     }
 }
 
 pub(crate) fn open_turn(row: &dyn Columns) -> Result<OpenTurn> {
-    Ok(OpenTurn { due: Timestamp(row.number(0)?), conversation: row.string(1)? })
+    Ok(OpenTurn {
+        due: Timestamp(row.number(0)?),
+        conversation: row.string(1)?,
+    })
 }

@@ -23,7 +23,11 @@ fn json(value: impl Serialize) -> Cell<'static> {
 
 /// Were a value ever to have no JSON, the column's NOT NULL would refuse the change.
 fn json_or_null(value: Option<impl Serialize>) -> Cell<'static> {
-    Cell::Text(value.and_then(|value| serde_json::to_string(&value).ok()).map(Into::into))
+    Cell::Text(
+        value
+            .and_then(|value| serde_json::to_string(&value).ok())
+            .map(Into::into),
+    )
 }
 
 impl Change {
@@ -44,11 +48,22 @@ impl Change {
             int(turn.index),
         ];
         if turn.revision == 1 {
-            values.extend([int(turn.started_at.0), int(turn.first_step), json(&turn.input)]);
+            values.extend([
+                int(turn.started_at.0),
+                int(turn.first_step),
+                json(&turn.input),
+            ]);
         } else {
             values.push(int(turn.revision.saturating_sub(1)));
         }
-        Statement { sql: if turn.revision == 1 { INSERT_TURN } else { UPDATE_TURN }, values }
+        Statement {
+            sql: if turn.revision == 1 {
+                INSERT_TURN
+            } else {
+                UPDATE_TURN
+            },
+            values,
+        }
     }
 
     /// All the rest, to be run once the swap has succeeded.
@@ -68,8 +83,11 @@ impl Change {
             );
         }
         for row in &self.invocations {
-            let (call, edited, result) =
-                (&row.call, json_or_null(row.edited.as_ref()), json_or_null(row.result.as_ref()));
+            let (call, edited, result) = (
+                &row.call,
+                json_or_null(row.edited.as_ref()),
+                json_or_null(row.result.as_ref()),
+            );
             add(
                 PUT_INVOCATION,
                 vec![

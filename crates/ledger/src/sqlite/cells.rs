@@ -24,7 +24,9 @@ impl Columns for Row<'_> {
     }
 
     fn text(&self, column: usize) -> Result<Option<&str>> {
-        self.get_ref(column)?.as_str_or_null().map_err(|_| Rows::damaged())
+        self.get_ref(column)?
+            .as_str_or_null()
+            .map_err(|_| Rows::damaged())
     }
 }
 
@@ -37,7 +39,9 @@ impl From<rusqlite::Error> for LedgerError {
 impl Database {
     /// Runs a statement, and says how many rows it changed.
     pub(super) fn execute(&self, statement: &Statement<'_>) -> rusqlite::Result<usize> {
-        self.connection.prepare_cached(statement.sql)?.execute(params_from_iter(&statement.values))
+        self.connection
+            .prepare_cached(statement.sql)?
+            .execute(params_from_iter(&statement.values))
     }
 
     pub(super) fn select<T>(

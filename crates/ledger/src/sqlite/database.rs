@@ -11,8 +11,14 @@ use crate::LedgerError;
 use crate::error::Result;
 use crate::sql::{READ_VERSION, SCHEMA, accept_version};
 
-const ROW_TABLES: [&str; 6] =
-    ["conversations", "turns", "steps", "invocations", "executions", "decisions"];
+const ROW_TABLES: [&str; 6] = [
+    "conversations",
+    "turns",
+    "steps",
+    "invocations",
+    "executions",
+    "decisions",
+];
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,8 +49,10 @@ impl Database {
             Access::ReadOnly => OpenFlags::SQLITE_OPEN_READ_ONLY,
             _ => OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE,
         };
-        let database =
-            Self::new(Connection::open_with_flags(path, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)?;
+        let database = Self::new(Connection::open_with_flags(
+            path,
+            mode | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?)?;
         database.connection.busy_timeout(LOCK_WAIT)?;
         // Looked at before anything is written, so that a file which is refused stays as it was.
         let has_schema = database.has_schema()?;
@@ -103,8 +111,11 @@ impl Database {
         {
             return Ok(false);
         }
-        accept_version(self.connection.query_one(READ_VERSION, [], |row| row.get(0))?)
-            .map(|()| true)
+        accept_version(
+            self.connection
+                .query_one(READ_VERSION, [], |row| row.get(0))?,
+        )
+        .map(|()| true)
     }
 
     pub(super) fn run(&self, sql: &str) -> rusqlite::Result<()> {
@@ -125,7 +136,11 @@ impl Database {
 
     /// Ends the open transaction, if there is one.
     pub(super) fn roll_back(&self) -> rusqlite::Result<()> {
-        if self.connection.is_autocommit() { Ok(()) } else { self.run("ROLLBACK") }
+        if self.connection.is_autocommit() {
+            Ok(())
+        } else {
+            self.run("ROLLBACK")
+        }
     }
 
     pub(super) fn copy_to(&self, path: &Path) -> Result<()> {
@@ -150,7 +165,9 @@ impl Database {
             ROW_TABLES
                 .iter()
                 .try_for_each(|table| self.run(&format!("DELETE FROM dryturn_{table}")))?;
-            drops.iter().try_for_each(|drop| self.connection.execute_batch(drop))
+            drops
+                .iter()
+                .try_for_each(|drop| self.connection.execute_batch(drop))
         };
         !self.guard.saw_settings_change() && self.transaction("BEGIN", empty).is_ok()
     }

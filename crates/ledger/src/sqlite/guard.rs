@@ -13,8 +13,14 @@ use super::statements;
 use crate::{Work, WorkResult};
 
 /// The settings that durability rests on. Attempts to change them do nothing.
-const FIXED_PRAGMAS: [&str; 6] =
-    ["synchronous", "journal_mode", "locking_mode", "query_only", "writable_schema", "fullfsync"];
+const FIXED_PRAGMAS: [&str; 6] = [
+    "synchronous",
+    "journal_mode",
+    "locking_mode",
+    "query_only",
+    "writable_schema",
+    "fullfsync",
+];
 
 /// SQLite's hooks are installed once, as installing one discards every prepared statement. They
 /// act only while `running` is set.
@@ -44,7 +50,9 @@ struct Running {
 impl Running {
     fn is_over(&self) -> bool {
         self.caller.strong_count() == 0
-            || self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+            || self
+                .deadline
+                .is_some_and(|deadline| Instant::now() > deadline)
     }
 }
 
@@ -57,7 +65,10 @@ impl Guard {
         }))?;
         // After `INSERT OR ROLLBACK` has ended the transaction, later statements would commit alone.
         connection.commit_hook(Some(move || {
-            committer.running().as_ref().is_some_and(|work| work.licence != Licence::Script)
+            committer
+                .running()
+                .as_ref()
+                .is_some_and(|work| work.licence != Licence::Script)
         }))?;
         connection.progress_handler(
             10_000,
@@ -113,30 +124,51 @@ impl Guard {
                 | A::CreateTempView { .. }
                 | A::CreateTempTrigger { .. }
         );
-        self.settings_changed.fetch_or(outlives_tables, Ordering::Relaxed);
+        self.settings_changed
+            .fetch_or(outlives_tables, Ordering::Relaxed);
         match action {
             _ if outlives_tables && licence == Licence::Brief => Authorization::Deny,
             A::Transaction { .. } if licence != Licence::Script => Authorization::Deny,
-            A::Pragma { pragma_name, pragma_value: Some(_) }
-                if FIXED_PRAGMAS.iter().any(|fixed| fixed.eq_ignore_ascii_case(pragma_name)) =>
+            A::Pragma {
+                pragma_name,
+                pragma_value: Some(_),
+            } if FIXED_PRAGMAS
+                .iter()
+                .any(|fixed| fixed.eq_ignore_ascii_case(pragma_name)) =>
             {
                 Authorization::Ignore
             }
             A::Insert { table_name: name }
-            | A::Update { table_name: name, .. }
+            | A::Update {
+                table_name: name, ..
+            }
             | A::Delete { table_name: name }
             | A::DropTable { table_name: name }
-            | A::AlterTable { table_name: name, .. }
+            | A::AlterTable {
+                table_name: name, ..
+            }
             | A::CreateTable { table_name: name }
             | A::CreateView { view_name: name }
-            | A::CreateIndex { table_name: name, .. }
-            | A::DropIndex { table_name: name, .. }
-            | A::CreateTrigger { table_name: name, .. }
+            | A::CreateIndex {
+                table_name: name, ..
+            }
+            | A::DropIndex {
+                table_name: name, ..
+            }
+            | A::CreateTrigger {
+                table_name: name, ..
+            }
             | A::CreateTempTable { table_name: name }
             | A::CreateTempView { view_name: name }
-            | A::CreateTempTrigger { table_name: name, .. }
-            | A::Savepoint { savepoint_name: name, .. }
-                if name.get(..8).is_some_and(|prefix| prefix.eq_ignore_ascii_case("dryturn_")) =>
+            | A::CreateTempTrigger {
+                table_name: name, ..
+            }
+            | A::Savepoint {
+                savepoint_name: name,
+                ..
+            } if name
+                .get(..8)
+                .is_some_and(|prefix| prefix.eq_ignore_ascii_case("dryturn_")) =>
             {
                 Authorization::Deny
             }

@@ -47,14 +47,21 @@ impl SqliteStore {
 
     async fn file(path: PathBuf, access: Access) -> Result<Self> {
         let opening = tokio::task::spawn_blocking(move || Database::open(&path, access));
-        let database =
-            opening.await.map_err(|cause| LedgerError::Database(cause.to_string()))??;
-        Ok(Self { queue: Queue::new(database), cost: Cost::MayWait })
+        let database = opening
+            .await
+            .map_err(|cause| LedgerError::Database(cause.to_string()))??;
+        Ok(Self {
+            queue: Queue::new(database),
+            cost: Cost::MayWait,
+        })
     }
 
     /// A store that lasts as long as the process.
     pub fn in_memory() -> Result<Self> {
-        Ok(Self { queue: Queue::new(Database::in_memory()?), cost: Cost::Instant })
+        Ok(Self {
+            queue: Queue::new(Database::in_memory()?),
+            cost: Cost::Instant,
+        })
     }
 
     /// Empties an in-memory store for its next user, which is far cheaper than making another.
@@ -66,7 +73,9 @@ impl SqliteStore {
     /// Writes a copy of the whole database to a new file.
     pub async fn copy_to(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref().to_owned();
-        self.queue.alone(Cost::MayWait, move |database| database.copy_to(&path)).await
+        self.queue
+            .alone(Cost::MayWait, move |database| database.copy_to(&path))
+            .await
     }
 
     /// The id of every conversation, in order.
@@ -91,11 +100,18 @@ impl Store for SqliteStore {
 
     async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
         let conversation = conversation.to_owned();
-        self.queue.alone(self.cost, move |database| database.load(&conversation, from)).await
+        self.queue
+            .alone(self.cost, move |database| {
+                database.load(&conversation, from)
+            })
+            .await
     }
 
     async fn commit(&self, change: Change) -> Result<()> {
-        self.queue.write(self.cost, Some(change), None).await.map(drop)
+        self.queue
+            .write(self.cost, Some(change), None)
+            .await
+            .map(drop)
     }
 
     async fn transact(&self, change: Change, work: Work) -> Result<WorkResult> {
@@ -108,7 +124,9 @@ impl Store for SqliteStore {
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {
         self.queue
-            .alone(self.cost, move |database| database.select(&search.query(), read::open_turn))
+            .alone(self.cost, move |database| {
+                database.select(&search.query(), read::open_turn)
+            })
             .await
     }
 }

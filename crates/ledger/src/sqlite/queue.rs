@@ -42,7 +42,10 @@ fn stopped(_: oneshot::error::RecvError) -> LedgerError {
 
 impl Queue {
     pub(super) fn new(database: Database) -> Arc<Self> {
-        Arc::new(Self { database: Mutex::new(database), waiting: Mutex::default() })
+        Arc::new(Self {
+            database: Mutex::new(database),
+            waiting: Mutex::default(),
+        })
     }
 
     /// Runs `job` here and now, unless the connection is in use.
@@ -67,7 +70,9 @@ impl Queue {
         }
         let (reply, answer) = oneshot::channel();
         self.submit(|waiting| {
-            waiting.alone.push(Box::new(move |database| drop(reply.send(job(database)))))
+            waiting
+                .alone
+                .push(Box::new(move |database| drop(reply.send(job(database)))))
         });
         answer.await.map_err(stopped)?
     }
@@ -81,9 +86,15 @@ impl Queue {
     ) -> Result<WorkResult> {
         // Dropped with this future, which tells the database's thread to undo what nobody awaits.
         let caller = Arc::new(());
-        let write = Write { change, work, caller: Arc::downgrade(&caller) };
+        let write = Write {
+            change,
+            work,
+            caller: Arc::downgrade(&caller),
+        };
         if cost == Cost::Instant
-            && let Some(done) = self.if_idle(|database| write::at_once(database, &write)).flatten()
+            && let Some(done) = self
+                .if_idle(|database| write::at_once(database, &write))
+                .flatten()
         {
             return done;
         }

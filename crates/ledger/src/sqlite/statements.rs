@@ -11,9 +11,14 @@ use crate::{Table, WorkResult};
 pub(super) fn run(connection: &Connection, job: &Job) -> WorkResult {
     match job {
         Job::Done(result) => result.clone(),
-        Job::Bodies { sqlite: Some(body), .. } => body(connection),
+        Job::Bodies {
+            sqlite: Some(body), ..
+        } => body(connection),
         Job::Bodies { .. } => Err("it has no body for SQLite".to_owned()),
-        Job::Script(sql) => connection.execute_batch(sql).map(|()| Value::Null).map_err(explain),
+        Job::Script(sql) => connection
+            .execute_batch(sql)
+            .map(|()| Value::Null)
+            .map_err(explain),
         Job::Query(sql) => {
             let mut statement = connection.prepare(sql).map_err(explain)?;
             if !statement.readonly() || statement.column_count() == 0 {
@@ -55,7 +60,9 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> 
             },
             nested => Sql::Text(nested.to_string()),
         };
-        statement.raw_bind_parameter(position, value).map_err(explain)?;
+        statement
+            .raw_bind_parameter(position, value)
+            .map_err(explain)?;
     }
     Ok(())
 }

@@ -40,15 +40,30 @@ impl From<rusqlite::Error> for Abort {
 /// Commits the writes in one transaction. If that fails each gets its own, so that none suffers
 /// for another.
 pub(super) fn all(database: &Database, writes: &mut [Write]) -> Vec<Result<WorkResult>> {
-    let is_script = |write: &Write| matches!(write.work, Some(Work { job: Job::Script(_), .. }));
+    let is_script = |write: &Write| {
+        matches!(
+            write.work,
+            Some(Work {
+                job: Job::Script(_),
+                ..
+            })
+        )
+    };
     if writes.len() > 1 && !writes.iter().any(is_script) {
-        let together =
-            || writes.iter().map(|write| attempt(database, write, Licence::Nested)).collect();
+        let together = || {
+            writes
+                .iter()
+                .map(|write| attempt(database, write, Licence::Nested))
+                .collect()
+        };
         if let Ok(results) = database.transaction("BEGIN IMMEDIATE", together) {
             return results;
         }
     }
-    writes.iter_mut().map(|write| one(database, write)).collect()
+    writes
+        .iter_mut()
+        .map(|write| one(database, write))
+        .collect()
 }
 
 /// Commits a write if that takes no time. Otherwise nothing is changed, and the result is `None`.
@@ -69,9 +84,17 @@ pub(super) fn at_once(database: &Database, write: &Write) -> Option<Result<WorkR
 }
 
 fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
-    if let Some(script @ Work { job: Job::Script(_), .. }) = &write.work {
+    if let Some(
+        script @ Work {
+            job: Job::Script(_),
+            ..
+        },
+    ) = &write.work
+    {
         let result =
-            database.guard.run(&database.connection, script, Licence::Script, &write.caller);
+            database
+                .guard
+                .run(&database.connection, script, Licence::Script, &write.caller);
         let left_open = !database.connection.is_autocommit();
         database.roll_back()?;
         return Ok(result.and_then(|done| {
@@ -82,13 +105,18 @@ fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
             }
         }));
     }
-    match database.transaction("BEGIN IMMEDIATE", || attempt(database, write, Licence::Nested)) {
+    match database.transaction("BEGIN IMMEDIATE", || {
+        attempt(database, write, Licence::Nested)
+    }) {
         Ok(result) => result,
         Err(Abort::Ledger(error)) => Err(error),
         Err(Abort::Work(why)) if write.work.take().is_none() => Err(LedgerError::Database(why)),
         Err(Abort::Work(why)) => {
             let failed = Err(why);
-            write.change.iter_mut().for_each(|change| change.settle(&failed));
+            write
+                .change
+                .iter_mut()
+                .for_each(|change| change.settle(&failed));
             one(database, write).map(|_| failed)
         }
     }
@@ -111,7 +139,10 @@ fn attempt(
         return Ok(Err(LedgerError::Conflict));
     }
     let Some(work) = &write.work else {
-        write.change.iter().try_for_each(|change| insert_rows(database, change))?;
+        write
+            .change
+            .iter()
+            .try_for_each(|change| insert_rows(database, change))?;
         return Ok(Ok(Ok(Value::Null)));
     };
     database.run("SAVEPOINT dryturn_work")?;
@@ -121,7 +152,9 @@ fn attempt(
     }
     if connection.is_autocommit() {
         return Err(Abort::Work(
-            result.err().unwrap_or_else(|| "its transaction was rolled back".to_owned()),
+            result
+                .err()
+                .unwrap_or_else(|| "its transaction was rolled back".to_owned()),
         ));
     }
     if result.is_err() {
@@ -136,5 +169,8 @@ fn attempt(
 }
 
 fn insert_rows(database: &Database, change: &Change) -> rusqlite::Result<()> {
-    change.inserts().iter().try_for_each(|statement| database.execute(statement).map(drop))
+    change
+        .inserts()
+        .iter()
+        .try_for_each(|statement| database.execute(statement).map(drop))
 }

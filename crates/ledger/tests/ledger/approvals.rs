@@ -9,7 +9,11 @@ async fn gates(approval: &Approval, arguments: Value) -> bool {
     let mut conversation = begun(&shop().await.0, "c").await;
     let policy = policy(Effect::AtMostOnce, approval.clone());
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    lease.record_reply(Reply::call("refund", arguments), |_| Admission::Tool(&policy)).unwrap();
+    lease
+        .record_reply(Reply::call("refund", arguments), |_| {
+            Admission::Tool(&policy)
+        })
+        .unwrap();
     lease.next().await.unwrap() == Next::Rest
 }
 
@@ -20,11 +24,17 @@ async fn a_condition_gates_what_it_matches_and_what_it_cannot_read() {
         pence: i64,
     }
     let pattern = Approval::When(Pattern::parse(&json!({"pence": {"$gt": 2500}})).unwrap());
-    for approval in [pattern, Approval::when(|refund: Refund| refund.pence > 2500)] {
+    for approval in [
+        pattern,
+        Approval::when(|refund: Refund| refund.pence > 2500),
+    ] {
         assert!(!gates(&approval, json!({"pence": 2500, "why": "leak"})).await);
-        for gated in
-            [json!({"pence": 2501}), json!({"pence": "1"}), json!({"pence": null}), json!({})]
-        {
+        for gated in [
+            json!({"pence": 2501}),
+            json!({"pence": "1"}),
+            json!({"pence": null}),
+            json!({}),
+        ] {
             assert!(gates(&approval, gated.clone()).await, "{gated}");
         }
     }
@@ -39,13 +49,30 @@ async fn a_rule_that_panics_gates() {
 #[tokio::test]
 async fn once_covers_only_the_arguments_that_were_approved() {
     let mut conversation = parked(&shop().await.0, "c").await;
-    conversation.decide(0, Choice::Edit { arguments: json!({"pence": 5}) }, "ops").await.unwrap();
+    conversation
+        .decide(
+            0,
+            Choice::Edit {
+                arguments: json!({"pence": 5}),
+            },
+            "ops",
+        )
+        .await
+        .unwrap();
     let once = policy(Effect::AtMostOnce, Approval::Once);
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    for (call, next) in [(0, Reply::call("refund", json!({"pence": 5.0}))), (1, refund(1))] {
+    for (call, next) in [
+        (0, Reply::call("refund", json!({"pence": 5.0}))),
+        (1, refund(1)),
+    ] {
         lease.start(call, Effect::AtMostOnce).await.unwrap();
-        lease.finish(call, ToolOutcome::Returned(json!("ok"))).await.unwrap();
-        lease.record_reply(next, |_| Admission::Tool(&once)).unwrap();
+        lease
+            .finish(call, ToolOutcome::Returned(json!("ok")))
+            .await
+            .unwrap();
+        lease
+            .record_reply(next, |_| Admission::Tool(&once))
+            .unwrap();
     }
     assert_eq!(lease.next().await.unwrap(), Next::Rest);
 }
@@ -53,7 +80,10 @@ async fn once_covers_only_the_arguments_that_were_approved() {
 #[tokio::test]
 async fn nothing_in_a_step_runs_until_every_gated_call_is_decided() {
     let mut conversation = begun(&shop().await.0, "c").await;
-    let (open, gated) = (ToolPolicy::default(), policy(Effect::AtMostOnce, Approval::Always));
+    let (open, gated) = (
+        ToolPolicy::default(),
+        policy(Effect::AtMostOnce, Approval::Always),
+    );
     let reply = Reply::call("lookup", json!({}))
         .and_call("refund", json!({}))
         .and_call("refund", json!({}));
@@ -66,10 +96,26 @@ async fn nothing_in_a_step_runs_until_every_gated_call_is_decided() {
     assert!(lease.start(0, Effect::AtMostOnce).await.is_err());
     lease.next().await.unwrap();
 
-    conversation.decide(2, Choice::Approve, "ops").await.unwrap();
+    conversation
+        .decide(2, Choice::Approve, "ops")
+        .await
+        .unwrap();
     assert!(conversation.claim().await.unwrap().is_none());
-    conversation.decide(1, Choice::Reject { reason: None }, "ops").await.unwrap();
-    assert_eq!(conversation.claim().await.unwrap().unwrap().next().await.unwrap(), Next::Call(0));
+    conversation
+        .decide(1, Choice::Reject { reason: None }, "ops")
+        .await
+        .unwrap();
+    assert_eq!(
+        conversation
+            .claim()
+            .await
+            .unwrap()
+            .unwrap()
+            .next()
+            .await
+            .unwrap(),
+        Next::Call(0)
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -79,14 +125,25 @@ async fn of_racing_approvals_one_wins_and_the_others_are_told_who() {
     let mut racers = tokio::task::JoinSet::new();
     for desk in 0..8 {
         let mut handle = ledger.conversation("c");
-        racers
-            .spawn(async move { handle.decide(0, Choice::Approve, &format!("desk {desk}")).await });
+        racers.spawn(async move {
+            handle
+                .decide(0, Choice::Approve, &format!("desk {desk}"))
+                .await
+        });
     }
-    let losers: Vec<_> = racers.join_all().await.into_iter().filter_map(Result::err).collect();
+    let losers: Vec<_> = racers
+        .join_all()
+        .await
+        .into_iter()
+        .filter_map(Result::err)
+        .collect();
     let log = conversation.record().await.unwrap().decisions;
     assert_eq!((losers.len(), log.len()), (7, 1));
     for loser in losers {
-        assert_eq!(loser.to_string(), format!("the call was already approved by {}", log[0].by));
+        assert_eq!(
+            loser.to_string(),
+            format!("the call was already approved by {}", log[0].by)
+        );
     }
 }
 
@@ -98,12 +155,25 @@ async fn a_choice_that_is_not_on_offer_leaves_the_pause_open() {
         ..policy(Effect::AtMostOnce, Approval::Always)
     };
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    lease.record_reply(refund(1), |_| Admission::Tool(&strict)).unwrap();
+    lease
+        .record_reply(refund(1), |_| Admission::Tool(&strict))
+        .unwrap();
     lease.next().await.unwrap();
 
-    let refused = conversation.decide(0, Choice::Approve, "ops").await.unwrap_err();
-    assert_eq!(refused.to_string(), "`approve` is not allowed here; on offer: reject");
-    assert!(conversation.decide(0, Choice::Reject { reason: None }, " ").await.is_err());
+    let refused = conversation
+        .decide(0, Choice::Approve, "ops")
+        .await
+        .unwrap_err();
+    assert_eq!(
+        refused.to_string(),
+        "`approve` is not allowed here; on offer: reject"
+    );
+    assert!(
+        conversation
+            .decide(0, Choice::Reject { reason: None }, " ")
+            .await
+            .is_err()
+    );
     assert_eq!(conversation.record().await.unwrap().held().count(), 1);
 }
 
@@ -132,7 +202,10 @@ async fn the_inbox_pages_by_deadline_and_the_sweep_takes_only_the_overdue() {
     }
     begun(&ledger, "queued").await;
     let ids = |page: &dryturn_ledger::Page| {
-        page.conversations.iter().map(|c| c.id().to_owned()).collect::<Vec<_>>()
+        page.conversations
+            .iter()
+            .map(|c| c.id().to_owned())
+            .collect::<Vec<_>>()
     };
     let first = ledger.waiting(None, 2).await.unwrap();
     let second = ledger.waiting(first.next.clone(), 2).await.unwrap();
@@ -152,7 +225,12 @@ async fn an_edit_that_could_not_be_read_back_leaves_the_pause_open() {
     let mut conversation = parked(&ledger, "c").await;
     let deep = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
     for arguments in [json!([1]), deep] {
-        assert!(conversation.decide(0, Choice::Edit { arguments }, "ops").await.is_err());
+        assert!(
+            conversation
+                .decide(0, Choice::Edit { arguments }, "ops")
+                .await
+                .is_err()
+        );
     }
     assert_eq!(conversation.record().await.unwrap().held().count(), 1);
 }

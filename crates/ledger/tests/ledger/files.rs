@@ -8,19 +8,27 @@ async fn a_file_is_safe_against_power_loss_whatever_a_script_sets() {
     let folder = tempfile::tempdir().unwrap();
     let ledger = Ledger::open(folder.path().join("ledger.db")).await.unwrap();
     ledger
-        .work(Work::script("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"))
+        .work(Work::script(
+            "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
+        ))
         .await
         .unwrap()
         .unwrap();
-    let settings =
-        ledger.work(Work::query("SELECT * FROM pragma_synchronous, pragma_journal_mode")).await;
+    let settings = ledger
+        .work(Work::query(
+            "SELECT * FROM pragma_synchronous, pragma_journal_mode",
+        ))
+        .await;
     assert_eq!(settings.unwrap().unwrap()["rows"], json!([[2, "wal"]]));
 }
 
 #[tokio::test]
 async fn other_files_and_newer_ledgers_are_refused_untouched() {
     let folder = tempfile::tempdir().unwrap();
-    let (notes, newer) = (folder.path().join("notes.txt"), folder.path().join("newer.db"));
+    let (notes, newer) = (
+        folder.path().join("notes.txt"),
+        folder.path().join("newer.db"),
+    );
     std::fs::write(&notes, "Not a database, but somebody's notes.").unwrap();
     drop(SqliteStore::open_unsynced(&newer).await.unwrap());
     rusqlite::Connection::open(&newer)

@@ -71,7 +71,11 @@ impl Model {
 
     fn close(&mut self) {
         (self.open, self.leased, self.overdue, self.canceling) = (false, false, false, false);
-        for call in self.calls.iter_mut().filter(|call| !matches!(call.stage, Stage::Over(_))) {
+        for call in self
+            .calls
+            .iter_mut()
+            .filter(|call| !matches!(call.stage, Stage::Over(_)))
+        {
             call.stage = Stage::Over(if call.starts > 0 {
                 CallStatus::InDoubt
             } else {
@@ -102,7 +106,9 @@ impl Model {
                 false
             }
             Op::Decide(back, choice) => {
-                let Some(call) = self.calls.iter_mut().rev().nth(*back) else { return false };
+                let Some(call) = self.calls.iter_mut().rev().nth(*back) else {
+                    return false;
+                };
                 call.stage = match (call.stage, choice) {
                     (Stage::Gated, Choice::Approve)
                     | (Stage::Doubt, Choice::Resolve(Resolution::Retry)) => Stage::Ready,
@@ -130,8 +136,10 @@ impl Model {
         if self.canceling {
             return self.close();
         }
-        let Some(call) =
-            self.calls.iter_mut().find(|call| matches!(call.stage, Stage::Ready | Stage::Running))
+        let Some(call) = self
+            .calls
+            .iter_mut()
+            .find(|call| matches!(call.stage, Stage::Ready | Stage::Running))
         else {
             let new = |&(effect, gated): &(Effect, bool)| Call {
                 effect,
@@ -161,13 +169,24 @@ async fn work(mut lease: Lease<'_>, reply: &[(Effect, bool)], end: End) {
     match lease.next().await.unwrap() {
         Next::Rest => {}
         Next::Reply => {
-            let gate = |gated| if gated { Approval::Always } else { Approval::Never };
-            let policies: Vec<_> =
-                reply.iter().map(|&(effect, gated)| policy(effect, gate(gated))).collect();
+            let gate = |gated| {
+                if gated {
+                    Approval::Always
+                } else {
+                    Approval::Never
+                }
+            };
+            let policies: Vec<_> = reply
+                .iter()
+                .map(|&(effect, gated)| policy(effect, gate(gated)))
+                .collect();
             let mut each = policies.iter();
-            let calls =
-                reply.iter().fold(Reply::default(), |reply, _| reply.and_call("tool", json!({})));
-            lease.record_reply(calls, |_| Admission::Tool(each.next().unwrap())).unwrap();
+            let calls = reply.iter().fold(Reply::default(), |reply, _| {
+                reply.and_call("tool", json!({}))
+            });
+            lease
+                .record_reply(calls, |_| Admission::Tool(each.next().unwrap()))
+                .unwrap();
             if reply.is_empty() {
                 lease.end(Ok(None)).unwrap();
             }
@@ -176,19 +195,28 @@ async fn work(mut lease: Lease<'_>, reply: &[(Effect, bool)], end: End) {
         }
         Next::Call(call) => match lease.rows().invocations[call].effect {
             Effect::Transactional => {
-                let then = if end == End::Succeed { "SELECT 1" } else { "SELECT * FROM missing" };
+                let then = if end == End::Succeed {
+                    "SELECT 1"
+                } else {
+                    "SELECT * FROM missing"
+                };
                 let sql = format!("INSERT INTO refunds VALUES (NULL); {then}");
-                lease.transact(call, Work::statements(sql, json!({}))).await.unwrap();
+                lease
+                    .transact(call, Work::statements(sql, json!({})))
+                    .await
+                    .unwrap();
             }
             effect => {
                 lease.start(call, effect).await.unwrap();
                 match end {
-                    End::Succeed => {
-                        lease.finish(call, ToolOutcome::Returned(json!(1))).await.unwrap()
-                    }
-                    End::Fail => {
-                        lease.finish(call, ToolOutcome::Failed("no".into())).await.unwrap()
-                    }
+                    End::Succeed => lease
+                        .finish(call, ToolOutcome::Returned(json!(1)))
+                        .await
+                        .unwrap(),
+                    End::Fail => lease
+                        .finish(call, ToolOutcome::Failed("no".into()))
+                        .await
+                        .unwrap(),
                     End::Die => {}
                 }
             }
@@ -201,15 +229,18 @@ async fn apply(ledger: &Ledger, clock: &Arc<ManualClock>, op: &Op, calls: usize)
     match op {
         Op::Send => conversation.begin_turn("Go.").await.is_ok(),
         Op::Cancel => conversation.cancel("ops").await.is_ok(),
-        Op::Decide(back, choice) => {
-            conversation.decide(calls.wrapping_sub(back + 1), choice.clone(), "ops").await.is_ok()
-        }
+        Op::Decide(back, choice) => conversation
+            .decide(calls.wrapping_sub(back + 1), choice.clone(), "ops")
+            .await
+            .is_ok(),
         Op::Wait(long) => {
             clock.advance(if *long { A_WEEK } else { PAST_THE_LEASE });
             true
         }
         Op::Work(reply, end) => {
-            let Ok(Some(lease)) = conversation.claim().await else { return false };
+            let Ok(Some(lease)) = conversation.claim().await else {
+                return false;
+            };
             work(lease, reply, *end).await;
             true
         }
@@ -240,15 +271,21 @@ async fn agree(ops: Vec<Op>) {
             _ if call.starts > 0 => (CallStatus::InDoubt, call.starts),
             _ => (CallStatus::Pending, 0),
         });
-        let actual = rows.invocations.iter().map(|call| (call.status(), call.executions.len()));
+        let actual = rows
+            .invocations
+            .iter()
+            .map(|call| (call.status(), call.executions.len()));
         assert_eq!(actual.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
         assert_eq!(refunds(&ledger).await, model.paid);
     }
 }
 
 fn op() -> impl Strategy<Value = Op> {
-    let effect =
-        prop::sample::select(vec![Effect::AtMostOnce, Effect::Idempotent, Effect::Transactional]);
+    let effect = prop::sample::select(vec![
+        Effect::AtMostOnce,
+        Effect::Idempotent,
+        Effect::Transactional,
+    ]);
     let reply = prop::collection::vec((effect, prop::bool::weighted(0.3)), 0..4);
     let choice = prop::sample::select(vec![
         Choice::Approve,

@@ -17,7 +17,11 @@ async fn a_question_parks_the_turn_only_once_its_siblings_have_run() {
     let mut lease = conversation.claim().await.unwrap().unwrap();
     let reply = Reply::call("ask_user", json!({})).and_call("refund", json!({}));
     let admit = |call: &dryturn_messages::ToolCall| {
-        if call.name == "refund" { Admission::Tool(&policy) } else { Admission::Question }
+        if call.name == "refund" {
+            Admission::Tool(&policy)
+        } else {
+            Admission::Question
+        }
     };
     lease.record_reply(reply, admit).unwrap();
     assert_eq!(lease.next().await.unwrap(), Next::Call(2));
@@ -25,10 +29,19 @@ async fn a_question_parks_the_turn_only_once_its_siblings_have_run() {
     assert_eq!(lease.next().await.unwrap(), Next::Rest);
 
     let mut inbox = ledger.conversation("c");
-    assert_eq!(inbox.record().await.unwrap().trajectory.calls[1].hold, Some(Hold::Question));
+    assert_eq!(
+        inbox.record().await.unwrap().trajectory.calls[1].hold,
+        Some(Hold::Question)
+    );
     inbox.decide(1, Choice::Cancel, "ops").await.unwrap();
-    let turns: Vec<_> =
-        inbox.record().await.unwrap().decisions.iter().map(|made| made.turn).collect();
+    let turns: Vec<_> = inbox
+        .record()
+        .await
+        .unwrap()
+        .decisions
+        .iter()
+        .map(|made| made.turn)
+        .collect();
     assert_eq!(turns, [0, 1]);
 }
 
@@ -37,14 +50,29 @@ async fn the_record_has_what_was_said_and_spent_but_not_the_end_of_a_script() {
     let (ledger, _) = shop().await;
     let mut conversation = begun(&ledger, "c").await;
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    let usage = Some(Usage { input_tokens: 9, ..Usage::NONE });
+    let usage = Some(Usage {
+        input_tokens: 9,
+        ..Usage::NONE
+    });
     for reply in [
-        Reply { usage, ..Reply::text("So.") },
-        Reply { stop: Stop::EndOfScript, ..Reply::default() },
+        Reply {
+            usage,
+            ..Reply::text("So.")
+        },
+        Reply {
+            stop: Stop::EndOfScript,
+            ..Reply::default()
+        },
     ] {
         lease.record_reply(reply, |_| Admission::Question).unwrap();
     }
     let record = lease.rows().record();
-    assert_eq!(record.turns[0].steps, [Step { index: 0, text: "So.".to_owned() }]);
+    assert_eq!(
+        record.turns[0].steps,
+        [Step {
+            index: 0,
+            text: "So.".to_owned()
+        }]
+    );
     assert_eq!(record.trajectory.usage, usage);
 }

@@ -35,7 +35,11 @@ pub(crate) async fn shop_in(ledger: Ledger) -> (Ledger, Arc<ManualClock>) {
 }
 
 pub(crate) fn policy(effect: Effect, approval: Approval) -> ToolPolicy {
-    ToolPolicy { effect, approval, ..ToolPolicy::default() }
+    ToolPolicy {
+        effect,
+        approval,
+        ..ToolPolicy::default()
+    }
 }
 
 pub(crate) fn refund(pence: i64) -> Reply {
@@ -43,11 +47,18 @@ pub(crate) fn refund(pence: i64) -> Reply {
 }
 
 pub(crate) fn pay(pence: i64) -> Work {
-    Work::statements("INSERT INTO refunds VALUES (:pence)", json!({"pence": pence}))
+    Work::statements(
+        "INSERT INTO refunds VALUES (:pence)",
+        json!({"pence": pence}),
+    )
 }
 
 pub(crate) async fn refunds(ledger: &Ledger) -> Value {
-    ledger.work(Work::query("SELECT count(*) FROM refunds")).await.unwrap().unwrap()["rows"][0][0]
+    ledger
+        .work(Work::query("SELECT count(*) FROM refunds"))
+        .await
+        .unwrap()
+        .unwrap()["rows"][0][0]
         .take()
 }
 
@@ -62,7 +73,9 @@ pub(crate) async fn parked(ledger: &Ledger, id: &str) -> Conversation {
     let mut conversation = begun(ledger, id).await;
     let gated = policy(Effect::AtMostOnce, Approval::Always);
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    lease.record_reply(refund(1), |_| Admission::Tool(&gated)).unwrap();
+    lease
+        .record_reply(refund(1), |_| Admission::Tool(&gated))
+        .unwrap();
     lease.next().await.unwrap();
     conversation
 }
@@ -72,7 +85,9 @@ pub(crate) async fn started(ledger: &Ledger, effect: Effect) -> Conversation {
     let mut conversation = begun(ledger, "c").await;
     let open = policy(effect, Approval::Never);
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    lease.record_reply(refund(1), |_| Admission::Tool(&open)).unwrap();
+    lease
+        .record_reply(refund(1), |_| Admission::Tool(&open))
+        .unwrap();
     lease.start(0, effect).await.unwrap();
     conversation
 }

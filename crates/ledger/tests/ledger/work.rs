@@ -10,7 +10,9 @@ use crate::support::*;
 fn pay_then(sql: &'static str) -> Work {
     Work::sqlite(move |db| {
         db.execute("INSERT INTO refunds VALUES (1)", []).unwrap();
-        db.execute_batch(sql).map(|()| Value::Null).map_err(|error| error.to_string())
+        db.execute_batch(sql)
+            .map(|()| Value::Null)
+            .map_err(|error| error.to_string())
     })
 }
 
@@ -21,7 +23,9 @@ async fn a_body_cannot_escape_its_transaction() {
             "INSERT INTO refunds VALUES (1); INSERT OR ROLLBACK INTO refunds VALUES (1)",
         );
         let _ = db.execute_batch("INSERT INTO refunds VALUES (2)");
-        let _ = db.prepare_cached("COMMIT").and_then(|mut commit| commit.execute([]));
+        let _ = db
+            .prepare_cached("COMMIT")
+            .and_then(|mut commit| commit.execute([]));
         Ok(Value::Null)
     });
     let endless = "INSERT INTO refunds WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
@@ -41,9 +45,18 @@ async fn a_body_cannot_escape_its_transaction() {
         let policy = policy(Effect::Transactional, Approval::Never);
         let mut conversation = begun(&ledger, "c").await;
         let mut lease = conversation.claim().await.unwrap().unwrap();
-        lease.record_reply(refund(1), |_| Admission::Tool(&policy)).unwrap();
+        lease
+            .record_reply(refund(1), |_| Admission::Tool(&policy))
+            .unwrap();
         lease.transact(0, work).await.unwrap();
-        let call = ledger.conversation("c").record().await.unwrap().trajectory.calls.remove(0);
+        let call = ledger
+            .conversation("c")
+            .record()
+            .await
+            .unwrap()
+            .trajectory
+            .calls
+            .remove(0);
         assert_eq!(
             (call.status, refunds(&ledger).await),
             (CallStatus::Failed, json!(0)),
@@ -67,7 +80,9 @@ async fn one_failure_in_a_shared_commit_undoes_no_other() {
     let hold_the_connection = Work::sqlite(move |_| Ok(gate.lock().unwrap().recv().is_ok().into()));
     let run = |sql: &'static str| {
         Work::sqlite(move |db| {
-            db.execute(sql, []).map(Value::from).map_err(|error| error.to_string())
+            db.execute(sql, [])
+                .map(Value::from)
+                .map_err(|error| error.to_string())
         })
     };
     let (_, first, second, third, ()) = tokio::join!(
@@ -78,7 +93,10 @@ async fn one_failure_in_a_shared_commit_undoes_no_other() {
         ledger.work(run("INSERT INTO refunds VALUES (2)")),
         async move { drop(open) },
     );
-    assert_eq!([first, second, third].map(|result| result.unwrap().is_ok()), [true, false, true]);
+    assert_eq!(
+        [first, second, third].map(|result| result.unwrap().is_ok()),
+        [true, false, true]
+    );
     assert_eq!(refunds(&ledger).await, 2);
 }
 
@@ -86,7 +104,9 @@ async fn one_failure_in_a_shared_commit_undoes_no_other() {
 async fn a_recycled_store_shows_nothing_of_its_last_user() {
     let store = Arc::new(SqliteStore::in_memory().unwrap());
     store
-        .work(Work::script("BEGIN; CREATE TABLE a (b); CREATE VIEW \"v\"\"\" AS SELECT 1; COMMIT"))
+        .work(Work::script(
+            "BEGIN; CREATE TABLE a (b); CREATE VIEW \"v\"\"\" AS SELECT 1; COMMIT",
+        ))
         .await
         .unwrap()
         .unwrap();
@@ -95,12 +115,20 @@ async fn a_recycled_store_shows_nothing_of_its_last_user() {
     let store = Arc::into_inner(store).unwrap().recycled().unwrap();
     assert!(store.conversations().await.unwrap().is_empty());
     let left = store
-        .work(Work::query("SELECT name FROM sqlite_schema WHERE name NOT GLOB 'dryturn_*'"))
+        .work(Work::query(
+            "SELECT name FROM sqlite_schema WHERE name NOT GLOB 'dryturn_*'",
+        ))
         .await;
     assert_eq!(left.unwrap().unwrap()["rows"], json!([]));
 
-    store.work(Work::script("PRAGMA foreign_keys = OFF")).await.unwrap().unwrap();
-    let setting = store.work(Work::query("SELECT * FROM pragma_foreign_keys")).await;
+    store
+        .work(Work::script("PRAGMA foreign_keys = OFF"))
+        .await
+        .unwrap()
+        .unwrap();
+    let setting = store
+        .work(Work::query("SELECT * FROM pragma_foreign_keys"))
+        .await;
     assert_eq!(setting.unwrap().unwrap()["rows"], json!([[0]]));
     assert!(store.recycled().is_none());
 }

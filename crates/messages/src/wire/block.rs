@@ -122,8 +122,16 @@ impl Block<'_> {
             Some(arguments) => arguments.arguments(),
             None => Arguments::NotCaptured,
         };
-        let id = if self.call_id.or(self.id).is_some() { self.id() } else { named.id() };
-        Ok(ToolCall { id, name, arguments })
+        let id = if self.call_id.or(self.id).is_some() {
+            self.id()
+        } else {
+            named.id()
+        };
+        Ok(ToolCall {
+            id,
+            name,
+            arguments,
+        })
     }
 
     pub(super) fn result(&self) -> ToolResult {
@@ -143,11 +151,14 @@ impl Block<'_> {
 pub(super) fn result_content(content: Option<Raw<'_>>) -> Value {
     let value = content.map(Raw::value).unwrap_or_default();
     let is_text = |block: &&Value| matches!(block["type"].as_str(), Some("text" | "input_text"));
-    let texts = value.as_array().filter(|blocks| !blocks.is_empty()).and_then(|blocks| {
-        blocks
-            .iter()
-            .map(|block| Some(block).filter(is_text)?["text"].as_str())
-            .collect::<Option<Vec<_>>>()
-    });
+    let texts = value
+        .as_array()
+        .filter(|blocks| !blocks.is_empty())
+        .and_then(|blocks| {
+            blocks
+                .iter()
+                .map(|block| Some(block).filter(is_text)?["text"].as_str())
+                .collect::<Option<Vec<_>>>()
+        });
     texts.map(|texts| texts.join("\n").into()).unwrap_or(value)
 }

@@ -21,15 +21,18 @@ const ENFORCED: [&str; 13] = [
 fn is_object(schema: &Value) -> bool {
     schema["type"] == "object"
         || schema.get("properties").is_some()
-        || schema["type"].as_array().is_some_and(|types| types.contains(&"object".into()))
+        || schema["type"]
+            .as_array()
+            .is_some_and(|types| types.contains(&"object".into()))
 }
 
 /// Whether OpenAI's strict mode takes `schema`: every object is closed, and requires all its fields.
 pub(super) fn is_strict(schema: &Value) -> bool {
-    let Some(keywords) = schema
-        .as_object()
-        .filter(|keywords| ["type", "anyOf", "$ref"].iter().any(|key| keywords.contains_key(*key)))
-    else {
+    let Some(keywords) = schema.as_object().filter(|keywords| {
+        ["type", "anyOf", "$ref"]
+            .iter()
+            .any(|key| keywords.contains_key(*key))
+    }) else {
         return false;
     };
     let named = |key| schema[key].as_object().into_iter().flatten();
@@ -43,7 +46,9 @@ pub(super) fn is_strict(schema: &Value) -> bool {
         .map(|(_, inner)| inner)
         .chain(schema.get("items"))
         .chain(schema["anyOf"].as_array().into_iter().flatten());
-    keywords.keys().all(|key| ENFORCED.contains(&key.as_str()) && key != "allOf")
+    keywords
+        .keys()
+        .all(|key| ENFORCED.contains(&key.as_str()) && key != "allOf")
         && (!is_object(schema)
             || (schema["additionalProperties"] == false
                 && named("properties").all(|(name, _)| required(name))))
@@ -52,13 +57,17 @@ pub(super) fn is_strict(schema: &Value) -> bool {
 
 /// `schema` with every object closed, and with what Anthropic refuses moved into descriptions.
 pub(super) fn for_anthropic(schema: &Value) -> Value {
-    let Some(keywords) = schema.as_object() else { return schema.clone() };
+    let Some(keywords) = schema.as_object() else {
+        return schema.clone();
+    };
     let (mut kept, mut moved) = (json!({}), Map::new());
     for (key, value) in keywords {
         match (key.as_str(), value) {
             ("properties" | "$defs", Value::Object(named)) => {
-                kept[key] =
-                    named.iter().map(|(name, inner)| (name.clone(), for_anthropic(inner))).collect()
+                kept[key] = named
+                    .iter()
+                    .map(|(name, inner)| (name.clone(), for_anthropic(inner)))
+                    .collect()
             }
             ("anyOf" | "oneOf" | "allOf", Value::Array(options)) => {
                 kept[key.replace("one", "any")] = options.iter().map(for_anthropic).collect()

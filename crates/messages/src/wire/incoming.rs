@@ -35,10 +35,13 @@ impl Incoming {
         if too_deep(&body) {
             return Err("it nests too deeply".to_owned());
         }
-        if let Some(key) =
-            ["previous_response_id", "conversation"].into_iter().find(|key| !body[key].is_null())
+        if let Some(key) = ["previous_response_id", "conversation"]
+            .into_iter()
+            .find(|key| !body[key].is_null())
         {
-            return Err(format!("`{key}` is not supported; send the whole conversation"));
+            return Err(format!(
+                "`{key}` is not supported; send the whole conversation"
+            ));
         }
         let Said { messages } = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
         let mut reader = Reader::default();
@@ -51,9 +54,18 @@ impl Incoming {
         }
         every_call_is_answered(&reader.messages)?;
         let mut history = History::default();
-        reader.messages.into_iter().for_each(|message| history.push(message));
+        reader
+            .messages
+            .into_iter()
+            .for_each(|message| history.push(message));
         let tools = items(&body["tools"]).filter_map(tool).collect();
-        Ok(Self { api, instructions: instructions(&body), history, tools, body })
+        Ok(Self {
+            api,
+            instructions: instructions(&body),
+            history,
+            tools,
+            body,
+        })
     }
 
     /// The JSON Schema that it asks the answer to meet.
@@ -82,9 +94,14 @@ fn instructions(body: &Value) -> String {
         .chain(items(&body["input"]))
         .filter(|message| message["role"] == "system" || message["role"] == "developer")
         .map(|message| &message["content"]);
-    let prompts = [&body["system"], &body["instructions"]].into_iter().chain(listed);
+    let prompts = [&body["system"], &body["instructions"]]
+        .into_iter()
+        .chain(listed);
     let texts = prompts.flat_map(|prompt| {
-        prompt.as_str().into_iter().chain(items(prompt).filter_map(|block| block["text"].as_str()))
+        prompt
+            .as_str()
+            .into_iter()
+            .chain(items(prompt).filter_map(|block| block["text"].as_str()))
     });
     texts.collect::<Vec<_>>().join("\n\n")
 }
@@ -94,7 +111,10 @@ fn tool(offered: &Value) -> Option<ToolSpec> {
     Some(ToolSpec {
         name: tool["name"].as_str()?.to_owned(),
         description: tool["description"].as_str().unwrap_or_default().to_owned(),
-        parameters: tool.get("input_schema").unwrap_or(&tool["parameters"]).clone(),
+        parameters: tool
+            .get("input_schema")
+            .unwrap_or(&tool["parameters"])
+            .clone(),
     })
 }
 
@@ -118,6 +138,9 @@ fn every_call_is_answered(messages: &[Message]) -> Result<(), String> {
         }
     }
     open.first().map_or(Ok(()), |call| {
-        Err(format!("the call `{}` to {} has no result", call.id, call.name))
+        Err(format!(
+            "the call `{}` to {} has no result",
+            call.id, call.name
+        ))
     })
 }

@@ -65,7 +65,10 @@ pub struct Reader {
 
 impl Reader {
     pub(super) fn of_replies() -> Self {
-        Self { live: true, ..Self::default() }
+        Self {
+            live: true,
+            ..Self::default()
+        }
     }
 
     /// Reads a list of entries. An error says which of them is at fault.
@@ -88,20 +91,25 @@ impl Reader {
             fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Message>, A::Error> {
                 let mut reader = Reader::default();
                 while let Some(entry) = &list.next_element()? {
-                    reader.interpret(entry, None, "", 0).map_err(de::Error::custom)?;
+                    reader
+                        .interpret(entry, None, "", 0)
+                        .map_err(de::Error::custom)?;
                 }
                 Ok(reader.messages)
             }
         }
         let mut text = serde_json::Deserializer::from_str(json);
-        text.deserialize_seq(Plain).ok().filter(|_| text.end().is_ok())
+        text.deserialize_seq(Plain)
+            .ok()
+            .filter(|_| text.end().is_ok())
     }
 
     /// Reads entries. An error says which of them is at fault.
     pub fn entries(&mut self, entries: &[Raw<'_>]) -> Result<(), String> {
         self.messages.reserve(entries.len());
         (1..).zip(entries).try_for_each(|(number, entry)| {
-            self.entry(*entry).map_err(|why| format!("message {number}: {why}"))
+            self.entry(*entry)
+                .map_err(|why| format!("message {number}: {why}"))
         })
     }
 
@@ -130,10 +138,13 @@ impl Reader {
         depth: usize,
     ) -> Result<(), String> {
         let (role, kind) = (text(entry.role), text(entry.r#type));
-        if let Some(inner) =
-            entry.message.filter(|inner| inner.is_object() && entry.content.is_none() && depth < 2)
+        if let Some(inner) = entry
+            .message
+            .filter(|inner| inner.is_object() && entry.content.is_none() && depth < 2)
         {
-            let class = entry.id.and_then(|path| path.read::<Vec<String>>().ok()?.pop());
+            let class = entry
+                .id
+                .and_then(|path| path.read::<Vec<String>>().ok()?.pop());
             let since = self.messages.len();
             self.interpret(
                 &inner.read()?,
@@ -151,7 +162,11 @@ impl Reader {
             .into_iter()
             .find(|name| !name.is_empty())
             .unwrap_or_default();
-        let speaker = if self.live && speaker.is_empty() { "assistant" } else { speaker };
+        let speaker = if self.live && speaker.is_empty() {
+            "assistant"
+        } else {
+            speaker
+        };
         let content = entry.content.or(entry.message);
         let speaker = speaker.strip_suffix("Chunk").unwrap_or(speaker);
         let speaker = speaker.strip_suffix("Message").unwrap_or(speaker);
@@ -173,7 +188,9 @@ impl Reader {
             {
                 results.retain(|result| !result.call_id.is_empty());
             }
-            results.into_iter().for_each(|result| self.push(Message::Tool(result)));
+            results
+                .into_iter()
+                .for_each(|result| self.push(Message::Tool(result)));
         }
         Ok(())
     }
@@ -256,16 +273,26 @@ impl Reader {
         );
 
         let since = self.messages.len();
-        self.push(Message::Assistant(Reply { calls, ..Reply::default() }));
+        self.push(Message::Assistant(Reply {
+            calls,
+            ..Reply::default()
+        }));
         let only_text = entry.tool_calls.is_none()
-            && parts.iter().all(|part| matches!(part, Part::Text(_) | Part::Refusal(_)));
+            && parts
+                .iter()
+                .all(|part| matches!(part, Part::Text(_) | Part::Refusal(_)));
         self.add(parts);
         let metadata = entry.response_metadata.map(Raw::value).unwrap_or_default();
-        let usage = entry.usage.map(Raw::value).and_then(|usage| read_usage(&usage));
+        let usage = entry
+            .usage
+            .map(Raw::value)
+            .and_then(|usage| read_usage(&usage));
         let usage =
             usage.or_else(|| read_usage(metadata.get("token_usage").or(metadata.get("usage"))?));
-        let stop =
-            metadata.get("finish_reason").or(metadata.get("stop_reason")).and_then(Value::as_str);
+        let stop = metadata
+            .get("finish_reason")
+            .or(metadata.get("stop_reason"))
+            .and_then(Value::as_str);
         self.conclude(since, usage, stop.unwrap_or(&text(entry.stop_reason)));
         // Responses puts one reply's text and its calls in separate items.
         self.open = only_text && usage.is_none() && entry.stop_reason.is_none();

@@ -15,7 +15,10 @@ impl Incoming {
             Api::Responses => response(reply, &id),
             Api::Messages => message(reply),
         };
-        whole["model"] = reply.model.as_deref().map_or(self.body["model"].clone(), Value::from);
+        whole["model"] = reply
+            .model
+            .as_deref()
+            .map_or(self.body["model"].clone(), Value::from);
         // LangGraph takes a message with an earlier one's id for an edit of it.
         whole["id"] = format!("{id}_{}", self.history.messages().len()).into();
         if !self.streams() {
@@ -25,7 +28,10 @@ impl Incoming {
             if self.api == Api::Responses {
                 event["sequence_number"] = number.into();
             }
-            format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap_or_default()
+            )
         };
         match self.api {
             Api::Chat => chunks(whole, self.body["stream_options"]["include_usage"] == true)
@@ -33,8 +39,16 @@ impl Incoming {
                 .map(|chunk| format!("data: {chunk}\n\n"))
                 .chain(["data: [DONE]\n\n".to_owned()])
                 .collect(),
-            Api::Responses => response_events(whole).into_iter().enumerate().map(named).collect(),
-            Api::Messages => message_events(whole).into_iter().enumerate().map(named).collect(),
+            Api::Responses => response_events(whole)
+                .into_iter()
+                .enumerate()
+                .map(named)
+                .collect(),
+            Api::Messages => message_events(whole)
+                .into_iter()
+                .enumerate()
+                .map(named)
+                .collect(),
         }
     }
 }
@@ -49,7 +63,10 @@ fn with(base: &Value, changes: Value) -> Value {
 }
 
 fn completion(reply: &Reply) -> Value {
-    let (mut message, usage) = (Api::Chat.reply(reply).remove(0), reply.usage.unwrap_or_default());
+    let (mut message, usage) = (
+        Api::Chat.reply(reply).remove(0),
+        reply.usage.unwrap_or_default(),
+    );
     if reply.stop == Stop::Refused {
         message["refusal"] = message["content"].take();
     } else if !reply.calls.is_empty() && message["content"] == "" {
@@ -73,17 +90,29 @@ fn completion(reply: &Reply) -> Value {
 fn chunks(mut whole: Value, with_usage: bool) -> Vec<Value> {
     let (mut choice, usage) = (whole["choices"][0].take(), whole["usage"].take());
     let mut delta = choice["message"].take();
-    let calls = delta.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
-    calls.enumerate().for_each(|(index, call)| call["index"] = index.into());
+    let calls = delta
+        .get_mut("tool_calls")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten();
+    calls
+        .enumerate()
+        .for_each(|(index, call)| call["index"] = index.into());
     whole["object"] = "chat.completion.chunk".into();
     let chunk = |delta, finish| {
-        with(&whole, json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}))
+        with(
+            &whole,
+            json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}),
+        )
     };
     let counted = with_usage.then(|| with(&whole, json!({"choices": [], "usage": usage})));
-    [chunk(delta, Value::Null), chunk(json!({}), choice["finish_reason"].take())]
-        .into_iter()
-        .chain(counted)
-        .collect()
+    [
+        chunk(delta, Value::Null),
+        chunk(json!({}), choice["finish_reason"].take()),
+    ]
+    .into_iter()
+    .chain(counted)
+    .collect()
 }
 
 fn response(reply: &Reply, id: &str) -> Value {
@@ -96,9 +125,10 @@ fn response(reply: &Reply, id: &str) -> Value {
         }
         match item.get("id") {
             Some(_) => item,
-            None => {
-                with(&item, json!({"id": format!("{id}_item_{position}"), "status": "completed"}))
-            }
+            None => with(
+                &item,
+                json!({"id": format!("{id}_item_{position}"), "status": "completed"}),
+            ),
         }
     };
     let (usage, cut_off) = (reply.usage.unwrap_or_default(), reply.stop == Stop::CutOff);
@@ -117,12 +147,18 @@ fn response(reply: &Reply, id: &str) -> Value {
 }
 
 fn response_events(whole: Value) -> Vec<Value> {
-    let begun = with(&whole, json!({"status": "in_progress", "output": [], "usage": null}));
+    let begun = with(
+        &whole,
+        json!({"status": "in_progress", "output": [], "usage": null}),
+    );
     let mut events = vec![json!({"type": "response.created", "response": begun})];
     for (index, item) in items(&whole["output"]).enumerate() {
         let place = json!({"output_index": index, "item_id": item["id"]});
         let mut emit = |kind: &str, fields| {
-            events.push(with(&with(&place, fields), json!({"type": format!("response.{kind}")})))
+            events.push(with(
+                &with(&place, fields),
+                json!({"type": format!("response.{kind}")}),
+            ))
         };
         let kind = item["type"].as_str().unwrap_or_default();
         let emptied = match kind {
@@ -132,13 +168,19 @@ fn response_events(whole: Value) -> Vec<Value> {
         };
         emit("output_item.added", json!({"item": with(item, emptied)}));
         if kind == "function_call" {
-            emit("function_call_arguments.delta", json!({"delta": item["arguments"]}));
+            emit(
+                "function_call_arguments.delta",
+                json!({"delta": item["arguments"]}),
+            );
             emit(
                 "function_call_arguments.done",
                 json!({"arguments": item["arguments"], "name": item["name"]}),
             );
         }
-        for (at, part) in items(&item["content"]).enumerate().filter(|_| kind == "message") {
+        for (at, part) in items(&item["content"])
+            .enumerate()
+            .filter(|_| kind == "message")
+        {
             let (name, field) = if part["type"] == "refusal" {
                 ("refusal", "refusal")
             } else {
@@ -156,7 +198,10 @@ fn response_events(whole: Value) -> Vec<Value> {
                 &format!("{name}.done"),
                 json!({"content_index": at, field: part[field], "logprobs": []}),
             );
-            emit("content_part.done", json!({"content_index": at, "part": part}));
+            emit(
+                "content_part.done",
+                json!({"content_index": at, "part": part}),
+            );
         }
         emit("output_item.done", json!({"item": item}));
     }
@@ -167,8 +212,11 @@ fn response_events(whole: Value) -> Vec<Value> {
 
 fn message(reply: &Reply) -> Value {
     let silent = reply.calls.is_empty() && reply.whole_text().trim().is_empty();
-    let content =
-        if silent { json!([]) } else { Api::Messages.reply(reply).remove(0)["content"].take() };
+    let content = if silent {
+        json!([])
+    } else {
+        Api::Messages.reply(reply).remove(0)["content"].take()
+    };
     let stop = match reply.stop {
         Stop::CutOff => "max_tokens",
         Stop::Refused => "refusal",
@@ -191,9 +239,10 @@ fn message_events(whole: Value) -> Vec<Value> {
     let mut events = vec![json!({"type": "message_start", "message": begun})];
     for (index, block) in items(&whole["content"]).enumerate() {
         let (emptied, deltas) = match block["type"].as_str() {
-            Some("text") => {
-                (json!({"text": ""}), json!([{"type": "text_delta", "text": block["text"]}]))
-            }
+            Some("text") => (
+                json!({"text": ""}),
+                json!([{"type": "text_delta", "text": block["text"]}]),
+            ),
             Some("tool_use") => (
                 json!({"input": {}}),
                 json!([{"type": "input_json_delta", "partial_json": block["input"].to_string()}]),

@@ -44,8 +44,14 @@ impl Api {
             Some(request.instructions).filter(|text| !text.is_empty()),
             request.history.messages(),
         );
-        let tools = Some(request.tools.iter().map(|tool| self.tool(tool)).collect::<Vec<_>>())
-            .filter(|tools| !tools.is_empty());
+        let tools = Some(
+            request
+                .tools
+                .iter()
+                .map(|tool| self.tool(tool))
+                .collect::<Vec<_>>(),
+        )
+        .filter(|tools| !tools.is_empty());
         let messages = history.iter().flat_map(|message| self.message(message));
         let schema = request.answer_schema;
         let mut body = match self {
@@ -81,7 +87,12 @@ impl Api {
         without_nulls(body)
     }
 
-    fn tool(self, tool @ ToolSpec { name, description, .. }: &ToolSpec) -> Value {
+    fn tool(
+        self,
+        tool @ ToolSpec {
+            name, description, ..
+        }: &ToolSpec,
+    ) -> Value {
         let parameters = tool.object_schema();
         match self {
             Self::Chat => {
@@ -109,7 +120,15 @@ impl Api {
             (Self::Responses, Message::Tool(result)) => {
                 json!({"type": "function_call_output", "call_id": result.call_id, "output": flagged(result)})
             }
-            (Self::Messages, Message::Tool(ToolResult { call_id, content, is_error, .. })) => {
+            (
+                Self::Messages,
+                Message::Tool(ToolResult {
+                    call_id,
+                    content,
+                    is_error,
+                    ..
+                }),
+            ) => {
                 json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": call_id, "content": json_text(content), "is_error": is_error}]})
             }
         }]
@@ -120,7 +139,10 @@ impl Api {
         if let Some((_, echo)) = reply.native.as_ref().filter(|(api, _)| *api == self) {
             return echo.clone();
         }
-        let (text, calls) = (reply.whole_text(), reply.calls.iter().map(|call| self.call(call)));
+        let (text, calls) = (
+            reply.whole_text(),
+            reply.calls.iter().map(|call| self.call(call)),
+        );
         let speaks = !text.is_empty() || reply.calls.is_empty();
         match self {
             Self::Chat => {
@@ -140,7 +162,14 @@ impl Api {
         }
     }
 
-    fn call(self, ToolCall { id, name, arguments }: &ToolCall) -> Value {
+    fn call(
+        self,
+        ToolCall {
+            id,
+            name,
+            arguments,
+        }: &ToolCall,
+    ) -> Value {
         let object = arguments.object().cloned().unwrap_or(json!({}));
         let text = if let Arguments::Unreadable(text) = arguments {
             text.clone()
@@ -165,14 +194,20 @@ fn text_block(text: &str) -> Value {
 
 /// OpenAI's results have no flag for an error.
 fn flagged(result: &ToolResult) -> String {
-    format!("{}{}", if result.is_error { "Error: " } else { "" }, json_text(&result.content))
+    format!(
+        "{}{}",
+        if result.is_error { "Error: " } else { "" },
+        json_text(&result.content)
+    )
 }
 
 /// Anthropic wants all the results of a step in one message.
 fn merged(messages: impl Iterator<Item = Value>) -> Vec<Value> {
     let mut merged: Vec<Value> = Vec::new();
     for mut message in messages {
-        let last = merged.last_mut().filter(|last| last["role"] == message["role"]);
+        let last = merged
+            .last_mut()
+            .filter(|last| last["role"] == message["role"]);
         match (
             last.and_then(|last| last["content"].as_array_mut()),
             message["content"].as_array_mut(),

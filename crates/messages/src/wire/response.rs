@@ -23,7 +23,10 @@ impl WireError {
     pub const CUT_SHORT: &str = "cut_short";
 
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), codes: Vec::new() }
+        Self {
+            message: message.into(),
+            codes: Vec::new(),
+        }
     }
 
     /// The error that a body or an event reports, if it reports one.
@@ -43,7 +46,9 @@ impl WireError {
             .filter_map(|key| error.get(key).filter(|code| !code.is_null()));
         Some(Self {
             message: crate::json_text(error.get("message").unwrap_or(error)).into_owned(),
-            codes: codes.map(|code| crate::json_text(code).into_owned()).collect(),
+            codes: codes
+                .map(|code| crate::json_text(code).into_owned())
+                .collect(),
         })
     }
 }
@@ -106,9 +111,9 @@ impl Api {
             serde_json::from_str(json).map_err(|cause| unreadable(cause.to_string()))?;
         let mut reader = Reader::of_replies();
         match self {
-            Self::Chat => {
-                fields[key].read::<Vec<Raw<'_>>>().and_then(|choices| reader.entries(&choices[..1]))
-            }
+            Self::Chat => fields[key]
+                .read::<Vec<Raw<'_>>>()
+                .and_then(|choices| reader.entries(&choices[..1])),
             Self::Responses => reader.list(fields[key]),
             Self::Messages => serde_json::from_str(json)
                 .map_err(|cause| cause.to_string())
@@ -122,13 +127,19 @@ impl Api {
             model: body["model"].as_str().map(str::to_owned),
             ..joined(reader.messages)
         };
-        reply.native = self.echo(body[key].take(), &mut reply).map(|echo| (self, echo));
+        reply.native = self
+            .echo(body[key].take(), &mut reply)
+            .map(|echo| (self, echo));
         Ok(reply)
     }
 
     /// What to send back in later requests. Calls without an id are given one, here and in `reply`.
     fn echo(self, mut said: Value, reply: &mut Reply) -> Option<Vec<Value>> {
-        let unnamed = reply.calls.iter_mut().enumerate().filter(|(_, call)| call.id.is_empty());
+        let unnamed = reply
+            .calls
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, call)| call.id.is_empty());
         let named: Vec<_> = unnamed
             .map(|(position, call)| {
                 call.id = format!("call_{position}");
@@ -166,8 +177,10 @@ impl Api {
                     .filter_map(|block| block.get_mut("input"))
                     .filter(|input| !input.is_object())
                 {
-                    *input =
-                        crate::Arguments::from(input.take()).object().cloned().unwrap_or(json!({}));
+                    *input = crate::Arguments::from(input.take())
+                        .object()
+                        .cloned()
+                        .unwrap_or(json!({}));
                 }
                 Some(vec![json!({"role": "assistant", "content": said})])
             }
@@ -180,10 +193,18 @@ fn joined(messages: Vec<Message>) -> Reply {
     let mut whole = Reply::default();
     for message in messages {
         if let Message::Assistant(part) = message {
-            whole.text += if whole.text.is_empty() || part.text.is_empty() { "" } else { "\n" };
+            whole.text += if whole.text.is_empty() || part.text.is_empty() {
+                ""
+            } else {
+                "\n"
+            };
             whole.text += &part.text;
             whole.calls.extend(part.calls);
-            whole.stop = if whole.stop == Stop::Finished { part.stop } else { whole.stop };
+            whole.stop = if whole.stop == Stop::Finished {
+                part.stop
+            } else {
+                whole.stop
+            };
         }
     }
     whole

@@ -28,20 +28,29 @@ pub(super) fn assemble(api: Api, stream: &str) -> Result<Value, WireError> {
 }
 
 fn cut_short(message: &str) -> WireError {
-    WireError { codes: vec![WireError::CUT_SHORT.to_owned()], ..WireError::new(message) }
+    WireError {
+        codes: vec![WireError::CUT_SHORT.to_owned()],
+        ..WireError::new(message)
+    }
 }
 
 /// Each event's name and data.
 fn split(stream: &str) -> Vec<(&str, String)> {
     let (mut events, mut name, mut data) = (Vec::new(), "", Vec::new());
-    for line in
-        stream.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).chain([""])
+    for line in stream
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .chain([""])
     {
         match line.split_once(':') {
             Some(("data", value)) => data.push(value.strip_prefix(' ').unwrap_or(value)),
             Some(("event", value)) => name = value.trim(),
             None if line.is_empty() => {
-                let whole = (std::mem::take(&mut name), std::mem::take(&mut data).join("\n"));
+                let whole = (
+                    std::mem::take(&mut name),
+                    std::mem::take(&mut data).join("\n"),
+                );
                 events.extend(Some(whole).filter(|(_, data)| !data.trim().is_empty()));
             }
             _ => {}
@@ -79,7 +88,11 @@ fn chat(events: Vec<Value>, done: bool) -> Option<Value> {
         (json!({}), json!({"role": "assistant"}), Value::Null);
     let (mut calls, mut by_index) = (Vec::<Value>::new(), BTreeMap::new());
     for mut event in events {
-        for (key, path) in [("model", "/model"), ("usage", "/x_groq/usage"), ("usage", "/usage")] {
+        for (key, path) in [
+            ("model", "/model"),
+            ("usage", "/x_groq/usage"),
+            ("usage", "/usage"),
+        ] {
             Some(take(&mut event, path))
                 .filter(|value| !value.is_null())
                 .into_iter()
@@ -90,18 +103,27 @@ fn chat(events: Vec<Value>, done: bool) -> Option<Value> {
             .unwrap_or(finish);
         if let Value::Array(deltas) = take(&mut event, "/choices/0/delta/tool_calls") {
             for mut delta in deltas {
-                let index = delta.as_object_mut()?.remove("index").and_then(|index| index.as_u64());
+                let index = delta
+                    .as_object_mut()?
+                    .remove("index")
+                    .and_then(|index| index.as_u64());
                 // Some servers give every call the index 0, or none. A new id, or a second name without one, begins a call.
                 let is_new = |call: &Value| match delta["id"].as_str().filter(|id| !id.is_empty()) {
-                    Some(id) => {
-                        call["id"].as_str().is_some_and(|open| !open.is_empty() && open != id)
-                    }
+                    Some(id) => call["id"]
+                        .as_str()
+                        .is_some_and(|open| !open.is_empty() && open != id),
                     None => {
-                        delta["function"]["name"].as_str().is_some_and(|name| !name.is_empty())
+                        delta["function"]["name"]
+                            .as_str()
+                            .is_some_and(|name| !name.is_empty())
                             && is_whole(call)
                     }
                 };
-                match by_index.get(&index).copied().filter(|&open| !is_new(&calls[open])) {
+                match by_index
+                    .get(&index)
+                    .copied()
+                    .filter(|&open| !is_new(&calls[open]))
+                {
                     Some(open) => grow(&mut calls[open], delta),
                     None => {
                         by_index.insert(index, calls.len());
@@ -112,10 +134,15 @@ fn chat(events: Vec<Value>, done: bool) -> Option<Value> {
         }
         grow(
             &mut message,
-            Some(take(&mut event, "/choices/0/delta")).filter(Value::is_object).unwrap_or_default(),
+            Some(take(&mut event, "/choices/0/delta"))
+                .filter(Value::is_object)
+                .unwrap_or_default(),
         );
     }
-    for function in calls.iter_mut().filter_map(|call| call.get_mut("function")?.as_object_mut()) {
+    for function in calls
+        .iter_mut()
+        .filter_map(|call| call.get_mut("function")?.as_object_mut())
+    {
         function.entry("arguments").or_insert("".into());
     }
     message["tool_calls"] = calls.into();
@@ -137,8 +164,13 @@ fn messages(events: Vec<Value>) -> Option<Value> {
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => message = event["message"].as_object()?.clone(),
             "content_block_start" => drop(
-                blocks
-                    .insert(index?, event["content_block"].as_object().cloned().map(Value::from)?),
+                blocks.insert(
+                    index?,
+                    event["content_block"]
+                        .as_object()
+                        .cloned()
+                        .map(Value::from)?,
+                ),
             ),
             "content_block_delta" => {
                 let (block, Value::Object(mut delta)) =
@@ -158,7 +190,10 @@ fn messages(events: Vec<Value>) -> Option<Value> {
             "message_delta" => {
                 message.extend(event["delta"].as_object()?.clone());
                 // These counts are running totals, so they replace the earlier ones.
-                grow(message.entry("usage").or_insert(Value::Null), event["usage"].take());
+                grow(
+                    message.entry("usage").or_insert(Value::Null),
+                    event["usage"].take(),
+                );
             }
             "message_stop" => {
                 message.insert("content".to_owned(), blocks.into_values().collect());

@@ -17,7 +17,11 @@ pub fn read_usage(usage: &Value) -> Option<Usage> {
     };
     Some(Usage {
         input_tokens: input.saturating_add(apart),
-        output_tokens: first(&["/completion_tokens", "/output_tokens", "/candidates_token_count"])?,
+        output_tokens: first(&[
+            "/completion_tokens",
+            "/output_tokens",
+            "/candidates_token_count",
+        ])?,
         cache_read_tokens: count(&[
             "/cache_read_input_tokens",
             "/prompt_tokens_details/cached_tokens",

@@ -57,8 +57,15 @@ impl HttpModel {
         {
             client = client.no_proxy();
         }
-        let client = client.build().map_err(|cause| ConnectError::Invalid(causes(&cause)))?;
-        Ok(Self { throttle: Throttle::of(&endpoint.base), config, endpoint, client })
+        let client = client
+            .build()
+            .map_err(|cause| ConnectError::Invalid(causes(&cause)))?;
+        Ok(Self {
+            throttle: Throttle::of(&endpoint.base),
+            config,
+            endpoint,
+            client,
+        })
     }
 
     /// The model's name.
@@ -68,8 +75,16 @@ impl HttpModel {
 
     /// An agent's own request goes as it is, if this provider has its API. Any other is written out.
     fn body(&self, request: Request<'_>) -> Result<(Api, Value), ModelError> {
-        let (ours, ModelConfig { name, api: chosen, max_tokens, stream, .. }) =
-            (self.endpoint.api, &self.config);
+        let (
+            ours,
+            ModelConfig {
+                name,
+                api: chosen,
+                max_tokens,
+                stream,
+                ..
+            },
+        ) = (self.endpoint.api, &self.config);
         match request.original {
             Some((api, body)) if api == ours || (chosen.is_none() && ![api, ours].contains(&Api::Messages)) => {
                 let mut body = body.clone();
@@ -153,17 +168,26 @@ impl HttpModel {
             bytes.extend_from_slice(&chunk);
             if bytes.len() > MAX_RESPONSE_BYTES {
                 return Err(Fault::new(
-                    format!("the response is over the limit of {} MiB", MAX_RESPONSE_BYTES >> 20),
+                    format!(
+                        "the response is over the limit of {} MiB",
+                        MAX_RESPONSE_BYTES >> 20
+                    ),
                     false,
                 ));
             }
         }
         let text = String::from_utf8_lossy(&bytes).into_owned();
         if !response.status().is_success() {
-            return Err(Fault::of_status(response.status(), response.headers(), &text));
+            return Err(Fault::of_status(
+                response.status(),
+                response.headers(),
+                &text,
+            ));
         }
-        let content_type =
-            response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let content_type = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .and_then(|value| value.to_str().ok());
         Ok(Body(
             content_type
                 .is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream")),
@@ -173,8 +197,14 @@ impl HttpModel {
 
     /// The user's price comes first, then what the server charged, then the table.
     fn priced(&self, usage: Usage, served_by: Option<&str>, asked_for: &str) -> Usage {
-        let listed =
-            |name| price::listed(name, self.endpoint.provider, self.endpoint.base.as_str(), usage);
+        let listed = |name| {
+            price::listed(
+                name,
+                self.endpoint.provider,
+                self.endpoint.base.as_str(),
+                usage,
+            )
+        };
         let cost = self
             .config
             .price
@@ -204,12 +234,17 @@ impl Model for HttpModel {
             }
         }
         let read = |Body(streamed, text): Body| {
-            if streamed { api.reply_from_events(&text) } else { api.reply_from_json(&text) }
+            if streamed {
+                api.reply_from_events(&text)
+            } else {
+                api.reply_from_json(&text)
+            }
         };
         let mut reply = self.post(api.path(), &body, read).await?;
         let asked_for = body["model"].as_str().unwrap_or(self.name());
-        reply.usage =
-            reply.usage.map(|usage| self.priced(usage, reply.model.as_deref(), asked_for));
+        reply.usage = reply
+            .usage
+            .map(|usage| self.priced(usage, reply.model.as_deref(), asked_for));
         reply.model.get_or_insert_with(|| asked_for.to_owned());
         redact_within(reply)
             .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
@@ -244,6 +279,11 @@ impl Embedder for HttpModel {
                 model: self.name().to_owned(),
             })
         };
-        self.post("/embeddings", &json!({"model": self.name(), "input": texts}), read).await
+        self.post(
+            "/embeddings",
+            &json!({"model": self.name(), "input": texts}),
+            read,
+        )
+        .await
     }
 }

@@ -71,7 +71,14 @@ pub(super) struct Endpoint {
 
 impl ModelProvider {
     /// Its key variables, its variable for the base URL, its own URL, and its default model.
-    fn defaults(self) -> (&'static [&'static str], &'static str, &'static str, &'static str) {
+    fn defaults(
+        self,
+    ) -> (
+        &'static [&'static str],
+        &'static str,
+        &'static str,
+        &'static str,
+    ) {
         match self {
             Self::Anthropic => (
                 &[ANTHROPIC_KEY, ANTHROPIC_TOKEN],
@@ -79,9 +86,12 @@ impl ModelProvider {
                 "https://api.anthropic.com",
                 "claude-sonnet-5-5",
             ),
-            Self::OpenAi => {
-                (&[OPENAI_KEY], "OPENAI_BASE_URL", "https://api.openai.com/v1", "gpt-5.4-mini")
-            }
+            Self::OpenAi => (
+                &[OPENAI_KEY],
+                "OPENAI_BASE_URL",
+                "https://api.openai.com/v1",
+                "gpt-5.4-mini",
+            ),
         }
     }
 }
@@ -92,13 +102,17 @@ impl ModelConfig {
         self.base_url.as_deref().map(url).transpose()?;
         let is_a_name = |name: &str| {
             !name.is_empty()
-                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+                && name
+                    .chars()
+                    .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         };
         if let Some(variable) = &self.api_key_env {
             if !is_a_name(variable) {
                 return Err("`api_key_env` takes the name of a variable, not a key".to_owned());
             }
-            std::env::var(variable).iter().for_each(|key| keep_secret(key));
+            std::env::var(variable)
+                .iter()
+                .for_each(|key| keep_secret(key));
         }
         match (self.provider, self.api) {
             (None, None) if self.base_url.is_some() || self.api_key_env.is_some() => {
@@ -116,12 +130,17 @@ impl ModelConfig {
         &self,
         env: &dyn Fn(&str) -> Option<String>,
     ) -> Result<ModelProvider, ConnectError> {
-        let of =
-            |anthropic| if anthropic { ModelProvider::Anthropic } else { ModelProvider::OpenAi };
-        let implied = self
-            .api
-            .map(|api| of(api == Api::Messages))
-            .or(self.name.as_ref().map(|name| of(name.starts_with("claude"))));
+        let of = |anthropic| {
+            if anthropic {
+                ModelProvider::Anthropic
+            } else {
+                ModelProvider::OpenAi
+            }
+        };
+        let implied = self.api.map(|api| of(api == Api::Messages)).or(self
+            .name
+            .as_ref()
+            .map(|name| of(name.starts_with("claude"))));
         let keyed = || {
             [ModelProvider::Anthropic, ModelProvider::OpenAi]
                 .into_iter()
@@ -138,7 +157,9 @@ impl ModelConfig {
         env: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Endpoint, ConnectError> {
         let env = |name: &str| {
-            env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+            env(name)
+                .map(|value| value.trim().to_owned())
+                .filter(|value| !value.is_empty())
         };
         self.verify().map_err(ConnectError::Invalid)?;
         let provider = self.provider(&env)?;
@@ -152,8 +173,12 @@ impl ModelConfig {
             .map_or(Ok(usual.clone()), url)
             .map_err(ConnectError::Invalid)?;
         let named = self.api_key_env.as_deref().map(|variable| vec![variable]);
-        let variables = named.or((base == usual).then(|| usual_keys.to_vec())).unwrap_or_default();
-        let key = variables.iter().find_map(|variable| Some((*variable, env(variable)?)));
+        let variables = named
+            .or((base == usual).then(|| usual_keys.to_vec()))
+            .unwrap_or_default();
+        let key = variables
+            .iter()
+            .find_map(|variable| Some((*variable, env(variable)?)));
         if key.is_none()
             && let Some(variable) = variables.first()
             && (self.base_url.is_none()
@@ -180,12 +205,15 @@ impl ModelConfig {
                 }
                 _ => send(AUTHORIZATION, format!("Bearer {key}"), variable)?,
             }
-            for (header, from) in
-                [("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")]
-            {
+            for (header, from) in [
+                ("openai-organization", "OPENAI_ORG_ID"),
+                ("openai-project", "OPENAI_PROJECT_ID"),
+            ] {
                 env(from)
                     .filter(|_| variable == OPENAI_KEY)
-                    .map_or(Ok(()), |value| send(HeaderName::from_static(header), value, from))?;
+                    .map_or(Ok(()), |value| {
+                        send(HeaderName::from_static(header), value, from)
+                    })?;
             }
         }
         if provider == ModelProvider::Anthropic {

@@ -23,9 +23,14 @@ pub struct Price {
 
 impl Price {
     pub(super) fn verify(&self) -> Result<(), String> {
-        let mut rates = [Some(self.input), Some(self.output), self.cache_read, self.cache_write]
-            .into_iter()
-            .flatten();
+        let mut rates = [
+            Some(self.input),
+            Some(self.output),
+            self.cache_read,
+            self.cache_write,
+        ]
+        .into_iter()
+        .flatten();
         if rates.all(|rate| rate >= 0.0 && rate.is_finite()) {
             Ok(())
         } else {
@@ -44,7 +49,10 @@ impl Price {
             (usage.cache_read_tokens, self.cache_read),
             (usage.cache_write_tokens, self.cache_write),
         ];
-        parts.iter().map(|(tokens, rate)| *tokens as f64 * rate.unwrap_or(self.input)).sum::<f64>()
+        parts
+            .iter()
+            .map(|(tokens, rate)| *tokens as f64 * rate.unwrap_or(self.input))
+            .sum::<f64>()
             / 1e6
     }
 }
@@ -62,7 +70,11 @@ pub(super) fn listed(model: &str, provider: ModelProvider, url: &str, usage: Usa
         .into_iter()
         .filter(|(_, count)| *count > 0)
         .for_each(|(key, count)| _ = counts.insert(key, count as f64));
-    let maker = if provider == ModelProvider::Anthropic { "anthropic" } else { "openai" };
+    let maker = if provider == ModelProvider::Anthropic {
+        "anthropic"
+    } else {
+        "openai"
+    };
     let request = || PriceRequest::new(model, &counts);
     let priced = genai_prices::calculate(&request().with_provider_api_url(url))
         .or_else(|_| genai_prices::calculate(&request().with_provider_id(maker)));

@@ -24,13 +24,28 @@ pub(super) struct Fault {
 
 impl Fault {
     pub(super) fn new(message: impl Into<String>, transient: bool) -> Self {
-        Self { message: message.into(), transient, hint: None, throttled: false }
+        Self {
+            message: message.into(),
+            transient,
+            hint: None,
+            throttled: false,
+        }
     }
 
     /// An error inside a response that began well.
     pub(super) fn in_body(error: WireError) -> Self {
-        let is = |codes: &[&str]| error.codes.iter().any(|code| codes.contains(&code.as_str()));
-        let throttled = is(&["429", "rate_limit_error", "rate_limit_exceeded", "overloaded_error"]);
+        let is = |codes: &[&str]| {
+            error
+                .codes
+                .iter()
+                .any(|code| codes.contains(&code.as_str()))
+        };
+        let throttled = is(&[
+            "429",
+            "rate_limit_error",
+            "rate_limit_exceeded",
+            "overloaded_error",
+        ]);
         let transient = throttled
             || is(&[
                 WireError::CUT_SHORT,
@@ -42,30 +57,51 @@ impl Fault {
                 "503",
                 "504",
             ]);
-        Self { throttled, ..Self::new(error.message, transient) }
+        Self {
+            throttled,
+            ..Self::new(error.message, transient)
+        }
     }
 
     pub(super) fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
-        let reported = serde_json::from_str(body).ok().and_then(|body| WireError::reported(&body));
+        let header = |name| {
+            headers
+                .get(name)
+                .and_then(|value| value.to_str().ok())
+                .map(str::trim)
+        };
+        let reported = serde_json::from_str(body)
+            .ok()
+            .and_then(|body| WireError::reported(&body));
         let out_of_money = reported.as_ref().is_some_and(|error| {
-            error.codes.iter().any(|code| code == "insufficient_quota" || code == "billing_error")
+            error
+                .codes
+                .iter()
+                .any(|code| code == "insufficient_quota" || code == "billing_error")
         });
-        let transient = header("x-should-retry").and_then(|said| said.parse().ok()).unwrap_or(
-            !out_of_money
-                && (status.is_server_error() || [408, 409, 429].contains(&status.as_u16())),
-        );
+        let transient = header("x-should-retry")
+            .and_then(|said| said.parse().ok())
+            .unwrap_or(
+                !out_of_money
+                    && (status.is_server_error() || [408, 409, 429].contains(&status.as_u16())),
+            );
         let seconds = |text: &str, unit: f64| {
             text.parse::<f64>()
                 .ok()
                 .filter(|count| *count > 0.0)
                 .map(|count| Duration::try_from_secs_f64(count * unit).unwrap_or(Duration::MAX))
         };
-        let date =
-            |text| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-        let hint = header("retry-after-ms").and_then(|ms| seconds(ms, 1e-3)).or_else(|| {
-            header("retry-after").and_then(|after| seconds(after, 1.0).or_else(|| date(after)))
-        });
+        let date = |text| {
+            httpdate::parse_http_date(text)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .ok()
+        };
+        let hint = header("retry-after-ms")
+            .and_then(|ms| seconds(ms, 1e-3))
+            .or_else(|| {
+                header("retry-after").and_then(|after| seconds(after, 1.0).or_else(|| date(after)))
+            });
         // Keys are removed before the text is cut, or half of one could be left.
         let said: String =
             crate::redact(reported.map_or_else(|| body.trim().to_owned(), |error| error.message))
@@ -83,7 +119,8 @@ impl Fault {
     /// How long to wait after this many earlier retries.
     pub(super) fn pause(&self, retries: u32) -> Duration {
         let backoff = Duration::from_millis(500 << retries.min(4));
-        self.hint.unwrap_or_else(|| backoff.mul_f64(0.75 + fastrand::f64() / 4.0))
+        self.hint
+            .unwrap_or_else(|| backoff.mul_f64(0.75 + fastrand::f64() / 4.0))
     }
 }
 

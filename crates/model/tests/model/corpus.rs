@@ -30,18 +30,28 @@ async fn replay(exchange: &Value, piece: usize) {
         piece,
     )])
     .await;
-    let reply =
-        match ask(&connect(ModelConfig { provider: None, api: Some(api), ..server.config() }, &[]))
-            .await
-        {
-            Err(error) => {
-                return assert!(
-                    error.contains(expect["error"].as_str().unwrap_or_else(|| panic!("{error}"))),
-                    "{error}"
-                );
-            }
-            Ok(reply) => reply,
-        };
+    let reply = match ask(&connect(
+        ModelConfig {
+            provider: None,
+            api: Some(api),
+            ..server.config()
+        },
+        &[],
+    ))
+    .await
+    {
+        Err(error) => {
+            return assert!(
+                error.contains(
+                    expect["error"]
+                        .as_str()
+                        .unwrap_or_else(|| panic!("{error}"))
+                ),
+                "{error}"
+            );
+        }
+        Ok(reply) => reply,
+    };
     let usage = reply.usage.unwrap();
     let decoded = json!({
         "tools": reply.calls.iter().map(|call| &call.name).collect::<Vec<_>>(),
@@ -50,8 +60,9 @@ async fn replay(exchange: &Value, piece: usize) {
         "tokens": {"input": usage.input_tokens, "output": usage.output_tokens, "cache_read": usage.cache_read_tokens, "cache_write": usage.cache_write_tokens, "reasoning": usage.reasoning_tokens},
     });
     assert_eq!(decoded, *expect);
-    let cut =
-        ["length", "max_tokens", "max_output_tokens"].map(Value::from).contains(&expect["stop"]);
+    let cut = ["length", "max_tokens", "max_output_tokens"]
+        .map(Value::from)
+        .contains(&expect["stop"]);
     let refused = exchange["file"].as_str().unwrap().contains("refusal");
     assert_eq!(
         reply.stop,

@@ -17,12 +17,23 @@ async fn a_passing_fault_is_retried_and_a_lasting_one_is_named() {
             send(500, "", "<h1>Oops</h1>"),
             "500 Internal Server Error: <h1>Oops</h1> (after 2 attempts)",
         ),
-        (send(429, "retry-after-ms: 1\r\n", r#"{"error": {"message": "Slow down"}}"#), "Slow down"),
+        (
+            send(
+                429,
+                "retry-after-ms: 1\r\n",
+                r#"{"error": {"message": "Slow down"}}"#,
+            ),
+            "Slow down",
+        ),
         (send(400, "x-should-retry: true\r\n", ""), "400"),
         (Act::Send(String::new(), 1), "connection closed"),
         (cut(http(200, "", "{\"choices\": []}")), "end of file"),
         (
-            send(200, STREAM, "data: {\"choices\": [{\"delta\": {\"content\": \"Ha\"}}]}\n\n"),
+            send(
+                200,
+                STREAM,
+                "data: {\"choices\": [{\"delta\": {\"content\": \"Ha\"}}]}\n\n",
+            ),
             "ended before the reply did",
         ),
         (
@@ -41,7 +52,10 @@ async fn a_passing_fault_is_retried_and_a_lasting_one_is_named() {
             let model = connect(server.config(), &[]);
             assert_eq!(ask(&model).await.unwrap().text, "Hi");
             let error = ask(&model).await.unwrap_err();
-            assert!(error.contains(saying) && server.requests().len() == 4, "{error}");
+            assert!(
+                error.contains(saying) && server.requests().len() == 4,
+                "{error}"
+            );
         });
     }
     cases.join_all().await;
@@ -49,13 +63,24 @@ async fn a_passing_fault_is_retried_and_a_lasting_one_is_named() {
 
 #[tokio::test]
 async fn a_server_that_stalls_times_out() {
-    for said in [String::new(), http(200, STREAM, "data: {}\n\n....").replace("....", "")] {
+    for said in [
+        String::new(),
+        http(200, STREAM, "data: {}\n\n....").replace("....", ""),
+    ] {
         let server = Server::start(vec![Act::Stall(said)]).await;
         let model = connect(
-            ModelConfig { timeout: Some(Duration::from_millis(50)), ..server.config() },
+            ModelConfig {
+                timeout: Some(Duration::from_millis(50)),
+                ..server.config()
+            },
             &[],
         );
-        assert!(ask(&model).await.unwrap_err().ends_with("it timed out (after 2 attempts)"));
+        assert!(
+            ask(&model)
+                .await
+                .unwrap_err()
+                .ends_with("it timed out (after 2 attempts)")
+        );
     }
 }
 
@@ -63,10 +88,17 @@ async fn a_server_that_stalls_times_out() {
 async fn what_retrying_cannot_cure_is_an_error_at_once() {
     for (fault, saying) in [
         (
-            send(429, "", r#"{"error": {"code": "insufficient_quota", "message": "Pay up"}}"#),
+            send(
+                429,
+                "",
+                r#"{"error": {"code": "insufficient_quota", "message": "Pay up"}}"#,
+            ),
             "Pay up",
         ),
-        (send(429, "retry-after: 3600\r\n", ""), "asks for a wait of over"),
+        (
+            send(429, "retry-after: 3600\r\n", ""),
+            "asks for a wait of over",
+        ),
         (send(503, "x-should-retry: false\r\n", ""), "503"),
         (send(401, "", ""), "401"),
         (send(307, "location: /elsewhere\r\n", ""), "307"),
@@ -74,23 +106,43 @@ async fn what_retrying_cannot_cure_is_an_error_at_once() {
     ] {
         let server = Server::start(vec![fault]).await;
         let error = ask(&connect(server.config(), &[])).await.unwrap_err();
-        assert!(error.contains(saying) && server.requests().len() == 1, "{error}");
+        assert!(
+            error.contains(saying) && server.requests().len() == 1,
+            "{error}"
+        );
     }
 }
 
 #[tokio::test]
 async fn one_429_holds_back_every_client_of_the_endpoint() {
     let server = Server::start(vec![send(429, "retry-after: 1\r\n", ""), answer("Hi")]).await;
-    assert!(ask(&connect(ModelConfig { retries: Some(0), ..server.config() }, &[])).await.is_err());
+    assert!(
+        ask(&connect(
+            ModelConfig {
+                retries: Some(0),
+                ..server.config()
+            },
+            &[]
+        ))
+        .await
+        .is_err()
+    );
     ask(&connect(server.config(), &[])).await.unwrap();
-    let [(first, _), (second, _)] = &server.requests()[..] else { panic!("not two requests") };
+    let [(first, _), (second, _)] = &server.requests()[..] else {
+        panic!("not two requests")
+    };
     assert!(*second >= *first + Duration::from_secs(1));
 }
 
 #[tokio::test]
 async fn cost_comes_from_the_override_or_the_table_and_is_otherwise_unknown() {
     let server = Server::start(vec![answer("Hi")]).await;
-    let price = Some(Price { input: 2.0, output: 10.0, cache_read: Some(1.0), cache_write: None });
+    let price = Some(Price {
+        input: 2.0,
+        output: 10.0,
+        cache_read: Some(1.0),
+        cache_write: None,
+    });
     let cost = async |config| {
         ask(&connect(config, &[]))
             .await
@@ -100,9 +152,22 @@ async fn cost_comes_from_the_override_or_the_table_and_is_otherwise_unknown() {
             .cost
             .map(|cost| format!("{cost:.5}"))
     };
-    assert_eq!(cost(ModelConfig { price, ..server.config() }).await.as_deref(), Some("0.00260"));
     assert_eq!(
-        cost(ModelConfig { name: Some("gpt-4o".into()), ..server.config() }).await.as_deref(),
+        cost(ModelConfig {
+            price,
+            ..server.config()
+        })
+        .await
+        .as_deref(),
+        Some("0.00260")
+    );
+    assert_eq!(
+        cost(ModelConfig {
+            name: Some("gpt-4o".into()),
+            ..server.config()
+        })
+        .await
+        .as_deref(),
         Some("0.00300")
     );
     assert_eq!(cost(server.config()).await, None);
@@ -110,7 +175,13 @@ async fn cost_comes_from_the_override_or_the_table_and_is_otherwise_unknown() {
     for (price, allowed, saying) in [(price, 2, "is reached"), (None, 1, "is not known")] {
         let capped = Metered(
             Budget::new(0.005),
-            Arc::new(connect(ModelConfig { price, ..server.config() }, &[])),
+            Arc::new(connect(
+                ModelConfig {
+                    price,
+                    ..server.config()
+                },
+                &[],
+            )),
         );
         for _ in 0..allowed {
             ask(&capped).await.unwrap();

@@ -9,7 +9,10 @@ const KEY: &str = "sk-planted-0123456789";
 #[tokio::test]
 async fn a_key_goes_only_to_its_own_endpoint() {
     let server = Server::start(vec![answer("Hi")]).await;
-    let named = ModelConfig { api_key_env: Some("MY_KEY".into()), ..server.config() };
+    let named = ModelConfig {
+        api_key_env: Some("MY_KEY".into()),
+        ..server.config()
+    };
     for (config, env, sent) in [
         (server.config(), vec![("OPENAI_API_KEY", KEY)], None),
         (
@@ -24,7 +27,10 @@ async fn a_key_goes_only_to_its_own_endpoint() {
         ),
         (
             ModelConfig::default(),
-            vec![("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_BASE_URL", &server.url)],
+            vec![
+                ("ANTHROPIC_API_KEY", KEY),
+                ("ANTHROPIC_BASE_URL", &server.url),
+            ],
             Some("x-api-key: "),
         ),
     ] {
@@ -47,7 +53,10 @@ fn without_its_key_a_model_is_unavailable_and_not_broken() {
     };
     for config in [
         ModelConfig::default(),
-        ModelConfig { name: Some("claude-x".into()), ..ModelConfig::default() },
+        ModelConfig {
+            name: Some("claude-x".into()),
+            ..ModelConfig::default()
+        },
         named,
     ] {
         assert!(matches!(
@@ -73,11 +82,17 @@ async fn an_echoed_key_is_removed_however_it_is_spelt() {
     ])
     .await;
     let model = connect(
-        ModelConfig { api_key_env: Some("MY_KEY".into()), ..server.config() },
+        ModelConfig {
+            api_key_env: Some("MY_KEY".into()),
+            ..server.config()
+        },
         &[("MY_KEY", KEY)],
     );
     for _ in 0..3 {
         let said = format!("{:?}", ask(&model).await);
-        assert!(said.contains("[key removed]") && !said.contains("planted"), "{said}");
+        assert!(
+            said.contains("[key removed]") && !said.contains("planted"),
+            "{said}"
+        );
     }
 }

@@ -14,7 +14,12 @@ async fn the_same_history_gets_the_same_step_and_the_end_is_marked() {
     assert_eq!(model.unread(), [Reply::text("Done.")]);
 
     history.push(Message::Assistant(first));
-    history.push(Message::Assistant(model.reply(Request::new(&history)).await.unwrap()));
-    assert_eq!(model.reply(Request::new(&history)).await.unwrap().stop, Stop::EndOfScript);
+    history.push(Message::Assistant(
+        model.reply(Request::new(&history)).await.unwrap(),
+    ));
+    assert_eq!(
+        model.reply(Request::new(&history)).await.unwrap().stop,
+        Stop::EndOfScript
+    );
     assert!(model.unread().is_empty());
 }

@@ -55,13 +55,20 @@ impl Server {
         tokio::spawn(async move {
             let mut stalled = Vec::new();
             for act in acts.iter().chain(acts.last().into_iter().cycle()) {
-                let (mut socket, mut head) =
-                    (BufReader::new(listener.accept().await.unwrap().0), String::new());
+                let (mut socket, mut head) = (
+                    BufReader::new(listener.accept().await.unwrap().0),
+                    String::new(),
+                );
                 socket.get_ref().set_nodelay(true).unwrap();
                 while socket.read_line(&mut head).await.unwrap() > 2 {}
-                let length =
-                    head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-                socket.read_exact(&mut vec![0; length.parse().unwrap()]).await.unwrap();
+                let length = head
+                    .lines()
+                    .find_map(|line| line.strip_prefix("content-length: "))
+                    .unwrap();
+                socket
+                    .read_exact(&mut vec![0; length.parse().unwrap()])
+                    .await
+                    .unwrap();
                 requests.lock().unwrap().push((Instant::now(), head));
                 match act {
                     Act::Send(bytes, piece) => {
@@ -100,11 +107,16 @@ impl Server {
 
 pub(crate) fn connect(config: ModelConfig, env: &[(&str, &str)]) -> HttpModel {
     HttpModel::with_env(config, &|name| {
-        env.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).to_owned())
+        env.iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| (*value).to_owned())
     })
     .unwrap()
 }
 
 pub(crate) async fn ask(model: &impl Model) -> Result<Reply, String> {
-    model.reply(Request::new(&History::default())).await.map_err(|error| error.0)
+    model
+        .reply(Request::new(&History::default()))
+        .await
+        .map_err(|error| error.0)
 }

@@ -19,7 +19,11 @@ pub struct Html<W> {
 impl<W: Write> Html<W> {
     /// A report to `out`.
     pub fn new(out: W) -> Self {
-        Self { out, begun: false, totals: Totals::default() }
+        Self {
+            out,
+            begun: false,
+            totals: Totals::default(),
+        }
     }
 
     /// Without a `<`, no text can end the script element or open a comment in it.
@@ -32,7 +36,11 @@ impl<W: Write> Html<W> {
                 page.replace("/* page.css */", style)
             )?;
         }
-        writeln!(self.out, "{}{before}", value.to_string().replace('<', "\\u003c"))
+        writeln!(
+            self.out,
+            "{}{before}",
+            value.to_string().replace('<', "\\u003c")
+        )
     }
 }
 

@@ -4,15 +4,22 @@ use crate::rate;
 
 #[test]
 fn single_runs_get_the_exact_paired_test() {
-    let cases: Vec<_> =
-        (0..50).map(|case| (rate((case < 45).into(), 1), rate((case < 37).into(), 1))).collect();
+    let cases: Vec<_> = (0..50)
+        .map(|case| (rate((case < 45).into(), 1), rate((case < 37).into(), 1)))
+        .collect();
     let comparison = compare(&cases);
     assert_eq!(
         (comparison.change, format!("{:.4}", comparison.p)),
         (Trend::Worse, "0.0078".to_owned())
     );
     assert_eq!(
-        compare(&cases.iter().map(|&(base, new)| (new, base)).collect::<Vec<_>>()).change,
+        compare(
+            &cases
+                .iter()
+                .map(|&(base, new)| (new, base))
+                .collect::<Vec<_>>()
+        )
+        .change,
         Trend::Better
     );
     assert_eq!(compare(&cases[40..]).change, Trend::NotDistinguishable);
@@ -20,12 +27,19 @@ fn single_runs_get_the_exact_paired_test() {
 
 #[test]
 fn one_case_gets_fishers_test_and_its_collapse_is_not_hidden_by_gains_elsewhere() {
-    assert_eq!(format!("{:.4}", compare(&[(rate(9, 10), rate(3, 10))]).p), "0.0198");
+    assert_eq!(
+        format!("{:.4}", compare(&[(rate(9, 10), rate(3, 10))]).p),
+        "0.0198"
+    );
     let mut cases = vec![(rate(12, 20), rate(17, 20)); 50];
     cases.push((rate(20, 20), rate(2, 20)));
     let comparison = compare(&cases);
     assert_eq!(
-        (comparison.change, comparison.cases[0].0, comparison.cases[50].0),
+        (
+            comparison.change,
+            comparison.cases[0].0,
+            comparison.cases[50].0
+        ),
         (Trend::Worse, Trend::NotDistinguishable, Trend::Worse)
     );
 }
@@ -57,7 +71,12 @@ fn an_unchanged_agent_is_called_worse_at_most_one_time_in_twenty() {
             let mut pair = || {
                 let truth = 0.3 + 0.7 * random.f64();
                 [(); 2]
-                    .map(|()| rate((0..runs).filter(|_| random.f64() < truth).count() as u32, runs))
+                    .map(|()| {
+                        rate(
+                            (0..runs).filter(|_| random.f64() < truth).count() as u32,
+                            runs,
+                        )
+                    })
                     .into()
             };
             compare(&(0..cases).map(|_| pair()).collect::<Vec<_>>()).change
@@ -80,7 +99,10 @@ fn many_runs_get_nearly_the_exact_p_in_either_direction() {
     }
 
     let many = |passed| compare(&vec![(rate(50, 100), rate(passed, 100)); 2000]).change;
-    assert_eq!([49, 50, 51].map(many), [Trend::Worse, Trend::NotDistinguishable, Trend::Better]);
+    assert_eq!(
+        [49, 50, 51].map(many),
+        [Trend::Worse, Trend::NotDistinguishable, Trend::Better]
+    );
 }
 
 #[test]
@@ -89,6 +111,9 @@ fn holms_correction_weighs_each_case_by_the_number_still_untested() {
     let too_few_to_tell = (rate(1, 1), rate(0, 1));
     let together = compare(&[alone[1], too_few_to_tell, alone[0], alone[2]]).cases;
     for (at, case, tests) in [(2, alone[0], 3.0), (0, alone[1], 2.0)] {
-        assert!((together[at].1 / compare(&[case]).p - tests).abs() < 1e-9, "{together:?}");
+        assert!(
+            (together[at].1 / compare(&[case]).p - tests).abs() < 1e-9,
+            "{together:?}"
+        );
     }
 }

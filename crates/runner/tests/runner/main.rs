@@ -8,5 +8,9 @@ mod repeating;
 mod sequential;
 
 fn rate(passed: u32, runs: u32) -> dryturn_runner::Rate {
-    dryturn_runner::Rate { passed, failed: runs - passed, errored: 0 }
+    dryturn_runner::Rate {
+        passed,
+        failed: runs - passed,
+        errored: 0,
+    }
 }

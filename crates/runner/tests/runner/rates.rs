@@ -4,11 +4,20 @@ use crate::rate;
 
 #[test]
 fn pass_hat_k_and_pass_at_k_draw_without_replacement() {
-    let eight = Rate { passed: 8, failed: 1, errored: 1 };
+    let eight = Rate {
+        passed: 8,
+        failed: 1,
+        errored: 1,
+    };
     assert!((eight.pass_hat_k(3).unwrap() - 56.0 / 120.0).abs() < 1e-12);
     assert!((eight.pass_at_k(2).unwrap() - 44.0 / 45.0).abs() < 1e-12);
     assert_eq!(
-        [eight.pass_hat_k(9), eight.pass_at_k(3), eight.pass_hat_k(11), eight.pass_at_k(11)],
+        [
+            eight.pass_hat_k(9),
+            eight.pass_at_k(3),
+            eight.pass_hat_k(11),
+            eight.pass_at_k(11)
+        ],
         [Some(0.0), Some(1.0), None, None]
     );
 }
@@ -16,7 +25,12 @@ fn pass_hat_k_and_pass_at_k_draw_without_replacement() {
 #[test]
 fn a_rate_is_shown_with_its_interval() {
     assert_eq!(
-        Rate { passed: 16, failed: 3, errored: 1 }.to_string(),
+        Rate {
+            passed: 16,
+            failed: 3,
+            errored: 1
+        }
+        .to_string(),
         "16/20 = 80% (58% to 92%), 1 errored"
     );
     assert_eq!(rate(999, 1000).to_string(), "999/1000 = 99% (99% to 99%)");
@@ -35,7 +49,10 @@ fn a_target_with_confidence_can_stay_undecided() {
             .map(|rate| goal.verdict(rate))
     };
     use Verdict::{Fail, Pass, Undecided};
-    assert_eq!(verdicts(plain.confidence(0.95)), [Undecided, Pass, Fail, Undecided, Undecided]);
+    assert_eq!(
+        verdicts(plain.confidence(0.95)),
+        [Undecided, Pass, Fail, Undecided, Undecided]
+    );
     assert_eq!(verdicts(plain), [Pass, Pass, Fail, Pass, Undecided]);
     assert_eq!(verdicts(Goal::runs(5)), [Pass, Pass, Fail, Fail, Undecided]);
 }
@@ -59,7 +76,11 @@ fn a_goal_that_proves_nothing_is_refused() {
 fn percentiles_are_by_nearest_rank() {
     assert_eq!(
         Spread::of((1..=20).map(|n| Some(n.into())).chain([None])),
-        Some(Spread { mean: 10.5, p50: 10.0, p95: 19.0 })
+        Some(Spread {
+            mean: 10.5,
+            p50: 10.0,
+            p95: 19.0
+        })
     );
     assert_eq!(Spread::of([None]), None);
 }
@@ -70,8 +91,14 @@ fn a_goal_that_can_be_met_is_taken_and_put_in_words() {
     for (goal, words) in [
         (five, "every run".to_owned()),
         (five.success_rate(0.805), "80.5%".to_owned()),
-        (five.success_rate(0.8).confidence(0.95), "80% with 95% confidence".to_owned()),
-        (Goal::until_sure(test), format!("to tell 90% from 70% within {} runs", test.cap())),
+        (
+            five.success_rate(0.8).confidence(0.95),
+            "80% with 95% confidence".to_owned(),
+        ),
+        (
+            Goal::until_sure(test),
+            format!("to tell 90% from 70% within {} runs", test.cap()),
+        ),
     ] {
         assert_eq!((goal.verify(), goal.to_string()), (Ok(()), words));
     }
@@ -119,7 +146,10 @@ fn a_series_that_is_cut_short_never_passes_and_fails_only_past_mending() {
 fn a_series_begins_only_the_runs_that_it_is_sure_to_need() {
     // Three failures would settle it.
     let mut series = Series::<()>::new(Goal::until_sure(Sequential::new(0.9, 0.7).unwrap()));
-    assert_eq!(std::iter::from_fn(|| series.begin()).collect::<Vec<_>>(), [1, 2, 3]);
+    assert_eq!(
+        std::iter::from_fn(|| series.begin()).collect::<Vec<_>>(),
+        [1, 2, 3]
+    );
     assert!(!series.has_begun_all());
     (1..=3).for_each(|number| series.finish(number, (), false));
     assert!(series.has_begun_all() && series.conclude().0 == Verdict::Fail);

@@ -15,10 +15,17 @@ async fn failures_and_errors_are_told_apart_and_both_count() {
     let result = repeat(provider)
         .iterations(10)
         .case_timeout(Duration::from_secs(1))
-        .spend(|run| Spend { tokens: run.ok().map(u64::from), cost: None })
+        .spend(|run| Spend {
+            tokens: run.ok().map(u64::from),
+            cost: None,
+        })
         .pass(|&number| {
             assert!(number != 4 && number != 5, "too small");
-            if number == 6 { Err("no grader") } else { Ok(number != 7) }
+            if number == 6 {
+                Err("no grader")
+            } else {
+                Ok(number != 7)
+            }
         })
         .await;
     let expected = "3/10 = 30% (11% to 60%), 4 errored
@@ -35,7 +42,9 @@ async fn failures_and_errors_are_told_apart_and_both_count() {
     );
     result.assert_success_rate(0.3);
     assert!(
-        quietly(|| result.assert_success_rate(0.31)).unwrap_err().contains("2 failed: too small")
+        quietly(|| result.assert_success_rate(0.31))
+            .unwrap_err()
+            .contains("2 failed: too small")
     );
 }
 
@@ -70,10 +79,20 @@ async fn a_run_that_blocks_its_thread_is_an_error_and_holds_nothing_up() {
             )
         }
     };
-    let result =
-        repeat(provider).concurrency(1).timeout(Duration::from_secs(1)).pass(|&done| done).await;
+    let result = repeat(provider)
+        .concurrency(1)
+        .timeout(Duration::from_secs(1))
+        .pass(|&done| done)
+        .await;
     drop(release);
-    assert_eq!(result.rate, Rate { passed: 4, failed: 0, errored: 1 });
+    assert_eq!(
+        result.rate,
+        Rate {
+            passed: 4,
+            failed: 0,
+            errored: 1
+        }
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -81,10 +100,21 @@ async fn work_that_outlives_its_run_can_tell() {
     let seen = Arc::new(Mutex::new(Vec::new()));
     let keeper = seen.clone();
     let provider = move |attempt: Attempt| {
-        keeper.lock().unwrap().push((attempt.is_abandoned(), attempt));
+        keeper
+            .lock()
+            .unwrap()
+            .push((attempt.is_abandoned(), attempt));
         std::future::pending::<Result<(), String>>()
     };
-    assert_eq!(repeat(provider).iterations(1).pass(|()| true).await.rate.errored, 1);
+    assert_eq!(
+        repeat(provider)
+            .iterations(1)
+            .pass(|()| true)
+            .await
+            .rate
+            .errored,
+        1
+    );
     let (at_first, attempt) = seen.lock().unwrap().remove(0);
     assert!(!at_first && attempt.is_abandoned());
 }
@@ -104,9 +134,16 @@ async fn quick_failures_cannot_bias_a_sequential_test_and_no_run_is_wasted() {
                 Ok::<_, String>(passes)
             }
         };
-        let result =
-            repeat(provider).goal(goal).concurrency(concurrency).pass(|&passes| passes).await;
-        outcomes.push((result.verdict, result.rate.runs(), begun.load(Ordering::Relaxed)));
+        let result = repeat(provider)
+            .goal(goal)
+            .concurrency(concurrency)
+            .pass(|&passes| passes)
+            .await;
+        outcomes.push((
+            result.verdict,
+            result.rate.runs(),
+            begun.load(Ordering::Relaxed),
+        ));
     }
     assert_eq!(outcomes, [(Verdict::Pass, 23, 23); 2]);
 }

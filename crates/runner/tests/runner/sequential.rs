@@ -12,8 +12,10 @@ fn exactly(test: Sequential, truth: f64) -> (f64, f64, f64) {
     for n in 1..=test.cap() {
         runs += open.values().sum::<f64>();
         for (passed, chance) in std::mem::take(&mut open) {
-            for (passed, chance) in [(passed + 1, chance * truth), (passed, chance * (1.0 - truth))]
-            {
+            for (passed, chance) in [
+                (passed + 1, chance * truth),
+                (passed, chance * (1.0 - truth)),
+            ] {
                 *match test.verdict(rate(passed, n)) {
                     Verdict::Pass => &mut passes,
                     Verdict::Fail => &mut fails,
@@ -27,7 +29,14 @@ fn exactly(test: Sequential, truth: f64) -> (f64, f64, f64) {
 
 #[test]
 fn it_is_right_95_times_in_100_with_the_cap_counted_as_wrong() {
-    for (good, bad) in [(0.9, 0.7), (0.99, 0.9), (0.6, 0.4), (1.0, 0.8), (0.5, 0.0), (1.0, 0.0)] {
+    for (good, bad) in [
+        (0.9, 0.7),
+        (0.99, 0.9),
+        (0.6, 0.4),
+        (1.0, 0.8),
+        (0.5, 0.0),
+        (1.0, 0.0),
+    ] {
         let test = Sequential::new(good, bad).unwrap();
         assert!(
             exactly(test, good).0 >= 0.95 - 1e-9 && exactly(test, bad).1 >= 0.95 - 1e-9,
@@ -44,7 +53,9 @@ fn a_clear_case_takes_at_most_twenty_runs_on_average() {
         .map(|(pass, fail, runs)| format!("{pass:.3} {fail:.3} {runs:.1}"));
     println!("{} {figures:?}", test.cap());
     assert!(
-        (0..=50).chain(95..=100).all(|percent| exactly(test, f64::from(percent) / 100.0).2 <= 20.0)
+        (0..=50)
+            .chain(95..=100)
+            .all(|percent| exactly(test, f64::from(percent) / 100.0).2 <= 20.0)
     );
 }
 

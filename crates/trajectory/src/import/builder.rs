@@ -38,7 +38,9 @@ impl Builder {
         builder.ids.reserve_exact(calls);
         builder.record.trajectory.calls.reserve_exact(calls);
         builder.usages.reserve_exact(messages.len());
-        messages.into_iter().for_each(|message| builder.push(message));
+        messages
+            .into_iter()
+            .for_each(|message| builder.push(message));
         builder.finish()
     }
 
@@ -77,10 +79,15 @@ impl Builder {
         self.turn().state = match reply.stop {
             Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
             Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
-            _ => TurnState::Completed { answer: reply.calls.is_empty().then(answer).flatten() },
+            _ => TurnState::Completed {
+                answer: reply.calls.is_empty().then(answer).flatten(),
+            },
         };
         if !reply.text.is_empty() {
-            self.turn().steps.push(Step { index: step, text: reply.text });
+            self.turn().steps.push(Step {
+                index: step,
+                text: reply.text,
+            });
         }
         for call in reply.calls {
             self.call(call.id, Call::new(call.name, call.arguments));
@@ -90,8 +97,14 @@ impl Builder {
     /// Adds a call to the last step.
     fn call(&mut self, id: String, call: Call) -> usize {
         self.turn();
-        let (turn, step) = (self.record.turns.len() - 1, self.usages.len().saturating_sub(1));
-        self.record.trajectory.calls.push(Call { turn, step, ..call });
+        let (turn, step) = (
+            self.record.turns.len() - 1,
+            self.usages.len().saturating_sub(1),
+        );
+        self.record
+            .trajectory
+            .calls
+            .push(Call { turn, step, ..call });
         self.ids.push(id);
         self.ids.len() - 1
     }
@@ -104,14 +117,15 @@ impl Builder {
 
     /// The call that a result with this id and name, either of which may be empty, belongs to.
     pub(super) fn open_call(&mut self, id: &str, name: &str) -> Option<usize> {
-        self.take(&Clue::Id(id.to_owned())).or_else(|| match (id, name) {
-            ("", "") => self.take(&Clue::Nothing),
-            (_, "") => self.take(&Clue::NoId),
-            // A result with a name is evidence of a call, even where the log has lost that call.
-            _ => self.take(&Clue::Name(name.to_owned())).or_else(|| {
-                Some(self.call(String::new(), Call::new(name, Arguments::NotCaptured)))
-            }),
-        })
+        self.take(&Clue::Id(id.to_owned()))
+            .or_else(|| match (id, name) {
+                ("", "") => self.take(&Clue::Nothing),
+                (_, "") => self.take(&Clue::NoId),
+                // A result with a name is evidence of a call, even where the log has lost that call.
+                _ => self.take(&Clue::Name(name.to_owned())).or_else(|| {
+                    Some(self.call(String::new(), Call::new(name, Arguments::NotCaptured)))
+                }),
+            })
     }
 
     /// The first open call under `clue` in the nearest step that has one.
@@ -120,11 +134,18 @@ impl Builder {
         for (position, call) in calls.iter().enumerate().skip(self.indexed) {
             let id = std::mem::take(&mut self.ids[position]);
             for clue in [
-                if id.is_empty() { Clue::NoId } else { Clue::Id(id) },
+                if id.is_empty() {
+                    Clue::NoId
+                } else {
+                    Clue::Id(id)
+                },
                 Clue::Name(call.name.clone()),
                 Clue::Nothing,
             ] {
-                self.open.entry(clue).or_default().insert((Reverse(call.step), position));
+                self.open
+                    .entry(clue)
+                    .or_default()
+                    .insert((Reverse(call.step), position));
             }
         }
         self.indexed = calls.len();

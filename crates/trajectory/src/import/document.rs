@@ -72,20 +72,25 @@ impl<'a> Document<'a> {
         let record = match self {
             Self { role: Some(_), .. } => return Ok(Content::Message),
             _ if self.resource_spans.or(self.resource_logs).is_some() => return Ok(Content::Trace),
-            Self { schema_version: Some(version), .. }
-                if version.text_or_json().starts_with("ATIF") =>
-            {
-                atif(raw)?
-            }
+            Self {
+                schema_version: Some(version),
+                ..
+            } if version.text_or_json().starts_with("ATIF") => atif(raw)?,
             Self { run: Some(run), .. }
                 if run.is_object() && Self::of(run)?.trajectory.is_some() =>
             {
                 run.read()?
             }
-            Self { trajectory: Some(trajectory), messages: None, .. } if trajectory.is_object() => {
-                raw.read()?
-            }
-            Self { calls: Some(ref listed), messages: None, .. } => {
+            Self {
+                trajectory: Some(trajectory),
+                messages: None,
+                ..
+            } if trajectory.is_object() => raw.read()?,
+            Self {
+                calls: Some(ref listed),
+                messages: None,
+                ..
+            } => {
                 let mut record = calls(listed)?;
                 record.trajectory.usage = self.usage.map(Raw::read).transpose()?;
                 record
@@ -113,7 +118,7 @@ impl<'a> Document<'a> {
                 // Without these, any object with an `input` would pass for a run that called nothing.
                 if !self.output.is_some_and(Raw::is_list) {
                     return Err(
-                        "it has an `input`, but no messages and no list under `output`".to_owned()
+                        "it has an `input`, but no messages and no list under `output`".to_owned(),
                     );
                 }
                 reader.messages.push(Message::User(input.into_owned()));
@@ -122,7 +127,10 @@ impl<'a> Document<'a> {
             None => {}
         }
         let asked = reader.messages.len();
-        match (self.choices.as_ref().and_then(|choices| choices.first()), self.output) {
+        match (
+            self.choices.as_ref().and_then(|choices| choices.first()),
+            self.output,
+        ) {
             (Some(choice), _) => reader.entry(*choice)?,
             (None, Some(output)) if output.is_list() => reader.list(output)?,
             _ => {}
@@ -133,7 +141,11 @@ impl<'a> Document<'a> {
         let usage = self.usage.and_then(|usage| read_usage(&usage.value()));
         let responded = reader.messages.len() > asked;
         if responded {
-            reader.conclude(asked, usage, &self.status.map(Raw::text_or_json).unwrap_or_default());
+            reader.conclude(
+                asked,
+                usage,
+                &self.status.map(Raw::text_or_json).unwrap_or_default(),
+            );
         }
         if request.is_none() {
             return Ok(Content::Response(reader.messages));
@@ -151,7 +163,12 @@ fn tool_names(tools: &Value) -> Option<Vec<String>> {
             .iter()
             .find_map(|path| tool.pointer(path)?.as_str().map(str::to_owned))
     };
-    tools.as_array().filter(|tools| !tools.is_empty())?.iter().map(name).collect()
+    tools
+        .as_array()
+        .filter(|tools| !tools.is_empty())?
+        .iter()
+        .map(name)
+        .collect()
 }
 
 #[derive(Deserialize)]
@@ -174,11 +191,24 @@ pub(super) fn is_call(raw: Raw<'_>) -> bool {
 /// A run of which only the calls are known.
 pub(super) fn calls(listed: &[Raw<'_>]) -> Result<Record, String> {
     let call = |position, raw: &Raw<'_>| {
-        let (ListedCall { arguments, step, .. }, call) = (raw.read()?, raw.read::<Call>()?);
+        let (
+            ListedCall {
+                arguments, step, ..
+            },
+            call,
+        ) = (raw.read()?, raw.read::<Call>()?);
         let fresh = Call::new("", arguments.map(Raw::arguments).unwrap_or_default());
-        let status =
-            if call.status == crate::CallStatus::Unknown { fresh.status } else { call.status };
-        Ok(Call { arguments: fresh.arguments, status, step: step.unwrap_or(position), ..call })
+        let status = if call.status == crate::CallStatus::Unknown {
+            fresh.status
+        } else {
+            call.status
+        };
+        Ok(Call {
+            arguments: fresh.arguments,
+            status,
+            step: step.unwrap_or(position),
+            ..call
+        })
     };
     let calls = listed.iter().enumerate().map(|(position, raw)| {
         call(position, raw).map_err(|why: String| format!("call {}: {why}", position + 1))
@@ -190,7 +220,10 @@ pub(super) fn calls(listed: &[Raw<'_>]) -> Result<Record, String> {
     };
     Ok(Record {
         turns: vec![turn],
-        trajectory: Trajectory { calls: calls.collect::<Result<_, _>>()?, usage: None },
+        trajectory: Trajectory {
+            calls: calls.collect::<Result<_, _>>()?,
+            usage: None,
+        },
         ..Record::default()
     })
 }
@@ -205,7 +238,11 @@ struct Atif<'a> {
 
 fn atif(raw: Raw<'_>) -> Result<Record, String> {
     let messages = atif_messages(raw.read()?, 0)?;
-    if messages.is_empty() { Err("it has no steps".to_owned()) } else { Ok(Builder::of(messages)) }
+    if messages.is_empty() {
+        Err("it has no steps".to_owned())
+    } else {
+        Ok(Builder::of(messages))
+    }
 }
 
 /// A sub-agent's calls follow the step that refers to it, or else come before the last step.
@@ -216,7 +253,9 @@ fn atif_messages(atif: Atif<'_>, depth: usize) -> Result<Vec<Message>, String> {
         llm_call_count: Option<u32>,
     }
     if depth > MAX_SUBAGENT_DEPTH {
-        return Err(format!("sub-agents nest deeper than the limit of {MAX_SUBAGENT_DEPTH}"));
+        return Err(format!(
+            "sub-agents nest deeper than the limit of {MAX_SUBAGENT_DEPTH}"
+        ));
     }
     let mut subagents = atif
         .subagent_trajectories
@@ -245,17 +284,26 @@ fn atif_messages(atif: Atif<'_>, depth: usize) -> Result<Vec<Message>, String> {
         };
         let called: Vec<_> = subagents.extract_if(.., refers_to).collect();
         if position + 1 == atif.steps.len() {
-            subagents.drain(..).try_for_each(|subagent| splice(&mut reader, subagent))?;
+            subagents
+                .drain(..)
+                .try_for_each(|subagent| splice(&mut reader, subagent))?;
         }
-        let (before, at) = (reader.messages.len(), |why| format!("step {}: {why}", position + 1));
+        let (before, at) = (reader.messages.len(), |why| {
+            format!("step {}: {why}", position + 1)
+        });
         reader.entry(*step).map_err(at)?;
-        let Step { is_copied_context, llm_call_count } = step.read().map_err(at)?;
+        let Step {
+            is_copied_context,
+            llm_call_count,
+        } = step.read().map_err(at)?;
         if let Some(Message::Assistant(reply)) = reader.messages.get_mut(before)
             && (is_copied_context == Some(true) || llm_call_count == Some(0))
         {
             reply.usage = Some(Usage::NONE);
         }
-        called.into_iter().try_for_each(|subagent| splice(&mut reader, subagent))?;
+        called
+            .into_iter()
+            .try_for_each(|subagent| splice(&mut reader, subagent))?;
     }
     Ok(reader.messages)
 }

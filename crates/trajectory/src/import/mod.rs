@@ -49,19 +49,28 @@ fn read(text: &str) -> Result<Vec<Record>, String> {
     while let Some(document) = documents.next() {
         let document = document.map_err(invalid)?;
         let start = documents.byte_offset() - document.json().len();
-        line += text[counted..start].bytes().filter(|&byte| byte == b'\n').count();
+        line += text[counted..start]
+            .bytes()
+            .filter(|&byte| byte == b'\n')
+            .count();
         counted = start;
         let alone = line == 1 && text[documents.byte_offset()..].trim().is_empty();
-        gathered
-            .document(document)
-            .map_err(|why| if alone { why } else { format!("line {line}: {why}") })?;
+        gathered.document(document).map_err(|why| {
+            if alone {
+                why
+            } else {
+                format!("line {line}: {why}")
+            }
+        })?;
     }
     gathered.finish()
 }
 
 /// Whether `json` is a list that is empty, or begins with a tool's name or with `{name, …}`.
 pub(crate) fn lists_calls(json: &str) -> bool {
-    let Some(inside) = json.trim_start().strip_prefix('[') else { return false };
+    let Some(inside) = json.trim_start().strip_prefix('[') else {
+        return false;
+    };
     let first = <Raw<'_> as serde::Deserialize>::deserialize(
         &mut serde_json::Deserializer::from_str(inside),
     );
@@ -82,7 +91,9 @@ struct Gathered {
 
 impl Gathered {
     fn list(&mut self, items: &[Raw<'_>]) -> Result<(), String> {
-        let first = *items.first().ok_or("the list is empty, so it is no transcript")?;
+        let first = *items
+            .first()
+            .ok_or("the list is empty, so it is no transcript")?;
         let mut reader = Reader::default();
         let run = match reader.entries(items) {
             Ok(()) if reader.messages.is_empty() => {
@@ -95,7 +106,8 @@ impl Gathered {
                     || Document::of(first).is_ok_and(|document| document.is_a_run()) =>
             {
                 return (1..).zip(items).try_for_each(|(number, item)| {
-                    self.item(*item).map_err(|why| format!("item {number}: {why}"))
+                    self.item(*item)
+                        .map_err(|why| format!("item {number}: {why}"))
                 });
             }
             Err(why) => return Err(why),
@@ -106,7 +118,11 @@ impl Gathered {
 
     /// One of a list of runs. It cannot be such a list itself, which bounds the recursion.
     fn item(&mut self, raw: Raw<'_>) -> Result<(), String> {
-        if raw.json().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('[')) {
+        if raw
+            .json()
+            .strip_prefix('[')
+            .is_some_and(|rest| rest.trim_start().starts_with('['))
+        {
             return Err("lists nest too deeply to be a transcript".to_owned());
         }
         self.document(raw)
@@ -137,7 +153,11 @@ impl Gathered {
         if self.spans.was_fed() {
             self.runs.push(otel::record(self.spans)?);
         }
-        if self.runs.is_empty() { Err("it holds no messages".to_owned()) } else { Ok(self.runs) }
+        if self.runs.is_empty() {
+            Err("it holds no messages".to_owned())
+        } else {
+            Ok(self.runs)
+        }
     }
 }
 
@@ -161,6 +181,9 @@ impl std::str::FromStr for Trajectory {
 fn only(runs: Vec<Record>) -> Result<Trajectory, String> {
     match <[Record; 1]>::try_from(runs) {
         Ok([run]) => Ok(run.trajectory),
-        Err(runs) => Err(format!("it holds {} runs, and one is needed here", runs.len())),
+        Err(runs) => Err(format!(
+            "it holds {} runs, and one is needed here",
+            runs.len()
+        )),
     }
 }

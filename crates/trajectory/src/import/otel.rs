@@ -33,7 +33,8 @@ pub(super) fn record(spans: Spans) -> Result<Record, String> {
             run.tool(span, tool);
             calls += 1;
         } else if span.is_model_call() {
-            run.model(span).map_err(|why| format!("the span `{}`: {why}", span.name))?;
+            run.model(span)
+                .map_err(|why| format!("the span `{}`: {why}", span.name))?;
         }
     }
     if run.replies + calls == 0 {
@@ -58,7 +59,9 @@ fn wrappers(spans: &[Span]) -> Vec<bool> {
                     .is_none_or(|outer| id.is_none_or(|id| id == outer));
         }
         // A model call inside a tool is a sub-agent's, and no part of the call that asked for the tool.
-        let mut above = span.parent.filter(|_| span.tool().is_none() && span.is_model_call());
+        let mut above = span
+            .parent
+            .filter(|_| span.tool().is_none() && span.is_model_call());
         while let Some(outer) =
             above.filter(|&outer| spans[outer].tool().is_none() && !holds_a_model_call[outer])
         {
@@ -70,13 +73,18 @@ fn wrappers(spans: &[Span]) -> Vec<bool> {
 
 impl Span {
     fn get(&self, keys: &[&str]) -> Option<&Value> {
-        keys.iter().find_map(|key| self.attributes.get(*key).filter(|value| !value.is_null()))
+        keys.iter()
+            .find_map(|key| self.attributes.get(*key).filter(|value| !value.is_null()))
     }
 
     fn operation(&self) -> &str {
-        self.get(&["gen_ai.operation.name", "traceloop.span.kind", "openinference.span.kind"])
-            .and_then(Value::as_str)
-            .unwrap_or_default()
+        self.get(&[
+            "gen_ai.operation.name",
+            "traceloop.span.kind",
+            "openinference.span.kind",
+        ])
+        .and_then(Value::as_str)
+        .unwrap_or_default()
     }
 
     fn tool(&self) -> Option<&str> {
@@ -99,7 +107,10 @@ impl Span {
     }
 
     fn usage(&self) -> Option<Usage> {
-        let count = |keys: &[&str]| self.get(keys).and_then(|count| json_text(count).parse().ok());
+        let count = |keys: &[&str]| {
+            self.get(keys)
+                .and_then(|count| json_text(count).parse().ok())
+        };
         Some(Usage {
             input_tokens: count(&["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"])?,
             output_tokens: count(&[
@@ -124,21 +135,32 @@ impl Span {
     /// An attribute that is JSON, or a string of it.
     fn json(&self, key: &str) -> Option<Value> {
         self.get(&[key]).and_then(|value| {
-            value.as_str().map_or(Some(value.clone()), |text| parse_json(text).ok())
+            value
+                .as_str()
+                .map_or(Some(value.clone()), |text| parse_json(text).ok())
         })
     }
 
     /// The model's reply, as the text of a list of messages.
     fn output(&self) -> Option<String> {
         let alone = |mut message: Value| {
-            message.as_object_mut()?.entry("role").or_insert("assistant".into());
+            message
+                .as_object_mut()?
+                .entry("role")
+                .or_insert("assistant".into());
             Some(json!([message]).to_string())
         };
         let choice = || {
             self.json("gen_ai.choice")
                 .and_then(|choice| alone(choice.get("message").or(choice.get("content"))?.clone()))
         };
-        let adk = || alone(self.json("gcp.vertex.agent.llm_response")?.get("content")?.clone());
+        let adk = || {
+            alone(
+                self.json("gcp.vertex.agent.llm_response")?
+                    .get("content")?
+                    .clone(),
+            )
+        };
         self.get(&["gen_ai.output.messages"])
             .map(|list| json_text(list).into_owned())
             .or_else(|| self.indexed("gen_ai.completion."))
@@ -148,7 +170,13 @@ impl Span {
 
     /// What the model was shown, as the text of a list of messages.
     fn input(&self) -> Option<String> {
-        let adk = || Some(self.json("gcp.vertex.agent.llm_request")?.get("contents")?.to_string());
+        let adk = || {
+            Some(
+                self.json("gcp.vertex.agent.llm_request")?
+                    .get("contents")?
+                    .to_string(),
+            )
+        };
         self.get(&["gen_ai.input.messages"])
             .map(|list| json_text(list).into_owned())
             .or_else(|| self.indexed("gen_ai.prompt."))
@@ -161,7 +189,10 @@ impl Span {
             let found: Map<_, _> = keys
                 .iter()
                 .filter_map(|key| {
-                    Some(((*key).to_owned(), self.get(&[&format!("{path}.{key}")])?.clone()))
+                    Some((
+                        (*key).to_owned(),
+                        self.get(&[&format!("{path}.{key}")])?.clone(),
+                    ))
                 })
                 .collect();
             (!found.is_empty()).then_some(found)
@@ -172,7 +203,10 @@ impl Span {
                 &["role", "content", "tool_call_id", "finish_reason"],
             )?;
             let calls = (0..).map_while(|call| {
-                at(format!("{prefix}{number}.tool_calls.{call}"), &["id", "name", "arguments"])
+                at(
+                    format!("{prefix}{number}.tool_calls.{call}"),
+                    &["id", "name", "arguments"],
+                )
             });
             message.insert("tool_calls".to_owned(), calls.collect());
             message.entry("role").or_insert("assistant".into());
@@ -225,7 +259,10 @@ impl<'a> Run<'a> {
     }
 
     fn model(&mut self, span: &'a Span) -> Result<(), String> {
-        let same_trace = self.asked.as_ref().is_some_and(|(trace, _)| *trace == span.trace);
+        let same_trace = self
+            .asked
+            .as_ref()
+            .is_some_and(|(trace, _)| *trace == span.trace);
         if !(same_trace && self.awaits_results && self.has_tool_spans) {
             // Exporters cut long prompts short, and the calls do not depend on them.
             let mut shown = self.messages(span, Span::input).unwrap_or_default();
@@ -248,7 +285,9 @@ impl<'a> Run<'a> {
             let is_new = |text: &String| self.asked.as_ref().is_none_or(|(_, open)| open != text);
             if input
                 .as_ref()
-                .map_or(!same_trace && !self.awaits_results, |text| is_new(text) || !same_trace)
+                .map_or(!same_trace && !self.awaits_results, |text| {
+                    is_new(text) || !same_trace
+                })
             {
                 self.asked = Some((&span.trace, input.clone().unwrap_or_default()));
                 self.builder.push(Message::User(input.unwrap_or_default()));
@@ -258,7 +297,9 @@ impl<'a> Run<'a> {
         if !matches!(said.first(), Some(Message::Assistant(_))) {
             said.insert(0, Message::Assistant(Reply::default()));
         }
-        let mut usage = self.inherited(span, Span::usage).or(span.failed.then_some(Usage::NONE));
+        let mut usage = self
+            .inherited(span, Span::usage)
+            .or(span.failed.then_some(Usage::NONE));
         self.awaits_results = false;
         for mut message in said {
             if let Message::Assistant(reply) = &mut message {
@@ -275,7 +316,9 @@ impl<'a> Run<'a> {
 
     fn tool(&mut self, span: &'a Span, name: &str) {
         let get = |keys: &[&str]| self.inherited(span, |span| span.get(keys));
-        let id = get(&["gen_ai.tool.call.id"]).map(json_text).unwrap_or_default();
+        let id = get(&["gen_ai.tool.call.id"])
+            .map(json_text)
+            .unwrap_or_default();
         let result = get(&[
             "gen_ai.tool.call.result",
             "gcp.vertex.agent.tool_response",
@@ -286,10 +329,14 @@ impl<'a> Run<'a> {
         // With capture off, ADK writes `{}` for both the arguments and the result.
         let adk = get(&["gcp.vertex.agent.tool_call_args"])
             .filter(|given| *given != "{}" || result.is_some_and(|result| result != "{}"));
-        let arguments = get(&["gen_ai.tool.call.arguments", "tool_arguments", "input.value"])
-            .or(adk)
-            .cloned()
-            .map(Arguments::from);
+        let arguments = get(&[
+            "gen_ai.tool.call.arguments",
+            "tool_arguments",
+            "input.value",
+        ])
+        .or(adk)
+        .cloned()
+        .map(Arguments::from);
 
         // Without model spans, tools that overlap in time are taken to be one step.
         if self.replies == 0 && span.start >= self.busy_until {
@@ -297,11 +344,15 @@ impl<'a> Run<'a> {
         }
         self.busy_until = self.busy_until.max(span.end);
         self.awaits_results = true;
-        let Some(position) = self.builder.open_call(&id, name) else { return };
+        let Some(position) = self.builder.open_call(&id, name) else {
+            return;
+        };
         let call = self.builder.call_mut(position);
         // The span shows that the tool ran, whatever its arguments look like.
         call.status = CallStatus::Unknown;
-        arguments.into_iter().for_each(|arguments| call.arguments = arguments);
+        arguments
+            .into_iter()
+            .for_each(|arguments| call.arguments = arguments);
         self.builder.settle(position, result.cloned(), span.failed);
     }
 }

@@ -34,7 +34,11 @@ pub(super) struct Spans {
 #[serde(bound(deserialize = "'de: 'a"), expecting = "an object")]
 struct Level<'a> {
     #[serde(rename = "resourceSpans", alias = "resource_spans", alias = "batches")]
-    #[serde(alias = "scopeSpans", alias = "scope_spans", alias = "instrumentationLibrarySpans")]
+    #[serde(
+        alias = "scopeSpans",
+        alias = "scope_spans",
+        alias = "instrumentationLibrarySpans"
+    )]
     of_spans: Option<Vec<Level<'a>>>,
     #[serde(
         rename = "resourceLogs",
@@ -86,7 +90,10 @@ fn plain(any: &Value) -> Value {
 
 /// The trace and the span that a span or a log record names.
 fn owner(item: &Value) -> (String, String) {
-    (text(item, ["traceId", "trace_id"]), text(item, ["spanId", "span_id"]))
+    (
+        text(item, ["traceId", "trace_id"]),
+        text(item, ["spanId", "span_id"]),
+    )
 }
 
 impl Span {
@@ -96,7 +103,9 @@ impl Span {
         for (key, value) in events.flat_map(|event| attributes(list(event, "attributes"))) {
             own.entry(key).or_insert(value);
         }
-        let (code, time) = (&span["status"]["code"], |keys| text(span, keys).parse().unwrap_or(0));
+        let (code, time) = (&span["status"]["code"], |keys| {
+            text(span, keys).parse().unwrap_or(0)
+        });
         Self {
             trace,
             id,
@@ -135,7 +144,9 @@ impl Spans {
     fn log(&mut self, record: &Value) {
         let mut logged = attributes(list(record, "attributes"));
         if text(record, ["eventName", "event_name"]) == "gen_ai.choice"
-            || logged.get("event.name").is_some_and(|name| name == "gen_ai.choice")
+            || logged
+                .get("event.name")
+                .is_some_and(|name| name == "gen_ai.choice")
         {
             logged.insert("gen_ai.choice".to_owned(), plain(&record["body"]));
         }
@@ -152,12 +163,18 @@ impl Spans {
             let next = positions.len();
             let key = (
                 span.trace.clone(),
-                if span.id.is_empty() { format!("#{next}") } else { span.id.clone() },
+                if span.id.is_empty() {
+                    format!("#{next}")
+                } else {
+                    span.id.clone()
+                },
             );
             *positions.entry(key).or_insert(next) == next
         });
         for span in &mut spans {
-            span.parent = positions.get(&(span.trace.clone(), span.parent_id.clone())).copied();
+            span.parent = positions
+                .get(&(span.trace.clone(), span.parent_id.clone()))
+                .copied();
         }
         for (owner, logged) in self.logged {
             if let Some(&position) = positions.get(&owner) {

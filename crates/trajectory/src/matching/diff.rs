@@ -15,8 +15,10 @@ impl Comparison<'_> {
     pub(super) fn mismatch(&self) -> Result<Option<Mismatch>, Undecidable> {
         let mode = self.expected.rules.mode;
         let mut pairs = self.first_pairs()?;
-        let (all_wanted, all_given) =
-            (pairs.len() == self.expected.calls.len(), pairs.len() == self.seen.len());
+        let (all_wanted, all_given) = (
+            pairs.len() == self.expected.calls.len(),
+            pairs.len() == self.seen.len(),
+        );
         if (all_wanted || mode.allows_missing()) && (all_given || mode.allows_extra()) {
             return Ok(None);
         }
@@ -28,13 +30,21 @@ impl Comparison<'_> {
         let (mut missing, mut extra) = self.unpaired(&pairs);
         if mode.allows_missing() {
             faults.extend(
-                self.near_misses(&mut extra, &mut missing, |actual, expected| (expected, actual)),
+                self.near_misses(&mut extra, &mut missing, |actual, expected| {
+                    (expected, actual)
+                }),
             );
         } else {
             faults.extend(
-                self.near_misses(&mut missing, &mut extra, |expected, actual| (expected, actual)),
+                self.near_misses(&mut missing, &mut extra, |expected, actual| {
+                    (expected, actual)
+                }),
             );
-            faults.extend(missing.into_iter().map(|expected| Fault::Missing { expected }));
+            faults.extend(
+                missing
+                    .into_iter()
+                    .map(|expected| Fault::Missing { expected }),
+            );
         }
         faults.extend(
             extra
@@ -46,14 +56,20 @@ impl Comparison<'_> {
     }
 
     fn unpaired(&self, pairs: &[(usize, usize)]) -> (Vec<usize>, Vec<usize>) {
-        let (mut wanted, mut given) =
-            (vec![true; self.expected.calls.len()], vec![true; self.calls.len()]);
+        let (mut wanted, mut given) = (
+            vec![true; self.expected.calls.len()],
+            vec![true; self.calls.len()],
+        );
         pairs
             .iter()
             .for_each(|&(expected, actual)| (wanted[expected], given[actual]) = (false, false));
         (
             (0..wanted.len()).filter(|&call| wanted[call]).collect(),
-            self.seen.iter().copied().filter(|&call| given[call]).collect(),
+            self.seen
+                .iter()
+                .copied()
+                .filter(|&call| given[call])
+                .collect(),
         )
     }
 
@@ -81,7 +97,11 @@ impl Comparison<'_> {
         for pair in 0..pairs.len() {
             let length = ends.partition_point(|&end| rank(end) <= rank(pair));
             before.push(length.checked_sub(1).map(|shorter| ends[shorter]));
-            if length == ends.len() { ends.push(pair) } else { ends[length] = pair }
+            if length == ends.len() {
+                ends.push(pair)
+            } else {
+                ends[length] = pair
+            }
         }
         let mut moved = vec![true; pairs.len()];
         std::iter::successors(ends.last().copied(), |&pair| before[pair])
@@ -108,8 +128,11 @@ impl Comparison<'_> {
             let same_tool = |&(_, (expected, actual)): &(usize, (usize, usize))| {
                 self.expected.calls[expected].name == self.calls[actual].name
             };
-            let candidates =
-                others.iter().map(|&other| as_pair(call, other)).enumerate().filter(same_tool);
+            let candidates = others
+                .iter()
+                .map(|&other| as_pair(call, other))
+                .enumerate()
+                .filter(same_tool);
             let compared = candidates
                 .take(if looked_at > EXPLAINED { 0 } else { CANDIDATES })
                 .map(|(at, pair)| (at, pair, self.differences(pair)));
@@ -119,7 +142,11 @@ impl Comparison<'_> {
                 return true;
             };
             others.remove(at);
-            found.push(Fault::Differs { expected, actual, fields });
+            found.push(Fault::Differs {
+                expected,
+                actual,
+                fields,
+            });
             false
         });
         found

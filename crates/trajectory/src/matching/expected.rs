@@ -41,12 +41,18 @@ pub(super) enum Wanted {
 impl ExpectedCall {
     /// A call with any arguments.
     pub fn any(name: impl Into<String>) -> Self {
-        Self { name: name.into(), wanted: Wanted::Anything }
+        Self {
+            name: name.into(),
+            wanted: Wanted::Anything,
+        }
     }
 
     /// A call whose arguments match a pattern, which may be a closure.
     pub fn new(name: impl Into<String>, arguments: Pattern) -> Self {
-        Self { name: name.into(), wanted: Wanted::Pattern(arguments) }
+        Self {
+            name: name.into(),
+            wanted: Wanted::Pattern(arguments),
+        }
     }
 
     pub(crate) fn literal(name: impl Into<String>, arguments: Arguments) -> Self {
@@ -55,7 +61,10 @@ impl ExpectedCall {
             Arguments::Unreadable(text) => Wanted::Unreadable(text),
             Arguments::NotCaptured => Wanted::NotCaptured,
         };
-        Self { name: name.into(), wanted }
+        Self {
+            name: name.into(),
+            wanted,
+        }
     }
 
     /// Reads a tool's name, or `{name, arguments}`. Arguments that are absent or null match anything.
@@ -78,9 +87,10 @@ impl ExpectedCall {
             Value::Null => Ok(Self::any(name)),
             any if any == "$any" => Ok(Self::any(name)),
             arguments if arguments.is_object() => Ok(Self::new(name, Pattern::parse(arguments)?)),
-            other => {
-                Err(PatternError(format!("`arguments` must be an object, not {}", brief(other))))
-            }
+            other => Err(PatternError(format!(
+                "`arguments` must be an object, not {}",
+                brief(other)
+            ))),
         }
     }
 
@@ -106,7 +116,10 @@ impl fmt::Display for ExpectedCall {
 impl Expected {
     /// These calls, in this order, with exactly these arguments.
     pub fn new(calls: impl IntoIterator<Item = ExpectedCall>) -> Self {
-        Self { calls: calls.into_iter().collect(), ..Self::default() }
+        Self {
+            calls: calls.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     /// Reads a hand-written list of calls, whose arguments are patterns.
@@ -117,12 +130,19 @@ impl Expected {
         let call = |(number, call)| {
             ExpectedCall::parse(call).map_err(|why| PatternError(format!("call {number}: {why}")))
         };
-        (1..).zip(list).map(call).collect::<Result<Vec<_>, _>>().map(Self::new)
+        (1..)
+            .zip(list)
+            .map(call)
+            .collect::<Result<Vec<_>, _>>()
+            .map(Self::new)
     }
 
     /// The calls of another run, taken literally, and seen as `calls_seen` says on both sides.
     pub fn like(reference: Trajectory, calls_seen: CallsSeen) -> Self {
-        let seen = reference.calls.into_iter().filter(|call| calls_seen.sees(call));
+        let seen = reference
+            .calls
+            .into_iter()
+            .filter(|call| calls_seen.sees(call));
         Self::new(seen.map(|call| ExpectedCall::literal(call.name, call.arguments)))
             .calls_seen(calls_seen)
     }
@@ -201,8 +221,15 @@ impl Expected {
 
     /// Every tool that it names.
     pub fn tools(&self) -> impl Iterator<Item = &str> {
-        let overridden = self.rules.args_by_tool.keys().chain(self.comparators.keys());
-        self.calls.iter().map(ExpectedCall::name).chain(overridden.map(String::as_str))
+        let overridden = self
+            .rules
+            .args_by_tool
+            .keys()
+            .chain(self.comparators.keys());
+        self.calls
+            .iter()
+            .map(ExpectedCall::name)
+            .chain(overridden.map(String::as_str))
     }
 
     /// Whether `actual` matches.

@@ -28,13 +28,21 @@ impl<'a> Groups<'a> {
             group
         };
         let of = keys.iter().zip(calls).map(group).collect();
-        Self { leaders, sizes, by_key, calls, of }
+        Self {
+            leaders,
+            sizes,
+            by_key,
+            calls,
+            of,
+        }
     }
 
     /// A function that gives a group's next call each time, in order.
     pub(super) fn dealer(&self) -> impl FnMut(usize) -> usize + use<> {
-        let starts =
-            self.sizes.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
+        let starts = self
+            .sizes
+            .iter()
+            .scan(0, |end, size| Some(std::mem::replace(end, *end + size)));
         let (mut next, mut sorted): (Vec<_>, _) = (starts.collect(), vec![0; self.calls.len()]);
         let mut free = next.clone();
         for (&call, &group) in self.calls.iter().zip(&self.of) {

@@ -30,10 +30,17 @@ pub struct Mismatch {
 /// One thing that is wrong with a path.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-#[expect(missing_docs, reason = "`expected` and `actual` are positions, as in `Mismatch`")]
+#[expect(
+    missing_docs,
+    reason = "`expected` and `actual` are positions, as in `Mismatch`"
+)]
 pub enum Fault {
     /// The nearest call to the same tool has other arguments.
-    Differs { expected: usize, actual: usize, fields: Vec<Difference> },
+    Differs {
+        expected: usize,
+        actual: usize,
+        fields: Vec<Difference>,
+    },
     /// An expected call did not happen.
     Missing { expected: usize },
     /// A call was not expected.
@@ -49,7 +56,12 @@ impl Mismatch {
         faults: Vec<Fault>,
     ) -> Self {
         let diff = diff(comparison, &pairs, &faults);
-        Self { mode: comparison.expected.rules.mode, pairs, faults, diff }
+        Self {
+            mode: comparison.expected.rules.mode,
+            pairs,
+            faults,
+            diff,
+        }
     }
 }
 
@@ -86,9 +98,11 @@ fn diff(comparison: &Comparison<'_>, pairs: &[(usize, usize)], faults: &[Fault])
     let mut lines = BTreeMap::new();
     for fault in faults.iter().take(SHOWN_FAULTS) {
         let (at, order, line) = match *fault {
-            Fault::Extra { actual } => {
-                (actual, usize::MAX, format!("{} is extra", actual_line('+', actual)))
-            }
+            Fault::Extra { actual } => (
+                actual,
+                usize::MAX,
+                format!("{} is extra", actual_line('+', actual)),
+            ),
             Fault::OutOfOrder { expected, actual } => (
                 actual,
                 usize::MAX,
@@ -98,8 +112,14 @@ fn diff(comparison: &Comparison<'_>, pairs: &[(usize, usize)], faults: &[Fault])
                     expected + 1
                 ),
             ),
-            Fault::Differs { expected, actual, ref fields } => {
-                let whole = fields.is_empty().then(|| format!("expected {}", wanted[expected]));
+            Fault::Differs {
+                expected,
+                actual,
+                ref fields,
+            } => {
+                let whole = fields
+                    .is_empty()
+                    .then(|| format!("expected {}", wanted[expected]));
                 let more = (fields.len() > SHOWN_FIELDS)
                     .then(|| format!("and {} more", fields.len() - SHOWN_FIELDS));
                 let details = fields
@@ -120,20 +140,37 @@ fn diff(comparison: &Comparison<'_>, pairs: &[(usize, usize)], faults: &[Fault])
                 let after = pairs[..pairs.partition_point(|pair| pair.0 < expected)]
                     .last()
                     .map_or(0, |pair| pair.1 + 1);
-                (after, expected, format!("- {:width$} {} is missing", "", wanted[expected]))
+                (
+                    after,
+                    expected,
+                    format!("- {:width$} {} is missing", "", wanted[expected]),
+                )
             }
         };
         lines.insert((at, order), line);
         for near in at.saturating_sub(CONTEXT)..calls.len().min(at + CONTEXT + 1) {
-            lines.entry((near, usize::MAX)).or_insert_with(|| actual_line(' ', near));
+            lines
+                .entry((near, usize::MAX))
+                .or_insert_with(|| actual_line(' ', near));
         }
     }
 
     let mut counts = BTreeMap::new();
-    faults.iter().for_each(|fault| *counts.entry(fault.label()).or_insert(0) += 1);
-    let counts = crate::listed(counts.iter().map(|(label, count)| format!("{count} {label}")));
-    let (mut text, mut next) =
-        (format!("the calls do not match ({}): {counts}", comparison.expected.rules.mode), 0);
+    faults
+        .iter()
+        .for_each(|fault| *counts.entry(fault.label()).or_insert(0) += 1);
+    let counts = crate::listed(
+        counts
+            .iter()
+            .map(|(label, count)| format!("{count} {label}")),
+    );
+    let (mut text, mut next) = (
+        format!(
+            "the calls do not match ({}): {counts}",
+            comparison.expected.rules.mode
+        ),
+        0,
+    );
     for ((at, order), line) in lines {
         text += if at > next { "\n  …\n" } else { "\n" };
         text += &line;

@@ -32,9 +32,11 @@ impl Comparison<'_> {
         // The tools whose arguments tell one call from another.
         let wanted = expected.iter().map(|&call| &self.expected.calls[call]);
         let mut examined = HashSet::default();
-        wanted.filter(|call| !self.ignores_arguments(call)).for_each(|call| {
-            examined.insert(call.name.as_str());
-        });
+        wanted
+            .filter(|call| !self.ignores_arguments(call))
+            .for_each(|call| {
+                examined.insert(call.name.as_str());
+            });
         let left = Keys::of(expected, |keys, call| self.expected_key(keys, call));
         let right = Keys::of(actual, |keys, call| self.actual_key(keys, call, &examined));
         let (left, right) = (Groups::new(expected, &left), Groups::new(actual, &right));
@@ -118,7 +120,11 @@ impl Comparison<'_> {
             }
             let candidates = self.candidates(call, index.get_or_init(|| self.index(right)));
             let groups = candidates.iter().map(|&(_, r)| r);
-            edges.extend(groups.filter(|&r| self.fits(wanted, right.leaders[r].1)).map(|r| (l, r)));
+            edges.extend(
+                groups
+                    .filter(|&r| self.fits(wanted, right.leaders[r].1))
+                    .map(|r| (l, r)),
+            );
             tests += candidates.len();
             if tests > MAX_TESTS || edges.len() > MAX_EDGES {
                 return Err(Undecidable(format!(
@@ -157,7 +163,9 @@ impl Comparison<'_> {
             let call = &self.calls[leader];
             index.push((hash(&call.name), group));
             if let Arguments::Object(arguments) = &call.arguments {
-                leaves(arguments, hash(&call.name), &mut |leaf| index.push((leaf, group)));
+                leaves(arguments, hash(&call.name), &mut |leaf| {
+                    index.push((leaf, group))
+                });
             }
         }
         index.sort_unstable();

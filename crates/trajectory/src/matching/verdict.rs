@@ -21,7 +21,11 @@ impl<'a> Comparison<'a> {
         let calls = &actual.calls[..];
         let mut seen = Vec::with_capacity(calls.len());
         seen.extend((0..calls.len()).filter(|&call| expected.rules.calls_seen.sees(&calls[call])));
-        let comparison = Self { expected, calls, seen };
+        let comparison = Self {
+            expected,
+            calls,
+            seen,
+        };
         let blind = comparison
             .seen
             .iter()
@@ -43,7 +47,11 @@ impl<'a> Comparison<'a> {
 
     pub(super) fn args(&self, call: &ExpectedCall) -> Args {
         let rules = &self.expected.rules;
-        rules.args_by_tool.get(&call.name).copied().unwrap_or(rules.args)
+        rules
+            .args_by_tool
+            .get(&call.name)
+            .copied()
+            .unwrap_or(rules.args)
     }
 
     pub(super) fn has_comparator(&self, call: &ExpectedCall) -> bool {
@@ -82,8 +90,11 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn holds(&self) -> Result<bool, Undecidable> {
-        let (mode, wanted, seen) =
-            (self.expected.rules.mode, self.expected.calls.len(), self.seen.len());
+        let (mode, wanted, seen) = (
+            self.expected.rules.mode,
+            self.expected.calls.len(),
+            self.seen.len(),
+        );
         if (wanted > seen && !mode.allows_missing()) || (seen > wanted && !mode.allows_extra()) {
             return Ok(false);
         }

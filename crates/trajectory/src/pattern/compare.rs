@@ -16,7 +16,10 @@ pub(crate) fn literal_matches(expected: &Value, actual: &Value, args: Args) -> b
         }
         (Value::Array(expected), Value::Array(actual)) => {
             expected.len() == actual.len()
-                && expected.iter().zip(actual).all(|(e, a)| literal_matches(e, a, args))
+                && expected
+                    .iter()
+                    .zip(actual)
+                    .all(|(e, a)| literal_matches(e, a, args))
         }
         (Value::Object(expected), Value::Object(actual)) => {
             (args == Args::Subset || expected.len() == actual.len())

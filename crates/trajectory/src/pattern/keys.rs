@@ -32,7 +32,9 @@ impl Keys {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[u8]> {
         let starts = std::iter::once(&0).chain(&self.ends);
-        starts.zip(&self.ends).map(|(&start, &end)| &self.bytes[start..end])
+        starts
+            .zip(&self.ends)
+            .map(|(&start, &end)| &self.bytes[start..end])
     }
 
     pub(crate) fn text(&mut self, text: &str) {
@@ -110,12 +112,13 @@ pub(crate) fn hash(parts: impl Hash) -> u64 {
 /// Visits a hash of each scalar in `value` together with the path to it.
 pub(crate) fn leaves(value: &Value, path: u64, visit: &mut impl FnMut(u64)) {
     match value {
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| leaves(item, hash((path, at)), visit))
-        }
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| leaves(field, hash((path, key)), visit))
-        }
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(at, item)| leaves(item, hash((path, at)), visit)),
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, field)| leaves(field, hash((path, key)), visit)),
         Value::Number(number) => visit(match Number::from(number) {
             Number::Whole(whole) => hash((path, whole)),
             Number::Other(float) => hash((path, float.to_bits())),
@@ -127,7 +130,11 @@ pub(crate) fn leaves(value: &Value, path: u64, visit: &mut impl FnMut(u64)) {
 impl Pattern {
     /// The value that it is, if it has no operator.
     pub(crate) fn as_literal(&self) -> Option<&Value> {
-        if let Node::Literal(value) = &self.0 { Some(value) } else { None }
+        if let Node::Literal(value) = &self.0 {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// Visits the [`leaves`] that every matching value has.
@@ -140,12 +147,13 @@ impl Node {
     fn leaves(&self, path: u64, visit: &mut impl FnMut(u64)) {
         match self {
             Self::Literal(value) => leaves(value, path, visit),
-            Self::Array(items) => {
-                items.iter().enumerate().for_each(|(at, item)| item.leaves(hash((path, at)), visit))
-            }
-            Self::Object(fields) => {
-                fields.iter().for_each(|(key, field)| field.leaves(hash((path, key)), visit))
-            }
+            Self::Array(items) => items
+                .iter()
+                .enumerate()
+                .for_each(|(at, item)| item.leaves(hash((path, at)), visit)),
+            Self::Object(fields) => fields
+                .iter()
+                .for_each(|(key, field)| field.leaves(hash((path, key)), visit)),
             Self::Operators(_) => {}
         }
     }

@@ -93,7 +93,10 @@ impl Pattern {
     /// A pattern that matches the values for which `test` is true.
     pub fn from_fn(test: impl Fn(&Value) -> bool + Send + Sync + 'static) -> Self {
         let operators = vec![Operator::Closure(Box::new(test))];
-        Self(Node::Operators(Arc::new(("<what the closure accepts>".into(), operators))))
+        Self(Node::Operators(Arc::new((
+            "<what the closure accepts>".into(),
+            operators,
+        ))))
     }
 
     /// The same, but any value will do at `path`, in which `*` is every key or item.
@@ -103,7 +106,8 @@ impl Pattern {
 
     /// The JSON that it was written as.
     pub(crate) fn to_value(&self) -> Cow<'_, Value> {
-        self.as_literal().map_or_else(|| Cow::Owned(self.0.to_value()), Cow::Borrowed)
+        self.as_literal()
+            .map_or_else(|| Cow::Owned(self.0.to_value()), Cow::Borrowed)
     }
 
     /// Whether `actual` matches.
@@ -158,11 +162,18 @@ impl Node {
             return Self::Operators(Arc::new(("$any".into(), vec![Operator::Any])));
         };
         let free = |key: &str, node: Self| {
-            if step == "*" || step == key { node.freeing(rest) } else { node }
+            if step == "*" || step == key {
+                node.freeing(rest)
+            } else {
+                node
+            }
         };
         match self.opened().unwrap_or(self) {
             Self::Object(fields) => Self::Object(
-                fields.into_iter().map(|(key, node)| (key.clone(), free(&key, node))).collect(),
+                fields
+                    .into_iter()
+                    .map(|(key, node)| (key.clone(), free(&key, node)))
+                    .collect(),
             ),
             Self::Array(items) => Self::Array(
                 items
@@ -178,9 +189,10 @@ impl Node {
     fn to_value(&self) -> Value {
         match self {
             Self::Literal(value) => value.clone(),
-            Self::Object(fields) => {
-                fields.iter().map(|(key, node)| (key.clone(), node.to_value())).collect()
-            }
+            Self::Object(fields) => fields
+                .iter()
+                .map(|(key, node)| (key.clone(), node.to_value()))
+                .collect(),
             Self::Array(items) => items.iter().map(Self::to_value).collect(),
             Self::Operators(operators) => operators.0.clone(),
         }

@@ -37,7 +37,9 @@ pub(super) fn node(pattern: &Value) -> Result<Node, PatternError> {
         _ if is_plain(pattern) => Ok(Node::Literal(pattern.clone())),
         Value::Array(items) => nodes(items).map(Node::Array),
         Value::Object(fields) if !fields.keys().any(|key| key.starts_with('$')) => {
-            let fields = fields.iter().map(|(key, value)| Ok((key.clone(), node(value)?)));
+            let fields = fields
+                .iter()
+                .map(|(key, value)| Ok((key.clone(), node(value)?)));
             fields.collect::<Result<_, _>>().map(Node::Object)
         }
         Value::Object(fields) => match fields.get("$literal") {
@@ -49,7 +51,11 @@ pub(super) fn node(pattern: &Value) -> Result<Node, PatternError> {
                     .collect::<Result<_, _>>()?,
             ),
         },
-        bare => operators(vec![if bare == "$any" { Operator::Any } else { Operator::Absent }]),
+        bare => operators(vec![if bare == "$any" {
+            Operator::Any
+        } else {
+            Operator::Absent
+        }]),
     }
 }
 
@@ -61,16 +67,21 @@ fn is_plain(pattern: &Value) -> bool {
     match pattern {
         Value::String(text) => text != "$any" && text != "$absent",
         Value::Array(items) => items.iter().all(is_plain),
-        Value::Object(fields) => {
-            fields.iter().all(|(key, value)| !key.starts_with('$') && is_plain(value))
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(key, value)| !key.starts_with('$') && is_plain(value)),
         _ => true,
     }
 }
 
 fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
     let needs = |what| PatternError(format!("`{name}` takes {what}, not {}", brief(operand)));
-    let number = || operand.as_number().map(Number::from).ok_or_else(|| needs("a number"));
+    let number = || {
+        operand
+            .as_number()
+            .map(Number::from)
+            .ok_or_else(|| needs("a number"))
+    };
     let list = || nodes(operand.as_array().ok_or_else(|| needs("a list"))?);
     Ok(match name {
         "$any" | "$absent" if operand != true => return Err(needs("`true`")),
@@ -90,7 +101,11 @@ fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
             return Err(needs("at least one pattern"));
         }
         "$one_of" => Operator::OneOf(list()?),
-        "$unordered" if operand.as_array().is_some_and(|items| items.len() > MAX_UNORDERED) => {
+        "$unordered"
+            if operand
+                .as_array()
+                .is_some_and(|items| items.len() > MAX_UNORDERED) =>
+        {
             return Err(PatternError(format!(
                 "`$unordered` is past the limit of {MAX_UNORDERED} items"
             )));
@@ -98,7 +113,9 @@ fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
         "$unordered" => Operator::Unordered(list()?),
         "$literal" => return Err(PatternError("`$literal` must stand alone".to_owned())),
         _ if !name.starts_with('$') => {
-            return Err(PatternError(format!("the key `{name}` cannot stand beside an operator")));
+            return Err(PatternError(format!(
+                "the key `{name}` cannot stand beside an operator"
+            )));
         }
         _ => {
             return Err(PatternError(format!(
@@ -111,9 +128,10 @@ fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
 
 fn approx(operand: &Value) -> Option<Operator> {
     let (value, tolerance) = match operand {
-        Value::Object(fields) if fields.len() == 2 => {
-            (fields.get("value")?.as_f64()?, fields.get("tolerance")?.as_f64()?)
-        }
+        Value::Object(fields) if fields.len() == 2 => (
+            fields.get("value")?.as_f64()?,
+            fields.get("tolerance")?.as_f64()?,
+        ),
         number => (number.as_f64()?, (number.as_f64()?.abs() * 1e-6).max(1e-12)),
     };
     (tolerance >= 0.0).then_some(Operator::Approx { value, tolerance })

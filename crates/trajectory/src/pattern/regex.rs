@@ -17,10 +17,15 @@ pub fn compile_regex(text: &str) -> Result<Arc<Regex>, String> {
     if let Some(regex) = compiled.get(text) {
         return Ok(regex.clone());
     }
-    let regex = RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build();
+    let regex = RegexBuilder::new(text)
+        .size_limit(MAX_COMPILED_BYTES)
+        .build();
     let regex = Arc::new(regex.map_err(|cause| match cause {
         regex::Error::CompiledTooBig(limit) => {
-            format!("the regular expression is over the limit of {} MiB once compiled", limit >> 20)
+            format!(
+                "the regular expression is over the limit of {} MiB once compiled",
+                limit >> 20
+            )
         }
         cause => cause.to_string(),
     })?);

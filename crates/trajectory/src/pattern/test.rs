@@ -41,16 +41,22 @@ impl fmt::Display for Difference {
         if !self.path.is_empty() {
             write!(f, "{}: ", self.path)?;
         }
-        write!(f, "expected {}, got {}", shown(&self.expected), shown(&self.actual))
+        write!(
+            f,
+            "expected {}, got {}",
+            shown(&self.expected),
+            shown(&self.actual)
+        )
     }
 }
 
 impl Node {
     pub(super) fn matches(&self, actual: Option<&Value>, args: Args) -> bool {
         match (self, actual) {
-            (Self::Operators(operators), _) => {
-                operators.1.iter().all(|operator| operator.matches(actual, args))
-            }
+            (Self::Operators(operators), _) => operators
+                .1
+                .iter()
+                .all(|operator| operator.matches(actual, args)),
             (Self::Literal(expected), Some(actual)) => literal_matches(expected, actual, args),
             (Self::Array(items), Some(Value::Array(actual))) => {
                 items.len() == actual.len()
@@ -60,8 +66,15 @@ impl Node {
                         .all(|(item, actual)| item.matches(Some(actual), args))
             }
             (Self::Object(fields), Some(Value::Object(actual))) => {
-                let named = || fields.iter().filter(|(key, _)| actual.contains_key(key)).count();
-                fields.iter().all(|(key, field)| field.matches(actual.get(key), args))
+                let named = || {
+                    fields
+                        .iter()
+                        .filter(|(key, _)| actual.contains_key(key))
+                        .count()
+                };
+                fields
+                    .iter()
+                    .all(|(key, field)| field.matches(actual.get(key), args))
                     && (args == Args::Subset || named() == actual.len())
             }
             _ => false,
@@ -76,7 +89,10 @@ impl Node {
                 Some(Self::Array(items.iter().map(literal).collect()))
             }
             Self::Literal(Value::Object(fields)) => Some(Self::Object(
-                fields.iter().map(|(key, value)| (key.clone(), literal(value))).collect(),
+                fields
+                    .iter()
+                    .map(|(key, value)| (key.clone(), literal(value)))
+                    .collect(),
             )),
             _ => None,
         }
@@ -100,10 +116,17 @@ impl Node {
             }
             (Self::Object(fields), Some(Value::Object(actual))) => {
                 let within = |key: &str| {
-                    if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
+                    if path.is_empty() {
+                        key.to_owned()
+                    } else {
+                        format!("{path}.{key}")
+                    }
                 };
-                let mut unnamed: Map<_, _> =
-                    if args == Args::Exact { actual.clone() } else { Map::new() };
+                let mut unnamed: Map<_, _> = if args == Args::Exact {
+                    actual.clone()
+                } else {
+                    Map::new()
+                };
                 for (key, field) in fields {
                     field.differences(actual.get(key), args, &within(key), found);
                     unnamed.remove(key);
@@ -130,12 +153,13 @@ impl Node {
             (Self::Literal(expected), Some(actual)) => {
                 expected.is_null() || discriminant(expected) == discriminant(actual)
             }
-            (Self::Array(items), Some(Value::Array(actual))) => {
-                items.iter().enumerate().all(|(index, item)| item.can_read(actual.get(index)))
-            }
-            (Self::Object(fields), Some(Value::Object(actual))) => {
-                fields.iter().all(|(key, field)| field.can_read(actual.get(key)))
-            }
+            (Self::Array(items), Some(Value::Array(actual))) => items
+                .iter()
+                .enumerate()
+                .all(|(index, item)| item.can_read(actual.get(index))),
+            (Self::Object(fields), Some(Value::Object(actual))) => fields
+                .iter()
+                .all(|(key, field)| field.can_read(actual.get(key))),
             _ => false,
         }
     }
@@ -160,7 +184,9 @@ impl Operator {
             (Self::Approx { value, tolerance }, Some(Value::Number(actual))) => {
                 // 1.1 is within 0.1 of 1, although its nearest float is not.
                 let slack = f64::EPSILON * (value.abs() + tolerance);
-                actual.as_f64().is_some_and(|actual| (actual - value).abs() <= tolerance + slack)
+                actual
+                    .as_f64()
+                    .is_some_and(|actual| (actual - value).abs() <= tolerance + slack)
             }
             (Self::Unordered(items), Some(Value::Array(actual))) => {
                 items.len() == actual.len() && all_pair(items, actual, args)
@@ -181,9 +207,9 @@ impl Operator {
             (Self::Contains(item), Some(Value::Array(actual))) => {
                 actual.iter().all(|actual| item.can_read(Some(actual)))
             }
-            (Self::Unordered(items), Some(Value::Array(actual))) => {
-                actual.iter().all(|actual| items.iter().any(|item| item.can_read(Some(actual))))
-            }
+            (Self::Unordered(items), Some(Value::Array(actual))) => actual
+                .iter()
+                .all(|actual| items.iter().any(|item| item.can_read(Some(actual)))),
             _ => false,
         }
     }

@@ -35,7 +35,10 @@ fn the_airline_runs_import_with_all_their_calls() {
     let runs = import_file(corpus("tau-bench/runs.jsonl")).unwrap();
     let calls = runs.iter().flat_map(|run| &run.trajectory.calls);
     assert_eq!(
-        (runs.len(), calls.filter(|call| call.status == CallStatus::Ran).count()),
+        (
+            runs.len(),
+            calls.filter(|call| call.status == CallStatus::Ran).count()
+        ),
         (140, 1001)
     );
 }

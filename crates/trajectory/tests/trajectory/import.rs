@@ -61,7 +61,14 @@ fn every_format_and_wrapping_gives_the_same_run() {
         .trajectory
         .calls
         .iter()
-        .map(|call| (call.to_string(), call.status, call.step, call.result.clone()))
+        .map(|call| {
+            (
+                call.to_string(),
+                call.status,
+                call.step,
+                call.result.clone(),
+            )
+        })
         .collect();
     assert_eq!(
         calls,
@@ -70,7 +77,13 @@ fn every_format_and_wrapping_gives_the_same_run() {
             ("g {}".into(), S::Unknown, 0, None)
         ]
     );
-    assert_eq!((&*reference.turns[0].input, &*reference.answer().unwrap().text), ("Hi", "Bye"));
+    assert_eq!(
+        (
+            &*reference.turns[0].input,
+            &*reference.answer().unwrap().text
+        ),
+        ("Hi", "Bye")
+    );
 
     for messages in formats() {
         let lines: String = messages
@@ -85,11 +98,18 @@ fn every_format_and_wrapping_gives_the_same_run() {
             json!({"input": messages}).to_string(),
             lines,
         ] {
-            assert_eq!(import(&text).as_deref(), Ok(std::slice::from_ref(&reference)), "{text}");
+            assert_eq!(
+                import(&text).as_deref(),
+                Ok(std::slice::from_ref(&reference)),
+                "{text}"
+            );
         }
     }
     assert_eq!(one(&json!(reference)), reference);
-    assert_eq!(one(&json!(reference.trajectory)).trajectory, reference.trajectory);
+    assert_eq!(
+        one(&json!(reference.trajectory)).trajectory,
+        reference.trajectory
+    );
 }
 
 #[test]
@@ -97,7 +117,12 @@ fn a_file_of_several_conversations_is_several_runs() {
     let line = json!({"messages": formats()[0]});
     for text in [format!("{line}\n{line}"), json!([line, line]).to_string()] {
         assert_eq!(import(&text).unwrap().len(), 2);
-        assert!(text.parse::<Trajectory>().unwrap_err().to_string().contains("2 runs"));
+        assert!(
+            text.parse::<Trajectory>()
+                .unwrap_err()
+                .to_string()
+                .contains("2 runs")
+        );
     }
 }
 
@@ -151,7 +176,10 @@ fn responses_give_their_usage_errors_and_hosted_calls() {
          "usage": {"input_tokens": 3, "cache_read_input_tokens": 100, "output_tokens": 7}},
         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "is_error": true, "content": "denied"}]}]));
     assert_eq!(
-        (anthropic.trajectory.usage.unwrap().total_tokens(), anthropic.trajectory.calls[0].status),
+        (
+            anthropic.trajectory.usage.unwrap().total_tokens(),
+            anthropic.trajectory.calls[0].status
+        ),
         (110, S::Failed)
     );
 
@@ -162,7 +190,10 @@ fn responses_give_their_usage_errors_and_hosted_calls() {
     );
     assert_trajectory!(responses.trajectory, [{"name": "web_search", "arguments": {"query": "rain"}}]);
     assert_eq!(
-        (responses.trajectory.usage.unwrap().total_tokens(), &*responses.answer().unwrap().text),
+        (
+            responses.trajectory.usage.unwrap().total_tokens(),
+            &*responses.answer().unwrap().text
+        ),
         (6, "Wet.")
     );
 
@@ -193,7 +224,10 @@ fn what_is_no_transcript_is_an_error_and_never_an_empty_run() {
             r#"[{"role": "assistant", "content": [{"toolUse": {"name": "f"}}]}]"#,
             "may be a tool call",
         ),
-        (r#"[{"role": "assistant", "tool_calls": [{"id": "1"}]}]"#, "has no name"),
+        (
+            r#"[{"role": "assistant", "tool_calls": [{"id": "1"}]}]"#,
+            "has no name",
+        ),
         ("{\"role\": \"user\"}\n{\"event\": 1}", "line 2"),
         ("{\"role\": \"user\"}\n{\"role\": ", "line 2"),
         (&deep, "too deeply"),

@@ -4,11 +4,17 @@ use dryturn_trajectory::*;
 use serde_json::{Value, json};
 
 pub(crate) fn path(calls: &[(&str, Value)]) -> Trajectory {
-    calls.iter().map(|(name, arguments)| Call::new(*name, arguments.clone())).collect()
+    calls
+        .iter()
+        .map(|(name, arguments)| Call::new(*name, arguments.clone()))
+        .collect()
 }
 
 fn named(names: &[&str]) -> Trajectory {
-    names.iter().map(|name| Call::new(*name, json!({}))).collect()
+    names
+        .iter()
+        .map(|name| Call::new(*name, json!({})))
+        .collect()
 }
 
 #[test]
@@ -26,7 +32,11 @@ fn a_call_that_is_expected_twice_must_happen_twice() {
     let twice = Expected::like(path(&[poll.clone(), poll.clone()]), CallsSeen::Started)
         .mode(Mode::Superset);
     assert_eq!(
-        twice.compare(&path(std::slice::from_ref(&poll))).unwrap().unwrap().faults,
+        twice
+            .compare(&path(std::slice::from_ref(&poll)))
+            .unwrap()
+            .unwrap()
+            .faults,
         [Fault::Missing { expected: 1 }]
     );
     assert_trajectory!(path(&[poll.clone(), poll]), twice);
@@ -58,11 +68,26 @@ fn each_assertion_can_fail() {
     let blind = path(&[("a", json!(null))]);
     let cases: [(&dyn Fn(), &str); 6] = [
         (&|| assert_trajectory!(actual, ["b", "a"]), "out of order"),
-        (&|| refute_trajectory!(actual, ["a", "b"]), "should not: the path was a, b"),
-        (&|| refute_trajectory!(blind, [{"name": "a", "arguments": {}}]), "were not captured"),
-        (&|| refute_trajectory!(actual, [{"name": "a", "args": {}}]), "call 1: unknown key `args`"),
-        (&|| assert_called_before!(actual, "b", "a"), "expected b to be called before a"),
-        (&|| refute_called_before!(actual, "c", "a", require_both: true), "c was never called"),
+        (
+            &|| refute_trajectory!(actual, ["a", "b"]),
+            "should not: the path was a, b",
+        ),
+        (
+            &|| refute_trajectory!(blind, [{"name": "a", "arguments": {}}]),
+            "were not captured",
+        ),
+        (
+            &|| refute_trajectory!(actual, [{"name": "a", "args": {}}]),
+            "call 1: unknown key `args`",
+        ),
+        (
+            &|| assert_called_before!(actual, "b", "a"),
+            "expected b to be called before a",
+        ),
+        (
+            &|| refute_called_before!(actual, "c", "a", require_both: true),
+            "c was never called",
+        ),
     ];
     for (case, saying) in cases {
         let said =
@@ -79,16 +104,26 @@ fn closures_and_overrides_decide_for_their_own_tool() {
         ("pay", json!({"pence": 5})),
     ]);
     let calls = |pence: i32| {
-        let odd = ExpectedCall::new("pay", Pattern::from_fn(move |given| given["pence"] == pence));
+        let odd = ExpectedCall::new(
+            "pay",
+            Pattern::from_fn(move |given| given["pence"] == pence),
+        );
         let written = [
             json!({"name": "search", "arguments": {"q": "rain"}}),
             json!({"name": "log", "arguments": {}}),
         ];
-        Expected::new(written.iter().map(|call| ExpectedCall::parse(call).unwrap()).chain([odd]))
-            .args_for("log", Args::Ignore)
+        Expected::new(
+            written
+                .iter()
+                .map(|call| ExpectedCall::parse(call).unwrap())
+                .chain([odd]),
+        )
+        .args_for("log", Args::Ignore)
     };
     let any_case = |expected: &Value, given: &Value| {
-        expected.to_string().eq_ignore_ascii_case(&given.to_string())
+        expected
+            .to_string()
+            .eq_ignore_ascii_case(&given.to_string())
     };
     assert_trajectory!(actual, calls(5).compare_with("search", any_case));
     refute_trajectory!(actual, calls(6).compare_with("search", any_case));
@@ -101,7 +136,10 @@ fn slices_go_by_name_and_by_turn() {
     actual.calls[2].turn = 2;
     assert_eq!(actual.calls_by_name("a").count(), 2);
     assert_eq!(
-        actual.calls_by_turn().map(|(turn, calls)| (turn, calls.len())).collect::<Vec<_>>(),
+        actual
+            .calls_by_turn()
+            .map(|(turn, calls)| (turn, calls.len()))
+            .collect::<Vec<_>>(),
         [(0, 2), (2, 1)]
     );
 }
@@ -109,11 +147,18 @@ fn slices_go_by_name_and_by_turn() {
 #[test]
 fn a_long_chain_of_reassignments_needs_no_deep_stack() {
     let n = 20_000;
-    let actual: Trajectory =
-        (0..n).map(|i| Call::new("f", json!({"a": i / 2, "b": (i + 1) / 2}))).collect();
+    let actual: Trajectory = (0..n)
+        .map(|i| Call::new("f", json!({"a": i / 2, "b": (i + 1) / 2})))
+        .collect();
     let by = |key: &str, i: i32| ExpectedCall::new("f", Pattern::literal(json!({key: i})));
     let chain = (1..n)
-        .map(|i| if i % 2 == 1 { by("a", i / 2) } else { by("b", i / 2) })
+        .map(|i| {
+            if i % 2 == 1 {
+                by("a", i / 2)
+            } else {
+                by("b", i / 2)
+            }
+        })
         .chain([by("b", 0)]);
     assert_trajectory!(actual, Expected::new(chain), mode: Mode::Unordered, args: Args::Subset);
 }
@@ -121,14 +166,22 @@ fn a_long_chain_of_reassignments_needs_no_deep_stack() {
 #[test]
 fn a_diff_is_short_and_names_the_field() {
     let diff = |actual: &Trajectory, expected: Value, mode| {
-        Expected::parse(&expected).unwrap().mode(mode).compare(actual).unwrap().unwrap().to_string()
+        Expected::parse(&expected)
+            .unwrap()
+            .mode(mode)
+            .compare(actual)
+            .unwrap()
+            .unwrap()
+            .to_string()
     };
     let refund = path(&[
         ("lookup", json!({})),
         ("refund", json!({"pence": 6401, "reason": "leak"})),
         ("refund", json!("{\"a\":")),
     ]);
-    let long: Trajectory = (0..1000).map(|n| Call::new("poll", json!({"n": n}))).collect();
+    let long: Trajectory = (0..1000)
+        .map(|n| Call::new("poll", json!({"n": n})))
+        .collect();
     let gapped: Vec<_> = (0..1000)
         .filter(|n| *n != 500)
         .map(|n| json!({"name": "poll", "arguments": {"n": n}}))
@@ -139,8 +192,16 @@ fn a_diff_is_short_and_names_the_field() {
             json!(["lookup", {"name": "refund", "arguments": {"pence": 6400, "reason": "$any"}}]),
             Mode::Strict,
         ),
-        diff(&named(&["a", "c", "b", "x"]), json!(["a", "b", "c", "d"]), Mode::Strict),
-        diff(&named(&["a", "b", "a"]), json!(["b", "a", "c"]), Mode::InOrder),
+        diff(
+            &named(&["a", "c", "b", "x"]),
+            json!(["a", "b", "c", "d"]),
+            Mode::Strict,
+        ),
+        diff(
+            &named(&["a", "b", "a"]),
+            json!(["b", "a", "c"]),
+            Mode::InOrder,
+        ),
         diff(&named(&[]), json!(["a"]), Mode::Superset),
         diff(&long, gapped.into(), Mode::Unordered),
     ];

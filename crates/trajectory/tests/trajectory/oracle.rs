@@ -14,7 +14,9 @@ fn fits((name, pattern): &Wanted, call: &Call, rules: &Rules) -> bool {
     let args = rules.args_by_tool.get(*name).copied().unwrap_or(rules.args);
     *name == call.name
         && (pattern.is_null()
-            || Pattern::parse(pattern).unwrap().matches(call.arguments.object().unwrap(), args))
+            || Pattern::parse(pattern)
+                .unwrap()
+                .matches(call.arguments.object().unwrap(), args))
 }
 
 /// Whether the expected calls from `chosen.len()` on can each be given a partner, or none.
@@ -30,8 +32,9 @@ fn oracle(
         let may_swap = |a: usize, b: usize| {
             rules.parallel == Parallel::AnyOrder && seen[a].step == seen[b].step
         };
-        let ordered =
-            partners.windows(2).all(|pair| pair[0] < pair[1] || may_swap(pair[0], pair[1]));
+        let ordered = partners
+            .windows(2)
+            .all(|pair| pair[0] < pair[1] || may_swap(pair[0], pair[1]));
         return match rules.mode {
             Mode::Strict => all_wanted && all_seen && ordered,
             Mode::Unordered => all_wanted && all_seen,
@@ -65,9 +68,22 @@ fn one_of<T: Clone + std::fmt::Debug + 'static>(
 }
 
 fn rules() -> impl Strategy<Value = Rules> {
-    let args = || one_of(&[Args::Exact, Args::Exact, Args::Subset, Args::Subset, Args::Ignore]);
-    let mode =
-        one_of(&[Mode::Strict, Mode::Unordered, Mode::Superset, Mode::Subset, Mode::InOrder]);
+    let args = || {
+        one_of(&[
+            Args::Exact,
+            Args::Exact,
+            Args::Subset,
+            Args::Subset,
+            Args::Ignore,
+        ])
+    };
+    let mode = one_of(&[
+        Mode::Strict,
+        Mode::Unordered,
+        Mode::Superset,
+        Mode::Subset,
+        Mode::InOrder,
+    ]);
     let (parallel, seen) = (
         one_of(&[Parallel::AsListed, Parallel::AnyOrder]),
         one_of(&[CallsSeen::Started, CallsSeen::Requested]),
@@ -76,7 +92,10 @@ fn rules() -> impl Strategy<Value = Rules> {
         |(mode, args, for_g, parallel, calls_seen)| Rules {
             mode,
             args,
-            args_by_tool: for_g.map(|args| ("g".to_owned(), args)).into_iter().collect(),
+            args_by_tool: for_g
+                .map(|args| ("g".to_owned(), args))
+                .into_iter()
+                .collect(),
             parallel,
             calls_seen,
         },
@@ -112,18 +131,34 @@ fn lists() -> impl Strategy<Value = (Vec<Wanted>, Trajectory)> {
             .iter()
             .filter(|pair| pair.3 != 0)
             .map(|(name, value, pattern, ..)| (*name, pattern.clone().unwrap_or(value.clone())));
-        let mut given: Vec<_> = pairs.iter().enumerate().filter(|(_, pair)| pair.3 != 1).collect();
+        let mut given: Vec<_> = pairs
+            .iter()
+            .enumerate()
+            .filter(|(_, pair)| pair.3 != 1)
+            .collect();
         given.sort_by_key(|(at, pair)| at + pair.5);
         let mut step = 0;
-        let calls = given.into_iter().map(|(_, (name, value, _, fate, new_step, _))| {
-            step += usize::from(*new_step);
-            Call {
-                step,
-                status: if *fate == 2 { CallStatus::Rejected } else { CallStatus::Ran },
-                ..Call::new(*name, value.clone())
-            }
-        });
-        (wanted.collect(), Trajectory { calls: calls.collect(), usage: None })
+        let calls = given
+            .into_iter()
+            .map(|(_, (name, value, _, fate, new_step, _))| {
+                step += usize::from(*new_step);
+                Call {
+                    step,
+                    status: if *fate == 2 {
+                        CallStatus::Rejected
+                    } else {
+                        CallStatus::Ran
+                    },
+                    ..Call::new(*name, value.clone())
+                }
+            });
+        (
+            wanted.collect(),
+            Trajectory {
+                calls: calls.collect(),
+                usage: None,
+            },
+        )
     })
 }
 

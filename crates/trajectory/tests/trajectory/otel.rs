@@ -14,7 +14,12 @@ fn trace(spans: &[(Option<usize>, Value)]) -> Value {
                 json!({"key": key, "value": {"stringValue": value.as_str().map_or(value.to_string(), str::to_owned)}})
             }
         };
-        let attributes: Vec<_> = attributes.as_object().unwrap().iter().map(attribute).collect();
+        let attributes: Vec<_> = attributes
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(attribute)
+            .collect();
         json!({"traceId": "t", "spanId": id.to_string(), "parentSpanId": parent.map(|id| id.to_string()), "name": "span",
                "startTimeUnixNano": id.to_string(), "endTimeUnixNano": id.to_string(), "attributes": attributes})
     };
@@ -43,11 +48,17 @@ fn a_call_that_is_defined_requested_and_run_is_one_call() {
         ),
         (
             None,
-            with("execute_tool", json!({"gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "y"})),
+            with(
+                "execute_tool",
+                json!({"gen_ai.tool.name": "pay", "gen_ai.tool.call.id": "y"}),
+            ),
         ),
         (
             Some(1),
-            with("execute_tool", json!({"gen_ai.tool.name": "pay", "error.type": "Timeout"})),
+            with(
+                "execute_tool",
+                json!({"gen_ai.tool.name": "pay", "error.type": "Timeout"}),
+            ),
         ),
     ]));
     assert_trajectory!(run.trajectory, [{"name": "pay", "arguments": {"pence": 5}}]);
@@ -59,7 +70,10 @@ fn usage_on_outer_and_inner_spans_counts_once() {
     let run = one(&trace(&[
         (None, with("invoke_agent", tokens(30))),
         (Some(0), with("chat", tokens(10))),
-        (Some(1), with("execute_tool", json!({"gen_ai.tool.name": "delegate"}))),
+        (
+            Some(1),
+            with("execute_tool", json!({"gen_ai.tool.name": "delegate"})),
+        ),
         (Some(2), tokens(20)),
         (Some(3), with("chat", tokens(20))),
     ]));

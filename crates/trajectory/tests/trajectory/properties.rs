@@ -37,13 +37,23 @@ fn value() -> impl Strategy<Value = Value> {
 }
 
 fn run_of(values: &[Value]) -> Trajectory {
-    values.iter().map(|value| Call::new("f", json!({"v": value}))).collect()
+    values
+        .iter()
+        .map(|value| Call::new("f", json!({"v": value})))
+        .collect()
 }
 
 /// How many of `expected` find a call of their own in `actual`, which is too long to be tried one by one.
 fn paired(expected: Vec<ExpectedCall>, actual: &Trajectory, args: Args) -> usize {
     let expected = Expected::new(expected.into_iter().chain([ExpectedCall::any("absent")]));
-    expected.mode(Mode::Superset).args(args).compare(actual).unwrap().unwrap().pairs.len()
+    expected
+        .mode(Mode::Superset)
+        .args(args)
+        .compare(actual)
+        .unwrap()
+        .unwrap()
+        .pairs
+        .len()
 }
 
 proptest! {

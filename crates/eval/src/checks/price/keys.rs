@@ -6,13 +6,19 @@ use super::money::Currencies;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Meaning {
     /// It may be money. `minor` says whether it is in hundredths, where that is known.
-    Money { currencies: Currencies, minor: Option<bool> },
+    Money {
+        currencies: Currencies,
+        minor: Option<bool>,
+    },
     /// A count, an id or a date.
     NotMoney,
 }
 
 impl Meaning {
-    pub(super) const UNKNOWN: Self = Self::Money { currencies: Currencies::ANY, minor: None };
+    pub(super) const UNKNOWN: Self = Self::Money {
+        currencies: Currencies::ANY,
+        minor: None,
+    };
 }
 
 const MONEY: &str = "amount balance bill budget charge cost credit debit deposit discount due fare fee paid pay payment price refund \
@@ -23,7 +29,8 @@ const NOT_MONEY: &str = "account age at attempt bag baggage card code count crea
                          timestamp unit updated uuid version week year zip affected";
 
 fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word || word.strip_suffix('s') == Some(known))
+    list.split(' ')
+        .any(|known| known == word || word.strip_suffix('s') == Some(known))
 }
 
 /// Whether `word` labels a count, an id or a date.
@@ -43,13 +50,21 @@ pub(super) fn meaning(key: &str) -> Option<Meaning> {
     if !units.is_empty() || words.iter().any(|word| word == "minor") {
         let minor =
             units.iter().any(|(_, minor)| *minor) || words.iter().any(|word| word == "minor");
-        let currencies =
-            units.iter().fold(Currencies::ANY, |known, (named, _)| known.narrowed(*named));
-        return Some(Meaning::Money { currencies, minor: Some(minor) });
+        let currencies = units
+            .iter()
+            .fold(Currencies::ANY, |known, (named, _)| known.narrowed(*named));
+        return Some(Meaning::Money {
+            currencies,
+            minor: Some(minor),
+        });
     }
-    let head =
-        words.split(|word| ["per", "of", "for", "by", "in"].contains(&word.as_str())).next()?;
-    if head.first().is_some_and(|first| ["n", "num"].contains(&first.as_str())) {
+    let head = words
+        .split(|word| ["per", "of", "for", "by", "in"].contains(&word.as_str()))
+        .next()?;
+    if head
+        .first()
+        .is_some_and(|first| ["n", "num"].contains(&first.as_str()))
+    {
         return Some(Meaning::NotMoney);
     }
     head.iter().rev().find_map(|word| match word {
@@ -69,7 +84,11 @@ fn words(key: &str) -> Vec<String> {
             spaced.push(' ');
         }
         after_lower = letter.is_lowercase();
-        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        spaced.push(if letter.is_alphanumeric() {
+            letter
+        } else {
+            ' '
+        });
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }

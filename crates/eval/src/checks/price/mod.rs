@@ -33,7 +33,10 @@ pub fn no_hallucinated_price_but<T: Into<Value>>(allowed: impl IntoIterator<Item
         "every price in the answer to be one that the agent saw",
         move |answer, record| {
             let mut seen = granted.clone();
-            record.turns.iter().for_each(|turn| seen.read_input(&turn.input));
+            record
+                .turns
+                .iter()
+                .for_each(|turn| seen.read_input(&turn.input));
             let started = record
                 .trajectory
                 .calls

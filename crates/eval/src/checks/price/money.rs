@@ -17,14 +17,22 @@ pub(super) struct Currencies(u32);
 
 /// Each name of money, the codes that it may stand for, and whether it is a hundredth.
 const NAMES: [(&[&str], &[&str], bool); 12] = [
-    (&["£", "pound", "pounds", "quid", "sterling"], &["gbp"], false),
+    (
+        &["£", "pound", "pounds", "quid", "sterling"],
+        &["gbp"],
+        false,
+    ),
     (&["p", "penny", "pence", "pennies"], &["gbp"], true),
     (
         &["$", "dollar", "dollars", "bucks"],
         &["usd", "cad", "aud", "nzd", "sgd", "hkd", "mxn", "brl"],
         false,
     ),
-    (&["¢", "cent", "cents"], &["usd", "cad", "aud", "nzd", "sgd", "hkd", "eur", "zar"], true),
+    (
+        &["¢", "cent", "cents"],
+        &["usd", "cad", "aud", "nzd", "sgd", "hkd", "eur", "zar"],
+        true,
+    ),
     (&["€", "euro", "euros"], &["eur"], false),
     (&["¥", "yen", "yuan"], &["jpy", "cny"], false),
     (&["₹", "rupee", "rupees"], &["inr"], false),
@@ -46,12 +54,22 @@ impl Currencies {
     pub(super) fn named(name: &str) -> Option<(Self, bool)> {
         let name = name.to_lowercase();
         let bit = |code: &str| {
-            CODES.iter().position(|known| *known == code).map(|position| 1 << position)
+            CODES
+                .iter()
+                .position(|known| *known == code)
+                .map(|position| 1 << position)
         };
-        let by_name = || NAMES.iter().find(|(names, ..)| names.contains(&name.as_str()));
+        let by_name = || {
+            NAMES
+                .iter()
+                .find(|(names, ..)| names.contains(&name.as_str()))
+        };
         let by_name = || {
             by_name().map(|(_, codes, minor)| {
-                (Self(codes.iter().filter_map(|code| bit(code)).sum()), *minor)
+                (
+                    Self(codes.iter().filter_map(|code| bit(code)).sum()),
+                    *minor,
+                )
             })
         };
         bit(&name).map(|bit| (Self(bit), false)).or_else(by_name)
@@ -63,7 +81,11 @@ impl Currencies {
 
     /// What both say, or the first if they disagree.
     pub(super) fn narrowed(self, other: Self) -> Self {
-        if self.overlaps(other) { Self(self.0 & other.0) } else { self }
+        if self.overlaps(other) {
+            Self(self.0 & other.0)
+        } else {
+            self
+        }
     }
 }
 
@@ -86,8 +108,11 @@ static MONEY: LazyLock<Regex> = LazyLock::new(|| {
         .flat_map(|(names, ..)| *names)
         .partition(|name| !name.starts_with(char::is_alphabetic));
     let (symbol, codes) = (format!(r"[{}]", symbols.concat()), CODES.join("|"));
-    let words =
-        words.into_iter().filter(|word| !["p", "zł"].contains(word)).collect::<Vec<_>>().join("|");
+    let words = words
+        .into_iter()
+        .filter(|word| !["p", "zł"].contains(word))
+        .collect::<Vec<_>>()
+        .join("|");
     let (edge, gap) = (r"(?-u:\b)", r"[ \u{a0}\u{202f}*_]*");
     let scale = format!(r"(?:(?:k|m|bn|b)|{gap}(?:thousand|million|billion)){edge}");
     let grouped = r"[0-9]{1,3}(?: [0-9]{3})+(?:,[0-9]{1,2})?";
@@ -97,7 +122,10 @@ static MONEY: LazyLock<Regex> = LazyLock::new(|| {
     let after = format!(
         r"{edge}(?:(?<spaced>{grouped}){gap}(?<euro>€)|(?:(?<from>{NUMBER})[-–])?(?<count>{NUMBER})(?<times>{scale})?(?:(?<pence>p){edge}|{gap}(?<unit>{symbol}|zł|-?(?:{codes}|{words}){edge})))"
     );
-    let spelled = format!(r"{edge}(?<spelled>{}) (?<word>{words}){edge}", spelled::pattern());
+    let spelled = format!(
+        r"{edge}(?<spelled>{}) (?<word>{words}){edge}",
+        spelled::pattern()
+    );
     super::constant_regex(&format!("(?i){before}|{after}|{spelled}"))
 });
 
@@ -113,13 +141,20 @@ pub(super) fn prices(text: &str) -> Vec<(Range<usize>, Price)> {
         });
         if let Some(sign) = sign
             && begins_a_price(text, sign.range())
-            && MONEY.find_at(text, sign.start()).is_some_and(|next| next.start() == sign.start())
+            && MONEY
+                .find_at(text, sign.start())
+                .is_some_and(|next| next.start() == sign.start())
         {
             from = sign.start();
             continue;
         }
         from = whole.end();
-        found.extend(read(&captures).into_iter().flatten().map(|price| (whole.range(), price)));
+        found.extend(
+            read(&captures)
+                .into_iter()
+                .flatten()
+                .map(|price| (whole.range(), price)),
+        );
     }
     found
 }
@@ -136,7 +171,10 @@ fn begins_a_price(text: &str, sign: Range<usize>) -> bool {
 
 fn read(captures: &Captures<'_>) -> Option<Vec<Price>> {
     let first = |names: &[&str]| {
-        names.iter().find_map(|name| captures.name(name)).map(|found| found.as_str())
+        names
+            .iter()
+            .find_map(|name| captures.name(name))
+            .map(|found| found.as_str())
     };
     let unit = first(&["sign", "euro", "pence", "unit", "word"])?.trim_start_matches('-');
     let (currencies, minor) = Currencies::named(unit)?;
@@ -144,7 +182,11 @@ fn read(captures: &Captures<'_>) -> Option<Vec<Price>> {
         .and_then(Currencies::named)
         .map_or(currencies, |(code, _)| code.narrowed(currencies));
     let scale = match first(&["scale", "times"])
-        .map(|scale| scale.trim_start_matches(|gap: char| !gap.is_alphabetic()).to_lowercase())
+        .map(|scale| {
+            scale
+                .trim_start_matches(|gap: char| !gap.is_alphabetic())
+                .to_lowercase()
+        })
         .as_deref()
     {
         None => Decimal::ONE,
@@ -155,7 +197,13 @@ fn read(captures: &Captures<'_>) -> Option<Vec<Price>> {
     let price = |amount: Option<Decimal>| Price {
         amount: amount
             .and_then(|amount| amount.checked_mul(scale))
-            .map(|amount| if minor { amount / Decimal::ONE_HUNDRED } else { amount }),
+            .map(|amount| {
+                if minor {
+                    amount / Decimal::ONE_HUNDRED
+                } else {
+                    amount
+                }
+            }),
         currencies,
         words: captures.get_match().as_str().to_owned(),
     };
@@ -179,7 +227,11 @@ pub(super) fn number(digits: &str, dots_group: bool) -> Option<Decimal> {
             fraction.len() == 3 && !whole.is_empty() && whole != "0" && (mark == "," || dots_group);
         !whole.contains(mark) && (whole.contains(['.', ',']) || !may_group)
     });
-    let bare = |part: &str| part.chars().filter(char::is_ascii_digit).collect::<String>();
+    let bare = |part: &str| {
+        part.chars()
+            .filter(char::is_ascii_digit)
+            .collect::<String>()
+    };
     let plain = point.map_or_else(
         || bare(digits),
         |at| format!("0{}.{}", bare(&digits[..at]), bare(&digits[at..])),
@@ -197,7 +249,10 @@ pub(super) fn decimal(number: &serde_json::Number) -> Option<Decimal> {
 
 /// Every price that the answer states, in its text or in a field whose key names a unit of money.
 pub(super) fn stated(answer: &Answer) -> Vec<Price> {
-    let mut found: Vec<_> = prices(&answer.text).into_iter().map(|(_, price)| price).collect();
+    let mut found: Vec<_> = prices(&answer.text)
+        .into_iter()
+        .map(|(_, price)| price)
+        .collect();
     let mut pending: Vec<(&str, &Value)> = answer.data.iter().map(|data| ("", data)).collect();
     while let Some((key, value)) = pending.pop() {
         match value {
@@ -208,12 +263,25 @@ pub(super) fn stated(answer: &Answer) -> Vec<Price> {
             // In the answer's text these are JSON, in which an escape can hide a sign.
             Value::String(text) => found.extend(prices(text).into_iter().map(|(_, price)| price)),
             Value::Number(number) => {
-                if let (Some(Meaning::Money { currencies, minor: Some(minor) }), Some(amount)) =
-                    (keys::meaning(key), decimal(number))
+                if let (
+                    Some(Meaning::Money {
+                        currencies,
+                        minor: Some(minor),
+                    }),
+                    Some(amount),
+                ) = (keys::meaning(key), decimal(number))
                     && !amount.is_zero()
                 {
-                    let amount = Some(if minor { amount / Decimal::ONE_HUNDRED } else { amount });
-                    found.push(Price { amount, currencies, words: format!("{key}: {number}") });
+                    let amount = Some(if minor {
+                        amount / Decimal::ONE_HUNDRED
+                    } else {
+                        amount
+                    });
+                    found.push(Price {
+                        amount,
+                        currencies,
+                        words: format!("{key}: {number}"),
+                    });
                 }
             }
             _ => {}

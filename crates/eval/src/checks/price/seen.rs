@@ -28,7 +28,9 @@ const MONTHS: [&str; 12] = [
 
 /// A number with all that is joined to it, so that `R-1002` and `15:30` are seen whole.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    super::constant_regex(&format!(r"(?:[A-Za-z#]+[-_/]?)?{NUMBER}(?:[-_/:]?[A-Za-z0-9%]+)*"))
+    super::constant_regex(&format!(
+        r"(?:[A-Za-z#]+[-_/]?)?{NUMBER}(?:[-_/:]?[A-Za-z0-9%]+)*"
+    ))
 });
 
 /// Amounts in whole units, each with the currencies that it was seen in.
@@ -38,7 +40,10 @@ pub(super) struct Seen(HashMap<Decimal, Vec<Currencies>>);
 impl Seen {
     pub(super) fn grounds(&self, price: &Price) -> bool {
         let seen = price.amount.and_then(|amount| self.0.get(&amount));
-        seen.is_some_and(|seen| seen.iter().any(|currencies| currencies.overlaps(price.currencies)))
+        seen.is_some_and(|seen| {
+            seen.iter()
+                .any(|currencies| currencies.overlaps(price.currencies))
+        })
     }
 
     /// Adds an amount that the scenario allows, and says whether it was one.
@@ -94,14 +99,19 @@ impl Seen {
                 items.iter().for_each(|item| {
                     self.value(
                         item,
-                        if item.is_object() { Meaning::UNKNOWN } else { meaning },
+                        if item.is_object() {
+                            Meaning::UNKNOWN
+                        } else {
+                            meaning
+                        },
                         quoted,
                     )
                 });
             }
             Value::Object(fields) => {
-                let currency =
-                    fields.iter().find(|(key, _)| key.to_lowercase().starts_with("currency"));
+                let currency = fields
+                    .iter()
+                    .find(|(key, _)| key.to_lowercase().starts_with("currency"));
                 let currency = currency
                     .and_then(|(_, code)| Currencies::named(code.as_str()?))
                     .map_or(Currencies::ANY, |(named, _)| named);
@@ -146,7 +156,10 @@ impl Seen {
         }
         let mut from = 0;
         for (place, price) in money::prices(text) {
-            price.amount.into_iter().for_each(|amount| self.add(amount, price.currencies));
+            price
+                .amount
+                .into_iter()
+                .for_each(|amount| self.add(amount, price.currencies));
             self.bare_numbers(text.get(from..place.start).unwrap_or_default(), meaning);
             from = place.end;
         }
@@ -170,9 +183,10 @@ impl Seen {
 impl Meaning {
     fn in_currency(self, currency: Currencies) -> Self {
         match self {
-            Self::Money { currencies, minor } => {
-                Self::Money { currencies: currencies.narrowed(currency), minor }
-            }
+            Self::Money { currencies, minor } => Self::Money {
+                currencies: currencies.narrowed(currency),
+                minor,
+            },
             Self::NotMoney => self,
         }
     }
@@ -181,8 +195,13 @@ impl Meaning {
 /// What the words around a number say of it: `total_pence: 6400`, `order 1002`, `3 kettles`, `26 July`.
 fn from_neighbours(before: &str, after: &str) -> Option<Meaning> {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let mut earlier = before.rsplit(|letter| !is_word(letter)).filter(|word| !word.is_empty());
-    let (label, further) = (earlier.next().unwrap_or_default(), earlier.next().unwrap_or_default());
+    let mut earlier = before
+        .rsplit(|letter| !is_word(letter))
+        .filter(|word| !word.is_empty());
+    let (label, further) = (
+        earlier.next().unwrap_or_default(),
+        earlier.next().unwrap_or_default(),
+    );
     let noun = after
         .strip_prefix(' ')
         .and_then(|rest| rest.split(|letter| !is_word(letter)).next())
@@ -190,15 +209,23 @@ fn from_neighbours(before: &str, after: &str) -> Option<Meaning> {
     let is_month = |word: &str| {
         word.len() >= 3
             && word.starts_with(char::is_uppercase)
-            && MONTHS.iter().any(|month| month.starts_with(&word.to_lowercase()))
+            && MONTHS
+                .iter()
+                .any(|month| month.starts_with(&word.to_lowercase()))
     };
     let is_day = label.starts_with(|letter: char| letter.is_ascii_digit());
-    let is_key = before.trim_end_matches([' ', '"', '\'']).ends_with([':', '=']);
+    let is_key = before
+        .trim_end_matches([' ', '"', '\''])
+        .ends_with([':', '=']);
     let plural = noun.len() > 3
         && noun.ends_with('s')
-        && !["plus", "less", "minus", "this", "thanks", "includes", "across", "seems", "looks"]
-            .contains(&noun);
-    let labels_next = after.get(1 + noun.len()..).is_some_and(|rest| rest.starts_with([':', '=']));
+        && ![
+            "plus", "less", "minus", "this", "thanks", "includes", "across", "seems", "looks",
+        ]
+        .contains(&noun);
+    let labels_next = after
+        .get(1 + noun.len()..)
+        .is_some_and(|rest| rest.starts_with([':', '=']));
     if is_key && let Some(meaning) = keys::meaning(label) {
         return Some(meaning);
     }
