@@ -7,7 +7,7 @@ use std::time::Duration;
 use dryturn_ledger::Conversation;
 use dryturn_messages::Schema;
 use dryturn_model::Model;
-use dryturn_trajectory::no_such;
+use dryturn_text::no_such;
 
 use crate::{AgentSession, Tool};
 

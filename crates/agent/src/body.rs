@@ -10,7 +10,7 @@ use dryturn_ledger::rusqlite::Connection;
 use dryturn_ledger::{Dialect, Ledger, ToolOutcome, Work, WorkResult};
 use dryturn_messages::{MAX_NESTING, too_deep};
 use dryturn_model::{redact, redact_within};
-use dryturn_trajectory::panicked;
+use dryturn_text::panicked;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use dryturn_trajectory::brief;
+use dryturn_text::brief;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};

@@ -14,6 +14,7 @@ pub use dryturn_messages as messages;
 pub use dryturn_model as model;
 pub use dryturn_report as report;
 pub use dryturn_runner as runner;
+pub use dryturn_text as text;
 pub use dryturn_trajectory as trajectory;
 
 pub use dryturn_judge as judge;

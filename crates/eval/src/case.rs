@@ -6,7 +6,7 @@ use std::time::Duration;
 use dryturn_agent::Agent;
 use dryturn_messages::Reply;
 use dryturn_runner::{Goal, Rate, Verdict};
-use dryturn_trajectory::no_such;
+use dryturn_text::no_such;
 
 use crate::scenario::Human;
 use crate::services::JudgeChoice;

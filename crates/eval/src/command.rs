@@ -137,7 +137,7 @@ impl fmt::Display for Command {
         write!(
             f,
             "`{}`",
-            dryturn_trajectory::brief(self.argv.join(" ").trim_end())
+            dryturn_text::brief(self.argv.join(" ").trim_end())
         )
     }
 }

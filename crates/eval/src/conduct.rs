@@ -2,7 +2,8 @@
 
 use dryturn_hitl::{DriveError, Driver, Outcome, Session};
 use dryturn_model::ScriptedModel;
-use dryturn_trajectory::{TurnFailure, counted};
+use dryturn_text::counted;
+use dryturn_trajectory::TurnFailure;
 
 use crate::scenario::Human;
 use crate::{Failure, Place, Scenario, World};

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dryturn_runner::{Lost, Queue, Series, Verdict, drive};
+use dryturn_runner::pool::{Lost, Queue, drive};
+use dryturn_runner::{Series, Verdict};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use crate::case::Case;

@@ -62,7 +62,7 @@ impl Journal {
         let Some(first) = lines.next() else {
             return Self::fresh(path, plan).map_err(|cause| place.error(cause));
         };
-        if dryturn_trajectory::read_versioned::<Header>(first, VERSION)
+        if dryturn_text::read_versioned::<Header>(first, VERSION)
             .map_err(|why| place.error(why))?
             .plan
             != plan

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use dryturn_messages::Reply;
-use dryturn_trajectory::{MAX_BYTES, read_text, read_versioned};
+use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::{Deserialize, Serialize};
 
 use crate::{LoadError, Place, RunResult};
@@ -68,7 +68,7 @@ impl KeptRun {
     /// The result in `dir`, unless the run was killed before it had one.
     pub fn read(dir: &Path) -> Result<Option<Self>, LoadError> {
         let path = dir.join(Self::RESULT_FILE);
-        let read = || read_versioned(&read_text(&path, MAX_BYTES)?, VERSION);
+        let read = || read_versioned(&read_text(&path, MAX_STORED_BYTES)?, VERSION);
         path.exists()
             .then(read)
             .transpose()

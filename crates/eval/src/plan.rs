@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use dryturn_trajectory::did_you_mean;
+use dryturn_text::did_you_mean;
 use uuid::Uuid;
 
 use crate::case::Case;

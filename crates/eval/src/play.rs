@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use dryturn_bridge::Findings;
 use dryturn_hitl::{ASK_USER, Driver, Session};
 use dryturn_model::{Model, ScriptedModel};
-use dryturn_trajectory::{Record, panicked};
+use dryturn_text::panicked;
+use dryturn_trajectory::Record;
 use futures_util::FutureExt;
 
 use crate::case::Case;

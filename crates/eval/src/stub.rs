@@ -6,7 +6,8 @@ use std::time::Duration;
 use dryturn_agent::{Agent, Approval, Body, Context, Effect, Tool, ToolError};
 use dryturn_ledger::Work;
 use dryturn_messages::{Schema, parse_json};
-use dryturn_trajectory::{ReviewChoice, counted};
+use dryturn_text::counted;
+use dryturn_trajectory::ReviewChoice;
 use serde_json::Value;
 
 use crate::command::Exit;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use dryturn_trajectory::{Answer, listed};
+use dryturn_text::listed;
+use dryturn_trajectory::Answer;
 use serde::Deserialize;
 
 use crate::{Outcome, Question, ResponseType, Review};

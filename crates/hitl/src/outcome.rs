@@ -3,7 +3,8 @@
 use std::fmt;
 
 use dryturn_messages::Schema;
-use dryturn_trajectory::{Answer, Choice, Hold, ReviewChoice, TurnFailure, brief, listed};
+use dryturn_text::{brief, listed};
+use dryturn_trajectory::{Answer, Choice, Hold, ReviewChoice, TurnFailure};
 use serde_json::Value;
 
 use crate::{ASK_USER, Question};

@@ -6,7 +6,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dryturn_trajectory::{Record, no_such};
+use dryturn_text::no_such;
+use dryturn_trajectory::Record;
 
 use crate::driver::DEFAULT_TIMEOUT;
 use crate::{DriveError, Driver, OneShot, Policy, Session, Shot};

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::fmt;
 
 use dryturn_messages::ToolSpec;
-use dryturn_trajectory::{Choice, Hold, brief, did_you_mean, listed};
+use dryturn_text::{brief, did_you_mean, listed};
+use dryturn_trajectory::{Choice, Hold};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -10,13 +10,9 @@ mod usage;
 pub mod wire;
 
 pub use arguments::Arguments;
-pub use json::{MAX_NESTING, parse_json};
+pub use json::{MAX_NESTING, json_fault, json_text, parse_json, too_deep};
 pub use message::{History, Message, Reply, Stop, ToolCall, ToolResult, ToolSpec};
 pub use request::Request;
 #[cfg(feature = "schema")]
 pub use schema::Schema;
 pub use usage::Usage;
-
-// For the other dryturn crates, and no part of the API.
-#[doc(hidden)]
-pub use json::{json_fault, json_text, too_deep};

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use dryturn_eval::{Spreads, Status};
 use dryturn_runner::{Rate, Spread, Trend, compare};
-use dryturn_trajectory::counted;
+use dryturn_text::counted;
 
 use crate::stored::Outline;
 use crate::{Inert, Stored};

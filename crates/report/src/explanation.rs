@@ -3,7 +3,7 @@
 use std::io;
 
 use dryturn_eval::{ScenarioResult, Status, Summary};
-use dryturn_trajectory::brief;
+use dryturn_text::brief;
 
 use crate::{Inert, write_runs};
 

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use dryturn_eval::{Failure, FailureKind, ScenarioResult};
-use dryturn_trajectory::{Decision, counted, listed};
+use dryturn_text::{counted, listed};
+use dryturn_trajectory::Decision;
 
 use crate::Inert;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use dryturn_eval::{ScenarioResult, Shard, Spreads, Status};
 use dryturn_runner::Rate;
-use dryturn_trajectory::{MAX_BYTES, listed, read_text, read_versioned};
+use dryturn_text::{MAX_STORED_BYTES, listed, read_text, read_versioned};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -70,7 +70,7 @@ impl Stored {
             #[serde(borrow)]
             scenarios: Vec<&'a RawValue>,
         }
-        let text = read_text(path, MAX_BYTES).map_err(|why| unreadable(path, why))?;
+        let text = read_text(path, MAX_STORED_BYTES).map_err(|why| unreadable(path, why))?;
         let file = Arc::new(File {
             path: path.to_owned(),
             text,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use dryturn_eval::{ScenarioResult, Spreads, Status, Summary};
-use dryturn_trajectory::listed;
+use dryturn_text::listed;
 
 use crate::explanation::{rate, sweep, tally};
 use crate::failures::{DIM, entry, write_runs};

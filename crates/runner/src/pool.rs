@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use crate::panic_message;
+use dryturn_text::panic_message;
 
 /// How often the watch looks for a job that is overdue.
 const WATCH: Duration = Duration::from_millis(20);

@@ -1,10 +1,11 @@
 //! Predicates in which ordinary assertions work.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+
+use dryturn_text::panic_message;
 
 use crate::RunOutcome;
 
@@ -34,15 +35,6 @@ impl<J: Judgement, E: Display> Judgement for Result<J, E> {
     fn outcome(self) -> RunOutcome {
         self.map_or_else(|error| RunOutcome::Errored(error.to_string()), J::outcome)
     }
-}
-
-/// What a caught panic said.
-pub fn panic_message(payload: &(dyn Any + Send)) -> String {
-    let text = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied());
-    text.unwrap_or("no message").to_owned()
 }
 
 /// Runs `code`, and gives the message of its panic without printing it. Other panics print as before.

@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use crate::{
-    Goal, Iteration, Judgement, Lost, QUICK, Queue, Rate, RunOutcome, Runs, Series, drive, quietly,
-};
+use crate::pool::{Lost, Queue, drive};
+use crate::{Goal, Iteration, Judgement, QUICK, Rate, RunOutcome, Runs, Series, quietly};
 
 /// What a run is told about itself.
 #[derive(Clone, Debug)]

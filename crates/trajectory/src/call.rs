@@ -6,7 +6,8 @@ use dryturn_messages::{Arguments, json_text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Hold, brief};
+use crate::Hold;
+use dryturn_text::brief;
 
 /// A call that a model asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

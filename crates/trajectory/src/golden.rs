@@ -7,9 +7,8 @@ use dryturn_messages::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{
-    Call, Expected, ExpectedCall, Pattern, Rules, Trajectory, Undecidable, read_versioned,
-};
+use crate::{Call, Expected, ExpectedCall, Pattern, Rules, Trajectory, Undecidable};
+use dryturn_text::read_versioned;
 
 const VERSION: u32 = 1;
 /// What stands in the file for a value that may vary.
@@ -73,7 +72,12 @@ impl Golden {
     /// Reads a golden's file, if it exists.
     pub fn read(path: impl AsRef<Path>) -> Result<Option<Self>, String> {
         let path = path.as_ref();
-        let read = || Self::parse(&crate::read_text(path, crate::import::MAX_BYTES)?);
+        let read = || {
+            Self::parse(&dryturn_text::read_text(
+                path,
+                dryturn_text::MAX_STORED_BYTES,
+            )?)
+        };
         path.exists()
             .then(read)
             .transpose()

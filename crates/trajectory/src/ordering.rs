@@ -1,6 +1,7 @@
 //! Whether one tool came before another, whatever came between.
 
-use crate::{Call, Trajectory, Undecidable, listed};
+use crate::{Call, Trajectory, Undecidable};
+use dryturn_text::listed;
 
 impl Trajectory {
     /// Whether some call to `first` came before some call to `then`. False if either never started.
@@ -47,7 +48,7 @@ impl Trajectory {
     pub fn path(&self) -> String {
         let started: Vec<&Call> = self.started().collect();
         let step = |calls: &[&Call]| {
-            crate::brief(
+            dryturn_text::brief(
                 calls
                     .iter()
                     .map(|call| call.name.as_str())

@@ -6,7 +6,8 @@ use dryturn_messages::{parse_json, too_deep};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Call, Decision, Trajectory, brief, listed};
+use crate::{Call, Decision, Trajectory};
+use dryturn_text::{brief, listed};
 
 /// All that is known about one run, whatever drove the agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

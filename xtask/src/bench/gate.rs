@@ -2,7 +2,7 @@
 
 use dryturn::eval::{Plan, Suite};
 
-use dryturn::trajectory::counted;
+use dryturn::text::counted;
 
 use super::rig::{Figure, Rig, print_growth, timed};
 

@@ -50,7 +50,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         .iter()
         .find(|group| !names.clone().any(|name| name == *group))
     {
-        anyhow::bail!(dryturn::trajectory::no_such("group", unknown, names));
+        anyhow::bail!(dryturn::text::no_such("group", unknown, names));
     }
     let rig = Rig::new(args)?;
     if let Some((_, group)) = GROUPS

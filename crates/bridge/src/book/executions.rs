@@ -3,7 +3,8 @@
 use axum::http::StatusCode;
 use dryturn_agent::Effect;
 use dryturn_messages::Arguments;
-use dryturn_trajectory::{CallStatus, brief, no_such};
+use dryturn_text::{brief, no_such};
+use dryturn_trajectory::CallStatus;
 use serde_json::Value;
 
 use super::{Book, Entry};

@@ -207,7 +207,7 @@ impl Args {
         let journal = Journal::resume(path, plan)?;
         anstream::eprintln!(
             "resuming with {}",
-            dryturn_trajectory::counted(journal.saved(), "finished run")
+            dryturn_text::counted(journal.saved(), "finished run")
         );
         Ok(journal)
     }

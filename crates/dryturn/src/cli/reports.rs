@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use dryturn_eval::{ScenarioResult, Summary};
 use dryturn_report::{Github, Html, Json, Junit, Markdown, Reporter, Scope, Terminal};
-use dryturn_trajectory::no_such;
+use dryturn_text::no_such;
 use tempfile::TempPath;
 
 use super::output::stdout;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use dryturn_report::Inert;
+use dryturn_text::{MAX_STORED_BYTES, read_text};
 use dryturn_trajectory::{
-    Args, CallsSeen, Expected, Golden, MAX_BYTES, Mode, Parallel, Rules, Trajectory, import_file,
-    read_text,
+    Args, CallsSeen, Expected, Golden, Mode, Parallel, Rules, Trajectory, import_file,
 };
 
 use super::Verdict;
@@ -121,7 +121,7 @@ fn read_expected(path: &Path, calls_seen: CallsSeen) -> anyhow::Result<Expected>
     }) {
         return Ok(dryturn_eval::read_expected_calls(path)?);
     }
-    read_text(path, MAX_BYTES)
+    read_text(path, MAX_STORED_BYTES)
         .and_then(|json| Expected::from_json(&json, calls_seen))
         .map_err(|why| anyhow!("{}: {why}", path.display()))
 }

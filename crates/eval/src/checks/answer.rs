@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, brief, compile_regex, listed};
+use dryturn_text::{brief, listed};
+use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, compile_regex};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 

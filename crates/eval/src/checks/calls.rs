@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use dryturn_text::{brief, counted, listed};
 use dryturn_trajectory::{
-    Args, Arguments, Call, CallStatus, Choice, IntoPattern, Pattern, Record, Seen, brief, counted,
-    listed,
+    Args, Arguments, Call, CallStatus, Choice, IntoPattern, Pattern, Record, Seen,
 };
 
 use super::check::{Check, Finding, field_matches};

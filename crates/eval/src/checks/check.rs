@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use dryturn_trajectory::{Answer, Pattern, Record, Turn, TurnState, panicked};
+use dryturn_text::panicked;
+use dryturn_trajectory::{Answer, Pattern, Record, Turn, TurnState};
 use serde_json::Value;
 
 use super::probe::Probe;
@@ -235,8 +236,8 @@ pub(super) fn field_matches<'r>(value: &'r Value, key: &str, pattern: &Pattern) 
     Finding::new(
         pattern.matches_field(found, dryturn_trajectory::Args::Exact),
         move || match found {
-            Some(found) => format!("it is {}", dryturn_trajectory::brief(found)),
-            None => format!("it is absent from {}", dryturn_trajectory::brief(value)),
+            Some(found) => format!("it is {}", dryturn_text::brief(found)),
+            None => format!("it is absent from {}", dryturn_text::brief(value)),
         },
     )
 }

@@ -1,7 +1,8 @@
 //! Checks that a judge decides.
 
 use dryturn_judge::{Case, Criterion, Grade};
-use dryturn_trajectory::{Record, brief};
+use dryturn_text::brief;
+use dryturn_trajectory::Record;
 use serde::Deserialize;
 
 use super::check::{Check, Finding, no_answer};
@@ -43,7 +44,7 @@ pub fn similar(threshold: f64) -> Check {
 pub fn judged_for(name: &str) -> Check {
     match Criterion::named(name) {
         Some(criterion) => judged(criterion),
-        None => Check::faulty(dryturn_trajectory::no_such(
+        None => Check::faulty(dryturn_text::no_such(
             "criterion",
             name,
             dryturn_judge::BUILT_IN.into_iter(),

@@ -1,7 +1,8 @@
 //! Checks on pauses, decisions and how the turn ended.
 
 use dryturn_hitl::{ASK_USER, Question, QuestionShape};
-use dryturn_trajectory::{Call, Choice, Hold, TurnState, listed};
+use dryturn_text::listed;
+use dryturn_trajectory::{Call, Choice, Hold, TurnState};
 
 use super::calls::{CallCheck, Quest, calls_to};
 use super::check::{Check, Finding};

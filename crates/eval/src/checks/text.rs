@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use dryturn_trajectory::{brief, counted, listed};
+use dryturn_text::{brief, counted, listed};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::answer::{answer_satisfies, composed};

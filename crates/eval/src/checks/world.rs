@@ -1,7 +1,8 @@
 //! Checks on the world that the run left.
 
 use dryturn_ledger::Table;
-use dryturn_trajectory::{Args, IntoPattern, brief};
+use dryturn_text::brief;
+use dryturn_trajectory::{Args, IntoPattern};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

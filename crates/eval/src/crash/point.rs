@@ -2,7 +2,8 @@
 
 use dryturn_bridge::Moment;
 use dryturn_ledger::{Change, Effect, Ending, Invocation, InvocationState};
-use dryturn_trajectory::{Resolution, TurnState, listed};
+use dryturn_text::listed;
+use dryturn_trajectory::{Resolution, TurnState};
 
 /// A moment at which a run could die.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use dryturn_agent::Effect;
-use dryturn_trajectory::counted;
+use dryturn_text::counted;
 
 use super::{Crash, Doom, Reaper};
 use crate::case::Case;

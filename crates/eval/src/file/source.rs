@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use dryturn_trajectory::{did_you_mean, listed};
+use dryturn_text::{did_you_mean, listed};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, Location, MessageFormatter, UserMessageFormatter};
 
@@ -23,8 +23,8 @@ pub(crate) struct Source {
 impl Source {
     pub(super) fn read(path: &Path) -> Result<Self, LoadError> {
         let file = Place::whole(path);
-        let text = dryturn_trajectory::read_text(path, MAX_FILE_BYTES)
-            .map_err(|cause| file.error(cause))?;
+        let text =
+            dryturn_text::read_text(path, MAX_FILE_BYTES).map_err(|cause| file.error(cause))?;
         Ok(Self {
             file,
             dir: super::folder_of(path).to_owned(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use dryturn_messages::{json_fault, parse_json};
-use dryturn_trajectory::no_such;
+use dryturn_text::no_such;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -212,7 +212,7 @@ fn delimited(
         {
             return Err(fault(format!(
                 "has {}, and the header has {width}; put quotes round a cell that has {:?} in it",
-                dryturn_trajectory::counted(record.len(), "cell"),
+                dryturn_text::counted(record.len(), "cell"),
                 char::from(separator)
             )));
         }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use dryturn_hitl::async_trait;
 use dryturn_messages::{Reply, Request};
 use dryturn_model::{Embedder, Embeddings, Model, ModelError, redact_within};
-use dryturn_trajectory::{MAX_BYTES, read_text, read_versioned};
+use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -163,8 +163,9 @@ fn replay<T: DeserializeOwned>(
         None if !file.exists() => {
             return Err("this run was not recorded; make it with `--record`".to_owned());
         }
-        None => unused
-            .insert(read_versioned::<Stored>(&read_text(file, MAX_BYTES)?, VERSION)?.exchanges),
+        None => unused.insert(
+            read_versioned::<Stored>(&read_text(file, MAX_STORED_BYTES)?, VERSION)?.exchanges,
+        ),
     };
     match unused
         .iter()

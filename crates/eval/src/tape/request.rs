@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use dryturn_messages::Request;
 use dryturn_messages::wire::Api;
-use dryturn_trajectory::brief;
+use dryturn_text::brief;
 use regex::Regex;
 use serde_json::Value;
 

@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use dryturn_hitl::*;
 use dryturn_messages::{Reply, Usage};
-use dryturn_trajectory::{Call, Pattern, Trajectory, panicked};
+use dryturn_text::panicked;
+use dryturn_trajectory::{Call, Pattern, Trajectory};
 use serde_json::json;
 
 use crate::plain::Plain;

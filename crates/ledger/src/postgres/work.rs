@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 
-use dryturn_trajectory::panicked;
+use dryturn_text::panicked;
 use futures_util::FutureExt;
 use tokio_postgres::Transaction;
 

@@ -107,7 +107,7 @@ impl Guard {
         if self.running().take().is_some_and(|work| work.is_over()) {
             return Err(work.timed_out());
         }
-        work.conclude(result.unwrap_or_else(|panic| Err(dryturn_trajectory::panicked(&*panic))))
+        work.conclude(result.unwrap_or_else(|panic| Err(dryturn_text::panicked(&*panic))))
     }
 
     fn authorize(&self, action: AuthAction<'_>) -> Authorization {

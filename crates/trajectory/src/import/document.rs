@@ -46,7 +46,10 @@ impl<'a> Document<'a> {
         if raw.is_object() {
             raw.read()
         } else {
-            Err(format!("{} is no transcript", crate::brief(raw.json())))
+            Err(format!(
+                "{} is no transcript",
+                dryturn_text::brief(raw.json())
+            ))
         }
     }
 

@@ -13,9 +13,6 @@ use crate::{Record, Trajectory};
 use builder::Builder;
 use document::{Content, Document};
 
-/// The size of the largest transcript that is read.
-pub const MAX_BYTES: usize = 1 << 30;
-
 /// A text that is no transcript.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -32,7 +29,7 @@ pub fn import(text: &str) -> Result<Vec<Record>, ImportError> {
 /// The runs in a file, as [`import`] reads them.
 pub fn import_file(path: impl AsRef<Path>) -> Result<Vec<Record>, ImportError> {
     let path = path.as_ref();
-    crate::read_text(path, MAX_BYTES)
+    dryturn_text::read_text(path, dryturn_text::MAX_STORED_BYTES)
         .and_then(|text| read(&text))
         .map_err(|why| ImportError(format!("{}: {why}", path.display())))
 }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::verdict::Comparison;
 use super::{CallsSeen, Mismatch, Mode, Parallel, Rules, Undecidable};
-use crate::{Args, Pattern, PatternError, Trajectory, brief, did_you_mean};
+use crate::{Args, Pattern, PatternError, Trajectory};
+use dryturn_text::{brief, did_you_mean};
 
 pub(super) type Comparator = Arc<dyn Fn(&Value, &Value) -> bool + Send + Sync>;
 
@@ -248,7 +249,7 @@ impl fmt::Display for Expected {
         write!(
             f,
             "[{}] ({})",
-            crate::listed(self.calls.iter().map(ExpectedCall::name)),
+            dryturn_text::listed(self.calls.iter().map(ExpectedCall::name)),
             self.rules.mode
         )
     }

@@ -159,7 +159,7 @@ fn diff(comparison: &Comparison<'_>, pairs: &[(usize, usize)], faults: &[Fault])
     faults
         .iter()
         .for_each(|fault| *counts.entry(fault.label()).or_insert(0) += 1);
-    let counts = crate::listed(
+    let counts = dryturn_text::listed(
         counts
             .iter()
             .map(|(label, count)| format!("{count} {label}")),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Node, Number, Operator, compile_regex};
-use crate::{brief, did_you_mean};
+use dryturn_text::{brief, did_you_mean};
 
 /// Each item of `$unordered` is tried on every value.
 const MAX_UNORDERED: usize = 1000;

@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::compare::literal_matches;
 use super::{Args, Node, Operator};
-use crate::{brief, pairing};
+use crate::pairing;
+use dryturn_text::brief;
 
 /// One place at which a value is not what a pattern describes.
 #[derive(Clone, Debug, PartialEq, Serialize)]

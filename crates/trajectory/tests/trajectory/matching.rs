@@ -90,8 +90,9 @@ fn each_assertion_can_fail() {
         ),
     ];
     for (case, saying) in cases {
-        let said =
-            panicked(&*std::panic::catch_unwind(std::panic::AssertUnwindSafe(case)).unwrap_err());
+        let said = dryturn_text::panicked(
+            &*std::panic::catch_unwind(std::panic::AssertUnwindSafe(case)).unwrap_err(),
+        );
         assert!(said.contains(saying), "{said}");
     }
 }

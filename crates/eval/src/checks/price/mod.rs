@@ -5,7 +5,7 @@ mod money;
 mod seen;
 mod spelled;
 
-use dryturn_trajectory::listed;
+use dryturn_text::listed;
 use serde_json::Value;
 
 use super::check::{Check, Finding};

@@ -44,13 +44,20 @@ pub fn brief(value: impl Display) -> String {
     text
 }
 
+/// What a caught panic said.
+pub fn panic_message(payload: &(dyn Any + Send)) -> String {
+    if let Some(message) = payload.downcast_ref::<String>() {
+        return message.clone();
+    }
+    match payload.downcast_ref::<&str>() {
+        Some(message) => (*message).to_owned(),
+        None => "no message".to_owned(),
+    }
+}
+
 /// A caught panic, as a sentence.
 pub fn panicked(payload: &(dyn Any + Send)) -> String {
-    let message = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied());
-    format!("it panicked: {}", message.unwrap_or("no message"))
+    format!("it panicked: {}", panic_message(payload))
 }
 
 /// `1 call`, `2 calls`.

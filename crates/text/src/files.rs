@@ -5,6 +5,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+/// The largest transcript, golden, recording or report that is read.
+pub const MAX_STORED_BYTES: usize = 1 << 30;
+
 /// The text of a file of at most `max_bytes`: UTF-8 or, with the `utf16` feature, UTF-16 with a byte
 /// order mark.
 pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, String> {
