@@ -204,6 +204,6 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
     Ok(format!(
         "called the tool and answered {:?}; the judge's verdict was to pass: {:?}",
         run.record.text(),
-        grade.passed()
+        grade.passed
     ))
 }

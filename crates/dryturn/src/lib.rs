@@ -13,6 +13,7 @@ pub use dryturn_ledger as ledger;
 pub use dryturn_messages as messages;
 pub use dryturn_model as model;
 pub use dryturn_report as report;
+pub use dryturn_results as results;
 pub use dryturn_runner as runner;
 pub use dryturn_text as text;
 pub use dryturn_trajectory as trajectory;

@@ -12,8 +12,7 @@ use crate::scenario::Human;
 use crate::services::JudgeChoice;
 use crate::settings::Setup;
 use crate::{
-    FailureKind, Fixture, LoadError, LoadErrors, Place, RunResult, Scenario, ScenarioResult,
-    Spreads, Status,
+    FailureKind, Fixture, LoadError, LoadErrors, Place, RunResult, Scenario, ScenarioResult, Status,
 };
 
 /// A run that is quicker than this, and touches nothing outside, is cheaper to make again than to save.
@@ -317,27 +316,12 @@ impl Case {
             Verdict::Pass if skipped > 0 => Status::Skipped,
             Verdict::Pass => Status::Passed,
         };
-        let Scenario {
-            name,
-            place,
-            tags,
-            metadata,
-            goal,
-            ..
-        } = &self.scenario;
-        let (name, place, tags, metadata) =
-            (name.clone(), place.clone(), tags.clone(), metadata.clone());
-        ScenarioResult {
-            name,
-            status,
-            place,
-            tags,
-            metadata,
-            goal: goal.to_string(),
-            stopped,
-            rate,
-            spend: Spreads::of(&runs),
-            runs,
-        }
+        let scenario = &self.scenario;
+        let mut result = ScenarioResult::new(&scenario.name, scenario.place.clone(), status, runs);
+        result.tags = scenario.tags.clone();
+        result.metadata = scenario.metadata.clone();
+        result.goal = scenario.goal.to_string();
+        result.stopped = stopped;
+        result
     }
 }

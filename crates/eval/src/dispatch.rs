@@ -93,7 +93,7 @@ async fn perform(id: RunId, case: Arc<Case>, services: Arc<Services>) -> Vec<Run
         .filter(|_| case.is_worth_journaling(&runs))
         .map(|journal| journal.note(id, &runs))
     {
-        runs.push(RunResult::broken(
+        runs.push(crate::conclude::broken(
             &case.scenario.place,
             format!("the run could not be saved for `--resume`: {cause}"),
         ));
@@ -194,7 +194,7 @@ impl Queue for Schedule {
     ) {
         let open = &mut self.open[position - self.first];
         let runs = done.unwrap_or_else(|lost| {
-            let mut run = RunResult::broken(&case.scenario.place, lost);
+            let mut run = crate::conclude::broken(&case.scenario.place, lost);
             run.failures
                 .extend(judge_broken(&case.scenario, &run.record));
             vec![run]

@@ -3,6 +3,7 @@
 mod case;
 pub mod checks;
 mod command;
+mod conclude;
 mod conduct;
 mod crash;
 mod dispatch;
@@ -14,16 +15,13 @@ mod kept;
 mod loader;
 mod options;
 mod outside;
-mod place;
 mod plan;
 mod planned;
 mod play;
-mod results;
 mod run;
 mod scenario;
 mod services;
 mod settings;
-mod shard;
 mod stub;
 mod suite;
 mod tape;
@@ -32,20 +30,19 @@ mod world;
 pub use checks::Check;
 pub use command::Command;
 pub use crash::Crash;
+pub use dryturn_results::{
+    CrashInfo, Failure, FailureKind, LoadError, LoadErrors, Place, RunResult, ScenarioResult,
+    Shard, Spreads, Status, Summary,
+};
 pub use file::{config_schema, promote, read_expected_calls, scenario_schema};
 pub use fixture::Fixture;
 pub use journal::Journal;
 pub use kept::KeptRun;
 pub use options::Options;
 pub use outside::Outside;
-pub use place::{LoadError, LoadErrors, Place};
 pub use plan::{Filter, Plan};
 pub use planned::Planned;
-pub use results::{
-    CrashInfo, Failure, FailureKind, RunResult, ScenarioResult, Spreads, Status, Summary,
-};
 pub use scenario::{Scenario, scenario};
-pub use shard::Shard;
 pub use stub::Stub;
 pub use suite::{Stage, Suite};
 pub use tape::Recordings;

@@ -157,17 +157,14 @@ pub(crate) fn conclude(
     let breaches = findings
         .breaches
         .into_iter()
-        .map(|(expected, happened)| Failure {
-            always: true,
-            ..Failure::miss(place, expected, happened)
-        });
+        .map(|(expected, happened)| Failure::miss(place, expected, happened).always());
     let errors = findings
         .faults
         .into_iter()
         .take(1)
         .chain(unsound)
         .map(|why| Failure::error(place, why));
-    let mut run = RunResult::new(record, breaches.chain(errors).chain(failures).collect());
+    let mut run = crate::conclude::run(record, breaches.chain(errors).chain(failures).collect());
     if refused {
         // An agent that dies of being refused has failed, and is no outage.
         run.status = Status::Failed;
@@ -179,7 +176,7 @@ pub(crate) fn conclude(
             .iter_mut()
             .rfind(|failure| failure.kind != FailureKind::Skip);
         last.into_iter()
-            .for_each(|failure| failure.amend(&format!("; the agent's stderr ends: {said}")));
+            .for_each(|failure| failure.append(&format!("; the agent's stderr ends: {said}")));
         // The verdict does not rest on this copy.
         let _ = world
             .dir()

@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
     fn conclude(&self, record: Record, failures: Vec<Failure>) -> RunResult {
         match &self.witness {
             Some(witness) => outside::conclude(witness(), self.case, self.world, record, failures),
-            None => RunResult::new(record, failures),
+            None => crate::conclude::run(record, failures),
         }
     }
 
@@ -129,7 +129,7 @@ impl<'a> Run<'a> {
                     .record
                     .observations
                     .iter()
-                    .filter(|made| made.probe.starts_with(checks::JUDGED))
+                    .filter(|made| matches!(made.probe, dryturn_trajectory::Probed::Judge(_)))
                     .cloned(),
             );
         }

@@ -22,7 +22,7 @@ pub(crate) const SALVAGE: Duration = Duration::from_secs(5);
 pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<RunResult> {
     match &case.scenario.crash {
         _ if let Some(why) = &case.broken => {
-            return vec![RunResult::broken(&case.scenario.place, why)];
+            return vec![crate::conclude::broken(&case.scenario.place, why)];
         }
         Some(crash) => return crate::crash::sweep(case, crash, number, services).await,
         None if case.acts() => return vec![once(case, number, Twist::None, services).await],
@@ -33,7 +33,7 @@ pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<Ru
         let records = match read(file).await {
             Ok(records) => records,
             Err(why) => {
-                runs.push(RunResult::broken(&case.scenario.place, why));
+                runs.push(crate::conclude::broken(&case.scenario.place, why));
                 continue;
             }
         };
@@ -44,16 +44,15 @@ pub(crate) async fn all(case: &Case, number: u32, services: &Services) -> Vec<Ru
             } else {
                 file.display().to_string()
             });
-            runs.push(RunResult {
-                source,
-                ..once(
-                    case,
-                    runs.len() as u32 + 1,
-                    Twist::Transcript(record),
-                    services,
-                )
-                .await
-            });
+            let mut run = once(
+                case,
+                runs.len() as u32 + 1,
+                Twist::Transcript(record),
+                services,
+            )
+            .await;
+            run.source = source;
+            runs.push(run);
         }
     }
     runs
@@ -105,7 +104,7 @@ pub(crate) async fn once(
     {
         Ok(live) => live,
         Err((kind, why)) => {
-            return RunResult::new(
+            return crate::conclude::run(
                 Record::default(),
                 vec![Failure::new(kind, place, None, why)],
             );
@@ -121,7 +120,7 @@ pub(crate) async fn once(
     .await
     {
         Ok(world) => Arc::new(world),
-        Err(why) => return RunResult::broken(place, why),
+        Err(why) => return crate::conclude::broken(place, why),
     };
     // A transcript is its own evidence.
     let worth_keeping = options.keep_failures && transcript.is_none();
@@ -129,7 +128,7 @@ pub(crate) async fn once(
         .judged(transcript)
         .await;
     let mut run = redact_within(run).unwrap_or_else(|| {
-        RunResult::broken(
+        crate::conclude::broken(
             place,
             "the run's record held a key that could not be removed",
         )
@@ -147,17 +146,20 @@ pub(crate) async fn once(
     if options.keep.is_some() || (worth_keeping && run.status.blocks()) {
         let kept = tokio::time::timeout(SALVAGE, world.keep(&case.scenario, &mut run)).await;
         if let Err(cause) = kept.unwrap_or_else(|late| Err(late.into())) {
-            run.add(Failure::error(
-                place,
-                format!("the run could not be kept: {cause}"),
-            ));
+            crate::conclude::add(
+                &mut run,
+                Failure::error(place, format!("the run could not be kept: {cause}")),
+            );
         }
     }
     if let Err(cause) = world.home.discard().await {
-        run.add(Failure::error(
-            place,
-            format!("the run's schema could not be dropped: {cause}"),
-        ));
+        crate::conclude::add(
+            &mut run,
+            Failure::error(
+                place,
+                format!("the run's schema could not be dropped: {cause}"),
+            ),
+        );
     }
     let spare = world.close();
     lock(&services.spares).extend(spare);
@@ -173,9 +175,6 @@ fn settle_tape(tape: &Tape, case: &Case, saves: bool, run: &mut RunResult) {
     if let Some(why) = tape.miss().or(unsaved) {
         run.failures
             .retain(|failure| !failure.happened.contains(&why));
-        run.add(Failure {
-            always: true,
-            ..Failure::error(&case.scenario.place, why)
-        });
+        crate::conclude::add(run, Failure::error(&case.scenario.place, why).always());
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use dryturn_eval::{Spreads, Status};
+use dryturn_results::{Spreads, Status};
 use dryturn_runner::{Rate, Spread, Trend, compare};
 use dryturn_text::counted;
 

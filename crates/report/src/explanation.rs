@@ -2,7 +2,7 @@
 
 use std::io;
 
-use dryturn_eval::{ScenarioResult, Status, Summary};
+use dryturn_results::{ScenarioResult, Status, Summary};
 use dryturn_text::brief;
 
 use crate::{Inert, write_runs};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use dryturn_eval::{Failure, FailureKind, ScenarioResult};
+use dryturn_results::{Failure, FailureKind, ScenarioResult};
 use dryturn_text::{counted, listed};
 use dryturn_trajectory::Decision;
 

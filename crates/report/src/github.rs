@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dryturn_eval::{ScenarioResult, Status, Summary};
+use dryturn_results::{ScenarioResult, Status, Summary};
 
 use crate::explanation::explanation;
 use crate::{Inert, Reporter};

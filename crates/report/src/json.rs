@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use dryturn_eval::{ScenarioResult, Shard, Summary};
+use dryturn_results::{ScenarioResult, Shard, Summary};
 use dryturn_runner::Rate;
 use serde::{Deserialize, Serialize};
 

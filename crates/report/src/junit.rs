@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use dryturn_eval::{ScenarioResult, Status, Summary};
+use dryturn_results::{ScenarioResult, Status, Summary};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::explanation::{explanation, headline};

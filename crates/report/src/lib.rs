@@ -16,7 +16,7 @@ mod totals;
 
 use std::io;
 
-use dryturn_eval::{ScenarioResult, Summary};
+use dryturn_results::{ScenarioResult, Summary};
 
 pub use comparison::write_comparison;
 pub use failures::{write_failures, write_runs};

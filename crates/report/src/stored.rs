@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dryturn_eval::{ScenarioResult, Shard, Spreads, Status};
+use dryturn_results::{ScenarioResult, Shard, Spreads, Status};
 use dryturn_runner::Rate;
 use dryturn_text::{MAX_STORED_BYTES, listed, read_text, read_versioned};
 use serde::Deserialize;

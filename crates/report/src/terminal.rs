@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use dryturn_eval::{ScenarioResult, Spreads, Status, Summary};
+use dryturn_results::{ScenarioResult, Spreads, Status, Summary};
 use dryturn_text::listed;
 
 use crate::explanation::{rate, sweep, tally};
@@ -62,6 +62,7 @@ impl<W: Write> Reporter for Terminal<W> {
                 tokens,
                 cost,
                 duration_ms,
+                ..
             } = result.spend;
             let spent = [
                 duration_ms.map(|ms| {

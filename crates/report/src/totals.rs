@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dryturn_eval::ScenarioResult;
+use dryturn_results::ScenarioResult;
 use dryturn_trajectory::Usage;
 
 /// The agent's usage, and apart from it the judges'.

@@ -6,6 +6,7 @@ mod decision;
 mod golden;
 mod import;
 mod matching;
+mod observation;
 mod ordering;
 mod pairing;
 mod pattern;
@@ -27,8 +28,9 @@ pub use import::{ImportError, import, import_file};
 pub use matching::{
     CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
 };
+pub use observation::{Observation, Probed};
 pub use pattern::{
     Args, Difference, IntoPattern, Pattern, PatternError, compile_regex, same_value,
 };
-pub use record::{Answer, Observation, Record, Step, Turn, TurnFailure, TurnState};
+pub use record::{Answer, Record, Step, Turn, TurnFailure, TurnState};
 pub use trajectory::Trajectory;

@@ -6,7 +6,7 @@ use dryturn_messages::{parse_json, too_deep};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Call, Decision, Trajectory};
+use crate::{Call, Decision, Observation, Trajectory};
 use dryturn_text::{brief, listed};
 
 /// All that is known about one run, whatever drove the agent.
@@ -214,13 +214,4 @@ impl Answer {
             ..self
         }
     }
-}
-
-/// The outcome of looking at the world, by a query, a command or a judge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Observation {
-    /// What was asked.
-    pub probe: String,
-    /// What was seen, or why nothing could be.
-    pub seen: Result<Value, String>,
 }

@@ -165,10 +165,9 @@ impl Check {
     }
 
     pub(super) fn failed(&self, kind: FailureKind, happened: String) -> Failure {
-        Failure {
-            always: self.always,
-            ..Failure::new(kind, &self.place, Some(self.to_string()), happened)
-        }
+        let mut failure = Failure::new(kind, &self.place, Some(self.to_string()), happened);
+        failure.always = self.always;
+        failure
     }
 }
 

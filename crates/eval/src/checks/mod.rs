@@ -35,7 +35,7 @@ pub use text::{
 pub use world::{command, sql};
 
 pub(crate) use path::update_goldens;
-pub(crate) use probe::{JUDGED, Observer};
+pub(crate) use probe::Observer;
 pub(crate) use spend::recorded_latency_ms;
 
 use dryturn_trajectory::Record;

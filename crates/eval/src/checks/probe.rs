@@ -16,9 +16,6 @@ use crate::command::Exit;
 use crate::services::{Services, Unavailable};
 use crate::{Command, FailureKind, World};
 
-/// How the key of every judge's observation begins.
-pub(crate) const JUDGED: &str = "judge: ";
-
 /// A way to look at the world.
 #[derive(Clone)]
 pub(super) enum Probe {
@@ -32,8 +29,8 @@ pub(super) enum Probe {
 
 impl Probe {
     /// What tells its observation from every other.
-    pub(super) fn key(&self) -> String {
-        match self {
+    pub(super) fn key(&self) -> dryturn_trajectory::Probed {
+        let key = match self {
             Self::Sql(query) => format!("sql: {query}"),
             Self::Golden(golden) => format!("golden: {}", golden.path.display()),
             Self::Command(command) => format!("command: {:?}", command.argv()),
@@ -43,11 +40,12 @@ impl Probe {
                 threshold,
                 ..
             }) => {
-                format!("{JUDGED}{question} ({polarity:?}, threshold {threshold:?})")
+                format!("judge: {question} ({polarity:?}, threshold {threshold:?})")
             }
-            Self::Similar(threshold) => format!("{JUDGED}similar (threshold {threshold})"),
+            Self::Similar(threshold) => format!("judge: similar (threshold {threshold})"),
             Self::Latency => "latency_ms".to_owned(),
-        }
+        };
+        key.into()
     }
 
     /// A check that reads what this saw.

@@ -33,11 +33,10 @@ pub(crate) async fn sweep(
         });
         let review = |run: &mut RunResult| match reaper.log().deaths.first() {
             Some(death) => run.crash_point = Some(death.words.clone()),
-            None => run.add(Failure::miss(
-                place,
-                format!("a crash in {tool}"),
-                "it never ran",
-            )),
+            None => crate::conclude::add(
+                run,
+                Failure::miss(place, format!("a crash in {tool}"), "it never ran"),
+            ),
         };
         return vec![
             once(
@@ -68,10 +67,13 @@ pub(crate) async fn sweep(
     .await;
     let points = watcher.log().points;
     if points == 0 && !clean.status.blocks() {
-        clean.add(Failure::error(
-            place,
-            "there is no point to crash at: the agent uses neither the run's ledger nor its endpoints",
-        ));
+        crate::conclude::add(
+            &mut clean,
+            Failure::error(
+                place,
+                "there is no point to crash at: the agent uses neither the run's ledger nor its endpoints",
+            ),
+        );
     }
     let mut pending: VecDeque<Vec<usize>> = match crash {
         _ if number > 1 => return vec![clean],
@@ -141,13 +143,16 @@ fn review(
 ) {
     let (log, clean, place) = (reaper.log(), clean.log(), &case.scenario.place);
     if log.deaths.len() < points.len() {
-        run.add(Failure::error(
-            place,
-            format!(
-                "the run has only {}, so it did not crash as planned",
-                counted(log.points, "point")
+        crate::conclude::add(
+            run,
+            Failure::error(
+                place,
+                format!(
+                    "the run has only {}, so it did not crash as planned",
+                    counted(log.points, "point")
+                ),
             ),
-        ));
+        );
     }
     for (tool, &acts) in &log.acts {
         let usual = clean.acts.get(tool).copied().unwrap_or(0);
@@ -158,11 +163,14 @@ fn review(
                 .find_tool(tool)
                 .is_ok_and(|tool| tool.policy().effect == Effect::Idempotent)
         {
-            run.add(Failure::miss(
-                place,
-                format!("{tool} to run {}, as in the clean run", times(usual)),
-                format!("it ran {}", times(acts)),
-            ));
+            crate::conclude::add(
+                run,
+                Failure::miss(
+                    place,
+                    format!("{tool} to run {}, as in the clean run", times(usual)),
+                    format!("it ran {}", times(acts)),
+                ),
+            );
         }
     }
     run.crash_point = Some(
@@ -177,9 +185,9 @@ fn review(
         .iter()
         .find(|death| death.open_call.as_ref().is_some_and(|call| call.acted))
         .or(log.deaths.first());
-    run.sweep = Some(CrashInfo {
-        points: points.to_vec(),
-        advice: culprit
+    run.sweep = Some(CrashInfo::new(
+        points.to_vec(),
+        culprit
             .filter(|_| run.status == Status::Failed)
             .map(|death| {
                 if case.outside().is_some() {
@@ -188,7 +196,7 @@ fn review(
                     death.advice()
                 }
             }),
-    });
+    ));
     // Nobody was paid for these.
     (run.judge_usage, run.record.trajectory.usage) = (None, None);
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dryturn_eval::{RunResult, ScenarioResult, Summary};
+use dryturn_results::{RunResult, ScenarioResult, Summary};
 use serde_json::{Value, json};
 
 use crate::explanation::{headline, tally};

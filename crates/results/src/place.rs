@@ -19,8 +19,9 @@ pub struct Place {
 }
 
 impl Place {
+    /// The line of Rust source that called the function which calls this.
     #[track_caller]
-    pub(crate) fn caller() -> Self {
+    pub fn caller() -> Self {
         let caller = Location::caller();
         Self {
             file: caller.file().into(),
@@ -29,7 +30,8 @@ impl Place {
         }
     }
 
-    pub(crate) fn whole(file: &Path) -> Self {
+    /// A whole file.
+    pub fn whole(file: &Path) -> Self {
         Self {
             file: file.display().to_string().into(),
             line: 0,
@@ -42,7 +44,8 @@ impl Place {
         Some(&*self.file).filter(|file| !file.ends_with(".rs"))
     }
 
-    pub(crate) fn error(&self, cause: impl fmt::Display) -> LoadError {
+    /// Says what is wrong here.
+    pub fn error(&self, cause: impl fmt::Display) -> LoadError {
         LoadError {
             place: self.clone(),
             cause: cause.to_string(),

@@ -1,0 +1,113 @@
+//! One run of a scenario.
+
+use std::path::PathBuf;
+
+use dryturn_trajectory::{Probed, Record, Usage};
+use serde::{Deserialize, Serialize};
+
+use crate::{Failure, Status};
+
+/// One run of a scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// The verdict.
+    pub status: Status,
+    /// The text of the last turn's answer.
+    pub answer: Option<String>,
+    /// Where the run was killed, if it was.
+    pub crash_point: Option<String>,
+    /// Its place in a sweep, if it is one of a sweep's crashed runs. Those enter no rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<CrashInfo>,
+    /// Every miss, error and skip.
+    pub failures: Vec<Failure>,
+    /// The folder that holds its ledger, if it was kept.
+    pub kept: Option<PathBuf>,
+    /// The transcript that it was read from, if it was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// Whether its models' replies came from a recording.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
+    /// What its judges spent, which is no part of the trajectory's usage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge_usage: Option<Usage>,
+    /// How long it took.
+    pub duration_ms: f64,
+    /// What happened.
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+/// A crashed run's place in its sweep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CrashInfo {
+    /// The numbers of the points at which it died, as `--crash-point` takes them.
+    pub points: Vec<usize>,
+    /// What to change, if it failed.
+    pub advice: Option<String>,
+}
+
+impl CrashInfo {
+    /// A run that died at these points.
+    pub fn new(points: Vec<usize>, advice: Option<String>) -> Self {
+        Self { points, advice }
+    }
+}
+
+/// What a report shows of a judge's grade. The votes are in the run's observations.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GradeSummary {
+    /// The criterion's name.
+    pub criterion: String,
+    /// Whether it passed, if that was decided.
+    pub passed: Option<bool>,
+    /// The reason of a vote on the winning side, or else why there is no grade.
+    pub reason: String,
+    /// The model that judged.
+    pub model: Option<String>,
+    /// What its votes cost between them.
+    pub usage: Option<Usage>,
+}
+
+impl RunResult {
+    /// A run with this verdict. Its answer and its judges' usage are taken from `record`.
+    pub fn new(status: Status, mut record: Record, failures: Vec<Failure>) -> Self {
+        record.shrink_to_fit();
+        Self {
+            status,
+            answer: record.answer().map(|answer| answer.text.clone()),
+            crash_point: None,
+            sweep: None,
+            failures,
+            kept: None,
+            source: None,
+            replayed: false,
+            judge_usage: Usage::sum(grades(&record).map(|grade| grade.usage)),
+            duration_ms: 0.0,
+            record,
+        }
+    }
+
+    /// What each judge made of it.
+    pub fn grades(&self) -> impl Iterator<Item = GradeSummary> {
+        grades(&self.record)
+    }
+
+    /// Whether it counts towards its scenario's success rate. A sweep's crashed runs do not.
+    pub fn enters_the_rate(&self) -> bool {
+        self.sweep.is_none()
+    }
+}
+
+fn grades(record: &Record) -> impl Iterator<Item = GradeSummary> {
+    record
+        .observations
+        .iter()
+        .filter(|observation| matches!(observation.probe, Probed::Judge(_)))
+        .filter_map(|observation| observation.seen.as_ref().ok())
+        .filter_map(|seen| GradeSummary::deserialize(seen).ok())
+}
