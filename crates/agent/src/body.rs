@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use dryturn_hitl::Deadline;
 use dryturn_ledger::rusqlite::Connection;
 use dryturn_ledger::{Dialect, Ledger, ToolOutcome, Work, WorkResult};
 use dryturn_messages::{MAX_NESTING, too_deep};
@@ -256,10 +257,8 @@ pub(crate) async fn contained<T>(
     limit: Duration,
     code: impl Future<Output = T>,
 ) -> Result<T, String> {
-    match tokio::time::timeout(limit, AssertUnwindSafe(code).catch_unwind()).await {
-        Ok(finished) => finished.map_err(|panic| redact(panicked(&*panic))),
-        Err(_) => Err(format!("it timed out after {limit:?}")),
-    }
+    let finished = Deadline::after(limit).guard(code).await;
+    finished.map_err(|stopped| redact(stopped.to_string()))
 }
 
 /// The tool has acted by now, so a result that cannot be kept must not turn into a failure.

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use dryturn_trajectory::{Choice, Record, TurnFailure};
 
-use crate::{Outcome, Policy, Response, Session, SessionError};
+use crate::{Deadline, Outcome, Policy, Response, Session, SessionError, Stopped};
+
+/// How long to wait for the record of a broken run, whose ledger a runaway tool may still hold.
+pub const SALVAGE_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -47,6 +50,15 @@ impl From<SessionError> for DriveError {
         match error {
             SessionError::Refused(why) => Self::Refused(why),
             SessionError::Broken(why) => Self::Broken(why),
+        }
+    }
+}
+
+impl From<Stopped> for DriveError {
+    fn from(stopped: Stopped) -> Self {
+        match stopped {
+            Stopped::TimedOut(limit) => Self::Timeout(limit),
+            Stopped::Panicked(_) => Self::Broken(stopped.to_string()),
         }
     }
 }
@@ -154,13 +166,15 @@ impl<S: Session> Driver<S> {
         }
     }
 
-    /// What a broken or timed-out turn got done, as far as the session can say within five seconds.
+    /// What a broken or timed-out turn got done, as far as the session can say in [`SALVAGE_TIME`].
     pub async fn salvage(&mut self) -> Record {
-        tokio::time::timeout(Duration::from_secs(5), self.session.record())
+        match Deadline::after(SALVAGE_TIME)
+            .guard(self.session.record())
             .await
-            .ok()
-            .and_then(Result::ok)
-            .unwrap_or_default()
+        {
+            Ok(Ok(record)) => record,
+            Ok(Err(_)) | Err(_) => Record::default(),
+        }
     }
 
     /// All that has happened so far.

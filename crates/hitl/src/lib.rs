@@ -2,6 +2,7 @@
 
 mod assertions;
 pub mod conformance;
+mod deadline;
 mod driver;
 mod one_shot;
 mod outcome;
@@ -13,7 +14,8 @@ mod session;
 
 pub use assertions::{QuestionShape, any_question};
 pub use async_trait::async_trait;
-pub use driver::{DriveError, Driver};
+pub use deadline::{Deadline, Stopped};
+pub use driver::{DriveError, Driver, SALVAGE_TIME};
 pub use dryturn_messages::Schema;
 pub use dryturn_trajectory::{
     Answer, Choice, Decision, Record, Resolution, ReviewChoice, TurnFailure,

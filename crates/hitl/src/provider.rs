@@ -10,7 +10,7 @@ use dryturn_text::no_such;
 use dryturn_trajectory::Record;
 
 use crate::driver::DEFAULT_TIMEOUT;
-use crate::{DriveError, Driver, OneShot, Policy, Session, Shot};
+use crate::{Deadline, DriveError, Driver, OneShot, Policy, Session, Shot};
 
 type Making<T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send>>;
 type Maker<From, T> = Arc<dyn Fn(From) -> Making<T> + Send + Sync>;
@@ -114,38 +114,38 @@ impl<World: 'static> Provider<World> {
 
     /// Drives one case to completion. The record has its answer, trajectory, usage and audit log.
     pub async fn run(&self, fixture: &str, input: &str) -> Result<Record, ProviderError> {
-        let mut driver = None;
-        let case = async {
-            let unknown = || {
-                DriveError::Broken(no_such(
-                    "fixture",
-                    fixture,
-                    self.fixtures.keys().map(String::as_str),
-                ))
-            };
-            let world = self.fixtures.get(fixture).ok_or_else(unknown)?(())
-                .await
-                .map_err(DriveError::Broken)?;
-            let driver = driver.insert(
-                Driver::new((self.factory)(world).await.map_err(DriveError::Broken)?)
-                    .timeout(Duration::MAX),
-            );
+        let deadline = Deadline::after(self.timeout);
+        let opened = deadline.guard(self.open(fixture)).await;
+        let mut driver = match opened.unwrap_or_else(|stopped| Err(stopped.into())) {
+            Ok(session) => Driver::new(session).timeout(Duration::MAX),
+            Err(error) => {
+                return Err(ProviderError {
+                    error,
+                    record: Box::default(),
+                });
+            }
+        };
+        let conversation = async {
             driver.send(input).await?;
             driver.run_to_completion(&self.policy).await
         };
-        let error = match tokio::time::timeout(self.timeout, case).await {
+        let error = match deadline.guard(conversation).await {
             Ok(Ok(record)) => return Ok(record),
             Ok(Err(error)) => error,
-            Err(_) => DriveError::Timeout(self.timeout),
+            Err(stopped) => stopped.into(),
         };
-        let record = match &mut driver {
-            Some(driver) => driver.salvage().await,
-            None => Record::default(),
+        let record = Box::new(driver.salvage().await);
+        Err(ProviderError { error, record })
+    }
+
+    /// Sets up the fixture of this name, and opens a session on it.
+    async fn open(&self, fixture: &str) -> Result<Box<dyn Session>, DriveError> {
+        let Some(set_up) = self.fixtures.get(fixture) else {
+            let known = self.fixtures.keys().map(String::as_str);
+            return Err(DriveError::Broken(no_such("fixture", fixture, known)));
         };
-        Err(ProviderError {
-            error,
-            record: Box::new(record),
-        })
+        let world = set_up(()).await.map_err(DriveError::Broken)?;
+        (self.factory)(world).await.map_err(DriveError::Broken)
     }
 }
 

@@ -23,6 +23,11 @@ pub trait Session: Send {
     /// All that has happened so far.
     async fn record(&mut self) -> Result<Record, SessionError>;
 
+    /// Ends the conversation. Once this returns, nothing that the agent started is still acting, and
+    /// only [`record`](Self::record) may be asked. A session that runs nothing in the background
+    /// has nothing to do here.
+    async fn close(&mut self) {}
+
     /// The names of the agent's tools, if they are known.
     fn tools(&self) -> Option<Vec<String>> {
         None
@@ -45,6 +50,10 @@ impl<S: Session + ?Sized> Session for Box<S> {
 
     async fn record(&mut self) -> Result<Record, SessionError> {
         (**self).record().await
+    }
+
+    async fn close(&mut self) {
+        (**self).close().await
     }
 
     fn tools(&self) -> Option<Vec<String>> {
