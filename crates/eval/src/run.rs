@@ -139,7 +139,7 @@ pub(crate) async fn once(
     if services.budget.as_ref().is_some_and(|budget| {
         run.failures
             .iter()
-            .any(|failure| failure.kind == FailureKind::Error && budget.refused(&failure.happened))
+            .any(|failure| failure.kind == FailureKind::Error && budget.refusal().is_some())
     }) {
         run.status = Status::Undecided;
     }

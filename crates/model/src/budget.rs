@@ -1,6 +1,6 @@
 //! A cap on what a set of models may spend between them.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use async_trait::async_trait;
 use dryturn_messages::{Reply, Request, Usage};
@@ -11,8 +11,9 @@ use crate::{Embedder, Embeddings, Model, ModelError};
 #[derive(Debug)]
 pub struct Budget {
     cap: f64,
-    /// `None` once a reply has had no known cost.
-    spent: Mutex<Option<f64>>,
+    /// It is `None` once a reply has had no known cost.
+    spent: Arc<Mutex<Option<f64>>>,
+    refusal: OnceLock<ModelError>,
 }
 
 /// A model or an embedder that draws on a [`Budget`].
@@ -23,7 +24,18 @@ impl Budget {
     pub fn new(cap: f64) -> Arc<Self> {
         Arc::new(Self {
             cap,
-            spent: Mutex::new(Some(0.0)),
+            spent: Arc::new(Mutex::new(Some(0.0))),
+            refusal: OnceLock::new(),
+        })
+    }
+
+    /// A budget that draws on the same money, and has a [`refusal`](Self::refusal) of its own. Give
+    /// one to each run, to learn which runs the cap cut short.
+    pub fn share(&self) -> Arc<Self> {
+        Arc::new(Self {
+            cap: self.cap,
+            spent: self.spent.clone(),
+            refusal: OnceLock::new(),
         })
     }
 
@@ -33,45 +45,59 @@ impl Budget {
 
     /// Whether another request may be made, and if not, why.
     pub fn allows_more(&self) -> Result<(), ModelError> {
-        match *self.spent() {
-            Some(spent) if spent < self.cap => Ok(()),
-            Some(spent) => Err(ModelError(format!("the cost cap of ${} is reached: ${spent:.4} is spent", self.cap))),
-            None => Err(ModelError("the cost cap cannot be kept, since a reply's cost is not known; give the model a `price`".to_owned())),
-        }
+        let cap = self.cap;
+        let why = match *self.spent() {
+            Some(spent) if spent < cap => return Ok(()),
+            Some(spent) => format!("the cost cap of ${cap} is reached: ${spent:.4} is spent"),
+            None => "the cost cap cannot be kept, since a reply's cost is not known; \
+                     give the model a `price`"
+                .to_owned(),
+        };
+        Err(ModelError(why))
     }
 
-    /// Whether `message` tells of a request that this budget refused.
-    pub fn refused(&self, message: &str) -> bool {
-        self.allows_more().is_err() && message.contains("the cost cap ")
+    /// Why a [`Metered`] request on this budget was refused, if one was.
+    pub fn refusal(&self) -> Option<&ModelError> {
+        self.refusal.get()
+    }
+
+    fn admit(&self) -> Result<(), ModelError> {
+        let allowed = self.allows_more();
+        if let Err(why) = &allowed {
+            self.refusal.get_or_init(|| why.clone());
+        }
+        allowed
     }
 
     /// Counts what a reply cost.
     pub fn charge(&self, usage: Option<Usage>) {
+        let cost = usage.and_then(|usage| usage.cost);
         let mut spent = self.spent();
-        *spent = spent
-            .zip(usage.and_then(|usage| usage.cost))
-            .map(|(spent, cost)| spent + cost);
+        *spent = match (*spent, cost) {
+            (Some(spent), Some(cost)) => Some(spent + cost),
+            _ => None,
+        };
     }
 }
 
 #[async_trait]
 impl<M: Model + ?Sized> Model for Metered<M> {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        self.0.allows_more()?;
-        self.1
-            .reply(request)
-            .await
-            .inspect(|reply| self.0.charge(reply.usage))
+        let Self(budget, model) = self;
+        budget.admit()?;
+        let reply = model.reply(request).await?;
+        budget.charge(reply.usage);
+        Ok(reply)
     }
 }
 
 #[async_trait]
 impl<M: Embedder + ?Sized> Embedder for Metered<M> {
     async fn embed(&self, texts: &[&str]) -> Result<Embeddings, ModelError> {
-        self.0.allows_more()?;
-        self.1
-            .embed(texts)
-            .await
-            .inspect(|embeddings| self.0.charge(embeddings.usage))
+        let Self(budget, embedder) = self;
+        budget.admit()?;
+        let embeddings = embedder.embed(texts).await?;
+        budget.charge(embeddings.usage);
+        Ok(embeddings)
     }
 }
