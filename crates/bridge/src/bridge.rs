@@ -11,7 +11,7 @@ use tokio::sync::watch;
 
 use crate::book::Book;
 use crate::desk::Desk;
-use crate::{Background, Endpoints, Fate, Moment, OutsideSession, Program};
+use crate::{Background, Endpoints, KillPoint, OutsideSession, Program};
 
 /// The model and the tools that one run of a program gets.
 #[must_use]
@@ -21,7 +21,7 @@ pub struct Bridge {
     pub(crate) metadata: Value,
     pub(crate) model: Option<Arc<dyn Model>>,
     pub(crate) background: Vec<Background>,
-    fate: Option<Fate>,
+    kill_at: Option<Box<dyn Fn(KillPoint) -> bool + Send + Sync>>,
 }
 
 impl Bridge {
@@ -33,7 +33,7 @@ impl Bridge {
             metadata: Value::Null,
             model: None,
             background: Vec::new(),
-            fate: None,
+            kill_at: None,
         }
     }
 
@@ -56,10 +56,10 @@ impl Bridge {
         Self { metadata, ..self }
     }
 
-    /// Sets where the program is killed.
-    pub fn fate(self, fate: Fate) -> Self {
+    /// Kills the program at each point for which `kills` is true, and then starts it again.
+    pub fn kill_at(self, kills: impl Fn(KillPoint) -> bool + Send + Sync + 'static) -> Self {
         Self {
-            fate: Some(fate),
+            kill_at: Some(Box::new(kills)),
             ..self
         }
     }
@@ -117,8 +117,8 @@ impl Shared {
     }
 
     /// Takes `life` past a moment, unless it ends there or has ended already.
-    pub(crate) fn pass(&self, life: usize, moment: impl FnOnce() -> Moment) -> Result<(), Dead> {
-        if let Some(fate) = &self.bridge.fate {
+    pub(crate) fn pass(&self, life: usize, moment: impl FnOnce() -> KillPoint) -> Result<(), Dead> {
+        if let Some(fate) = &self.bridge.kill_at {
             self.life.send_if_modified(|current| {
                 let ends = *current == life && fate(moment());
                 *current += usize::from(ends);

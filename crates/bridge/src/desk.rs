@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::book::Done;
 use crate::bridge::{Dead, Shared};
-use crate::{Bridge, Moment};
+use crate::{Bridge, Fault, KillPoint};
 
 /// The id of the ledger's conversation that holds the executions.
 const CONVERSATION: &str = "tools";
@@ -136,12 +136,15 @@ pub(crate) async fn call(
         Ok(admitted) => admitted,
         Err((status, why)) => return Ok(Err((status, why.into()))),
     };
-    shared.pass(life, || Moment::calling(tool, false))?;
+    shared.pass(life, || KillPoint::BeforeEffect {
+        tool: tool.to_owned(),
+    })?;
     shared.book().note_start(position, life);
     let done = desk.execute(tool, arguments).await.unwrap_or_else(|cause| {
-        shared
-            .book()
-            .fault(format!("{tool} could not be run: {cause}"));
+        shared.book().fault(Fault::Tool {
+            tool: tool.to_owned(),
+            cause: cause.to_string(),
+        });
         Done {
             status: CallStatus::InDoubt,
             result: cause.to_string().into(),
@@ -155,6 +158,8 @@ pub(crate) async fn call(
     };
     shared.book().note_done(position, done);
     desk.results.extend(key.map(|key| (key, served.clone())));
-    shared.pass(life, || Moment::calling(tool, true))?;
+    shared.pass(life, || KillPoint::AfterEffect {
+        tool: tool.to_owned(),
+    })?;
     Ok(served)
 }

@@ -6,9 +6,9 @@ use dryturn_messages::wire::{Api, Incoming};
 use dryturn_messages::{Message, Reply, Request};
 use serde::Deserialize;
 
-use crate::Moment;
 use crate::bridge::{Dead, Shared};
 use crate::server::refusal;
+use crate::{Fault, KillPoint};
 
 /// A fixed reply to requests that are no part of the conversation, such as those for a title.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -61,20 +61,15 @@ pub(crate) async fn ask(
         original: Some((api, &asked.body)),
     };
     let position = asked.history.replies();
-    shared.pass(life, || {
-        Moment::plain(format!(
-            "while the agent waited for the model's reply {}",
-            position + 1
-        ))
+    shared.pass(life, || KillPoint::BeforeReply {
+        number: position + 1,
     })?;
     let replied = match &shared.bridge.model {
         Some(model) => model
             .reply(request)
             .await
-            .map_err(|why| format!("the model gave no reply: {why}")),
-        None => {
-            Err("the agent asked a model, but there is no `script` and no `mode: real`".to_owned())
-        }
+            .map_err(|why| Fault::Model(why.to_string())),
+        None => Err(Fault::NoModel),
     };
     Ok(match replied {
         Ok(reply) => {
@@ -83,7 +78,7 @@ pub(crate) async fn ask(
         }
         Err(why) => {
             shared.book().fault(why.clone());
-            refusal(StatusCode::BAD_REQUEST, &why)
+            refusal(StatusCode::BAD_REQUEST, &why.to_string())
         }
     })
 }

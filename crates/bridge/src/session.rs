@@ -9,9 +9,9 @@ use dryturn_trajectory::{Answer, Choice, Record, TurnState};
 use serde_json::Value;
 
 use crate::bridge::Shared;
-use crate::process::Process;
+use crate::child::Process;
 use crate::protocol::{Heard, Told};
-use crate::{Endpoints, Findings, Moment, Program, Protocol};
+use crate::{Endpoints, Findings, KillPoint, Program, Protocol};
 
 /// One conversation with a program. Its whole process group is killed when this is dropped.
 pub struct OutsideSession {
@@ -21,6 +21,17 @@ pub struct OutsideSession {
     endpoints: Endpoints,
     /// Where the turn has come to rest, once it has.
     rest: Option<Result<Outcome, String>>,
+}
+
+/// Gives a session's [`Findings`], even after the session is dropped.
+#[derive(Clone)]
+pub struct Monitor(Arc<Shared>);
+
+impl Monitor {
+    /// What the bridge has seen so far.
+    pub fn findings(&self) -> Findings {
+        self.0.book().findings()
+    }
 }
 
 impl OutsideSession {
@@ -34,9 +45,8 @@ impl OutsideSession {
     }
 
     /// A way to ask for its [`Findings`], which outlasts the session.
-    pub fn witness(&self) -> impl Fn() -> Findings + Send + Sync + use<> {
-        let shared = self.shared();
-        move || shared.book().findings()
+    pub fn monitor(&self) -> Monitor {
+        Monitor(self.shared())
     }
 
     fn shared(&self) -> Arc<Shared> {
@@ -164,15 +174,19 @@ impl Session for OutsideSession {
             .decide(call, &choice, by, shared.bridge.ledger.now());
         let life = self.process.as_ref().map_or(0, |(life, _)| *life);
         if shared
-            .pass(life, || {
-                Moment::plain(format!("while the agent waited for a decision on {tool}"))
-            })
+            .pass(life, || KillPoint::BeforeDecision { tool })
             .is_ok()
         {
             self.tell(&Told::Decision(&choice));
         }
         self.rest = None;
         Ok(())
+    }
+
+    async fn close(&mut self) {
+        if let Some((_, process)) = self.process.take() {
+            process.kill().await;
+        }
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {

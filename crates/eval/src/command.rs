@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use dryturn_bridge::{Captured, Group, last_words};
-use tokio::io::{AsyncWriteExt, BufReader};
+pub(crate) use dryturn_bridge::process::Exit;
+use dryturn_bridge::process::{self, Finished};
 
 use crate::World;
 
@@ -14,20 +14,6 @@ use crate::World;
 pub struct Command {
     argv: Vec<String>,
     dir: PathBuf,
-}
-
-pub(crate) struct Output {
-    pub(crate) exit: Exit,
-    pub(crate) stdout: String,
-    stderr: String,
-    /// Whatever the program left running lives as long as this.
-    pub(crate) group: Group,
-}
-
-pub(crate) enum Exit {
-    Success,
-    Failure(i32),
-    Killed(String),
 }
 
 impl Command {
@@ -57,41 +43,11 @@ impl Command {
         world: &World,
         idempotency_key: Option<&str>,
         stdin: &[u8],
-    ) -> Result<Output, String> {
+    ) -> Result<Finished, String> {
         let cannot = |cause| format!("{self} could not be run: {cause}");
         let mut command = self.prepare(world).map_err(cannot)?;
         command.envs(idempotency_key.map(|key| ("DRYTURN_IDEMPOTENCY_KEY", key)));
-        let (mut group, mut input, out, err) = Group::spawn(command).map_err(cannot)?;
-        let (mut stdout, mut stderr) = (Captured::default(), Captured::default());
-        let exit = {
-            let feed = async move {
-                // A program need not read its input.
-                let _ = input.write_all(stdin).await;
-                Ok(())
-            };
-            let mut pipes = std::pin::pin!(async {
-                tokio::try_join!(
-                    feed,
-                    stdout.read(BufReader::new(out), None),
-                    stderr.read(BufReader::new(err), None)
-                )
-            });
-            let (piped, status) = tokio::select! {
-                piped = &mut pipes => (piped.map(drop), None),
-                status = group.wait() => (tokio::time::timeout(Group::LINGER, pipes).await.map_or(Ok(()), |piped| piped.map(drop)), Some(status)),
-            };
-            match (piped, status) {
-                (Err(cause), _) => Exit::Killed(format!("was stopped: {cause}")),
-                (Ok(()), Some(status)) => status.map_err(cannot)?.into(),
-                (Ok(()), None) => group.wait().await.map_err(cannot)?.into(),
-            }
-        };
-        Ok(Output {
-            exit,
-            stdout: stdout.take(),
-            stderr: stderr.take(),
-            group,
-        })
+        process::run(command, stdin).await.map_err(cannot)
     }
 
     /// The command, in its folder and with the run's variables.
@@ -122,16 +78,6 @@ impl Command {
     }
 }
 
-impl From<std::process::ExitStatus> for Exit {
-    fn from(status: std::process::ExitStatus) -> Self {
-        match status.code() {
-            Some(0) => Self::Success,
-            Some(code) => Self::Failure(code),
-            None => Self::Killed(format!("died of {status}")),
-        }
-    }
-}
-
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
@@ -139,23 +85,5 @@ impl fmt::Display for Command {
             "`{}`",
             dryturn_text::brief(self.argv.join(" ").trim_end())
         )
-    }
-}
-
-/// How it ended, with the last that it said.
-impl fmt::Display for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.exit {
-            Exit::Success => f.write_str("it exited with 0")?,
-            Exit::Failure(code) => write!(f, "it exited with {code}")?,
-            Exit::Killed(how) => write!(f, "it {how}")?,
-        }
-        match [self.stderr.trim(), self.stdout.trim()]
-            .into_iter()
-            .find(|said| !said.is_empty())
-        {
-            Some(said) => write!(f, ": {}", last_words(said)),
-            None => Ok(()),
-        }
     }
 }

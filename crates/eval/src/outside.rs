@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use dryturn_bridge::{Background, Bridge, Findings, OutsideSession, Program, Protocol, last_words};
+use dryturn_bridge::process::last_words;
+use dryturn_bridge::{Background, Bridge, Findings, OutsideSession, Program, Protocol};
 use dryturn_hitl::ASK_USER;
 use dryturn_trajectory::{Record, Seen, TurnState};
 
@@ -99,7 +100,7 @@ impl Outside {
         let bridge = reaper
             .map(Reaper::fate)
             .into_iter()
-            .fold(bridge, Bridge::fate);
+            .fold(bridge, Bridge::kill_at);
         let bridge = self
             .background
             .iter()
@@ -157,11 +158,12 @@ pub(crate) fn conclude(
     let breaches = findings
         .breaches
         .into_iter()
-        .map(|(expected, happened)| Failure::miss(place, expected, happened).always());
+        .map(|breach| Failure::miss(place, breach.expected, breach.happened).always());
     let errors = findings
         .faults
         .into_iter()
         .take(1)
+        .map(|fault| fault.to_string())
         .chain(unsound)
         .map(|why| Failure::error(place, why));
     let mut run = crate::conclude::run(record, breaches.chain(errors).chain(failures).collect());

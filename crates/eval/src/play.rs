@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dryturn_bridge::Findings;
+use dryturn_bridge::Monitor;
 use dryturn_hitl::{ASK_USER, Driver, Session};
 use dryturn_model::{Model, ScriptedModel};
 use dryturn_text::panicked;
@@ -27,7 +27,7 @@ pub(crate) struct Run<'a> {
     clean: Option<&'a RunResult>,
     driver: Option<Driver<Box<dyn Session>>>,
     /// Tells what the endpoints saw of an outside agent.
-    witness: Option<Box<dyn Fn() -> Findings + Send + Sync>>,
+    witness: Option<Monitor>,
 }
 
 impl<'a> Run<'a> {
@@ -85,7 +85,9 @@ impl<'a> Run<'a> {
 
     fn conclude(&self, record: Record, failures: Vec<Failure>) -> RunResult {
         match &self.witness {
-            Some(witness) => outside::conclude(witness(), self.case, self.world, record, failures),
+            Some(witness) => {
+                outside::conclude(witness.findings(), self.case, self.world, record, failures)
+            }
             None => crate::conclude::run(record, failures),
         }
     }
@@ -177,7 +179,7 @@ impl<'a> Run<'a> {
                     .open(stage, self.case.has_model(), reaper.as_ref())
                     .await
                     .map_err(|why| self.broken(why))?;
-                self.witness = Some(Box::new(session.witness()));
+                self.witness = Some(session.monitor());
                 Ok(Box::new(session) as Box<dyn Session>)
             }
             (None, Some(reaper)) => Phoenix::new(stage, setup.factory.clone(), reaper)

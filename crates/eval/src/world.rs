@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dryturn_bridge::Group;
+use dryturn_bridge::process::Group;
 use dryturn_ledger::{Ledger, ManualClock, SqliteStore, Store, Work, WorkResult};
 use uuid::Uuid;
 

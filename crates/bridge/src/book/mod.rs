@@ -12,23 +12,10 @@ use dryturn_model::redact;
 use dryturn_trajectory::{Call, CallStatus, Choice, Record, Seen, Turn, TurnState, same_value};
 
 use crate::bridge::served;
+use crate::{Breach, Fault, Findings};
 pub(crate) use executions::Done;
 
 const KEPT_STDERR_BYTES: usize = 1 << 20;
-
-/// What a bridge has seen that decides a run whatever its checks say.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Findings {
-    /// The rules that the program broke: what was expected, and what happened.
-    pub breaches: Vec<(&'static str, String)>,
-    /// What went wrong behind the endpoints.
-    pub faults: Vec<String>,
-    /// How many replies the model gave.
-    pub replies: usize,
-    /// The last of what the program wrote on stderr.
-    pub stderr: String,
-}
 
 pub(crate) struct Book {
     agent: Agent,
@@ -99,14 +86,14 @@ impl Book {
     }
 
     pub(crate) fn breach(&mut self, expected: &'static str, happened: String) {
-        let breach = (expected, happened);
+        let breach = Breach { expected, happened };
         if self.findings.breaches.last() != Some(&breach) {
             self.findings.breaches.push(breach);
         }
     }
 
-    pub(crate) fn fault(&mut self, why: String) {
-        self.findings.faults.push(why);
+    pub(crate) fn fault(&mut self, fault: Fault) {
+        self.findings.faults.push(fault);
     }
 
     pub(crate) fn note_stderr(&mut self, chunk: &mut Vec<u8>) {

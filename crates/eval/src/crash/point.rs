@@ -1,6 +1,6 @@
 //! The points around a commit, in the user's words.
 
-use dryturn_bridge::Moment;
+use dryturn_bridge::KillPoint;
 use dryturn_ledger::{Change, Effect, Ending, Invocation, InvocationState};
 use dryturn_text::listed;
 use dryturn_trajectory::{Resolution, TurnState};
@@ -178,8 +178,14 @@ impl Around {
 }
 
 /// Its tools' results are stored whatever becomes of it, so nothing is ever in doubt.
-impl From<Moment> for Point {
-    fn from(Moment { words, call }: Moment) -> Self {
+impl From<KillPoint> for Point {
+    fn from(point: KillPoint) -> Self {
+        let words = point.to_string();
+        let call = match point {
+            KillPoint::BeforeEffect { tool } => Some((tool, false)),
+            KillPoint::AfterEffect { tool } => Some((tool, true)),
+            KillPoint::BeforeReply { .. } | KillPoint::BeforeDecision { .. } => None,
+        };
         let open_call = call.map(|(tool, acted)| OpenCall {
             index: 0,
             tool,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use dryturn_agent::Agent;
-use dryturn_bridge::Fate;
+use dryturn_bridge::KillPoint;
 use dryturn_hitl::async_trait;
 use dryturn_ledger::{
     Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
@@ -63,9 +63,9 @@ impl Reaper {
     }
 
     /// Its say over the moments of an outside agent.
-    pub(crate) fn fate(self: &Arc<Self>) -> Fate {
+    pub(crate) fn fate(self: &Arc<Self>) -> impl Fn(KillPoint) -> bool + Send + Sync + use<> {
         let reaper = self.clone();
-        Arc::new(move |moment| reaper.strikes(moment.into()))
+        move |point| reaper.strikes(point.into())
     }
 
     /// `store`, as one life sees it. Once that life has ended nothing gets through, not even tidying up.

@@ -9,9 +9,10 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
 
+use crate::Protocol;
 use crate::bridge::Shared;
+use crate::process::{Captured, Group};
 use crate::protocol::{Heard, Told};
-use crate::{Captured, Group, Protocol};
 
 pub(crate) struct Process {
     group: Group,
@@ -28,15 +29,15 @@ impl Process {
         protocol: Protocol,
         shared: Arc<Shared>,
     ) -> io::Result<Self> {
-        let (group, stdin, stdout, stderr) = Group::spawn(command)?;
+        let (group, pipes) = Group::spawn(command)?;
         let (input, lines) = unbounded_channel();
-        tokio::spawn(feed(stdin, lines));
-        let stderr = tokio::spawn(note(stderr, shared));
+        tokio::spawn(feed(pipes.stdin, lines));
+        let stderr = tokio::spawn(note(pipes.stderr, shared));
         Ok(Self {
             group,
             protocol,
             input: Some(input),
-            output: BufReader::new(stdout),
+            output: BufReader::new(pipes.stdout),
             partial: Captured::default(),
             stderr,
         })
@@ -67,7 +68,10 @@ impl Process {
                 continue;
             }
             let status = self.group.wait().await.map_err(|cause| cause.to_string())?;
-            let _ = tokio::time::timeout(Group::LINGER, &mut self.stderr).await;
+            let _ = self
+                .group
+                .read_while_running(async { (&mut self.stderr).await? })
+                .await;
             return match self.protocol {
                 Protocol::Text if status.success() => Ok(Heard::Answer {
                     text: Some(said.trim().to_owned()),
@@ -90,13 +94,13 @@ impl Process {
             protocol,
             ..
         } = self;
-        let reading = partial.read(output, (*protocol == Protocol::Jsonl).then_some(b'\n'));
-        let gone = async {
-            group.wait().await?;
-            tokio::time::sleep(Group::LINGER).await;
-            Ok(())
+        let reading = async {
+            match protocol {
+                Protocol::Jsonl => partial.read_line(output).await,
+                Protocol::Text => partial.read_to_end(output).await,
+            }
         };
-        tokio::select! { biased; read = reading => read, gone = gone => gone }?;
+        group.read_while_running(reading).await?;
         Ok(partial.take())
     }
 

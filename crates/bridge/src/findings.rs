@@ -1,0 +1,57 @@
+//! What a bridge sees besides the record.
+
+use std::fmt;
+
+/// What a bridge has seen that decides a run whatever its checks say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The rules that the program broke.
+    pub breaches: Vec<Breach>,
+    /// What went wrong behind the endpoints, through no fault of the program.
+    pub faults: Vec<Fault>,
+    /// How many replies the model gave.
+    pub replies: usize,
+    /// The last of what the program wrote on stderr.
+    pub stderr: String,
+}
+
+/// A rule that the program broke, such as by calling a gated tool without an approval. The request
+/// that broke it was refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Breach {
+    /// What the rule asks for.
+    pub expected: &'static str,
+    /// What the program did.
+    pub happened: String,
+}
+
+/// Why an endpoint could not serve a request that was in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The model gave no reply, for this reason.
+    Model(String),
+    /// The program asked a model, and the bridge has none.
+    NoModel,
+    /// The ledger failed while a tool was being run.
+    Tool {
+        /// The tool's name.
+        tool: String,
+        /// The ledger's error.
+        cause: String,
+    },
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Model(why) => write!(f, "the model gave no reply: {why}"),
+            Self::NoModel => {
+                f.write_str("the agent asked a model, but there is no `script` and no `mode: real`")
+            }
+            Self::Tool { tool, cause } => write!(f, "{tool} could not be run: {cause}"),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Running other programs, with their output bounded and nothing of theirs left behind.
+
+mod group;
+mod output;
+
+use std::process::ExitStatus;
+use std::{fmt, io};
+
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::process::Command;
+
+pub use group::Group;
+pub(crate) use output::Captured;
+pub use output::last_words;
+
+/// How a program ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// It exited with 0.
+    Success,
+    /// It exited with this code.
+    Failure(i32),
+    /// It has no exit code. The text says why, as in "died of signal: 9".
+    Killed(String),
+}
+
+/// A program that has ended. It displays as how it ended, with the end of its output.
+#[non_exhaustive]
+pub struct Finished {
+    /// How it ended.
+    pub exit: Exit,
+    /// What it wrote on stdout, with keys removed.
+    pub stdout: String,
+    /// What it wrote on stderr, with keys removed.
+    pub stderr: String,
+    /// Whatever the program left running lives as long as this.
+    pub group: Group,
+}
+
+/// Runs `command` to its end with `stdin` as its input. An error means that it could not be run.
+///
+/// A program that writes more than [`MAX_RESULT_BYTES`](dryturn_agent::MAX_RESULT_BYTES) to either
+/// pipe is killed.
+pub async fn run(command: Command, stdin: &[u8]) -> io::Result<Finished> {
+    let (mut group, mut pipes) = Group::spawn(command)?;
+    let mut stdout = Captured::default();
+    let mut stderr = Captured::default();
+    let write_input = async move {
+        // A program need not read its input.
+        let _ = pipes.stdin.write_all(stdin).await;
+        Ok(())
+    };
+    let exchange = async {
+        tokio::try_join!(
+            write_input,
+            stdout.read_to_end(BufReader::new(pipes.stdout)),
+            stderr.read_to_end(BufReader::new(pipes.stderr)),
+        )?;
+        Ok(())
+    };
+    let exit = match group.read_while_running(exchange).await {
+        Ok(()) => group.wait().await?.into(),
+        Err(cause) => {
+            group.kill();
+            Exit::Killed(format!("was stopped: {cause}"))
+        }
+    };
+    Ok(Finished {
+        exit,
+        stdout: stdout.take(),
+        stderr: stderr.take(),
+        group,
+    })
+}
+
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        match status.code() {
+            Some(0) => Self::Success,
+            Some(code) => Self::Failure(code),
+            None => Self::Killed(format!("died of {status}")),
+        }
+    }
+}
+
+impl fmt::Display for Finished {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.exit {
+            Exit::Success => f.write_str("it exited with 0")?,
+            Exit::Failure(code) => write!(f, "it exited with {code}")?,
+            Exit::Killed(how) => write!(f, "it {how}")?,
+        }
+        let mut shown = last_words(&self.stderr);
+        if shown.is_empty() {
+            shown = last_words(&self.stdout);
+        }
+        if !shown.is_empty() {
+            write!(f, ": {shown}")?;
+        }
+        Ok(())
+    }
+}
