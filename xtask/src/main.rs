@@ -26,7 +26,11 @@ use clap::Parser;
 )]
 enum Task {
     /// Check the crates' dependencies against docs/architecture.md
-    Layers,
+    Layers {
+        /// Look instead for import circles between the modules of eval and of bridge
+        #[arg(long)]
+        modules: bool,
+    },
     /// Time the release build, beside its peers where they are installed
     Bench(bench::Args),
     #[command(hide = true)]
@@ -73,7 +77,8 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Reports(args) => reports::run(&args)?,
         Task::Package => package::run()?,
         Task::Fuzz(args) => fuzz::run(&args)?,
-        Task::Layers => layers::check()?,
+        Task::Layers { modules: false } => layers::check_crates()?,
+        Task::Layers { modules: true } => layers::check_modules()?,
         Task::BenchProcess(args) => bench::time_process(&args)?,
         Task::Bench(args) => bench::run(&args)?,
     }

@@ -179,15 +179,10 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
         &suite,
         [case.expect(rubric("The answer is about the weather."))],
     )?;
-    plan.run(
-        Options {
-            keep_failures: false,
-            ..Options::default()
-        },
-        std::future::pending(),
-        |result| runs = result.runs,
-    )
-    .await;
+    let mut options = Options::default();
+    options.keep_failures = false;
+    plan.run(options, std::future::pending(), |result| runs = result.runs)
+        .await;
     let run = runs.pop().context("there was no run")?;
     // Whether so small a judge passes or fails the answer is beside the point.
     let by_the_judge = |failure: &&dryturn::eval::Failure| {

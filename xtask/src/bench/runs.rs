@@ -94,20 +94,11 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
             .iterations(2000)
             .expect(contains("hello"))],
     )?;
+    let mut options = Options::default();
+    options.concurrency = 200.try_into()?;
     let began = Instant::now();
-    ensure!(
-        runtime
-            .block_on(plan.run(
-                Options {
-                    concurrency: 200.try_into()?,
-                    ..Options::default()
-                },
-                std::future::pending(),
-                drop
-            ))
-            .passed
-            == 1
-    );
+    let summary = runtime.block_on(plan.run(options, std::future::pending(), drop));
+    ensure!(summary.passed == 1);
     Figure {
         seconds: began.elapsed().as_secs_f64(),
         mib: None,

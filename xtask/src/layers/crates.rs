@@ -13,26 +13,20 @@ pub(crate) fn check() -> anyhow::Result<()> {
         .current_dir(crate::root())
         .no_deps()
         .exec()?;
-    let products = metadata
-        .packages
-        .iter()
-        .filter(|package| package.name.starts_with("dryturn"));
-    let graph: Graph = products
-        .map(|package| {
-            let needed = package
-                .dependencies
-                .iter()
-                .filter(|dependency| dependency.kind == DependencyKind::Normal);
-            (
-                short(&package.name),
-                needed.map(|dependency| short(&dependency.name)).collect(),
-            )
-        })
-        .collect();
-    let faults = faults(
-        &std::fs::read_to_string(crate::root().join("docs/architecture.md"))?,
-        &graph,
-    );
+    let mut graph = Graph::new();
+    for package in &metadata.packages {
+        if !package.name.starts_with("dryturn") {
+            continue;
+        }
+        let needed = package
+            .dependencies
+            .iter()
+            .filter(|dependency| dependency.kind == DependencyKind::Normal)
+            .map(|dependency| short(&dependency.name));
+        graph.insert(short(&package.name), needed.collect());
+    }
+    let page = std::fs::read_to_string(crate::root().join("docs/architecture.md"))?;
+    let faults = faults(&page, &graph);
     ensure!(
         faults.is_empty(),
         "the crates do not match docs/architecture.md:\n{}",
@@ -48,18 +42,12 @@ fn short(name: &str) -> String {
 
 /// Reads rows of the form ``| `crate` | job | `forbidden`, `forbidden` |`` under "## Crates".
 fn faults(page: &str, graph: &Graph) -> Vec<String> {
-    let quoted = |cell: &str| {
-        cell.split('`')
-            .skip(1)
-            .step_by(2)
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
-    };
     let section = page
         .split("\n## ")
         .find(|section| section.starts_with("Crates"))
         .unwrap_or_default();
-    let (mut faults, mut above) = (Vec::new(), BTreeSet::new());
+    let mut faults = Vec::new();
+    let mut above = BTreeSet::new();
     for row in section.lines().filter(|line| line.starts_with("| `")) {
         let cells: Vec<_> = row.split('|').collect();
         let name = quoted(cells[1]).concat();
@@ -67,38 +55,45 @@ fn faults(page: &str, graph: &Graph) -> Vec<String> {
             faults.push(format!("{name} is in the table but not in the workspace"));
             continue;
         };
-        let upward = direct
-            .iter()
-            .filter(|used| graph.contains_key(*used) && !above.contains(*used));
-        faults
-            .extend(upward.map(|used| format!("{name} depends on {used}, which is not above it")));
+        for used in direct {
+            if graph.contains_key(used) && !above.contains(used) {
+                faults.push(format!("{name} depends on {used}, which is not above it"));
+            }
+        }
         let reached = reach(&name, graph);
-        let forbidden = quoted(cells.get(3).unwrap_or(&""))
-            .into_iter()
-            .filter(|banned| reached.contains(banned.as_str()));
-        faults.extend(forbidden.map(|banned| format!("{name} must know nothing of {banned}")));
+        for banned in quoted(cells.get(3).unwrap_or(&"")) {
+            if reached.contains(banned) {
+                faults.push(format!("{name} must know nothing of {banned}"));
+            }
+        }
         above.insert(name);
     }
-    faults.extend(
-        graph
-            .keys()
-            .filter(|name| !above.contains(*name))
-            .map(|name| format!("{name} is not in the table")),
-    );
+    for name in graph.keys() {
+        if !above.contains(name) {
+            faults.push(format!("{name} is not in the table"));
+        }
+    }
     faults
 }
 
+/// The words that stand between backticks.
+fn quoted(cell: &str) -> Vec<&str> {
+    cell.split('`').skip(1).step_by(2).collect()
+}
+
+/// All that `from` depends on, directly or through the workspace's other crates.
 fn reach<'a>(from: &'a str, graph: &'a Graph) -> BTreeSet<&'a str> {
-    let (mut reached, mut pending) = (BTreeSet::new(), vec![from]);
+    let mut reached = BTreeSet::new();
+    let mut pending = vec![from];
     while let Some(name) = pending.pop() {
-        pending.extend(
-            graph
-                .get(name)
-                .into_iter()
-                .flatten()
-                .map(String::as_str)
-                .filter(|used| reached.insert(*used)),
-        );
+        let Some(direct) = graph.get(name) else {
+            continue;
+        };
+        for used in direct {
+            if reached.insert(used.as_str()) {
+                pending.push(used);
+            }
+        }
     }
     reached
 }
