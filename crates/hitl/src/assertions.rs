@@ -84,24 +84,23 @@ impl QuestionShape {
 
 impl fmt::Display for QuestionShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields = [
-            self.response_type
-                .map(|kind| format!("response_type: {kind}")),
-            self.options
-                .as_ref()
-                .map(|values| format!("options: [{}]", listed(values))),
-            self.allow_other
-                .map(|allowed| format!("allow_other: {allowed}")),
-            self.allow_cancel
-                .map(|allowed| format!("allow_cancel: {allowed}")),
-        ];
-        match *self == Self::default() {
-            true => f.write_str("a question"),
-            false => write!(
-                f,
-                "a question with {}",
-                listed(fields.into_iter().flatten())
-            ),
+        let mut fields = Vec::new();
+        if let Some(kind) = self.response_type {
+            fields.push(format!("response_type: {kind}"));
+        }
+        if let Some(values) = &self.options {
+            fields.push(format!("options: [{}]", listed(values)));
+        }
+        if let Some(allowed) = self.allow_other {
+            fields.push(format!("allow_other: {allowed}"));
+        }
+        if let Some(allowed) = self.allow_cancel {
+            fields.push(format!("allow_cancel: {allowed}"));
+        }
+        if fields.is_empty() {
+            f.write_str("a question")
+        } else {
+            write!(f, "a question with {}", listed(fields))
         }
     }
 }
@@ -110,14 +109,12 @@ impl Outcome {
     /// Asserts that a call to `tool` waits for a review, and returns the first that does.
     #[track_caller]
     pub fn assert_review(&self, tool: &str) -> &Review {
-        match self {
-            Self::Review(reviews)
-                if let Some(review) = reviews.iter().find(|review| review.tool == tool) =>
-            {
-                review
-            }
-            _ => panic!("expected a review of {tool}, but there is {self}"),
+        if let Self::Review(reviews) = self
+            && let Some(review) = reviews.iter().find(|review| review.tool == tool)
+        {
+            return review;
         }
+        panic!("expected a review of {tool}, but there is {self}")
     }
 
     /// Asserts that a question of this shape waits for an answer, and returns the first that does.

@@ -36,6 +36,7 @@ impl Rig {
         "done".into()
     }
 
+    /// Requires that exactly these tools have run, each given as its name and its `id`.
     fn saw(&self, expected: &[&str]) -> Checked {
         let seen = self
             .executions
@@ -65,6 +66,35 @@ fn completed(outcome: &Outcome) -> Checked {
     )
 }
 
+/// Runs every case on a session from `factory`. The error lists each that failed, and why.
+pub async fn check<S: Session>(factory: impl AsyncFn(Rig) -> S) -> Result<(), String> {
+    let schema = Schema::try_from(json!({
+        "type": "object",
+        "required": ["id"],
+        "properties": {"id": {"type": "integer"}},
+    }))?;
+    let mut failures = Vec::new();
+    for case in Case::ALL {
+        let rig = Rig {
+            script: case.script(),
+            schema: schema.clone(),
+            executions: Arc::default(),
+        };
+        let session = factory(rig.clone()).await;
+        let mut driver = Driver::new(session)
+            .named("tester")
+            .timeout(Duration::from_secs(30));
+        if let Err(why) = case.run(&mut driver, &rig).await {
+            failures.push(format!("{case:?}: {why}"));
+        }
+    }
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(failures.join("\n"))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Case {
     TurnsFollowOneAnother,
@@ -75,195 +105,178 @@ enum Case {
     DecisionsAreOnRecord,
 }
 
-/// Runs every case on a session from `factory`. The error lists each that failed, and why.
-pub async fn check<S: Session>(factory: impl AsyncFn(Rig) -> S) -> Result<(), String> {
-    use Case::*;
-    let schema = Schema::try_from(
-        json!({"type": "object", "required": ["id"], "properties": {"id": {"type": "integer"}}}),
-    )?;
-    let mut failures = Vec::new();
-    for case in [
-        TurnsFollowOneAnother,
-        NothingRunsDuringAReview,
-        ABadDecisionLeavesThePauseOpen,
-        EachCallIsDecidedOnItsOwn,
-        AQuestionDoesNotRepeatItsSiblings,
-        DecisionsAreOnRecord,
-    ] {
-        let rig = Rig {
-            script: case.script(),
-            schema: schema.clone(),
-            executions: Arc::default(),
-        };
-        let mut driver = Driver::new(factory(rig.clone()).await)
-            .named("tester")
-            .timeout(Duration::from_secs(30));
-        failures.extend(
-            case.run(&mut driver, &rig)
-                .await
-                .err()
-                .map(|why| format!("{case:?}: {why}")),
-        );
-    }
-    if failures.is_empty() {
-        Ok(())
-    } else {
-        Err(failures.join("\n"))
-    }
-}
-
 impl Case {
+    const ALL: [Self; 6] = [
+        Self::TurnsFollowOneAnother,
+        Self::NothingRunsDuringAReview,
+        Self::ABadDecisionLeavesThePauseOpen,
+        Self::EachCallIsDecidedOnItsOwn,
+        Self::AQuestionDoesNotRepeatItsSiblings,
+        Self::DecisionsAreOnRecord,
+    ];
+
     fn script(self) -> Vec<Reply> {
-        let (notify, done) = (
-            Reply::call("notify", json!({"id": 0})),
-            Reply::text("Done."),
-        );
-        let deleting = |ids: &[u8]| {
-            ids.iter().fold(notify.clone(), |reply, id| {
-                reply.and_call("delete", json!({"id": id}))
-            })
-        };
-        let asking = |text| json!({"question": text, "response_type": "single_select", "options": [{"label": "A", "value": "a"}, {"label": "B", "value": "b"}]});
+        let done = Reply::text("Done.");
         match self {
-            Self::TurnsFollowOneAnother => vec![notify.clone(), done.clone(), notify, done],
+            Self::TurnsFollowOneAnother => vec![notify(), done.clone(), notify(), done],
             Self::NothingRunsDuringAReview
             | Self::ABadDecisionLeavesThePauseOpen
-            | Self::DecisionsAreOnRecord => vec![deleting(&[1]), done],
-            Self::EachCallIsDecidedOnItsOwn => vec![deleting(&[1, 2, 3]), done],
-            Self::AQuestionDoesNotRepeatItsSiblings => vec![
-                notify
-                    .and_call(ASK_USER, asking("First?"))
-                    .and_call(ASK_USER, asking("Second?")),
-                done,
-            ],
+            | Self::DecisionsAreOnRecord => vec![notify_and_delete(&[1]), done],
+            Self::EachCallIsDecidedOnItsOwn => vec![notify_and_delete(&[1, 2, 3]), done],
+            Self::AQuestionDoesNotRepeatItsSiblings => {
+                let asking = notify()
+                    .and_call(ASK_USER, a_or_b("First?"))
+                    .and_call(ASK_USER, a_or_b("Second?"));
+                vec![asking, done]
+            }
         }
     }
 
     async fn run<S: Session>(self, driver: &mut Driver<S>, rig: &Rig) -> Checked {
         let first = driver.send("Go.").await?;
-        require(
-            driver.await_outcome().await? == first,
-            "asking again gave another outcome",
-        )?;
+        let again = driver.await_outcome().await?;
+        require(again == first, "asking again gave another outcome")?;
         match self {
-            Self::TurnsFollowOneAnother => {
-                completed(&first)?;
-                completed(&driver.send("Again.").await?)?;
-                let calls = driver.record().await?.trajectory.calls;
-                require(
-                    calls
-                        .iter()
-                        .map(|call| (call.turn, call.status))
-                        .eq([(0, CallStatus::Ran), (1, CallStatus::Ran)]),
-                    "the record does not show one call in each turn",
-                )?;
-                rig.saw(&["notify 0", "notify 0"])
-            }
-            Self::NothingRunsDuringAReview => {
-                rig.saw(&[])?;
-                require(
-                    driver.session().send("Hello?").await.is_err(),
-                    "a message was taken during a pause",
-                )?;
-                let record = driver.record().await?;
-                require(
-                    record
-                        .held()
-                        .map(|call| (&*call.name, call.status))
-                        .eq([("delete", CallStatus::Pending)]),
-                    "the record does not show the held call",
-                )?;
-                completed(&driver.respond(approve("delete")).await?)?;
-                require(
-                    driver
-                        .session()
-                        .decide(1, Choice::Approve, "late")
-                        .await
-                        .is_err(),
-                    "a call was decided twice",
-                )?;
-                rig.saw(&["notify 0", "delete 1"])
-            }
-            Self::ABadDecisionLeavesThePauseOpen => {
-                for (call, bad) in [
-                    (0, Choice::Approve),
-                    (1, Choice::Cancel),
-                    (
-                        1,
-                        Choice::Edit {
-                            arguments: json!({"id": "one"}),
-                        },
-                    ),
-                    (9, Choice::Approve),
-                ] {
-                    require(
-                        driver
-                            .session()
-                            .decide(call, bad.clone(), "tester")
-                            .await
-                            .is_err(),
-                        format!("{bad:?} for call {call} was taken"),
-                    )?;
-                    require(
-                        driver.await_outcome().await? == first,
-                        format!("{bad:?} for call {call} changed the pause"),
-                    )?;
-                }
-                rig.saw(&[])
-            }
-            Self::EachCallIsDecidedOnItsOwn => {
-                let rest = driver.decide(&first, 3, Choice::Approve).await?;
-                require(
-                    matches!(&rest, Outcome::Review(left) if left.len() == 2),
-                    format!("after one of three decisions there is {rest}"),
-                )?;
-                driver.respond(reject("delete")).await?;
-                rig.saw(&[])?;
-                completed(&driver.respond(edit("delete", json!({"id": 20}))).await?)?;
-                let calls = driver.record().await?.trajectory.calls;
-                require(
-                    calls
-                        .get(1)
-                        .is_some_and(|call| call.status == CallStatus::Rejected),
-                    "the record does not show the rejection",
-                )?;
-                require(
-                    calls
-                        .get(2)
-                        .is_some_and(|call| call.arguments == json!({"id": 20}).into()),
-                    "the record does not show the edit",
-                )?;
-                rig.saw(&["notify 0", "delete 20", "delete 3"])
-            }
-            Self::AQuestionDoesNotRepeatItsSiblings => {
-                require(
-                    matches!(&first, Outcome::Question(asked) if asked.len() == 2),
-                    format!("there is {first}, not two questions"),
-                )?;
-                let stray = Choice::Answer {
-                    selected: vec!["c".to_owned()],
-                    text: None,
-                };
-                require(
-                    driver.session().decide(1, stray, "tester").await.is_err(),
-                    "an answer that was not on offer was taken",
-                )?;
-                driver.respond(answer("a")).await?;
-                completed(&driver.respond(cancel()).await?)?;
-                rig.saw(&["notify 0"])
-            }
-            Self::DecisionsAreOnRecord => {
-                let log = driver
-                    .run_to_completion(&Policy::approve_all())
-                    .await?
-                    .decisions;
-                require(
-                    log.iter()
-                        .map(|entry| (entry.call, &entry.choice, &*entry.by))
-                        .eq([(Some(1), &Choice::Approve, "tester")]),
-                    format!("the audit log is {log:?}"),
-                )
-            }
+            Self::TurnsFollowOneAnother => two_turns(driver, rig, &first).await,
+            Self::NothingRunsDuringAReview => review(driver, rig).await,
+            Self::ABadDecisionLeavesThePauseOpen => bad_decisions(driver, rig, &first).await,
+            Self::EachCallIsDecidedOnItsOwn => separate_decisions(driver, rig, &first).await,
+            Self::AQuestionDoesNotRepeatItsSiblings => two_questions(driver, rig, &first).await,
+            Self::DecisionsAreOnRecord => audit_log(driver).await,
         }
     }
+}
+
+fn notify() -> Reply {
+    Reply::call("notify", json!({"id": 0}))
+}
+
+fn notify_and_delete(ids: &[u8]) -> Reply {
+    let mut reply = notify();
+    for id in ids {
+        reply = reply.and_call("delete", json!({"id": id}));
+    }
+    reply
+}
+
+fn a_or_b(question: &str) -> Value {
+    json!({
+        "question": question,
+        "response_type": "single_select",
+        "options": [{"label": "A", "value": "a"}, {"label": "B", "value": "b"}],
+    })
+}
+
+async fn two_turns<S: Session>(driver: &mut Driver<S>, rig: &Rig, first: &Outcome) -> Checked {
+    completed(first)?;
+    completed(&driver.send("Again.").await?)?;
+    let calls = driver.record().await?.trajectory.calls;
+    let seen: Vec<_> = calls.iter().map(|call| (call.turn, call.status)).collect();
+    require(
+        seen == [(0, CallStatus::Ran), (1, CallStatus::Ran)],
+        "the record does not show one call in each turn",
+    )?;
+    rig.saw(&["notify 0", "notify 0"])
+}
+
+async fn review<S: Session>(driver: &mut Driver<S>, rig: &Rig) -> Checked {
+    rig.saw(&[])?;
+    let sent = driver.session().send("Hello?").await;
+    require(sent.is_err(), "a message was taken during a pause")?;
+    let record = driver.record().await?;
+    let held: Vec<_> = record
+        .held()
+        .map(|call| (&*call.name, call.status))
+        .collect();
+    require(
+        held == [("delete", CallStatus::Pending)],
+        "the record does not show the held call",
+    )?;
+    completed(&driver.respond(approve("delete")).await?)?;
+    let late = driver.session().decide(1, Choice::Approve, "late").await;
+    require(late.is_err(), "a call was decided twice")?;
+    rig.saw(&["notify 0", "delete 1"])
+}
+
+async fn bad_decisions<S: Session>(driver: &mut Driver<S>, rig: &Rig, pause: &Outcome) -> Checked {
+    let against_the_schema = Choice::Edit {
+        arguments: json!({"id": "one"}),
+    };
+    for (call, bad) in [
+        (0, Choice::Approve),
+        (1, Choice::Cancel),
+        (1, against_the_schema),
+        (9, Choice::Approve),
+    ] {
+        let decided = driver.session().decide(call, bad.clone(), "tester").await;
+        require(
+            decided.is_err(),
+            format!("{bad:?} for call {call} was taken"),
+        )?;
+        let now = driver.await_outcome().await?;
+        require(
+            now == *pause,
+            format!("{bad:?} for call {call} changed the pause"),
+        )?;
+    }
+    rig.saw(&[])
+}
+
+async fn separate_decisions<S: Session>(
+    driver: &mut Driver<S>,
+    rig: &Rig,
+    pause: &Outcome,
+) -> Checked {
+    let rest = driver.decide(pause, 3, Choice::Approve).await?;
+    require(
+        matches!(&rest, Outcome::Review(left) if left.len() == 2),
+        format!("after one of three decisions there is {rest}"),
+    )?;
+    driver.respond(reject("delete")).await?;
+    rig.saw(&[])?;
+    completed(&driver.respond(edit("delete", json!({"id": 20}))).await?)?;
+    let calls = driver.record().await?.trajectory.calls;
+    let rejected = calls
+        .get(1)
+        .is_some_and(|call| call.status == CallStatus::Rejected);
+    require(rejected, "the record does not show the rejection")?;
+    let edited = calls
+        .get(2)
+        .is_some_and(|call| call.arguments == json!({"id": 20}).into());
+    require(edited, "the record does not show the edit")?;
+    rig.saw(&["notify 0", "delete 20", "delete 3"])
+}
+
+async fn two_questions<S: Session>(driver: &mut Driver<S>, rig: &Rig, pause: &Outcome) -> Checked {
+    require(
+        matches!(pause, Outcome::Question(asked) if asked.len() == 2),
+        format!("there is {pause}, not two questions"),
+    )?;
+    let stray = Choice::Answer {
+        selected: vec!["c".to_owned()],
+        text: None,
+    };
+    let decided = driver.session().decide(1, stray, "tester").await;
+    require(
+        decided.is_err(),
+        "an answer that was not on offer was taken",
+    )?;
+    driver.respond(answer("a")).await?;
+    completed(&driver.respond(cancel()).await?)?;
+    rig.saw(&["notify 0"])
+}
+
+async fn audit_log<S: Session>(driver: &mut Driver<S>) -> Checked {
+    let log = driver
+        .run_to_completion(&Policy::approve_all())
+        .await?
+        .decisions;
+    let entries: Vec<_> = log
+        .iter()
+        .map(|entry| (entry.call, &entry.choice, &*entry.by))
+        .collect();
+    require(
+        entries == [(Some(1), &Choice::Approve, "tester")],
+        format!("the audit log is {log:?}"),
+    )
 }

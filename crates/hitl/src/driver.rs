@@ -24,6 +24,7 @@ pub struct Driver<S> {
 
 /// Driving went wrong. After all but [`DriveError::Broken`] the session can still be used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum DriveError {
     /// The turn neither paused nor ended in time.
     #[error("the turn neither paused nor ended within {0:?}")]
@@ -113,16 +114,19 @@ impl<S: Session> Driver<S> {
 
     /// Waits for the turn to pause or end.
     pub async fn await_outcome(&mut self) -> Result<Outcome, DriveError> {
-        let waited = tokio::time::timeout(self.timeout, self.session.outcome()).await;
-        Ok(waited.map_err(|_| DriveError::Timeout(self.timeout))??)
+        match tokio::time::timeout(self.timeout, self.session.outcome()).await {
+            Ok(outcome) => Ok(outcome?),
+            Err(_) => Err(DriveError::Timeout(self.timeout)),
+        }
     }
 
     /// Applies `response` to the open pause, and waits for the next outcome.
     pub async fn respond(&mut self, response: Response) -> Result<Outcome, DriveError> {
         let pause = self.await_outcome().await?;
-        let unaddressed =
-            || DriveError::Refused(format!("nothing waits for {response}: there is {pause}"));
-        let (call, choice) = response.address(&pause).ok_or_else(unaddressed)?;
+        let Some((call, choice)) = response.address(&pause) else {
+            let why = format!("nothing waits for {response}: there is {pause}");
+            return Err(DriveError::Refused(why));
+        };
         self.decide(&pause, call, choice).await
     }
 

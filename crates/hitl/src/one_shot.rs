@@ -38,16 +38,16 @@ impl<F> OneShot<F> {
         }
     }
 
-    fn add(&mut self, Shot(answer, trajectory): Shot) {
-        let (turn, so_far) = (self.record.turns.len() - 1, &mut self.record.trajectory);
+    /// Completes the last turn with what the function gave.
+    fn complete_turn(&mut self, Shot(answer, trajectory): Shot) {
+        let turn = self.record.turns.len() - 1;
+        let so_far = &mut self.record.trajectory;
         let first_step = so_far.calls.last().map_or(0, |call| call.step + 1);
-        so_far
-            .calls
-            .extend(trajectory.calls.into_iter().map(|call| Call {
-                turn,
-                step: first_step + call.step,
-                ..call
-            }));
+        for mut call in trajectory.calls {
+            call.turn = turn;
+            call.step += first_step;
+            so_far.calls.push(call);
+        }
         so_far.usage = if turn == 0 {
             trajectory.usage
         } else {
@@ -93,7 +93,7 @@ where
                 .await
                 .map_err(|error| SessionError::Broken(error.to_string()))?
                 .into();
-            self.add(shot);
+            self.complete_turn(shot);
         }
         match self.record.state() {
             Some(TurnState::Completed { answer }) => Ok(Outcome::Completed(answer.clone())),

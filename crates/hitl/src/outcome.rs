@@ -93,43 +93,47 @@ impl Outcome {
 
     /// Whether `choice` can be applied to the call at position `call`; if not, what is on offer.
     pub fn validate(&self, call: usize, choice: &Choice) -> Result<(), String> {
-        let checked = match self {
-            Self::Review(reviews) => reviews
-                .iter()
-                .find(|it| it.call == call)
-                .map(|review| review.validate(choice)),
-            Self::InDoubt(doubts) => doubts
-                .iter()
-                .find(|it| it.call == call)
-                .map(|_| Hold::InDoubt.admits(choice)),
-            _ => self
-                .question(call)
-                .map(|question| question.validate(choice)),
-        };
-        checked.unwrap_or_else(|| {
-            Err(format!(
-                "call {call} is not waiting for a decision: there is {self}"
-            ))
-        })
+        if let Self::Review(reviews) = self
+            && let Some(review) = reviews.iter().find(|review| review.call == call)
+        {
+            return review.validate(choice);
+        }
+        if let Self::InDoubt(doubts) = self
+            && doubts.iter().any(|doubt| doubt.call == call)
+        {
+            return Hold::InDoubt.admits(choice);
+        }
+        if let Some(question) = self.question(call) {
+            return question.validate(choice);
+        }
+        Err(format!(
+            "call {call} is not waiting for a decision: there is {self}"
+        ))
     }
 }
 
 impl Review {
     fn validate(&self, choice: &Choice) -> Result<(), String> {
-        Hold::Review {
+        let hold = Hold::Review {
             allowed: self.allowed.clone(),
-        }
-        .admits(choice)
-        .map_err(|why| format!("{}: {why}", self.tool))?;
-        let Choice::Edit { arguments } = choice else {
-            return Ok(());
         };
-        let fits = match &self.schema {
-            _ if !arguments.is_object() => Err("they must be an object".to_owned()),
+        hold.admits(choice)
+            .map_err(|why| format!("{}: {why}", self.tool))?;
+        if let Choice::Edit { arguments } = choice {
+            self.validate_edit(arguments)
+                .map_err(|why| format!("the edited arguments do not fit {}: {why}", self.tool))?;
+        }
+        Ok(())
+    }
+
+    fn validate_edit(&self, arguments: &Value) -> Result<(), String> {
+        if !arguments.is_object() {
+            return Err("they must be an object".to_owned());
+        }
+        match &self.schema {
             Some(schema) => schema.check(arguments),
             None => Ok(()),
-        };
-        fits.map_err(|why| format!("the edited arguments do not fit {}: {why}", self.tool))
+        }
     }
 }
 

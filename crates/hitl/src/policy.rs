@@ -64,14 +64,20 @@ impl Policy {
     /// The choice for the first call that waits.
     pub(crate) fn choose(&self, outcome: &Outcome) -> Option<(usize, Choice)> {
         match outcome {
-            Outcome::Review(all) => {
-                Some((all.first()?.call, self.on_review.as_ref()?(all.first()?)))
+            Outcome::Review(reviews) => {
+                let rule = self.on_review.as_ref()?;
+                let review = reviews.first()?;
+                Some((review.call, rule(review)))
             }
-            Outcome::Question(all) => {
-                Some((all.first()?.call, self.on_question.as_ref()?(all.first()?)))
+            Outcome::Question(questions) => {
+                let rule = self.on_question.as_ref()?;
+                let question = questions.first()?;
+                Some((question.call, rule(question)))
             }
-            Outcome::InDoubt(all) => {
-                Some((all.first()?.call, self.on_doubt.as_ref()?(all.first()?)))
+            Outcome::InDoubt(doubts) => {
+                let rule = self.on_doubt.as_ref()?;
+                let doubt = doubts.first()?;
+                Some((doubt.call, rule(doubt)))
             }
             _ => None,
         }

@@ -12,24 +12,27 @@ use dryturn_trajectory::Record;
 use crate::driver::DEFAULT_TIMEOUT;
 use crate::{Deadline, DriveError, Driver, OneShot, Policy, Session, Shot};
 
-type Making<T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send>>;
-type Maker<From, T> = Arc<dyn Fn(From) -> Making<T> + Send + Sync>;
+type Pending<T> = Pin<Box<dyn Future<Output = Result<T, String>> + Send>>;
+/// One of the user's async functions, with its error as text.
+type Callback<In, Out> = Arc<dyn Fn(In) -> Pending<Out> + Send + Sync>;
 
-fn maker<From, T, E: Display, F>(make: impl Fn(From) -> F + Send + Sync + 'static) -> Maker<From, T>
+fn callback<In, Out, E: Display, F>(
+    function: impl Fn(In) -> F + Send + Sync + 'static,
+) -> Callback<In, Out>
 where
-    F: Future<Output = Result<T, E>> + Send + 'static,
+    F: Future<Output = Result<Out, E>> + Send + 'static,
 {
-    Arc::new(move |from| {
-        let making = make(from);
-        Box::pin(async move { making.await.map_err(|error| error.to_string()) })
+    Arc::new(move |input| {
+        let pending = function(input);
+        Box::pin(async move { pending.await.map_err(|error| error.to_string()) })
     })
 }
 
 /// Runs cases on your own agent. Each gets a fresh `World` from a fixture, and a fresh session.
 #[must_use]
 pub struct Provider<World> {
-    factory: Maker<World, Box<dyn Session>>,
-    fixtures: BTreeMap<String, Maker<(), World>>,
+    factory: Callback<World, Box<dyn Session>>,
+    fixtures: BTreeMap<String, Callback<(), World>>,
     policy: Policy,
     timeout: Duration,
 }
@@ -37,6 +40,7 @@ pub struct Provider<World> {
 /// A case that did not complete.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{error}")]
+#[non_exhaustive]
 pub struct ProviderError {
     /// Why not.
     pub error: DriveError,
@@ -52,12 +56,11 @@ impl<World: 'static> Provider<World> {
     where
         F: Future<Output = Result<S, E>> + Send + 'static,
     {
-        let factory = maker(move |world| {
-            let making = factory(world);
+        let factory = callback(move |world| {
+            let opening = factory(world);
             async move {
-                making
-                    .await
-                    .map(|session| Box::new(session) as Box<dyn Session>)
+                let session: Box<dyn Session> = Box::new(opening.await?);
+                Ok::<_, E>(session)
             }
         });
         Self {
@@ -78,9 +81,8 @@ impl<World: 'static> Provider<World> {
     {
         Self::new(move |world: World| {
             let function = function.clone();
-            std::future::ready(Ok::<_, String>(OneShot::new(move |input| {
-                function(input, world.clone())
-            })))
+            let session = OneShot::new(move |input| function(input, world.clone()));
+            std::future::ready(Ok::<_, String>(session))
         })
     }
 
@@ -93,7 +95,8 @@ impl<World: 'static> Provider<World> {
     where
         F: Future<Output = Result<World, E>> + Send + 'static,
     {
-        self.fixtures.insert(name.into(), maker(move |()| set_up()));
+        self.fixtures
+            .insert(name.into(), callback(move |()| set_up()));
         self
     }
 
@@ -115,16 +118,17 @@ impl<World: 'static> Provider<World> {
     /// Drives one case to completion. The record has its answer, trajectory, usage and audit log.
     pub async fn run(&self, fixture: &str, input: &str) -> Result<Record, ProviderError> {
         let deadline = Deadline::after(self.timeout);
-        let opened = deadline.guard(self.open(fixture)).await;
-        let mut driver = match opened.unwrap_or_else(|stopped| Err(stopped.into())) {
-            Ok(session) => Driver::new(session).timeout(Duration::MAX),
-            Err(error) => {
-                return Err(ProviderError {
-                    error,
-                    record: Box::default(),
-                });
-            }
+        let not_begun = |error| ProviderError {
+            error,
+            record: Box::default(),
         };
+        let session = match deadline.guard(self.open(fixture)).await {
+            Ok(Ok(session)) => session,
+            Ok(Err(error)) => return Err(not_begun(error)),
+            Err(stopped) => return Err(not_begun(stopped.into())),
+        };
+        // The deadline limits the whole case, so the driver needs no limit of its own.
+        let mut driver = Driver::new(session).timeout(Duration::MAX);
         let conversation = async {
             driver.send(input).await?;
             driver.run_to_completion(&self.policy).await

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 /// The name of the tool with which a model asks a question.
 pub const ASK_USER: &str = "ask_user";
 
+/// How many options a question that is not freeform may have.
 const OPTIONS: std::ops::RangeInclusive<usize> = 2..=10;
 
 /// What an agent asked the user.
@@ -46,6 +47,7 @@ fn yes() -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ResponseType {
     /// One of the options.
     SingleSelect,
@@ -111,12 +113,12 @@ impl Question {
             "properties": {"label": text, "value": text, "description": text},
             "required": ["label", "value"],
         });
+        let description = "Ask the user something that you need in order to go on, and wait for \
+                           the answer. Give options for single_select and multi_select, and none \
+                           for freeform.";
         ToolSpec {
             name: ASK_USER.to_owned(),
-            description:
-                "Ask the user something that you need in order to go on, and wait for the answer. \
-                          Give options for single_select and multi_select, and none for freeform."
-                    .to_owned(),
+            description: description.to_owned(),
             parameters: json!({
                 "type": "object",
                 "properties": {
@@ -134,30 +136,32 @@ impl Question {
 
     /// Reads the arguments of the call at position `call`, or says why they are not a question.
     pub fn parse(call: usize, arguments: &Value) -> Result<Self, String> {
-        let asked = Self {
-            call,
-            ..Self::deserialize(arguments).map_err(|cause| cause.to_string())?
-        };
-        let blank = |text: &str| text.trim().is_empty();
-        let freeform = asked.response_type == ResponseType::Freeform;
-        let fault = if blank(&asked.question) {
-            "the question is blank"
-        } else if freeform && !asked.options.is_empty() {
-            "a freeform question has no options"
-        } else if !freeform && !OPTIONS.contains(&asked.options.len()) {
-            "a choice needs 2 to 10 options"
-        } else if asked
-            .options
-            .iter()
-            .any(|option| blank(&option.label) || blank(&option.value))
-        {
-            "an option's label or value is blank"
-        } else if asked.values().collect::<HashSet<_>>().len() < asked.options.len() {
-            "two options have the same value"
-        } else {
-            return Ok(asked);
-        };
-        Err(fault.to_owned())
+        let mut asked = Self::deserialize(arguments).map_err(|cause| cause.to_string())?;
+        asked.call = call;
+        asked.check_form()?;
+        Ok(asked)
+    }
+
+    fn check_form(&self) -> Result<(), &'static str> {
+        let freeform = self.response_type == ResponseType::Freeform;
+        if is_blank(&self.question) {
+            return Err("the question is blank");
+        }
+        if freeform && !self.options.is_empty() {
+            return Err("a freeform question has no options");
+        }
+        if !freeform && !OPTIONS.contains(&self.options.len()) {
+            return Err("a choice needs 2 to 10 options");
+        }
+        for option in &self.options {
+            if is_blank(&option.label) || is_blank(&option.value) {
+                return Err("an option's label or value is blank");
+            }
+        }
+        if has_repeats(self.values()) {
+            return Err("two options have the same value");
+        }
+        Ok(())
     }
 
     /// The options' values.
@@ -181,38 +185,44 @@ impl Question {
 
     pub(crate) fn validate(&self, choice: &Choice) -> Result<(), String> {
         Hold::Question.admits(choice)?;
+        let refuse = |fault| Err(format!("the question {self} {fault}"));
         let Choice::Answer { selected, text } = choice else {
-            return if self.allow_cancel {
-                Ok(())
-            } else {
-                Err(format!("the question {self} cannot be canceled"))
-            };
+            if self.allow_cancel {
+                return Ok(());
+            }
+            return refuse("cannot be canceled");
         };
+        for value in selected {
+            if !self.values().any(|offered| offered == value) {
+                let hint = did_you_mean(value, self.values());
+                return Err(format!("{value:?} is not an option of {self}{hint}"));
+            }
+        }
         let given = selected.len() + usize::from(text.is_some());
-        let fault = if let Some(stray) = selected
-            .iter()
-            .find(|value| !self.values().any(|offered| offered == *value))
-        {
-            return Err(format!(
-                "{stray:?} is not an option of {self}{}",
-                did_you_mean(stray, self.values())
-            ));
-        } else if given == 0 || text.as_ref().is_some_and(|text| text.trim().is_empty()) {
-            "cannot have a blank answer"
-        } else if text.is_some()
-            && !self.allow_other
-            && self.response_type != ResponseType::Freeform
-        {
-            "takes no answer but its options"
-        } else if given > 1 && self.response_type != ResponseType::MultiSelect {
-            "takes exactly one answer"
-        } else if selected.iter().collect::<HashSet<_>>().len() < selected.len() {
-            "takes each option at most once"
-        } else {
-            return Ok(());
-        };
-        Err(format!("the question {self} {fault}"))
+        if given == 0 || text.as_deref().is_some_and(is_blank) {
+            return refuse("cannot have a blank answer");
+        }
+        let takes_text = self.allow_other || self.response_type == ResponseType::Freeform;
+        if text.is_some() && !takes_text {
+            return refuse("takes no answer but its options");
+        }
+        if given > 1 && self.response_type != ResponseType::MultiSelect {
+            return refuse("takes exactly one answer");
+        }
+        if has_repeats(selected.iter().map(String::as_str)) {
+            return refuse("takes each option at most once");
+        }
+        Ok(())
     }
+}
+
+fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
+}
+
+fn has_repeats<'a>(mut values: impl Iterator<Item = &'a str>) -> bool {
+    let mut seen = HashSet::new();
+    values.any(|value| !seen.insert(value))
 }
 
 impl fmt::Display for ResponseType {

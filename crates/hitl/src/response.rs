@@ -109,26 +109,29 @@ impl Response {
         let &(call, ..) = waiting
             .iter()
             .find(|(_, tool, arguments)| *tool == self.tool && picks(arguments))?;
-        Some(match (outcome, &self.choice) {
-            // One tool can be reviewed first and in doubt later. Each response waits for its own pause.
-            (Outcome::Review(_), Choice::Resolve(_)) => return None,
-            (
-                _,
-                Choice::Answer {
-                    selected,
-                    text: None,
-                },
-            ) if selected.len() == 1 => (call, outcome.question(call)?.answer(&selected[0])),
-            _ => (call, self.choice.clone()),
-        })
+        // One tool can be reviewed first and in doubt later. Each response waits for its own pause.
+        if matches!(outcome, Outcome::Review(_)) && matches!(self.choice, Choice::Resolve(_)) {
+            return None;
+        }
+        // Only the question knows whether a single value is an option or freeform text.
+        if let Choice::Answer {
+            selected,
+            text: None,
+        } = &self.choice
+            && let [value] = selected.as_slice()
+        {
+            return Some((call, outcome.question(call)?.answer(value)));
+        }
+        Some((call, self.choice.clone()))
     }
 }
 
 impl fmt::Display for Response {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` for {}", self.choice.kind(), self.tool)?;
-        self.arguments
-            .iter()
-            .try_for_each(|pattern| write!(f, " {pattern}"))
+        if let Some(pattern) = &self.arguments {
+            write!(f, " {pattern}")?;
+        }
+        Ok(())
     }
 }

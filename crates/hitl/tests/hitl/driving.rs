@@ -76,11 +76,9 @@ async fn a_response_picks_its_call_and_one_for_no_call_says_what_waits() {
 
 #[tokio::test]
 async fn each_assertion_can_fail() {
-    let (review, question, halt) = (
-        started([delete(1)]).await.1,
-        started([ask()]).await.1,
-        started([]).await.1,
-    );
+    let (_, review) = started([delete(1)]).await;
+    let (_, question) = started([ask()]).await;
+    let (_, halt) = started([]).await;
     let cases: [(&dyn Fn(), &str); 5] = [
         (
             &|| _ = review.assert_review("other"),
