@@ -16,7 +16,8 @@ pub enum LedgerError {
     },
     /// A later release wrote it.
     #[error(
-        "{place} is a ledger of version {found}, and this release reads up to version {known}; upgrade dryturn to open it"
+        "{place} is a ledger of version {found}, and this release reads up to \
+         version {known}; upgrade dryturn to open it"
     )]
     NewerVersion {
         /// The file or server.

@@ -13,6 +13,7 @@ mod rows;
 mod sql;
 mod sqlite;
 mod store;
+mod table;
 mod transitions;
 mod work;
 
@@ -31,6 +32,7 @@ pub use rows::{
 pub use rusqlite;
 pub use sqlite::SqliteStore;
 pub use store::{Dialect, OpenTurn, Search, Store};
-pub use work::{Table, Work, WorkResult};
+pub use table::Table;
+pub use work::{Work, WorkResult};
 #[cfg(feature = "postgres")]
 pub use {postgres::PostgresStore, tokio_postgres, work::Pending};

@@ -34,6 +34,7 @@ pub trait Store: Send + Sync {
 /// A kind of database.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each is its name")]
+#[non_exhaustive]
 pub enum Dialect {
     Sqlite,
     Postgres,

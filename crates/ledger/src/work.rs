@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 /// What work returned, or why it failed and was undone.
 pub type WorkResult = Result<Value, String>;
@@ -95,12 +94,17 @@ impl Work {
         }
     }
 
+    /// The result to report, which is a failure if the work is to be [`undone`](Self::undone).
     pub(crate) fn conclude(&self, result: WorkResult) -> WorkResult {
         if self.undone {
             Err("it was undone".to_owned())
         } else {
             result
         }
+    }
+
+    pub(crate) fn is_script(&self) -> bool {
+        matches!(self.job, Job::Script(_))
     }
 
     pub(crate) fn timed_out(&self) -> String {
@@ -116,7 +120,7 @@ impl Work {
         })
     }
 
-    /// One statement that changes nothing. The result is a [`Table`] as JSON.
+    /// One statement that changes nothing. The result is a [`Table`](crate::Table) as JSON.
     pub fn query(sql: impl Into<String>) -> Self {
         Self::new(Job::Query(sql.into()))
     }
@@ -134,64 +138,5 @@ impl Work {
     /// Fails the work, and undoes it, if it takes longer than this. The default is a minute.
     pub fn within(self, limit: Duration) -> Self {
         Self { limit, ..self }
-    }
-}
-
-/// The rows that a statement gave.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Table {
-    /// The columns' names.
-    pub columns: Vec<String>,
-    /// The rows, each with a value for every column.
-    pub rows: Vec<Vec<Value>>,
-}
-
-impl Table {
-    pub(crate) const MAX_ROWS: usize = 100_000;
-    const MAX_BYTES: usize = 16 << 20;
-
-    /// A function to tell the size of each row before it is kept. It refuses one past the limits.
-    pub(crate) fn meter() -> impl FnMut(usize) -> Result<(), String> {
-        let (mut rows, mut bytes) = (0, 0);
-        move |size| {
-            (rows, bytes) = (rows + 1, bytes + size);
-            if rows <= Self::MAX_ROWS && bytes <= Self::MAX_BYTES {
-                return Ok(());
-            }
-            let (rows, mib) = (Self::MAX_ROWS, Self::MAX_BYTES >> 20);
-            Err(format!(
-                "it gave more than the limit of {rows} rows or {mib} MiB"
-            ))
-        }
-    }
-
-    /// What a tool returns for the statement that gave this table and changed so many rows.
-    pub(crate) fn into_result(self, changed: u64) -> Value {
-        if self.columns.is_empty() {
-            serde_json::json!({"rows_affected": changed})
-        } else {
-            self.objects().into()
-        }
-    }
-
-    /// Each row as an object. A repeated column name gets `:1`, `:2`, so that no value is lost.
-    pub fn objects(&self) -> Vec<Value> {
-        let unique = |(position, name): (usize, &String)| match self.columns[..position]
-            .iter()
-            .filter(|earlier| *earlier == name)
-            .count()
-        {
-            0 => name.clone(),
-            repeats => format!("{name}:{repeats}"),
-        };
-        let keys: Vec<String> = self.columns.iter().enumerate().map(unique).collect();
-        let object = |row: &Vec<Value>| {
-            keys.iter()
-                .cloned()
-                .zip(row.iter().cloned())
-                .collect::<Map<_, _>>()
-                .into()
-        };
-        self.rows.iter().map(object).collect()
     }
 }

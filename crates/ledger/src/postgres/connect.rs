@@ -17,6 +17,8 @@ const CONNECTIONS: usize = 16;
 /// A frozen worker must not hold a turn's row for ever.
 const SESSION: &str =
     "-c default_transaction_read_only=on -c idle_in_transaction_session_timeout=30s";
+const FIND_SCHEMA: &str = "SELECT 1 FROM pg_tables
+    WHERE tablename = 'dryturn_schema' AND schemaname = ANY (current_schemas(false))";
 
 impl PostgresStore {
     /// Connects to a `postgres://` URL, and creates the ledger's tables if they are not there.
@@ -55,57 +57,20 @@ impl PostgresStore {
     }
 
     async fn open(url: &str, scratch: Option<String>) -> Result<Self> {
-        let url = url
-            .replace("sslmode=verify-full", "sslmode=require")
-            .replace("sslmode=verify-ca", "sslmode=require");
-        let unreadable = |_| {
-            LedgerError::Database("expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, with options that tokio-postgres knows".to_owned())
-        };
-        let mut config: Config = url
-            .parse()
-            .map_err(|cause| unreadable(cause).opening("the URL".to_owned()))?;
-        let is_local = |host: &Host| !matches!(host, Host::Tcp(name) if !["localhost", "127.0.0.1", "::1"].contains(&name.as_str()));
-        if config.get_ssl_mode() == SslMode::Prefer && config.get_hosts().iter().all(is_local) {
-            config.ssl_mode(SslMode::Disable);
-        }
-        let path = scratch
-            .as_ref()
-            .map_or(String::new(), |schema| format!("-c search_path={schema}"));
-        config.options(format!(
-            "{} {SESSION} {path}",
-            config.get_options().unwrap_or_default()
-        ));
-        config.connect_timeout(
-            config
-                .get_connect_timeout()
-                .copied()
-                .unwrap_or(Duration::from_secs(10)),
-        );
-        let place = format!(
-            "the Postgres database `{}`",
-            config
-                .get_dbname()
-                .or(config.get_user())
-                .unwrap_or_default()
-        );
-        let opened = async {
-            let manager = if config.get_ssl_mode() == SslMode::Disable {
-                Manager::new(config, tokio_postgres::NoTls)
-            } else {
-                Manager::new(config, tls()?)
-            };
-            let pool = Pool::builder(manager)
-                .max_size(CONNECTIONS)
-                .build()
-                .map_err(|cause| LedgerError::Database(cause.to_string()))?;
-            let store = Self { pool, scratch };
-            store.prepare().await.map(|()| store)
-        };
-        opened
+        let config = configure(url, scratch.as_deref())
+            .map_err(|error| error.opening("the URL".to_owned()))?;
+        let database = config.get_dbname().or(config.get_user());
+        let place = format!("the Postgres database `{}`", database.unwrap_or_default());
+        let pool = pool(config).map_err(|error| error.opening(place.clone()))?;
+        let store = Self { pool, scratch };
+        store
+            .prepare()
             .await
-            .map_err(|error: LedgerError| error.opening(place))
+            .map_err(|error| error.opening(place))?;
+        Ok(store)
     }
 
+    /// Creates whatever is missing of the schema, and checks its version.
     async fn prepare(&self) -> Result<()> {
         let mut client = self.client().await?;
         let transaction = begin(&mut client).await?;
@@ -115,20 +80,63 @@ impl PostgresStore {
             None => "SELECT pg_advisory_xact_lock(hashtext('dryturn_schema'))".to_owned(),
         };
         transaction.batch_execute(&first).await?;
-        let exists = "SELECT 1 FROM pg_tables WHERE tablename = 'dryturn_schema' AND schemaname = ANY (current_schemas(false))";
-        if transaction.query(exists, &[]).await?.is_empty() {
-            transaction
-                .batch_execute(
-                    &SCHEMA
-                        .replace("INTEGER", "BIGINT")
-                        .replace(", WITHOUT ROWID", "")
-                        .replace(" STRICT", ""),
-                )
-                .await?;
+        if transaction.query(FIND_SCHEMA, &[]).await?.is_empty() {
+            let in_postgres_dialect = SCHEMA
+                .replace("INTEGER", "BIGINT")
+                .replace(", WITHOUT ROWID", "")
+                .replace(" STRICT", "");
+            transaction.batch_execute(&in_postgres_dialect).await?;
         }
-        accept_version(transaction.query_one(READ_VERSION, &[]).await?.try_get(0)?)?;
+        let version = transaction.query_one(READ_VERSION, &[]).await?.try_get(0)?;
+        accept_version(version)?;
         Ok(transaction.commit().await?)
     }
+}
+
+/// The URL's settings, with those that the ledger needs added.
+fn configure(url: &str, scratch_schema: Option<&str>) -> Result<Config> {
+    // tokio-postgres does not know these modes, and we verify certificates under `require` too.
+    let url = url
+        .replace("sslmode=verify-full", "sslmode=require")
+        .replace("sslmode=verify-ca", "sslmode=require");
+    // The parser's own error is left out, since it could repeat part of the URL.
+    let Ok(mut config) = url.parse::<Config>() else {
+        let expected = "expected postgres://USER:PASSWORD@HOST:PORT/DATABASE, \
+                        with options that tokio-postgres knows";
+        return Err(LedgerError::Database(expected.to_owned()));
+    };
+    if config.get_ssl_mode() == SslMode::Prefer && config.get_hosts().iter().all(is_local) {
+        config.ssl_mode(SslMode::Disable);
+    }
+    let mut options = format!("{} {SESSION}", config.get_options().unwrap_or_default());
+    if let Some(schema) = scratch_schema {
+        options += &format!(" -c search_path={schema}");
+    }
+    config.options(options);
+    if config.get_connect_timeout().is_none() {
+        config.connect_timeout(Duration::from_secs(10));
+    }
+    Ok(config)
+}
+
+fn is_local(host: &Host) -> bool {
+    match host {
+        Host::Tcp(name) => ["localhost", "127.0.0.1", "::1"].contains(&name.as_str()),
+        #[cfg(unix)]
+        Host::Unix(_) => true,
+    }
+}
+
+fn pool(config: Config) -> Result<Pool> {
+    let manager = if config.get_ssl_mode() == SslMode::Disable {
+        Manager::new(config, tokio_postgres::NoTls)
+    } else {
+        Manager::new(config, tls()?)
+    };
+    Pool::builder(manager)
+        .max_size(CONNECTIONS)
+        .build()
+        .map_err(|cause| LedgerError::Database(cause.to_string()))
 }
 
 fn tls() -> Result<MakeRustlsConnect> {

@@ -53,11 +53,9 @@ fn parameters<'a>(statement: &'a Statement<'_>) -> Vec<&'a (dyn ToSql + Sync)> {
 }
 
 async fn execute(transaction: &Transaction<'_>, statement: &Statement<'_>) -> Result<u64> {
+    let prepared = transaction.prepare_cached(statement.sql).await?;
     Ok(transaction
-        .execute(
-            &transaction.prepare_cached(statement.sql).await?,
-            &parameters(statement),
-        )
+        .execute(&prepared, &parameters(statement))
         .await?)
 }
 
@@ -71,23 +69,14 @@ async fn swap(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
 
 /// The statements are sent together, and cost one round trip between them.
 async fn insert(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
-    try_join_all(
-        change
-            .inserts()
-            .iter()
-            .map(|statement| execute(transaction, statement)),
-    )
-    .await
-    .map(drop)
+    let inserts = change.inserts();
+    try_join_all(inserts.iter().map(|insert| execute(transaction, insert))).await?;
+    Ok(())
 }
 
 async fn select(transaction: &Transaction<'_>, query: &Statement<'_>) -> Result<Vec<Row>> {
-    Ok(transaction
-        .query(
-            &transaction.prepare_cached(query.sql).await?,
-            &parameters(query),
-        )
-        .await?)
+    let prepared = transaction.prepare_cached(query.sql).await?;
+    Ok(transaction.query(&prepared, &parameters(query)).await?)
 }
 
 #[async_trait]
@@ -103,11 +92,14 @@ impl Store for PostgresStore {
             .isolation_level(IsolationLevel::RepeatableRead)
             .start()
             .await?;
-        let (queries, mut rows) = (read::load(conversation, from), Rows::default());
+        let queries = read::load(conversation, from);
         let results =
             try_join_all(queries.iter().map(|(query, _)| select(&snapshot, query))).await?;
+        let mut rows = Rows::default();
         for ((_, take), result) in queries.iter().zip(results) {
-            result.iter().try_for_each(|row| take(&mut rows, row))?;
+            for row in &result {
+                take(&mut rows, row)?;
+            }
         }
         Ok(rows)
     }
@@ -152,10 +144,12 @@ impl Columns for Row {
 
 /// What the server said, or else what became of the connection.
 fn explain(error: &tokio_postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(said), _) => said.message().to_owned(),
-        (_, Some(cause)) => format!("{error}: {cause}"),
-        _ => error.to_string(),
+    if let Some(said) = error.as_db_error() {
+        return said.message().to_owned();
+    }
+    match std::error::Error::source(error) {
+        Some(cause) => format!("{error}: {cause}"),
+        None => error.to_string(),
     }
 }
 

@@ -14,6 +14,8 @@ use tokio_postgres::types::private::BytesMut;
 use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 
 use super::explain;
+use crate::table::{MAX_ROWS, TableSize};
+use crate::work::{NO_STATEMENT, NOT_A_QUERY, argument};
 use crate::{Table, WorkResult};
 
 /// A parameter, the end of a statement, or something in which neither can be.
@@ -22,7 +24,18 @@ use crate::{Table, WorkResult};
     reason = "the pattern is a constant, and the tests compile it"
 )]
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)\b[eE]'(?:\\.|[^'\\])*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$\$.*?\$\$|::|:[A-Za-z_][A-Za-z0-9_]*|;"#).expect("a constant pattern is valid")
+    let alternatives = [
+        r"\b[eE]'(?:\\.|[^'\\])*'", // a string with escapes
+        r"'[^']*'",                 // a string
+        r#""[^"]*""#,               // a quoted name
+        r"--[^\n]*",                // a line comment
+        r"/\*.*?\*/",               // a block comment
+        r"\$\$.*?\$\$",             // a dollar-quoted string
+        r"::",                      // a cast
+        r":[A-Za-z_][A-Za-z0-9_]*", // a parameter
+        r";",
+    ];
+    Regex::new(&format!("(?s){}", alternatives.join("|"))).expect("a constant pattern is valid")
 });
 
 /// A value sent as text, so that the server reads it as whichever type the statement needs.
@@ -47,15 +60,18 @@ impl ToSql for Literal<'_> {
 
 /// Each statement with numbered parameters, and their values.
 fn split<'a>(sql: &str, arguments: &'a Value) -> Result<Vec<(String, Vec<Literal<'a>>)>, String> {
-    let (mut statements, mut text, mut values, mut from) =
-        (Vec::new(), String::new(), Vec::new(), 0);
+    let mut statements = Vec::new();
+    let mut text = String::new();
+    let mut values = Vec::new();
+    let mut from = 0;
     for token in TOKEN.find_iter(sql) {
-        text += &sql[std::mem::replace(&mut from, token.end())..token.start()];
+        text += &sql[from..token.start()];
+        from = token.end();
         match token.as_str() {
             ";" => statements.push((std::mem::take(&mut text), std::mem::take(&mut values))),
             comment if comment.starts_with(['-', '/']) => text.push(' '),
             name if name.starts_with(':') && name != "::" => {
-                let value = crate::work::argument(arguments, name)?;
+                let value = argument(arguments, name)?;
                 values.push(Literal((!value.is_null()).then(|| json_text(value))));
                 text += &format!("${}", values.len());
             }
@@ -74,26 +90,19 @@ async fn table(
     values: &[Literal<'_>],
 ) -> Result<(Table, u64), String> {
     let failed = |cause| explain(&cause);
-    let (statement, values): (_, Vec<_>) = (
-        transaction.prepare(sql).await.map_err(failed)?,
-        values
-            .iter()
-            .map(|value| value as &(dyn ToSql + Sync))
-            .collect(),
-    );
+    let statement = transaction.prepare(sql).await.map_err(failed)?;
+    let values: Vec<_> = values
+        .iter()
+        .map(|value| value as &(dyn ToSql + Sync))
+        .collect();
     let columns: Vec<String> = statement
         .columns()
         .iter()
         .map(|column| column.name().to_owned())
         .collect();
     if columns.is_empty() {
-        return Ok((
-            Table::default(),
-            transaction
-                .execute(&statement, &values)
-                .await
-                .map_err(failed)?,
-        ));
+        let changed = transaction.execute(&statement, &values).await;
+        return Ok((Table::default(), changed.map_err(failed)?));
     }
     // The server knows how every one of its types is written as JSON.
     let aliases: Vec<String> = (0..columns.len())
@@ -102,18 +111,15 @@ async fn table(
     let as_json = format!(
         "WITH q ({}) AS ({sql}) SELECT to_json(q)::text FROM q LIMIT {}",
         aliases.join(", "),
-        Table::MAX_ROWS + 1
+        MAX_ROWS + 1
     );
-    let mut query = pin!(
-        transaction
-            .query_raw(&as_json, values)
-            .await
-            .map_err(failed)?
-    );
-    let (mut rows, mut meter) = (Vec::new(), Table::meter());
+    let query = transaction.query_raw(&as_json, values).await;
+    let mut query = pin!(query.map_err(failed)?);
+    let mut rows = Vec::new();
+    let mut size = TableSize::default();
     while let Some(row) = query.try_next().await.map_err(failed)? {
         let json: &str = row.try_get(0).map_err(failed)?;
-        meter(json.len())?;
+        size.add_row(json.len())?;
         let mut object: Map<String, Value> =
             serde_json::from_str(json).map_err(|cause| cause.to_string())?;
         rows.push(
@@ -127,7 +133,7 @@ async fn table(
 }
 
 pub(super) async fn run(transaction: &Transaction<'_>, sql: &str, arguments: &Value) -> WorkResult {
-    let mut result = Err(crate::work::NO_STATEMENT.to_owned());
+    let mut result = Err(NO_STATEMENT.to_owned());
     for (sql, values) in split(sql, arguments)? {
         let (table, changed) = table(transaction, &sql, &values).await?;
         result = Ok(table.into_result(changed));
@@ -141,11 +147,11 @@ pub(super) async fn query(transaction: &Transaction<'_>, sql: &str) -> WorkResul
         .await
         .map_err(|cause| explain(&cause))?;
     let [(sql, _)] = &split(sql, &Value::Null)?[..] else {
-        return Err(crate::work::NOT_A_QUERY.to_owned());
+        return Err(NOT_A_QUERY.to_owned());
     };
     let (table, _) = table(transaction, sql, &[]).await?;
     if table.columns.is_empty() {
-        Err(crate::work::NOT_A_QUERY.to_owned())
+        Err(NOT_A_QUERY.to_owned())
     } else {
         Ok(json!(table))
     }
@@ -161,7 +167,8 @@ mod tests {
 
         #[test]
         fn nothing_in_quotes_is_a_parameter_a_comment_or_an_end(text in "(:a|--|/\\*|\\$\\$|[;'\"\\\\\n]|\\PC){0,8}") {
-            let (literal, name) = (text.replace('\'', "''"), text.replace('"', "\"\""));
+            let literal = text.replace('\'', "''");
+            let name = text.replace('"', "\"\"");
             let sql = |parameter| format!("SELECT '{literal}'::text AS \"{name}\", {parameter}");
             let arguments = serde_json::json!({"a": text});
             let statements = super::split(&(sql(":a") + "; -- :b;"), &arguments).map_err(TestCaseError::fail)?;

@@ -28,33 +28,31 @@ pub(super) async fn perform(
     if let Some(change) = change {
         swap(&transaction, change).await?;
     }
-    let (limit, guarded) = (
-        work.limit.as_millis().clamp(1, 2_000_000_000),
-        !matches!(work.job, Job::Script(_)),
+    // A script may manage its own transactions.
+    let guarded = !work.is_script();
+    let limit = work.limit.as_millis().clamp(1, 2_000_000_000);
+    let idle_limit = limit + 5000;
+    let mut set_up = format!(
+        "SET LOCAL statement_timeout = {limit}; \
+         SET LOCAL idle_in_transaction_session_timeout = {idle_limit}; "
     );
-    let limits = format!(
-        "SET LOCAL statement_timeout = {limit}; SET LOCAL idle_in_transaction_session_timeout = {}",
-        limit + 5000
-    );
-    transaction
-        .batch_execute(&format!("{limits}; {}", if guarded { GUARD } else { "" }))
-        .await?;
+    if guarded {
+        set_up += GUARD;
+    }
+    transaction.batch_execute(&set_up).await?;
 
-    let running = tokio::time::timeout(
-        work.limit,
-        AssertUnwindSafe(run(&transaction, &work.job)).catch_unwind(),
-    )
-    .await;
-    let mut result = work.conclude(running.map_or_else(
-        |_| Err(work.timed_out()),
-        |ran| ran.unwrap_or_else(|panic| Err(panicked(&*panic))),
-    ));
-    if guarded && result.is_ok() {
-        result = transaction
-            .batch_execute(UNGUARD)
-            .await
-            .map_err(|cause| explain(&cause))
-            .and(result);
+    let running = AssertUnwindSafe(run(&transaction, &work.job)).catch_unwind();
+    let ran = match tokio::time::timeout(work.limit, running).await {
+        Ok(Ok(result)) => result,
+        Ok(Err(panic)) => Err(panicked(&*panic)),
+        Err(_) => Err(work.timed_out()),
+    };
+    let mut result = work.conclude(ran);
+    if guarded
+        && result.is_ok()
+        && let Err(cause) = transaction.batch_execute(UNGUARD).await
+    {
+        result = Err(explain(&cause));
     }
     if result.is_err() {
         // If this fails the connection is lost, which is no fault of the work.

@@ -8,6 +8,7 @@ pub(crate) mod read;
 pub(crate) mod write;
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use crate::LedgerError;
 use crate::error::Result;
@@ -40,14 +41,15 @@ fn text(value: &str) -> Cell<'_> {
 
 /// Refuses a ledger that this release cannot read.
 pub(crate) fn accept_version(found: i64) -> Result<()> {
-    match found {
-        VERSION => Ok(()),
-        _ if found > VERSION => Err(LedgerError::NewerVersion {
+    match found.cmp(&VERSION) {
+        Ordering::Equal => Ok(()),
+        // `opening` fills in the place.
+        Ordering::Greater => Err(LedgerError::NewerVersion {
             place: String::new(),
             found,
             known: VERSION,
         }),
-        _ => Err(LedgerError::Database(format!(
+        Ordering::Less => Err(LedgerError::Database(format!(
             "no release wrote schema version {found}"
         ))),
     }

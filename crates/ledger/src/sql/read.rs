@@ -8,6 +8,24 @@ use super::{Statement, int, text};
 use crate::error::Result;
 use crate::{Cursor, Execution, Header, Invocation, OpenTurn, Rows, Search, StepRow, TurnRow};
 
+const HEADER: &str = "SELECT key, metadata FROM dryturn_conversations WHERE id = $1";
+const TURNS: &str =
+    "SELECT position, input, started_at, first_step, state, due, holder, canceling, revision
+    FROM dryturn_turns WHERE conversation = $1 AND position >= $2 ORDER BY position";
+const STEPS: &str = "SELECT position, turn, reply
+    FROM dryturn_steps WHERE conversation = $1 AND position >= $2 ORDER BY position";
+const INVOCATIONS: &str =
+    "SELECT position, step, call_id, tool, arguments, edited, effect, state, result
+    FROM dryturn_invocations WHERE conversation = $1 AND position >= $2 ORDER BY position";
+const EXECUTIONS: &str = "SELECT invocation, started_at, ending
+    FROM dryturn_executions WHERE conversation = $1 AND invocation >= $2
+    ORDER BY invocation, attempt";
+const DECISIONS: &str = "SELECT choice, turn, invocation, decided_by, decided_at
+    FROM dryturn_decisions WHERE conversation = $1 AND position >= $2 ORDER BY position";
+const OPEN_TURNS: &str = "SELECT due, conversation FROM dryturn_turns
+    WHERE parked = $1 AND (due, conversation) > ($2, $3) AND due <= $4
+    ORDER BY due, conversation LIMIT $5";
+
 /// One row of a result.
 pub(crate) trait Columns {
     fn int(&self, column: usize) -> Result<Option<i64>>;
@@ -44,26 +62,21 @@ pub(crate) type Take = fn(&mut Rows, &dyn Columns) -> Result<()>;
 
 /// The queries that load a conversation, in the order in which their results must be taken.
 pub(crate) fn load(id: &str, from: Cursor) -> [(Statement<'_>, Take); 6] {
-    let query = |sql, first: usize, take: Take| {
-        (
-            Statement {
-                sql,
-                values: vec![text(id), int(first)],
-            },
-            take,
-        )
+    let by_id = |sql| Statement {
+        sql,
+        values: vec![text(id)],
+    };
+    let starting_at = |sql, first: usize| Statement {
+        sql,
+        values: vec![text(id), int(first)],
     };
     [
-        (Statement { sql: "SELECT key, metadata FROM dryturn_conversations WHERE id = $1", values: vec![text(id)] }, header),
-        query("SELECT position, input, started_at, first_step, state, due, holder, canceling, revision
-               FROM dryturn_turns WHERE conversation = $1 AND position >= $2 ORDER BY position", from.turn, turn),
-        query("SELECT position, turn, reply FROM dryturn_steps WHERE conversation = $1 AND position >= $2 ORDER BY position", from.step, step),
-        query("SELECT position, step, call_id, tool, arguments, edited, effect, state, result
-               FROM dryturn_invocations WHERE conversation = $1 AND position >= $2 ORDER BY position", from.invocation, invocation),
-        query("SELECT invocation, started_at, ending
-               FROM dryturn_executions WHERE conversation = $1 AND invocation >= $2 ORDER BY invocation, attempt", from.invocation, execution),
-        query("SELECT choice, turn, invocation, decided_by, decided_at
-               FROM dryturn_decisions WHERE conversation = $1 AND position >= $2 ORDER BY position", from.decision, decision),
+        (by_id(HEADER), header),
+        (starting_at(TURNS, from.turn), turn),
+        (starting_at(STEPS, from.step), step),
+        (starting_at(INVOCATIONS, from.invocation), invocation),
+        (starting_at(EXECUTIONS, from.invocation), execution),
+        (starting_at(DECISIONS, from.decision), decision),
     ]
 }
 
@@ -130,7 +143,10 @@ fn execution(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
 }
 
 fn decision(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
-    let call = row.int(2)?.map(|_| row.number(2)).transpose()?;
+    let call = match row.int(2)? {
+        Some(_) => Some(row.number(2)?),
+        None => None,
+    };
     rows.decisions.push(Decision {
         choice: row.json(0)?,
         turn: row.number(1)?,
@@ -143,14 +159,12 @@ fn decision(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
 
 impl Search {
     pub(crate) fn query(&self) -> Statement<'_> {
-        let sql = "SELECT due, conversation FROM dryturn_turns
-                   WHERE parked = $1 AND (due, conversation) > ($2, $3) AND due <= $4 ORDER BY due, conversation LIMIT $5";
-        let (due, id) = self
-            .after
-            .as_ref()
-            .map_or((i64::MIN, ""), |after| (after.due.0, &after.conversation));
+        let (due, id) = match &self.after {
+            Some(after) => (after.due.0, after.conversation.as_str()),
+            None => (i64::MIN, ""),
+        };
         Statement {
-            sql,
+            sql: OPEN_TURNS,
             values: vec![
                 int(self.parked),
                 int(due),

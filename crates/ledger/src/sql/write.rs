@@ -34,8 +34,12 @@ impl Change {
     /// The compare-and-swap on which every promise rests. It changes one row, or none on a conflict.
     pub(crate) fn swap(&self) -> Statement<'_> {
         let turn = &self.turn;
-        let parked =
-            Cell::Int((!turn.state.is_final()).then_some((turn.state == TurnState::Parked).into()));
+        // NULL keeps a turn that is over out of every search.
+        let parked = if turn.state.is_final() {
+            Cell::Int(None)
+        } else {
+            int(turn.state == TurnState::Parked)
+        };
         let holder = Cell::Text(turn.holder.as_deref().map(Into::into));
         let mut values = vec![
             int(turn.revision),
@@ -47,28 +51,24 @@ impl Change {
             text(&self.conversation),
             int(turn.index),
         ];
-        if turn.revision == 1 {
+        let sql = if turn.revision == 1 {
             values.extend([
                 int(turn.started_at.0),
                 int(turn.first_step),
                 json(&turn.input),
             ]);
+            INSERT_TURN
         } else {
             values.push(int(turn.revision.saturating_sub(1)));
-        }
-        Statement {
-            sql: if turn.revision == 1 {
-                INSERT_TURN
-            } else {
-                UPDATE_TURN
-            },
-            values,
-        }
+            UPDATE_TURN
+        };
+        Statement { sql, values }
     }
 
     /// All the rest, to be run once the swap has succeeded.
     pub(crate) fn inserts(&self) -> Vec<Statement<'_>> {
-        let (id, mut all) = (|| text(&self.conversation), Vec::new());
+        let id = || text(&self.conversation);
+        let mut all = Vec::new();
         let mut add = |sql, values| all.push(Statement { sql, values });
         if let Some(header) = &self.header {
             add(
@@ -83,11 +83,7 @@ impl Change {
             );
         }
         for row in &self.invocations {
-            let (call, edited, result) = (
-                &row.call,
-                json_or_null(row.edited.as_ref()),
-                json_or_null(row.result.as_ref()),
-            );
+            let call = &row.call;
             add(
                 PUT_INVOCATION,
                 vec![
@@ -97,10 +93,10 @@ impl Change {
                     json(&call.id),
                     json(&call.name),
                     json(&call.arguments),
-                    edited,
+                    json_or_null(row.edited.as_ref()),
                     json(row.effect),
                     json(&row.state),
-                    result,
+                    json_or_null(row.result.as_ref()),
                 ],
             );
             for (attempt, execution) in row.executions.iter().enumerate() {

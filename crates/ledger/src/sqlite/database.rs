@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -19,6 +19,7 @@ const ROW_TABLES: [&str; 6] = [
     "executions",
     "decisions",
 ];
+const DURABLE: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,11 +70,10 @@ impl Database {
         if !has_schema {
             database.transaction("BEGIN IMMEDIATE", || -> Result<()> {
                 // Another process may have won the race to create it.
-                if database.has_schema()? {
-                    Ok(())
-                } else {
-                    Ok(database.connection.execute_batch(SCHEMA)?)
+                if !database.has_schema()? {
+                    database.connection.execute_batch(SCHEMA)?;
                 }
+                Ok(())
             })?;
         }
         Ok(database)
@@ -87,35 +87,28 @@ impl Database {
 
     fn make_durable(&self) -> Result<()> {
         // The switch to WAL does not use the busy handler when two processes try it at once.
-        let deadline = std::time::Instant::now() + LOCK_WAIT;
-        loop {
-            match self.connection.execute_batch(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
-            ) {
-                Err(busy)
-                    if busy.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                        && std::time::Instant::now() < deadline =>
-                {
-                    std::thread::sleep(Duration::from_millis(5));
-                }
-                outcome => return Ok(outcome?),
+        let deadline = Instant::now() + LOCK_WAIT;
+        while let Err(error) = self.connection.execute_batch(DURABLE) {
+            let busy = error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy);
+            if !busy || Instant::now() >= deadline {
+                return Err(error.into());
             }
+            std::thread::sleep(Duration::from_millis(5));
         }
+        Ok(())
     }
 
+    /// Whether the ledger's tables are there. It is an error if they are of another version.
     fn has_schema(&self) -> Result<bool> {
-        if !self
-            .connection
-            .prepare("SELECT 1 FROM sqlite_schema WHERE name = 'dryturn_schema'")?
-            .exists([])?
-        {
+        let find = "SELECT 1 FROM sqlite_schema WHERE name = 'dryturn_schema'";
+        if !self.connection.prepare(find)?.exists([])? {
             return Ok(false);
         }
-        accept_version(
-            self.connection
-                .query_one(READ_VERSION, [], |row| row.get(0))?,
-        )
-        .map(|()| true)
+        let version = self
+            .connection
+            .query_one(READ_VERSION, [], |row| row.get(0))?;
+        accept_version(version)?;
+        Ok(true)
     }
 
     pub(super) fn run(&self, sql: &str) -> rusqlite::Result<()> {
@@ -129,7 +122,10 @@ impl Database {
         body: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
         self.run(begin)?;
-        let outcome = body().and_then(|value| Ok(self.run("COMMIT").map(|()| value)?));
+        let outcome = body().and_then(|value| {
+            self.run("COMMIT")?;
+            Ok(value)
+        });
         self.roll_back()?;
         outcome
     }
@@ -162,12 +158,13 @@ impl Database {
                 )?
                 .query_map([], |row| row.get(0))?
                 .collect::<Result<_, _>>()?;
-            ROW_TABLES
-                .iter()
-                .try_for_each(|table| self.run(&format!("DELETE FROM dryturn_{table}")))?;
-            drops
-                .iter()
-                .try_for_each(|drop| self.connection.execute_batch(drop))
+            for table in ROW_TABLES {
+                self.run(&format!("DELETE FROM dryturn_{table}"))?;
+            }
+            for statement in &drops {
+                self.connection.execute_batch(statement)?;
+            }
+            Ok(())
         };
         !self.guard.saw_settings_change() && self.transaction("BEGIN", empty).is_ok()
     }

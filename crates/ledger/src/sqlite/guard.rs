@@ -44,6 +44,7 @@ pub(super) enum Licence {
 struct Running {
     licence: Licence,
     deadline: Option<Instant>,
+    /// Alive for as long as someone awaits the work's result.
     caller: Weak<()>,
 }
 
@@ -59,27 +60,28 @@ impl Running {
 impl Guard {
     pub(super) fn install(connection: &mut Connection) -> rusqlite::Result<Arc<Self>> {
         let guard = Arc::new(Self::default());
-        let [authorizer, committer, timer] = [(); 3].map(|()| guard.clone());
+        let shared = guard.clone();
         connection.authorizer(Some(move |context: AuthContext<'_>| {
-            authorizer.authorize(context.action)
+            shared.authorize(context.action)
         }))?;
-        // After `INSERT OR ROLLBACK` has ended the transaction, later statements would commit alone.
-        connection.commit_hook(Some(move || {
-            committer
-                .running()
-                .as_ref()
-                .is_some_and(|work| work.licence != Licence::Script)
-        }))?;
-        connection.progress_handler(
-            10_000,
-            Some(move || {
-                timer
-                    .running()
-                    .as_ref()
-                    .is_some_and(|work| work.licence == Licence::Brief || work.is_over())
-            }),
-        )?;
+        let shared = guard.clone();
+        connection.commit_hook(Some(move || shared.forbids_commit()))?;
+        let shared = guard.clone();
+        connection.progress_handler(10_000, Some(move || shared.must_interrupt()))?;
         Ok(guard)
+    }
+
+    /// After `INSERT OR ROLLBACK` has ended the transaction, later statements would commit alone.
+    fn forbids_commit(&self) -> bool {
+        self.running()
+            .as_ref()
+            .is_some_and(|work| work.licence != Licence::Script)
+    }
+
+    fn must_interrupt(&self) -> bool {
+        self.running()
+            .as_ref()
+            .is_some_and(|work| work.licence == Licence::Brief || work.is_over())
     }
 
     fn running(&self) -> MutexGuard<'_, Option<Running>> {
@@ -111,68 +113,78 @@ impl Guard {
     }
 
     fn authorize(&self, action: AuthAction<'_>) -> Authorization {
-        use AuthAction as A;
         let Some(licence) = self.running().as_ref().map(|work| work.licence) else {
             return Authorization::Allow;
         };
-        let outlives_tables = matches!(
-            action,
-            A::Pragma { .. }
-                | A::Attach { .. }
-                | A::Analyze { .. }
-                | A::CreateTempTable { .. }
-                | A::CreateTempView { .. }
-                | A::CreateTempTrigger { .. }
-        );
-        self.settings_changed
-            .fetch_or(outlives_tables, Ordering::Relaxed);
-        match action {
-            _ if outlives_tables && licence == Licence::Brief => Authorization::Deny,
-            A::Transaction { .. } if licence != Licence::Script => Authorization::Deny,
-            A::Pragma {
-                pragma_name,
-                pragma_value: Some(_),
-            } if FIXED_PRAGMAS
-                .iter()
-                .any(|fixed| fixed.eq_ignore_ascii_case(pragma_name)) =>
-            {
-                Authorization::Ignore
+        if changes_settings(&action) {
+            self.settings_changed.store(true, Ordering::Relaxed);
+            if licence == Licence::Brief {
+                return Authorization::Deny;
             }
-            A::Insert { table_name: name }
-            | A::Update {
-                table_name: name, ..
-            }
-            | A::Delete { table_name: name }
-            | A::DropTable { table_name: name }
-            | A::AlterTable {
-                table_name: name, ..
-            }
-            | A::CreateTable { table_name: name }
-            | A::CreateView { view_name: name }
-            | A::CreateIndex {
-                table_name: name, ..
-            }
-            | A::DropIndex {
-                table_name: name, ..
-            }
-            | A::CreateTrigger {
-                table_name: name, ..
-            }
-            | A::CreateTempTable { table_name: name }
-            | A::CreateTempView { view_name: name }
-            | A::CreateTempTrigger {
-                table_name: name, ..
-            }
-            | A::Savepoint {
-                savepoint_name: name,
-                ..
-            } if name
-                .get(..8)
-                .is_some_and(|prefix| prefix.eq_ignore_ascii_case("dryturn_")) =>
-            {
-                Authorization::Deny
-            }
-            _ => Authorization::Allow,
         }
+        if matches!(action, AuthAction::Transaction { .. }) && licence != Licence::Script {
+            return Authorization::Deny;
+        }
+        if sets_fixed_pragma(&action) {
+            return Authorization::Ignore;
+        }
+        if changed_name(&action).is_some_and(belongs_to_ledger) {
+            return Authorization::Deny;
+        }
+        Authorization::Allow
     }
+}
+
+/// Whether it could leave a trace that dropping the application's tables would not remove.
+fn changes_settings(action: &AuthAction<'_>) -> bool {
+    matches!(
+        action,
+        AuthAction::Pragma { .. }
+            | AuthAction::Attach { .. }
+            | AuthAction::Analyze { .. }
+            | AuthAction::CreateTempTable { .. }
+            | AuthAction::CreateTempView { .. }
+            | AuthAction::CreateTempTrigger { .. }
+    )
+}
+
+fn sets_fixed_pragma(action: &AuthAction<'_>) -> bool {
+    let AuthAction::Pragma {
+        pragma_name,
+        pragma_value: Some(_),
+    } = action
+    else {
+        return false;
+    };
+    FIXED_PRAGMAS
+        .iter()
+        .any(|fixed| fixed.eq_ignore_ascii_case(pragma_name))
+}
+
+/// The table, view or savepoint that it would change.
+fn changed_name<'a>(action: &AuthAction<'a>) -> Option<&'a str> {
+    match *action {
+        AuthAction::Insert { table_name }
+        | AuthAction::Update { table_name, .. }
+        | AuthAction::Delete { table_name }
+        | AuthAction::DropTable { table_name }
+        | AuthAction::AlterTable { table_name, .. }
+        | AuthAction::CreateTable { table_name }
+        | AuthAction::CreateIndex { table_name, .. }
+        | AuthAction::DropIndex { table_name, .. }
+        | AuthAction::CreateTrigger { table_name, .. }
+        | AuthAction::CreateTempTable { table_name }
+        | AuthAction::CreateTempTrigger { table_name, .. } => Some(table_name),
+        AuthAction::CreateView { view_name } | AuthAction::CreateTempView { view_name } => {
+            Some(view_name)
+        }
+        AuthAction::Savepoint { savepoint_name, .. } => Some(savepoint_name),
+        _ => None,
+    }
+}
+
+fn belongs_to_ledger(name: &str) -> bool {
+    const PREFIX: &str = "dryturn_";
+    name.get(..PREFIX.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(PREFIX))
 }

@@ -67,7 +67,11 @@ impl SqliteStore {
     /// Empties an in-memory store for its next user, which is far cheaper than making another.
     /// Returns `None` if it cannot be made as good as new.
     pub fn recycled(self) -> Option<Self> {
-        (self.cost == Cost::Instant && self.queue.if_idle(Database::reset)?).then_some(self)
+        if self.cost != Cost::Instant {
+            return None;
+        }
+        let as_new = self.queue.if_idle(Database::reset)?;
+        as_new.then_some(self)
     }
 
     /// Writes a copy of the whole database to a new file.

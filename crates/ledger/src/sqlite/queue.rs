@@ -17,6 +17,7 @@ pub(super) enum Cost {
     MayWait,
 }
 
+/// A job that runs outside any transaction, and sends its own reply.
 type Alone = Box<dyn FnOnce(&Database) + Send>;
 
 #[derive(Default)]
@@ -69,11 +70,10 @@ impl Queue {
             return job(&database);
         }
         let (reply, answer) = oneshot::channel();
-        self.submit(|waiting| {
-            waiting
-                .alone
-                .push(Box::new(move |database| drop(reply.send(job(database)))))
+        let job: Alone = Box::new(move |database| {
+            let _ = reply.send(job(database));
         });
+        self.submit(|waiting| waiting.alone.push(job));
         answer.await.map_err(stopped)?
     }
 
@@ -92,9 +92,8 @@ impl Queue {
             caller: Arc::downgrade(&caller),
         };
         if cost == Cost::Instant
-            && let Some(done) = self
-                .if_idle(|database| write::at_once(database, &write))
-                .flatten()
+            && let Some(database) = self.idle()
+            && let Some(done) = write::at_once(&database, &write)
         {
             return done;
         }
@@ -106,7 +105,8 @@ impl Queue {
     fn submit(self: &Arc<Self>, add: impl FnOnce(&mut Waiting)) {
         let mut waiting = lock(&self.waiting);
         add(&mut waiting);
-        if !std::mem::replace(&mut waiting.served, true) {
+        if !waiting.served {
+            waiting.served = true;
             let queue = self.clone();
             tokio::task::spawn_blocking(move || while queue.serve() {});
         }
@@ -126,7 +126,9 @@ impl Queue {
         let (mut writes, replies): (Vec<_>, Vec<_>) = writes.into_iter().unzip();
         let results = {
             let database = lock(&self.database);
-            alone.into_iter().for_each(|job| job(&database));
+            for job in alone {
+                job(&database);
+            }
             write::all(&database, &mut writes)
         };
         for (reply, result) in replies.into_iter().zip(results) {

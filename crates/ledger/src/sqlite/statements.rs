@@ -5,6 +5,7 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Batch, Connection, ErrorCode, Statement};
 use serde_json::{Value, json};
 
+use crate::table::TableSize;
 use crate::work::{Job, NO_STATEMENT, NOT_A_QUERY, argument};
 use crate::{Table, WorkResult};
 
@@ -53,11 +54,17 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> 
             Value::Null => Sql::Null,
             Value::Bool(flag) => Sql::Integer((*flag).into()),
             Value::String(text) => Sql::Text(text.clone()),
-            Value::Number(number) => match (number.as_i64(), number.as_f64()) {
-                (Some(whole), _) => Sql::Integer(whole),
-                (None, Some(float)) if number.is_f64() => Sql::Real(float),
-                _ => return Err(format!("{number} is too large for `{name}`")),
-            },
+            Value::Number(number) => {
+                if let Some(whole) = number.as_i64() {
+                    Sql::Integer(whole)
+                } else if number.is_f64()
+                    && let Some(float) = number.as_f64()
+                {
+                    Sql::Real(float)
+                } else {
+                    return Err(format!("{number} is too large for `{name}`"));
+                }
+            }
             nested => Sql::Text(nested.to_string()),
         };
         statement
@@ -69,11 +76,13 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> 
 
 fn table(statement: &mut Statement<'_>) -> Result<Table, String> {
     let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
-    let (mut query, mut rows, mut meter) = (statement.raw_query(), Vec::new(), Table::meter());
+    let mut query = statement.raw_query();
+    let mut rows = Vec::new();
+    let mut so_far = TableSize::default();
     while let Some(row) = query.next().map_err(explain)? {
         let cells = (0..columns.len()).map(|column| row.get_ref(column));
         let cells: Vec<_> = cells.collect::<Result<_, _>>().map_err(explain)?;
-        meter(cells.iter().map(size).sum())?;
+        so_far.add_row(cells.iter().map(size).sum())?;
         rows.push(cells.into_iter().map(cell).collect());
     }
     Ok(Table { columns, rows })

@@ -11,11 +11,13 @@ use crate::error::Result;
 use crate::work::Job;
 use crate::{Change, LedgerError, Work, WorkResult};
 
+/// Longer SQL is not tried on the runtime's own thread.
 const BRIEF_SQL_BYTES: usize = 4096;
 
 pub(super) struct Write {
     pub(super) change: Option<Change>,
     pub(super) work: Option<Work>,
+    /// Alive for as long as someone awaits the commit.
     pub(super) caller: Weak<()>,
 }
 
@@ -40,15 +42,7 @@ impl From<rusqlite::Error> for Abort {
 /// Commits the writes in one transaction. If that fails each gets its own, so that none suffers
 /// for another.
 pub(super) fn all(database: &Database, writes: &mut [Write]) -> Vec<Result<WorkResult>> {
-    let is_script = |write: &Write| {
-        matches!(
-            write.work,
-            Some(Work {
-                job: Job::Script(_),
-                ..
-            })
-        )
-    };
+    let is_script = |write: &Write| write.work.as_ref().is_some_and(Work::is_script);
     if writes.len() > 1 && !writes.iter().any(is_script) {
         let together = || {
             writes
@@ -75,51 +69,56 @@ pub(super) fn at_once(database: &Database, write: &Write) -> Option<Result<WorkR
         }
         Some(Job::Done(_)) | None => true,
     };
+    if !short {
+        return None;
+    }
     let brief = || match attempt(database, write, Licence::Brief)? {
         // It may have failed only for want of time.
         Ok(Err(why)) => Err(Abort::Work(why)),
         done => Ok(done),
     };
-    short.then(|| database.transaction("BEGIN IMMEDIATE", brief).ok())?
+    database.transaction("BEGIN IMMEDIATE", brief).ok()
 }
 
+/// Commits one write in a transaction of its own.
 fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
-    if let Some(
-        script @ Work {
-            job: Job::Script(_),
-            ..
-        },
-    ) = &write.work
+    if let Some(work) = &write.work
+        && work.is_script()
     {
-        let result =
-            database
-                .guard
-                .run(&database.connection, script, Licence::Script, &write.caller);
-        let left_open = !database.connection.is_autocommit();
-        database.roll_back()?;
-        return Ok(result.and_then(|done| {
-            if left_open {
-                Err("it began a transaction and did not commit it".to_owned())
-            } else {
-                Ok(done)
-            }
-        }));
+        return run_script(database, work, &write.caller);
     }
-    match database.transaction("BEGIN IMMEDIATE", || {
-        attempt(database, write, Licence::Nested)
-    }) {
-        Ok(result) => result,
-        Err(Abort::Ledger(error)) => Err(error),
-        Err(Abort::Work(why)) if write.work.take().is_none() => Err(LedgerError::Database(why)),
-        Err(Abort::Work(why)) => {
-            let failed = Err(why);
-            write
-                .change
-                .iter_mut()
-                .for_each(|change| change.settle(&failed));
-            one(database, write).map(|_| failed)
-        }
+    let nested = || attempt(database, write, Licence::Nested);
+    let why = match database.transaction("BEGIN IMMEDIATE", nested) {
+        Ok(result) => return result,
+        Err(Abort::Ledger(error)) => return Err(error),
+        Err(Abort::Work(why)) => why,
+    };
+    if write.work.is_none() {
+        return Err(LedgerError::Database(why));
     }
+    // The work took the change down with it. Commit the change alone, with the work's failure.
+    write.work = None;
+    let failed = Err(why);
+    if let Some(change) = &mut write.change {
+        change.settle(&failed);
+    }
+    one(database, write).map(|_| failed)
+}
+
+/// Runs a script outside any transaction of ours, since it may have its own.
+fn run_script(database: &Database, script: &Work, caller: &Weak<()>) -> Result<WorkResult> {
+    let connection = &database.connection;
+    let result = database
+        .guard
+        .run(connection, script, Licence::Script, caller);
+    let left_open = !connection.is_autocommit();
+    database.roll_back()?;
+    if left_open && result.is_ok() {
+        return Ok(Err(
+            "it began a transaction and did not commit it".to_owned()
+        ));
+    }
+    Ok(result)
 }
 
 /// Adds one write to the open transaction. The inner error is one that leaves that untouched.
@@ -139,10 +138,9 @@ fn attempt(
         return Ok(Err(LedgerError::Conflict));
     }
     let Some(work) = &write.work else {
-        write
-            .change
-            .iter()
-            .try_for_each(|change| insert_rows(database, change))?;
+        if let Some(change) = &write.change {
+            insert_rows(database, change)?;
+        }
         return Ok(Ok(Ok(Value::Null)));
     };
     database.run("SAVEPOINT dryturn_work")?;
@@ -151,11 +149,10 @@ fn attempt(
         return Err(Abort::Ledger(abandoned()));
     }
     if connection.is_autocommit() {
-        return Err(Abort::Work(
-            result
-                .err()
-                .unwrap_or_else(|| "its transaction was rolled back".to_owned()),
-        ));
+        let why = result
+            .err()
+            .unwrap_or_else(|| "its transaction was rolled back".to_owned());
+        return Err(Abort::Work(why));
     }
     if result.is_err() {
         database.run("ROLLBACK TO dryturn_work")?;
@@ -169,8 +166,8 @@ fn attempt(
 }
 
 fn insert_rows(database: &Database, change: &Change) -> rusqlite::Result<()> {
-    change
-        .inserts()
-        .iter()
-        .try_for_each(|statement| database.execute(statement).map(drop))
+    for statement in change.inserts() {
+        database.execute(&statement)?;
+    }
+    Ok(())
 }
