@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use async_trait::async_trait;
 use dryturn_messages::Usage;
-use dryturn_trajectory::{Answer, Call, Choice, Record, Trajectory, Turn, TurnState};
+use dryturn_trajectory::{Answer, Choice, Record, Trajectory, Turn, TurnState};
 
 use crate::{Outcome, Session, SessionError};
 
