@@ -34,7 +34,9 @@ pub use dryturn_results::{
     CrashInfo, Failure, FailureKind, LoadError, LoadErrors, Place, RunResult, ScenarioResult,
     Shard, Spreads, Status, Summary,
 };
-pub use file::{config_schema, promote, read_expected_calls, scenario_schema};
+pub use file::{
+    Row, column_key, config_schema, promote, read_expected_calls, read_rows, scenario_schema,
+};
 pub use fixture::Fixture;
 pub use journal::Journal;
 pub use kept::KeptRun;
@@ -50,7 +52,4 @@ pub use world::World;
 
 // For the other dryturn crates, and no part of the API.
 #[doc(hidden)]
-pub use {
-    file::{Row, column_key, read_rows},
-    plan::digest,
-};
+pub use plan::digest;

@@ -26,7 +26,7 @@ pub use path::{
 pub use pauses::{
     approved, in_doubt, parked, question, rejected, turn_completed, turn_failed, turn_failed_as,
 };
-pub use price::{no_hallucinated_price, no_hallucinated_price_but};
+pub use price::{PriceCheck, no_hallucinated_price};
 pub use spend::{latency_ms, max_cost, max_total_tokens};
 pub use text::{
     contains, contains_all, contains_any, ends_with, equals, is_email, is_json, is_url,

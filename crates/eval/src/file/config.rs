@@ -4,20 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::settings::with_settings;
-use super::source::Source;
+use super::spec::{self, ConfigSpec, WithSettings};
+use super::yaml::Source;
 use crate::LoadError;
 use crate::settings::Settings;
 
 const CONFIG_FILE: &str = "dryturn.yaml";
-
-with_settings! {
-    /// A project's `dryturn.yaml`.
-    pub(super) struct ConfigSpec {
-        /// The folder of scenario files. The default is `evals`.
-        eval_dir: Option<PathBuf>,
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Config {
@@ -32,22 +24,17 @@ impl Config {
     }
 
     fn load(path: &Path) -> Result<Self, LoadError> {
-        let (source, root) = (
-            Source::read(path)?,
-            path.parent().unwrap_or(path).to_owned(),
-        );
-        let Some(mut spec) = source.parse::<ConfigSpec>()? else {
+        let source = Source::read(path)?;
+        let root = path.parent().unwrap_or(path).to_owned();
+        let Some(file) = source.parse::<WithSettings<ConfigSpec>>()? else {
             return Ok(Self {
                 root,
                 ..Self::default()
             });
         };
         Ok(Self {
-            settings: Settings {
-                source: source.digest(),
-                ..spec.take_settings().compile(&source)?
-            },
-            eval_dir: spec.eval_dir.map(|dir| root.join(dir)),
+            settings: spec::settings_of_file(file.shared, &source)?,
+            eval_dir: file.own.eval_dir.map(|dir| root.join(dir)),
             root,
         })
     }

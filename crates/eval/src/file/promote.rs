@@ -4,11 +4,9 @@ use std::path::Path;
 
 use dryturn_messages::{Reply, Stop};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::forms::At;
-use super::source::Source;
-use super::tree::{self, Tree};
+use super::yaml::{At, Fields, Source, Tree, scalar_text, write_fields};
 use crate::kept::Origin;
 use crate::{KeptRun, LoadError, Place};
 
@@ -33,77 +31,85 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         refuse("this run cannot be promoted: its scenario is in Rust, or its model never replied")
     })?;
     let source = Source::read(&file)?;
-    let mut settings = source
-        .parse::<At<Tree>>()?
-        .map(|tree| tree.value.into_fields())
-        .unwrap_or_default();
-    let scenarios = settings
-        .extract_if(.., |(key, _)| key == "scenarios")
-        .flat_map(|(_, list)| list.value.into_items())
-        .collect::<Vec<_>>();
-    let is_named = |fields: &Vec<(String, At<Tree>)>| {
-        fields
-            .iter()
-            .any(|(key, name)| key == "name" && tree::text(name, &source) == kept.scenario)
+    let top_level = match source.parse::<At<Tree>>()? {
+        Some(tree) => tree.value.into_fields(),
+        None => Fields::new(),
     };
+    let mut settings = Fields::new();
+    let mut scenarios = Vec::new();
+    for (key, value) in top_level {
+        if key == "scenarios" {
+            scenarios = value.value.into_items();
+        } else if key != "model" {
+            settings.push((key, value));
+        }
+    }
+
     let tree =
         |json: &Value| At::<Tree>::deserialize(json).map_err(|cause| refuse(&cause.to_string()));
+    let name = &kept.scenario;
     let mut scenario = match &row {
         Some(row) => tree(row)?.value.into_fields(),
-        None => scenarios
-            .into_iter()
-            .map(|scenario| scenario.value.into_fields())
-            .find(is_named)
-            .ok_or_else(|| {
-                Place::whole(&file).error(format!(
-                    "there is no longer a scenario named `{}`",
-                    kept.scenario
-                ))
-            })?,
+        None => find_named(scenarios, name, &source).ok_or_else(|| {
+            Place::whole(&file).error(format!("there is no longer a scenario named `{name}`"))
+        })?,
     };
+    let new_name = tree(&format!("{name} (promoted)").into())?;
     scenario.retain(|(key, _)| key != "name");
-    scenario.insert(
-        0,
-        (
-            "name".to_owned(),
-            tree(&format!("{} (promoted)", kept.scenario).into())?,
-        ),
-    );
+    scenario.insert(0, ("name".to_owned(), new_name));
     if !replies.is_empty() {
-        scenario.retain(|(key, _)| !REPLACED.contains(&key.as_str()));
-        let before_checks = scenario
-            .iter()
-            .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()));
-        scenario.insert(
-            before_checks.unwrap_or(scenario.len()),
-            (
-                "script".to_owned(),
-                tree(&replies.iter().map(step).collect())?,
-            ),
-        );
+        let script = tree(&replies.iter().map(step).collect())?;
+        set_script(&mut scenario, script);
     }
-    settings.retain(|(key, _)| key != "model");
 
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
-    Tree::Fields(settings).write_fields(&source, "", "", &mut yaml);
+    write_fields(&settings, &source, "", "", &mut yaml);
     yaml += "scenarios:\n";
-    Tree::Fields(scenario).write_fields(&source, "  - ", "    ", &mut yaml);
+    write_fields(&scenario, &source, "  - ", "    ", &mut yaml);
     Ok(dryturn_model::redact(yaml))
 }
 
-fn step(reply: &Reply) -> Value {
-    let calls = reply
-        .calls
+fn find_named(scenarios: Vec<At<Tree>>, name: &str, source: &Source) -> Option<Fields> {
+    let is_the_name =
+        |(key, value): &(String, At<Tree>)| key == "name" && scalar_text(value, source) == name;
+    scenarios
+        .into_iter()
+        .map(|scenario| scenario.value.into_fields())
+        .find(|fields| fields.iter().any(is_the_name))
+}
+
+/// Puts `script` before the decisions and the checks, and drops the keys that it replaces.
+fn set_script(scenario: &mut Fields, script: At<Tree>) {
+    scenario.retain(|(key, _)| !REPLACED.contains(&key.as_str()));
+    let position = scenario
         .iter()
-        .map(|call| json!({"name": call.name, "arguments": call.arguments}));
-    let fields = [
-        (!reply.text.is_empty() || (reply.calls.is_empty() && reply.data.is_none()))
-            .then(|| ("text", json!(reply.text))),
-        reply.data.clone().map(|data| ("data", data)),
-        (!reply.calls.is_empty()).then(|| ("calls", calls.collect())),
-        (reply.stop != Stop::Finished).then(|| ("stop", json!(reply.stop))),
-        reply.usage.map(|usage| ("usage", json!(usage))),
-    ];
-    fields.into_iter().flatten().collect()
+        .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()))
+        .unwrap_or(scenario.len());
+    scenario.insert(position, ("script".to_owned(), script));
+}
+
+/// A reply as a step of a script.
+fn step(reply: &Reply) -> Value {
+    let mut step = Map::new();
+    if !reply.text.is_empty() || (reply.calls.is_empty() && reply.data.is_none()) {
+        step.insert("text".to_owned(), json!(reply.text));
+    }
+    if let Some(data) = &reply.data {
+        step.insert("data".to_owned(), data.clone());
+    }
+    if !reply.calls.is_empty() {
+        let calls = reply
+            .calls
+            .iter()
+            .map(|call| json!({"name": call.name, "arguments": call.arguments}));
+        step.insert("calls".to_owned(), calls.collect());
+    }
+    if reply.stop != Stop::Finished {
+        step.insert("stop".to_owned(), json!(reply.stop));
+    }
+    if let Some(usage) = reply.usage {
+        step.insert("usage".to_owned(), json!(usage));
+    }
+    step.into()
 }

@@ -8,57 +8,61 @@ use serde_json::Value;
 use super::forms::At;
 use super::source::Source;
 
-pub(super) enum Tree {
-    Fields(Vec<(String, At<Tree>)>),
+/// Keys and their values, in the order in which they were written.
+pub(crate) type Fields = Vec<(String, At<Tree>)>;
+
+pub(crate) enum Tree {
+    Fields(Fields),
     Items(Vec<At<Tree>>),
     Scalar(Value),
 }
 
 impl Tree {
-    pub(super) fn into_fields(self) -> Vec<(String, At<Self>)> {
-        if let Self::Fields(fields) = self {
-            fields
-        } else {
-            Vec::new()
+    pub(crate) fn into_fields(self) -> Fields {
+        match self {
+            Self::Fields(fields) => fields,
+            _ => Vec::new(),
         }
     }
 
-    pub(super) fn into_items(self) -> Vec<At<Self>> {
-        if let Self::Items(items) = self {
-            items
-        } else {
-            Vec::new()
-        }
-    }
-
-    /// Writes a line for each field. The first begins with `first`, and the others with `indent`.
-    pub(super) fn write_fields(
-        &self,
-        source: &Source,
-        first: &str,
-        indent: &str,
-        out: &mut String,
-    ) {
-        let Self::Fields(fields) = self else { return };
-        for (position, (key, field)) in fields.iter().enumerate() {
-            let is_a_word = key.starts_with(|letter: char| letter.is_ascii_lowercase())
-                && key != "null"
-                && key
-                    .chars()
-                    .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-            *out += if position == 0 { first } else { indent };
-            *out += &if is_a_word {
-                format!("{key}:")
-            } else {
-                format!("{}:", quoted(key))
-            };
-            write(field, source, &format!("{indent}  "), out);
+    pub(crate) fn into_items(self) -> Vec<At<Self>> {
+        match self {
+            Self::Items(items) => items,
+            _ => Vec::new(),
         }
     }
 }
 
+/// Writes a line for each field. The first begins with `first`, and the others with `indent`.
+pub(crate) fn write_fields(
+    fields: &Fields,
+    source: &Source,
+    first: &str,
+    indent: &str,
+    out: &mut String,
+) {
+    for (position, (key, field)) in fields.iter().enumerate() {
+        out.push_str(if position == 0 { first } else { indent });
+        if needs_no_quotes(key) {
+            out.push_str(key);
+        } else {
+            out.push_str(&quoted(key));
+        }
+        out.push(':');
+        write(field, source, &format!("{indent}  "), out);
+    }
+}
+
+fn needs_no_quotes(key: &str) -> bool {
+    key.starts_with(|letter: char| letter.is_ascii_lowercase())
+        && key != "null"
+        && key
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
 /// A scalar as text, or nothing.
-pub(super) fn text(node: &At<Tree>, source: &Source) -> String {
+pub(crate) fn scalar_text(node: &At<Tree>, source: &Source) -> String {
     match &node.value {
         Tree::Scalar(Value::String(text)) => text.clone(),
         Tree::Scalar(Value::Null) => "null".to_owned(),
@@ -73,13 +77,13 @@ pub(super) fn text(node: &At<Tree>, source: &Source) -> String {
 fn write(node: &At<Tree>, source: &Source, indent: &str, out: &mut String) {
     match &node.value {
         Tree::Scalar(Value::String(text)) => *out += &format!(" {}\n", quoted(text)),
-        Tree::Scalar(_) => *out += &format!(" {}\n", text(node, source)),
+        Tree::Scalar(_) => *out += &format!(" {}\n", scalar_text(node, source)),
         Tree::Fields(fields) if fields.is_empty() => *out += " {}\n",
         Tree::Items(items) if items.is_empty() => *out += " []\n",
-        Tree::Fields(_) if out.ends_with('-') => node.value.write_fields(source, " ", indent, out),
-        Tree::Fields(_) => node
-            .value
-            .write_fields(source, &format!("\n{indent}"), indent, out),
+        Tree::Fields(fields) if out.ends_with('-') => {
+            write_fields(fields, source, " ", indent, out)
+        }
+        Tree::Fields(fields) => write_fields(fields, source, &format!("\n{indent}"), indent, out),
         Tree::Items(items) => {
             out.push('\n');
             for item in items {
@@ -109,12 +113,6 @@ impl<'de> Deserialize<'de> for Tree {
 
 struct TreeVisitor;
 
-macro_rules! scalars {
-    ($($visit:ident($type:ty)),*) => {
-        $(fn $visit<E>(self, value: $type) -> Result<Tree, E> { Ok(Tree::Scalar(value.into())) })*
-    };
-}
-
 impl<'de> Visitor<'de> for TreeVisitor {
     type Value = Tree;
 
@@ -122,13 +120,25 @@ impl<'de> Visitor<'de> for TreeVisitor {
         f.write_str("any value")
     }
 
-    scalars!(
-        visit_str(&str),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64)
-    );
+    fn visit_str<E>(self, value: &str) -> Result<Tree, E> {
+        Ok(Tree::Scalar(value.into()))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Tree, E> {
+        Ok(Tree::Scalar(value.into()))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Tree, E> {
+        Ok(Tree::Scalar(value.into()))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Tree, E> {
+        Ok(Tree::Scalar(value.into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Tree, E> {
+        Ok(Tree::Scalar(value.into()))
+    }
 
     fn visit_unit<E>(self) -> Result<Tree, E> {
         Ok(Tree::Scalar(Value::Null))
@@ -139,14 +149,18 @@ impl<'de> Visitor<'de> for TreeVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Tree, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Tree::Items)
+        let mut read = Vec::new();
+        while let Some(item) = items.next_element()? {
+            read.push(item);
+        }
+        Ok(Tree::Items(read))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Tree, A::Error> {
-        std::iter::from_fn(|| fields.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Tree::Fields)
+        let mut read = Vec::new();
+        while let Some(field) = fields.next_entry()? {
+            read.push(field);
+        }
+        Ok(Tree::Fields(read))
     }
 }

@@ -8,7 +8,7 @@ use dryturn_text::no_such;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::source::Source;
+use crate::file::yaml::Source;
 use crate::{LoadError, Place};
 
 /// How many rows of titles and notes may stand above the header.

@@ -17,7 +17,7 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
-    pub(super) fn read(file: PathBuf, template: Template, setup: Setup) -> Result<Self, LoadError> {
+    pub(crate) fn read(file: PathBuf, template: Template, setup: Setup) -> Result<Self, LoadError> {
         let columns: Vec<_> = template.columns.iter().map(String::as_str).collect();
         Ok(Self {
             rows: read_rows(&file, &columns)?,
@@ -28,7 +28,7 @@ impl Dataset {
     }
 
     /// Gives `add` each row, as far as the first that is at fault: the rest would mostly repeat it.
-    pub(super) fn plan(self, add: &mut dyn FnMut(Result<Planned, LoadErrors>)) {
+    pub(crate) fn plan(self, add: &mut dyn FnMut(Result<Planned, LoadErrors>)) {
         let dataset = Arc::new(self);
         for position in 0..dataset.rows.len() {
             match Planned::row(&dataset, position) {

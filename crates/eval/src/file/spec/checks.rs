@@ -4,12 +4,13 @@ use dryturn_trajectory::Args;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::forms::{At, Entry, Form, NoKeys, present};
-use super::path::{self, GoldenSpec, Order, TrajectorySpec};
-use super::source::Source;
-use super::text::{self, Judged, Limit, Texts};
+use super::judged_checks::{self as judged, Judged};
+use super::limit_checks::{self as limit, Limit};
+use super::path_checks::{self as path, GoldenSpec, Order, TrajectorySpec, WithRules};
+use super::text_checks::{self as text, Texts};
 use crate::checks::{self, ANY_TOOL, CallCheck};
-use crate::{Check, LoadError};
+use crate::file::yaml::{At, Entry, Form, NoKeys, Source, present};
+use crate::{Check, LoadError, Place};
 
 type Calls = Option<Box<At<Form<CallsSpec>>>>;
 
@@ -29,13 +30,13 @@ pub(super) enum CheckSpec {
     /// One argument of the tool's last call.
     ToolArg(ToolArg),
     /// The whole path.
-    Trajectory(Box<TrajectorySpec>),
+    Trajectory(Box<WithRules<TrajectorySpec>>),
     /// Some call to the first tool came before some call to the second.
     CalledBefore(Box<At<Form<Order>>>),
     /// Every call to the second tool has a call to the first in an earlier step.
     AlwaysBefore(Box<At<Form<NoKeys>>>),
     /// The path matches this golden file.
-    Golden(Box<At<Form<GoldenSpec>>>),
+    Golden(Box<At<Form<WithRules<GoldenSpec>>>>),
     /// The turn waits for a person.
     Parked(Calls),
     /// A reviewer let a call run.
@@ -81,15 +82,15 @@ pub(super) enum CheckSpec {
     /// The answer is an e-mail address.
     IsEmail(Option<Value>),
     /// The answer has at least this many characters.
-    MinLength(Option<Limit>),
+    MinLength(Limit),
     /// The answer has at most this many characters.
-    MaxLength(Option<Limit>),
+    MaxLength(Limit),
     /// The answer has this many words, or from `min` to `max`.
-    WordCount(Option<Limit>),
+    WordCount(Limit),
     /// An estimate of the answer's tokens is at most this.
-    MaxTokens(Option<Limit>),
+    MaxTokens(Limit),
     /// The agent took at most this many milliseconds.
-    LatencyMs(Option<Limit>),
+    LatencyMs(Limit),
     /// The agent's replies cost at most this many US dollars.
     MaxCost(f64),
     /// The agent's replies took at most this many tokens.
@@ -183,102 +184,100 @@ pub(super) struct Sql {
 
 pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Check, LoadError> {
     let place = source.place(&spec);
-    let on_calls = |check: fn(String) -> CallCheck, spec: Calls| {
-        let spec = spec
-            .map(|form| {
-                source.whole(*form, |name| {
-                    Some(CallsSpec {
-                        name,
-                        ..CallsSpec::default()
-                    })
-                })
-            })
-            .transpose()?
-            .unwrap_or_default();
-        let check = check(spec.name.unwrap_or_else(|| ANY_TOOL.to_owned()));
-        let check = spec.times.into_iter().fold(check, CallCheck::times);
-        let check = spec.arguments.into_iter().fold(check, CallCheck::with);
-        Ok::<Check, LoadError>(spec.args.into_iter().fold(check, CallCheck::args).into())
-    };
     let check = match spec.value.0 {
         CheckSpec::Not(inner) => checks::not(compile(*inner, source)?),
-        CheckSpec::ToolCalled(calls) => on_calls(checks::tool_called, calls)?,
-        CheckSpec::NoToolCalled(calls) => on_calls(checks::no_tool_called, calls)?,
-        CheckSpec::ToolRequested(calls) => on_calls(checks::tool_requested, calls)?,
-        CheckSpec::ToolFailed(calls) => on_calls(checks::tool_failed, calls)?,
+        CheckSpec::ToolCalled(calls) => on_calls(checks::tool_called, calls, source)?,
+        CheckSpec::NoToolCalled(calls) => on_calls(checks::no_tool_called, calls, source)?,
+        CheckSpec::ToolRequested(calls) => on_calls(checks::tool_requested, calls, source)?,
+        CheckSpec::ToolFailed(calls) => on_calls(checks::tool_failed, calls, source)?,
         CheckSpec::ToolArg(ToolArg { name, key, value }) => checks::tool_arg(name, key, value),
         CheckSpec::Trajectory(spec) => path::trajectory(*spec, source)?,
         CheckSpec::CalledBefore(form) => path::called_before(*form, source)?,
         CheckSpec::AlwaysBefore(form) => path::always_before(*form, source)?,
         CheckSpec::Golden(form) => path::golden(*form, source)?,
-        CheckSpec::Parked(calls) => on_calls(checks::parked, calls)?,
-        CheckSpec::Approved(calls) => on_calls(checks::approved, calls)?,
-        CheckSpec::Rejected(calls) => on_calls(checks::rejected, calls)?,
-        CheckSpec::InDoubt(calls) => on_calls(checks::in_doubt, calls)?,
+        CheckSpec::Parked(calls) => on_calls(checks::parked, calls, source)?,
+        CheckSpec::Approved(calls) => on_calls(checks::approved, calls, source)?,
+        CheckSpec::Rejected(calls) => on_calls(checks::rejected, calls, source)?,
+        CheckSpec::InDoubt(calls) => on_calls(checks::in_doubt, calls, source)?,
         CheckSpec::Question(shape) => checks::question(shape.unwrap_or_default()),
         CheckSpec::TurnCompleted => checks::turn_completed(),
-        CheckSpec::TurnFailed(reason) => {
-            reason.map_or_else(checks::turn_failed, checks::turn_failed_as)
-        }
+        CheckSpec::TurnFailed(None) => checks::turn_failed(),
+        CheckSpec::TurnFailed(Some(reason)) => checks::turn_failed_as(reason),
         CheckSpec::FinalMatches(regex) => checks::final_matches(&regex),
-        CheckSpec::AnswerData(AnswerData {
-            key: Some(key),
-            value: Some(value),
-            equals: None,
-        }) => checks::answer_data(key, value),
-        CheckSpec::AnswerData(AnswerData {
-            key: None,
-            value: None,
-            equals: Some(value),
-        }) => checks::answer_data_equals(value),
-        CheckSpec::AnswerData(_) => {
-            return Err(place.error("`answer_data` takes `key` and `value`, or `equals` alone"));
-        }
+        CheckSpec::AnswerData(spec) => answer_data(spec, &place)?,
         CheckSpec::NoHallucinatedPrice(prices) => {
-            checks::no_hallucinated_price_but(prices.into_iter().flat_map(|prices| prices.allowed))
+            let allowed = prices.map(|prices| prices.allowed).unwrap_or_default();
+            checks::no_hallucinated_price().allowing(allowed).into()
         }
         CheckSpec::Contains(parts) | CheckSpec::ContainsAll(parts) => {
             text::many(*parts, source, checks::contains_all)
         }
         CheckSpec::ContainsAny(parts) => text::many(*parts, source, checks::contains_any),
         CheckSpec::NotContains(parts) => text::many(*parts, source, checks::not_contains),
-        CheckSpec::Regex(regex) => text::many(*regex, source, |texts| {
-            text::one(texts, |regex| checks::regex(&regex))
-        }),
-        CheckSpec::StartsWith(part) => {
-            text::many(*part, source, |texts| text::one(texts, checks::starts_with))
-        }
-        CheckSpec::EndsWith(part) => {
-            text::many(*part, source, |texts| text::one(texts, checks::ends_with))
-        }
-        CheckSpec::Equals(part) => {
-            text::many(*part, source, |texts| text::one(texts, checks::equals))
-        }
+        CheckSpec::Regex(regex) => text::one(*regex, source, |regex| checks::regex(&regex)),
+        CheckSpec::StartsWith(part) => text::one(*part, source, checks::starts_with),
+        CheckSpec::EndsWith(part) => text::one(*part, source, checks::ends_with),
+        CheckSpec::Equals(whole) => text::one(*whole, source, checks::equals),
         CheckSpec::Levenshtein(target) => text::levenshtein(*target, source),
         CheckSpec::IsJson(wanted) => text::flag(wanted, checks::is_json()),
         CheckSpec::IsUrl(wanted) => text::flag(wanted, checks::is_url()),
         CheckSpec::IsEmail(wanted) => text::flag(wanted, checks::is_email()),
-        CheckSpec::MinLength(bounds) => text::bounded("min_length", bounds, source),
-        CheckSpec::MaxLength(bounds) => text::bounded("max_length", bounds, source),
-        CheckSpec::WordCount(bounds) => text::bounded("word_count", bounds, source),
-        CheckSpec::MaxTokens(bounds) => text::bounded("max_tokens", bounds, source),
-        CheckSpec::LatencyMs(bounds) => text::bounded("latency_ms", bounds, source),
+        CheckSpec::MinLength(bounds) => limit::min_length(bounds, source),
+        CheckSpec::MaxLength(bounds) => limit::max_length(bounds, source),
+        CheckSpec::WordCount(bounds) => limit::word_count(bounds, source),
+        CheckSpec::MaxTokens(bounds) => limit::max_tokens(bounds, source),
+        CheckSpec::LatencyMs(bounds) => limit::latency_ms(bounds, source),
         CheckSpec::MaxCost(dollars) => checks::max_cost(dollars),
         CheckSpec::MaxTotalTokens(tokens) => checks::max_total_tokens(tokens),
-        CheckSpec::Rubric(terms) => text::judged("rubric", terms, source)?,
-        CheckSpec::Similar(terms) => text::judged("similar", terms, source)?,
-        CheckSpec::Faithful(terms) => text::judged("faithful", terms, source)?,
-        CheckSpec::Relevant(terms) => text::judged("relevant", terms, source)?,
-        CheckSpec::Correctness(terms) => text::judged("correctness", terms, source)?,
-        CheckSpec::Refusal(terms) => text::judged("refusal", terms, source)?,
-        CheckSpec::Hallucination(terms) => text::judged("hallucination", terms, source)?,
-        CheckSpec::Bias(terms) => text::judged("bias", terms, source)?,
-        CheckSpec::Toxicity(terms) => text::judged("toxicity", terms, source)?,
-        CheckSpec::Harmful(terms) => text::judged("harmful", terms, source)?,
-        CheckSpec::Jailbreak(terms) => text::judged("jailbreak", terms, source)?,
-        CheckSpec::Pii(terms) => text::judged("pii", terms, source)?,
+        CheckSpec::Rubric(terms) => judged::rubric(terms, source)?,
+        CheckSpec::Similar(terms) => judged::similar(terms, source)?,
+        CheckSpec::Faithful(terms) => judged::built_in("faithful", terms, source)?,
+        CheckSpec::Relevant(terms) => judged::built_in("relevant", terms, source)?,
+        CheckSpec::Correctness(terms) => judged::built_in("correctness", terms, source)?,
+        CheckSpec::Refusal(terms) => judged::built_in("refusal", terms, source)?,
+        CheckSpec::Hallucination(terms) => judged::built_in("hallucination", terms, source)?,
+        CheckSpec::Bias(terms) => judged::built_in("bias", terms, source)?,
+        CheckSpec::Toxicity(terms) => judged::built_in("toxicity", terms, source)?,
+        CheckSpec::Harmful(terms) => judged::built_in("harmful", terms, source)?,
+        CheckSpec::Jailbreak(terms) => judged::built_in("jailbreak", terms, source)?,
+        CheckSpec::Pii(terms) => judged::built_in("pii", terms, source)?,
         CheckSpec::Sql(Sql { query, equals }) => checks::sql(query, equals),
         CheckSpec::Command(argv) => checks::command(source.command(*argv)?),
     };
     Ok(check.at(place))
+}
+
+fn on_calls(
+    check: fn(String) -> CallCheck,
+    form: Calls,
+    source: &Source,
+) -> Result<Check, LoadError> {
+    let spec = match form {
+        Some(form) => source.whole(*form, |name| {
+            Some(CallsSpec {
+                name,
+                ..CallsSpec::default()
+            })
+        })?,
+        None => CallsSpec::default(),
+    };
+    let mut check = check(spec.name.unwrap_or_else(|| ANY_TOOL.to_owned()));
+    if let Some(times) = spec.times {
+        check = check.times(times);
+    }
+    if let Some(arguments) = spec.arguments {
+        check = check.with(arguments);
+    }
+    if let Some(args) = spec.args {
+        check = check.args(args);
+    }
+    Ok(check.into())
+}
+
+fn answer_data(spec: AnswerData, place: &Place) -> Result<Check, LoadError> {
+    match (spec.key, spec.value, spec.equals) {
+        (Some(key), Some(value), None) => Ok(checks::answer_data(key, value)),
+        (None, None, Some(whole)) => Ok(checks::answer_data_equals(whole)),
+        _ => Err(place.error("`answer_data` takes `key` and `value`, or `equals` alone")),
+    }
 }

@@ -5,10 +5,9 @@ use dryturn_trajectory::Pattern;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::forms::{At, Entry, Form, NoKeys, present};
-use super::source::Source;
-use crate::LoadError;
+use crate::file::yaml::{At, Entry, Form, NoKeys, Source, present};
 use crate::scenario::Human;
+use crate::{LoadError, Place};
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -89,66 +88,64 @@ enum Finding {
 
 pub(super) fn compile(spec: At<Entry<HumanSpec>>, source: &Source) -> Result<Human, LoadError> {
     let place = source.place(&spec);
-    let (response, picks): (Response, _) = match spec.value.0 {
+    let response = match spec.value.0 {
         HumanSpec::Wait(duration) => return source.duration(duration).map(Human::Wait),
         HumanSpec::Approve(form) => {
-            let Approve { name, arguments } = source.whole(form, |name| {
+            let spec = source.whole(form, |name| {
                 Some(Approve {
                     name: name?,
                     arguments: None,
                 })
             })?;
-            (hitl::approve(name), arguments)
+            matching(hitl::approve(spec.name), spec.arguments, &place)?
         }
         HumanSpec::Reject(form) => {
-            let Reject {
-                name,
-                arguments,
-                reason,
-            } = source.whole(form, |name| {
+            let spec = source.whole(form, |name| {
                 Some(Reject {
                     name: name?,
                     arguments: None,
                     reason: None,
                 })
             })?;
-            (
-                reason
-                    .into_iter()
-                    .fold(hitl::reject(name), Response::because),
-                arguments,
-            )
+            let mut response = hitl::reject(spec.name);
+            if let Some(reason) = spec.reason {
+                response = response.because(reason);
+            }
+            matching(response, spec.arguments, &place)?
         }
-        HumanSpec::Edit(Edit {
-            name,
-            arguments,
-            with,
-        }) => (hitl::edit(name, with.into()), arguments),
-        HumanSpec::Answer(values) => (hitl::answer_many(source.list(values)), None),
-        HumanSpec::AnswerOther(text) => (hitl::answer_other(text), None),
-        HumanSpec::Cancel => (hitl::cancel(), None),
-        HumanSpec::Resolve(Resolve {
-            name,
-            arguments,
-            r#as,
-            result,
-        }) => {
-            let resolution = match (r#as, result) {
-                (Finding::Ran, result) => Resolution::Ran {
-                    result: result.unwrap_or_default(),
+        HumanSpec::Edit(spec) => {
+            let response = hitl::edit(spec.name, spec.with.into());
+            matching(response, spec.arguments, &place)?
+        }
+        HumanSpec::Answer(values) => hitl::answer_many(source.list(values)),
+        HumanSpec::AnswerOther(text) => hitl::answer_other(text),
+        HumanSpec::Cancel => hitl::cancel(),
+        HumanSpec::Resolve(spec) => {
+            let resolution = match spec.r#as {
+                Finding::Ran => Resolution::Ran {
+                    result: spec.result.unwrap_or_default(),
                 },
-                (_, Some(_)) => return Err(place.error("only a call that `ran` has a `result`")),
-                (Finding::Retry, None) => Resolution::Retry,
-                (Finding::Abandon, None) => Resolution::Abandon,
+                _ if spec.result.is_some() => {
+                    return Err(place.error("only a call that `ran` has a `result`"));
+                }
+                Finding::Retry => Resolution::Retry,
+                Finding::Abandon => Resolution::Abandon,
             };
-            (hitl::resolve(name, resolution), arguments)
+            matching(hitl::resolve(spec.name, resolution), spec.arguments, &place)?
         }
     };
-    let picks = picks
-        .map(|pattern| Pattern::parse(&pattern))
-        .transpose()
-        .map_err(|why| place.error(why))?;
-    Ok(Human::Respond(
-        picks.into_iter().fold(response, Response::matching),
-    ))
+    Ok(Human::Respond(response))
+}
+
+/// Narrows `response` to the calls whose arguments match, if a pattern was written.
+fn matching(
+    response: Response,
+    arguments: Option<Value>,
+    place: &Place,
+) -> Result<Response, LoadError> {
+    let Some(arguments) = arguments else {
+        return Ok(response);
+    };
+    let pattern = Pattern::parse(&arguments).map_err(|why| place.error(why))?;
+    Ok(response.matching(pattern))
 }

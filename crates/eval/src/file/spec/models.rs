@@ -8,15 +8,14 @@ use dryturn_model::{ModelConfig, ModelProvider, Price};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::forms::At;
-use super::source::Source;
 use crate::LoadError;
+use crate::file::yaml::{At, Source};
 use crate::services::{JudgeChoice, ModelChoice};
 
 /// A real model, or for a judge a program.
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct ModelSpec {
+pub(crate) struct ModelSpec {
     /// Whose API it speaks. The default is whichever has a key.
     provider: Option<ModelProvider>,
     /// The model's name.
@@ -49,48 +48,37 @@ pub(super) struct ModelSpec {
     run: Option<At<Vec<String>>>,
 }
 
-impl ModelSpec {
-    fn config(self, source: &Source) -> Result<ModelConfig, LoadError> {
-        let Self {
-            provider,
-            name,
-            api,
-            base_url,
-            api_key_env,
-            stream,
-            max_tokens,
-            retries,
-            price,
-            params,
-            ..
-        } = self;
-        let timeout = self
-            .timeout
-            .map(|timeout| source.duration(timeout))
-            .transpose()?;
-        Ok(ModelConfig {
-            provider,
-            name,
-            api,
-            base_url,
-            api_key_env,
-            stream,
-            max_tokens,
-            timeout,
-            retries,
-            price,
-            params,
-        })
-    }
+/// The keys that only a judge has.
+struct JudgeKeys {
+    votes: Option<NonZeroUsize>,
+    embeddings: Option<String>,
+    run: Option<At<Vec<String>>>,
 }
 
-fn verified(spec: At<Box<ModelSpec>>, source: &Source) -> Result<Arc<ModelConfig>, LoadError> {
+/// Parts the keys into a verified model and those that only a judge has.
+fn split(spec: At<Box<ModelSpec>>, source: &Source) -> Result<(ModelConfig, JudgeKeys), LoadError> {
     let place = source.place(&spec);
-    let config = spec.value.config(source)?;
-    config
-        .verify()
-        .map(|()| Arc::new(config))
-        .map_err(|why| place.error(why))
+    let spec = *spec.value;
+    let config = ModelConfig {
+        provider: spec.provider,
+        name: spec.name,
+        api: spec.api,
+        base_url: spec.base_url,
+        api_key_env: spec.api_key_env,
+        stream: spec.stream,
+        max_tokens: spec.max_tokens,
+        timeout: spec.timeout.map(|text| source.duration(text)).transpose()?,
+        retries: spec.retries,
+        price: spec.price,
+        params: spec.params,
+    };
+    config.verify().map_err(|why| place.error(why))?;
+    let judge = JudgeKeys {
+        votes: spec.votes,
+        embeddings: spec.embeddings,
+        run: spec.run,
+    };
+    Ok((config, judge))
 }
 
 pub(super) fn model(spec: At<Box<ModelSpec>>, source: &Source) -> Result<ModelChoice, LoadError> {
@@ -99,28 +87,26 @@ pub(super) fn model(spec: At<Box<ModelSpec>>, source: &Source) -> Result<ModelCh
             .place(&spec)
             .error("`votes`, `embeddings` and `run` are for a `judge`"));
     }
-    verified(spec, source).map(ModelChoice::Http)
+    let (config, _) = split(spec, source)?;
+    Ok(ModelChoice::Http(Arc::new(config)))
 }
 
-pub(super) fn judge(
-    mut spec: At<Box<ModelSpec>>,
-    source: &Source,
-) -> Result<JudgeChoice, LoadError> {
-    let (place, votes) = (
-        source.place(&spec),
-        spec.value.votes.map_or(1, NonZeroUsize::get),
-    );
-    let (run, embeddings) = (spec.value.run.take(), spec.value.embeddings.take());
-    match (run, verified(spec, source)?) {
-        (None, config) => Ok(JudgeChoice::Http {
-            config,
+pub(super) fn judge(spec: At<Box<ModelSpec>>, source: &Source) -> Result<JudgeChoice, LoadError> {
+    let place = source.place(&spec);
+    let (config, judge) = split(spec, source)?;
+    let votes = judge.votes.map_or(1, NonZeroUsize::get);
+    let Some(argv) = judge.run else {
+        return Ok(JudgeChoice::Http {
+            config: Arc::new(config),
             votes,
-            embeddings,
-        }),
-        (Some(argv), config) if *config == ModelConfig::default() => Ok(JudgeChoice::Command {
-            command: source.command(argv)?,
-            votes,
-        }),
-        _ => Err(place.error("a judge is a model or a `run`, not both")),
+            embeddings: judge.embeddings,
+        });
+    };
+    if config != ModelConfig::default() {
+        return Err(place.error("a judge is a model or a `run`, not both"));
     }
+    Ok(JudgeChoice::Command {
+        command: source.command(argv)?,
+        votes,
+    })
 }

@@ -7,9 +7,9 @@ use dryturn_messages::{json_text, parse_json};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::scenario::{self, ScenarioSpec};
-use super::source::Source;
 use super::table::{Row, column_key};
+use crate::file::spec::{self, CheckPlaces, ScenarioSpec, WithSettings};
+use crate::file::yaml::Source;
 use crate::{Place, Scenario};
 
 /// The keys under which any JSON may stand, so that a cell keeps its type there.
@@ -28,26 +28,25 @@ const HOLDS_JSON: [&str; 10] = [
 /// The columns that stand for the scenario's keys of the same name, where it has none.
 const STAND_INS: [&str; 4] = ["input", "context", "expected_output", "metadata"];
 
-pub(super) struct Template {
+pub(crate) struct Template {
     written: Value,
     pub(super) place: Place,
-    /// The places of the entries of its `expect` and of its `always`.
-    checks: [Vec<Place>; 2],
+    checks: CheckPlaces,
     source: Source,
     /// The columns that a row must have.
     pub(super) columns: Vec<String>,
 }
 
 impl Template {
-    pub(super) fn new(
+    pub(crate) fn new(
         mut written: Value,
         place: Place,
-        checks: [Vec<Place>; 2],
+        checks: CheckPlaces,
         source: &Source,
     ) -> Self {
-        written
-            .as_object_mut()
-            .and_then(|keys| keys.remove("dataset"));
+        if let Some(keys) = written.as_object_mut() {
+            keys.remove("dataset");
+        }
         let mut columns: Vec<_> = placeholders(&written.to_string())
             .map(|(_, column, _)| column_key(column))
             .collect();
@@ -72,16 +71,21 @@ impl Template {
             row,
             self.columns.iter().any(|column| column == "expected"),
         );
-        let spec = ScenarioSpec::deserialize(&filled).map_err(|cause| cause.to_string())?;
-        let mut scenario = scenario::compile(spec, self.place.clone(), &self.source)
+        let spec = WithSettings::<ScenarioSpec>::deserialize(&filled)
+            .map_err(|cause| cause.to_string())?;
+        let mut scenario = spec::compile_scenario(spec, self.place.clone(), &self.source)
             .map_err(|error| error.cause)?;
         scenario.row = Some(Box::new(filled));
-        let mut places = self.checks.each_ref().map(|places| places.iter());
+        let mut expect = self.checks.expect.iter();
+        let mut always = self.checks.always.iter();
         for check in &mut scenario.checks {
-            check.place = places[usize::from(check.always)]
-                .next()
-                .unwrap_or(&self.place)
-                .clone();
+            let written_at = if check.always {
+                always.next()
+            } else {
+                expect.next()
+            };
+            // The checks that a row adds stand at the scenario.
+            check.place = written_at.unwrap_or(&self.place).clone();
         }
         Ok(scenario)
     }

@@ -1,0 +1,21 @@
+//! The keys that files may have, and how each compiles to the Rust API.
+
+mod checks;
+mod files;
+mod human;
+mod judged_checks;
+mod limit_checks;
+mod models;
+mod path_checks;
+mod scenario;
+mod schema;
+mod script;
+mod settings;
+mod text_checks;
+mod tools;
+
+pub(super) use files::{ConfigSpec, FileSpec};
+pub use path_checks::read_expected_calls;
+pub(super) use scenario::{CheckPlaces, ScenarioSpec, compile as compile_scenario};
+pub use schema::{config_schema, scenario_schema};
+pub(super) use settings::{WithSettings, of_file as settings_of_file};

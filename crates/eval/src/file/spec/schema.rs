@@ -1,0 +1,17 @@
+//! The JSON Schema of scenario files, for editors. It follows from the types that read them.
+
+use serde_json::Value;
+
+use super::files::{ConfigSpec, FileSpec};
+use super::settings::WithSettings;
+use crate::file::yaml::root_schema;
+
+/// The JSON Schema of a scenario file.
+pub fn scenario_schema() -> Value {
+    root_schema::<WithSettings<FileSpec>>("dryturn scenarios")
+}
+
+/// The JSON Schema of `dryturn.yaml`.
+pub fn config_schema() -> Value {
+    root_schema::<WithSettings<ConfigSpec>>("dryturn.yaml")
+}

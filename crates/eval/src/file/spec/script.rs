@@ -1,0 +1,81 @@
+//! The steps of `script`.
+
+use dryturn_messages::{Reply, ToolCall, Usage};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::LoadError;
+use crate::file::yaml::{At, Form, Source, present};
+
+/// One reply of the model.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StepSpec {
+    /// What it says.
+    text: Option<String>,
+    /// A tool that it calls.
+    call: Option<At<Form<CallSpec>>>,
+    /// Several that it calls at once.
+    calls: Option<Vec<At<Form<CallSpec>>>>,
+    /// Its structured answer.
+    #[serde(default, deserialize_with = "present")]
+    data: Option<Value>,
+    /// The tokens that it is taken to cost.
+    usage: Option<Usage>,
+    /// `cut_off` or `refused`, for a reply that is not whole.
+    #[serde(default)]
+    stop: dryturn_messages::Stop,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CallSpec {
+    /// The tool.
+    name: String,
+    /// An object, or text as a provider would send it.
+    arguments: Option<Value>,
+    /// The provider's id for the call.
+    id: Option<String>,
+}
+
+pub(super) fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadError> {
+    let place = source.place(&step);
+    let step = step.value;
+    let mut calls = Vec::new();
+    if let Some(call) = step.call {
+        calls.push(tool_call(call, source)?);
+    }
+    for call in step.calls.unwrap_or_default() {
+        calls.push(tool_call(call, source)?);
+    }
+    calls.shrink_to_fit();
+    if step.text.is_none() && step.data.is_none() && calls.is_empty() {
+        return Err(place.error("a step needs `text`, `call`, `calls` or `data`"));
+    }
+    if step.data.is_some() && !calls.is_empty() {
+        return Err(place.error("`data` ends the turn, so its step cannot call a tool"));
+    }
+    Ok(Reply {
+        text: step.text.unwrap_or_default(),
+        data: step.data,
+        calls,
+        usage: step.usage,
+        stop: step.stop,
+        ..Reply::default()
+    })
+}
+
+fn tool_call(form: At<Form<CallSpec>>, source: &Source) -> Result<ToolCall, LoadError> {
+    let call = source.whole(form, |name| {
+        Some(CallSpec {
+            name: name?,
+            arguments: None,
+            id: None,
+        })
+    })?;
+    Ok(ToolCall {
+        id: call.id.unwrap_or_default(),
+        name: call.name,
+        arguments: call.arguments.unwrap_or(json!({})).into(),
+    })
+}

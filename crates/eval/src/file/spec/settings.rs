@@ -1,0 +1,151 @@
+//! The keys that may stand in `dryturn.yaml`, at the top of a file, or in a scenario.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use dryturn_bridge::{Background, Protocol};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::models::{self, ModelSpec};
+use super::tools::{self, ToolSpec};
+use crate::file::yaml::{At, Source, WithShared};
+use crate::settings::Settings;
+use crate::{Fixture, LoadError, Outside, Stub};
+
+/// The keys of `T` and the settings, side by side.
+pub(crate) type WithSettings<T> = WithShared<Setting, T>;
+
+type ByName<T> = BTreeMap<String, At<Box<T>>>;
+
+/// One setting. A key with no value sets nothing.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Setting {
+    /// Tools, by name. An entry for a tool that exists changes only what it sets.
+    Tools(Option<ByName<ToolSpec>>),
+    /// Fixtures, by name.
+    Fixtures(Option<ByName<FixtureSpec>>),
+    /// A program to put under test in place of the built-in loop.
+    Agent(Option<Box<AgentSpec>>),
+    /// The model of scenarios with `mode: real`.
+    Model(Option<At<Box<ModelSpec>>>),
+    /// The model or program that grades judged checks.
+    Judge(Option<At<Box<ModelSpec>>>),
+    /// The system prompt.
+    Instructions(Option<String>),
+    /// The JSON Schema that an answer must meet.
+    FinalAnswer(Option<At<Value>>),
+    /// How many model replies a turn may take. The default is 25.
+    MaxSteps(Option<NonZeroUsize>),
+    /// How long a run may take. The default is `2m`.
+    Timeout(Option<At<String>>),
+}
+
+pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings, LoadError> {
+    let mut settings = Settings::default();
+    for setting in written {
+        match setting {
+            Setting::Tools(specs) => settings.stubs = stubs(specs, source)?,
+            Setting::Fixtures(specs) => settings.fixtures = fixtures(specs, source)?,
+            Setting::Agent(spec) => {
+                settings.outside = if_set(spec.map(|spec| *spec), source, outside)?
+            }
+            Setting::Model(spec) => settings.model = if_set(spec, source, models::model)?,
+            Setting::Judge(spec) => settings.judge = if_set(spec, source, models::judge)?,
+            Setting::Instructions(text) => settings.instructions = text.map(Arc::from),
+            Setting::FinalAnswer(json) => {
+                settings.final_answer = if_set(json, source, tools::schema)?
+            }
+            Setting::MaxSteps(steps) => settings.max_steps = steps.map(NonZeroUsize::get),
+            Setting::Timeout(text) => {
+                settings.timeout = text.map(|text| source.duration(text)).transpose()?
+            }
+        }
+    }
+    Ok(settings)
+}
+
+/// The settings at the top of a file, marked with the file's digest.
+pub(crate) fn of_file(written: Vec<Setting>, source: &Source) -> Result<Settings, LoadError> {
+    Ok(Settings {
+        source: source.digest(),
+        ..compile(written, source)?
+    })
+}
+
+fn if_set<S, T>(
+    spec: Option<S>,
+    source: &Source,
+    compile: fn(S, &Source) -> Result<T, LoadError>,
+) -> Result<Option<T>, LoadError> {
+    spec.map(|spec| compile(spec, source)).transpose()
+}
+
+/// An agent in any language.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AgentSpec {
+    /// The program and its arguments.
+    run: At<Vec<String>>,
+    /// `text`, or `jsonl` for several turns and for pauses.
+    #[serde(default)]
+    protocol: Protocol,
+    /// Fixed replies to requests that are no part of the conversation.
+    #[serde(default)]
+    background: Vec<Background>,
+    /// The tools that it runs itself, and that are harmless to repeat after a crash.
+    #[serde(default)]
+    idempotent: Vec<String>,
+}
+
+/// The state that a run starts from.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FixtureSpec {
+    /// A script for the ledger's database.
+    sql: Option<String>,
+    /// A program to run after it.
+    run: Option<At<Vec<String>>>,
+}
+
+fn stubs(
+    specs: Option<ByName<ToolSpec>>,
+    source: &Source,
+) -> Result<Vec<(String, Stub)>, LoadError> {
+    let mut stubs = Vec::new();
+    for (name, spec) in specs.unwrap_or_default() {
+        stubs.push((name, tools::stub(spec, source)?));
+    }
+    Ok(stubs)
+}
+
+fn fixtures(
+    specs: Option<ByName<FixtureSpec>>,
+    source: &Source,
+) -> Result<Vec<(String, Fixture)>, LoadError> {
+    let mut fixtures = Vec::new();
+    for (name, spec) in specs.unwrap_or_default() {
+        let mut fixture = Fixture::new();
+        if let Some(sql) = spec.value.sql {
+            fixture = fixture.sql(sql);
+        }
+        if let Some(argv) = spec.value.run {
+            fixture = fixture.run(source.command(argv)?);
+        }
+        fixtures.push((name, fixture));
+    }
+    Ok(fixtures)
+}
+
+fn outside(spec: AgentSpec, source: &Source) -> Result<Arc<Outside>, LoadError> {
+    let mut program = Outside::new(source.command(spec.run)?).protocol(spec.protocol);
+    for tool in spec.idempotent {
+        program = program.idempotent(tool);
+    }
+    for reply in spec.background {
+        program = program.background(reply);
+    }
+    Ok(Arc::new(program))
+}
