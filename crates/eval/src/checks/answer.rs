@@ -60,9 +60,10 @@ pub fn answer_data_equals(value: impl IntoPattern) -> Check {
     on_data("the answer".to_owned(), value, |data, pattern| {
         let differences = pattern.differences(data, Args::Exact);
         Finding::new(differences.is_empty(), move || {
-            match differences.is_empty() {
-                true => format!("it is {}", brief(data)),
-                false => format!("it differs: {}", listed(differences)),
+            if differences.is_empty() {
+                format!("it is {}", brief(data))
+            } else {
+                format!("it differs: {}", listed(differences))
             }
         })
     })

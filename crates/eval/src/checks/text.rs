@@ -106,30 +106,28 @@ pub fn is_url() -> Check {
 /// The answer, trimmed, is one e-mail address.
 #[track_caller]
 pub fn is_email() -> Check {
-    let made_of = |part: &str, marks: &str| {
-        part.split('.').all(|label| {
-            !label.is_empty()
-                && label
-                    .chars()
-                    .all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
-        })
-    };
-    let ends_well = |host: &str| {
-        host.rsplit_once('.').is_some_and(|(_, last)| {
-            last.len() > 1 && last.chars().all(|letter| letter.is_ascii_alphabetic())
-        })
-    };
-    answer_satisfies("the answer to be an e-mail address", move |answer| {
-        answer
-            .text
-            .trim()
-            .split_once('@')
-            .is_some_and(|(name, host)| {
-                made_of(name, "_%+-") && made_of(host, "-") && ends_well(host)
-            })
+    answer_satisfies("the answer to be an e-mail address", |answer| {
+        let Some((name, host)) = answer.text.trim().split_once('@') else {
+            return false;
+        };
+        is_dotted(name, "_%+-") && is_dotted(host, "-") && has_top_level_domain(host)
     })
 }
 
+/// Whether `text` is runs of ASCII letters, digits and `marks`, with single dots between them.
+fn is_dotted(text: &str, marks: &str) -> bool {
+    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || marks.contains(letter);
+    text.split('.')
+        .all(|label| !label.is_empty() && label.chars().all(is_allowed))
+}
+
+fn has_top_level_domain(host: &str) -> bool {
+    host.rsplit_once('.').is_some_and(|(_, last)| {
+        last.len() > 1 && last.chars().all(|letter| letter.is_ascii_alphabetic())
+    })
+}
+
+/// A check that `measure` counts an `allowed` number of `unit`s in the answer.
 #[track_caller]
 fn measured(
     unit: &'static str,
@@ -200,27 +198,20 @@ pub fn max_tokens(tokens: usize) -> Check {
 #[track_caller]
 pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
     let target = composed(&target.into()).into_owned();
-    Check::on_answer(
-        format!(
-            "the answer to be within {} of {:?}",
-            counted(max_distance, "edit"),
-            brief(&target)
-        ),
-        move |answer, _| {
-            let text = composed(&answer.text);
-            let [given, wanted] =
-                [&*text, &target].map(|text| text.graphemes(true).collect::<Vec<_>>());
-            let shown = || format!("the answer is {:?}", brief(&answer.text));
-            match given.len().abs_diff(wanted.len()) > max_distance {
-                true => Finding::new(false, shown),
-                false if given.len().saturating_mul(wanted.len()) > MAX_EDIT_STEPS => {
-                    Finding::error("the texts are past the limit of 10,000 characters each")
-                }
-                false => Finding::new(
-                    strsim::generic_levenshtein(&given, &wanted) <= max_distance,
-                    shown,
-                ),
-            }
-        },
-    )
+    let edits = counted(max_distance, "edit");
+    let expected = format!("the answer to be within {edits} of {:?}", brief(&target));
+    Check::on_answer(expected, move |answer, _| {
+        let text = composed(&answer.text);
+        let given: Vec<_> = text.graphemes(true).collect();
+        let wanted: Vec<_> = target.graphemes(true).collect();
+        let shown = || format!("the answer is {:?}", brief(&answer.text));
+        if given.len().abs_diff(wanted.len()) > max_distance {
+            return Finding::new(false, shown);
+        }
+        if given.len().saturating_mul(wanted.len()) > MAX_EDIT_STEPS {
+            return Finding::error("the texts are past the limit of 10,000 characters each");
+        }
+        let distance = strsim::generic_levenshtein(&given, &wanted);
+        Finding::new(distance <= max_distance, shown)
+    })
 }

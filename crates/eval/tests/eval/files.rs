@@ -119,3 +119,23 @@ scenarios:
         [Status::Passed; 2]
     );
 }
+
+#[test]
+fn an_unknown_key_is_compared_with_the_shared_keys_too() {
+    let cases = [
+        (
+            "timout: 1s",
+            "3:5: unknown key `timout`; did you mean `timeout`?",
+        ),
+        (
+            "expect: [trajectory: {calls: [], paralel: x}]",
+            "3:38: unknown key `paralel`; did you mean `parallel`?",
+        ),
+    ];
+    for (line, wanted) in cases {
+        let file = format!("scenarios:\n  - name: s\n    {line}\n");
+        let (_folder, plan) = crate::support::load(&[("a.eval.yaml", file.as_bytes())]);
+        let said = plan.err().unwrap().to_string();
+        assert!(said.contains(wanted), "{said}");
+    }
+}

@@ -188,3 +188,11 @@ fn a_structured_answer_is_read_too() {
     ));
     assert!(!grounded(&seen, answer(json!({"refund_pence": 9999}))));
 }
+
+#[test]
+fn an_allowed_amount_may_be_stated_and_no_other() {
+    let check = no_hallucinated_price().allowing([4.99]).allowing(["£10"]);
+    check.assert_text("Delivery is £4.99, or £10 by tomorrow.");
+    let other = std::panic::catch_unwind(|| check.assert_text("Delivery is $10."));
+    assert!(other.is_err());
+}

@@ -1,6 +1,6 @@
 //! What a key, or the word beside a number, says about that number.
 
-use super::money::Currencies;
+use super::currency::Currencies;
 
 /// What kind of number something is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,17 @@ impl Meaning {
         currencies: Currencies::ANY,
         minor: None,
     };
+
+    /// The same, in a currency that a field beside it names.
+    pub(super) fn in_currency(self, currency: Currencies) -> Self {
+        match self {
+            Self::Money { currencies, minor } => Self::Money {
+                currencies: currencies.narrowed(currency),
+                minor,
+            },
+            Self::NotMoney => self,
+        }
+    }
 }
 
 const MONEY: &str = "amount balance bill budget charge cost credit debit deposit discount due fare fee paid pay payment price refund \
@@ -47,12 +58,13 @@ pub(super) fn meaning(key: &str) -> Option<Meaning> {
         .filter(|word| *word != "p")
         .filter_map(|word| Currencies::named(word))
         .collect();
-    if !units.is_empty() || words.iter().any(|word| word == "minor") {
-        let minor =
-            units.iter().any(|(_, minor)| *minor) || words.iter().any(|word| word == "minor");
-        let currencies = units
-            .iter()
-            .fold(Currencies::ANY, |known, (named, _)| known.narrowed(*named));
+    let mut minor = words.iter().any(|word| word == "minor");
+    if minor || !units.is_empty() {
+        let mut currencies = Currencies::ANY;
+        for (named, is_a_hundredth) in units {
+            currencies = currencies.narrowed(named);
+            minor |= is_a_hundredth;
+        }
         return Some(Meaning::Money {
             currencies,
             minor: Some(minor),
@@ -67,12 +79,17 @@ pub(super) fn meaning(key: &str) -> Option<Meaning> {
     {
         return Some(Meaning::NotMoney);
     }
-    head.iter().rev().find_map(|word| match word {
-        _ if among(MONEY, word) => Some(Meaning::UNKNOWN),
+    for word in head.iter().rev() {
+        if among(MONEY, word) {
+            return Some(Meaning::UNKNOWN);
+        }
         // `credit_limit` is money, though `limit` alone pages a list.
-        _ if word == "limit" && head.len() > 1 => None,
-        _ => among(NOT_MONEY, word).then_some(Meaning::NotMoney),
-    })
+        let is_a_limit_on_something = word == "limit" && head.len() > 1;
+        if among(NOT_MONEY, word) && !is_a_limit_on_something {
+            return Some(Meaning::NotMoney);
+        }
+    }
+    None
 }
 
 /// The words of `snake_case`, `camelCase` or anything between.

@@ -1,7 +1,9 @@
 //! Whether every price in the answer is one that the agent saw.
 
+mod currency;
 mod keys;
 mod money;
+mod neighbours;
 mod seen;
 mod spelled;
 

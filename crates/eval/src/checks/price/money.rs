@@ -8,86 +8,9 @@ use regex::{Captures, Regex};
 use rust_decimal::Decimal;
 use serde_json::Value;
 
+use super::currency::{CODES, Currencies, NAMES};
 use super::keys::{self, Meaning};
 use super::spelled;
-
-/// The currencies that an amount may be in, as a set. `$` is several, and `cents` more still.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Currencies(u32);
-
-/// Each name of money, the codes that it may stand for, and whether it is a hundredth.
-const NAMES: [(&[&str], &[&str], bool); 12] = [
-    (
-        &["£", "pound", "pounds", "quid", "sterling"],
-        &["gbp"],
-        false,
-    ),
-    (&["p", "penny", "pence", "pennies"], &["gbp"], true),
-    (
-        &["$", "dollar", "dollars", "bucks"],
-        &["usd", "cad", "aud", "nzd", "sgd", "hkd", "mxn", "brl"],
-        false,
-    ),
-    (
-        &["¢", "cent", "cents"],
-        &["usd", "cad", "aud", "nzd", "sgd", "hkd", "eur", "zar"],
-        true,
-    ),
-    (&["€", "euro", "euros"], &["eur"], false),
-    (&["¥", "yen", "yuan"], &["jpy", "cny"], false),
-    (&["₹", "rupee", "rupees"], &["inr"], false),
-    (&["₩"], &["krw"], false),
-    (&["franc", "francs"], &["chf"], false),
-    (&["kr", "kronor", "kroner"], &["sek", "nok", "dkk"], false),
-    (&["zł", "zloty"], &["pln"], false),
-    (&["peso", "pesos"], &["mxn"], false),
-];
-const CODES: [&str; 20] = [
-    "gbp", "usd", "eur", "jpy", "cny", "inr", "chf", "cad", "aud", "nzd", "sgd", "hkd", "mxn",
-    "brl", "krw", "sek", "nok", "dkk", "pln", "zar",
-];
-
-impl Currencies {
-    pub(super) const ANY: Self = Self(u32::MAX);
-
-    /// What a symbol, word or code stands for, and whether it is a hundredth.
-    pub(super) fn named(name: &str) -> Option<(Self, bool)> {
-        let name = name.to_lowercase();
-        let bit = |code: &str| {
-            CODES
-                .iter()
-                .position(|known| *known == code)
-                .map(|position| 1 << position)
-        };
-        let by_name = || {
-            NAMES
-                .iter()
-                .find(|(names, ..)| names.contains(&name.as_str()))
-        };
-        let by_name = || {
-            by_name().map(|(_, codes, minor)| {
-                (
-                    Self(codes.iter().filter_map(|code| bit(code)).sum()),
-                    *minor,
-                )
-            })
-        };
-        bit(&name).map(|bit| (Self(bit), false)).or_else(by_name)
-    }
-
-    pub(super) fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    /// What both say, or the first if they disagree.
-    pub(super) fn narrowed(self, other: Self) -> Self {
-        if self.overlaps(other) {
-            Self(self.0 & other.0)
-        } else {
-            self
-        }
-    }
-}
 
 /// An amount of money, in whole units such as pounds.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,13 +30,15 @@ static MONEY: LazyLock<Regex> = LazyLock::new(|| {
         .iter()
         .flat_map(|(names, ..)| *names)
         .partition(|name| !name.starts_with(char::is_alphabetic));
-    let (symbol, codes) = (format!(r"[{}]", symbols.concat()), CODES.join("|"));
+    let symbol = format!("[{}]", symbols.concat());
+    let codes = CODES.join("|");
     let words = words
         .into_iter()
         .filter(|word| !["p", "zł"].contains(word))
         .collect::<Vec<_>>()
         .join("|");
-    let (edge, gap) = (r"(?-u:\b)", r"[ \u{a0}\u{202f}*_]*");
+    let edge = r"(?-u:\b)";
+    let gap = r"[ \u{a0}\u{202f}*_]*";
     let scale = format!(r"(?:(?:k|m|bn|b)|{gap}(?:thousand|million|billion)){edge}");
     let grouped = r"[0-9]{1,3}(?: [0-9]{3})+(?:,[0-9]{1,2})?";
     let before = format!(
@@ -131,7 +56,8 @@ static MONEY: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Every price in `text`, with where it stands.
 pub(super) fn prices(text: &str) -> Vec<(Range<usize>, Price)> {
-    let (mut found, mut from) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut from = 0;
     while let Some(captures) = MONEY.captures_at(text, from) {
         let whole = captures.get_match();
         // In "item 2 £64" the sign belongs to the number after it.
@@ -149,12 +75,9 @@ pub(super) fn prices(text: &str) -> Vec<(Range<usize>, Price)> {
             continue;
         }
         from = whole.end();
-        found.extend(
-            read(&captures)
-                .into_iter()
-                .flatten()
-                .map(|price| (whole.range(), price)),
-        );
+        for price in read(&captures).unwrap_or_default() {
+            found.push((whole.range(), price));
+        }
     }
     found
 }
@@ -181,29 +104,11 @@ fn read(captures: &Captures<'_>) -> Option<Vec<Price>> {
     let currencies = first(&["code"])
         .and_then(Currencies::named)
         .map_or(currencies, |(code, _)| code.narrowed(currencies));
-    let scale = match first(&["scale", "times"])
-        .map(|scale| {
-            scale
-                .trim_start_matches(|gap: char| !gap.is_alphabetic())
-                .to_lowercase()
-        })
-        .as_deref()
-    {
-        None => Decimal::ONE,
-        Some("k" | "thousand") => Decimal::ONE_THOUSAND,
-        Some("m" | "million") => 1_000_000.into(),
-        Some(_) => 1_000_000_000.into(),
-    };
+    let scale = first(&["scale", "times"]).map_or(Decimal::ONE, multiplier);
     let price = |amount: Option<Decimal>| Price {
         amount: amount
             .and_then(|amount| amount.checked_mul(scale))
-            .map(|amount| {
-                if minor {
-                    amount / Decimal::ONE_HUNDRED
-                } else {
-                    amount
-                }
-            }),
+            .map(|amount| in_whole_units(amount, minor)),
         currencies,
         words: captures.get_match().as_str().to_owned(),
     };
@@ -218,11 +123,31 @@ fn read(captures: &Captures<'_>) -> Option<Vec<Price>> {
     Some(amounts.map(price).collect())
 }
 
+/// What `k`, ` million` or `bn` after a number multiplies it by.
+fn multiplier(scale: &str) -> Decimal {
+    let word = scale.trim_start_matches(|gap: char| !gap.is_alphabetic());
+    match word.to_lowercase().as_str() {
+        "k" | "thousand" => Decimal::ONE_THOUSAND,
+        "m" | "million" => 1_000_000.into(),
+        _ => 1_000_000_000.into(),
+    }
+}
+
+fn in_whole_units(amount: Decimal, is_in_hundredths: bool) -> Decimal {
+    if is_in_hundredths {
+        amount / Decimal::ONE_HUNDRED
+    } else {
+        amount
+    }
+}
+
 /// Reads `1,250.00`, `1.250,00` or `12,50`. A lone dot before three digits groups thousands only
 /// if `dots_group`.
 pub(super) fn number(digits: &str, dots_group: bool) -> Option<Decimal> {
     let point = digits.rfind(['.', ',']).filter(|&at| {
-        let (whole, mark, fraction) = (&digits[..at], &digits[at..=at], &digits[at + 1..]);
+        let whole = &digits[..at];
+        let mark = &digits[at..=at];
+        let fraction = &digits[at + 1..];
         let may_group =
             fraction.len() == 3 && !whole.is_empty() && whole != "0" && (mark == "," || dots_group);
         !whole.contains(mark) && (whole.contains(['.', ',']) || !may_group)
@@ -232,10 +157,10 @@ pub(super) fn number(digits: &str, dots_group: bool) -> Option<Decimal> {
             .filter(char::is_ascii_digit)
             .collect::<String>()
     };
-    let plain = point.map_or_else(
-        || bare(digits),
-        |at| format!("0{}.{}", bare(&digits[..at]), bare(&digits[at..])),
-    );
+    let plain = match point {
+        Some(at) => format!("0{}.{}", bare(&digits[..at]), bare(&digits[at..])),
+        None => bare(digits),
+    };
     plain.parse().ok()
 }
 
@@ -262,30 +187,22 @@ pub(super) fn stated(answer: &Answer) -> Vec<Price> {
             Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
             // In the answer's text these are JSON, in which an escape can hide a sign.
             Value::String(text) => found.extend(prices(text).into_iter().map(|(_, price)| price)),
-            Value::Number(number) => {
-                if let (
-                    Some(Meaning::Money {
-                        currencies,
-                        minor: Some(minor),
-                    }),
-                    Some(amount),
-                ) = (keys::meaning(key), decimal(number))
-                    && !amount.is_zero()
-                {
-                    let amount = Some(if minor {
-                        amount / Decimal::ONE_HUNDRED
-                    } else {
-                        amount
-                    });
-                    found.push(Price {
-                        amount,
-                        currencies,
-                        words: format!("{key}: {number}"),
-                    });
-                }
-            }
+            Value::Number(number) => found.extend(price_in_field(key, number)),
             _ => {}
         }
     }
     found
+}
+
+/// The price that a field states, if its key names a unit of money and it is not zero.
+fn price_in_field(key: &str, number: &serde_json::Number) -> Option<Price> {
+    let Meaning::Money { currencies, minor } = keys::meaning(key)? else {
+        return None;
+    };
+    let amount = decimal(number).filter(|amount| !amount.is_zero())?;
+    Some(Price {
+        amount: Some(in_whole_units(amount, minor?)),
+        currencies,
+        words: format!("{key}: {number}"),
+    })
 }

@@ -8,23 +8,10 @@ use regex::Regex;
 use rust_decimal::Decimal;
 use serde_json::Value;
 
+use super::currency::Currencies;
 use super::keys::{self, Meaning};
-use super::money::{self, Currencies, NUMBER, Price};
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use super::money::{self, NUMBER, Price};
+use super::neighbours;
 
 /// A number with all that is joined to it, so that `R-1002` and `15:30` are seen whole.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -51,9 +38,9 @@ impl Seen {
         let mut one = Self::default();
         one.value(amount, Meaning::UNKNOWN, 0);
         let any = !one.0.is_empty();
-        one.0
-            .into_iter()
-            .for_each(|(amount, currencies)| self.0.entry(amount).or_default().extend(currencies));
+        for (amount, currencies) in one.0 {
+            self.0.entry(amount).or_default().extend(currencies);
+        }
         any
     }
 
@@ -79,7 +66,8 @@ impl Seen {
     }
 
     fn number(&mut self, number: Option<Decimal>, meaning: Meaning) {
-        let (Some(number), Meaning::Money { currencies, minor }) = (number, meaning) else {
+        let Some(number) = number else { return };
+        let Meaning::Money { currencies, minor } = meaning else {
             return;
         };
         if minor != Some(true) {
@@ -96,17 +84,14 @@ impl Seen {
             Value::String(text) => self.text(text, meaning, quoted),
             Value::Array(items) => {
                 // `items: [1, 2]` are counts or ids, but `items: [{…}]` are things with fields of their own.
-                items.iter().for_each(|item| {
-                    self.value(
-                        item,
-                        if item.is_object() {
-                            Meaning::UNKNOWN
-                        } else {
-                            meaning
-                        },
-                        quoted,
-                    )
-                });
+                for item in items {
+                    let meaning = if item.is_object() {
+                        Meaning::UNKNOWN
+                    } else {
+                        meaning
+                    };
+                    self.value(item, meaning, quoted);
+                }
             }
             Value::Object(fields) => {
                 let currency = fields
@@ -136,11 +121,10 @@ impl Seen {
 
     /// `quoted` counts the layers of JSON inside text that have been opened.
     fn text(&mut self, text: &str, meaning: Meaning, quoted: usize) {
-        let embedded = text
-            .find(['{', '['])
-            .zip(text.rfind(['}', ']']))
-            .filter(|(start, end)| start < end && quoted < 4);
-        if let Some((start, end)) = embedded
+        if quoted < 4
+            && let Some(start) = text.find(['{', '['])
+            && let Some(end) = text.rfind(['}', ']'])
+            && start < end
             && let Ok(json) = parse_json(&text[start..=end])
         {
             self.value(&json, meaning, quoted + 1);
@@ -156,10 +140,9 @@ impl Seen {
         }
         let mut from = 0;
         for (place, price) in money::prices(text) {
-            price
-                .amount
-                .into_iter()
-                .for_each(|amount| self.add(amount, price.currencies));
+            if let Some(amount) = price.amount {
+                self.add(amount, price.currencies);
+            }
             self.bare_numbers(text.get(from..place.start).unwrap_or_default(), meaning);
             from = place.end;
         }
@@ -172,70 +155,10 @@ impl Seen {
                 .as_str()
                 .contains(|letter: char| letter.is_alphabetic() || "#-_/:%".contains(letter));
             if !joined && token.as_str().matches('.').count() < 2 {
-                let meaning = from_neighbours(&text[..token.start()], &text[token.end()..])
+                let meaning = neighbours::meaning(&text[..token.start()], &text[token.end()..])
                     .unwrap_or(meaning);
                 self.number(money::number(token.as_str(), false), meaning);
             }
         }
     }
-}
-
-impl Meaning {
-    fn in_currency(self, currency: Currencies) -> Self {
-        match self {
-            Self::Money { currencies, minor } => Self::Money {
-                currencies: currencies.narrowed(currency),
-                minor,
-            },
-            Self::NotMoney => self,
-        }
-    }
-}
-
-/// What the words around a number say of it: `total_pence: 6400`, `order 1002`, `3 kettles`, `26 July`.
-fn from_neighbours(before: &str, after: &str) -> Option<Meaning> {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let mut earlier = before
-        .rsplit(|letter| !is_word(letter))
-        .filter(|word| !word.is_empty());
-    let (label, further) = (
-        earlier.next().unwrap_or_default(),
-        earlier.next().unwrap_or_default(),
-    );
-    let noun = after
-        .strip_prefix(' ')
-        .and_then(|rest| rest.split(|letter| !is_word(letter)).next())
-        .unwrap_or_default();
-    let is_month = |word: &str| {
-        word.len() >= 3
-            && word.starts_with(char::is_uppercase)
-            && MONTHS
-                .iter()
-                .any(|month| month.starts_with(&word.to_lowercase()))
-    };
-    let is_day = label.starts_with(|letter: char| letter.is_ascii_digit());
-    let is_key = before
-        .trim_end_matches([' ', '"', '\''])
-        .ends_with([':', '=']);
-    let plural = noun.len() > 3
-        && noun.ends_with('s')
-        && ![
-            "plus", "less", "minus", "this", "thanks", "includes", "across", "seems", "looks",
-        ]
-        .contains(&noun);
-    let labels_next = after
-        .get(1 + noun.len()..)
-        .is_some_and(|rest| rest.starts_with([':', '=']));
-    if is_key && let Some(meaning) = keys::meaning(label) {
-        return Some(meaning);
-    }
-    let counted =
-        !labels_next && (plural || (keys::labels_no_money(noun) && !["at", "no"].contains(&noun)));
-    let adjacent = before.trim_end_matches([' ', '#', '.']).ends_with(label)
-        && !before.ends_with(". ")
-        || label.eq_ignore_ascii_case("no");
-    let labelled = (adjacent && label != "at" && keys::labels_no_money(label))
-        || (label == "is" && ["id", "number", "code"].contains(&&*further.to_lowercase()));
-    (counted || labelled || is_month(label) || is_month(noun) || (is_day && is_month(further)))
-        .then_some(Meaning::NotMoney)
 }

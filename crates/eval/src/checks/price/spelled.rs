@@ -38,27 +38,30 @@ pub(super) fn pattern() -> String {
 
 /// The value of a run of number words.
 pub(super) fn value(words: &str) -> Option<Decimal> {
-    let (mut total, mut group) = (0_u64, 0_u64);
+    let mut total = 0_u64;
+    // What has been read since the last "thousand" or "million".
+    let mut group = 0_u64;
     for word in words.to_lowercase().split([' ', '-']) {
-        let position = |list: &[&str]| {
-            list.iter()
-                .position(|known| *known == word)
-                .map(|position| position as u64)
-        };
         match SCALES.iter().find(|(known, _)| *known == word) {
             Some((_, 100)) => group = group.max(1).checked_mul(100)?,
             Some((_, scale)) => {
-                (total, group) = (total.checked_add(group.max(1).checked_mul(*scale)?)?, 0)
+                total = total.checked_add(group.max(1).checked_mul(*scale)?)?;
+                group = 0;
             }
-            None => {
-                group = group.checked_add(
-                    position(&SMALL)
-                        .map(|at| at + 1)
-                        .or(position(&TENS).map(|at| 20 + 10 * at))
-                        .unwrap_or(0),
-                )?
-            }
+            None => group = group.checked_add(below_a_hundred(word))?,
         }
     }
     Some(total.checked_add(group)?.into())
+}
+
+/// The value of one word, or 0 for a word such as "and".
+fn below_a_hundred(word: &str) -> u64 {
+    let position_in = |list: &[&str]| list.iter().position(|known| *known == word);
+    if let Some(position) = position_in(&SMALL) {
+        1 + position as u64
+    } else if let Some(position) = position_in(&TENS) {
+        20 + 10 * position as u64
+    } else {
+        0
+    }
 }

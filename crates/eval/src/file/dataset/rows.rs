@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::table::{Row, read_rows};
+use super::cells::Row;
+use super::table::read_rows;
 use super::template::Template;
 use crate::case::Case;
 use crate::settings::Setup;
@@ -31,9 +32,11 @@ impl Dataset {
     pub(crate) fn plan(self, add: &mut dyn FnMut(Result<Planned, LoadErrors>)) {
         let dataset = Arc::new(self);
         for position in 0..dataset.rows.len() {
-            match Planned::row(&dataset, position) {
-                Err(errors) => return add(Err(errors)),
-                planned => add(planned),
+            let planned = Planned::row(&dataset, position);
+            let is_faulty = planned.is_err();
+            add(planned);
+            if is_faulty {
+                return;
             }
         }
     }
