@@ -161,7 +161,7 @@ impl Expected {
         if json.trim_start().starts_with('{') && serde_json::from_str::<Stamped>(json).is_ok() {
             return Ok(crate::Golden::parse(json)?.expected());
         }
-        if crate::import::lists_calls(json) {
+        if crate::import::is_call_list(json) {
             let list = dryturn_messages::parse_json(json).map_err(|cause| cause.to_string())?;
             return Self::parse(&list).map_err(|cause| cause.to_string());
         }

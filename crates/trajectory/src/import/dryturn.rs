@@ -1,0 +1,80 @@
+//! dryturn's own formats: a run record, and a list of calls.
+
+use dryturn_messages::wire::Raw;
+use serde::Deserialize;
+
+use super::document::Document;
+use crate::{Call, CallStatus, Record, Trajectory, Turn, TurnState};
+
+/// The fields in which a listed call may differ from a stored [`Call`].
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct ListedCall<'a> {
+    name: String,
+    #[serde(alias = "args", alias = "input")]
+    arguments: Option<Raw<'a>>,
+    step: Option<usize>,
+}
+
+/// A record as dryturn stores it.
+pub(super) fn read_record(record: Raw<'_>) -> Result<Record, String> {
+    record.read()
+}
+
+/// A run of which only the calls, and perhaps the tokens, are known.
+pub(super) fn read_calls(listed: &[Raw<'_>], usage: Option<Raw<'_>>) -> Result<Record, String> {
+    let mut calls = Vec::with_capacity(listed.len());
+    for (position, &raw) in listed.iter().enumerate() {
+        let call =
+            read_call(raw, position).map_err(|why| format!("call {}: {why}", position + 1))?;
+        calls.push(call);
+    }
+    let usage = usage.map(Raw::read).transpose()?;
+    let turn = Turn {
+        input: String::new(),
+        steps: Vec::new(),
+        state: TurnState::Completed { answer: None },
+    };
+    Ok(Record {
+        turns: vec![turn],
+        trajectory: Trajectory { calls, usage },
+        ..Record::default()
+    })
+}
+
+/// A call that names no step is given one of its own.
+fn read_call(raw: Raw<'_>, position: usize) -> Result<Call, String> {
+    let listed: ListedCall<'_> = raw.read()?;
+    let mut call: Call = raw.read()?;
+    let arguments = listed.arguments.map(Raw::arguments).unwrap_or_default();
+    let requested = Call::new(listed.name, arguments);
+    // Arguments that cannot be read make a call invalid, unless the list says how it ended.
+    if call.status == CallStatus::Unknown {
+        call.status = requested.status;
+    }
+    call.arguments = requested.arguments;
+    call.step = listed.step.unwrap_or(position);
+    Ok(call)
+}
+
+/// Whether this is `{name, arguments}`, and not a message or a run that has a `name`.
+pub(super) fn is_call(raw: Raw<'_>) -> bool {
+    raw.is_object()
+        && raw.read::<ListedCall<'_>>().is_ok()
+        && Document::read(raw).is_ok_and(|keys| keys.role.is_none() && keys.messages.is_none())
+}
+
+/// Whether `json` is a list that is empty, or begins with a tool's name or with `{name, …}`.
+pub(crate) fn is_call_list(json: &str) -> bool {
+    let Some(inside) = json.trim_start().strip_prefix('[') else {
+        return false;
+    };
+    let Ok(first) = Raw::deserialize(&mut serde_json::Deserializer::from_str(inside)) else {
+        return inside.trim_start().starts_with(']');
+    };
+    if first.text().is_some() {
+        return true;
+    }
+    // A call with a `type` is a provider's, in a transcript.
+    is_call(first) && Document::read(first).is_ok_and(|keys| keys.r#type.is_none())
+}

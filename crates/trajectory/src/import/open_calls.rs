@@ -1,0 +1,85 @@
+//! Finds the call that a result belongs to. Logs reuse ids, or leave out ids and names.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use crate::{Call, CallStatus};
+
+/// The calls that have no result yet. They are indexed only once a result needs them.
+#[derive(Default)]
+pub(super) struct OpenCalls {
+    /// The provider's id of each call that is not indexed yet. These are the last calls of the run.
+    new_ids: Vec<String>,
+    /// The step and position of the calls under each key, latest step first.
+    index: HashMap<Key, BTreeSet<(Reverse<usize>, usize)>>,
+}
+
+/// Which calls to look among.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    WithId(String),
+    WithoutId,
+    Named(String),
+    All,
+}
+
+impl OpenCalls {
+    /// Makes room for so many calls.
+    pub(super) fn reserve(&mut self, calls: usize) {
+        self.new_ids.reserve_exact(calls);
+    }
+
+    /// Notes that the run has one more call, with this id, which may be empty.
+    pub(super) fn add(&mut self, id: String) {
+        self.new_ids.push(id);
+    }
+
+    /// The position in `calls` of the call that a result with this id and name belongs to. Either
+    /// may be empty.
+    pub(super) fn take(&mut self, calls: &[Call], id: &str, name: &str) -> Option<usize> {
+        self.index_new_calls(calls);
+        if let Some(position) = self.take_first(calls, &Key::WithId(id.to_owned())) {
+            return Some(position);
+        }
+        let fallback = if !name.is_empty() {
+            Key::Named(name.to_owned())
+        } else if id.is_empty() {
+            Key::All
+        } else {
+            Key::WithoutId
+        };
+        self.take_first(calls, &fallback)
+    }
+
+    fn index_new_calls(&mut self, calls: &[Call]) {
+        let first_new = calls.len() - self.new_ids.len();
+        for (position, id) in (first_new..).zip(self.new_ids.drain(..)) {
+            let call = &calls[position];
+            let by_id = if id.is_empty() {
+                Key::WithoutId
+            } else {
+                Key::WithId(id)
+            };
+            for key in [by_id, Key::Named(call.name.clone()), Key::All] {
+                let candidates = self.index.entry(key).or_default();
+                candidates.insert((Reverse(call.step), position));
+            }
+        }
+    }
+
+    /// The first open call under `key`, in the latest step that has one.
+    fn take_first(&mut self, calls: &[Call], key: &Key) -> Option<usize> {
+        let candidates = self.index.get_mut(key)?;
+        while let Some((_, position)) = candidates.pop_first() {
+            // It may have been given its result under another key.
+            if is_open(&calls[position]) {
+                return Some(position);
+            }
+        }
+        None
+    }
+}
+
+fn is_open(call: &Call) -> bool {
+    call.result.is_none() && matches!(call.status, CallStatus::Unknown | CallStatus::Invalid)
+}
