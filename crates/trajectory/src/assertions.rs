@@ -29,11 +29,11 @@ macro_rules! refute_trajectory {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __trajectory {
-    ($wanted:literal, $actual:expr, [$($calls:tt)*] $(, $option:ident: $value:expr)* $(,)?) => {
-        $crate::__private::path($wanted, &$actual, $crate::Expected::parse(&$crate::__private::json!([$($calls)*])).map(|expected| expected$(.$option($value))*))
+    ($should_match:literal, $actual:expr, [$($calls:tt)*] $(, $option:ident: $value:expr)* $(,)?) => {
+        $crate::__private::path($should_match, &$actual, $crate::Expected::parse(&$crate::__private::json!([$($calls)*])).map(|expected| expected$(.$option($value))*))
     };
-    ($wanted:literal, $actual:expr, $expected:expr $(, $option:ident: $value:expr)* $(,)?) => {
-        $crate::__private::path($wanted, &$actual, Ok($crate::Expected::clone(&$expected)$(.$option($value))*))
+    ($should_match:literal, $actual:expr, $expected:expr $(, $option:ident: $value:expr)* $(,)?) => {
+        $crate::__private::path($should_match, &$actual, Ok($crate::Expected::clone(&$expected)$(.$option($value))*))
     };
 }
 
@@ -56,19 +56,26 @@ macro_rules! refute_called_before {
 
 /// The body of the macros on paths.
 #[track_caller]
-pub fn path(wanted: bool, actual: &Trajectory, expected: Result<Expected, PatternError>) {
-    match expected.map(|expected| expected.compare(actual)) {
-        Err(bad) => panic!("{bad}"),
-        Ok(Err(undecidable)) => panic!("{undecidable}"),
-        Ok(Ok(Some(mismatch))) => assert!(!wanted, "{mismatch}"),
-        Ok(Ok(None)) => assert!(wanted, "the calls match, and should not: {}", actual.path()),
+pub fn path(should_match: bool, actual: &Trajectory, expected: Result<Expected, PatternError>) {
+    let expected = match expected {
+        Ok(expected) => expected,
+        Err(bad_pattern) => panic!("{bad_pattern}"),
+    };
+    match expected.compare(actual) {
+        Err(undecidable) => panic!("{undecidable}"),
+        Ok(Some(mismatch)) => assert!(!should_match, "{mismatch}"),
+        Ok(None) => assert!(
+            should_match,
+            "the calls match, and should not: {}",
+            actual.path()
+        ),
     }
 }
 
 /// The body of the macros on order.
 #[track_caller]
 pub fn called_before(
-    wanted: bool,
+    should_hold: bool,
     actual: &Trajectory,
     [first, then]: [&str; 2],
     require_both: bool,
@@ -76,9 +83,9 @@ pub fn called_before(
     if require_both && let Err(absent) = actual.called_before_requiring_both(first, then) {
         panic!("{absent}");
     }
-    let not = if wanted { "" } else { " not" };
+    let not = if should_hold { "" } else { " not" };
     assert!(
-        actual.called_before(first, then) == wanted,
+        actual.called_before(first, then) == should_hold,
         "expected {first}{not} to be called before {then}, but {}",
         actual.path()
     );

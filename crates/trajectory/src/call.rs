@@ -3,11 +3,11 @@
 use std::fmt;
 
 use dryturn_messages::{Arguments, json_text};
+use dryturn_text::brief;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Hold;
-use dryturn_text::brief;
 
 /// A call that a model asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,17 +73,22 @@ impl Call {
 
     /// What became of it, in a few words.
     pub fn fate(&self) -> String {
-        match (&self.hold, self.status, &self.result) {
-            (None, ..) if self.seen == Some(Seen::InModelTraffic) => {
-                format!("{}, as seen only in model traffic", self.status)
-            }
-            (Some(hold), ..) => hold.to_string(),
-            (_, CallStatus::Failed | CallStatus::Invalid, Some(error)) => {
-                format!("{}: {}", self.status, brief(json_text(error)))
-            }
-            _ if self.times() > 1 => format!("{}, after {} executions", self.status, self.times()),
-            _ => self.status.to_string(),
+        if let Some(hold) = &self.hold {
+            return hold.to_string();
         }
+        let status = self.status;
+        if self.seen == Some(Seen::InModelTraffic) {
+            return format!("{status}, as seen only in model traffic");
+        }
+        if matches!(status, CallStatus::Failed | CallStatus::Invalid)
+            && let Some(error) = &self.result
+        {
+            return format!("{status}: {}", brief(json_text(error)));
+        }
+        if self.times() > 1 {
+            return format!("{status}, after {} executions", self.times());
+        }
+        status.to_string()
     }
 
     /// How often it may have acted. Without a ledger's count, once if it may have started.

@@ -1,38 +1,12 @@
 //! What people are asked, and what they decided.
 
 use std::fmt;
-use std::ops::Add;
-use std::time::{Duration, SystemTime};
 
+use dryturn_text::{brief, listed};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use dryturn_text::{brief, listed};
-
-/// A moment, in milliseconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Timestamp(pub i64);
-
-impl Timestamp {
-    /// Later than every real moment.
-    pub const NEVER: Self = Self(i64::MAX);
-
-    /// The system's time.
-    pub fn now() -> Self {
-        Self(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-    }
-}
-
-impl Add<Duration> for Timestamp {
-    type Output = Self;
-
-    fn add(self, duration: Duration) -> Self {
-        Self(
-            self.0
-                .saturating_add(duration.as_millis().try_into().unwrap_or(i64::MAX)),
-        )
-    }
-}
+use crate::Timestamp;
 
 /// Why a call waits for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,12 +3,13 @@
 use std::io;
 use std::path::Path;
 
-use dryturn_messages::Arguments;
+use dryturn_messages::{Arguments, parse_json};
+use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::pattern::selects;
 use crate::{Call, Expected, ExpectedCall, Pattern, Rules, Trajectory, Undecidable};
-use dryturn_text::read_versioned;
 
 const VERSION: u32 = 1;
 /// What stands in the file for a value that may vary.
@@ -38,22 +39,11 @@ struct GoldenCall {
 impl Golden {
     /// A golden of the calls that `rules` see in `trajectory`.
     pub fn record(trajectory: &Trajectory, rules: Rules, vary: Vec<String>) -> Self {
-        let recorded = |call: &Call| {
-            let mut arguments = call.arguments.clone();
-            if let Arguments::Object(object) = &mut arguments {
-                paths(&vary, &call.name).for_each(|path| blank(object, &path));
-                object.sort_all_objects();
-            }
-            GoldenCall {
-                name: call.name.clone(),
-                arguments,
-            }
-        };
         let calls = trajectory
             .calls
             .iter()
             .filter(|call| rules.calls_seen.sees(call))
-            .map(recorded)
+            .map(|call| GoldenCall::record(call, &vary))
             .collect();
         Self {
             version: VERSION,
@@ -63,25 +53,33 @@ impl Golden {
         }
     }
 
+    /// Whether `json` is meant as a golden: an object with a `version` and `calls`.
+    pub(crate) fn is_golden(json: &str) -> bool {
+        #[derive(Deserialize)]
+        #[expect(dead_code, reason = "it only matters that the keys are there")]
+        struct Keys {
+            version: u32,
+            calls: serde::de::IgnoredAny,
+        }
+        json.trim_start().starts_with('{') && serde_json::from_str::<Keys>(json).is_ok()
+    }
+
     /// Reads a golden's text.
     pub fn parse(json: &str) -> Result<Self, String> {
-        dryturn_messages::parse_json(json).map_err(|cause| cause.to_string())?;
+        parse_json(json).map_err(|cause| cause.to_string())?;
         read_versioned(json, VERSION)
     }
 
     /// Reads a golden's file, if it exists.
     pub fn read(path: impl AsRef<Path>) -> Result<Option<Self>, String> {
         let path = path.as_ref();
-        let read = || {
-            Self::parse(&dryturn_text::read_text(
-                path,
-                dryturn_text::MAX_STORED_BYTES,
-            )?)
-        };
-        path.exists()
-            .then(read)
-            .transpose()
-            .map_err(|why| format!("{} is not a golden: {why}", path.display()))
+        if !path.exists() {
+            return Ok(None);
+        }
+        let golden = read_text(path, MAX_STORED_BYTES)
+            .and_then(|json| Self::parse(&json))
+            .map_err(|why| format!("{} is not a golden: {why}", path.display()))?;
+        Ok(Some(golden))
     }
 
     /// Writes the file whole or not at all.
@@ -101,56 +99,76 @@ impl Golden {
         Self::record(trajectory, self.rules, self.vary).checked(trajectory)
     }
 
-    /// Refuses a golden that not even its own run would match.
+    /// Refuses a golden that cannot even be compared with its own run.
     pub fn checked(self, source: &Trajectory) -> Result<Self, Undecidable> {
-        self.expected().matches(source).map(|_| self)
+        self.expected().matches(source)?;
+        Ok(self)
     }
 
     /// What a later run must match.
     pub fn expected(&self) -> Expected {
-        let calls = self
-            .calls
-            .iter()
-            .map(|GoldenCall { name, arguments }| match arguments {
-                Arguments::Object(object) => ExpectedCall::new(
-                    name,
-                    paths(&self.vary, name)
-                        .fold(Pattern::literal(object.clone()), |pattern, path| {
-                            pattern.freeing(&path)
-                        }),
-                ),
-                other => ExpectedCall::literal(name, other.clone()),
-            });
+        let calls = self.calls.iter().map(|call| call.expected(&self.vary));
         Expected::new(calls).rules(self.rules.clone())
     }
 }
 
-/// The paths in `vary` that apply to `tool`.
-fn paths<'a>(vary: &'a [String], tool: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
-    let applies = move |entry: &'a String| match entry.rsplit_once(':') {
-        Some((named, path)) => (named == tool).then_some(path),
-        None => Some(entry.as_str()),
-    };
-    vary.iter()
-        .filter_map(applies)
-        .map(|path| path.split('.').collect())
+impl GoldenCall {
+    fn record(call: &Call, vary: &[String]) -> Self {
+        let mut arguments = call.arguments.clone();
+        if let Arguments::Object(object) = &mut arguments {
+            for path in varying_paths(vary, &call.name) {
+                mark_as_varying(object, &path);
+            }
+            object.sort_all_objects();
+        }
+        Self {
+            name: call.name.clone(),
+            arguments,
+        }
+    }
+
+    fn expected(&self, vary: &[String]) -> ExpectedCall {
+        let Arguments::Object(object) = &self.arguments else {
+            return ExpectedCall::literal(&self.name, self.arguments.clone());
+        };
+        let mut pattern = Pattern::literal(object.clone());
+        for path in varying_paths(vary, &self.name) {
+            pattern.allow_any_at(&path);
+        }
+        ExpectedCall::new(&self.name, pattern)
+    }
 }
 
-fn blank(value: &mut Value, path: &[&str]) {
-    let Some((&step, rest)) = path.split_first() else {
-        return *value = VARIES.into();
+/// The paths in `vary` that apply to `tool`, each split into its segments.
+fn varying_paths<'a>(vary: &'a [String], tool: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
+    vary.iter().filter_map(move |entry| {
+        // An entry that names no tool applies to every tool.
+        let (named_tool, path) = entry.rsplit_once(':').unwrap_or((tool, entry));
+        (named_tool == tool).then(|| path.split('.').collect())
+    })
+}
+
+/// Puts [`VARIES`] in place of whatever is at `path`.
+fn mark_as_varying(value: &mut Value, path: &[&str]) {
+    let Some((segment, rest)) = path.split_first() else {
+        *value = VARIES.into();
+        return;
     };
-    let picks = |key: &str| step == "*" || step == key;
     match value {
-        Value::Object(fields) => fields
-            .iter_mut()
-            .filter(|(key, _)| picks(key))
-            .for_each(|(_, field)| blank(field, rest)),
-        Value::Array(items) => items
-            .iter_mut()
-            .enumerate()
-            .filter(|(at, _)| picks(&at.to_string()))
-            .for_each(|(_, item)| blank(item, rest)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                if selects(segment, key) {
+                    mark_as_varying(field, rest);
+                }
+            }
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                if selects(segment, &index.to_string()) {
+                    mark_as_varying(item, rest);
+                }
+            }
+        }
         _ => {}
     }
 }

@@ -11,7 +11,9 @@ mod ordering;
 mod pairing;
 mod pattern;
 mod record;
+mod timestamp;
 mod trajectory;
+mod turn;
 
 #[doc(hidden)]
 pub mod __private {
@@ -21,7 +23,7 @@ pub mod __private {
 }
 
 pub use call::{Call, CallStatus, Seen};
-pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice, Timestamp};
+pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice};
 pub use dryturn_messages::{Arguments, Usage};
 pub use golden::Golden;
 pub use import::{ImportError, import, import_file};
@@ -32,5 +34,7 @@ pub use observation::{Observation, Probed};
 pub use pattern::{
     Args, Difference, IntoPattern, Pattern, PatternError, compile_regex, same_value,
 };
-pub use record::{Answer, Record, Step, Turn, TurnFailure, TurnState};
+pub use record::Record;
+pub use timestamp::Timestamp;
 pub use trajectory::Trajectory;
+pub use turn::{Answer, Step, Turn, TurnFailure, TurnState};

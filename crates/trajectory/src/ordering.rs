@@ -1,7 +1,8 @@
 //! Whether one tool came before another, whatever came between.
 
+use dryturn_text::{brief, listed};
+
 use crate::{Call, Trajectory, Undecidable};
-use dryturn_text::listed;
 
 impl Trajectory {
     /// Whether some call to `first` came before some call to `then`. False if either never started.
@@ -19,16 +20,15 @@ impl Trajectory {
         first: &str,
         then: &str,
     ) -> Result<bool, Undecidable> {
-        match [first, then]
-            .into_iter()
-            .find(|tool| self.started().all(|call| call.name != *tool))
-        {
-            Some(absent) => Err(Undecidable(format!(
-                "{absent} was never called: {}",
-                self.path()
-            ))),
-            None => Ok(self.called_before(first, then)),
+        for tool in [first, then] {
+            if !self.started().any(|call| call.name == tool) {
+                return Err(Undecidable(format!(
+                    "{tool} was never called: {}",
+                    self.path()
+                )));
+            }
         }
+        Ok(self.called_before(first, then))
     }
 
     /// Whether every call to `then` has a call to `first` in an earlier step, so that the model had
@@ -47,22 +47,14 @@ impl Trajectory {
     /// The tools that may have started, in a sentence. Those of one step are joined by `+`.
     pub fn path(&self) -> String {
         let started: Vec<&Call> = self.started().collect();
-        let step = |calls: &[&Call]| {
-            dryturn_text::brief(
-                calls
-                    .iter()
-                    .map(|call| call.name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(" + "),
-            )
-        };
-        match started.is_empty() {
-            true => "no tool was called".to_owned(),
-            false => format!(
-                "the path was {}",
-                listed(started.chunk_by(|a, b| a.step == b.step).map(step))
-            ),
+        if started.is_empty() {
+            return "no tool was called".to_owned();
         }
+        let steps = started.chunk_by(|a, b| a.step == b.step).map(|calls| {
+            let names: Vec<&str> = calls.iter().map(|call| call.name.as_str()).collect();
+            brief(names.join(" + "))
+        });
+        format!("the path was {}", listed(steps))
     }
 
     fn started(&self) -> impl Iterator<Item = &Call> {

@@ -8,79 +8,101 @@ use std::collections::VecDeque;
 
 const SOURCE: usize = 0;
 const SINK: usize = 1;
+/// The nodes of the left groups begin here, and those of the right groups follow them.
+const FIRST_LEFT: usize = 2;
 const UNREACHED: usize = usize::MAX;
 
 /// Pairs groups of the sizes in `left` with groups of the sizes in `right`, along `edges` only.
 /// Returns how many pairs each edge carries.
 pub(crate) fn pair(left: &[usize], right: &[usize], edges: &[(usize, usize)]) -> Vec<usize> {
-    // Where no group on the left has a choice, there is none to regret.
-    if edges.is_sorted_by(|a, b| a.0 < b.0) {
-        let mut free = right.to_vec();
-        let take = |&(l, r): &(usize, usize)| {
-            let taken = left[l].min(free[r]);
-            free[r] -= taken;
-            taken
-        };
-        return edges.iter().map(take).collect();
+    let no_left_group_has_a_choice = edges.is_sorted_by(|a, b| a.0 < b.0);
+    if no_left_group_has_a_choice {
+        return pair_greedily(left, right, edges);
     }
-    let first_right = 2 + left.len();
-    let across = edges
-        .iter()
-        .map(|&(l, r)| (2 + l, first_right + r, left[l]));
-    let supply = left
-        .iter()
-        .enumerate()
-        .map(|(l, &size)| (SOURCE, 2 + l, size));
-    let demand = right
-        .iter()
-        .enumerate()
-        .map(|(r, &size)| (first_right + r, SINK, size));
-    let mut network = Network::new(
-        first_right + right.len(),
-        across.chain(supply).chain(demand),
-    );
+    let first_right = FIRST_LEFT + left.len();
+    let mut arcs = Vec::with_capacity(2 * (edges.len() + left.len() + right.len()));
+    // The edges come first, so that edge `n` is arc `2 * n`.
+    for &(from, to) in edges {
+        arcs.extend(Arc::both_ways(
+            FIRST_LEFT + from,
+            first_right + to,
+            left[from],
+        ));
+    }
+    for (group, &size) in left.iter().enumerate() {
+        arcs.extend(Arc::both_ways(SOURCE, FIRST_LEFT + group, size));
+    }
+    for (group, &size) in right.iter().enumerate() {
+        arcs.extend(Arc::both_ways(first_right + group, SINK, size));
+    }
+    let mut network = Network::new(first_right + right.len(), arcs);
     while let Some(levels) = network.levels() {
         network.saturate(&levels);
     }
     (0..edges.len())
-        .map(|edge| network.arcs[2 * edge + 1].spare)
+        .map(|edge| network.flow(2 * edge))
         .collect()
 }
 
-/// Arc `a` and its reverse `a ^ 1` lie side by side.
+/// Lets each edge in turn carry all that it can. No group on the left may have two edges.
+fn pair_greedily(left: &[usize], right: &[usize], edges: &[(usize, usize)]) -> Vec<usize> {
+    let mut free = right.to_vec();
+    let mut counts = Vec::with_capacity(edges.len());
+    for &(from, to) in edges {
+        let count = left[from].min(free[to]);
+        free[to] -= count;
+        counts.push(count);
+    }
+    counts
+}
+
+/// A one-way link between two nodes.
 struct Arc {
     to: usize,
+    /// How much more it can carry.
     spare: usize,
     /// The next arc out of the same node.
     next: Option<usize>,
 }
 
+impl Arc {
+    /// An arc, and the reverse arc along which its flow can be taken back.
+    fn both_ways(from: usize, to: usize, capacity: usize) -> [Self; 2] {
+        let arc = |to, spare| Self {
+            to,
+            spare,
+            next: None,
+        };
+        [arc(to, capacity), arc(from, 0)]
+    }
+}
+
+/// An arc and its reverse lie side by side, the first of them at an even position.
+fn reverse(arc: usize) -> usize {
+    arc ^ 1
+}
+
 struct Network {
+    /// The first arc out of each node.
     first: Vec<Option<usize>>,
     arcs: Vec<Arc>,
 }
 
 impl Network {
-    fn new(nodes: usize, links: impl Iterator<Item = (usize, usize, usize)>) -> Self {
+    fn new(nodes: usize, mut arcs: Vec<Arc>) -> Self {
         let mut first = vec![None; nodes];
-        let mut arcs = Vec::with_capacity(2 * links.size_hint().0);
-        for (from, to, capacity) in links {
-            arcs.push(Arc {
-                to,
-                spare: capacity,
-                next: None,
-            });
-            arcs.push(Arc {
-                to: from,
-                spare: 0,
-                next: None,
-            });
-        }
         // Linked backwards, so that earlier items are tried first.
         for arc in (0..arcs.len()).rev() {
-            arcs[arc].next = first[arcs[arc ^ 1].to].replace(arc);
+            let from = arcs[reverse(arc)].to;
+            arcs[arc].next = first[from];
+            first[from] = Some(arc);
         }
         Self { first, arcs }
+    }
+
+    /// How much an arc carries.
+    fn flow(&self, arc: usize) -> usize {
+        self.arcs[reverse(arc)].spare
     }
 
     /// Each node's distance from the source over arcs with room, if the sink is still in reach.
@@ -102,6 +124,7 @@ impl Network {
 
     /// Fills every shortest path. It keeps its own stack, as a path can be as long as the input.
     fn saturate(&mut self, levels: &[usize]) {
+        // The next arc to try out of each node.
         let mut untried = self.first.clone();
         let mut path: Vec<usize> = Vec::new();
         loop {
@@ -114,7 +137,7 @@ impl Network {
                     .unwrap_or(0);
                 for arc in path.drain(..) {
                     self.arcs[arc].spare -= flow;
-                    self.arcs[arc ^ 1].spare += flow;
+                    self.arcs[reverse(arc)].spare += flow;
                 }
             } else if let Some(arc) = untried[node] {
                 let Arc { to, spare, next } = self.arcs[arc];
@@ -124,7 +147,8 @@ impl Network {
                     untried[node] = next;
                 }
             } else if let Some(dead_end) = path.pop() {
-                untried[self.arcs[dead_end ^ 1].to] = self.arcs[dead_end].next;
+                let from = self.arcs[reverse(dead_end)].to;
+                untried[from] = self.arcs[dead_end].next;
             } else {
                 return;
             }

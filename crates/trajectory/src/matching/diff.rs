@@ -1,166 +1,184 @@
-//! Why the calls do not match.
+//! A failed match, as a short diff.
 
-use dryturn_messages::Arguments;
+use std::collections::BTreeMap;
 
-use super::expected::Wanted;
+use dryturn_text::listed;
+
 use super::verdict::Comparison;
-use super::{Fault, Mismatch, Mode, Undecidable};
+use super::{Fault, Pair};
 use crate::Difference;
 
-/// For how many unpaired calls the nearest is looked for, and among how many.
-const EXPLAINED: usize = 20;
-const CANDIDATES: usize = 200;
+const SHOWN_FAULTS: usize = 20;
+const SHOWN_FIELDS: usize = 5;
+/// How many good calls are shown on each side of a bad one.
+const CONTEXT: usize = 2;
+/// Stands for lines that are left out.
+const GAP: &str = "\n  …";
 
-impl Comparison<'_> {
-    pub(super) fn mismatch(&self) -> Result<Option<Mismatch>, Undecidable> {
-        let mode = self.expected.rules.mode;
-        let mut pairs = self.first_pairs()?;
-        let (all_wanted, all_given) = (
-            pairs.len() == self.expected.calls.len(),
-            pairs.len() == self.seen.len(),
-        );
-        if (all_wanted || mode.allows_missing()) && (all_given || mode.allows_extra()) {
-            return Ok(None);
+/// Where a line stands in the diff. Lines are sorted by it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// The position of an actual call.
+    call: usize,
+    slot: Slot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Slot {
+    /// Before that call, where the expected call of this position is missing.
+    Before(usize),
+    /// The line of that call itself.
+    At,
+}
+
+impl Place {
+    fn at(call: usize) -> Self {
+        Self {
+            call,
+            slot: Slot::At,
         }
-        let mut faults = Vec::new();
-        if mode.is_ordered() {
-            self.pair_the_rest(&mut pairs)?;
-            faults.extend(self.out_of_order(&pairs));
-        }
-        let (mut missing, mut extra) = self.unpaired(&pairs);
-        if mode.allows_missing() {
-            faults.extend(
-                self.near_misses(&mut extra, &mut missing, |actual, expected| {
-                    (expected, actual)
-                }),
-            );
-        } else {
-            faults.extend(
-                self.near_misses(&mut missing, &mut extra, |expected, actual| {
-                    (expected, actual)
-                }),
-            );
-            faults.extend(
-                missing
-                    .into_iter()
-                    .map(|expected| Fault::Missing { expected }),
-            );
-        }
-        faults.extend(
-            extra
-                .into_iter()
-                .filter(|_| !mode.allows_extra())
-                .map(|actual| Fault::Extra { actual }),
-        );
-        Ok(Some(Mismatch::new(self, pairs, faults)))
+    }
+}
+
+/// A heading that counts the faults, and then the first of them among the calls around them.
+pub(super) fn render(comparison: &Comparison<'_>, pairs: &[Pair], faults: &[Fault]) -> String {
+    let call_count = comparison.calls.len();
+    let mut diff = Diff {
+        comparison,
+        pairs,
+        number_width: call_count.to_string().len(),
+        lines: BTreeMap::new(),
+    };
+    for fault in faults.iter().take(SHOWN_FAULTS) {
+        diff.add(fault);
     }
 
-    fn unpaired(&self, pairs: &[(usize, usize)]) -> (Vec<usize>, Vec<usize>) {
-        let (mut wanted, mut given) = (
-            vec![true; self.expected.calls.len()],
-            vec![true; self.calls.len()],
-        );
-        pairs
+    let mode = comparison.expected.rules.mode;
+    let mut text = format!("the calls do not match ({mode}): {}", counts(faults));
+    let mut next_call = 0;
+    for (place, line) in diff.lines {
+        if place.call > next_call {
+            text += GAP;
+        }
+        text += "\n";
+        text += &line;
+        next_call = match place.slot {
+            Slot::Before(_) => place.call,
+            Slot::At => place.call + 1,
+        };
+    }
+    if next_call < call_count || faults.len() > SHOWN_FAULTS {
+        text += GAP;
+    }
+    text
+}
+
+/// Such as `1 extra, 2 missing`.
+fn counts(faults: &[Fault]) -> String {
+    let mut counts = BTreeMap::new();
+    for fault in faults {
+        let label = match fault {
+            Fault::Differs { .. } => "different",
+            Fault::Missing { .. } => "missing",
+            Fault::Extra { .. } => "extra",
+            Fault::OutOfOrder { .. } => "out of order",
+        };
+        *counts.entry(label).or_insert(0) += 1;
+    }
+    listed(
+        counts
             .iter()
-            .for_each(|&(expected, actual)| (wanted[expected], given[actual]) = (false, false));
-        (
-            (0..wanted.len()).filter(|&call| wanted[call]).collect(),
-            self.seen
-                .iter()
-                .copied()
-                .filter(|&call| given[call])
-                .collect(),
-        )
-    }
+            .map(|(label, count)| format!("{count} {label}")),
+    )
+}
 
-    /// Extends the start that was in order, preferring pairs that keep the order.
-    fn pair_the_rest(&self, pairs: &mut Vec<(usize, usize)>) -> Result<(), Undecidable> {
-        let reached = pairs.last().map_or(0, |&(_, actual)| self.rank(actual));
-        if self.expected.rules.mode == Mode::Strict {
-            let (missing, extra) = self.unpaired(pairs);
-            let tail = missing.into_iter().rev().zip(extra.into_iter().rev());
-            pairs.extend(tail.take_while(|&(expected, actual)| self.fits(expected, actual)));
-        }
-        for from in [reached, 0] {
-            let (missing, mut extra) = self.unpaired(pairs);
-            extra.retain(|&actual| self.rank(actual) >= from);
-            pairs.extend(self.pairs(&missing, &extra)?);
-        }
-        pairs.sort_unstable();
-        Ok(())
-    }
+struct Diff<'a> {
+    comparison: &'a Comparison<'a>,
+    pairs: &'a [Pair],
+    /// The width of the column of calls' numbers.
+    number_width: usize,
+    lines: BTreeMap<Place, String>,
+}
 
-    /// The fewest pairs that have to move: all but a longest run that is in order.
-    fn out_of_order(&self, pairs: &[(usize, usize)]) -> Vec<Fault> {
-        let rank = |pair: usize| self.rank(pairs[pair].1);
-        let (mut ends, mut before) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
-        for pair in 0..pairs.len() {
-            let length = ends.partition_point(|&end| rank(end) <= rank(pair));
-            before.push(length.checked_sub(1).map(|shorter| ends[shorter]));
-            if length == ends.len() {
-                ends.push(pair)
-            } else {
-                ends[length] = pair
+impl Diff<'_> {
+    /// Adds the line of a fault, and those of the calls around it.
+    fn add(&mut self, fault: &Fault) {
+        let place = self.place(fault);
+        self.lines.insert(place, self.fault_line(fault));
+        let start = place.call.saturating_sub(CONTEXT);
+        let end = self.comparison.calls.len().min(place.call + CONTEXT + 1);
+        for call in start..end {
+            if !self.lines.contains_key(&Place::at(call)) {
+                self.lines
+                    .insert(Place::at(call), self.call_line(' ', call));
             }
         }
-        let mut moved = vec![true; pairs.len()];
-        std::iter::successors(ends.last().copied(), |&pair| before[pair])
-            .for_each(|pair| moved[pair] = false);
-        pairs
-            .iter()
-            .zip(moved)
-            .filter(|(_, moved)| *moved)
-            .map(|(&(expected, actual), _)| Fault::OutOfOrder { expected, actual })
-            .collect()
     }
 
-    /// Takes out of both lists the calls to one tool that differ least. `as_pair` puts an item of
-    /// each in the order (expected, actual).
-    fn near_misses(
-        &self,
-        at_fault: &mut Vec<usize>,
-        others: &mut Vec<usize>,
-        as_pair: fn(usize, usize) -> (usize, usize),
-    ) -> Vec<Fault> {
-        let (mut found, mut looked_at) = (Vec::new(), 0);
-        at_fault.retain(|&call| {
-            looked_at += 1;
-            let same_tool = |&(_, (expected, actual)): &(usize, (usize, usize))| {
-                self.expected.calls[expected].name == self.calls[actual].name
-            };
-            let candidates = others
-                .iter()
-                .map(|&other| as_pair(call, other))
-                .enumerate()
-                .filter(same_tool);
-            let compared = candidates
-                .take(if looked_at > EXPLAINED { 0 } else { CANDIDATES })
-                .map(|(at, pair)| (at, pair, self.differences(pair)));
-            let Some((at, (expected, actual), fields)) =
-                compared.min_by_key(|(_, _, fields)| fields.len())
-            else {
-                return true;
-            };
-            others.remove(at);
-            found.push(Fault::Differs {
+    fn place(&self, fault: &Fault) -> Place {
+        match *fault {
+            Fault::Differs { actual, .. }
+            | Fault::Extra { actual }
+            | Fault::OutOfOrder { actual, .. } => Place::at(actual),
+            // It stands after the partner of the nearest expected call before it that has one.
+            Fault::Missing { expected } => {
+                let earlier = self.pairs.partition_point(|&(paired, _)| paired < expected);
+                let previous_pair = self.pairs[..earlier].last();
+                Place {
+                    call: previous_pair.map_or(0, |&(_, actual)| actual + 1),
+                    slot: Slot::Before(expected),
+                }
+            }
+        }
+    }
+
+    fn fault_line(&self, fault: &Fault) -> String {
+        let width = self.number_width;
+        match fault {
+            Fault::Extra { actual } => format!("{} is extra", self.call_line('+', *actual)),
+            Fault::OutOfOrder { expected, actual } => {
+                let call = self.call_line('>', *actual);
+                format!("{call} is out of order: expected as call {}", expected + 1)
+            }
+            Fault::Missing { expected } => {
+                let call = &self.comparison.expected.calls[*expected];
+                format!("- {:width$} {call} is missing", "")
+            }
+            Fault::Differs {
                 expected,
                 actual,
                 fields,
-            });
-            false
-        });
-        found
+            } => {
+                let mut line = self.call_line('~', *actual);
+                for detail in self.details(*expected, fields) {
+                    line += &format!("\n{:width$}     {detail}", "");
+                }
+                line
+            }
+        }
     }
 
-    fn differences(&self, (expected, actual): (usize, usize)) -> Vec<Difference> {
-        let expected = &self.expected.calls[expected];
-        match (&expected.wanted, &self.calls[actual].arguments) {
-            (Wanted::Pattern(pattern), Arguments::Object(given))
-                if !self.has_comparator(expected) =>
-            {
-                pattern.differences(given, self.args(expected))
-            }
-            _ => Vec::new(),
+    /// The first fields that differ or, where none can be named, the whole expected call.
+    fn details(&self, expected: usize, fields: &[Difference]) -> Vec<String> {
+        if fields.is_empty() {
+            let call = &self.comparison.expected.calls[expected];
+            return vec![format!("expected {call}")];
         }
+        let shown = fields.iter().take(SHOWN_FIELDS);
+        let mut details: Vec<String> = shown.map(Difference::to_string).collect();
+        if fields.len() > SHOWN_FIELDS {
+            details.push(format!("and {} more", fields.len() - SHOWN_FIELDS));
+        }
+        details
+    }
+
+    fn call_line(&self, sign: char, position: usize) -> String {
+        let call = &self.comparison.calls[position];
+        let width = self.number_width;
+        let mut line = format!("{sign} {:width$} {call}", position + 1);
+        if !call.may_have_started() {
+            line += &format!(" ({})", call.fate());
+        }
+        line
     }
 }

@@ -1,16 +1,15 @@
 //! The largest pairing of some expected calls with some actual ones, in time near their number.
 
-use std::cell::OnceCell;
-
 use dryturn_messages::Arguments;
 use foldhash::HashSet;
 
-use super::expected::Wanted;
+use super::expected_call::Wanted;
 use super::groups::Groups;
+use super::index::Index;
 use super::verdict::Comparison;
-use super::{ExpectedCall, Undecidable};
-use crate::pattern::{Keys, hash, leaves};
-use crate::{Args, pairing};
+use super::{ExpectedCall, Pair, Undecidable};
+use crate::pattern::Keys;
+use crate::{Args, Call, Pattern, pairing};
 
 /// Up to this many actual calls, trying them all beats building an index.
 const FEW: usize = 32;
@@ -18,117 +17,113 @@ const MAX_TESTS: usize = 30_000_000;
 const MAX_EDGES: usize = 2_000_000;
 
 impl Comparison<'_> {
-    /// A largest pairing, in the order of `expected`.
-    pub(super) fn pairs(
+    /// A largest pairing of the calls at these positions, in the order of `expected`.
+    pub(super) fn largest_pairing(
         &self,
         expected: &[usize],
         actual: &[usize],
-    ) -> Result<Vec<(usize, usize)>, Undecidable> {
-        if actual.len() <= FEW
-            && let Some(pairs) = self.first_fits(expected, actual)
-        {
-            return Ok(pairs);
+    ) -> Result<Vec<Pair>, Undecidable> {
+        let most_pairs = expected.len().min(actual.len());
+        if actual.len() <= FEW {
+            let pairs = self.greedy_pairing(expected, actual);
+            // Only one that uses up a side is sure to be a largest.
+            if pairs.len() == most_pairs {
+                return Ok(pairs);
+            }
         }
-        // The tools whose arguments tell one call from another.
-        let wanted = expected.iter().map(|&call| &self.expected.calls[call]);
-        let mut examined = HashSet::default();
-        wanted
-            .filter(|call| !self.ignores_arguments(call))
-            .for_each(|call| {
-                examined.insert(call.name.as_str());
-            });
-        let left = Keys::of(expected, |keys, call| self.expected_key(keys, call));
-        let right = Keys::of(actual, |keys, call| self.actual_key(keys, call, &examined));
-        let (left, right) = (Groups::new(expected, &left), Groups::new(actual, &right));
-        let edges = self.edges(&left, &right, &examined)?;
-        let flows = pairing::pair(&left.sizes, &right.sizes, &edges);
+        let compared_tools = self.compared_tools(expected);
+        let expected_keys = Keys::of(expected, |keys, position| {
+            self.write_expected_key(keys, &self.expected.calls[position]);
+        });
+        let actual_keys = Keys::of(actual, |keys, position| {
+            write_actual_key(keys, &self.calls[position], &compared_tools);
+        });
+        let expected = Groups::new(expected, &expected_keys);
+        let actual = Groups::new(actual, &actual_keys);
+        let edges = self.edges(&expected, &actual, &compared_tools)?;
+        let counts = pairing::pair(&expected.sizes, &actual.sizes, &edges);
 
-        let (mut next_wanted, mut next_given) = (left.dealer(), right.dealer());
-        let mut pairs = Vec::with_capacity(expected.len().min(actual.len()));
-        for (&(l, r), flow) in edges.iter().zip(flows) {
-            pairs.extend((0..flow).map(|_| (next_wanted(l), next_given(r))));
+        let mut expected = expected.members();
+        let mut actual = actual.members();
+        let mut pairs = Vec::with_capacity(most_pairs);
+        for (&(expected_group, actual_group), count) in edges.iter().zip(counts) {
+            for _ in 0..count {
+                pairs.push((expected.take(expected_group), actual.take(actual_group)));
+            }
         }
         pairs.sort();
         Ok(pairs)
     }
 
-    /// Gives each expected call the first free one that fits. That is a largest pairing only if it
-    /// uses up one side, and is otherwise thrown away.
-    fn first_fits(&self, expected: &[usize], actual: &[usize]) -> Option<Vec<(usize, usize)>> {
-        let (mut pairs, mut taken) = (Vec::with_capacity(actual.len()), [false; FEW]);
+    /// Gives each expected call the first free one that fits, among at most [`FEW`].
+    fn greedy_pairing(&self, expected: &[usize], actual: &[usize]) -> Vec<Pair> {
+        let mut pairs = Vec::with_capacity(actual.len());
+        let mut taken = [false; FEW];
         for &wanted in expected {
-            if let Some(free) =
-                (0..actual.len()).find(|&at| !taken[at] && self.fits(wanted, actual[at]))
-            {
-                taken[free] = true;
-                pairs.push((wanted, actual[free]));
+            let free = (0..actual.len()).find(|&at| !taken[at] && self.fits(wanted, actual[at]));
+            if let Some(at) = free {
+                taken[at] = true;
+                pairs.push((wanted, actual[at]));
             }
         }
-        (pairs.len() == expected.len().min(actual.len())).then_some(pairs)
+        pairs
     }
 
-    fn expected_key(&self, keys: &mut Keys, call: usize) {
-        let call = &self.expected.calls[call];
+    /// The tools whose arguments matter to any of these expected calls.
+    fn compared_tools(&self, expected: &[usize]) -> HashSet<&str> {
+        let mut tools = HashSet::default();
+        for &position in expected {
+            let call = &self.expected.calls[position];
+            if !self.ignores_arguments(call) {
+                tools.insert(call.name.as_str());
+            }
+        }
+        tools
+    }
+
+    fn write_expected_key(&self, keys: &mut Keys, call: &ExpectedCall) {
         keys.text(&call.name);
+        if self.ignores_arguments(call) {
+            return;
+        }
         match &call.wanted {
-            _ if self.ignores_arguments(call) => {}
             Wanted::Pattern(pattern) => keys.pattern(pattern),
             Wanted::Unreadable(text) => keys.unreadable(text),
             Wanted::Anything | Wanted::NotCaptured => {}
         }
     }
 
-    fn actual_key(&self, keys: &mut Keys, call: usize, examined: &HashSet<&str>) {
-        let call = &self.calls[call];
-        keys.text(&call.name);
-        match &call.arguments {
-            _ if !examined.contains(call.name.as_str()) => {}
-            Arguments::Object(arguments) => keys.value(arguments),
-            Arguments::Unreadable(text) => keys.unreadable(text),
-            Arguments::NotCaptured => {}
-        }
-    }
-
-    /// Whether the calls that fit this one are just those with its key.
-    fn fits_by_key(&self, call: &ExpectedCall, examined: &HashSet<&str>) -> bool {
-        match &call.wanted {
-            _ if self.ignores_arguments(call) => !examined.contains(call.name.as_str()),
-            Wanted::Pattern(pattern) => {
-                pattern.as_literal().is_some()
-                    && self.args(call) == Args::Exact
-                    && !self.has_comparator(call)
-            }
-            _ => true,
-        }
-    }
-
-    /// Which groups may pair. A literal is looked up, and a pattern is tried only on the calls that
-    /// share its rarest leaf.
+    /// Which groups may pair, as (expected group, actual group). A literal is looked up by its key,
+    /// and a pattern is tried on the candidates that an index gives.
     fn edges(
         &self,
-        left: &Groups<'_>,
-        right: &Groups<'_>,
-        examined: &HashSet<&str>,
+        expected: &Groups<'_>,
+        actual: &Groups<'_>,
+        compared_tools: &HashSet<&str>,
     ) -> Result<Vec<(usize, usize)>, Undecidable> {
-        let (index, mut edges, mut tests) =
-            (OnceCell::new(), Vec::with_capacity(left.leaders.len()), 0);
-        for (l, &(key, wanted)) in left.leaders.iter().enumerate() {
-            let call = &self.expected.calls[wanted];
-            if self.fits_by_key(call, examined) {
-                edges.extend(right.by_key.get(key).map(|&r| (l, r)));
+        let mut edges = Vec::with_capacity(expected.firsts.len());
+        let mut index = None;
+        let mut tests = 0;
+        for (group, first) in expected.firsts.iter().enumerate() {
+            let call = &self.expected.calls[first.position];
+            if self.fits_by_key(call, compared_tools) {
+                if let Some(&equal_group) = actual.by_key.get(first.key) {
+                    edges.push((group, equal_group));
+                }
                 continue;
             }
-            let candidates = self.candidates(call, index.get_or_init(|| self.index(right)));
-            let groups = candidates.iter().map(|&(_, r)| r);
-            edges.extend(
-                groups
-                    .filter(|&r| self.fits(wanted, right.leaders[r].1))
-                    .map(|r| (l, r)),
-            );
+            let index = index.get_or_insert_with(|| Index::new(actual, self.calls));
+            let candidates = index.candidates(&call.name, self.deciding_pattern(call));
+            for candidate in candidates {
+                if self.fits(first.position, actual.firsts[candidate.group].position) {
+                    edges.push((group, candidate.group));
+                }
+            }
             tests += candidates.len();
             if tests > MAX_TESTS || edges.len() > MAX_EDGES {
                 return Err(Undecidable(format!(
-                    "pairing the calls to {} is past the limit of {MAX_TESTS} comparisons or {MAX_EDGES} possible pairs; give each pattern a literal field",
+                    "pairing the calls to {} is past the limit of {MAX_TESTS} comparisons or \
+                     {MAX_EDGES} possible pairs; give each pattern a literal field",
                     call.name
                 )));
             }
@@ -136,39 +131,39 @@ impl Comparison<'_> {
         Ok(edges)
     }
 
-    /// The shortest stretch of `index` that has every group that may fit `call`.
-    fn candidates<'i>(&self, call: &ExpectedCall, index: &'i [(u64, usize)]) -> &'i [(u64, usize)] {
-        let having = |leaf| {
-            let from = &index[index.partition_point(|entry| entry.0 < leaf)..];
-            &from[..from.partition_point(|entry| entry.0 == leaf)]
-        };
-        let mut fewest = having(hash(&call.name));
-        if let Wanted::Pattern(pattern) = &call.wanted
-            && !self.ignores_arguments(call)
-            && !self.has_comparator(call)
-        {
-            pattern.leaves(hash(&call.name), &mut |leaf| {
-                if fewest.len() > 1 {
-                    fewest = std::cmp::min_by_key(fewest, having(leaf), |found| found.len());
-                }
-            });
+    /// Whether the calls that fit this one are just those with its key.
+    fn fits_by_key(&self, call: &ExpectedCall, compared_tools: &HashSet<&str>) -> bool {
+        if self.ignores_arguments(call) {
+            return !compared_tools.contains(call.name.as_str());
         }
-        fewest
+        let Wanted::Pattern(pattern) = &call.wanted else {
+            return true;
+        };
+        pattern.as_literal().is_some()
+            && self.args(call) == Args::Exact
+            && !self.has_comparator(call)
     }
 
-    /// Each group under its tool's name and under each of its leaves, sorted.
-    fn index(&self, groups: &Groups<'_>) -> Vec<(u64, usize)> {
-        let mut index = Vec::new();
-        for (group, &(_, leader)) in groups.leaders.iter().enumerate() {
-            let call = &self.calls[leader];
-            index.push((hash(&call.name), group));
-            if let Arguments::Object(arguments) = &call.arguments {
-                leaves(arguments, hash(&call.name), &mut |leaf| {
-                    index.push((leaf, group))
-                });
-            }
+    /// The call's pattern, unless the rules or a comparator set it aside.
+    pub(super) fn deciding_pattern<'c>(&self, call: &'c ExpectedCall) -> Option<&'c Pattern> {
+        if self.ignores_arguments(call) || self.has_comparator(call) {
+            return None;
         }
-        index.sort_unstable();
-        index
+        match &call.wanted {
+            Wanted::Pattern(pattern) => Some(pattern),
+            _ => None,
+        }
+    }
+}
+
+fn write_actual_key(keys: &mut Keys, call: &Call, compared_tools: &HashSet<&str>) {
+    keys.text(&call.name);
+    if !compared_tools.contains(call.name.as_str()) {
+        return;
+    }
+    match &call.arguments {
+        Arguments::Object(arguments) => keys.value(arguments),
+        Arguments::Unreadable(text) => keys.unreadable(text),
+        Arguments::NotCaptured => {}
     }
 }

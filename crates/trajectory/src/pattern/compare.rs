@@ -19,13 +19,18 @@ pub(crate) fn literal_matches(expected: &Value, actual: &Value, args: Args) -> b
                 && expected
                     .iter()
                     .zip(actual)
-                    .all(|(e, a)| literal_matches(e, a, args))
+                    .all(|(expected, actual)| literal_matches(expected, actual, args))
         }
         (Value::Object(expected), Value::Object(actual)) => {
-            (args == Args::Subset || expected.len() == actual.len())
-                && expected
-                    .iter()
-                    .all(|(key, e)| actual.get(key).is_some_and(|a| literal_matches(e, a, args)))
+            if args != Args::Subset && expected.len() != actual.len() {
+                return false;
+            }
+            expected
+                .iter()
+                .all(|(key, expected)| match actual.get(key) {
+                    Some(actual) => literal_matches(expected, actual, args),
+                    None => false,
+                })
         }
         _ => expected == actual,
     }

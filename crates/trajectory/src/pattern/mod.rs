@@ -1,11 +1,15 @@
 //! The one pattern language: for expected calls, checks on values, and approval conditions.
 
+mod can_read;
 mod compare;
+mod difference;
 mod keys;
+mod leaves;
+mod matches;
 mod number;
 mod parse;
 mod regex;
-mod test;
+mod vary;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -17,11 +21,13 @@ use serde_json::Value;
 
 pub use self::regex::compile_regex;
 pub use compare::same_value;
+pub use difference::Difference;
 pub use parse::PatternError;
-pub use test::Difference;
 
-pub(crate) use keys::{Keys, hash, leaves};
+pub(crate) use keys::Keys;
+pub(crate) use leaves::{hash, visit_leaves};
 use number::Number;
+pub(crate) use vary::selects;
 
 /// How much of an actual value a pattern has to account for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -58,13 +64,21 @@ pub enum Args {
 #[derive(Clone)]
 pub struct Pattern(Node);
 
+/// A pattern, or a part of one.
 #[derive(Clone)]
 enum Node {
+    /// A value with no operator anywhere in it.
     Literal(Value),
     Object(Vec<(String, Node)>),
     Array(Vec<Node>),
-    /// Operators, with the JSON that they were written as.
-    Operators(Arc<(Value, Vec<Operator>)>),
+    Operators(Arc<Operators>),
+}
+
+/// The operators that stand for one value. All of them must match.
+struct Operators {
+    /// The JSON that they were written as.
+    written: Value,
+    all: Vec<Operator>,
 }
 
 enum Operator {
@@ -93,21 +107,26 @@ impl Pattern {
     /// A pattern that matches the values for which `test` is true.
     pub fn from_fn(test: impl Fn(&Value) -> bool + Send + Sync + 'static) -> Self {
         let operators = vec![Operator::Closure(Box::new(test))];
-        Self(Node::Operators(Arc::new((
+        Self(Node::operators(
             "<what the closure accepts>".into(),
             operators,
-        ))))
+        ))
     }
 
-    /// The same, but any value will do at `path`, in which `*` is every key or item.
-    pub(crate) fn freeing(self, path: &[&str]) -> Self {
-        Self(self.0.freeing(path))
+    /// The value that it is, if it has no operator.
+    pub(crate) fn as_literal(&self) -> Option<&Value> {
+        match &self.0 {
+            Node::Literal(value) => Some(value),
+            _ => None,
+        }
     }
 
     /// The JSON that it was written as.
     pub(crate) fn to_value(&self) -> Cow<'_, Value> {
-        self.as_literal()
-            .map_or_else(|| Cow::Owned(self.0.to_value()), Cow::Borrowed)
+        match self.as_literal() {
+            Some(value) => Cow::Borrowed(value),
+            None => Cow::Owned(self.0.to_value()),
+        }
     }
 
     /// Whether `actual` matches.
@@ -157,32 +176,24 @@ impl<T: Into<Value>> IntoPattern for T {
 }
 
 impl Node {
-    fn freeing(self, path: &[&str]) -> Self {
-        let Some((&step, rest)) = path.split_first() else {
-            return Self::Operators(Arc::new(("$any".into(), vec![Operator::Any])));
-        };
-        let free = |key: &str, node: Self| {
-            if step == "*" || step == key {
-                node.freeing(rest)
-            } else {
-                node
+    fn operators(written: Value, all: Vec<Operator>) -> Self {
+        Self::Operators(Arc::new(Operators { written, all }))
+    }
+
+    /// A literal object or array as a node of the same shape, so that it is walked like any other.
+    fn expanded(&self) -> Option<Self> {
+        let literal = |value: &Value| Self::Literal(value.clone());
+        match self {
+            Self::Literal(Value::Array(items)) => {
+                Some(Self::Array(items.iter().map(literal).collect()))
             }
-        };
-        match self.opened().unwrap_or(self) {
-            Self::Object(fields) => Self::Object(
+            Self::Literal(Value::Object(fields)) => Some(Self::Object(
                 fields
-                    .into_iter()
-                    .map(|(key, node)| (key.clone(), free(&key, node)))
+                    .iter()
+                    .map(|(key, value)| (key.clone(), literal(value)))
                     .collect(),
-            ),
-            Self::Array(items) => Self::Array(
-                items
-                    .into_iter()
-                    .enumerate()
-                    .map(|(at, node)| free(&at.to_string(), node))
-                    .collect(),
-            ),
-            scalar => scalar,
+            )),
+            _ => None,
         }
     }
 
@@ -194,7 +205,7 @@ impl Node {
                 .map(|(key, node)| (key.clone(), node.to_value()))
                 .collect(),
             Self::Array(items) => items.iter().map(Self::to_value).collect(),
-            Self::Operators(operators) => operators.0.clone(),
+            Self::Operators(operators) => operators.written.clone(),
         }
     }
 }

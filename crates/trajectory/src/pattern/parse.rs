@@ -1,12 +1,11 @@
 //! From JSON to a pattern.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
-use serde_json::Value;
+use dryturn_text::{brief, did_you_mean};
+use serde_json::{Map, Value};
 
 use super::{Node, Number, Operator, compile_regex};
-use dryturn_text::{brief, did_you_mean};
 
 /// Each item of `$unordered` is tried on every value.
 const MAX_UNORDERED: usize = 1000;
@@ -32,37 +31,45 @@ const OPERATORS: [&str; 12] = [
 pub struct PatternError(pub(crate) String);
 
 pub(super) fn node(pattern: &Value) -> Result<Node, PatternError> {
-    let operators = |operators| Ok(Node::Operators(Arc::new((pattern.clone(), operators))));
-    match pattern {
-        _ if is_plain(pattern) => Ok(Node::Literal(pattern.clone())),
-        Value::Array(items) => nodes(items).map(Node::Array),
-        Value::Object(fields) if !fields.keys().any(|key| key.starts_with('$')) => {
-            let fields = fields
-                .iter()
-                .map(|(key, value)| Ok((key.clone(), node(value)?)));
-            fields.collect::<Result<_, _>>().map(Node::Object)
-        }
-        Value::Object(fields) => match fields.get("$literal") {
-            Some(value) if fields.len() == 1 => Ok(Node::Literal(value.clone())),
-            _ => operators(
-                fields
-                    .iter()
-                    .map(|(name, operand)| operator(name, operand))
-                    .collect::<Result<_, _>>()?,
-            ),
-        },
-        bare => operators(vec![if bare == "$any" {
-            Operator::Any
-        } else {
-            Operator::Absent
-        }]),
+    if is_plain(pattern) {
+        return Ok(Node::Literal(pattern.clone()));
     }
+    match pattern {
+        Value::Array(items) => nodes(items).map(Node::Array),
+        Value::Object(fields) if fields.keys().any(|key| key.starts_with('$')) => operators(fields),
+        Value::Object(fields) => object(fields),
+        // Only two scalars are not plain.
+        _ if pattern == "$any" => Ok(Node::operators(pattern.clone(), vec![Operator::Any])),
+        _ => Ok(Node::operators(pattern.clone(), vec![Operator::Absent])),
+    }
+}
+
+fn object(fields: &Map<String, Value>) -> Result<Node, PatternError> {
+    let mut parsed = Vec::with_capacity(fields.len());
+    for (key, value) in fields {
+        parsed.push((key.clone(), node(value)?));
+    }
+    Ok(Node::Object(parsed))
+}
+
+fn operators(fields: &Map<String, Value>) -> Result<Node, PatternError> {
+    if fields.len() == 1
+        && let Some(value) = fields.get("$literal")
+    {
+        return Ok(Node::Literal(value.clone()));
+    }
+    let mut parsed = Vec::with_capacity(fields.len());
+    for (name, operand) in fields {
+        parsed.push(operator(name, operand)?);
+    }
+    Ok(Node::operators(Value::Object(fields.clone()), parsed))
 }
 
 fn nodes(patterns: &[Value]) -> Result<Vec<Node>, PatternError> {
     patterns.iter().map(node).collect()
 }
 
+/// Whether there is no operator anywhere in it.
 fn is_plain(pattern: &Value) -> bool {
     match pattern {
         Value::String(text) => text != "$any" && text != "$absent",
@@ -82,57 +89,62 @@ fn operator(name: &str, operand: &Value) -> Result<Operator, PatternError> {
             .map(Number::from)
             .ok_or_else(|| needs("a number"))
     };
-    let list = || nodes(operand.as_array().ok_or_else(|| needs("a list"))?);
-    Ok(match name {
-        "$any" | "$absent" if operand != true => return Err(needs("`true`")),
-        "$any" => Operator::Any,
-        "$absent" => Operator::Absent,
-        "$regex" => Operator::Regex(
-            compile_regex(operand.as_str().ok_or_else(|| needs("text"))?)
-                .map_err(|cause| PatternError(format!("`$regex` cannot be used: {cause}")))?,
-        ),
-        "$contains" => Operator::Contains(node(operand)?),
-        "$gt" => Operator::Compare(Ordering::is_gt, number()?),
-        "$gte" => Operator::Compare(Ordering::is_ge, number()?),
-        "$lt" => Operator::Compare(Ordering::is_lt, number()?),
-        "$lte" => Operator::Compare(Ordering::is_le, number()?),
-        "$approx" => approx(operand).ok_or_else(|| needs("a number, or `{value, tolerance}`"))?,
-        "$one_of" if operand.as_array().is_some_and(Vec::is_empty) => {
-            return Err(needs("at least one pattern"));
+    let list = || operand.as_array().ok_or_else(|| needs("a list"));
+    match name {
+        "$any" | "$absent" if operand != true => Err(needs("`true`")),
+        "$any" => Ok(Operator::Any),
+        "$absent" => Ok(Operator::Absent),
+        "$regex" => {
+            let text = operand.as_str().ok_or_else(|| needs("text"))?;
+            let regex = compile_regex(text)
+                .map_err(|cause| PatternError(format!("`$regex` cannot be used: {cause}")))?;
+            Ok(Operator::Regex(regex))
         }
-        "$one_of" => Operator::OneOf(list()?),
-        "$unordered"
-            if operand
-                .as_array()
-                .is_some_and(|items| items.len() > MAX_UNORDERED) =>
-        {
-            return Err(PatternError(format!(
-                "`$unordered` is past the limit of {MAX_UNORDERED} items"
-            )));
+        "$contains" => Ok(Operator::Contains(node(operand)?)),
+        "$gt" => Ok(Operator::Compare(Ordering::is_gt, number()?)),
+        "$gte" => Ok(Operator::Compare(Ordering::is_ge, number()?)),
+        "$lt" => Ok(Operator::Compare(Ordering::is_lt, number()?)),
+        "$lte" => Ok(Operator::Compare(Ordering::is_le, number()?)),
+        "$approx" => approx(operand).ok_or_else(|| needs("a number, or `{value, tolerance}`")),
+        "$one_of" => {
+            let options = list()?;
+            if options.is_empty() {
+                return Err(needs("at least one pattern"));
+            }
+            Ok(Operator::OneOf(nodes(options)?))
         }
-        "$unordered" => Operator::Unordered(list()?),
-        "$literal" => return Err(PatternError("`$literal` must stand alone".to_owned())),
-        _ if !name.starts_with('$') => {
-            return Err(PatternError(format!(
-                "the key `{name}` cannot stand beside an operator"
-            )));
+        "$unordered" => {
+            let items = list()?;
+            if items.len() > MAX_UNORDERED {
+                return Err(PatternError(format!(
+                    "`$unordered` is past the limit of {MAX_UNORDERED} items"
+                )));
+            }
+            Ok(Operator::Unordered(nodes(items)?))
         }
-        _ => {
-            return Err(PatternError(format!(
-                "unknown operator `{name}` (use `$literal` for a key that starts with `$`){}",
-                did_you_mean(name, OPERATORS)
-            )));
-        }
-    })
+        "$literal" => Err(PatternError("`$literal` must stand alone".to_owned())),
+        _ if name.starts_with('$') => Err(PatternError(format!(
+            "unknown operator `{name}` (use `$literal` for a key that starts with `$`){}",
+            did_you_mean(name, OPERATORS)
+        ))),
+        _ => Err(PatternError(format!(
+            "the key `{name}` cannot stand beside an operator"
+        ))),
+    }
 }
 
+/// Reads a number, or `{value, tolerance}`.
 fn approx(operand: &Value) -> Option<Operator> {
-    let (value, tolerance) = match operand {
-        Value::Object(fields) if fields.len() == 2 => (
-            fields.get("value")?.as_f64()?,
-            fields.get("tolerance")?.as_f64()?,
-        ),
-        number => (number.as_f64()?, (number.as_f64()?.abs() * 1e-6).max(1e-12)),
-    };
-    (tolerance >= 0.0).then_some(Operator::Approx { value, tolerance })
+    if let Some(value) = operand.as_f64() {
+        // A millionth of the value, but not nothing for a value of zero.
+        let tolerance = (value.abs() * 1e-6).max(1e-12);
+        return Some(Operator::Approx { value, tolerance });
+    }
+    let fields = operand.as_object()?;
+    let value = fields.get("value")?.as_f64()?;
+    let tolerance = fields.get("tolerance")?.as_f64()?;
+    if fields.len() != 2 || tolerance < 0.0 {
+        return None;
+    }
+    Some(Operator::Approx { value, tolerance })
 }

@@ -17,21 +17,24 @@ pub fn compile_regex(text: &str) -> Result<Arc<Regex>, String> {
     if let Some(regex) = compiled.get(text) {
         return Ok(regex.clone());
     }
-    let regex = RegexBuilder::new(text)
-        .size_limit(MAX_COMPILED_BYTES)
-        .build();
-    let regex = Arc::new(regex.map_err(|cause| match cause {
-        regex::Error::CompiledTooBig(limit) => {
-            format!(
-                "the regular expression is over the limit of {} MiB once compiled",
-                limit >> 20
-            )
-        }
-        cause => cause.to_string(),
-    })?);
+    let regex = Arc::new(compile(text)?);
     if compiled.len() == REMEMBERED {
         compiled.clear();
     }
     compiled.insert(text.to_owned(), regex.clone());
     Ok(regex)
+}
+
+fn compile(text: &str) -> Result<Regex, String> {
+    match RegexBuilder::new(text)
+        .size_limit(MAX_COMPILED_BYTES)
+        .build()
+    {
+        Ok(regex) => Ok(regex),
+        Err(regex::Error::CompiledTooBig(limit)) => Err(format!(
+            "the regular expression is over the limit of {} MiB once compiled",
+            limit >> 20
+        )),
+        Err(cause) => Err(cause.to_string()),
+    }
 }
