@@ -13,16 +13,16 @@ pub const MAX_RUNS: u32 = 100_000;
 
 /// Reads a number of runs: `quick`, `release` or a number.
 pub fn parse_runs(text: &str) -> Result<u32, String> {
-    let runs = [("quick", QUICK), ("release", RELEASE)]
-        .iter()
-        .find(|(name, _)| *name == text)
-        .map(|(_, runs)| *runs);
-    let runs = runs
-        .or(text.parse().ok())
-        .filter(|runs| (1..=MAX_RUNS).contains(runs));
-    runs.ok_or_else(|| {
-        format!("`iterations` is `quick`, `release` or a number from 1 to {MAX_RUNS}, not `{text}`")
-    })
+    match text {
+        "quick" => Ok(QUICK),
+        "release" => Ok(RELEASE),
+        _ => match text.parse() {
+            Ok(runs @ 1..=MAX_RUNS) => Ok(runs),
+            _ => Err(format!(
+                "`iterations` is `quick`, `release` or a number from 1 to {MAX_RUNS}, not `{text}`"
+            )),
+        },
+    }
 }
 
 /// What runs say about a goal.
@@ -97,38 +97,37 @@ impl Goal {
 
     /// Checks that it can be met, and can be missed.
     pub fn verify(&self) -> Result<(), String> {
-        Err(match *self {
-            Self { runs, .. } if !(1..=MAX_RUNS).contains(&runs) => {
-                format!("`iterations` is from 1 to {MAX_RUNS}")
-            }
-            Self {
-                sequential: Some(_),
-                success_rate,
-                confidence,
-                ..
-            } if success_rate.or(confidence).is_some() => {
-                "`until_sure` takes the place of `success_rate` and `confidence`".to_owned()
-            }
-            Self {
-                success_rate: Some(share),
-                ..
-            } if !(share > 0.0 && share <= 1.0) => {
-                "`success_rate` is above 0 and at most 1, such as 0.8".to_owned()
-            }
-            Self {
-                confidence: Some(level),
-                ..
-            } if !(0.5..1.0).contains(&level) => {
-                "`confidence` is from 0.5 to below 1, such as 0.95".to_owned()
-            }
-            Self {
-                confidence: Some(_),
-                success_rate: None | Some(1.0),
-                ..
-            } => "`confidence` needs a `success_rate` below 1, which no number of runs could prove"
-                .to_owned(),
-            _ => return Ok(()),
-        })
+        if !(1..=MAX_RUNS).contains(&self.runs) {
+            return Err(format!("`iterations` is from 1 to {MAX_RUNS}"));
+        }
+        if self.sequential.is_some() && (self.success_rate.is_some() || self.confidence.is_some()) {
+            return Err(
+                "`until_sure` takes the place of `success_rate` and `confidence`".to_owned(),
+            );
+        }
+        let target = self.target();
+        let is_a_share = target > 0.0 && target <= 1.0;
+        if !is_a_share {
+            return Err("`success_rate` is above 0 and at most 1, such as 0.8".to_owned());
+        }
+        let Some(confidence) = self.confidence else {
+            return Ok(());
+        };
+        if !(0.5..1.0).contains(&confidence) {
+            return Err("`confidence` is from 0.5 to below 1, such as 0.95".to_owned());
+        }
+        if target == 1.0 {
+            return Err(
+                "`confidence` needs a `success_rate` below 1, which no number of runs could prove"
+                    .to_owned(),
+            );
+        }
+        Ok(())
+    }
+
+    /// The share of runs that must pass.
+    fn target(&self) -> f64 {
+        self.success_rate.unwrap_or(1.0)
     }
 
     /// What `rate` says, taken as all the runs that there will be.
@@ -136,12 +135,12 @@ impl Goal {
         if let Some(test) = self.sequential {
             return test.verdict(rate);
         }
-        let target = self.success_rate.unwrap_or(1.0);
-        match self
-            .confidence
-            .map_or(rate.value().zip(rate.value()), |confidence| {
-                rate.interval_at(confidence)
-            }) {
+        let target = self.target();
+        let bounds = match self.confidence {
+            Some(confidence) => rate.interval_at(confidence),
+            None => rate.value().map(|share| (share, share)),
+        };
+        match bounds {
             Some((low, _)) if low >= target => Verdict::Pass,
             Some((_, high)) if high < target => Verdict::Fail,
             _ => Verdict::Undecided,
@@ -150,10 +149,10 @@ impl Goal {
 
     /// How many more runs are sure to be needed after these.
     pub(crate) fn sure_to_need(&self, rate: Rate) -> u32 {
-        self.sequential
-            .map_or(self.runs.saturating_sub(rate.runs()), |test| {
-                test.sure_to_need(rate)
-            })
+        match self.sequential {
+            Some(test) => test.sure_to_need(rate),
+            None => self.runs.saturating_sub(rate.runs()),
+        }
     }
 
     /// What `rate` says although the runs were cut short: a failure, if no further runs could mend it.
@@ -173,24 +172,28 @@ impl Goal {
 /// Completes the sentence "the goal is …".
 impl fmt::Display for Goal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let percent = |share: f64| (share * 1e6).round() / 1e4;
-        match (
-            self.sequential.map(|test| test.rates()),
-            self.success_rate,
-            self.confidence,
-        ) {
-            (Some((good, bad)), ..) => write!(
+        if let Some(test) = self.sequential {
+            let (good, bad) = test.rates();
+            return write!(
                 f,
                 "to tell {}% from {}% within {} runs",
                 percent(good),
                 percent(bad),
                 self.runs
-            ),
-            (_, Some(share), Some(level)) => {
-                write!(f, "{}% with {}% confidence", percent(share), percent(level))
-            }
-            (_, Some(share), None) => write!(f, "{}%", percent(share)),
-            _ => f.write_str("every run"),
+            );
         }
+        let Some(share) = self.success_rate else {
+            return f.write_str("every run");
+        };
+        write!(f, "{}%", percent(share))?;
+        if let Some(confidence) = self.confidence {
+            write!(f, " with {}% confidence", percent(confidence))?;
+        }
+        Ok(())
     }
+}
+
+/// A share as a percentage, rounded to four decimals.
+fn percent(share: f64) -> f64 {
+    (share * 1e6).round() / 1e4
 }

@@ -33,7 +33,10 @@ impl Judgement for () {
 
 impl<J: Judgement, E: Display> Judgement for Result<J, E> {
     fn outcome(self) -> RunOutcome {
-        self.map_or_else(|error| RunOutcome::Errored(error.to_string()), J::outcome)
+        match self {
+            Ok(judgement) => judgement.outcome(),
+            Err(error) => RunOutcome::Errored(error.to_string()),
+        }
     }
 }
 

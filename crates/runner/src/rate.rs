@@ -43,7 +43,8 @@ impl Rate {
     }
 
     fn wilson(self, z: f64) -> Option<(f64, f64)> {
-        let (share, n) = (self.value()?, f64::from(self.runs()));
+        let share = self.value()?;
+        let n = f64::from(self.runs());
         let prior = z * z / n;
         let centre = (share + prior / 2.0) / (1.0 + prior);
         let half = z * ((share * (1.0 - share) + prior / 4.0) / n).sqrt() / (1.0 + prior);
@@ -67,8 +68,14 @@ impl Rate {
 
     /// The chance that `k` runs, drawn without replacement, are all among `these`.
     fn all_among(self, these: u32, k: u32) -> Option<f64> {
-        let draw = |taken| f64::from(these.saturating_sub(taken)) / f64::from(self.runs() - taken);
-        (k <= self.runs()).then(|| (0..k).map(draw).product())
+        if k > self.runs() {
+            return None;
+        }
+        let mut chance = 1.0;
+        for drawn in 0..k {
+            chance *= f64::from(these.saturating_sub(drawn)) / f64::from(self.runs() - drawn);
+        }
+        Some(chance)
     }
 
     /// The mean of `estimate` for k = 1, 2 and so on over the rates that have runs, as far as all of
@@ -120,10 +127,9 @@ impl fmt::Display for Rate {
             percent(high)
         )?;
         if self.errored > 0 {
-            write!(f, ", {} errored", self.errored)
-        } else {
-            Ok(())
+            write!(f, ", {} errored", self.errored)?;
         }
+        Ok(())
     }
 }
 

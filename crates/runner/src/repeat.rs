@@ -5,20 +5,21 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use crate::pool::{Lost, Queue, drive};
-use crate::{Goal, Iteration, Judgement, QUICK, Rate, RunOutcome, Runs, Series, quietly};
+use crate::{Goal, Iteration, Judgement, QUICK, RunOutcome, Runs, Series, quietly};
 
 /// What a run is told about itself.
 #[derive(Clone, Debug)]
 pub struct Attempt {
     /// Its number, from 1.
     pub number: u32,
-    wanted: Weak<()>,
+    /// Points to a value that the run holds for as long as it goes on.
+    alive: Weak<()>,
 }
 
 impl Attempt {
     /// Whether the run is over. Blocking work cannot be dropped, so it should ask before it acts.
     pub fn is_abandoned(&self) -> bool {
-        self.wanted.strong_count() == 0
+        self.alive.strong_count() == 0
     }
 }
 
@@ -115,49 +116,53 @@ where
         predicate: impl Fn(&T) -> J + Send + Sync + 'static,
     ) -> Runs<T, E> {
         assert_eq!(self.goal.verify(), Ok(()));
-        let parts = Arc::new((self.provider, self.meter, predicate));
-        let work = move |number| {
-            let parts = parts.clone();
-            async move {
-                let ((provider, meter, predicate), wanted) = (&*parts, Arc::new(()));
-                let output = provider(Attempt {
-                    number,
-                    wanted: Arc::downgrade(&wanted),
-                })
-                .await;
-                let outcome = match &output {
-                    Ok(value) => {
-                        quietly(|| predicate(value).outcome()).unwrap_or_else(RunOutcome::Failed)
-                    }
-                    Err(error) => RunOutcome::Errored(error.to_string()),
-                };
-                Iteration {
-                    outcome,
-                    spend: meter(&output),
-                    output: Some(output),
-                    duration: Duration::ZERO,
-                }
-            }
-        };
-        let runs = Progress {
+        let progress = Progress {
             series: Series::new(self.goal),
             timeout: self.timeout,
         };
-        let (verdict, iterations) = drive(runs, self.concurrency, work, std::future::pending())
-            .await
-            .series
-            .conclude();
+        let concurrency = self.concurrency;
+        let repeat = Arc::new(self);
+        let predicate = Arc::new(predicate);
+        let work = move |number| {
+            let repeat = repeat.clone();
+            let predicate = predicate.clone();
+            async move { repeat.run_once(number, &*predicate).await }
+        };
+        let progress = drive(progress, concurrency, work, std::future::pending()).await;
+        let (verdict, iterations) = progress.series.conclude();
         Runs {
             verdict,
-            rate: iterations
-                .iter()
-                .map(|run| run.outcome.rate())
-                .sum::<Rate>(),
+            rate: iterations.iter().map(|run| run.outcome.rate()).sum(),
             iterations,
+        }
+    }
+
+    /// One run. Its duration is filled in when the pool settles it.
+    async fn run_once<J: Judgement>(
+        &self,
+        number: u32,
+        predicate: &impl Fn(&T) -> J,
+    ) -> Iteration<T, E> {
+        let alive = Arc::new(());
+        let attempt = Attempt {
+            number,
+            alive: Arc::downgrade(&alive),
+        };
+        let output = (self.provider)(attempt).await;
+        let outcome = match &output {
+            Ok(value) => quietly(|| predicate(value).outcome()).unwrap_or_else(RunOutcome::Failed),
+            Err(error) => RunOutcome::Errored(error.to_string()),
+        };
+        Iteration {
+            outcome,
+            spend: (self.meter)(&output),
+            output: Some(output),
+            duration: Duration::ZERO,
         }
     }
 }
 
+/// The runs of one case, as a queue for the pool.
 struct Progress<T, E> {
     series: Series<Iteration<T, E>>,
     timeout: Duration,
@@ -172,15 +177,14 @@ impl<T: Send + 'static, E: Send + 'static> Queue for Progress<T, E> {
     }
 
     fn settle(&mut self, number: u32, done: Result<Self::Done, Lost>, duration: Duration) {
-        let lost = |why: Lost| Iteration {
-            outcome: RunOutcome::Errored(why.to_string()),
-            output: None,
-            spend: Spend::default(),
-            duration,
-        };
-        let run = Iteration {
-            duration,
-            ..done.unwrap_or_else(lost)
+        let run = match done {
+            Ok(run) => Iteration { duration, ..run },
+            Err(lost) => Iteration {
+                outcome: RunOutcome::Errored(lost.to_string()),
+                output: None,
+                spend: Spend::default(),
+                duration,
+            },
         };
         let passed = run.outcome == RunOutcome::Passed;
         self.series.finish(number, run, passed);

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use crate::{Goal, Rate, Spend, Spread, Verdict};
 
+const SHOWN_CAUSES: usize = 10;
+
 /// How one run ended.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunOutcome {
@@ -29,6 +31,7 @@ impl RunOutcome {
 
 /// One run.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Iteration<T, E> {
     /// How it ended.
     pub outcome: RunOutcome,
@@ -43,6 +46,7 @@ pub struct Iteration<T, E> {
 /// All the runs of one case.
 #[derive(Debug)]
 #[must_use]
+#[non_exhaustive]
 pub struct Runs<T, E> {
     /// What they say about the goal.
     pub verdict: Verdict,
@@ -79,10 +83,11 @@ impl<T, E> Runs<T, E> {
     /// Each way in which runs did not pass, with how many, the commonest first.
     pub fn causes(&self) -> Vec<(usize, &RunOutcome)> {
         let mut counts = BTreeMap::new();
-        self.iterations
-            .iter()
-            .filter(|run| run.outcome != RunOutcome::Passed)
-            .for_each(|run| *counts.entry(&run.outcome).or_insert(0) += 1);
+        for run in &self.iterations {
+            if run.outcome != RunOutcome::Passed {
+                *counts.entry(&run.outcome).or_insert(0) += 1;
+            }
+        }
         let mut causes: Vec<_> = counts
             .into_iter()
             .map(|(outcome, count)| (count, outcome))
@@ -106,13 +111,13 @@ impl<T, E> Runs<T, E> {
 impl<T, E> fmt::Display for Runs<T, E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.rate)?;
-        self.causes()
-            .into_iter()
-            .take(10)
-            .try_for_each(|(count, outcome)| match outcome {
-                RunOutcome::Failed(why) => write!(f, "\n  {count} failed: {why}"),
-                RunOutcome::Errored(why) => write!(f, "\n  {count} errored: {why}"),
-                RunOutcome::Passed => Ok(()),
-            })
+        for (count, outcome) in self.causes().into_iter().take(SHOWN_CAUSES) {
+            match outcome {
+                RunOutcome::Failed(why) => write!(f, "\n  {count} failed: {why}")?,
+                RunOutcome::Errored(why) => write!(f, "\n  {count} errored: {why}")?,
+                RunOutcome::Passed => {}
+            }
+        }
+        Ok(())
     }
 }

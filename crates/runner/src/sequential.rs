@@ -4,6 +4,13 @@ use crate::{MAX_RUNS, Rate, Verdict};
 
 /// How often a test may fail to give the right verdict, for a good agent and for a bad one.
 const RISK: f64 = 0.05;
+/// How far rounding may leave a sum of chances short.
+const ROUNDING: f64 = 1e-12;
+
+/// The evidence, either way, at which a test stops.
+fn enough_evidence() -> f64 {
+    -RISK.ln()
+}
 
 /// Wald's sequential test of whether an agent passes at least `good` or at most `bad` of the time.
 ///
@@ -28,14 +35,15 @@ impl Sequential {
             bad,
             cap: MAX_RUNS,
         };
-        let cap = || {
-            Some(
-                test.runs_needed(good, Verdict::Pass)?
-                    .max(test.runs_needed(bad, Verdict::Fail)?),
-            )
-        };
-        cap().map(|cap| Self { cap, ..test }).ok_or_else(|| {
-            format!("`good` and `bad` are too close to tell apart in {MAX_RUNS} runs")
+        let too_close =
+            || format!("`good` and `bad` are too close to tell apart in {MAX_RUNS} runs");
+        let to_pass = test
+            .runs_needed(good, Verdict::Pass)
+            .ok_or_else(too_close)?;
+        let to_fail = test.runs_needed(bad, Verdict::Fail).ok_or_else(too_close)?;
+        Ok(Self {
+            cap: to_pass.max(to_fail),
+            ..test
         })
     }
 
@@ -52,10 +60,12 @@ impl Sequential {
     /// The verdict after these runs, given that there was none before the last of them.
     pub fn verdict(&self, rate: Rate) -> Verdict {
         let evidence = self.evidence(rate.passed.into(), (rate.runs() - rate.passed).into());
-        match -RISK.ln() {
-            enough if evidence >= enough => Verdict::Pass,
-            enough if evidence <= -enough => Verdict::Fail,
-            _ => Verdict::Undecided,
+        if evidence >= enough_evidence() {
+            Verdict::Pass
+        } else if evidence <= -enough_evidence() {
+            Verdict::Fail
+        } else {
+            Verdict::Undecided
         }
     }
 
@@ -74,58 +84,71 @@ impl Sequential {
 
     /// How many more runs are needed whatever they show. That many can run at once, and none is wasted.
     pub(crate) fn sure_to_need(&self, rate: Rate) -> u32 {
-        let open = |more: &u32| {
-            let extremes = [
-                Rate {
-                    passed: rate.passed + more,
-                    ..rate
-                },
-                Rate {
-                    failed: rate.failed + more,
-                    ..rate
-                },
-            ];
-            extremes
-                .iter()
-                .all(|&rate| self.verdict(rate) == Verdict::Undecided)
-        };
-        (0..self.cap.saturating_sub(rate.runs()))
-            .take_while(open)
-            .count() as u32
+        let runs_left = self.cap.saturating_sub(rate.runs());
+        for more in 0..runs_left {
+            let all_pass = Rate {
+                passed: rate.passed + more,
+                ..rate
+            };
+            let all_fail = Rate {
+                failed: rate.failed + more,
+                ..rate
+            };
+            if self.verdict(all_pass) != Verdict::Undecided
+                || self.verdict(all_fail) != Verdict::Undecided
+            {
+                return more;
+            }
+        }
+        runs_left
     }
 
     /// The fewest runs by which an agent of this rate has had the `right` verdict often enough.
     fn runs_needed(&self, truth: f64, right: Verdict) -> Option<u32> {
         // Where the most runs give too little evidence on average, the long sum below is in vain.
         let most = f64::from(MAX_RUNS);
-        if self.evidence(truth * most, (1.0 - truth) * most).abs() < -RISK.ln() {
+        if self.evidence(truth * most, (1.0 - truth) * most).abs() < enough_evidence() {
             return None;
         }
-        // The chance of each count of passes, from `fewest` up, among tests that are still open.
-        let (mut open, mut fewest, mut correct) = (vec![1.0], 0, 0.0);
-        (1..=MAX_RUNS).find(|&runs| {
-            let chance = |at: Option<usize>| at.and_then(|at| open.get(at)).copied().unwrap_or(0.0);
-            let next = (0..=open.len()).map(|at| {
-                (
-                    fewest + at as u32,
-                    chance(Some(at)) * (1.0 - truth) + chance(at.checked_sub(1)) * truth,
-                )
-            });
-            let mut still_open = Vec::with_capacity(open.len() + 1);
-            for (passed, chance) in next {
-                match self.verdict(Rate {
+        // `undecided[n]` is the chance that the test is still going, with `fewest_passes + n` passes.
+        let mut undecided = vec![1.0];
+        let mut fewest_passes = 0;
+        let mut chance_of_right = 0.0;
+        for runs in 1..=MAX_RUNS {
+            let chances = after_one_more_run(&undecided, truth);
+            undecided.clear();
+            for (passed, chance) in (fewest_passes..).zip(chances) {
+                let verdict = self.verdict(Rate {
                     passed,
                     failed: runs - passed,
                     errored: 0,
-                }) {
-                    Verdict::Undecided => still_open.push((passed, chance)),
-                    verdict if verdict == right => correct += chance,
-                    _ => {}
+                });
+                if verdict == Verdict::Undecided {
+                    if undecided.is_empty() {
+                        fewest_passes = passed;
+                    }
+                    undecided.push(chance);
+                } else if verdict == right {
+                    chance_of_right += chance;
                 }
             }
-            fewest = still_open.first().map_or(0, |(passed, _)| *passed);
-            open = still_open.into_iter().map(|(_, chance)| chance).collect();
-            correct >= 1.0 - RISK - 1e-12
-        })
+            if chance_of_right >= 1.0 - RISK - ROUNDING {
+                return Some(runs);
+            }
+            if undecided.is_empty() {
+                return None;
+            }
+        }
+        None
     }
+}
+
+/// Given the chances of consecutive counts of passes, those after one more run.
+fn after_one_more_run(chances: &[f64], pass_rate: f64) -> Vec<f64> {
+    let mut next = vec![0.0; chances.len() + 1];
+    for (passes, chance) in chances.iter().enumerate() {
+        next[passes] += chance * (1.0 - pass_rate);
+        next[passes + 1] += chance * pass_rate;
+    }
+    next
 }

@@ -9,12 +9,18 @@ use crate::{Goal, Rate, Verdict};
 #[derive(Debug)]
 pub struct Series<T> {
     goal: Goal,
-    /// The result of each run that has begun, and whether it passed.
-    runs: Vec<Option<(T, bool)>>,
+    /// Each run that has begun. It is `None` until it has finished.
+    runs: Vec<Option<Finished<T>>>,
     /// Of the runs before the first that is unfinished.
     counted: Rate,
     /// How many runs are sure to be needed in all.
     needed: usize,
+}
+
+#[derive(Debug)]
+struct Finished<T> {
+    result: T,
+    passed: bool,
 }
 
 impl<T> Series<T> {
@@ -30,21 +36,18 @@ impl<T> Series<T> {
 
     /// Begins a run, if one is sure to be needed, and gives its number, from 1.
     pub fn begin(&mut self) -> Option<u32> {
-        (self.runs.len() < self.needed).then(|| {
-            self.runs.push(None);
-            self.runs.len() as u32
-        })
+        if self.runs.len() >= self.needed {
+            return None;
+        }
+        self.runs.push(None);
+        Some(self.runs.len() as u32)
     }
 
     /// Finishes the run of this number.
     pub fn finish(&mut self, number: u32, result: T, passed: bool) {
-        self.runs[number as usize - 1] = Some((result, passed));
-        while let Some(Some((_, passed))) = self.runs.get(self.counted.runs() as usize) {
-            *(if *passed {
-                &mut self.counted.passed
-            } else {
-                &mut self.counted.failed
-            }) += 1;
+        self.runs[number as usize - 1] = Some(Finished { result, passed });
+        while let Some(Some(next)) = self.runs.get(self.counted.runs() as usize) {
+            next.count_in(&mut self.counted);
         }
         self.needed = (self.counted.runs() + self.goal.sure_to_need(self.counted)) as usize;
     }
@@ -62,24 +65,26 @@ impl<T> Series<T> {
     /// The verdict, and the results of the finished runs in starting order. A series that is not
     /// complete cannot pass.
     pub fn conclude(self) -> (Verdict, Vec<T>) {
-        let rate_of = |(_, passed): &(T, bool)| Rate {
-            passed: (*passed).into(),
-            failed: (!passed).into(),
-            errored: 0,
-        };
         let verdict = if self.is_complete() {
             self.goal.verdict(self.counted)
         } else {
-            self.goal
-                .verdict_so_far(self.runs.iter().flatten().map(rate_of).sum())
+            let mut so_far = Rate::default();
+            for run in self.runs.iter().flatten() {
+                run.count_in(&mut so_far);
+            }
+            self.goal.verdict_so_far(so_far)
         };
-        (
-            verdict,
-            self.runs
-                .into_iter()
-                .flatten()
-                .map(|(result, _)| result)
-                .collect(),
-        )
+        let results = self.runs.into_iter().flatten().map(|run| run.result);
+        (verdict, results.collect())
+    }
+}
+
+impl<T> Finished<T> {
+    fn count_in(&self, rate: &mut Rate) {
+        if self.passed {
+            rate.passed += 1;
+        } else {
+            rate.failed += 1;
+        }
     }
 }

@@ -17,16 +17,18 @@ impl Spread {
     /// The spread of the values that are known, if any is.
     pub fn of(values: impl IntoIterator<Item = Option<f64>>) -> Option<Self> {
         let mut values: Vec<f64> = values.into_iter().flatten().collect();
+        if values.is_empty() {
+            return None;
+        }
         values.sort_by(f64::total_cmp);
-        let rank = |percent: usize| {
-            values
-                .get((values.len() * percent).div_ceil(100).checked_sub(1)?)
-                .copied()
+        let percentile = |percent: usize| {
+            let rank = (values.len() * percent).div_ceil(100);
+            values[rank - 1]
         };
         Some(Self {
-            p50: rank(50)?,
-            p95: rank(95)?,
             mean: values.iter().sum::<f64>() / values.len() as f64,
+            p50: percentile(50),
+            p95: percentile(95),
         })
     }
 }

@@ -24,10 +24,10 @@ pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, String> {
         .build(file);
     match file.take(max_bytes as u64 + 1).read_to_string(&mut text) {
         Ok(read) if read > max_bytes => Err(too_large()),
-        Ok(_) => Ok(text
-            .strip_prefix('\u{feff}')
-            .map(str::to_owned)
-            .unwrap_or(text)),
+        Ok(_) => match text.strip_prefix('\u{feff}') {
+            Some(without_mark) => Ok(without_mark.to_owned()),
+            None => Ok(text),
+        },
         Err(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
             Err("the file is not UTF-8 text; save it as UTF-8".to_owned())
         }
@@ -44,7 +44,8 @@ pub fn read_versioned<'a, T: Deserialize<'a>>(json: &'a str, known: u32) -> Resu
     let Stamp { version } = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
     if version > known {
         return Err(format!(
-            "it has version {version}, and this release reads up to version {known}; upgrade dryturn to open it"
+            "it has version {version}, and this release reads up to version {known}; \
+             upgrade dryturn to open it"
         ));
     }
     serde_json::from_str(json).map_err(|cause| cause.to_string())

@@ -4,24 +4,34 @@ use std::any::Any;
 use std::fmt::Display;
 
 const BRIEF_CHARS: usize = 200;
+const LISTED_ITEMS: usize = 12;
+/// How alike two names must be, from 0 to 1, for one to be suggested for the other.
+const MIN_SIMILARITY: f64 = 0.5;
 
 /// `"; did you mean …?"` naming the candidate nearest to `name`, or nothing if none is near.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let name = brief(name).to_lowercase();
-    let closeness = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
-        let spelling = strsim::normalized_damerau_levenshtein(&name, &candidate);
-        let overlap = name.len() > 3 && (candidate.contains(&name) || name.contains(&candidate));
-        if overlap { spelling.max(0.5) } else { spelling }
-    };
-    candidates
+    let nearest = candidates
         .into_iter()
-        .map(|candidate| (closeness(candidate), candidate))
-        .filter(|(closeness, _)| *closeness >= 0.5)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, nearest)| {
-            format!("; did you mean `{nearest}`?")
-        })
+        .map(|candidate| (similarity(&name, &candidate.to_lowercase()), candidate))
+        .max_by(|(a, _), (b, _)| a.total_cmp(b));
+    match nearest {
+        Some((score, candidate)) if score >= MIN_SIMILARITY => {
+            format!("; did you mean `{candidate}`?")
+        }
+        _ => String::new(),
+    }
+}
+
+/// How alike two names are, from 0 to 1. One that contains the other is alike enough to suggest.
+fn similarity(name: &str, candidate: &str) -> f64 {
+    let by_spelling = strsim::normalized_damerau_levenshtein(name, candidate);
+    let overlaps = name.len() > 3 && (candidate.contains(name) || name.contains(candidate));
+    if overlaps {
+        by_spelling.max(MIN_SIMILARITY)
+    } else {
+        by_spelling
+    }
 }
 
 /// Says that no `kind` of thing has this name, and which names there are.
@@ -70,11 +80,13 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();
     let shown: Vec<String> = items
         .by_ref()
-        .take(12)
+        .take(LISTED_ITEMS)
         .map(|item| item.to_string())
         .collect();
+    if shown.is_empty() {
+        return "none".to_owned();
+    }
     match items.count() {
-        _ if shown.is_empty() => "none".to_owned(),
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
