@@ -41,7 +41,11 @@ impl Place {
 
     /// Its file, unless that is Rust source.
     pub fn scenario_file(&self) -> Option<&str> {
-        Some(&*self.file).filter(|file| !file.ends_with(".rs"))
+        if self.file.ends_with(".rs") {
+            None
+        } else {
+            Some(&self.file)
+        }
     }
 
     /// Says what is wrong here.
@@ -74,8 +78,15 @@ pub struct LoadError {
 
 /// Everything that was found wrong, so that one attempt shows it all.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct LoadErrors(pub Vec<LoadError>);
+
+/// One error to a line.
+impl fmt::Display for LoadErrors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<String> = self.0.iter().map(LoadError::to_string).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
 
 impl From<LoadError> for LoadErrors {
     fn from(error: LoadError) -> Self {

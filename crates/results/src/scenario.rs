@@ -72,10 +72,10 @@ impl ScenarioResult {
         let mut positions = HashMap::new();
         let mut groups: Vec<Vec<&RunResult>> = Vec::new();
         for run in self.runs.iter().filter(|run| run.status != Status::Passed) {
-            let position = *positions.entry(Cause::of(run)).or_insert_with(|| {
+            let position = *positions.entry(Cause::of(run)).or_insert(groups.len());
+            if position == groups.len() {
                 groups.push(Vec::new());
-                groups.len() - 1
-            });
+            }
             groups[position].push(run);
         }
         groups.sort_by_key(|runs| Reverse(runs.len()));
@@ -86,7 +86,9 @@ impl ScenarioResult {
 /// What runs that went wrong in the same way have in common.
 #[derive(PartialEq, Eq, Hash)]
 struct Cause<'a> {
+    /// Each failure's kind, with what was expected or, if nothing was, with what happened.
     failures: Vec<(FailureKind, &'a str)>,
+    /// The names of the tools that were called, in order.
     path: Vec<&'a str>,
 }
 

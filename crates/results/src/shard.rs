@@ -13,21 +13,20 @@ impl Shard {
     pub fn numbers(self) -> (usize, usize) {
         (self.index, self.of)
     }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (index, of) = text.split_once('/')?;
+        let index = index.parse().ok()?;
+        let of = of.parse().ok()?;
+        (1..=of).contains(&index).then_some(Self { index, of })
+    }
 }
 
 impl TryFrom<String> for Shard {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let numbers = text.split_once('/').and_then(|(index, of)| {
-            Some(Self {
-                index: index.parse().ok()?,
-                of: of.parse().ok()?,
-            })
-        });
-        numbers
-            .filter(|shard| (1..=shard.of).contains(&shard.index))
-            .ok_or("expected I/N with I from 1 to N, such as 2/3".to_owned())
+        Self::parse(&text).ok_or_else(|| "expected I/N with I from 1 to N, such as 2/3".to_owned())
     }
 }
 

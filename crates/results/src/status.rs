@@ -37,6 +37,7 @@ impl Status {
     }
 }
 
+/// The same word as in JSON.
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
