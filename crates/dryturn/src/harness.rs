@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use dryturn_eval::{Options, Plan, Status, Suite};
-use dryturn_report::write_runs;
+use dryturn_report::plain_runs;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 /// The `main` of a test target with `harness = false`: each scenario of `suite` is a test.
@@ -20,6 +20,7 @@ pub fn test_main(suite: Suite) -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
+/// The test for a plan of one scenario.
 fn trial(plan: Plan) -> Trial {
     // nextest reads the list of tests by lines.
     let name: String = plan
@@ -33,20 +34,19 @@ fn trial(plan: Plan) -> Trial {
 
 fn run(plan: Plan) -> Result<Completion, Failed> {
     let mut results = Vec::new();
-    crate::block_on(
-        plan.run(Options::default(), std::future::pending(), |result| {
-            results.push(result)
-        }),
-    )?;
+    let never_interrupted = std::future::pending();
+    let running = plan.run(Options::default(), never_interrupted, |result| {
+        results.push(result)
+    });
+    crate::block_on(running)?;
     let result = results.pop().ok_or("the scenario gave no result")?;
-    let mut why = anstream::StripStream::new(Vec::new());
-    write_runs(&mut why, &result)?;
-    let why = String::from_utf8_lossy(&why.into_inner()).into_owned();
+    let why = plain_runs(&result)?;
     match result.status {
         Status::Passed => Ok(Completion::Completed),
-        Status::Skipped => Ok(Completion::ignored_with(
-            why.split_whitespace().collect::<Vec<_>>().join(" "),
-        )),
+        Status::Skipped => {
+            let words: Vec<&str> = why.split_whitespace().collect();
+            Ok(Completion::ignored_with(words.join(" ")))
+        }
         status => Err(format!("{status}:\n{why}").into()),
     }
 }

@@ -9,6 +9,7 @@ pub use dryturn_agent as agent;
 pub use dryturn_bridge as bridge;
 pub use dryturn_eval as eval;
 pub use dryturn_hitl as hitl;
+pub use dryturn_judge as judge;
 pub use dryturn_ledger as ledger;
 pub use dryturn_messages as messages;
 pub use dryturn_model as model;
@@ -18,7 +19,6 @@ pub use dryturn_runner as runner;
 pub use dryturn_text as text;
 pub use dryturn_trajectory as trajectory;
 
-pub use dryturn_judge as judge;
 pub use harness::test_main;
 pub use measure::measure;
 

@@ -1,6 +1,7 @@
 //! The `dryturn` command.
 
-/// A fifth of a scripted run is spent allocating. This serves SQLite too, and only in this binary.
+/// A fifth of a scripted run is spent allocating, so the binary brings a faster allocator, which
+/// SQLite uses too. Programs that embed the library keep their own.
 #[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

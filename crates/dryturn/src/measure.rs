@@ -24,23 +24,28 @@ pub fn measure<World: Send + 'static>(
     fixture: &str,
     input: &str,
 ) -> Repeat<impl Fn(Attempt) -> Run + Send + Sync + use<World>, Record, ProviderError> {
-    let (timeout, case) = (
-        provider.case_timeout(),
-        (provider.clone(), fixture.to_owned(), input.to_owned()),
-    );
+    let timeout = provider.case_timeout();
+    let provider = provider.clone();
+    let fixture = fixture.to_owned();
+    let input = input.to_owned();
     let run = move |_| -> Run {
-        let (provider, fixture, input) = case.clone();
+        let provider = provider.clone();
+        let fixture = fixture.clone();
+        let input = input.clone();
         Box::pin(async move { provider.run(&fixture, &input).await })
     };
-    repeat(run).case_timeout(timeout).spend(|run| {
-        let usage = run
-            .as_ref()
-            .unwrap_or_else(|failed| &failed.record)
-            .trajectory
-            .usage;
-        Spend {
-            tokens: usage.map(|usage| usage.total_tokens()),
-            cost: usage.and_then(|usage| usage.cost),
-        }
-    })
+    repeat(run)
+        .case_timeout(timeout)
+        .spend(|outcome| match outcome {
+            Ok(record) => spend_of(record),
+            Err(failed) => spend_of(&failed.record),
+        })
+}
+
+fn spend_of(record: &Record) -> Spend {
+    let usage = record.trajectory.usage;
+    Spend {
+        tokens: usage.map(|usage| usage.total_tokens()),
+        cost: usage.and_then(|usage| usage.cost),
+    }
 }

@@ -4,129 +4,184 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use dryturn_results::{Spreads, Status};
-use dryturn_runner::{Rate, Spread, Trend, compare};
+use dryturn_runner::{Comparison, Rate, Spread, Trend, compare};
 use dryturn_text::counted;
 
 use crate::stored::Outline;
 use crate::{Inert, Stored};
 
-/// Writes how `new` differs from `base`, and gives the verdict. There is none if they share no scenario.
+/// One scenario in both reports.
+struct Pair<'a> {
+    base: &'a Outline,
+    new: &'a Outline,
+}
+
+impl Pair<'_> {
+    /// Which way it moved, whether or not chance could explain that.
+    fn direction(&self) -> Trend {
+        if is_worse(self.new, self.base) {
+            Trend::Worse
+        } else if is_worse(self.base, self.new) {
+            Trend::Better
+        } else {
+            Trend::NotDistinguishable
+        }
+    }
+}
+
+fn is_worse(one: &Outline, other: &Outline) -> bool {
+    one.rate.value() < other.rate.value()
+        || (one.status == Status::Failed && other.status == Status::Passed)
+}
+
+/// Writes how `new` differs from `base`, and gives the verdict. There is none if they share no
+/// scenario.
 pub fn write_comparison(
     out: &mut impl Write,
     base: &Stored,
     new: &Stored,
 ) -> io::Result<Option<Trend>> {
-    let [base, new] = [base, new].map(|report| report.scenarios.iter().map(|entry| &entry.outline));
-    let [in_base, in_new] = [base.clone(), new.clone()].map(|report| {
-        let measured = report.filter(|scenario| scenario.rate.runs() > 0);
-        measured
-            .map(|scenario| (&scenario.name, scenario))
-            .collect::<HashMap<_, _>>()
-    });
-    let pairs: Vec<_> = new
-        .clone()
-        .filter_map(|scenario| Some((*in_base.get(&scenario.name)?, *in_new.get(&scenario.name)?)))
-        .collect();
+    let in_base = with_runs_by_name(base);
+    let in_new = with_runs_by_name(new);
+    let mut pairs = Vec::new();
+    for scenario in new.outlines() {
+        if let Some(base) = in_base.get(scenario.name.as_str())
+            && let Some(new) = in_new.get(scenario.name.as_str())
+        {
+            pairs.push(Pair { base, new });
+        }
+    }
     if pairs.is_empty() {
         return Ok(None);
     }
-    let comparison = compare(
-        &pairs
-            .iter()
-            .map(|(base, new)| (base.rate, new.rate))
-            .collect::<Vec<_>>(),
-    );
+    let rates: Vec<_> = pairs
+        .iter()
+        .map(|pair| (pair.base.rate, pair.new.rate))
+        .collect();
+    let comparison = compare(&rates);
+
+    write_verdict(out, &pairs, &comparison)?;
+    write_spending(out, &pairs)?;
+    write_moved(out, "got worse", Trend::Worse, &pairs, &comparison)?;
+    write_moved(out, "got better", Trend::Better, &pairs, &comparison)?;
+    write_missing(out, base, "NEW", &in_new)?;
+    write_missing(out, new, "BASE", &in_base)?;
+    Ok(Some(comparison.change))
+}
+
+fn with_runs_by_name(report: &Stored) -> HashMap<&str, &Outline> {
+    report
+        .outlines()
+        .filter(|scenario| scenario.rate.runs() > 0)
+        .map(|scenario| (scenario.name.as_str(), scenario))
+        .collect()
+}
+
+fn write_verdict(out: &mut impl Write, pairs: &[Pair], comparison: &Comparison) -> io::Result<()> {
     let verdict = match comparison.change {
         Trend::Better => "better",
         Trend::Worse => "worse",
         Trend::NotDistinguishable => "not distinguishable",
     };
+    let scenarios = counted(pairs.len(), "scenario");
+    let p = probability(comparison.p);
     writeln!(
         out,
-        "{verdict}: {} paired, p = {} over all of them",
-        counted(pairs.len(), "scenario"),
-        probability(comparison.p)
-    )?;
-    let (before, after): (Vec<_>, Vec<_>) = pairs
-        .iter()
-        .map(|(base, new)| (base.rate, new.rate))
-        .unzip();
-    writeln!(
-        out,
-        "rate    {} -> {}",
-        before.into_iter().sum::<Rate>(),
-        after.into_iter().sum::<Rate>()
-    )?;
-    write_means(
-        out,
-        "tokens",
-        &pairs,
-        |spend| spend.tokens,
-        |tokens| format!("{tokens:.0}"),
-    )?;
-    write_means(
-        out,
-        "cost",
-        &pairs,
-        |spend| spend.cost,
-        |cost| format!("${cost:.4}"),
-    )?;
-    write_means(
-        out,
-        "time",
-        &pairs,
-        |spend| spend.duration_ms,
-        |ms| format!("{ms:.1} ms"),
+        "{verdict}: {scenarios} paired, p = {p} over all of them"
     )?;
 
-    let got_worse = |base: &Outline, new: &Outline| {
-        new.rate.value() < base.rate.value()
-            || (base.status == Status::Passed && new.status == Status::Failed)
-    };
-    for (heading, worse) in [("got worse", true), ("got better", false)] {
-        let moved = pairs
-            .iter()
-            .zip(&comparison.cases)
-            .filter(|((base, new), _)| {
-                if worse {
-                    got_worse(base, new)
-                } else {
-                    got_worse(new, base) && !got_worse(base, new)
-                }
-            });
-        for (position, ((base, new), (change, p))) in moved.enumerate() {
-            if position == 0 {
-                writeln!(out, "\n{heading}:")?;
-            }
-            let alone = if *change == Trend::NotDistinguishable {
-                String::new()
-            } else {
-                format!(
-                    ", beyond chance on its own (corrected p = {})",
-                    probability(*p)
-                )
-            };
+    let before: Rate = pairs.iter().map(|pair| pair.base.rate).sum();
+    let after: Rate = pairs.iter().map(|pair| pair.new.rate).sum();
+    writeln!(out, "rate    {before} -> {after}")
+}
+
+fn write_spending(out: &mut impl Write, pairs: &[Pair]) -> io::Result<()> {
+    if let Some((before, after)) = means(pairs, |spend| spend.tokens) {
+        let change = percent_change(before, after);
+        writeln!(out, "tokens  {before:.0} -> {after:.0} a run{change}")?;
+    }
+    if let Some((before, after)) = means(pairs, |spend| spend.cost) {
+        let change = percent_change(before, after);
+        writeln!(out, "cost    ${before:.4} -> ${after:.4} a run{change}")?;
+    }
+    if let Some((before, after)) = means(pairs, |spend| spend.duration_ms) {
+        let change = percent_change(before, after);
+        writeln!(out, "time    {before:.1} ms -> {after:.1} ms a run{change}")?;
+    }
+    Ok(())
+}
+
+/// A run's mean before and after, over the scenarios for which both reports know it.
+fn means(pairs: &[Pair], measure: fn(Spreads) -> Option<Spread>) -> Option<(f64, f64)> {
+    let mut before = Vec::new();
+    let mut after = Vec::new();
+    for pair in pairs {
+        if let Some(base) = measure(pair.base.spend)
+            && let Some(new) = measure(pair.new.spend)
+        {
+            before.push(Some(base.mean));
+            after.push(Some(new.mean));
+        }
+    }
+    Some((Spread::of(before)?.mean, Spread::of(after)?.mean))
+}
+
+fn percent_change(before: f64, after: f64) -> String {
+    if before > 0.0 {
+        format!(" ({:+.0}%)", (after / before - 1.0) * 100.0)
+    } else {
+        String::new()
+    }
+}
+
+/// Lists the scenarios that moved in one direction, if any did.
+fn write_moved(
+    out: &mut impl Write,
+    heading: &str,
+    direction: Trend,
+    pairs: &[Pair],
+    comparison: &Comparison,
+) -> io::Result<()> {
+    if pairs.iter().any(|pair| pair.direction() == direction) {
+        writeln!(out, "\n{heading}:")?;
+    }
+    for (pair, &(on_its_own, p)) in pairs.iter().zip(&comparison.cases) {
+        if pair.direction() != direction {
+            continue;
+        }
+        let before = fraction(pair.base.rate);
+        let after = fraction(pair.new.rate);
+        write!(out, "  {}: {before} -> {after}", Inert(&pair.new.name))?;
+        if on_its_own != Trend::NotDistinguishable {
+            let p = probability(p);
+            write!(out, ", beyond chance on its own (corrected p = {p})")?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Names the scenarios of `report` that the other side cannot be compared on.
+fn write_missing(
+    out: &mut impl Write,
+    report: &Stored,
+    other_side: &str,
+    in_other: &HashMap<&str, &Outline>,
+) -> io::Result<()> {
+    for scenario in report.outlines() {
+        if !in_other.contains_key(scenario.name.as_str()) {
+            let name = Inert(&scenario.name);
             writeln!(
                 out,
-                "  {}: {}/{} -> {}/{}{alone}",
-                Inert(&new.name),
-                base.rate.passed,
-                base.rate.runs(),
-                new.rate.passed,
-                new.rate.runs()
+                "missing from {other_side}, or without runs there: {name}"
             )?;
         }
     }
-    for (report, others, side) in [(base, &in_new, "NEW"), (new, &in_base, "BASE")] {
-        for scenario in report.filter(|scenario| !others.contains_key(&scenario.name)) {
-            writeln!(
-                out,
-                "missing from {side}, or without runs there: {}",
-                Inert(&scenario.name)
-            )?;
-        }
-    }
-    Ok(Some(comparison.change))
+    Ok(())
+}
+
+fn fraction(rate: Rate) -> String {
+    format!("{}/{}", rate.passed, rate.runs())
 }
 
 fn probability(p: f64) -> String {
@@ -135,35 +190,4 @@ fn probability(p: f64) -> String {
     } else {
         format!("{p:.4}")
     }
-}
-
-/// The mean for a run, over the scenarios for which both sides know it.
-fn write_means(
-    out: &mut impl Write,
-    label: &str,
-    pairs: &[(&Outline, &Outline)],
-    of: fn(Spreads) -> Option<Spread>,
-    show: fn(f64) -> String,
-) -> io::Result<()> {
-    let (before, after): (Vec<_>, Vec<_>) = pairs
-        .iter()
-        .filter_map(|(base, new)| Some((Some(of(base.spend)?.mean), Some(of(new.spend)?.mean))))
-        .unzip();
-    let Some((before, after)) = Spread::of(before)
-        .zip(Spread::of(after))
-        .map(|(before, after)| (before.mean, after.mean))
-    else {
-        return Ok(());
-    };
-    let change = if before > 0.0 {
-        format!(" ({:+.0}%)", (after / before - 1.0) * 100.0)
-    } else {
-        String::new()
-    };
-    writeln!(
-        out,
-        "{label:<7} {} -> {} a run{change}",
-        show(before),
-        show(after)
-    )
 }

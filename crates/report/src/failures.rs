@@ -2,118 +2,94 @@
 
 use std::io::{self, Write};
 
-use anstyle::Style;
-use dryturn_results::{Failure, FailureKind, ScenarioResult};
+use dryturn_results::{Failure, FailureKind, RunResult, ScenarioResult};
 use dryturn_text::{counted, listed};
 use dryturn_trajectory::Decision;
 
-use crate::Inert;
+use crate::layout::{DETAIL, GROUP, write_labelled};
 
-pub(crate) const DIM: Style = Style::new().dimmed();
 const SHOWN_CAUSES: usize = 5;
-
-/// Writes `text` under a label, keeping its lines.
-pub(crate) fn entry(
-    out: &mut impl Write,
-    indent: usize,
-    label: &str,
-    text: impl ToString,
-) -> io::Result<()> {
-    for (number, line) in text.to_string().split('\n').enumerate() {
-        writeln!(
-            out,
-            "{:indent$}{DIM}{:<9}{DIM:#} {}",
-            "",
-            if number == 0 { label } else { "" },
-            Inert(line)
-        )?;
-    }
-    Ok(())
-}
 
 /// Writes what was expected, what happened and where, for each failure.
 pub fn write_failures(out: &mut impl Write, failures: &[Failure]) -> io::Result<()> {
     for failure in failures {
         if let Some(expected) = &failure.expected {
-            entry(
-                out,
-                6,
-                if failure.always { "always" } else { "expected" },
-                expected,
-            )?;
+            let label = if failure.always { "always" } else { "expected" };
+            write_labelled(out, DETAIL, label, expected)?;
         }
         let label = match failure.kind {
             FailureKind::Miss => "but",
             FailureKind::Error => "error",
             FailureKind::Skip => "skipped",
         };
-        entry(out, 6, label, &failure.happened)?;
-        entry(out, 6, "at", &failure.place)?;
+        write_labelled(out, DETAIL, label, &failure.happened)?;
+        write_labelled(out, DETAIL, "at", &failure.place)?;
     }
     Ok(())
 }
 
 /// Writes why a scenario's runs did not pass: one example of each cause, the commonest first.
 pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<()> {
-    result
-        .stopped
-        .iter()
-        .try_for_each(|why| entry(out, 6, "stopped", why))?;
+    if let Some(why) = &result.stopped {
+        write_labelled(out, DETAIL, "stopped", why)?;
+    }
     let mut causes = result.causes();
-    // A run that broke an `always` check decides the scenario, however rare it is.
+    // A run that broke an `always` check decides the scenario, so it comes first however rare it is.
     causes.sort_by_key(|runs| !runs[0].failures.iter().any(|failure| failure.always));
-    let rarer = causes.split_off(causes.len().min(SHOWN_CAUSES));
-    for runs in causes {
-        let run = runs[0];
+    let (shown, left_out) = causes.split_at(causes.len().min(SHOWN_CAUSES));
+    for runs in shown {
+        let example = runs[0];
         if result.runs.len() > 1 {
-            entry(
-                out,
-                4,
-                &counted(runs.len(), "run"),
-                format_args!("{}; {}", run.status, run.record.trajectory.path()),
-            )?;
+            let gist = format!("{}; {}", example.status, example.record.trajectory.path());
+            write_labelled(out, GROUP, &counted(runs.len(), "run"), gist)?;
         }
-        run.source
-            .iter()
-            .try_for_each(|source| entry(out, 6, "in", source))?;
-        run.crash_point
-            .iter()
-            .try_for_each(|point| entry(out, 6, "killed", point))?;
-        write_failures(out, &run.failures)?;
-        run.sweep
-            .iter()
-            .flat_map(|sweep| &sweep.advice)
-            .try_for_each(|advice| entry(out, 6, "to fix", advice))?;
-        let decided = |decision: &Decision| {
-            let call = decision
-                .call
-                .and_then(|call| run.record.trajectory.calls.get(call));
-            format!(
-                "{} {} by {}",
-                call.map_or("the turn", |call| &call.name),
-                decision.choice,
-                decision.by
-            )
-        };
-        if !run.record.decisions.is_empty() {
-            entry(
-                out,
-                6,
-                "decided",
-                listed(run.record.decisions.iter().map(decided)),
-            )?;
-        }
-        run.kept
-            .iter()
-            .try_for_each(|kept| entry(out, 6, "kept in", kept.display()))?;
+        write_run(out, example)?;
     }
-    match rarer.iter().map(Vec::len).sum() {
-        0 => Ok(()),
-        runs => entry(
-            out,
-            4,
-            &counted(runs, "run"),
-            format_args!("had {}", counted(rarer.len(), "other cause")),
-        ),
+    if !left_out.is_empty() {
+        let runs = left_out.iter().map(Vec::len).sum();
+        let gist = format!("had {}", counted(left_out.len(), "other cause"));
+        write_labelled(out, GROUP, &counted(runs, "run"), gist)?;
     }
+    Ok(())
+}
+
+/// What [`write_runs`] writes, without colours.
+pub fn plain_runs(result: &ScenarioResult) -> io::Result<String> {
+    let mut plain = anstream::StripStream::new(Vec::new());
+    write_runs(&mut plain, result)?;
+    Ok(String::from_utf8_lossy(&plain.into_inner()).into_owned())
+}
+
+fn write_run(out: &mut impl Write, run: &RunResult) -> io::Result<()> {
+    if let Some(source) = &run.source {
+        write_labelled(out, DETAIL, "in", source)?;
+    }
+    if let Some(point) = &run.crash_point {
+        write_labelled(out, DETAIL, "killed", point)?;
+    }
+    write_failures(out, &run.failures)?;
+    if let Some(sweep) = &run.sweep
+        && let Some(advice) = &sweep.advice
+    {
+        write_labelled(out, DETAIL, "to fix", advice)?;
+    }
+    let decisions = &run.record.decisions;
+    if !decisions.is_empty() {
+        let described = decisions.iter().map(|decision| describe(decision, run));
+        write_labelled(out, DETAIL, "decided", listed(described))?;
+    }
+    if let Some(folder) = &run.kept {
+        write_labelled(out, DETAIL, "kept in", folder.display())?;
+    }
+    Ok(())
+}
+
+/// As in `refund approved by ada`.
+fn describe(decision: &Decision, run: &RunResult) -> String {
+    let calls = &run.record.trajectory.calls;
+    let subject = match decision.call.and_then(|position| calls.get(position)) {
+        Some(call) => call.name.as_str(),
+        None => "the turn",
+    };
+    format!("{subject} {} by {}", decision.choice, decision.by)
 }

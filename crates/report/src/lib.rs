@@ -3,14 +3,13 @@
 mod comparison;
 mod explanation;
 mod failures;
-mod github;
-mod html;
-mod json;
-mod junit;
-mod markdown;
+mod inert;
+mod kinds;
+mod layout;
+mod merge;
+mod scope;
 mod stored;
 mod terminal;
-mod text;
 mod timeline;
 mod totals;
 
@@ -19,15 +18,12 @@ use std::io;
 use dryturn_results::{ScenarioResult, Summary};
 
 pub use comparison::write_comparison;
-pub use failures::{write_failures, write_runs};
-pub use github::Github;
-pub use html::Html;
-pub use json::{Json, Scope};
-pub use junit::Junit;
-pub use markdown::Markdown;
+pub use failures::{plain_runs, write_failures, write_runs};
+pub use inert::Inert;
+pub use kinds::{Github, Html, Json, Junit, Kind, Markdown};
+pub use scope::Scope;
 pub use stored::Stored;
 pub use terminal::Terminal;
-pub use text::Inert;
 pub use timeline::write_timeline;
 use totals::Totals;
 

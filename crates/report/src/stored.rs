@@ -1,18 +1,17 @@
-//! Reading JSON reports back, and putting shards together.
+//! Reading JSON reports back.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dryturn_results::{ScenarioResult, Shard, Spreads, Status};
+use dryturn_results::{ScenarioResult, Spreads, Status};
 use dryturn_runner::Rate;
-use dryturn_text::{MAX_STORED_BYTES, listed, read_text, read_versioned};
+use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::Scope;
-use crate::json::VERSION;
+use crate::kinds::json::VERSION;
 
 /// A JSON report, read back. Its runs stay as text until they are asked for, which takes a third of
 /// the memory.
@@ -31,6 +30,7 @@ struct File {
 pub(crate) struct Entry {
     pub(crate) outline: Outline,
     file: Arc<File>,
+    /// Where its JSON is in the file's text.
     at: Range<usize>,
 }
 
@@ -48,7 +48,13 @@ fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {
 }
 
 impl File {
-    fn read<'a, T: Deserialize<'a>>(&'a self, at: Range<usize>) -> Result<T, String> {
+    /// Where `part`, which is borrowed from this file's text, lies in it.
+    fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    fn parse_scenario<'a, T: Deserialize<'a>>(&'a self, at: Range<usize>) -> Result<T, String> {
         serde_json::from_str(&self.text[at.clone()]).map_err(|cause| {
             let line = self.text[..at.start].matches('\n').count() + 1;
             let cause = dryturn_messages::json_fault(&cause);
@@ -75,23 +81,20 @@ impl Stored {
             path: path.to_owned(),
             text,
         });
-        let Report { scope, scenarios } =
+        let report: Report =
             read_versioned(&file.text, VERSION).map_err(|why| unreadable(path, why))?;
-        let entry = |raw: &RawValue| {
-            let start = raw.get().as_ptr().addr() - file.text.as_ptr().addr();
-            let at = start..start + raw.get().len();
-            Ok(Entry {
-                outline: file.read(at.clone())?,
+        let mut scenarios = Vec::with_capacity(report.scenarios.len());
+        for json in report.scenarios {
+            let at = file.range_of(json.get());
+            scenarios.push(Entry {
+                outline: file.parse_scenario(at.clone())?,
                 file: file.clone(),
                 at,
-            })
-        };
+            });
+        }
         Ok(Self {
-            scope,
-            scenarios: scenarios
-                .into_iter()
-                .map(entry)
-                .collect::<Result<_, String>>()?,
+            scope: report.scope,
+            scenarios,
         })
     }
 
@@ -99,63 +102,10 @@ impl Stored {
     pub fn results(&self) -> impl Iterator<Item = Result<ScenarioResult, String>> {
         self.scenarios
             .iter()
-            .map(|entry| entry.file.read(entry.at.clone()))
+            .map(|entry| entry.file.parse_scenario(entry.at.clone()))
     }
 
-    /// Puts shards together as the report of the whole run, or joins whole reports of different
-    /// scenarios. A shard that is missing, given twice or from another plan is refused.
-    pub fn merge(reports: Vec<Self>) -> Result<Self, String> {
-        let merged = match reports.iter().find_map(|report| report.scope.shard) {
-            Some(shard) => Self::of_shards(reports, shard.numbers().1)?,
-            None => Self {
-                scope: if let [only] = &reports[..] {
-                    only.scope.clone()
-                } else {
-                    Scope::default()
-                },
-                scenarios: reports
-                    .into_iter()
-                    .flat_map(|report| report.scenarios)
-                    .collect(),
-            },
-        };
-        let mut names = HashSet::new();
-        let mut all = merged.scenarios.iter().map(|entry| &entry.outline.name);
-        match all.find(|name| !names.insert(*name)) {
-            Some(twice) => Err(format!("the scenario {twice:?} is there twice")),
-            None if names.is_empty() => Err("there is no scenario to report".to_owned()),
-            None => Ok(merged),
-        }
-    }
-
-    fn of_shards(mut reports: Vec<Self>, of: usize) -> Result<Self, String> {
-        let plan = reports.first().and_then(|report| report.scope.plan.clone());
-        let index = |report: &Self| {
-            let (index, its_of) = report.scope.shard.map(Shard::numbers)?;
-            (its_of == of && report.scope.plan == plan).then_some(index)
-        };
-        reports.sort_by_key(index);
-        let given: Vec<usize> = reports.iter().map(index).collect::<Option<_>>().ok_or(
-            "these are not shards of one run: their scenarios or their number of shards differ",
-        )?;
-        if let Some(twice) = given.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(format!("shard {}/{of} is given twice", twice[0]));
-        }
-        if given.len() < of {
-            let missing = (1..=of).filter(|index| !given.contains(index)).take(100);
-            let missing = listed(missing.map(|index| format!("{index}/{of}")));
-            return Err(format!("shards are missing: {missing}"));
-        }
-        let mut hands: Vec<_> = reports
-            .into_iter()
-            .map(|report| report.scenarios.into_iter())
-            .collect();
-        let rounds = hands.iter().map(ExactSizeIterator::len).max().unwrap_or(0);
-        Ok(Self {
-            scope: Scope { plan, shard: None },
-            scenarios: (0..rounds * of)
-                .filter_map(|dealt| hands[dealt % of].next())
-                .collect(),
-        })
+    pub(crate) fn outlines(&self) -> impl Iterator<Item = &Outline> {
+        self.scenarios.iter().map(|entry| &entry.outline)
     }
 }

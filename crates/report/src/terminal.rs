@@ -7,8 +7,8 @@ use dryturn_results::{ScenarioResult, Spreads, Status, Summary};
 use dryturn_text::listed;
 
 use crate::explanation::{rate, sweep, tally};
-use crate::failures::{DIM, entry, write_runs};
-use crate::{Inert, Reporter, Totals};
+use crate::layout::{DETAIL, DIM, write_labelled};
+use crate::{Inert, Reporter, Totals, write_runs};
 
 /// A line for each scenario, and under one that did not pass, why.
 ///
@@ -32,7 +32,7 @@ impl<W: Write> Terminal<W> {
     }
 }
 
-pub(crate) fn badge(status: Status) -> (&'static str, Style) {
+fn badge(status: Status) -> (&'static str, Style) {
     let (word, colour) = match status {
         Status::Passed => ("PASS ", AnsiColor::Green),
         Status::Failed => ("FAIL ", AnsiColor::Red),
@@ -46,52 +46,22 @@ pub(crate) fn badge(status: Status) -> (&'static str, Style) {
 impl<W: Write> Reporter for Terminal<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let (word, style) = badge(result.status);
-        let note = if result.runs.iter().any(|run| run.replayed) {
-            " (replayed)"
-        } else {
-            ""
-        };
-        writeln!(
-            self.out,
-            "{style}{word}{style:#} {}{note}",
-            Inert(&result.name)
-        )?;
+        let name = Inert(&result.name);
+        let replayed = result.runs.iter().any(|run| run.replayed);
+        let note = if replayed { " (replayed)" } else { "" };
+        writeln!(self.out, "{style}{word}{style:#} {name}{note}")?;
         if let Some(rate) = rate(result) {
-            entry(&mut self.out, 6, "rate", rate)?;
-            let Spreads {
-                tokens,
-                cost,
-                duration_ms,
-                ..
-            } = result.spend;
-            let spent = [
-                duration_ms.map(|ms| {
-                    format!(
-                        "{:.0} ms (median {:.0}, p95 {:.0})",
-                        ms.mean, ms.p50, ms.p95
-                    )
-                }),
-                tokens.map(|tokens| format!("{:.0} tokens", tokens.mean)),
-                cost.map(|cost| format!("${:.4}", cost.mean)),
-            ];
-            entry(
-                &mut self.out,
-                6,
-                "a run",
-                listed(spent.into_iter().flatten()),
-            )?;
+            write_labelled(&mut self.out, DETAIL, "rate", rate)?;
+            write_labelled(&mut self.out, DETAIL, "a run", mean_spend(result.spend))?;
         }
-        sweep(result)
-            .into_iter()
-            .try_for_each(|sweep| entry(&mut self.out, 6, "sweep", sweep))?;
+        if let Some(sweep) = sweep(result) {
+            write_labelled(&mut self.out, DETAIL, "sweep", sweep)?;
+        }
         self.totals.add(result);
         write_runs(&mut self.out, result)?;
         if result.status.blocks() {
-            writeln!(
-                self.out,
-                "      {DIM}repeat{DIM:#}    {}\n",
-                Inert((self.repeat)(result))
-            )?;
+            let command = Inert((self.repeat)(result));
+            writeln!(self.out, "      {DIM}repeat{DIM:#}    {command}\n")?;
         } else if result.status == Status::Skipped {
             self.skipped.push(result.name.clone());
         }
@@ -103,12 +73,31 @@ impl<W: Write> Reporter for Terminal<W> {
         for name in &self.skipped {
             writeln!(self.out, "skipped: {}", Inert(name))?;
         }
-        let (_, style) = badge(if summary.blocks() {
+        let overall = if summary.blocks() {
             Status::Failed
         } else {
             Status::Passed
-        });
+        };
+        let (_, style) = badge(overall);
         writeln!(self.out, "{style}{}{style:#}", tally(summary))?;
         self.out.flush()
     }
+}
+
+/// What a run took on average, as far as that is known.
+fn mean_spend(spend: Spreads) -> String {
+    let mut parts = Vec::new();
+    if let Some(ms) = spend.duration_ms {
+        parts.push(format!(
+            "{:.0} ms (median {:.0}, p95 {:.0})",
+            ms.mean, ms.p50, ms.p95
+        ));
+    }
+    if let Some(tokens) = spend.tokens {
+        parts.push(format!("{:.0} tokens", tokens.mean));
+    }
+    if let Some(cost) = spend.cost {
+        parts.push(format!("${:.4}", cost.mean));
+    }
+    listed(parts)
 }

@@ -2,19 +2,28 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::iter::{Enumerate, Peekable};
+use std::slice;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::Style;
-use dryturn_trajectory::{Answer, Call, CallStatus, Decision, Record, TurnState};
+use dryturn_trajectory::{Call, CallStatus, Decision, Record, Turn, TurnState};
 use serde::Serialize;
 
-use crate::failures::entry;
+use crate::layout::write_labelled;
 
 const BOLD: Style = Style::new().bold();
 /// 9999-12-31, the last day that RFC 3339 can write.
 const LAST_MILLISECOND: i64 = 253_402_300_799_000;
 
-/// A turn at depth 0, what is in it at 1, and what became of a call at 2.
+/// The depth of a turn's heading.
+const TURN: usize = 0;
+/// The depth of what happened in a turn.
+const IN_TURN: usize = 1;
+/// The depth of what became of a call.
+const IN_CALL: usize = 2;
+
+/// One line of a timeline.
 #[derive(Serialize)]
 pub(crate) struct Line {
     depth: usize,
@@ -22,98 +31,114 @@ pub(crate) struct Line {
     text: String,
 }
 
-fn line(depth: usize, label: &'static str, text: impl ToString) -> Line {
-    Line {
-        depth,
-        label,
-        text: text.to_string(),
-    }
-}
-
 /// Writes a record's messages, calls and decisions in the order in which they happened.
 pub fn write_timeline(out: &mut impl Write, record: &Record) -> io::Result<()> {
-    timeline(record)
-        .into_iter()
-        .try_for_each(|Line { depth, label, text }| match depth {
-            0 => writeln!(out, "{BOLD}{label} {text}{BOLD:#}"),
-            _ => entry(out, 2 * depth, label, text),
-        })
+    for Line { depth, label, text } in timeline(record) {
+        if depth == TURN {
+            writeln!(out, "{BOLD}{label} {text}{BOLD:#}")?;
+        } else {
+            write_labelled(out, 2 * depth, label, text)?;
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn timeline(record: &Record) -> Vec<Line> {
-    let mut decisions: HashMap<_, Vec<&Decision>> = HashMap::new();
-    for decision in &record.decisions {
-        decisions
-            .entry((decision.turn, decision.call))
-            .or_default()
-            .push(decision);
-    }
-    let decided = |depth, turn, call| {
-        decisions
-            .get(&(turn, call))
-            .into_iter()
-            .flatten()
-            .map(move |made| decision(depth, made))
-    };
-    let (mut calls, mut lines) = (
-        record.trajectory.calls.iter().enumerate().peekable(),
-        Vec::new(),
-    );
+    let mut timeline = Timeline::new(record);
     for (number, turn) in record.turns.iter().enumerate() {
-        lines.extend([line(0, "turn", number + 1), line(1, "user", &turn.input)]);
-        for step in turn.steps.iter().map(Some).chain([None]) {
-            let is_earlier =
-                |call: &Call| call.turn <= number && step.is_none_or(|step| call.step < step.index);
-            while let Some((position, call)) = calls.next_if(|(_, call)| is_earlier(call)) {
-                let arguments = call.requested_arguments.as_ref().unwrap_or(&call.arguments);
-                lines.push(line(1, "call", format_args!("{} {arguments}", call.name)));
-                lines.extend(decided(2, number, Some(position)).chain([outcome(call)]));
-            }
-            lines.extend(step.map(|step| line(1, "model", &step.text)));
+        timeline.add_turn(number, turn);
+    }
+    timeline.lines
+}
+
+/// A record lists turns, calls and decisions apart. This puts them in one order.
+struct Timeline<'a> {
+    lines: Vec<Line>,
+    /// The calls that have no line yet, each with its position in the trajectory.
+    calls: Peekable<Enumerate<slice::Iter<'a, Call>>>,
+    /// The decisions that have no line yet, by turn and by the position of their call, if any.
+    decisions: HashMap<(usize, Option<usize>), Vec<&'a Decision>>,
+}
+
+impl<'a> Timeline<'a> {
+    fn new(record: &'a Record) -> Self {
+        let mut decisions: HashMap<_, Vec<_>> = HashMap::new();
+        for decision in &record.decisions {
+            let subject = (decision.turn, decision.call);
+            decisions.entry(subject).or_default().push(decision);
         }
-        lines.extend(decided(1, number, None));
-        if let TurnState::Completed {
-            answer: Some(Answer { text, data }),
-        } = &turn.state
-        {
-            match data {
-                Some(data) => lines.push(line(1, "data", data)),
-                // An outside agent's answer need not be its model's last words.
-                None if turn
-                    .steps
-                    .last()
-                    .is_none_or(|step| step.text.trim() != text.trim()) =>
-                {
-                    lines.push(line(1, "answer", text))
+        Self {
+            lines: Vec::new(),
+            calls: record.trajectory.calls.iter().enumerate().peekable(),
+            decisions,
+        }
+    }
+
+    fn add(&mut self, depth: usize, label: &'static str, text: impl ToString) {
+        let text = text.to_string();
+        self.lines.push(Line { depth, label, text });
+    }
+
+    fn add_turn(&mut self, number: usize, turn: &Turn) {
+        self.add(TURN, "turn", number + 1);
+        self.add(IN_TURN, "user", &turn.input);
+        for step in &turn.steps {
+            self.add_calls_while(number, |call| call.turn <= number && call.step < step.index);
+            self.add(IN_TURN, "model", &step.text);
+        }
+        self.add_calls_while(number, |call| call.turn <= number);
+        self.add_decisions(IN_TURN, number, None);
+        self.add_answer(turn);
+        self.add(IN_TURN, "end", format_args!("the turn {}", turn.state));
+    }
+
+    fn add_calls_while(&mut self, turn: usize, is_due: impl Fn(&Call) -> bool) {
+        while let Some((position, call)) = self.calls.next_if(|(_, call)| is_due(call)) {
+            let arguments = call.requested_arguments.as_ref().unwrap_or(&call.arguments);
+            self.add(IN_TURN, "call", format_args!("{} {arguments}", call.name));
+            self.add_decisions(IN_CALL, turn, Some(position));
+            self.add_outcome(call);
+        }
+    }
+
+    fn add_outcome(&mut self, call: &Call) {
+        let fate = call.fate();
+        match &call.result {
+            Some(result) if call.status == CallStatus::Ran => {
+                // A result already shows that the call ran, so its fate is added only if it says more.
+                if fate == call.status.to_string() {
+                    self.add(IN_CALL, "result", result);
+                } else {
+                    self.add(IN_CALL, "result", format_args!("{result} ({fate})"));
                 }
-                None => {}
             }
+            _ => self.add(IN_CALL, "status", fate),
         }
-        lines.push(line(1, "end", format_args!("the turn {}", turn.state)));
     }
-    lines
-}
 
-fn outcome(call: &Call) -> Line {
-    match call
-        .result
-        .as_ref()
-        .filter(|_| call.status == CallStatus::Ran)
-    {
-        Some(result) if call.fate() == call.status.to_string() => line(2, "result", result),
-        Some(result) => line(2, "result", format_args!("{result} ({})", call.fate())),
-        None => line(2, "status", call.fate()),
+    fn add_decisions(&mut self, depth: usize, turn: usize, call: Option<usize>) {
+        for decision in self.decisions.remove(&(turn, call)).unwrap_or_default() {
+            let milliseconds = decision.at.0.clamp(0, LAST_MILLISECOND).unsigned_abs();
+            let time = UNIX_EPOCH + Duration::from_millis(milliseconds);
+            let time = humantime::format_rfc3339_seconds(time);
+            let text = format_args!("{} by {} at {time}", decision.choice, decision.by);
+            self.add(depth, "decision", text);
+        }
     }
-}
 
-fn decision(depth: usize, Decision { choice, by, at, .. }: &Decision) -> Line {
-    let at = UNIX_EPOCH + Duration::from_millis(at.0.clamp(0, LAST_MILLISECOND).unsigned_abs());
-    line(
-        depth,
-        "decision",
-        format_args!(
-            "{choice} by {by} at {}",
-            humantime::format_rfc3339_seconds(at)
-        ),
-    )
+    fn add_answer(&mut self, turn: &Turn) {
+        let TurnState::Completed {
+            answer: Some(answer),
+        } = &turn.state
+        else {
+            return;
+        };
+        // An outside agent's answer need not be its model's last words.
+        let last_words = turn.steps.last().map(|step| step.text.trim());
+        if let Some(data) = &answer.data {
+            self.add(IN_TURN, "data", data);
+        } else if last_words != Some(answer.text.trim()) {
+            self.add(IN_TURN, "answer", &answer.text);
+        }
+    }
 }

@@ -5,54 +5,46 @@ use std::fmt;
 use dryturn_results::ScenarioResult;
 use dryturn_trajectory::Usage;
 
-/// The agent's usage, and apart from it the judges'.
+/// The agent's usage, and apart from it the judges', over the runs for which each is known.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Totals {
-    pub(crate) agent: Tally,
-    pub(crate) judges: Tally,
+    pub(crate) agent: Option<Usage>,
+    pub(crate) judges: Option<Usage>,
 }
-
-/// A sum over the runs whose usage is known.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally(Option<Usage>);
 
 impl Totals {
     pub(crate) fn add(&mut self, result: &ScenarioResult) {
         for run in &result.runs {
-            self.agent.add(run.record.trajectory.usage);
-            self.judges.add(run.judge_usage);
+            add_if_known(&mut self.agent, run.record.trajectory.usage);
+            add_if_known(&mut self.judges, run.judge_usage);
         }
     }
 }
 
-impl Tally {
-    fn add(&mut self, usage: Option<Usage>) {
-        self.0 = self
-            .0
-            .into_iter()
-            .chain(usage)
-            .reduce(|sum, more| sum + more);
-    }
-
-    pub(crate) fn sum(self) -> Option<Usage> {
-        self.0
-    }
+fn add_if_known(total: &mut Option<Usage>, more: Option<Usage>) {
+    let Some(more) = more else { return };
+    *total = match *total {
+        Some(so_far) => Some(so_far + more),
+        None => Some(more),
+    };
 }
 
-/// A line for each that spent anything.
+/// A line for the agent and one for the judges, if they used any tokens.
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (who, tally) in [("agent", self.agent), ("judges", self.judges)] {
-            if let Some(usage) = tally.0.filter(|usage| usage.total_tokens() > 0) {
-                let cost = usage
-                    .cost
-                    .map_or("cost not known".to_owned(), |cost| format!("${cost:.4}"));
-                writeln!(
-                    f,
-                    "{who}: {} tokens in, {} out, {cost}",
-                    usage.input_tokens, usage.output_tokens
-                )?;
-            }
+        for (who, usage) in [("agent", self.agent), ("judges", self.judges)] {
+            let Some(usage) = usage.filter(|usage| usage.total_tokens() > 0) else {
+                continue;
+            };
+            let cost = match usage.cost {
+                Some(cost) => format!("${cost:.4}"),
+                None => "cost not known".to_owned(),
+            };
+            writeln!(
+                f,
+                "{who}: {} tokens in, {} out, {cost}",
+                usage.input_tokens, usage.output_tokens
+            )?;
         }
         Ok(())
     }

@@ -1,17 +1,19 @@
 //! `dryturn eval`.
 
 use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Recordings, Shard};
 use dryturn_report::{Inert, Scope};
+use dryturn_text::counted;
 
+use super::interrupt::interrupted;
 use super::output::stdout;
 use super::progress::Progress;
 use super::reports::{ReportArgs, Reports};
+use super::spending::Spending;
 use super::{Cli, Verdict, block_on};
 
 #[derive(clap::Args)]
@@ -78,100 +80,26 @@ pub(super) struct Args {
     reports: ReportArgs,
 }
 
-/// The flags of every command that may call a model.
-#[derive(clap::Args)]
-pub(super) struct Spending {
-    /// How many runs may go on at once [default: the number of cores, and at least 4]
-    #[arg(long, value_name = "N")]
-    concurrency: Option<NonZeroUsize>,
-    /// Ask no model anything more once this many US dollars are spent
-    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
-    max_cost: Option<f64>,
-}
-
-fn dollars(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|cap: &f64| cap.is_finite() && *cap >= 0.0)
-        .ok_or("expected a number of US dollars, such as 2.50")
-}
-
-impl Spending {
-    pub(super) fn options(&self) -> Options {
-        let defaults = Options::default();
-        Options {
-            concurrency: self.concurrency.unwrap_or(defaults.concurrency),
-            max_cost: self.max_cost,
-            ..defaults
-        }
-    }
-}
-
 pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
-    let filter = Filter {
-        tags: args.tags.clone(),
-        names: args.names.clone(),
-    };
-    let plan = Plan::load(&cli.suites, &args.paths)?
-        .select(&filter)
-        .map_err(anyhow::Error::msg)?;
-    let plan = args.iterations.into_iter().fold(plan, Plan::iterations);
-    let crashes = [
-        (args.crash_sweep, Crash::Sweep),
-        (args.crash_twice, Crash::SweepTwice),
-        (
-            !args.crash_point.is_empty(),
-            Crash::Points(args.crash_point.clone()),
-        ),
-    ];
-    let plan = crashes
-        .into_iter()
-        .filter(|(asked, _)| *asked)
-        .fold(plan, |plan, (_, crash)| plan.crash(crash));
-    let scope = Scope {
-        plan: Some(plan.fingerprint()),
-        shard: args.shard,
-    };
-    let plan = args.shard.into_iter().fold(plan, Plan::shard);
+    let mut plan = args.plan(cli)?;
+    let scope = Scope::new(plan.fingerprint(), args.shard);
+    if let Some(shard) = args.shard {
+        plan = plan.shard(shard);
+    }
     if args.list {
         let mut out = stdout();
-        plan.scenarios()
-            .iter()
-            .try_for_each(|scenario| writeln!(out, "{}", Inert(scenario.name())))?;
-        return Ok(Verdict::Green);
+        for scenario in plan.scenarios() {
+            writeln!(out, "{}", Inert(scenario.name()))?;
+        }
+        return Ok(Verdict::Passed);
     }
-    if let Some(dir) = &args.keep {
-        std::fs::create_dir_all(dir)
-            .with_context(|| format!("runs cannot be kept in {}", dir.display()))?;
-    }
-    if let Some(dir) = &args.record {
-        std::fs::create_dir_all(dir)
-            .with_context(|| format!("recordings cannot be written to {}", dir.display()))?;
-    }
-    if let Some(dir) = &args.replay {
-        anyhow::ensure!(
-            dir.is_dir(),
-            "{} is not a folder of recordings",
-            dir.display()
-        );
-    }
+
+    args.prepare_folders()?;
     let mut reports = Reports::open(cli, &args.reports, &scope)?;
-    let (progress, usual) = (Progress::new(plan.most_runs()), args.spending.options());
-    let options = Options {
-        journal: Some(Arc::new(args.journal(&scope)?)),
-        on_run: progress.counter(),
-        keep: args.keep.clone(),
-        ledger: args.ledger.clone(),
-        recordings: args
-            .record
-            .clone()
-            .map(Recordings::Record)
-            .or(args.replay.clone().map(Recordings::Replay)),
-        update_goldens: args.update_goldens,
-        offline: args.offline,
-        strict: args.strict || usual.strict,
-        ..usual
-    };
+    let progress = Progress::new(plan.most_runs());
+    let mut options = args.options();
+    options.journal = Some(Arc::new(args.journal(&scope)?));
+    options.on_run = progress.counter();
     if options.ledger.is_some() {
         block_on(options.verify())??;
     }
@@ -183,50 +111,92 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
 }
 
 impl Args {
-    /// Each selection has a journal of its own, so that shards and reruns of one scenario leave the others' alone.
+    /// The selected scenarios as the flags change them, before they are split into shards.
+    fn plan(&self, cli: &Cli) -> anyhow::Result<Plan> {
+        let mut filter = Filter::default();
+        filter.tags.clone_from(&self.tags);
+        filter.names.clone_from(&self.names);
+        let everything = Plan::load(&cli.suites, &self.paths)?;
+        let mut plan = everything.select(&filter).map_err(anyhow::Error::msg)?;
+        if let Some(iterations) = self.iterations {
+            plan = plan.iterations(iterations);
+        }
+        if self.crash_sweep {
+            plan = plan.crash(Crash::Sweep);
+        } else if self.crash_twice {
+            plan = plan.crash(Crash::SweepTwice);
+        } else if !self.crash_point.is_empty() {
+            plan = plan.crash(Crash::Points(self.crash_point.clone()));
+        }
+        Ok(plan)
+    }
+
+    /// Makes or checks the folders now, so that a bad one is found before any run is paid for.
+    fn prepare_folders(&self) -> anyhow::Result<()> {
+        if let Some(dir) = &self.keep {
+            std::fs::create_dir_all(dir)
+                .with_context(|| format!("runs cannot be kept in {}", dir.display()))?;
+        }
+        if let Some(dir) = &self.record {
+            std::fs::create_dir_all(dir)
+                .with_context(|| format!("recordings cannot be written to {}", dir.display()))?;
+        }
+        if let Some(dir) = &self.replay {
+            ensure!(
+                dir.is_dir(),
+                "{} is not a folder of recordings",
+                dir.display()
+            );
+        }
+        Ok(())
+    }
+
+    fn options(&self) -> Options {
+        let mut options = self.spending.options();
+        options.keep = self.keep.clone();
+        options.ledger = self.ledger.clone();
+        options.update_goldens = self.update_goldens;
+        options.offline = self.offline;
+        // Without the flag, DRYTURN_STRICT decides.
+        if self.strict {
+            options.strict = true;
+        }
+        if let Some(dir) = &self.record {
+            options.recordings = Some(Recordings::Record(dir.clone()));
+        } else if let Some(dir) = &self.replay {
+            options.recordings = Some(Recordings::Replay(dir.clone()));
+        }
+        options
+    }
+
     fn journal(&self, scope: &Scope) -> anyhow::Result<Journal> {
+        let path = self.journal_path();
+        // A journal is resumed only by the same plan, with replies from the same source.
+        let plan = scope.plan.as_deref().unwrap_or_default();
+        let source_of_replies = (self.offline, &self.record, &self.replay);
+        let identity = format!("{plan} {source_of_replies:?}");
+        if !self.resume {
+            return Journal::fresh(path.clone(), identity)
+                .with_context(|| format!("{} cannot be removed", path.display()));
+        }
+        let journal = Journal::resume(path, identity)?;
+        anstream::eprintln!("resuming with {}", counted(journal.saved(), "finished run"));
+        Ok(journal)
+    }
+
+    /// Each selection has a journal of its own, so that a shard, or a rerun of one scenario, leaves
+    /// the other journals alone.
+    fn journal_path(&self) -> PathBuf {
         let paths: Vec<_> = self
             .paths
             .iter()
             .map(|path| path.canonicalize().ok())
             .collect();
-        let selection = dryturn_eval::digest(&format!(
+        let selection = format!(
             "{paths:?} {:?} {:?} {:?}",
             self.tags, self.names, self.shard
-        ));
-        let path = Path::new(".dryturn/journals").join(format!("{}.jsonl", selection.simple()));
-        let plan = format!(
-            "{} {:?}",
-            scope.plan.as_deref().unwrap_or_default(),
-            (self.offline, &self.record, &self.replay)
         );
-        if !self.resume {
-            return Journal::fresh(path.clone(), plan)
-                .with_context(|| format!("{} cannot be removed", path.display()));
-        }
-        let journal = Journal::resume(path, plan)?;
-        anstream::eprintln!(
-            "resuming with {}",
-            dryturn_text::counted(journal.saved(), "finished run")
-        );
-        Ok(journal)
-    }
-}
-
-/// Ctrl-C, or the SIGTERM with which CI cancels a job.
-pub(super) async fn interrupted() {
-    #[cfg(unix)]
-    let terminated = async {
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-            .ok()?
-            .recv()
-            .await
-    };
-    #[cfg(not(unix))]
-    let terminated = async { None };
-    tokio::select! {
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        Some(()) = terminated => {}
-        else => std::future::pending().await,
+        let digest = dryturn_eval::digest(&selection);
+        Path::new(".dryturn/journals").join(format!("{}.jsonl", digest.simple()))
     }
 }

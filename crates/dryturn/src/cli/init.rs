@@ -1,7 +1,8 @@
 //! `dryturn init`.
 
+use std::fs::File;
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use dryturn_report::Inert;
@@ -29,106 +30,95 @@ enum Template {
     Python,
 }
 
+/// The text of a file in `templates/`.
 macro_rules! template {
     ($name:literal) => {
         include_str!(concat!("../../templates/", $name))
     };
 }
 
+const PYTHON_AGENT: &str = "agent: {run: [python3, agent.py], protocol: jsonl}\n";
+const CARGO_CONFIG: &str = "[alias]\nxtask = \"run --quiet --package xtask --\"\n";
+const GITIGNORE: &str = "/target/\n.dryturn/\n/dryturn-report.html\n";
+
 impl Template {
-    /// The steps of its CI job that install dryturn, and the command that runs it.
-    fn commands(self) -> (&'static str, &'static str) {
+    /// The step of the CI job that installs dryturn, if it needs one.
+    fn install_step(self) -> &'static str {
         match self {
-            Self::Yaml => (
-                "      - run: cargo install --locked dryturn@VERSION\n",
-                "dryturn eval",
-            ),
-            Self::Rust => ("", "cargo xtask eval"),
-            Self::Python => (
-                "      - run: pipx install dryturn==VERSION\n",
-                "dryturn eval",
-            ),
+            Self::Yaml => "      - run: cargo install --locked dryturn@VERSION\n",
+            Self::Rust => "",
+            Self::Python => "      - run: pipx install dryturn==VERSION\n",
         }
     }
 
+    /// The command that runs the scenarios.
+    fn eval_command(self) -> &'static str {
+        match self {
+            Self::Yaml | Self::Python => "dryturn eval",
+            Self::Rust => "cargo xtask eval",
+        }
+    }
+
+    /// The name and text of each file. `VERSION` in a text stands for dryturn's version.
     fn files(self) -> Vec<(&'static str, String)> {
-        let (install, eval) = self.commands();
-        let workflow = template!("workflow.yml")
-            .replace("      # INSTALL\n", install)
-            .replace("dryturn eval", eval);
-        let (tools, agent) = (
-            template!("dryturn.yaml"),
-            "agent: {run: [python3, agent.py], protocol: jsonl}\n",
-        );
-        let own = match self {
+        let tools = template!("dryturn.yaml");
+        let mut files = match self {
             Self::Yaml => vec![("dryturn.yaml", tools.to_owned())],
             Self::Python => vec![
-                ("dryturn.yaml", [agent, tools].concat()),
+                ("dryturn.yaml", format!("{PYTHON_AGENT}{tools}")),
                 ("agent.py", template!("python/agent.py").to_owned()),
             ],
-            Self::Rust => [
-                ("Cargo.toml", template!("rust/workspace.toml")),
-                (
-                    ".cargo/config.toml",
-                    "[alias]\nxtask = \"run --quiet --package xtask --\"\n",
-                ),
-                ("src/lib.rs", template!("rust/lib.rs")),
-                ("xtask/Cargo.toml", template!("rust/xtask.toml")),
-                ("xtask/src/main.rs", template!("rust/main.rs")),
-            ]
-            .map(|(name, text)| (name, text.to_owned()))
-            .into(),
+            Self::Rust => vec![
+                ("Cargo.toml", template!("rust/workspace.toml").to_owned()),
+                (".cargo/config.toml", CARGO_CONFIG.to_owned()),
+                ("src/lib.rs", template!("rust/lib.rs").to_owned()),
+                ("xtask/Cargo.toml", template!("rust/xtask.toml").to_owned()),
+                ("xtask/src/main.rs", template!("rust/main.rs").to_owned()),
+            ],
         };
-        let shared = [
-            (
-                "evals/refunds.eval.yaml",
-                template!("refunds.yaml").to_owned(),
-            ),
-            (
-                "evals/scenario.schema.json",
-                format!("{:#}\n", dryturn_eval::scenario_schema()),
-            ),
+        let scenarios = template!("refunds.yaml").to_owned();
+        let schema = format!("{:#}\n", dryturn_eval::scenario_schema());
+        let workflow = template!("workflow.yml")
+            .replace("      # INSTALL\n", self.install_step())
+            .replace("dryturn eval", self.eval_command());
+        files.extend([
+            ("evals/refunds.eval.yaml", scenarios),
+            ("evals/scenario.schema.json", schema),
             (".github/workflows/dryturn.yml", workflow),
-            (
-                ".gitignore",
-                "/target/\n.dryturn/\n/dryturn-report.html\n".to_owned(),
-            ),
-        ];
-        own.into_iter()
-            .chain(shared)
-            .map(|(name, text)| (name, text.replace("VERSION", env!("CARGO_PKG_VERSION"))))
-            .collect()
+            (".gitignore", GITIGNORE.to_owned()),
+        ]);
+        files
     }
 }
 
 pub(super) fn run(Args { dir, template }: &Args) -> anyhow::Result<Verdict> {
     let mut out = stdout();
     for (name, text) in template.files() {
-        let path = dir.join(name);
-        let (folder, shown) = (
-            path.with_file_name(""),
-            path.strip_prefix(".").unwrap_or(&path).display(),
-        );
-        std::fs::create_dir_all(&folder)
-            .with_context(|| format!("{} cannot be made", folder.display()))?;
-        match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()))
-        {
-            Ok(()) => writeln!(out, "wrote {}", Inert(shown))?,
-            Err(there) if there.kind() == ErrorKind::AlreadyExists => {
-                writeln!(out, "kept  {}, which was already there", Inert(shown))?
-            }
-            Err(cause) => return Err(cause).with_context(|| format!("{shown} cannot be written")),
-        }
+        let text = text.replace("VERSION", env!("CARGO_PKG_VERSION"));
+        write_unless_there(&mut out, &dir.join(name), &text)?;
     }
-    let enter = match shlex::try_quote(&dir.to_string_lossy())? {
-        here if here == "." => String::new(),
-        there => format!("cd {there} && "),
-    };
-    writeln!(
-        out,
-        "\nNext, run the gate:\n\n    {}{}",
-        Inert(enter),
-        template.commands().1
-    )?;
-    Ok(Verdict::Green)
+    let mut command = template.eval_command().to_owned();
+    let dir = dir.to_string_lossy();
+    if dir != "." {
+        command = format!("cd {} && {command}", shlex::try_quote(&dir)?);
+    }
+    writeln!(out, "\nNext, run the gate:\n\n    {}", Inert(command))?;
+    Ok(Verdict::Passed)
+}
+
+/// Writes a file, or keeps the one that is there, and tells `out` which it did.
+fn write_unless_there(out: &mut impl Write, path: &Path, text: &str) -> anyhow::Result<()> {
+    let folder = path.with_file_name("");
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("{} cannot be made", folder.display()))?;
+    let shown = path.strip_prefix(".").unwrap_or(path).display();
+    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    match written {
+        Ok(()) => writeln!(out, "wrote {}", Inert(shown))?,
+        Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
+            writeln!(out, "kept  {}, which was already there", Inert(shown))?;
+        }
+        Err(cause) => return Err(cause).with_context(|| format!("{shown} cannot be written")),
+    }
+    Ok(())
 }

@@ -3,14 +3,18 @@
 mod calibrate;
 mod eval;
 mod init;
+mod interrupt;
 mod output;
 mod progress;
+mod repeat;
 mod reports;
 mod show;
+mod spending;
 mod stored;
 mod trajectory;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -20,6 +24,8 @@ use dryturn_report::Inert;
 use crate::block_on;
 
 const SHOWN_ERRORS: usize = 100;
+/// The exit code of a command that could not start.
+const COULD_NOT_START: u8 = 2;
 
 /// Tells you whether your tool-calling LLM agent is safe to ship.
 ///
@@ -68,8 +74,8 @@ pub struct Cli {
 
 /// Whether a command that started found all to be well.
 enum Verdict {
-    Green,
-    Red,
+    Passed,
+    Failed,
 }
 
 impl Cli {
@@ -101,18 +107,23 @@ impl Cli {
             Err(usage) => {
                 // There is nowhere left to report that the message could not be written.
                 let _ = usage.print();
-                return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+                // clap also ends `--help` and `--version` this way, on standard output.
+                return if usage.use_stderr() {
+                    ExitCode::from(COULD_NOT_START)
+                } else {
+                    ExitCode::SUCCESS
+                };
             }
         };
         if self.suites.is_empty() {
             self.suites.push(Suite::default());
         }
         match self.perform(verb) {
-            Ok(Verdict::Green) => ExitCode::SUCCESS,
-            Ok(Verdict::Red) => ExitCode::FAILURE,
+            Ok(Verdict::Passed) => ExitCode::SUCCESS,
+            Ok(Verdict::Failed) => ExitCode::FAILURE,
             Err(error) => {
-                complain(&error);
-                ExitCode::from(2)
+                print_error(&error);
+                ExitCode::from(COULD_NOT_START)
             }
         }
     }
@@ -127,11 +138,13 @@ impl Cli {
             Verb::Match(args) => trajectory::compare(&args),
             Verb::Init(args) => init::run(&args),
             Verb::Promote { dir } => print(dryturn_eval::promote(&dir)?),
-            Verb::Schema { config: false } => {
-                print(format!("{:#}\n", dryturn_eval::scenario_schema()))
-            }
-            Verb::Schema { config: true } => {
-                print(format!("{:#}\n", dryturn_eval::config_schema()))
+            Verb::Schema { config } => {
+                let schema = if config {
+                    dryturn_eval::config_schema()
+                } else {
+                    dryturn_eval::scenario_schema()
+                };
+                print(format!("{schema:#}\n"))
             }
             Verb::Completions { shell } => {
                 let mut script = Vec::new();
@@ -144,30 +157,28 @@ impl Cli {
 }
 
 fn print(text: impl AsRef<[u8]>) -> anyhow::Result<Verdict> {
-    std::io::Write::write_all(&mut output::stdout(), text.as_ref())?;
-    Ok(Verdict::Green)
+    output::stdout().write_all(text.as_ref())?;
+    Ok(Verdict::Passed)
 }
 
-fn complain(error: &anyhow::Error) {
-    let messages = match error.downcast_ref() {
-        Some(LoadErrors(errors)) => {
-            let more = errors.get(SHOWN_ERRORS..).filter(|rest| !rest.is_empty());
-            let more = more.map(|rest| format!("and {} more", rest.len()));
-            errors
-                .iter()
-                .take(SHOWN_ERRORS)
-                .map(ToString::to_string)
-                .chain(more)
-                .collect()
-        }
-        None => vec![format!("{error:#}")],
+fn print_error(error: &anyhow::Error) {
+    let Some(LoadErrors(errors)) = error.downcast_ref() else {
+        print_error_message(&format!("{error:#}"));
+        return;
     };
-    let style = clap::builder::styling::AnsiColor::Red.on_default().bold();
-    for message in messages {
-        let lines: Vec<_> = message
-            .lines()
-            .map(|line| Inert(line).to_string())
-            .collect();
-        anstream::eprintln!("{style}error{style:#}: {}", lines.join("\n       "));
+    for error in errors.iter().take(SHOWN_ERRORS) {
+        print_error_message(&error.to_string());
     }
+    if errors.len() > SHOWN_ERRORS {
+        print_error_message(&format!("and {} more", errors.len() - SHOWN_ERRORS));
+    }
+}
+
+fn print_error_message(message: &str) {
+    let style = clap::builder::styling::AnsiColor::Red.on_default().bold();
+    let lines: Vec<_> = message
+        .lines()
+        .map(|line| Inert(line).to_string())
+        .collect();
+    anstream::eprintln!("{style}error{style:#}: {}", lines.join("\n       "));
 }

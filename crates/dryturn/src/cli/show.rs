@@ -21,66 +21,66 @@ pub(super) struct Args {
 
 pub(super) async fn run(Args { path }: Args) -> anyhow::Result<Verdict> {
     let mut out = stdout();
-    if !path.is_dir() {
-        return show_ledger(&mut out, &path, true)
-            .await
-            .map(|_| Verdict::Green);
-    }
-    let ledger = path.join(KeptRun::LEDGER_FILE);
-    let kept = KeptRun::read(&path)?;
-    ensure!(
-        ledger.exists() || kept.is_some(),
-        "{} is not a run's folder: it has no {}",
-        path.display(),
-        KeptRun::LEDGER_FILE
-    );
-    // The ledger of an outside agent has only its tools' side of the run.
-    let is_outside = kept.as_ref().is_some_and(|kept| {
-        kept.run
-            .record
-            .trajectory
-            .calls
-            .iter()
-            .any(|call| call.seen.is_some())
-    });
-    let shown = if ledger.exists() && !is_outside {
-        show_ledger(&mut out, &ledger, false).await?
+    if path.is_dir() {
+        show_folder(&mut out, &path).await?;
     } else {
-        0
-    };
-    if let Some(KeptRun { scenario, run, .. }) = kept {
-        // A run on Postgres, or of an agent with no ledger of ours, has only its record.
-        if shown == 0 {
-            write_timeline(&mut out, &run.record)?;
-        }
-        writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
-        run.crash_point
-            .iter()
-            .try_for_each(|point| writeln!(out, "killed {}", Inert(point)))?;
-        write_failures(&mut out, &run.failures)?;
+        show_ledger(&mut out, &path, Ids::Always).await?;
     }
-    Ok(Verdict::Green)
+    Ok(Verdict::Passed)
+}
+
+async fn show_folder(out: &mut impl Write, folder: &Path) -> anyhow::Result<()> {
+    let ledger = folder.join(KeptRun::LEDGER_FILE);
+    let Some(KeptRun { scenario, run, .. }) = KeptRun::read(folder)? else {
+        ensure!(
+            ledger.exists(),
+            "{} is not a run's folder: it has no {}",
+            folder.display(),
+            KeptRun::LEDGER_FILE
+        );
+        show_ledger(out, &ledger, Ids::IfSeveral).await?;
+        return Ok(());
+    };
+
+    // The ledger of an outside agent has only its tools' side of the run.
+    let calls = &run.record.trajectory.calls;
+    let is_outside = calls.iter().any(|call| call.seen.is_some());
+    let mut conversations = 0;
+    if ledger.exists() && !is_outside {
+        conversations = show_ledger(out, &ledger, Ids::IfSeveral).await?;
+    }
+    // A run on Postgres, or of an agent with no ledger of ours, has only its record.
+    if conversations == 0 {
+        write_timeline(out, &run.record)?;
+    }
+    writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
+    if let Some(point) = &run.crash_point {
+        writeln!(out, "killed {}", Inert(point))?;
+    }
+    write_failures(out, &run.failures)?;
+    Ok(())
+}
+
+/// When a conversation's id is printed above its timeline.
+#[derive(PartialEq)]
+enum Ids {
+    Always,
+    IfSeveral,
 }
 
 /// Shows every conversation, and says how many there were.
-async fn show_ledger(out: &mut impl Write, path: &Path, with_ids: bool) -> anyhow::Result<usize> {
+async fn show_ledger(out: &mut impl Write, path: &Path, show_ids: Ids) -> anyhow::Result<usize> {
+    let unreadable = || format!("{} cannot be read", path.display());
     let store = Arc::new(SqliteStore::open_read_only(path).await?);
-    let (ledger, unreadable) = (Ledger::new(store.clone()), || {
-        format!("{} cannot be read", path.display())
-    });
+    let ledger = Ledger::new(store.clone());
     let ids = store.conversations().await.with_context(unreadable)?;
     for id in &ids {
-        if with_ids || ids.len() > 1 {
+        if show_ids == Ids::Always || ids.len() > 1 {
             writeln!(out, "conversation {}", Inert(id))?;
         }
-        write_timeline(
-            out,
-            &ledger
-                .conversation(id.as_str())
-                .record()
-                .await
-                .with_context(unreadable)?,
-        )?;
+        let mut conversation = ledger.conversation(id.as_str());
+        let record = conversation.record().await.with_context(unreadable)?;
+        write_timeline(out, &record)?;
     }
     Ok(ids.len())
 }

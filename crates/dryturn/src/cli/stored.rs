@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use dryturn_eval::Summary;
 use dryturn_report::{Stored, write_comparison};
+use dryturn_results::Summary;
 use dryturn_runner::Trend;
 
 use super::output::stdout;
@@ -41,10 +41,8 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
         .map(|file| read(file))
         .collect::<Result<_, _>>()?;
     let whole = Stored::merge(parts).map_err(anyhow::Error::msg)?;
-    let (mut reports, mut summary) = (
-        Reports::open(cli, &args.reports, &whole.scope)?,
-        Summary::default(),
-    );
+    let mut reports = Reports::open(cli, &args.reports, &whole.scope)?;
+    let mut summary = Summary::default();
     for scenario in whole.results() {
         let scenario = scenario.map_err(anyhow::Error::msg)?;
         summary.add(scenario.status);
@@ -54,11 +52,11 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
 }
 
 pub(super) fn compare(args: &CompareArgs) -> anyhow::Result<Verdict> {
-    let change = write_comparison(&mut stdout(), &read(&args.base)?, &read(&args.new)?)?;
-    let change = change.context("the two reports have no scenario with runs in common")?;
-    Ok(if change == Trend::Worse {
-        Verdict::Red
-    } else {
-        Verdict::Green
-    })
+    let base = read(&args.base)?;
+    let new = read(&args.new)?;
+    let change = write_comparison(&mut stdout(), &base, &new)?;
+    match change.context("the two reports have no scenario with runs in common")? {
+        Trend::Worse => Ok(Verdict::Failed),
+        Trend::Better | Trend::NotDistinguishable => Ok(Verdict::Passed),
+    }
 }

@@ -48,63 +48,76 @@ fn named<T: serde::de::DeserializeOwned>(name: &str) -> serde_json::Result<T> {
 }
 
 pub(super) fn print(args: &PrintArgs) -> anyhow::Result<Verdict> {
-    let (runs, mut out) = (import_file(&args.file)?, stdout());
+    let runs = import_file(&args.file)?;
+    let mut out = stdout();
     for run in &runs {
         let json = if runs.len() == 1 {
-            serde_json::to_string_pretty(&run.trajectory)
+            serde_json::to_string_pretty(&run.trajectory)?
         } else {
-            serde_json::to_string(&run.trajectory)
+            serde_json::to_string(&run.trajectory)?
         };
-        writeln!(out, "{}", json?)?;
+        writeln!(out, "{json}")?;
     }
-    Ok(Verdict::Green)
+    Ok(Verdict::Passed)
 }
 
 pub(super) fn compare(args: &MatchArgs) -> anyhow::Result<Verdict> {
     let (actual, expected) = if args.update_goldens {
-        let actual = Trajectory::read(&args.actual)?;
-        let mut golden = match Golden::read(&args.expected).map_err(anyhow::Error::msg)? {
-            Some(golden) => golden,
-            None => Golden::record(&actual, args.over(Rules::default()), Vec::new()),
-        };
-        golden.rules = args.over(golden.rules);
-        let golden = golden.updated(&actual)?;
-        golden
-            .write(&args.expected)
-            .with_context(|| format!("{} cannot be written", args.expected.display()))?;
-        (actual, golden.expected())
+        update_golden(args)?
     } else {
-        let (actual, expected) = std::thread::scope(|scope| {
-            let actual = scope.spawn(|| Trajectory::read(&args.actual));
-            let expected = read_expected(&args.expected, args.calls_seen.unwrap_or_default());
-            (actual.join(), expected)
-        });
-        (
-            actual.map_err(|_| anyhow!("{} could not be read", args.actual.display()))??,
-            expected?,
-        )
+        read_both(args)?
     };
-    let rules = args.over(expected.current_rules().clone());
-    let (expected, mut out) = (expected.rules(rules), stdout());
-    let (report, verdict) = match expected.compare(&actual) {
-        Ok(None) => (
-            format!("the calls match ({})", expected.current_rules().mode),
-            Verdict::Green,
-        ),
-        Ok(Some(mismatch)) => (mismatch.to_string(), Verdict::Red),
-        Err(undecidable) => (format!("error: {undecidable}"), Verdict::Red),
+    let rules = args.apply_to(expected.current_rules().clone());
+    let expected = expected.rules(rules);
+    let outcome = expected.compare(&actual);
+    let report = match &outcome {
+        Ok(None) => format!("the calls match ({})", expected.current_rules().mode),
+        Ok(Some(mismatch)) => mismatch.to_string(),
+        Err(undecidable) => format!("error: {undecidable}"),
     };
-    report
-        .lines()
-        .try_for_each(|line| writeln!(out, "{}", Inert(line)))?;
+    let verdict = match outcome {
+        Ok(None) => Verdict::Passed,
+        Ok(Some(_)) | Err(_) => Verdict::Failed,
+    };
+    let mut out = stdout();
+    for line in report.lines() {
+        writeln!(out, "{}", Inert(line))?;
+    }
     // Freeing every call one by one would take as long as matching them did.
     std::mem::forget((actual, expected));
     Ok(verdict)
 }
 
+/// Writes EXPECTED as a golden of ACTUAL, and gives both.
+fn update_golden(args: &MatchArgs) -> anyhow::Result<(Trajectory, Expected)> {
+    let actual = Trajectory::read(&args.actual)?;
+    let mut golden = match Golden::read(&args.expected).map_err(anyhow::Error::msg)? {
+        Some(golden) => golden,
+        None => Golden::record(&actual, args.apply_to(Rules::default()), Vec::new()),
+    };
+    golden.rules = args.apply_to(golden.rules);
+    let golden = golden.updated(&actual)?;
+    golden
+        .write(&args.expected)
+        .with_context(|| format!("{} cannot be written", args.expected.display()))?;
+    Ok((actual, golden.expected()))
+}
+
+/// Reads ACTUAL and EXPECTED at the same time, since both may be large.
+fn read_both(args: &MatchArgs) -> anyhow::Result<(Trajectory, Expected)> {
+    std::thread::scope(|scope| {
+        let reading = scope.spawn(|| Trajectory::read(&args.actual));
+        let expected = read_expected(&args.expected, args.calls_seen.unwrap_or_default());
+        let actual = reading
+            .join()
+            .map_err(|_| anyhow!("{} could not be read", args.actual.display()))?;
+        Ok((actual?, expected?))
+    })
+}
+
 impl MatchArgs {
     /// `rules`, as the flags change them.
-    fn over(&self, rules: Rules) -> Rules {
+    fn apply_to(&self, rules: Rules) -> Rules {
         Rules {
             mode: self.mode.unwrap_or(rules.mode),
             args: self.args.unwrap_or(rules.args),
@@ -116,9 +129,8 @@ impl MatchArgs {
 }
 
 fn read_expected(path: &Path, calls_seen: CallsSeen) -> anyhow::Result<Expected> {
-    if path.extension().is_some_and(|ending| {
-        ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
-    }) {
+    let ending = path.extension().unwrap_or_default();
+    if ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml") {
         return Ok(dryturn_eval::read_expected_calls(path)?);
     }
     read_text(path, MAX_STORED_BYTES)

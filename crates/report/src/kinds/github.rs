@@ -5,17 +5,24 @@ use std::io::{self, Write};
 use dryturn_results::{ScenarioResult, Status, Summary};
 
 use crate::explanation::explanation;
-use crate::{Inert, Reporter};
+use crate::{Inert, Kind, Reporter};
+
+pub(super) const KIND: Kind = Kind {
+    name: "github",
+    open: |out, _| Box::new(Github(out)),
+};
 
 /// An error on the line of each scenario that blocks a deploy, and a warning for each that was skipped.
 pub struct Github<W>(pub W);
 
-fn data(text: &str) -> String {
+/// Escapes the message of a workflow command, which must stay on one line.
+fn escape_message(text: &str) -> String {
     text.replace('%', "%25").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(&Inert(text).to_string())
+/// Escapes the value of a `name=value` pair, which `:` or `,` would end.
+fn escape_property(text: &str) -> String {
+    escape_message(&Inert(text).to_string())
         .replace(':', "%3A")
         .replace(',', "%2C")
 }
@@ -25,17 +32,13 @@ impl<W: Write> Reporter for Github<W> {
         let level = match result.status {
             Status::Passed => return Ok(()),
             Status::Skipped => "warning",
-            _ => "error",
+            Status::Failed | Status::Errored | Status::Undecided => "error",
         };
-        let (file, line) = (
-            property(result.place.file.trim_start_matches("./")),
-            result.place.line.max(1),
-        );
-        let title = property(&format!("{}: {}", result.status, result.name));
-        let command = format!(
-            "::{level} file={file},line={line},title={title}::{}\n",
-            data(explanation(result)?.trim_end())
-        );
+        let file = escape_property(result.place.file.trim_start_matches("./"));
+        let line = result.place.line.max(1);
+        let title = escape_property(&format!("{}: {}", result.status, result.name));
+        let message = escape_message(explanation(result)?.trim_end());
+        let command = format!("::{level} file={file},line={line},title={title}::{message}\n");
         self.0.write_all(command.as_bytes())?;
         self.0.flush()
     }

@@ -3,23 +3,19 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use dryturn_results::{ScenarioResult, Shard, Summary};
+use dryturn_results::{ScenarioResult, Summary};
 use dryturn_runner::Rate;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Reporter, Totals};
+use crate::{Kind, Reporter, Scope, Totals};
+
+pub(super) const KIND: Kind = Kind {
+    name: "json",
+    open: |out, scope| Box::new(Json::new(out, scope.clone())),
+};
 
 /// The version of the report's format.
 pub(crate) const VERSION: u32 = 1;
-
-/// Which scenarios a report is of.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Scope {
-    /// The fingerprint of the whole plan, before it was split.
-    pub plan: Option<String>,
-    /// The part of it that was run, unless that was all.
-    pub shard: Option<Shard>,
-}
 
 /// Writes one JSON object, with a line for each scenario.
 pub struct Json<W> {
@@ -52,9 +48,9 @@ impl<W: Write> Json<W> {
 impl<W: Write> Reporter for Json<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         if self.rates.is_empty() {
-            self.begin()?
+            self.begin()?;
         } else {
-            self.out.write_all(b",")?
+            self.out.write_all(b",")?;
         }
         self.rates.push(result.rate);
         self.totals.add(result);
@@ -68,21 +64,17 @@ impl<W: Write> Reporter for Json<W> {
         }
         self.out.write_all(b"\n]")?;
         self.field("summary", summary)?;
-        for (name, estimate) in [
-            ("pass_hat_k", Rate::pass_hat_k as fn(_, _) -> _),
-            ("pass_at_k", Rate::pass_at_k),
-        ] {
-            self.field(
-                name,
-                (1..)
-                    .zip(Rate::mean_by_k(&self.rates, estimate))
-                    .collect::<BTreeMap<u32, _>>(),
-            )?;
-        }
-        self.field("usage", self.totals.agent.sum())?;
-        self.field("judge_usage", self.totals.judges.sum())?;
+        self.field("pass_hat_k", mean_by_k(&self.rates, Rate::pass_hat_k))?;
+        self.field("pass_at_k", mean_by_k(&self.rates, Rate::pass_at_k))?;
+        self.field("usage", self.totals.agent)?;
+        self.field("judge_usage", self.totals.judges)?;
         self.field("scope", self.scope.clone())?;
         self.out.write_all(b"}\n")?;
         self.out.flush()
     }
+}
+
+/// The scenarios' mean estimate for each k, from 1.
+fn mean_by_k(rates: &[Rate], estimate: fn(Rate, u32) -> Option<f64>) -> BTreeMap<u32, f64> {
+    (1..).zip(Rate::mean_by_k(rates, estimate)).collect()
 }

@@ -1,0 +1,108 @@
+//! One page that needs no network. Results go into it as JSON, and its script shows them only as text.
+
+use std::io::{self, Write};
+
+use dryturn_results::{RunResult, ScenarioResult, Summary};
+use serde_json::{Value, json};
+
+use crate::explanation::{headline, tally};
+use crate::timeline::timeline;
+use crate::{Kind, Reporter, Totals};
+
+pub(super) const KIND: Kind = Kind {
+    name: "html",
+    open: |out, _| Box::new(Html::new(out)),
+};
+
+const PAGE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+/// The page's one script is these files, in this order.
+const SCRIPT: &str = concat!(
+    include_str!("elements.js"),
+    include_str!("run.js"),
+    include_str!("scenario.js"),
+    include_str!("page.js"),
+);
+
+/// The verdict, then every scenario and run.
+pub struct Html<W> {
+    out: W,
+    begun: bool,
+    totals: Totals,
+}
+
+impl<W: Write> Html<W> {
+    /// A report to `out`.
+    pub fn new(out: W) -> Self {
+        Self {
+            out,
+            begun: false,
+            totals: Totals::default(),
+        }
+    }
+
+    /// Writes the next item of the page's data, which is a list of the scenarios and then the verdict.
+    fn write_item(&mut self, item: &Value, after: &str) -> io::Result<()> {
+        if !self.begun {
+            self.begun = true;
+            let page = PAGE.replace("/* page.css */", STYLE);
+            write!(
+                self.out,
+                r#"{page}<script type="application/json" id="data">["#
+            )?;
+        }
+        // Without a `<`, no text can end the script element or open a comment in it.
+        let json = item.to_string().replace('<', "\\u003c");
+        writeln!(self.out, "{json}{after}")
+    }
+}
+
+impl<W: Write> Reporter for Html<W> {
+    fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
+        self.totals.add(result);
+        self.write_item(&scenario_data(result), ",")
+    }
+
+    fn finish(&mut self, summary: &Summary) -> io::Result<()> {
+        let verdict = json!({
+            "counts": summary,
+            "blocks": summary.blocks(),
+            "tally": tally(summary),
+            "spent": self.totals.to_string(),
+        });
+        self.write_item(&verdict, "]")?;
+        writeln!(self.out, "</script>")?;
+        writeln!(self.out, "<script type=\"module\">\n{SCRIPT}</script>")?;
+        writeln!(self.out, "</body>\n</html>")?;
+        self.out.flush()
+    }
+}
+
+fn scenario_data(result: &ScenarioResult) -> Value {
+    json!({
+        "name": result.name,
+        "status": result.status,
+        "tags": result.tags,
+        "place": result.place,
+        "rate": result.rate,
+        "headline": headline(result),
+        "replayed": result.runs.iter().any(|run| run.replayed),
+        "spend": result.spend,
+        "runs": result.runs.iter().map(run_data).collect::<Value>(),
+    })
+}
+
+fn run_data(run: &RunResult) -> Value {
+    json!({
+        "status": run.status,
+        "failures": run.failures,
+        "killed": run.crash_point,
+        "sweep": run.sweep,
+        "source": run.source,
+        "kept": run.kept.as_ref().map(|kept| kept.to_string_lossy()),
+        "ms": run.duration_ms,
+        "usage": run.record.trajectory.usage,
+        "grades": run.grades().collect::<Vec<_>>(),
+        "timeline": timeline(&run.record),
+    })
+}

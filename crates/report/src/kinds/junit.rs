@@ -1,0 +1,76 @@
+//! JUnit XML, for CI systems' test tabs.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use dryturn_results::{ScenarioResult, Status, Summary};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::explanation::{explanation, headline};
+use crate::{Inert, Kind, Reporter};
+
+pub(super) const KIND: Kind = Kind {
+    name: "junit",
+    open: |out, _| Box::new(Junit::new(out)),
+};
+
+/// A suite for each file, and a case for each scenario. One that stays undecided is a failure.
+pub struct Junit<W> {
+    out: W,
+    suites: Vec<TestSuite>,
+}
+
+impl<W: Write> Junit<W> {
+    /// A report to `out`.
+    pub fn new(out: W) -> Self {
+        Self {
+            out,
+            suites: Vec::new(),
+        }
+    }
+}
+
+impl<W: Write> Reporter for Junit<W> {
+    fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
+        let file = Inert(&result.place.file).to_string();
+        let mut case = TestCase::new(Inert(&result.name).to_string(), case_status(result)?);
+        let seconds = result.runs.iter().map(|run| run.duration_ms / 1000.0).sum();
+        case.set_classname(&*file)
+            .set_time(Duration::try_from_secs_f64(seconds).unwrap_or_default());
+        // Scenarios that follow each other in one file share a suite.
+        match self.suites.last_mut() {
+            Some(suite) if suite.name.as_str() == file => {
+                suite.add_test_case(case);
+            }
+            _ => {
+                let mut suite = TestSuite::new(file);
+                suite.add_test_case(case);
+                self.suites.push(suite);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &Summary) -> io::Result<()> {
+        let mut report = Report::new("dryturn");
+        report.add_test_suites(self.suites.drain(..));
+        report.serialize(&mut self.out).map_err(io::Error::other)?;
+        self.out.flush()
+    }
+}
+
+fn case_status(result: &ScenarioResult) -> io::Result<TestCaseStatus> {
+    let mut status = match result.status {
+        Status::Passed => TestCaseStatus::success(),
+        Status::Failed | Status::Undecided => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Errored => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Status::Skipped => TestCaseStatus::skipped(),
+    };
+    if result.status != Status::Passed {
+        status
+            .set_type(result.status.to_string())
+            .set_message(headline(result))
+            .set_description(explanation(result)?);
+    }
+    Ok(status)
+}

@@ -1,0 +1,110 @@
+//! Markdown, for a job's summary.
+
+use std::io::{self, Write};
+
+use dryturn_results::{ScenarioResult, Status, Summary};
+
+use crate::explanation::{explanation, headline, tally};
+use crate::{Inert, Kind, Reporter, Totals};
+
+pub(super) const KIND: Kind = Kind {
+    name: "markdown",
+    open: |out, _| Box::new(Markdown::new(out)),
+};
+
+/// GitHub drops a summary of over 1 MiB, so each of the two parts gets less than half of that.
+const PART_BYTES: usize = 400 * 1024;
+
+/// The verdict, why each scenario that did not pass did not, and then a list of those that did.
+pub struct Markdown<W> {
+    out: W,
+    not_passed: Part,
+    passed: Part,
+    totals: Totals,
+}
+
+impl<W: Write> Markdown<W> {
+    /// A report to `out`.
+    pub fn new(out: W) -> Self {
+        Self {
+            out,
+            not_passed: Part::default(),
+            passed: Part::default(),
+            totals: Totals::default(),
+        }
+    }
+}
+
+/// Text about scenarios, up to [`PART_BYTES`].
+#[derive(Default)]
+struct Part {
+    text: String,
+    /// How many scenarios did not fit.
+    left_out: usize,
+}
+
+impl Part {
+    fn add(&mut self, scenario: &str) {
+        if self.text.len() + scenario.len() <= PART_BYTES {
+            self.text += scenario;
+        } else {
+            self.left_out += 1;
+        }
+    }
+}
+
+/// A run of backticks that `text` cannot close.
+fn fence(text: &str, least: usize) -> String {
+    let longest = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    "`".repeat(least.max(longest + 1))
+}
+
+/// One line as code, where no link, mention or markup is read.
+fn code(line: &str) -> String {
+    let fence = fence(line, 1);
+    if line.is_empty() {
+        String::new()
+    } else {
+        format!("{fence} {line} {fence}")
+    }
+}
+
+impl<W: Write> Reporter for Markdown<W> {
+    fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
+        self.totals.add(result);
+        let name = code(&Inert(&result.name).to_string());
+        if result.status == Status::Passed {
+            let headline = code(&headline(result));
+            self.passed.add(&format!("- {name} {headline}\n"));
+        } else {
+            let status = result.status;
+            let why = explanation(result)?;
+            let fence = fence(&why, 3);
+            let section = format!("\n### {status}: {name}\n\n{fence}text\n{why}{fence}\n");
+            self.not_passed.add(&section);
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, summary: &Summary) -> io::Result<()> {
+        let mark = if summary.blocks() { "❌" } else { "✅" };
+        writeln!(self.out, "## {mark} dryturn: {}", tally(summary))?;
+        for line in self.totals.to_string().lines() {
+            writeln!(self.out, "\n{}", code(line))?;
+        }
+        write!(self.out, "{}", self.not_passed.text)?;
+        if !self.passed.text.is_empty() {
+            writeln!(self.out, "\n<details><summary>Passed</summary>\n")?;
+            writeln!(self.out, "{}\n</details>", self.passed.text)?;
+        }
+        let left_out = self.not_passed.left_out + self.passed.left_out;
+        if left_out > 0 {
+            writeln!(self.out, "\nThere is no room here for {left_out} more.")?;
+        }
+        self.out.flush()
+    }
+}
