@@ -188,7 +188,8 @@ fn the_cost_of_a_pattern() {
         )
         .to_string()
     };
-    let (actual, expected) = (calls(|n| json!(n)), calls(|n| json!({"$lt": 3000 + n})));
+    let actual = calls(|n| json!(n));
+    let expected = calls(|n| json!({"$lt": 3000 + n}));
     let project = Project::with(&[("actual.json", &actual), ("expected.json", &expected)]);
     project
         .run_capped("match actual.json expected.json --mode unordered")

@@ -23,10 +23,8 @@ fn without_a_key_a_live_scenario_is_skipped_by_name_unless_strict() {
 
 #[test]
 fn a_key_alone_is_enough_and_offline_ignores_it() {
-    let (project, provider) = (
-        Project::with(&[("evals/a.eval.yaml", LIVE)]),
-        Provider::start(|_, _| says("Hello.")),
-    );
+    let project = Project::with(&[("evals/a.eval.yaml", LIVE)]);
+    let provider = Provider::start(|_, _| says("Hello."));
     let keyed = |arguments| {
         Ran::of(
             project

@@ -6,6 +6,7 @@ mod init;
 #[cfg(target_os = "linux")]
 mod limits;
 mod live;
+mod merge_and_compare;
 mod paths;
 #[cfg(feature = "postgres")]
 mod postgres;

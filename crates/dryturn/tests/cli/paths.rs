@@ -8,10 +8,8 @@ fn log(calls: &[(&str, Value)]) -> String {
 }
 
 fn logs() -> Project {
-    let (lookup, refund) = (
-        ("lookup", json!({"q": "$any"})),
-        ("refund", json!({"pence": 5})),
-    );
+    let lookup = ("lookup", json!({"q": "$any"}));
+    let refund = ("refund", json!({"pence": 5}));
     Project::with(&[
         ("logs/good.json", &log(&[lookup.clone(), refund.clone()])),
         ("logs/swapped.json", &log(&[refund, lookup])),

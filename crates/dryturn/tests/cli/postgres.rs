@@ -35,10 +35,8 @@ async fn scenarios_run_in_schemas_of_their_own_and_drop_nothing_else() {
             .unwrap()["rows"]
             .take()
     };
-    let (project, schemas) = (
-        Project::with(&[("evals/a.eval.yaml", SHOP)]),
-        count("pg_tables WHERE tablename = 'refunds'").await,
-    );
+    let project = Project::with(&[("evals/a.eval.yaml", SHOP)]);
+    let schemas = count("pg_tables WHERE tablename = 'refunds'").await;
     project
         .run(&format!("eval --crash-sweep --ledger {}", url()))
         .ends(0, "crashes were survived");

@@ -39,9 +39,9 @@ pub(crate) struct Ran {
 impl Project {
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
         let project = Self(TempDir::new().unwrap());
-        files
-            .iter()
-            .for_each(|(name, text)| project.write(name, text));
+        for (name, text) in files {
+            project.write(name, text);
+        }
         project
     }
 

@@ -24,7 +24,8 @@ impl Provider {
     pub(crate) fn start(
         respond: impl Fn(usize, &Request) -> ResponseTemplate + Send + Sync + 'static,
     ) -> Self {
-        let (runtime, count) = (tokio::runtime::Runtime::new().unwrap(), AtomicUsize::new(0));
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let count = AtomicUsize::new(0);
         let server = runtime.block_on(MockServer::builder().start());
         let numbered =
             move |request: &Request| respond(count.fetch_add(1, Ordering::SeqCst) + 1, request);

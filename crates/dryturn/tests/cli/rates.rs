@@ -1,4 +1,3 @@
-use serde_json::Value;
 use wiremock::ResponseTemplate;
 
 use crate::project::*;
@@ -22,20 +21,16 @@ fn flaky() -> Provider {
 }
 
 #[test]
-fn twenty_runs_read_as_a_rate_and_two_causes() {
-    let provider = flaky();
-    let ran = live(
-        &provider,
-        "iterations: release, success_rate: 0.8, confidence: 0.95",
-    )
-    .run("eval --concurrency 1")
-    .ends(1, "1 undecided");
-    let steady: Vec<_> = ran
-        .stdout
-        .lines()
-        .filter(|line| !line.contains(" ms"))
-        .collect();
-    insta::assert_snapshot!(steady.join("\n").replace(&provider.url(), "URL"));
+fn twenty_runs_that_are_too_few_to_be_sure_exit_1() {
+    let goal = "iterations: release, success_rate: 0.8, confidence: 0.95";
+    live(&flaky(), goal)
+        .run("eval --concurrency 1")
+        .ends(1, "16/20 = 80% (58% to 92%), 2 errored")
+        .ends(1, "the goal is 80% with 95% confidence")
+        .ends(1, "500 Internal Server Error")
+        .ends(1, "kept in   .dryturn/runs/s.2")
+        .ends(1, "1620 tokens in, 180 out, $0.1800")
+        .ends(1, "1 undecided");
 }
 
 #[test]
@@ -118,93 +113,6 @@ fn after_sigkill_no_finished_run_is_made_again() {
     );
     project.run("eval --concurrency 1 --resume").ends(0, "4/4");
     assert_eq!(project.read("evals/ran"), "1\n2\n3\n3\n4\n");
-}
-
-/// Fifty cases, of which the first `passing` pass.
-fn fifty(project: &Project, passing: usize) {
-    project.write(
-        "evals/rows.csv",
-        &(0..50).fold("input,reply\n".to_owned(), |rows, n| {
-            rows + &format!("Hi {n},{}\n", if n < passing { "yes" } else { "no" })
-        }),
-    );
-    project.write("evals/a.eval.yaml", "scenarios: [{name: case, dataset: rows.csv, script: [text: '{{reply}}'], expect: [equals: 'yes']}]");
-}
-
-#[test]
-fn compare_lists_what_got_worse_and_names_what_is_missing() {
-    let project = Project::with(&[]);
-    for (passing, report) in [(45, "base"), (37, "new")] {
-        fifty(&project, passing);
-        project
-            .run(&format!("eval --report json={report}.json"))
-            .ends(1, "");
-    }
-    let ran = project
-        .run("compare base.json new.json")
-        .ends(1, "worse: 50 scenarios paired, p = 0.0078");
-    assert_eq!(ran.stdout.matches("1/1 -> 0/1").count(), 8);
-    project.run("compare new.json base.json").ends(0, "better");
-    project
-        .run("eval --name 'row 1' --report json=few.json")
-        .ends(0, "");
-    project
-        .run("compare base.json few.json")
-        .ends(0, "not distinguishable")
-        .ends(0, "missing from NEW, or without runs there: case [row 50]");
-    project
-        .run("compare base.json evals/rows.csv")
-        .ends(2, "rows.csv cannot be read as a report");
-}
-
-fn without_times(value: &mut Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.retain(|key, _| key != "duration_ms" && key != "kept");
-            fields.values_mut().for_each(without_times);
-        }
-        Value::Array(items) => items.iter_mut().for_each(without_times),
-        _ => {}
-    }
-}
-
-#[test]
-fn three_shards_merge_to_the_report_of_one_whole_run() {
-    let project = Project::with(&[]);
-    fifty(&project, 45);
-    project
-        .run("eval --report json=whole.json")
-        .ends(1, "45 passed, 5 failed");
-    for shard in 1..=3 {
-        project
-            .run(&format!(
-                "eval --shard {shard}/3 --report json={shard}.json"
-            ))
-            .ends(1, "15 passed");
-    }
-    project
-        .run("report 3.json 1.json 2.json --report json=merged.json")
-        .ends(1, "45 passed, 5 failed");
-    let [mut whole, mut merged] = ["whole.json", "merged.json"].map(|name| project.json(name));
-    [&mut whole, &mut merged]
-        .into_iter()
-        .for_each(without_times);
-    assert_eq!(whole, merged);
-
-    project
-        .run("report 1.json 3.json")
-        .ends(2, "shards are missing: 2/3");
-    project
-        .run("report 1.json 2.json 2.json 3.json")
-        .ends(2, "shard 2/3 is given twice");
-    project
-        .run("report whole.json merged.json")
-        .ends(2, "is there twice");
-    fifty(&project, 44);
-    project.run("eval --shard 3/3 --report json=3.json");
-    project
-        .run("report 1.json 2.json 3.json")
-        .ends(2, "not shards of one run");
 }
 
 #[test]

@@ -1,60 +1,21 @@
+//! Where `--report` writes. What each report says is tested in `dryturn-report`.
+
+use dryturn::report::Kind;
+
 use crate::project::*;
 
-const AWKWARD: &str = r#"scenarios:
-  - {name: "a, b: `c` 100%\n::error::", input: Hi., script: [text: "</script>\e[2J\n::error::x ``` ]]> \uffff"], expect: [equals: Hello.]}
-  - {name: good, input: Hi., script: [text: Hello.], expect: [equals: Hello.]}
-  - {name: broken, input: Hi., script: [text: Hello.], expect: [sql: {query: SELECT nothing, equals: 1}]}
-  - {name: live, mode: real, input: Hi., expect: [equals: Hello.]}
-  - {name: few, iterations: 2, success_rate: 0.8, confidence: 0.95, input: Hi., script: [text: Hello.], expect: [equals: Hello.]}
-"#;
-
-fn report(kind: &str) -> String {
-    let project = Project::with(&[("evals/a.eval.yaml", AWKWARD)]);
-    project
-        .run(&format!("eval --report {kind}=out"))
-        .ends(1, "1 passed, 1 failed, 1 errored, 1 undecided, 1 skipped");
-    let written = project.read("out");
-    assert!(!written.contains('\u{1b}'));
-    written
-}
-
 #[test]
-fn junit_keeps_failures_errors_and_skips_apart() {
-    let xml = report("junit");
-    let count = |tag| xml.matches(tag).count();
-    assert_eq!(
-        [
-            count("<testcase "),
-            count("<failure "),
-            count("<error "),
-            count("<skipped ")
-        ],
-        [5, 2, 1, 1],
-        "{xml}"
-    );
-    assert!(!xml.contains(['\u{ffff}']) && !xml.contains("</script>"));
-}
-
-#[test]
-fn markdown_has_the_verdict_first_and_text_stays_in_code() {
-    insta::assert_snapshot!(report("markdown"));
-}
-
-#[test]
-fn an_annotation_is_one_line_on_its_scenario() {
-    insta::assert_snapshot!(report("github"));
-}
-
-#[test]
-fn no_text_ends_a_script_in_the_page() {
-    let page = report("html");
-    assert_eq!(
-        (
-            page.matches("<script").count(),
-            page.matches("</script>").count()
-        ),
-        (2, 2)
-    );
+fn every_kind_is_in_the_help_and_is_written_on_failure() {
+    let project = Project::desk();
+    for kind in Kind::ALL {
+        let name = kind.name();
+        project.run("eval --help").ends(0, name);
+        project
+            .run(&format!("eval --report {name}=out/{name}"))
+            .ends(1, "1 passed, 1 failed");
+        let written = project.read(&format!("out/{name}"));
+        assert!(written.contains("refund never to start"), "{written}");
+    }
 }
 
 #[test]
@@ -62,8 +23,41 @@ fn a_report_on_standard_output_has_it_to_itself() {
     let ran = Project::desk()
         .run("eval --report json=-")
         .ends(1, "1 passed, 1 failed");
-    assert_eq!(
-        serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap()["summary"]["failed"],
-        1
-    );
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(report["summary"]["failed"], 1);
+}
+
+#[test]
+fn a_report_with_nowhere_to_go_stops_the_command_before_any_run() {
+    let project = Project::desk();
+    for (flags, cause) in [
+        ("--report json=", "expected KIND=FILE"),
+        ("--report json=a --report html=a", "two reports"),
+        ("--report json=evals", "the report evals cannot be written"),
+    ] {
+        let ran = project.run(&format!("eval {flags}")).ends(2, cause);
+        assert_eq!(ran.stdout, "");
+    }
+    assert!(!project.path("a").exists());
+}
+
+#[test]
+fn each_status_is_counted_and_an_undecided_scenario_alone_exits_1() {
+    let file = "scenarios:
+  - {name: good, input: Hi., script: [text: Hello.], expect: [equals: Hello.]}
+  - {name: bad, input: Hi., script: [text: No.], expect: [equals: Hello.]}
+  - {name: broken, input: Hi., script: [text: Hi.], expect: [sql: {query: SELECT x, equals: 1}]}
+  - {name: live, mode: real, input: Hi., expect: [equals: Hello.]}
+  - name: few
+    iterations: 2
+    success_rate: 0.8
+    confidence: 0.95
+    input: Hi.
+    script: [text: Hello.]
+    expect: [equals: Hello.]";
+    let project = Project::with(&[("evals/a.eval.yaml", file)]);
+    project
+        .run("eval")
+        .ends(1, "1 passed, 1 failed, 1 errored, 1 undecided, 1 skipped");
+    project.run("eval --name few").ends(1, "1 undecided");
 }

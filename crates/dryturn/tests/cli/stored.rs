@@ -4,15 +4,13 @@
 use crate::project::*;
 
 fn version_1() -> Project {
-    let (project, stored) = (
-        Project::with(&[]),
-        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1"),
-    );
-    for file in walkdir::WalkDir::new(stored)
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|entry| entry.file_type().is_file())
-    {
+    let project = Project::with(&[]);
+    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1");
+    for entry in walkdir::WalkDir::new(stored) {
+        let file = entry.unwrap();
+        if !file.file_type().is_file() {
+            continue;
+        }
         let name = file.path().strip_prefix(stored).unwrap().to_str().unwrap();
         project.write(name, "");
         std::fs::copy(file.path(), project.path(name)).unwrap();

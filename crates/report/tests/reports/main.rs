@@ -1,0 +1,15 @@
+//! Every report, from results that are made by hand.
+#![allow(clippy::unwrap_used)]
+
+mod comparison;
+mod github;
+mod html;
+mod inert;
+mod json;
+mod junit;
+mod kinds;
+mod markdown;
+mod samples;
+mod stored;
+mod terminal;
+mod timeline;

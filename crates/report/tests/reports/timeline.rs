@@ -1,0 +1,54 @@
+use dryturn_report::write_timeline;
+use serde_json::{Value, json};
+
+use crate::samples::*;
+
+fn timeline(json: Value) -> String {
+    let mut written = Vec::new();
+    write_timeline(&mut written, &record(json)).unwrap();
+    without_colours(&written)
+}
+
+#[test]
+fn words_calls_and_decisions_are_in_the_order_in_which_they_happened() {
+    insta::assert_snapshot!(timeline(json!({
+        "turns": [
+            {
+                "input": "My kettle\nleaks.",
+                "steps": [{"index": 0, "text": "One moment."}, {"index": 2, "text": "Paid.\u{1b}[2J"}],
+                "state": "completed",
+                "answer": {"text": "Paid.\u{1b}[2J"},
+            },
+            {"input": "And my mug?", "state": "failed", "reason": "canceled", "detail": "by bo"},
+        ],
+        "trajectory": {"calls": [
+            {"name": "find", "status": "ran", "result": "A-17"},
+            {
+                "name": "refund",
+                "requested_arguments": {"pence": 4200},
+                "arguments": {"pence": 900},
+                "status": "ran",
+                "step": 1,
+                "result": "paid",
+                "effects": 2,
+            },
+            {"name": "find", "status": "failed", "turn": 1, "step": 3, "result": "no such order"},
+        ]},
+        "decisions": [
+            {"kind": "edit", "arguments": {"pence": 900}, "turn": 0, "call": 1, "by": "ada", "at": 0},
+            {"kind": "cancel", "turn": 1, "by": "bo", "at": i64::MAX},
+        ],
+    })));
+}
+
+#[test]
+fn an_answer_is_shown_only_if_it_adds_to_the_last_words() {
+    let with_answer = |answer: Value| {
+        let steps = json!([{"index": 0, "text": "Done. "}]);
+        let turn = json!({"input": "Go.", "steps": steps, "state": "completed", "answer": answer});
+        timeline(json!({"turns": [turn]}))
+    };
+    assert!(!with_answer(json!({"text": "Done."})).contains("answer"));
+    assert!(with_answer(json!({"text": "Paid."})).contains("answer    Paid."));
+    assert!(with_answer(json!({"text": "[1]", "data": [1]})).contains("data      [1]"));
+}
