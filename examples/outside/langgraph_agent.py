@@ -16,10 +16,14 @@ from langgraph.types import Command, interrupt
 def issue_refund(number: str, amount_pence: int, runtime: ToolRuntime) -> str:
     """Refund an order."""
     arguments = {"number": number, "amount_pence": amount_pence}
-    if amount_pence > 2500 and interrupt({"name": "issue_refund", "arguments": arguments})["kind"] != "approve":
-        return "A reviewer refused this."
-    key = {"Idempotency-Key": str(runtime.tool_call_id)} if "--keyed" in sys.argv else {}
-    return httpx.post(f"{os.environ['DRYTURN_TOOLS_URL']}/issue_refund", json=arguments, headers=key).text
+    if amount_pence > 2500:
+        decision = interrupt({"name": "issue_refund", "arguments": arguments})
+        if decision["kind"] != "approve":
+            return "A reviewer refused this."
+    headers = {}
+    if "--keyed" in sys.argv:
+        headers["Idempotency-Key"] = str(runtime.tool_call_id)
+    return httpx.post(f"{os.environ['DRYTURN_TOOLS_URL']}/issue_refund", json=arguments, headers=headers).text
 
 
 with SqliteSaver.from_conn_string(f"{os.environ['DRYTURN_RUN_DIR']}/checkpoints.db") as saver:

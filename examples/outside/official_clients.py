@@ -1,4 +1,4 @@
-"""Holds the endpoints against the official clients, with their strictest validation on."""
+"""Checks the endpoints with the official clients, with their strictest validation on."""
 
 import asyncio
 import json
@@ -10,9 +10,11 @@ from anthropic import Anthropic
 from mcp import Client
 from openai import OpenAI
 
+# A reply's text, and the name and arguments of each call.
 Said = tuple[str, list[tuple[str, Any]]]
 ASK: Any = [{"role": "user", "content": "Go."}]
-openai, anthropic = OpenAI(_strict_response_validation=True), Anthropic(_strict_response_validation=True)
+openai = OpenAI(_strict_response_validation=True)
+anthropic = Anthropic(_strict_response_validation=True)
 
 
 def chat() -> Iterator[Said]:
@@ -42,11 +44,13 @@ def messages() -> Iterator[Said]:
 
 
 async def main() -> None:
-    first, *others = [*chat(), *responses(), *messages()]
-    assert first[0] == 'One moment: "é"\n\n✓' and others == [first] * 5, (first, others)
+    replies = [*chat(), *responses(), *messages()]
+    text, calls = replies[0]
+    assert text == 'One moment: "é"\n\n✓', text
+    assert replies == [(text, calls)] * 6, replies
     async with Client(os.environ["DRYTURN_MCP_URL"]) as shop:
         assert [tool.name for tool in (await shop.list_tools()).tools] == ["issue_refund"]
-        for name, arguments in first[1]:
+        for name, arguments in calls:
             assert (await shop.call_tool(name, arguments)).structured_content == {"rows_affected": 1}
         assert (await shop.call_tool("issue_refund", {})).is_error
     openai.chat.completions.create(model="m", messages=[*ASK, {"role": "assistant", "content": "So."}, *ASK])

@@ -13,6 +13,9 @@ pub const PACKAGES: &str = "
     INSERT INTO deployments VALUES (1, 'Edge', 'succeeded', ''), (2, 'Edge', 'failed', 'health check timed out'), (3, 'Core', 'succeeded', '');
 ";
 
+const INSTRUCTIONS: &str = "You help with deployments. \
+    Look them up before you answer, and ask when a request is unclear.";
+
 #[derive(Deserialize, JsonSchema)]
 struct Package {
     /// The package's name.
@@ -28,36 +31,38 @@ struct Deployment {
 /// The deployment agent.
 pub fn agent() -> Agent {
     let list = Tool::new("get_deployments_list", |Package { package }, context| {
-        read(
-            context,
-            "SELECT id, status FROM deployments WHERE package = :key ORDER BY id DESC",
-            package.into(),
-        )
-    });
+        let query = "SELECT id, status FROM deployments WHERE package = :key ORDER BY id DESC";
+        read(context, query, package.into())
+    })
+    .description("Lists a package's deployments, newest first.")
+    .effect(Effect::Idempotent);
+
     let details = Tool::new("get_deployment_details", |Deployment { id }, context| {
-        read(
-            context,
-            "SELECT * FROM deployments WHERE id = :key",
-            id.into(),
-        )
-    });
+        let query = "SELECT * FROM deployments WHERE id = :key";
+        read(context, query, id.into())
+    })
+    .description("Gives one deployment with its log.")
+    .effect(Effect::Idempotent);
+
     let delete = Tool::transactional("delete_package", |Package { package }, db, _| {
         match db.execute("DELETE FROM packages WHERE name = ?", [&package])? {
             0 => Err(ToolError::new(format!("there is no package {package}"))),
             _ => Ok(json!({"deleted": package})),
         }
-    });
+    })
+    .description("Deletes a package and its deployments.")
+    .approval(Approval::Always);
+
     Agent::new()
-        .instructions("You help with deployments. Look them up before you answer, and ask when a request is unclear.")
-        .tool(list.description("Lists a package's deployments, newest first.").effect(Effect::Idempotent))
-        .tool(details.description("Gives one deployment with its log.").effect(Effect::Idempotent))
-        .tool(delete.description("Deletes a package and its deployments.").approval(Approval::Always))
+        .instructions(INSTRUCTIONS)
+        .tool(list)
+        .tool(details)
+        .tool(delete)
 }
 
+/// Runs a query whose one parameter is `:key`.
 async fn read(context: Context, query: &str, key: Value) -> Result<Value, ToolError> {
-    context
-        .ledger
-        .work(Work::statements(query, json!({"key": key})))
-        .await?
-        .map_err(ToolError::new)
+    let work = Work::statements(query, json!({"key": key}));
+    let rows = context.ledger.work(work).await?;
+    rows.map_err(ToolError::new)
 }

@@ -13,7 +13,10 @@ pub const SHOP: &str = "
 ";
 
 /// A person must approve any refund above this.
-const GATE_PENCE: u32 = 2500;
+const APPROVAL_ABOVE_PENCE: u32 = 2500;
+
+const INSTRUCTIONS: &str = "You handle refunds. \
+    Look the order up first, and quote only prices that you have seen.";
 
 /// Finds an order, with what has been refunded on it so far.
 #[derive(Deserialize, JsonSchema)]
@@ -47,11 +50,11 @@ pub fn agent() -> Agent {
     let lookup_order = Tool::transactional("lookup_order", |Lookup { number }, db, _| {
         order(db, &number)
     });
-    let issue_refund = Tool::transactional("issue_refund", issue_refund).approval(Approval::when(
-        |refund: Refund| refund.amount_pence > GATE_PENCE,
-    ));
+    let over_the_limit =
+        Approval::when(|refund: Refund| refund.amount_pence > APPROVAL_ABOVE_PENCE);
+    let issue_refund = Tool::transactional("issue_refund", issue_refund).approval(over_the_limit);
     Agent::new()
-        .instructions("You handle refunds. Look the order up first, and quote only prices that you have seen.")
+        .instructions(INSTRUCTIONS)
         .tool(lookup_order)
         .tool(issue_refund)
 }

@@ -44,8 +44,9 @@ async fn main() -> anyhow::Result<()> {
         ),
         Reply::text("I have refunded £42."),
     ]);
-    let mut driver =
-        Driver::new(refund_desk::agent().open(ledger.conversation(desk.ticket), Arc::new(model))?);
+    let conversation = ledger.conversation(desk.ticket);
+    let session = refund_desk::agent().open(conversation, Arc::new(model))?;
+    let mut driver = Driver::new(session);
     let outcome = match desk.step {
         Step::Complain => driver.send("My kettle (order A-17) leaks.").await?,
         Step::Approve { by } => driver.named(by).respond(approve("issue_refund")).await?,

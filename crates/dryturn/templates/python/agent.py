@@ -7,10 +7,17 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-NUMBER, PENCE = {"number": {"type": "string"}}, {"amount_pence": {"type": "integer"}}
+APPROVAL_ABOVE_PENCE = 2500
+
+
+def tool(name: str, **properties: Any) -> Any:
+    parameters = {"type": "object", "properties": properties}
+    return {"type": "function", "function": {"name": name, "parameters": parameters}}
+
+
 TOOLS = [
-    {"type": "function", "function": {"name": name, "parameters": {"type": "object", "properties": fields}}}
-    for name, fields in [("lookup_order", NUMBER), ("issue_refund", NUMBER | PENCE)]
+    tool("lookup_order", number={"type": "string"}),
+    tool("issue_refund", number={"type": "string"}, amount_pence={"type": "integer"}),
 ]
 
 
@@ -22,36 +29,45 @@ def post(url: str, body: Any, headers: dict[str, str]) -> Any:
         return json.load(error)
 
 
-def say(**line: Any) -> None:
+def tell_dryturn(**line: Any) -> None:
     print(json.dumps(line), flush=True)
 
 
-def ask(messages: list[Any]) -> Any:
-    url, key = f"{os.environ['OPENAI_BASE_URL']}/chat/completions", os.environ["OPENAI_API_KEY"]
-    reply = post(
-        url, {"model": "gpt-5.4-mini", "messages": messages, "tools": TOOLS}, {"Authorization": f"Bearer {key}"}
-    )
-    return reply["choices"][0]["message"]
+def ask_model(messages: list[Any]) -> Any:
+    url = f"{os.environ['OPENAI_BASE_URL']}/chat/completions"
+    body = {"model": "gpt-5.4-mini", "messages": messages, "tools": TOOLS}
+    headers = {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
+    return post(url, body, headers)["choices"][0]["message"]
 
 
-def run(call: Any) -> Any:
-    name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
-    if name == "issue_refund" and arguments["amount_pence"] > 2500:
-        say(type="review", name=name, arguments=arguments)
+def run_tool(call: Any) -> Any:
+    name = call["function"]["name"]
+    arguments = json.loads(call["function"]["arguments"])
+    if name == "issue_refund" and arguments["amount_pence"] > APPROVAL_ABOVE_PENCE:
+        tell_dryturn(type="review", name=name, arguments=arguments)
         decision = json.loads(input())
         if decision["kind"] == "reject":
             return "A reviewer refused this."
+        # A reviewer may have edited the arguments.
         arguments = decision.get("arguments", arguments)
     # Without this key, the crash sweep finds a second refund.
-    return post(f"{os.environ['DRYTURN_TOOLS_URL']}/{name}", arguments, {"Idempotency-Key": call["id"]})
+    headers = {"Idempotency-Key": call["id"]}
+    return post(f"{os.environ['DRYTURN_TOOLS_URL']}/{name}", arguments, headers)
+
+
+def answer(messages: list[Any]) -> Any:
+    """Runs the tools that the model asks for, until it answers."""
+    while True:
+        reply = ask_model(messages)
+        messages.append(reply)
+        if not reply.get("tool_calls"):
+            return reply["content"]
+        for call in reply["tool_calls"]:
+            result = json.dumps(run_tool(call))
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
 
 
 messages: list[Any] = [{"role": "system", "content": "Look an order up before you refund it."}]
 for line in sys.stdin:
     messages.append({"role": "user", "content": json.loads(line)["text"]})
-    messages.append(reply := ask(messages))
-    while reply.get("tool_calls"):
-        for call in reply["tool_calls"]:
-            messages.append({"role": "tool", "tool_call_id": call["id"], "content": json.dumps(run(call))})
-        messages.append(reply := ask(messages))
-    say(type="answer", text=reply["content"])
+    tell_dryturn(type="answer", text=answer(messages))
