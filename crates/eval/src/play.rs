@@ -162,7 +162,7 @@ impl<'a> Run<'a> {
             script,
             ..
         } = self.case;
-        let script = Arc::new(ScriptedModel::new(script.clone()));
+        let script = Arc::new(ScriptedModel::new(&script[..]));
         let (agent, model) = (
             setup.agent.clone().attach(self.world.clone()),
             self.live.clone().unwrap_or(script.clone()),

@@ -8,19 +8,41 @@ use dryturn_messages::{Reply, Stop};
 
 use crate::{Model, ModelError, Request};
 
+/// A model's replies, in order. Clones are cheap.
+#[derive(Clone, Debug, Default)]
+pub struct Script(Arc<Vec<Reply>>);
+
+impl Script {
+    /// Adds a reply at the end.
+    pub fn push(&mut self, reply: Reply) {
+        Arc::make_mut(&mut self.0).push(reply);
+    }
+
+    /// The replies.
+    pub fn replies(&self) -> &[Reply] {
+        &self.0
+    }
+}
+
+impl<R: Into<Vec<Reply>>> From<R> for Script {
+    fn from(replies: R) -> Self {
+        Self(Arc::new(replies.into()))
+    }
+}
+
 /// Plays a list of replies, then ends every turn with [`Stop::EndOfScript`].
 ///
 /// The step is chosen by the number of replies in the history and not by a counter, so an agent
 /// that asks again after a crash gets the same reply.
 #[derive(Debug)]
 pub struct ScriptedModel {
-    script: Arc<[Reply]>,
+    script: Script,
     played: AtomicUsize,
 }
 
 impl ScriptedModel {
     /// A model that plays `script`. Calls without an id are given one.
-    pub fn new(script: impl Into<Arc<[Reply]>>) -> Self {
+    pub fn new(script: impl Into<Script>) -> Self {
         Self {
             script: script.into(),
             played: AtomicUsize::new(0),
@@ -29,7 +51,7 @@ impl ScriptedModel {
 
     /// The steps that no request has reached.
     pub fn unread(&self) -> &[Reply] {
-        &self.script[self.played.load(Ordering::Relaxed)..]
+        &self.script.replies()[self.played.load(Ordering::Relaxed)..]
     }
 }
 
@@ -37,7 +59,7 @@ impl ScriptedModel {
 impl Model for ScriptedModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         let step = request.history.replies();
-        let Some(mut reply) = self.script.get(step).cloned() else {
+        let Some(mut reply) = self.script.replies().get(step).cloned() else {
             return Ok(Reply {
                 stop: Stop::EndOfScript,
                 ..Reply::default()
