@@ -1,35 +1,33 @@
 #![doc = include_str!("../README.md")]
 
-mod case;
-pub mod checks;
+// Each module imports only from those above it. `cargo xtask layers` checks that there is no circle.
+mod digest;
+mod sync;
+
 mod command;
-mod conclude;
-mod conduct;
-mod crash;
-mod dispatch;
-mod file;
-mod fixture;
-mod home;
-mod journal;
-mod kept;
-mod loader;
-mod options;
-mod outside;
-mod plan;
-mod planned;
-mod play;
-mod run;
-mod scenario;
-mod services;
-mod settings;
-mod stub;
-mod suite;
-mod tape;
+
+pub mod checks;
+
 mod world;
+
+mod perturbation;
+
+mod subject;
+mod user;
+
+mod scenario;
+
+mod run;
+
+mod search;
+
+mod plan;
+
+mod file;
 
 pub use checks::Check;
 pub use command::Command;
-pub use crash::Crash;
+pub use digest::digest;
 pub use dryturn_results::{
     CrashInfo, Failure, FailureKind, LoadError, LoadErrors, Place, RunResult, ScenarioResult,
     Shard, Spreads, Status, Summary,
@@ -37,19 +35,8 @@ pub use dryturn_results::{
 pub use file::{
     Row, column_key, config_schema, promote, read_expected_calls, read_rows, scenario_schema,
 };
-pub use fixture::Fixture;
-pub use journal::Journal;
-pub use kept::KeptRun;
-pub use options::Options;
-pub use outside::Outside;
-pub use plan::{Filter, Plan};
-pub use planned::Planned;
-pub use scenario::{Scenario, scenario};
-pub use stub::Stub;
-pub use suite::{Stage, Suite};
-pub use tape::Recordings;
-pub use world::World;
-
-// For the other dryturn crates, and no part of the API.
-#[doc(hidden)]
-pub use plan::digest;
+pub use plan::{Filter, Journal, Options, Plan, Planned};
+pub use run::KeptRun;
+pub use scenario::{Crash, Fixture, Scenario, Stub, Suite, scenario};
+pub use subject::Outside;
+pub use world::{Recordings, Stage, World};

@@ -17,7 +17,7 @@ async fn packages() -> Result<Ledger> {
     Ok(ledger)
 }
 
-fn open(ledger: &Ledger, script: impl Into<Arc<[Reply]>>) -> Result<AgentSession> {
+fn open(ledger: &Ledger, script: impl Into<Vec<Reply>>) -> Result<AgentSession> {
     Ok(deployment_agent::agent().open(
         ledger.conversation("chat"),
         Arc::new(ScriptedModel::new(script)),

@@ -15,7 +15,7 @@ pub(crate) struct Spy {
 }
 
 impl Spy {
-    pub(crate) fn new(script: impl Into<Arc<[Reply]>>) -> Arc<Self> {
+    pub(crate) fn new(script: impl Into<Vec<Reply>>) -> Arc<Self> {
         Arc::new(Self {
             script: ScriptedModel::new(script),
             seen: Mutex::default(),

@@ -2,55 +2,82 @@
 
 use std::collections::BTreeSet;
 
+use dryturn_results::Place;
 use dryturn_text::{brief, counted, listed};
 use dryturn_trajectory::{
-    Args, Arguments, Call, CallStatus, Choice, IntoPattern, Pattern, Record, Seen,
+    Args, Arguments, Call, CallStatus, Choice, Hold, IntoPattern, Pattern, Record, Seen,
 };
+use serde_json::Value;
 
 use super::check::{Check, Finding, field_matches};
-use crate::Place;
 
 /// In place of a tool's name: any tool.
 pub const ANY_TOOL: &str = "*";
 
-/// A question about calls.
-#[derive(Clone, Copy)]
-pub(super) struct Quest {
-    /// Completes "expected TOOL …".
-    pub(super) wanted: &'static str,
-    /// Whether a call counts.
-    pub(super) counts: fn(&Call) -> bool,
-    /// What a person must also have chosen for it.
-    pub(super) chosen: Option<fn(&Choice) -> bool>,
-    /// How much a call adds to `times`, where that is not 1 for a call that counts and else 0.
-    pub(super) weight: Option<fn(&Call) -> usize>,
-    /// Whether it holds when no call counts, and not when one does.
-    pub(super) forbids: bool,
-    /// Whether it is about a turn that has not completed.
-    pub(super) open_ended: bool,
+/// What a [`CallCheck`] asks about calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Asked {
+    Called,
+    NeverStarted,
+    Requested,
+    Failed,
+    Parked,
+    InDoubt,
+    Approved,
+    Rejected,
 }
 
-impl Quest {
-    pub(super) fn new(wanted: &'static str, counts: fn(&Call) -> bool) -> Self {
-        Self {
-            wanted,
-            counts,
-            chosen: None,
-            weight: None,
-            forbids: false,
-            open_ended: false,
-        }
-    }
-
+impl Asked {
     #[track_caller]
     pub(super) fn of(self, tool: impl Into<String>) -> CallCheck {
         CallCheck {
             place: Place::caller(),
-            quest: self,
+            asked: self,
             tool: tool.into(),
             times: None,
             arguments: Ok(None),
             args: Args::Subset,
+        }
+    }
+
+    /// Completes the sentence "expected TOOL …".
+    fn wording(self) -> &'static str {
+        match self {
+            Self::Called => "to be called",
+            Self::NeverStarted => "never to start",
+            Self::Requested => "to be requested",
+            Self::Failed => "to fail",
+            Self::Parked => "to be parked",
+            Self::InDoubt => "to be in doubt",
+            Self::Approved => "to be approved",
+            Self::Rejected => "to be rejected",
+        }
+    }
+
+    /// The positions of the calls on which a person made the choice that it asks about.
+    fn decided(self, record: &Record) -> BTreeSet<usize> {
+        let is_wanted = |choice: &Choice| match self {
+            Self::Approved => choice.approves(),
+            Self::Rejected => matches!(choice, Choice::Reject { .. }),
+            _ => false,
+        };
+        let decisions = record
+            .decisions
+            .iter()
+            .filter(|decision| is_wanted(&decision.choice));
+        decisions.filter_map(|decision| decision.call).collect()
+    }
+
+    /// Whether `call` is one of those that it looks for.
+    fn finds(self, call: &Call, is_decided: bool) -> bool {
+        match self {
+            Self::Called => matches!(call.status, CallStatus::Ran | CallStatus::Unknown),
+            Self::NeverStarted => call.may_have_started(),
+            Self::Requested => true,
+            Self::Failed => call.status == CallStatus::Failed,
+            Self::Parked => call.hold.is_some(),
+            Self::InDoubt => call.hold == Some(Hold::InDoubt),
+            Self::Approved | Self::Rejected => is_decided,
         }
     }
 }
@@ -60,7 +87,7 @@ impl Quest {
 #[must_use = "a check does nothing until a scenario expects it"]
 pub struct CallCheck {
     place: Place,
-    quest: Quest,
+    asked: Asked,
     tool: String,
     times: Option<usize>,
     arguments: Result<Option<Pattern>, dryturn_trajectory::PatternError>,
@@ -71,36 +98,25 @@ pub struct CallCheck {
 /// may have acted, failed ones too.
 #[track_caller]
 pub fn tool_called(tool: impl Into<String>) -> CallCheck {
-    let ran = Quest::new("to be called", |call| {
-        matches!(call.status, CallStatus::Ran | CallStatus::Unknown)
-    });
-    Quest {
-        weight: Some(Call::times),
-        ..ran
-    }
-    .of(tool)
+    Asked::Called.of(tool)
 }
 
 /// No call to the tool may have started.
 #[track_caller]
 pub fn no_tool_called(tool: impl Into<String>) -> CallCheck {
-    Quest {
-        forbids: true,
-        ..Quest::new("never to start", Call::may_have_started)
-    }
-    .of(tool)
+    Asked::NeverStarted.of(tool)
 }
 
 /// The model asked for the tool, whatever came of it.
 #[track_caller]
 pub fn tool_requested(tool: impl Into<String>) -> CallCheck {
-    Quest::new("to be requested", |_| true).of(tool)
+    Asked::Requested.of(tool)
 }
 
 /// The tool started, then returned an error.
 #[track_caller]
 pub fn tool_failed(tool: impl Into<String>) -> CallCheck {
-    Quest::new("to fail", |call| call.status == CallStatus::Failed).of(tool)
+    Asked::Failed.of(tool)
 }
 
 impl CallCheck {
@@ -135,94 +151,116 @@ impl CallCheck {
         self.arguments.as_ref().ok()?.as_ref()
     }
 
-    fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
-        let (mut counting, mut times) = (0, 0);
-        let decided: Option<BTreeSet<usize>> = self.quest.chosen.map(|wanted| {
-            let decisions = record
-                .decisions
-                .iter()
-                .filter(|decision| wanted(&decision.choice));
-            decisions.filter_map(|decision| decision.call).collect()
-        });
+    /// Whether the arguments of `call` match, or why nobody can say.
+    fn matches_arguments(&self, call: &Call) -> Result<bool, String> {
+        let Some(pattern) = self.pattern() else {
+            return Ok(true);
+        };
+        Ok(known_arguments(call)?.is_some_and(|given| pattern.matches(given, self.args)))
+    }
+
+    fn count(&self, record: &Record) -> Result<Count, String> {
+        let decided = self.asked.decided(record);
+        let mut count = Count::default();
         for (position, call) in record.trajectory.calls.iter().enumerate() {
-            let counts = (self.quest.counts)(call)
-                && decided
-                    .as_ref()
-                    .is_none_or(|decided| decided.contains(&position));
-            let weight = self
-                .quest
-                .weight
-                .map_or(counts.into(), |weight| weight(call));
-            if (self.tool != ANY_TOOL && call.name != self.tool) || (!counts && weight == 0) {
+            if self.tool != ANY_TOOL && call.name != self.tool {
                 continue;
             }
-            match (self.pattern(), &call.arguments) {
-                (Some(_), _) if let Some(error) = unknowable(call) => return error,
-                _ if call.seen == Some(Seen::InModelTraffic)
-                    && self.times.is_some()
-                    && self.quest.weight.is_some() =>
-                {
-                    return Finding::error(format!(
-                        "{} was seen only in model traffic, which shows no repeat; to count it, have the agent call it at DRYTURN_TOOLS_URL",
-                        call.name
-                    ));
-                }
-                (Some(pattern), given)
-                    if !given
-                        .object()
-                        .is_ok_and(|given| pattern.matches(given, self.args)) => {}
-                _ => (counting, times) = (counting + usize::from(counts), times + weight),
+            let is_found = self.asked.finds(call, decided.contains(&position));
+            let times = if self.asked == Asked::Called {
+                call.times()
+            } else {
+                is_found.into()
+            };
+            if !is_found && times == 0 {
+                continue;
+            }
+            let matches = self.matches_arguments(call)?;
+            let counts_executions = self.asked == Asked::Called && self.times.is_some();
+            if counts_executions && call.seen == Some(Seen::InModelTraffic) {
+                return Err(format!(
+                    "{} was seen only in model traffic, which shows no repeat; \
+                     to count it, have the agent call it at DRYTURN_TOOLS_URL",
+                    call.name
+                ));
+            }
+            if matches {
+                count.found += usize::from(is_found);
+                count.times += times;
             }
         }
-        let holds = match self.times {
-            _ if self.quest.forbids => counting == 0,
-            Some(wanted) => times == wanted && (counting > 0 || wanted == 0),
-            None => counting > 0,
+        Ok(count)
+    }
+
+    fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
+        let Count { found, times } = match self.count(record) {
+            Ok(count) => count,
+            Err(why) => return Finding::error(why),
         };
-        let (tool, counts_wrong) = (
-            self.tool.clone(),
-            self.times.is_some_and(|wanted| wanted != times),
-        );
-        Finding::new(holds, move || match counts_wrong {
-            true => format!("the count is {times}; {}", calls_to(&tool, record)),
-            false => calls_to(&tool, record),
+        let holds = match self.times {
+            Some(wanted) => times == wanted && (found > 0 || wanted == 0),
+            None if self.asked == Asked::NeverStarted => found == 0,
+            None => found > 0,
+        };
+        let tool = self.tool.clone();
+        let count_is_wrong = self.times.is_some_and(|wanted| wanted != times);
+        Finding::new(holds, move || {
+            let calls = calls_to(&tool, record);
+            if count_is_wrong {
+                format!("the count is {times}; {calls}")
+            } else {
+                calls
+            }
         })
+    }
+
+    /// Completes the sentence "expected …".
+    fn expectation(&self) -> String {
+        let subject = match self.tool.as_str() {
+            ANY_TOOL if self.asked == Asked::NeverStarted => "any tool",
+            ANY_TOOL => "some tool",
+            tool => tool,
+        };
+        let mut expected = format!("{subject} {}", self.asked.wording());
+        if let Some(pattern) = self.pattern() {
+            expected += &format!(" with {}", brief(pattern));
+        }
+        if let Some(times) = self.times {
+            expected += &format!(" exactly {}", counted(times, "time"));
+        }
+        expected
     }
 }
 
+/// How much of what a [`CallCheck`] looks for there is.
+#[derive(Default)]
+struct Count {
+    /// The calls.
+    found: usize,
+    /// What `times` is compared with: executions for `tool_called`, and else calls.
+    times: usize,
+}
+
 impl From<CallCheck> for Check {
-    fn from(check: CallCheck) -> Self {
-        let place = check.place.clone();
-        match &check.arguments {
-            Err(why) => return Self::faulty(why).at(place),
-            Ok(_) if check.quest.forbids && check.times.is_some() => {
-                return Self::faulty("`no_tool_called` takes no `times`").at(place);
-            }
-            Ok(_) => {}
+    fn from(calls: CallCheck) -> Self {
+        let place = calls.place.clone();
+        if let Err(why) = &calls.arguments {
+            return Self::faulty(why).at(place);
         }
-        let any = check.tool == ANY_TOOL;
-        let subject = match (any, check.quest.forbids) {
-            (false, _) => &check.tool,
-            (true, false) => "some tool",
-            (true, true) => "any tool",
-        };
-        let with = check
-            .pattern()
-            .map_or(String::new(), |pattern| format!(" with {}", brief(pattern)));
-        let times = check.times.map_or(String::new(), |times| {
-            format!(" exactly {}", counted(times, "time"))
-        });
-        let expected = format!("{subject} {}{with}{times}", check.quest.wanted);
-        let tools = (!any).then(|| check.tool.clone()).into_iter().collect();
+        if calls.asked == Asked::NeverStarted && calls.times.is_some() {
+            return Self::faulty("`no_tool_called` takes no `times`").at(place);
+        }
+        let tool = calls.tool.clone();
         // `parked` zero times says nothing about how the turn ends.
-        let covers_ending: fn(&Record) -> bool = if check.quest.open_ended && check.times != Some(0)
-        {
-            |_| true
-        } else {
-            |_| false
-        };
-        let mut check = Self::new(expected, move |record| check.find(record)).at(place);
-        (check.tools, check.covers_ending) = (tools, covers_ending);
+        let expects_a_pause =
+            matches!(calls.asked, Asked::Parked | Asked::InDoubt) && calls.times != Some(0);
+        let mut check = Self::new(calls.expectation(), move |record| calls.find(record)).at(place);
+        if tool != ANY_TOOL {
+            check.tools.push(tool);
+        }
+        if expects_a_pause {
+            check.covers_ending = |_| true;
+        }
         check
     }
 }
@@ -230,43 +268,41 @@ impl From<CallCheck> for Check {
 /// One argument of the tool's last call that started, or else of the last that was requested.
 #[track_caller]
 pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl IntoPattern) -> Check {
-    let (tool, key) = (tool.into(), key.into());
+    let tool = tool.into();
+    let key = key.into();
     let pattern = match value.into_pattern() {
         Ok(pattern) => pattern,
         Err(why) => return Check::faulty(why),
     };
-    let tools = vec![tool.clone()];
-    let mut check = Check::new(
-        format!("`{key}` of {tool} to be {}", brief(&pattern)),
-        move |record| {
-            let mut calls = record.trajectory.calls_by_name(&tool).rev();
-            let last = calls
-                .clone()
-                .find(|call| call.may_have_started())
-                .or_else(|| calls.next());
-            match last.map(|call| (call, &call.arguments)) {
-                Some((_, Arguments::Object(arguments))) => field_matches(arguments, &key, &pattern),
-                Some((call, _)) if let Some(error) = unknowable(call) => error,
-                _ => {
-                    let happened = calls_to(&tool, record);
-                    Finding::new(false, || happened)
-                }
+    let expected = format!("`{key}` of {tool} to be {}", brief(&pattern));
+    let named = tool.clone();
+    let check = Check::new(expected, move |record| {
+        let mut newest_first = record.trajectory.calls_by_name(&tool).rev();
+        let last_started = newest_first.clone().find(|call| call.may_have_started());
+        let last = last_started.or_else(|| newest_first.next());
+        match last.map(known_arguments) {
+            Some(Ok(Some(arguments))) => field_matches(arguments, &key, &pattern),
+            Some(Err(why)) => Finding::error(why),
+            Some(Ok(None)) | None => {
+                let happened = calls_to(&tool, record);
+                Finding::new(false, || happened)
             }
-        },
-    );
-    check.tools = tools;
-    check
+        }
+    });
+    check.naming([named.as_str()])
 }
 
-/// An error, if nobody can say what the call's arguments were.
-fn unknowable<'r>(call: &Call) -> Option<Finding<'r>> {
-    Some(Finding::error(match call.arguments {
-        Arguments::NotCaptured => format!("the arguments of {} were not captured", call.name),
-        Arguments::Unreadable(_) if call.may_have_started() => {
-            format!("{call} ran, and may have taken its arguments for anything")
-        }
-        _ => return None,
-    }))
+/// The arguments of `call`, or `None` if they were bad and it never started. It is an error if
+/// nobody can say what they were.
+fn known_arguments(call: &Call) -> Result<Option<&Value>, String> {
+    match &call.arguments {
+        Arguments::Object(arguments) => Ok(Some(arguments)),
+        Arguments::NotCaptured => Err(format!("the arguments of {} were not captured", call.name)),
+        Arguments::Unreadable(_) if call.may_have_started() => Err(format!(
+            "{call} ran, and may have taken its arguments for anything"
+        )),
+        Arguments::Unreadable(_) => Ok(None),
+    }
 }
 
 /// What became of the calls to `tool`.
@@ -276,15 +312,15 @@ pub(super) fn calls_to(tool: &str, record: &Record) -> String {
         .iter()
         .filter(|call| tool == ANY_TOOL || call.name == tool)
         .peekable();
-    match named.peek() {
-        Some(_) => format!(
-            "the model asked for {}",
-            listed(named.map(|call| format!("{call} ({})", call.fate())))
-        ),
-        None if calls.is_empty() => "the model asked for no tool".to_owned(),
-        None => format!(
+    if named.peek().is_some() {
+        let outcomes = named.map(|call| format!("{call} ({})", call.fate()));
+        format!("the model asked for {}", listed(outcomes))
+    } else if calls.is_empty() {
+        "the model asked for no tool".to_owned()
+    } else {
+        format!(
             "the model asked only for {}",
             listed(calls.iter().map(|call| &call.name))
-        ),
+        )
     }
 }

@@ -3,12 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use dryturn_text::panicked;
-use dryturn_trajectory::{Answer, Pattern, Record, Turn, TurnState};
+use dryturn_judge::Case;
+use dryturn_results::{Failure, FailureKind, Place};
+use dryturn_text::{brief, panicked};
+use dryturn_trajectory::{Answer, Args, Pattern, Record, Turn, TurnState};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::probe::Probe;
-use crate::{Failure, FailureKind, Place, Scenario};
+use super::probe::{Probe, observed};
 
 /// Something that must be true of a run.
 #[derive(Clone)]
@@ -17,18 +19,18 @@ pub struct Check {
     pub(crate) place: Place,
     /// Completes the sentence "expected …".
     expected: String,
-    pub(super) negated: bool,
+    pub(crate) negated: bool,
     test: Arc<dyn for<'r> Fn(&'r Record) -> Finding<'r> + Send + Sync>,
     /// Why it cannot be used, if it was built from something bad.
     pub(crate) fault: Option<String>,
     /// The tools that it names.
     pub(crate) tools: Vec<String>,
     /// What must be observed for it.
-    pub(super) probe: Option<Arc<Probe>>,
+    pub(crate) probe: Option<Arc<Probe>>,
     /// Whether a single miss fails the scenario.
     pub(crate) always: bool,
     /// Whether it speaks for how this run ended, so that the turn need not have completed.
-    pub(super) covers_ending: fn(&Record) -> bool,
+    pub(crate) covers_ending: fn(&Record) -> bool,
 }
 
 /// What a check makes of a record.
@@ -80,6 +82,22 @@ impl Check {
         })
     }
 
+    /// A check that reads what `probe` saw, which is a `T`.
+    #[track_caller]
+    pub(super) fn observing<T: DeserializeOwned>(
+        probe: Probe,
+        expected: String,
+        test: impl for<'r> Fn(T, &'r Record) -> Finding<'r> + Send + Sync + 'static,
+    ) -> Self {
+        let key = probe.key();
+        let mut check = Self::new(expected, move |record| match observed(record, &key) {
+            Ok(seen) => test(seen, record),
+            Err(why) => Finding::error(why),
+        });
+        check.probe = Some(Arc::new(probe));
+        check
+    }
+
     /// A check that was built from something bad. A scenario that has it is refused.
     #[track_caller]
     pub(crate) fn faulty(why: impl ToString) -> Self {
@@ -120,12 +138,15 @@ impl Check {
         }
     }
 
-    /// Whether it can be used in `scenario`.
-    pub(crate) fn verify(&self, scenario: &Scenario) -> Result<(), String> {
-        self.fault.clone().map_or(Ok(()), Err)?;
-        self.probe
-            .as_deref()
-            .map_or(Ok(()), |probe| super::judged::verify(probe, scenario))
+    /// Checks that it can be used in a scenario that gives judges `reference`.
+    pub(crate) fn verify(&self, reference: &Case) -> Result<(), String> {
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone());
+        }
+        match &self.probe {
+            Some(probe) => probe.verify(reference),
+            None => Ok(()),
+        }
     }
 
     /// Asserts that it holds of a run, as in a test or a `pass` predicate.
@@ -154,17 +175,16 @@ impl Check {
 
     /// Why it does not hold of `record`, if it does not.
     pub fn failure(&self, record: &Record) -> Option<Failure> {
-        let finding = catch_unwind(AssertUnwindSafe(|| (self.test)(record)));
-        let (kind, happened) =
-            match finding.unwrap_or_else(|panic| Finding::error(panicked(&*panic))) {
-                Finding::Decided(holds, _) if holds != self.negated => return None,
-                Finding::Decided(_, happened) => (FailureKind::Miss, happened()),
-                Finding::Undecidable(kind, why) => (kind, why),
-            };
-        Some(self.failed(kind, happened))
+        let finding = catch_unwind(AssertUnwindSafe(|| (self.test)(record)))
+            .unwrap_or_else(|panic| Finding::error(panicked(&*panic)));
+        match finding {
+            Finding::Decided(holds, _) if holds != self.negated => None,
+            Finding::Decided(_, happened) => Some(self.failed(FailureKind::Miss, happened())),
+            Finding::Undecidable(kind, why) => Some(self.failed(kind, why)),
+        }
     }
 
-    pub(super) fn failed(&self, kind: FailureKind, happened: String) -> Failure {
+    pub(crate) fn failed(&self, kind: FailureKind, happened: String) -> Failure {
         let mut failure = Failure::new(kind, &self.place, Some(self.to_string()), happened);
         failure.always = self.always;
         failure
@@ -174,16 +194,10 @@ impl Check {
 /// Completes the sentence "expected …".
 impl std::fmt::Display for Check {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{}{}",
-            if self.negated {
-                "the opposite of: "
-            } else {
-                ""
-            },
-            self.expected
-        )
+        if self.negated {
+            f.write_str("the opposite of: ")?;
+        }
+        f.write_str(&self.expected)
     }
 }
 
@@ -233,10 +247,10 @@ fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
 pub(super) fn field_matches<'r>(value: &'r Value, key: &str, pattern: &Pattern) -> Finding<'r> {
     let found = field(value, key);
     Finding::new(
-        pattern.matches_field(found, dryturn_trajectory::Args::Exact),
+        pattern.matches_field(found, Args::Exact),
         move || match found {
-            Some(found) => format!("it is {}", dryturn_text::brief(found)),
-            None => format!("it is absent from {}", dryturn_text::brief(value)),
+            Some(found) => format!("it is {}", brief(found)),
+            None => format!("it is absent from {}", brief(value)),
         },
     )
 }

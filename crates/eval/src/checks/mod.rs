@@ -3,6 +3,8 @@
 mod answer;
 mod calls;
 mod check;
+mod golden;
+mod golden_file;
 mod judged;
 mod path;
 mod pauses;
@@ -19,10 +21,9 @@ pub use calls::{
     ANY_TOOL, CallCheck, no_tool_called, tool_arg, tool_called, tool_failed, tool_requested,
 };
 pub use check::{Check, not, satisfies};
+pub use golden::{GoldenCheck, golden};
 pub use judged::{judged, judged_for, rubric, similar};
-pub use path::{
-    always_before, called_before, called_before_requiring_both, golden, golden_with, trajectory,
-};
+pub use path::{OrderCheck, always_before, called_before, trajectory};
 pub use pauses::{
     approved, in_doubt, parked, question, rejected, turn_completed, turn_failed, turn_failed_as,
 };
@@ -34,38 +35,6 @@ pub use text::{
 };
 pub use world::{command, sql};
 
-pub(crate) use path::update_goldens;
-pub(crate) use probe::Observer;
+pub(crate) use golden_file::GoldenFile;
+pub(crate) use probe::{CommandEnding, Grading, Probe, observed};
 pub(crate) use spend::recorded_latency_ms;
-
-use dryturn_trajectory::Record;
-
-use crate::{Failure, FailureKind, Scenario};
-
-/// Every check of `scenario` that does not hold of `record`.
-pub(crate) fn judge(scenario: &Scenario, record: &Record) -> Vec<Failure> {
-    let speaks_of_the_ending = scenario
-        .checks
-        .iter()
-        .any(|check| (check.covers_ending)(record));
-    let implied = (!speaks_of_the_ending).then(|| turn_completed().at(scenario.place.clone()));
-    implied
-        .iter()
-        .chain(&scenario.checks)
-        .filter_map(|check| check.failure(record))
-        .collect()
-}
-
-/// The `always` checks that a broken run cannot be shown to have kept.
-pub(crate) fn judge_broken(scenario: &Scenario, record: &Record) -> Vec<Failure> {
-    let unshown = |check: &Check| match record.turns.is_empty() {
-        true => Some(check.failed(FailureKind::Error, "the run left no record".to_owned())),
-        false => check.failure(record),
-    };
-    scenario
-        .checks
-        .iter()
-        .filter(|check| check.always)
-        .filter_map(unshown)
-        .collect()
-}

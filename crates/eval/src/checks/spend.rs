@@ -32,11 +32,8 @@ pub fn max_total_tokens(tokens: u64) -> Check {
 /// The agent came to rest within this many milliseconds of its first input.
 #[track_caller]
 pub fn latency_ms(limit: f64) -> Check {
-    Probe::Latency.check(within(limit), move |seen, _| {
-        seen.as_f64()
-            .map_or(Finding::error("the latency is not known"), |took| {
-                timed(took, limit)
-            })
+    Check::observing(Probe::Latency, within(limit), move |took, _| {
+        timed(took, limit)
     })
 }
 

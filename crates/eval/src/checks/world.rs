@@ -3,12 +3,11 @@
 use dryturn_ledger::Table;
 use dryturn_text::brief;
 use dryturn_trajectory::{Args, IntoPattern};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::check::{Check, Finding};
-use super::probe::Probe;
-use crate::Command;
+use super::probe::{CommandEnding, Probe};
+use crate::command::Command;
 
 /// A query on the ledger's database gives `equals`.
 ///
@@ -22,17 +21,12 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
         Err(why) => return Check::faulty(why),
     };
     let expected = format!("`{}` to give {}", brief(query.trim()), brief(&pattern));
-    Probe::Sql(query).check(expected, move |seen, _| {
-        let Ok(table) = Table::deserialize(seen) else {
-            return Finding::error("the observation is not a table");
-        };
-        let mut shapes = shapes(&table);
+    Check::observing(Probe::Sql(query), expected, move |table: Table, _| {
+        let shapes = shapes(&table);
         let holds = shapes
             .iter()
             .any(|shape| pattern.matches(shape, Args::Exact));
-        Finding::new(holds, move || {
-            format!("it gave {}", brief(shapes.swap_remove(0)))
-        })
+        Finding::new(holds, move || format!("it gave {}", brief(&shapes[0])))
     })
 }
 
@@ -45,12 +39,14 @@ fn shapes(table: &Table) -> Vec<Value> {
         shapes.push(cell.clone());
     }
     if table.columns.len() == 1 {
-        shapes.push(cells.into());
-    } else if let [object] = &objects[..] {
-        shapes.extend([object.clone(), cells.into()]);
+        shapes.push(json!(cells));
     }
-    shapes.extend([objects.clone().into(), json!(table.rows)]);
-    shapes.extend(objects.first().filter(|_| objects.len() == 1).cloned());
+    if let [object] = &objects[..] {
+        shapes.push(object.clone());
+        shapes.push(json!(cells));
+    }
+    shapes.push(objects.into());
+    shapes.push(json!(table.rows));
     shapes
 }
 
@@ -58,9 +54,9 @@ fn shapes(table: &Table) -> Vec<Value> {
 #[track_caller]
 pub fn command(command: Command) -> Check {
     let expected = format!("{command} to exit with 0");
-    Probe::Command(command).check(expected, |seen, _| {
-        Finding::new(seen["holds"] == true, || {
-            seen["said"].as_str().unwrap_or_default().to_owned()
-        })
-    })
+    Check::observing(
+        Probe::Command(command),
+        expected,
+        |ending: CommandEnding, _| Finding::new(ending.holds, || ending.said),
+    )
 }

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use super::spec::{self, ConfigSpec, WithSettings};
 use super::yaml::Source;
 use crate::LoadError;
-use crate::settings::Settings;
+use crate::scenario::Settings;
 
 const CONFIG_FILE: &str = "dryturn.yaml";
 
 #[derive(Default)]
 pub(crate) struct Config {
     pub(crate) eval_dir: Option<PathBuf>,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Arc<Settings>,
     root: PathBuf,
 }
 

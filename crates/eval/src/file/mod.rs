@@ -6,16 +6,12 @@
 mod config;
 mod dataset;
 mod discovery;
-mod load;
+mod loader;
 mod promote;
+mod scenario_file;
 mod spec;
 mod yaml;
 
-pub(crate) use config::Configs;
-pub(crate) use dataset::Dataset;
 pub use dataset::{Row, column_key, read_rows};
-pub(crate) use discovery::discover;
-pub(crate) use load::load;
 pub use promote::promote;
 pub use spec::{config_schema, read_expected_calls, scenario_schema};
-pub(crate) use yaml::folder_of;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::yaml::{At, Fields, Source, Tree, scalar_text, write_fields};
-use crate::kept::Origin;
+use crate::run::Origin;
 use crate::{KeptRun, LoadError, Place};
 
 /// The keys that the script takes the place of.

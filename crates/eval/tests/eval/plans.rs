@@ -1,7 +1,12 @@
 //! What a plan knows of its scenarios before they run.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
 use dryturn_eval::checks::contains;
-use dryturn_eval::{Crash, Journal, Options, Plan, Status, Suite, scenario};
+use dryturn_eval::{Crash, Fixture, Journal, Options, Plan, Status, Suite, scenario};
+use tokio::sync::Barrier;
 
 use crate::support::*;
 
@@ -117,4 +122,35 @@ fn a_fault_that_every_row_would_have_is_told_once() {
                 .iter()
                 .all(|error| error.cause.starts_with("row 1 of"))
     );
+}
+
+#[test]
+fn the_runs_of_one_sweep_go_on_at_once_and_are_reported_in_order() {
+    // The first two crashed runs wait for each other, so one at a time they would time out.
+    let begun = Arc::new(AtomicUsize::new(0));
+    let meeting = Arc::new(Barrier::new(2));
+    let fixture = Fixture::new().with(move |_| {
+        let number = begun.fetch_add(1, Ordering::SeqCst);
+        let meeting = meeting.clone();
+        async move {
+            if number == 1 || number == 2 {
+                meeting.wait().await;
+            }
+            Ok(())
+        }
+    });
+    let swept = scenario("s")
+        .fixture("meeting")
+        .input("Hi.")
+        .text("Hello.")
+        .crash(Crash::SweepTwice)
+        .timeout(Duration::from_secs(20))
+        .expect(contains("Hello"));
+    let plan = Plan::of(&Suite::default().fixture("meeting", fixture), [swept]).unwrap();
+
+    let result = run_with(plan, Options::default()).remove(0);
+    assert_eq!(result.status, Status::Passed, "{}", messages(&result));
+    let crashed = result.runs.iter().filter_map(|run| run.sweep.as_ref());
+    let points: Vec<_> = crashed.map(|sweep| sweep.points.clone()).collect();
+    assert!(points.is_sorted() && points.contains(&vec![1, 2]));
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use super::cells::Row;
 use super::table::read_rows;
 use super::template::Template;
-use crate::case::Case;
-use crate::settings::Setup;
+use crate::plan::RowSource;
+use crate::scenario::Case;
+use crate::scenario::Setup;
 use crate::{LoadError, LoadErrors, Planned};
 
 pub(crate) struct Dataset {
     file: PathBuf,
-    pub(crate) rows: Vec<Row>,
+    rows: Vec<Row>,
     template: Template,
     setup: Setup,
 }
@@ -32,7 +33,7 @@ impl Dataset {
     pub(crate) fn plan(self, add: &mut dyn FnMut(Result<Planned, LoadErrors>)) {
         let dataset = Arc::new(self);
         for position in 0..dataset.rows.len() {
-            let planned = Planned::row(&dataset, position);
+            let planned = Planned::row(dataset.clone(), position);
             let is_faulty = planned.is_err();
             add(planned);
             if is_faulty {
@@ -40,13 +41,19 @@ impl Dataset {
             }
         }
     }
+}
 
-    pub(crate) fn case(&self, position: usize) -> Result<Case, LoadErrors> {
+impl RowSource for Dataset {
+    fn cells(&self, position: usize) -> String {
+        format!("{:?}", self.rows[position])
+    }
+
+    fn case(&self, position: usize) -> Result<Case, LoadErrors> {
         let make = || {
             let filled = self.template.filled(&self.rows[position]);
             let mut scenario = filled.map_err(|why| self.template.place.error(why))?;
             scenario.name = format!("{} [row {}]", scenario.name, position + 1);
-            Case::new(scenario, self.setup.clone())
+            Case::new(scenario, &self.setup)
         };
         let in_row = |LoadError { place, cause }| {
             place.error(format!(

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::file::yaml::{At, Entry, Form, NoKeys, Source, present};
-use crate::scenario::Human;
+use crate::user::Human;
 use crate::{LoadError, Place};
 
 #[derive(Deserialize, schemars::JsonSchema)]

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 
 use crate::LoadError;
 use crate::file::yaml::{At, Source};
-use crate::services::{JudgeChoice, ModelChoice};
+use crate::scenario::JudgeChoice;
+use crate::world::ModelChoice;
 
 /// A real model, or for a judge a program.
 #[derive(Default, Deserialize, schemars::JsonSchema)]

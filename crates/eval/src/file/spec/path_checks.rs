@@ -125,12 +125,11 @@ pub(super) fn called_before(form: At<Form<Order>>, source: &Source) -> Result<Ch
             }
         }
     };
-    let check = if order.require_both {
-        checks::called_before_requiring_both
-    } else {
-        checks::called_before
-    };
-    Ok(check(&order.first, &order.then))
+    let mut check = checks::called_before(&order.first, &order.then);
+    if order.require_both {
+        check = check.require_both();
+    }
+    Ok(check.into())
 }
 
 pub(super) fn always_before(form: At<Form<NoKeys>>, source: &Source) -> Result<Check, LoadError> {
@@ -154,10 +153,9 @@ pub(super) fn golden(
             own,
         })
     })?;
-    let file = source.path(&spec.own.file);
+    let mut check = checks::golden(source.path(&spec.own.file));
     if has_keys {
-        Ok(checks::golden_with(file, rules(spec.shared), spec.own.vary))
-    } else {
-        Ok(checks::golden(file))
+        check = check.rules(rules(spec.shared)).vary(spec.own.vary);
     }
+    Ok(check.into())
 }

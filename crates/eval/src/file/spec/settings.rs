@@ -11,7 +11,8 @@ use serde_json::Value;
 use super::models::{self, ModelSpec};
 use super::tools::{self, ToolSpec};
 use crate::file::yaml::{At, Source, WithShared};
-use crate::settings::Settings;
+use crate::scenario::Settings;
+use crate::subject::Subject;
 use crate::{Fixture, LoadError, Outside, Stub};
 
 /// The keys of `T` and the settings, side by side.
@@ -50,7 +51,7 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
             Setting::Tools(specs) => settings.stubs = stubs(specs, source)?,
             Setting::Fixtures(specs) => settings.fixtures = fixtures(specs, source)?,
             Setting::Agent(spec) => {
-                settings.outside = if_set(spec.map(|spec| *spec), source, outside)?
+                settings.subject = if_set(spec.map(|spec| *spec), source, outside)?
             }
             Setting::Model(spec) => settings.model = if_set(spec, source, models::model)?,
             Setting::Judge(spec) => settings.judge = if_set(spec, source, models::judge)?,
@@ -68,11 +69,10 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
 }
 
 /// The settings at the top of a file, marked with the file's digest.
-pub(crate) fn of_file(written: Vec<Setting>, source: &Source) -> Result<Settings, LoadError> {
-    Ok(Settings {
-        source: source.digest(),
-        ..compile(written, source)?
-    })
+pub(crate) fn of_file(written: Vec<Setting>, source: &Source) -> Result<Arc<Settings>, LoadError> {
+    let mut settings = compile(written, source)?;
+    settings.source = source.digest();
+    Ok(Arc::new(settings))
 }
 
 fn if_set<S, T>(
@@ -124,8 +124,8 @@ fn stubs(
 fn fixtures(
     specs: Option<ByName<FixtureSpec>>,
     source: &Source,
-) -> Result<Vec<(String, Fixture)>, LoadError> {
-    let mut fixtures = Vec::new();
+) -> Result<BTreeMap<String, Fixture>, LoadError> {
+    let mut fixtures = BTreeMap::new();
     for (name, spec) in specs.unwrap_or_default() {
         let mut fixture = Fixture::new();
         if let Some(sql) = spec.value.sql {
@@ -134,12 +134,12 @@ fn fixtures(
         if let Some(argv) = spec.value.run {
             fixture = fixture.run(source.command(argv)?);
         }
-        fixtures.push((name, fixture));
+        fixtures.insert(name, fixture);
     }
     Ok(fixtures)
 }
 
-fn outside(spec: AgentSpec, source: &Source) -> Result<Arc<Outside>, LoadError> {
+fn outside(spec: AgentSpec, source: &Source) -> Result<Arc<dyn Subject>, LoadError> {
     let mut program = Outside::new(source.command(spec.run)?).protocol(spec.protocol);
     for tool in spec.idempotent {
         program = program.idempotent(tool);

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::file::yaml::{At, Source, present};
-use crate::stub::Action;
+use crate::scenario::Action;
 use crate::{LoadError, Stub};
 
 /// A tool, or a change to one.
@@ -58,8 +58,9 @@ pub(super) fn stub(spec: At<Box<ToolSpec>>, source: &Source) -> Result<Stub, Loa
     let spec = *spec.value;
     let run = spec.run.map(|argv| source.command(argv)).transpose()?;
     let bodies = [
-        spec.returns.map(Action::Returns),
-        spec.returns_each.map(Action::ReturnsEach),
+        spec.returns.map(|result| Action::Returns(result.into())),
+        spec.returns_each
+            .map(|results| Action::ReturnsEach(results.into())),
         spec.fails.map(Action::Fails),
         spec.sql.map(Action::Sql),
         run.map(Action::Run),

@@ -69,7 +69,7 @@ impl Source {
 
     /// Changes whenever the text does, but not with its line endings.
     pub(crate) fn digest(&self) -> u128 {
-        crate::plan::digest(&self.text.replace('\r', "")).as_u128()
+        crate::digest::digest(&self.text.replace('\r', "")).as_u128()
     }
 
     fn place_of(&self, location: Location) -> Place {

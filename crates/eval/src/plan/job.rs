@@ -1,0 +1,102 @@
+//! The piece of work that the scheduler gives a worker.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_hitl::SALVAGE_TIME;
+use dryturn_results::{RunResult, Status};
+use dryturn_runner::pool::Lost;
+
+use crate::run::{self, Resources, Trial};
+use crate::scenario::Case;
+use crate::search;
+
+/// One run or, for a scenario that grades logs, all of them.
+#[derive(Clone)]
+pub(super) struct Job {
+    /// The scenario's position in the plan.
+    pub(super) scenario: usize,
+    /// From 1.
+    pub(super) iteration: u32,
+    /// Its place in the iteration's tree of runs: which of the first run's followers it comes from,
+    /// which of that one's, and so on. Sorting by it gives the order in which runs are reported.
+    pub(super) path: Vec<usize>,
+    pub(super) case: Arc<Case>,
+    trial: Arc<dyn Trial>,
+}
+
+/// What came of a job.
+pub(super) struct Done {
+    pub(super) runs: Vec<RunResult>,
+    /// The jobs that its result calls for.
+    pub(super) next: Vec<Job>,
+}
+
+impl Job {
+    /// The job with which an iteration begins.
+    pub(super) fn first(scenario: usize, iteration: u32, case: Arc<Case>) -> Self {
+        let trial = search::first_trial(&case.scenario, iteration);
+        Self {
+            scenario,
+            iteration,
+            path: Vec::new(),
+            case,
+            trial,
+        }
+    }
+
+    /// When it is given up on. A run keeps its own timeout, so this is for one that blocks its thread.
+    pub(super) fn time_limit(&self) -> Duration {
+        if self.case.scenario.grades_logs() {
+            return Duration::MAX;
+        }
+        let timeout = self.case.setup.timeout();
+        timeout.saturating_add(timeout.max(2 * SALVAGE_TIME))
+    }
+
+    pub(super) async fn perform(self, resources: Arc<Resources>) -> Done {
+        let case = &*self.case;
+        if case.scenario.grades_logs() {
+            return Done {
+                runs: run::grade_logs(case, &resources).await,
+                next: Vec::new(),
+            };
+        }
+        let subject = case.setup.subject();
+        let mut run = run::perform(case, subject, &*self.trial, self.iteration, &resources).await;
+        let trials = self.trial.next(&run).into_iter().enumerate();
+        let next = trials
+            .map(|(position, trial)| self.follower(position, trial))
+            .collect();
+        if run.status == Status::Passed && self.trial.clean_run().is_some() {
+            drop_details(&mut run);
+        }
+        Done {
+            runs: vec![run],
+            next,
+        }
+    }
+
+    /// What comes of it when the scheduler gives up on it.
+    pub(super) fn lost(&self, why: &Lost) -> Done {
+        Done {
+            runs: vec![run::lost(&self.case, &*self.trial, why)],
+            next: Vec::new(),
+        }
+    }
+
+    fn follower(&self, position: usize, trial: Arc<dyn Trial>) -> Self {
+        let mut follower = self.clone();
+        follower.path.push(position);
+        follower.trial = trial;
+        follower
+    }
+}
+
+/// The clean run has all of this already, and a long sweep would have it thousands of times.
+fn drop_details(run: &mut RunResult) {
+    run.record.turns = Vec::new();
+    for call in &mut run.record.trajectory.calls {
+        call.result = None;
+    }
+}

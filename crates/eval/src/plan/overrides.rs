@@ -1,0 +1,42 @@
+//! What a command changes about every scenario.
+
+use dryturn_runner::Goal;
+
+use crate::scenario::{Crash, Scenario};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Overrides {
+    pub(super) iterations: Option<u32>,
+    pub(super) crash: Option<Crash>,
+}
+
+impl Overrides {
+    pub(super) fn apply(&self, scenario: &mut Scenario) {
+        if scenario.grades_logs() {
+            return;
+        }
+        scenario.goal = self.goal(scenario.goal);
+        if let Some(asked) = &self.crash
+            && !scenario.live
+            && !outranks(scenario.crash.as_ref(), asked)
+        {
+            scenario.crash = Some(asked.clone());
+        }
+    }
+
+    pub(super) fn goal(&self, own: Goal) -> Goal {
+        match self.iterations {
+            Some(runs) => own.with_runs(runs),
+            None => own,
+        }
+    }
+}
+
+/// Whether a scenario's `own` crash stays: it names a point, or is the more thorough sweep.
+fn outranks(own: Option<&Crash>, asked: &Crash) -> bool {
+    match own {
+        Some(Crash::AfterEffect(_) | Crash::BeforeEffect(_)) => true,
+        Some(Crash::SweepTwice) => *asked == Crash::Sweep,
+        Some(Crash::Sweep | Crash::Points(_)) | None => false,
+    }
+}

@@ -1,0 +1,149 @@
+//! A scenario that waits for its turn.
+
+use std::sync::Arc;
+
+use dryturn_results::{LoadErrors, Place};
+use dryturn_runner::Goal;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::overrides::Overrides;
+use crate::digest::digest;
+use crate::scenario::{Case, Scenario};
+
+/// A scenario in a plan: enough to list it, pick it and count its runs.
+pub struct Planned {
+    name: String,
+    tags: Vec<String>,
+    live: bool,
+    /// It has none if it grades transcripts.
+    goal: Option<Goal>,
+    pub(crate) place: Place,
+    /// Of all about it that bears on a result.
+    pub(super) digest: Uuid,
+    source: Source,
+}
+
+/// Where a planned scenario's case comes from.
+enum Source {
+    Whole(Box<Case>),
+    /// A row is many times smaller than its case, so that is made again when it is to run.
+    Row(Arc<dyn RowSource>, usize),
+}
+
+/// Rows, each of which makes a case.
+pub(crate) trait RowSource: Send + Sync {
+    /// The case of the row at `position`.
+    fn case(&self, position: usize) -> Result<Case, LoadErrors>;
+
+    /// All its cells, as text to be hashed.
+    fn cells(&self, position: usize) -> String;
+}
+
+impl Planned {
+    pub(crate) fn whole(case: Case) -> Self {
+        let digest = digest(&description(&case));
+        Self::new(case, digest, |case| Source::Whole(Box::new(case)))
+    }
+
+    /// The row at `position`, once it is known to make a case.
+    pub(crate) fn row(rows: Arc<dyn RowSource>, position: usize) -> Result<Self, LoadErrors> {
+        let case = rows.case(position)?;
+        let digest = digest(&(description(&case) + &rows.cells(position)));
+        Ok(Self::new(case, digest, |_| Source::Row(rows, position)))
+    }
+
+    fn new(case: Case, digest: Uuid, source: impl FnOnce(Case) -> Source) -> Self {
+        let scenario = &case.scenario;
+        Self {
+            name: scenario.name.clone(),
+            tags: scenario.tags.clone(),
+            live: scenario.live,
+            goal: (!scenario.grades_logs()).then_some(scenario.goal),
+            place: scenario.place.clone(),
+            digest,
+            source: source(case),
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its tags.
+    pub fn tags(&self) -> &[String] {
+        &self.tags
+    }
+
+    /// Whether a real model decides.
+    pub fn is_live(&self) -> bool {
+        self.live
+    }
+
+    pub(super) fn most_runs(&self, overrides: &Overrides) -> usize {
+        match self.goal {
+            Some(goal) => overrides.goal(goal).most_runs() as usize,
+            None => 1,
+        }
+    }
+
+    /// Its case. A row has none if a file that it names has changed since the plan was loaded.
+    pub(super) fn into_case(self, overrides: &Overrides) -> Result<Case, Unrunnable> {
+        let mut case = match self.source {
+            Source::Whole(case) => *case,
+            Source::Row(rows, position) => rows.case(position).map_err(|why| Unrunnable {
+                name: self.name,
+                place: self.place,
+                why,
+            })?,
+        };
+        overrides.apply(&mut case.scenario);
+        Ok(case)
+    }
+}
+
+/// A planned scenario that cannot be run after all.
+pub(super) struct Unrunnable {
+    pub(super) name: String,
+    pub(super) place: Place,
+    pub(super) why: LoadErrors,
+}
+
+/// All about `case` that bears on a result, as text to be hashed. Saved journals hold its hash.
+fn description(case: &Case) -> String {
+    let Scenario {
+        name,
+        inputs,
+        live,
+        goal,
+        reference,
+        metadata,
+        crash,
+        ..
+    } = &case.scenario;
+    let sources = case.setup.sources();
+    let logs: Vec<_> = case
+        .scenario
+        .transcripts
+        .iter()
+        .map(|file| {
+            (
+                file.file_name(),
+                file.metadata().map(|about| about.len()).ok(),
+            )
+        })
+        .collect();
+    let script = json!(case.scenario.script.replies());
+    let instructions = case.setup.agent.instructions_text();
+    let checks: Vec<_> = case
+        .scenario
+        .checks
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    format!(
+        "{sources} {name:?} {inputs:?} {live} {crash:?} {goal:?} {reference:?} {logs:?} \
+         {metadata} {script} {instructions:?} {checks:?}"
+    )
+}

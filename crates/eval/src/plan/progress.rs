@@ -1,0 +1,140 @@
+//! How far one scenario has got.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use dryturn_results::{Failure, RunResult, ScenarioResult, Status};
+use dryturn_runner::{Goal, Series};
+
+use super::iteration::{Iteration, join};
+use super::planned::Unrunnable;
+use crate::run::conclude::{self, Finished};
+use crate::scenario::Case;
+
+/// A scenario that has begun, and whose result has not been handed over.
+pub(super) enum Slot {
+    Begun(Progress),
+    Unrunnable(Unrunnable),
+}
+
+impl Slot {
+    /// Whether it will get no further run.
+    pub(super) fn is_over(&self) -> bool {
+        match self {
+            Self::Begun(progress) => progress.is_over(),
+            Self::Unrunnable(_) => true,
+        }
+    }
+
+    pub(super) fn conclude(self, strict: bool) -> ScenarioResult {
+        match self {
+            Self::Begun(progress) => progress.conclude(strict),
+            Self::Unrunnable(Unrunnable { name, place, why }) => {
+                conclude::unrunnable(name, Failure::error(&place, why))
+            }
+        }
+    }
+}
+
+/// The iterations of one scenario.
+pub(super) struct Progress {
+    pub(super) case: Arc<Case>,
+    series: Series<Vec<RunResult>>,
+    under_way: BTreeMap<u32, Iteration>,
+    /// Why it gets no further iterations, though it needs them.
+    stopped: Option<String>,
+    /// The runs of iterations that were cut short. They count towards no goal.
+    cut_short: Vec<RunResult>,
+}
+
+impl Progress {
+    pub(super) fn new(case: Case) -> Self {
+        // All its logs are one iteration, since their runs cannot be counted beforehand.
+        let goal = if case.scenario.grades_logs() {
+            Goal::runs(1)
+        } else {
+            case.scenario.goal
+        };
+        Self {
+            case: Arc::new(case),
+            series: Series::new(goal),
+            under_way: BTreeMap::new(),
+            stopped: None,
+            cut_short: Vec::new(),
+        }
+    }
+
+    /// Begins an iteration, if one is sure to be needed, and gives its number.
+    pub(super) fn begin(&mut self) -> Option<u32> {
+        if self.stopped.is_some() {
+            return None;
+        }
+        let number = self.series.begin()?;
+        self.under_way.insert(number, Iteration::begun());
+        Some(number)
+    }
+
+    /// Whether it may yet begin an iteration.
+    pub(super) fn may_begin_more(&self) -> bool {
+        self.stopped.is_none() && !self.series.has_begun_all()
+    }
+
+    fn is_over(&self) -> bool {
+        self.under_way.is_empty() && (self.series.is_complete() || self.stopped.is_some())
+    }
+
+    /// Takes the runs of one job. If it was its iteration's last, gives all that iteration's runs.
+    pub(super) fn add(
+        &mut self,
+        number: u32,
+        path: Vec<usize>,
+        runs: Vec<RunResult>,
+        followers: usize,
+    ) -> Option<Vec<RunResult>> {
+        let iteration = self.under_way.get_mut(&number)?;
+        iteration.add(path, runs, followers);
+        if !iteration.is_done() {
+            return None;
+        }
+        self.under_way.remove(&number).map(Iteration::into_runs)
+    }
+
+    /// Counts an iteration towards the goal, unless the cost cap cut it short.
+    pub(super) fn finish(&mut self, number: u32, runs: Vec<RunResult>) {
+        self.under_way.remove(&number);
+        if let Some(undecided) = runs.iter().find(|run| run.status == Status::Undecided) {
+            self.stopped = undecided.failures.first().map(|why| why.happened.clone());
+            self.cut_short.extend(runs);
+            return;
+        }
+        let failed = runs
+            .iter()
+            .any(|run| run.enters_the_rate() && run.status.blocks());
+        self.series.finish(number, runs, !failed);
+    }
+
+    /// Lets it begin no further iteration.
+    pub(super) fn stop(&mut self, why: String) {
+        self.stopped.get_or_insert(why);
+    }
+
+    /// Gives up on the iterations that are under way. What they have found so far is reported.
+    pub(super) fn interrupt(&mut self) {
+        self.stop("it was interrupted".to_owned());
+        while let Some((_, iteration)) = self.under_way.pop_first() {
+            self.cut_short.extend(iteration.into_runs());
+        }
+    }
+
+    fn conclude(self, strict: bool) -> ScenarioResult {
+        let stopped = self.stopped.filter(|_| !self.series.is_complete());
+        let (verdict, mut iterations) = self.series.conclude();
+        iterations.push(self.cut_short);
+        let finished = Finished {
+            runs: join(iterations),
+            verdict,
+            stopped,
+        };
+        conclude::scenario(&self.case.scenario, finished, strict)
+    }
+}

@@ -1,0 +1,138 @@
+//! The first stage: set up the fixture, start the subject, and hold the conversation.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use dryturn_hitl::{Driver, Session};
+use dryturn_model::{Model, ScriptedModel};
+use dryturn_results::Failure;
+use dryturn_trajectory::Record;
+
+use super::context::Run;
+use super::converse::Conversation;
+use super::error::RunError;
+use crate::scenario::unknown_tools;
+use crate::subject::{Findings, Opened, ToolsKnown};
+use crate::user::ListedUser;
+use crate::world::Stage;
+
+/// What came of letting the subject act. It has stopped by now, with all that it started.
+#[derive(Default)]
+pub(super) struct Acted {
+    /// All that happened or, if the run broke off, as much as could be salvaged.
+    pub(super) record: Record,
+    /// Why the run broke off, if it did.
+    pub(super) error: Option<RunError>,
+    /// What the world was told had gone wrong. Any of it breaks the run too.
+    pub(super) faults: Vec<String>,
+    /// The parts of the scenario that never happened.
+    pub(super) unplayed: Vec<Failure>,
+    pub(super) findings: Findings,
+    /// How long the subject took.
+    pub(super) latency: Duration,
+    /// The closed session. What it owns, such as a database, may be what a check looks at.
+    pub(super) session: Option<Driver<Box<dyn Session>>>,
+}
+
+impl Acted {
+    /// Whether the run broke off, so that only its `always` checks are tried.
+    pub(super) fn is_broken(&self) -> bool {
+        self.error.is_some() || !self.faults.is_empty()
+    }
+}
+
+/// Lets the subject act, with `live_model` in place of the script if there is one.
+pub(super) async fn act(run: &Run<'_>, live_model: Option<Arc<dyn Model>>) -> Acted {
+    let scenario = &run.case.scenario;
+    let script = Arc::new(ScriptedModel::new(scenario.script.clone()));
+    let is_scripted = live_model.is_none() && scenario.has_model();
+    let model = live_model.unwrap_or_else(|| script.clone());
+
+    let mut acted = Acted::default();
+    match run.in_time(start(run, model)).await {
+        Ok(opened) => drive(run, opened, is_scripted.then_some(&script), &mut acted).await,
+        Err(error) => acted.error = Some(error),
+    }
+    acted.faults = run.world.faults();
+    acted
+}
+
+async fn start(run: &Run<'_>, model: Arc<dyn Model>) -> Result<Opened, RunError> {
+    set_up_fixture(run).await?;
+    open(run, model).await
+}
+
+/// Holds the conversation, and fills in `acted` as far as it gets.
+async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptedModel>, acted: &mut Acted) {
+    let scenario = &run.case.scenario;
+    let mut driver = Driver::new(opened.session).timeout(Duration::MAX);
+    let to_the_end = async {
+        let began = Instant::now();
+        let conversation = Conversation {
+            scenario,
+            world: run.world,
+            script,
+            user: &mut ListedUser::new(&scenario.place, &scenario.inputs, &scenario.human),
+            driver: &mut driver,
+        };
+        acted.unplayed = conversation.hold().await?;
+        acted.latency = began.elapsed();
+        // It must not go on acting while the checks look.
+        driver.session().close().await;
+        Ok(driver.record().await?)
+    };
+    match run.in_time(to_the_end).await {
+        Ok(record) => {
+            acted.record = record;
+            acted.session = Some(driver);
+        }
+        Err(error) => {
+            acted.record = driver.salvage().await;
+            acted.error = Some(error);
+            // This kills a program that would not stop.
+            drop(driver);
+        }
+    }
+    if let Some(monitor) = opened.monitor {
+        acted.findings = monitor.findings();
+    }
+}
+
+async fn set_up_fixture(run: &Run<'_>) -> Result<(), RunError> {
+    let (Some(fixture), Some((place, name))) = (run.case.fixture(), &run.case.scenario.fixture)
+    else {
+        return Ok(());
+    };
+    fixture
+        .set_up(run.world)
+        .await
+        .map_err(|cause| RunError::Fixture {
+            place: place.clone(),
+            name: name.clone(),
+            cause: Box::new(cause),
+        })
+}
+
+/// Starts the subject under the trial's perturbation.
+async fn open(run: &Run<'_>, model: Arc<dyn Model>) -> Result<Opened, RunError> {
+    let scenario = &run.case.scenario;
+    let stage = Stage {
+        world: run.world.clone(),
+        agent: run.case.setup.agent.clone().attach(run.world.clone()),
+        model,
+        has_model: scenario.has_model(),
+        metadata: scenario.metadata.clone(),
+    };
+    let perturbation = run.trial.perturbation();
+    let stage = perturbation.clone().wrap_stage(stage);
+    let opened = run.subject.open(stage, perturbation).await?;
+    if run.subject.abilities().tools_known == ToolsKnown::WhenOpened
+        && let Some(tools) = opened.session.tools()
+        && let Some(unknown) = unknown_tools(scenario, tools.iter().map(String::as_str))
+            .into_iter()
+            .next()
+    {
+        return Err(RunError::UnknownTool(unknown));
+    }
+    Ok(opened)
+}

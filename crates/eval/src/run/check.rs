@@ -1,0 +1,147 @@
+//! The third stage: all that is wrong with a run, from its record and findings alone.
+
+use dryturn_bridge::Fault;
+use dryturn_bridge::process::last_words;
+use dryturn_results::{Failure, FailureKind};
+use dryturn_trajectory::{Record, TurnState};
+
+use super::act::Acted;
+use super::conclude::Checked;
+use super::context::Run;
+use super::error::RunError;
+use crate::checks::{Check, turn_completed};
+use crate::scenario::{Scenario, unknown_tools};
+use crate::subject::ToolsKnown;
+
+/// Holds the run to the standing rules, to the scenario's checks and to the trial's own rules.
+pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
+    let scenario = &run.case.scenario;
+    let replay_miss = run.models.recording.miss();
+    // After a miss in a replay, the errors of the model and of the judges would only repeat it.
+    let hides_model_errors = replay_miss.is_some();
+
+    let mut failures = subject_failures(run, acted, hides_model_errors);
+    if acted.is_broken() {
+        failures.extend(errors(scenario, acted, hides_model_errors));
+        // A rate may forgive the error, but not what the agent did before it.
+        failures.extend(always_checks(scenario, &acted.record));
+    } else {
+        failures.extend(all_checks(scenario, &acted.record, hides_model_errors));
+        failures.extend_from_slice(&acted.unplayed);
+        failures.extend(unknown_tool(run, &acted.record));
+    }
+    append_stderr(&mut failures, &acted.findings.stderr);
+    if let Some(miss) = replay_miss {
+        failures.push(Failure::error(&scenario.place, miss).always());
+    }
+    run.trial.check(run.case, &acted.record, &mut failures);
+    Checked {
+        failures,
+        was_refused: !acted.findings.breaches.is_empty(),
+        hit_the_cost_cap: run.models.hit_the_cost_cap(),
+    }
+}
+
+/// What was seen of the subject from outside, which no check need ask about.
+fn subject_failures(run: &Run<'_>, acted: &Acted, hides_model_errors: bool) -> Vec<Failure> {
+    let place = &run.case.scenario.place;
+    let findings = &acted.findings;
+    let mut failures = Vec::new();
+    for breach in &findings.breaches {
+        failures.push(Failure::miss(place, breach.expected, &breach.happened).always());
+    }
+    match &findings.fault {
+        Some(Fault::Model(_)) if hides_model_errors => {}
+        Some(fault) => failures.push(Failure::error(place, fault)),
+        None => {}
+    }
+    let came_to_rest = acted
+        .record
+        .state()
+        .is_some_and(|state| *state != TurnState::Running);
+    if findings.ignored_the_model && came_to_rest {
+        let why = "the agent never called the model endpoint; \
+                   its SDK must take the base URL from the environment";
+        failures.push(Failure::error(place, why));
+    }
+    failures
+}
+
+/// Why the run broke off.
+fn errors(scenario: &Scenario, acted: &Acted, hides_model_errors: bool) -> Vec<Failure> {
+    let faults = acted
+        .faults
+        .iter()
+        .map(|fault| Failure::error(&scenario.place, fault));
+    let mut errors: Vec<_> = faults.collect();
+    match &acted.error {
+        Some(RunError::Model(_)) if hides_model_errors => {}
+        Some(error) => errors.push(error.failure(&scenario.place)),
+        // The first fault is the cause, and the rest mostly follow from it.
+        None => errors.truncate(1),
+    }
+    errors
+}
+
+/// Every check that does not hold, and the rule that the last turn completes.
+fn all_checks(scenario: &Scenario, record: &Record, hides_model_errors: bool) -> Vec<Failure> {
+    let mut failures = Vec::new();
+    if !scenario
+        .checks
+        .iter()
+        .any(|check| (check.covers_ending)(record))
+    {
+        failures.extend(turn_completed().at(scenario.place.clone()).failure(record));
+    }
+    for check in &scenario.checks {
+        let Some(failure) = check.failure(record) else {
+            continue;
+        };
+        let is_judges_error = check.is_judged() && failure.kind == FailureKind::Error;
+        if !(is_judges_error && hides_model_errors) {
+            failures.push(failure);
+        }
+    }
+    failures
+}
+
+/// The `always` checks that a broken run cannot be shown to have kept.
+pub(super) fn always_checks(scenario: &Scenario, record: &Record) -> Vec<Failure> {
+    let failure = |check: &Check| {
+        if record.turns.is_empty() {
+            Some(check.failed(FailureKind::Error, "the run left no record".to_owned()))
+        } else {
+            check.failure(record)
+        }
+    };
+    scenario
+        .checks
+        .iter()
+        .filter(|check| check.always)
+        .filter_map(failure)
+        .collect()
+}
+
+/// The first tool that the scenario names and the subject has turned out to lack.
+fn unknown_tool(run: &Run<'_>, record: &Record) -> Option<Failure> {
+    if run.subject.abilities().tools_known != ToolsKnown::AfterTheRun {
+        return None;
+    }
+    let tools = record.tools.as_ref()?.iter().map(String::as_str);
+    let unknown = unknown_tools(&run.case.scenario, tools)
+        .into_iter()
+        .next()?;
+    Some(Failure::error(&unknown.place, unknown.cause))
+}
+
+/// Shows the end of the subject's stderr once, with the last failure that it may explain.
+fn append_stderr(failures: &mut [Failure], stderr: &str) {
+    let said = last_words(stderr);
+    if !said.is_empty()
+        && let Some(last) = failures
+            .iter_mut()
+            .rfind(|failure| failure.kind != FailureKind::Skip)
+    {
+        last.append(&format!("; the agent's stderr ends: {said}"));
+    }
+}

@@ -1,0 +1,134 @@
+//! The fourth stage, and the one place that decides a status: of a run, and of a scenario.
+
+use dryturn_results::{Failure, FailureKind, RunResult, ScenarioResult, Status};
+use dryturn_runner::{Rate, Verdict};
+use dryturn_trajectory::Record;
+
+use crate::scenario::Scenario;
+
+/// All that a run's status rests on.
+pub(super) struct Checked {
+    pub(super) failures: Vec<Failure>,
+    /// Whether the subject broke a rule and was refused.
+    pub(super) was_refused: bool,
+    /// Whether the cost cap refused one of its requests.
+    pub(super) hit_the_cost_cap: bool,
+}
+
+impl From<Vec<Failure>> for Checked {
+    fn from(failures: Vec<Failure>) -> Self {
+        Self {
+            failures,
+            was_refused: false,
+            hit_the_cost_cap: false,
+        }
+    }
+}
+
+impl Checked {
+    pub(super) fn status(&self) -> Status {
+        let has = |kind| self.failures.iter().any(|failure| failure.kind == kind);
+        if self.hit_the_cost_cap && has(FailureKind::Error) {
+            Status::Undecided
+        } else if self.was_refused {
+            // An agent that dies of being refused has failed, and is no outage.
+            Status::Failed
+        } else if has(FailureKind::Error) {
+            Status::Errored
+        } else if has(FailureKind::Miss) {
+            Status::Failed
+        } else if has(FailureKind::Skip) {
+            Status::Skipped
+        } else {
+            Status::Passed
+        }
+    }
+}
+
+/// The result of a run.
+pub(super) fn run(record: Record, checked: Checked) -> RunResult {
+    RunResult::new(checked.status(), record, checked.failures)
+}
+
+/// The result of a run that never began.
+pub(crate) fn never_began(why: Failure) -> RunResult {
+    run(Record::default(), vec![why].into())
+}
+
+/// Makes a concluded run an error, because something of it could not be stored or cleared away.
+pub(crate) fn add_error(run: &mut RunResult, error: Failure) {
+    run.status = Status::Errored;
+    run.failures.push(error);
+}
+
+/// The result of a scenario that could not be run at all.
+pub(crate) fn unrunnable(name: String, why: Failure) -> ScenarioResult {
+    let place = why.place.clone();
+    let run = never_began(why);
+    ScenarioResult::new(name, place, run.status, vec![run])
+}
+
+/// A scenario's runs, once it gets no more.
+pub(crate) struct Finished {
+    pub(crate) runs: Vec<RunResult>,
+    /// What its iterations show about its goal. A skipped one counts as passed.
+    pub(crate) verdict: Verdict,
+    /// Why it has fewer runs than it needed, if it has.
+    pub(crate) stopped: Option<String>,
+}
+
+/// The result of a scenario. If `strict`, a skip is a failure.
+pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) -> ScenarioResult {
+    let status = scenario_status(scenario, &finished, strict);
+    let place = scenario.place.clone();
+    let mut result = ScenarioResult::new(&scenario.name, place, status, finished.runs);
+    result.tags = scenario.tags.clone();
+    result.metadata = scenario.metadata.clone();
+    result.goal = scenario.goal.to_string();
+    result.stopped = finished.stopped;
+    result
+}
+
+fn scenario_status(scenario: &Scenario, finished: &Finished, strict: bool) -> Status {
+    let Finished { runs, stopped, .. } = finished;
+    if has_unforgivable(runs, FailureKind::Miss) {
+        return Status::Failed;
+    }
+    if has_unforgivable(runs, FailureKind::Error) {
+        return Status::Errored;
+    }
+    let rate = ScenarioResult::rate_of(runs);
+    let skipped = runs
+        .iter()
+        .filter(|run| run.status == Status::Skipped)
+        .count() as u32;
+    // Logs are graded in one iteration, since their runs cannot be counted beforehand.
+    let verdict = if scenario.grades_logs() && stopped.is_none() {
+        scenario.goal.verdict(Rate {
+            passed: rate.passed + skipped,
+            ..rate
+        })
+    } else {
+        finished.verdict
+    };
+    let all_were_skipped = skipped > 0 && rate.runs() == 0 && stopped.is_none();
+    match verdict {
+        Verdict::Fail if rate.failed == 0 => Status::Errored,
+        Verdict::Fail => Status::Failed,
+        Verdict::Pass | Verdict::Undecided if strict && skipped > 0 => Status::Failed,
+        Verdict::Undecided if all_were_skipped => Status::Skipped,
+        Verdict::Undecided => Status::Undecided,
+        Verdict::Pass if skipped > 0 => Status::Skipped,
+        Verdict::Pass => Status::Passed,
+    }
+}
+
+/// Whether there is a failure of this kind that no rate forgives: one of an `always` check or a
+/// standing rule, or any in a run that enters no rate.
+fn has_unforgivable(runs: &[RunResult], kind: FailureKind) -> bool {
+    let mut decided = runs.iter().filter(|run| run.status != Status::Undecided);
+    decided.any(|run| {
+        let mut of_kind = run.failures.iter().filter(|failure| failure.kind == kind);
+        of_kind.any(|failure| failure.always || !run.enters_the_rate())
+    })
+}

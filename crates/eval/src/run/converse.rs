@@ -1,0 +1,133 @@
+//! A user's conversation with a session.
+
+use dryturn_hitl::{DriveError, Driver, Outcome, Session};
+use dryturn_model::ScriptedModel;
+use dryturn_results::Failure;
+use dryturn_text::counted;
+use dryturn_trajectory::TurnFailure;
+
+use super::error::RunError;
+use crate::scenario::Scenario;
+use crate::user::{Move, User};
+use crate::world::World;
+
+pub(super) struct Conversation<'a> {
+    pub(super) scenario: &'a Scenario,
+    pub(super) world: &'a World,
+    /// The model, if it plays a script.
+    pub(super) script: Option<&'a ScriptedModel>,
+    pub(super) user: &'a mut dyn User,
+    pub(super) driver: &'a mut Driver<Box<dyn Session>>,
+}
+
+impl Conversation<'_> {
+    /// Goes on until the user is done or the agent cannot. Returns the parts of the scenario that
+    /// never happened.
+    pub(super) async fn hold(mut self) -> Result<Vec<Failure>, RunError> {
+        let mut misses = Vec::new();
+        let mut last = None;
+        while let Some(input) = self.user.next_input(last.as_ref()).await {
+            let outcome = last.insert(self.turn(&input, &mut misses).await?);
+            if let Some(obstacle) = self.obstacle_after(outcome) {
+                misses.extend(self.user.unsent(&obstacle));
+                break;
+            }
+        }
+        if let Some(last) = last {
+            misses.extend(self.unread_script(&last));
+            misses.extend(self.user.unused(&last));
+        }
+        Ok(misses)
+    }
+
+    /// Why no turn can follow one that came to rest at `outcome`, if none can.
+    fn obstacle_after(&self, outcome: &Outcome) -> Option<String> {
+        if !matches!(outcome, Outcome::Completed(_)) {
+            return Some(format!("the run stopped at {outcome}"));
+        }
+        self.script?
+            .unread()
+            .is_empty()
+            .then(|| "the script ended".to_owned())
+    }
+
+    /// A miss if the last turn completed before the script did.
+    fn unread_script(&self, last: &Outcome) -> Option<Failure> {
+        let unread = self.script?.unread().len();
+        if unread == 0 || !matches!(last, Outcome::Completed(_)) {
+            return None;
+        }
+        let happened = format!(
+            "the last turn completed with {} unread",
+            counted(unread, "step")
+        );
+        Some(Failure::miss(
+            &self.scenario.place,
+            "the whole script to be read",
+            happened,
+        ))
+    }
+
+    /// Takes one turn to its end, or to a pause that nobody settles.
+    async fn turn(&mut self, input: &str, misses: &mut Vec<Failure>) -> Result<Outcome, RunError> {
+        let mut outcome = self.driver.send(input).await?;
+        while outcome.is_pause() {
+            match self.settle(&outcome).await? {
+                Pause::Settled(next) => outcome = next,
+                Pause::LeftOpen => break,
+                Pause::Refused(miss) => {
+                    misses.push(miss);
+                    break;
+                }
+            }
+        }
+        match outcome {
+            Outcome::Error(failure) if failure.reason == TurnFailure::MODEL_ERROR => {
+                Err(RunError::Model(failure.detail))
+            }
+            rest => Ok(rest),
+        }
+    }
+
+    /// Makes the user's next move at `pause`.
+    async fn settle(&mut self, pause: &Outcome) -> Result<Pause, DriveError> {
+        let next = match self.user.next_move(pause).await {
+            Move::Decide { call, choice } => self.driver.decide(pause, call, choice).await,
+            Move::Wait(duration) => {
+                self.world.clock().advance(duration);
+                self.driver.await_outcome().await
+            }
+            Move::FollowPolicy => return self.follow_policy(pause).await,
+        };
+        match next {
+            Ok(next) => Ok(Pause::Settled(next)),
+            Err(DriveError::Refused(why)) => Ok(Pause::Refused(self.user.move_refused(why))),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn follow_policy(&mut self, pause: &Outcome) -> Result<Pause, DriveError> {
+        match self.driver.follow(pause, &self.scenario.policy).await {
+            Ok(next) => Ok(Pause::Settled(next)),
+            Err(DriveError::Unhandled(_)) => Ok(Pause::LeftOpen),
+            Err(why @ (DriveError::Refused(_) | DriveError::Endless(_))) => {
+                let expected = "the policy to settle every pause";
+                Ok(Pause::Refused(Failure::miss(
+                    &self.scenario.place,
+                    expected,
+                    why.to_string(),
+                )))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// What became of a pause.
+enum Pause {
+    /// The turn went on to this outcome.
+    Settled(Outcome),
+    LeftOpen,
+    /// The decision could not be made, which is this miss.
+    Refused(Failure),
+}

@@ -1,0 +1,173 @@
+//! Asking a judge about a run's answer.
+
+use std::sync::Arc;
+
+use dryturn_bridge::process::Exit;
+use dryturn_judge::{
+    BUILT_IN, Ballot, Case, Criterion, Grader, Judge, Prompt, Verdict, async_trait,
+};
+use dryturn_model::{ModelConfig, ModelProvider};
+use dryturn_trajectory::{Call, Record};
+use serde_json::json;
+
+use super::context::Run;
+use crate::checks::Grading;
+use crate::command::Command;
+use crate::scenario::JudgeChoice;
+use crate::world::{ModelChoice, Unavailable, World};
+
+const DEFAULT_EMBEDDINGS: &str = "text-embedding-3-small";
+
+/// The judge's grade on `criterion`.
+pub(super) async fn grade(
+    run: &Run<'_>,
+    criterion: &Criterion,
+    record: &Record,
+) -> Result<Grading, String> {
+    if record.answer().is_none() {
+        return Ok(Grading::NoAnswer);
+    }
+    let judge = match judge(run) {
+        Ok(judge) => judge,
+        Err(why) => return skipped(&why),
+    };
+    let mut case = case(run, record);
+    // The built-in criteria are about the answer alone.
+    if !BUILT_IN.contains(&criterion.name.as_str()) {
+        case.history = history(record);
+    }
+    Ok(Grading::Graded(judge.grade(criterion, &case).await))
+}
+
+/// Whether the answer's embedding is near that of the expected output.
+pub(super) async fn similar(
+    run: &Run<'_>,
+    threshold: f64,
+    record: &Record,
+) -> Result<Grading, String> {
+    if record.answer().is_none() {
+        return Ok(Grading::NoAnswer);
+    }
+    let config = embeddings_config(run.case.setup.judge());
+    let embedder = match run.models.embedder(&config) {
+        Ok(embedder) => embedder,
+        Err(why) => return skipped(&why),
+    };
+    let grade = dryturn_judge::similar(&embedder, &case(run, record), threshold).await;
+    Ok(Grading::Graded(grade))
+}
+
+/// A skip if there only is no judge here, and an error if it is set up wrongly.
+fn skipped(why: &Unavailable) -> Result<Grading, String> {
+    if why.is_a_skip() {
+        Ok(Grading::Skipped {
+            skipped: why.to_string(),
+        })
+    } else {
+        Err(why.to_string())
+    }
+}
+
+fn judge(run: &Run<'_>) -> Result<Judge, Unavailable> {
+    Ok(match run.case.setup.judge() {
+        JudgeChoice::Http { config, votes, .. } => {
+            let model = run.models.for_judge(&ModelChoice::Http(config))?;
+            Judge::model(model).votes(votes)
+        }
+        JudgeChoice::Command { command, votes } => {
+            let grader = ProgramGrader {
+                command,
+                world: run.world.clone(),
+            };
+            Judge::new(Arc::new(grader)).votes(votes)
+        }
+        JudgeChoice::Own(judge) => judge,
+    })
+}
+
+/// The judge's own server if it can have embeddings, and else OpenAI's.
+fn embeddings_config(judge: JudgeChoice) -> ModelConfig {
+    let mut server = ModelConfig::default();
+    let mut name = None;
+    if let JudgeChoice::Http {
+        config, embeddings, ..
+    } = judge
+    {
+        if config.provider == Some(ModelProvider::OpenAi) {
+            server = ModelConfig::clone(&config);
+        }
+        name = embeddings;
+    }
+    server.provider = Some(ModelProvider::OpenAi);
+    server.name = Some(name.unwrap_or_else(|| DEFAULT_EMBEDDINGS.to_owned()));
+    server.price = None;
+    server
+}
+
+/// The last turn, with what the scenario gives judges to hold it against.
+fn case(run: &Run<'_>, record: &Record) -> Case {
+    let mut case = run.case.scenario.reference.clone();
+    case.input = record
+        .turns
+        .last()
+        .map(|turn| turn.input.clone())
+        .unwrap_or_default();
+    case.output = record.text().to_owned();
+    case
+}
+
+/// The earlier turns and all calls, one to a line.
+fn history(record: &Record) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut calls = record.trajectory.calls.iter().peekable();
+    for (number, turn) in record.turns.iter().enumerate() {
+        let is_earlier = number + 1 < record.turns.len();
+        if is_earlier {
+            lines.push(format!("user: {}", turn.input));
+        }
+        while let Some(call) = calls.next_if(|call| call.turn == number) {
+            let Call {
+                name,
+                arguments,
+                status,
+                result,
+                ..
+            } = call;
+            let result = result.clone().unwrap_or_default();
+            lines.push(format!("call: {name} {arguments} ({status}): {result}"));
+        }
+        if is_earlier && let Some(step) = turn.steps.last() {
+            lines.push(format!("assistant: {}", step.text));
+        }
+    }
+    lines
+}
+
+/// A program that reads the criterion, the case and the prompt as JSON, and prints a verdict.
+struct ProgramGrader {
+    command: Command,
+    world: Arc<World>,
+}
+
+impl ProgramGrader {
+    async fn verdict(&self, criterion: &Criterion, case: &Case) -> Result<Verdict, String> {
+        let prompt = Prompt::new(criterion, case);
+        let asked = json!({"criterion": criterion, "case": case, "prompt": prompt});
+        let ran = self
+            .world
+            .run(&self.command, &[], &format!("{asked}\n"))
+            .await;
+        let finished = ran.map_err(|why| why.to_string())?;
+        match finished.exit {
+            Exit::Success => Verdict::parse(&finished.stdout),
+            _ => Err(format!("the judge {}: {finished}", self.command)),
+        }
+    }
+}
+
+#[async_trait]
+impl Grader for ProgramGrader {
+    async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot {
+        self.verdict(criterion, case).await.into()
+    }
+}

@@ -1,0 +1,24 @@
+//! One run, one way through: act, observe, check, conclude, persist.
+
+mod act;
+mod check;
+pub(crate) mod conclude;
+mod context;
+mod converse;
+mod error;
+mod goldens;
+mod judges;
+mod kept;
+mod logs;
+mod observe;
+mod persist;
+mod pipeline;
+mod resources;
+mod trial;
+
+pub use kept::KeptRun;
+pub(crate) use kept::Origin;
+pub(crate) use logs::grade_logs;
+pub(crate) use pipeline::{lost, perform};
+pub(crate) use resources::{Keep, Resources};
+pub(crate) use trial::{Plain, Trial};

@@ -1,0 +1,123 @@
+//! The stages of a run, in order.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use dryturn_hitl::Deadline;
+use dryturn_model::Model;
+use dryturn_results::{Failure, FailureKind, RunResult};
+use dryturn_runner::pool::Lost;
+use dryturn_trajectory::Record;
+
+use super::act::{Acted, act};
+use super::check::{always_checks, check};
+use super::conclude::{self, Checked};
+use super::context::Run;
+use super::goldens::{self, GoldenUpdate};
+use super::observe::observe;
+use super::persist::{Leavings, persist};
+use super::resources::Resources;
+use super::trial::Trial;
+use crate::scenario::Case;
+use crate::subject::Subject;
+use crate::world::{RunModels, Unavailable};
+
+/// Makes one run of `case` on `subject`, in a world of its own.
+pub(crate) async fn perform(
+    case: &Case,
+    subject: &dyn Subject,
+    trial: &dyn Trial,
+    iteration: u32,
+    resources: &Resources,
+) -> RunResult {
+    let started = Instant::now();
+    let scenario = &case.scenario;
+    let models = resources.models.for_run(&scenario.name, iteration);
+    let live_model = match live_model(case, &models) {
+        Ok(live_model) => live_model,
+        Err(why) if why.is_a_skip() => {
+            let skip = Failure::new(FailureKind::Skip, &scenario.place, None, why.to_string());
+            return conclude::never_began(skip);
+        }
+        Err(why) => return conclude::never_began(Failure::error(&scenario.place, why)),
+    };
+    let world = match resources
+        .worlds
+        .open(&scenario.name, iteration, case.runs_programs())
+        .await
+    {
+        Ok(world) => world,
+        Err(why) => return without_a_record(case, trial, Failure::error(&scenario.place, why)),
+    };
+    let deadline = Deadline::after(case.setup.timeout());
+    let run = Run {
+        case,
+        subject,
+        trial,
+        world: &world,
+        models: &models,
+        deadline,
+    };
+
+    let mut acted = act(&run, live_model).await;
+    observe(&run, &mut acted).await;
+    let goldens = if resources.update_goldens {
+        update_goldens(&run, &mut acted)
+    } else {
+        Vec::new()
+    };
+    let checked = check(&run, &acted);
+    let mut result = conclude::run(acted.record, checked);
+    trial.label(&mut result);
+    result.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
+    drop(acted.session);
+    let leavings = Leavings {
+        goldens,
+        stderr: acted.findings.stderr,
+    };
+    let mut result = persist(&run, result, leavings, resources.keep).await;
+
+    if let Err(cause) = resources.worlds.close(world).await {
+        let why = format!("the run's schema could not be dropped: {cause}");
+        conclude::add_error(&mut result, Failure::error(&scenario.place, why));
+    }
+    result
+}
+
+/// Puts updated goldens into the record if the run passes with them, and returns those. A bad run
+/// must not become the standard, so its record stays as it is.
+fn update_goldens<'a>(run: &Run<'a>, acted: &mut Acted) -> Vec<GoldenUpdate<'a>> {
+    let Some(proposal) = goldens::propose(run, &acted.record) else {
+        return Vec::new();
+    };
+    let as_observed = std::mem::replace(&mut acted.record, proposal.record);
+    if check(run, acted).status().blocks() {
+        acted.record = as_observed;
+        return Vec::new();
+    }
+    proposal.updates
+}
+
+/// The real model that decides, if the scenario asks for one.
+fn live_model(case: &Case, models: &RunModels<'_>) -> Result<Option<Arc<dyn Model>>, Unavailable> {
+    if !case.scenario.live {
+        return Ok(None);
+    }
+    models.for_agent(&case.setup.model()).map(Some)
+}
+
+/// The result of a run that the scheduler gave up on, because it blocked its thread or panicked.
+pub(crate) fn lost(case: &Case, trial: &dyn Trial, why: &Lost) -> RunResult {
+    without_a_record(case, trial, Failure::error(&case.scenario.place, why))
+}
+
+/// A run that left no record cannot show that it kept the `always` checks or the search's rules.
+fn without_a_record(case: &Case, trial: &dyn Trial, error: Failure) -> RunResult {
+    let mut failures = vec![error];
+    let record = Record::default();
+    failures.extend(always_checks(&case.scenario, &record));
+    trial.check(case, &record, &mut failures);
+    let mut result = conclude::run(record, Checked::from(failures));
+    trial.label(&mut result);
+    result
+}

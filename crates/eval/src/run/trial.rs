@@ -1,0 +1,39 @@
+//! The seam through which a search shapes a run and asks for further ones.
+
+use std::sync::Arc;
+
+use dryturn_results::{Failure, RunResult};
+use dryturn_trajectory::Record;
+
+use crate::perturbation::{Perturbation, Unperturbed};
+use crate::scenario::Case;
+
+/// One run that is to be made. The defaults are those of a plain run.
+pub(crate) trait Trial: Send + Sync {
+    /// What is done to the run.
+    fn perturbation(&self) -> Arc<dyn Perturbation> {
+        Arc::new(Unperturbed)
+    }
+
+    /// The clean run of which this one is a variation. A variation borrows that run's grades, and
+    /// writes no golden and no recording.
+    fn clean_run(&self) -> Option<&RunResult> {
+        None
+    }
+
+    /// Holds the run to the search's own rules. `failures` has all that was found so far.
+    fn check(&self, _case: &Case, _record: &Record, _failures: &mut Vec<Failure>) {}
+
+    /// Notes in the concluded run what was done to it.
+    fn label(&self, _run: &mut RunResult) {}
+
+    /// The runs that this one's result calls for. They may be made in any order, and at once.
+    fn next(&self, _run: &RunResult) -> Vec<Arc<dyn Trial>> {
+        Vec::new()
+    }
+}
+
+/// A run to which nothing is done.
+pub(crate) struct Plain;
+
+impl Trial for Plain {}

@@ -1,0 +1,261 @@
+//! A scenario as its author writes it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_hitl::{Policy, Response};
+use dryturn_judge::{Case, Judge};
+use dryturn_messages::{Arguments, Reply, Schema};
+use dryturn_model::{ModelConfig, Script};
+use dryturn_results::Place;
+use dryturn_runner::Goal;
+use serde_json::Value;
+
+use super::crash::Crash;
+use super::settings::{JudgeChoice, Settings};
+use super::stub::Stub;
+use crate::checks::Check;
+use crate::subject::Outside;
+use crate::user::Human;
+use crate::world::ModelChoice;
+
+/// What the user says, what the model and the humans decide, and what must then be true.
+#[derive(Clone)]
+#[must_use = "a scenario does nothing until a suite runs it"]
+pub struct Scenario {
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    pub(crate) tags: Vec<String>,
+    pub(crate) metadata: Value,
+    pub(crate) fixture: Option<(Place, String)>,
+    pub(crate) inputs: Vec<String>,
+    pub(crate) script: Script,
+    pub(crate) live: bool,
+    pub(crate) transcripts: Vec<PathBuf>,
+    pub(crate) human: Vec<(Place, Human)>,
+    pub(crate) policy: Policy,
+    pub(crate) checks: Vec<Check>,
+    /// What judges hold the answer against.
+    pub(crate) reference: Case,
+    pub(crate) goal: Goal,
+    pub(crate) crash: Option<Crash>,
+    pub(crate) settings: Arc<Settings>,
+    /// A scenario from a dataset, with its row filled in, as `promote` needs it.
+    pub(crate) row: Option<Box<Value>>,
+}
+
+/// Begins a scenario. Names are unique in a run.
+#[track_caller]
+pub fn scenario(name: impl Into<String>) -> Scenario {
+    Scenario {
+        name: name.into(),
+        place: Place::caller(),
+        tags: Vec::new(),
+        metadata: Value::Null,
+        fixture: None,
+        inputs: Vec::new(),
+        script: Script::default(),
+        live: false,
+        transcripts: Vec::new(),
+        human: Vec::new(),
+        policy: Policy::park(),
+        checks: Vec::new(),
+        reference: Case::default(),
+        goal: Goal::runs(1),
+        crash: None,
+        row: None,
+        settings: Arc::default(),
+    }
+}
+
+impl Scenario {
+    /// Adds a tag to filter by.
+    pub fn tag(mut self, tag: impl Into<String>) -> Self {
+        self.tags.push(tag.into());
+        self
+    }
+
+    /// Stamps the conversation, and the report, with `metadata`.
+    pub fn metadata(self, metadata: Value) -> Self {
+        Self { metadata, ..self }
+    }
+
+    /// Names the fixture that sets up its world.
+    #[track_caller]
+    pub fn fixture(self, name: impl Into<String>) -> Self {
+        Self {
+            fixture: Some((Place::caller(), name.into())),
+            ..self
+        }
+    }
+
+    /// Adds a user's message. Each begins a turn once the last has completed.
+    pub fn input(mut self, input: impl Into<String>) -> Self {
+        self.inputs.push(input.into());
+        self
+    }
+
+    /// Adds a model reply to the script.
+    pub fn reply(mut self, reply: Reply) -> Self {
+        self.script.push(reply);
+        self
+    }
+
+    /// Adds a reply that calls one tool.
+    pub fn call(self, tool: impl Into<String>, arguments: impl Into<Arguments>) -> Self {
+        self.reply(Reply::call(tool, arguments))
+    }
+
+    /// Adds a reply of text, which ends its turn.
+    pub fn text(self, text: impl Into<String>) -> Self {
+        self.reply(Reply::text(text))
+    }
+
+    /// Adds a structured answer, which ends its turn.
+    pub fn data(self, data: Value) -> Self {
+        self.reply(Reply::data(data))
+    }
+
+    /// Lets a real model decide, in place of a script. Without a key the scenario is skipped.
+    pub fn live(self) -> Self {
+        Self { live: true, ..self }
+    }
+
+    /// Grades this file in place of running an agent. Each conversation in it is one run.
+    pub fn transcript(mut self, file: impl Into<PathBuf>) -> Self {
+        self.transcripts.push(file.into());
+        self
+    }
+
+    /// Adds a human's response. Each is used once, in order.
+    #[track_caller]
+    pub fn human(mut self, response: Response) -> Self {
+        self.human.push((Place::caller(), Human::Respond(response)));
+        self
+    }
+
+    /// Short for `human(approve(tool))`.
+    #[track_caller]
+    pub fn approve(self, tool: impl Into<String>) -> Self {
+        self.human(dryturn_hitl::approve(tool))
+    }
+
+    /// Lets the run's own clock move on while the turn is parked, so that pauses may expire.
+    #[track_caller]
+    pub fn wait(mut self, duration: Duration) -> Self {
+        self.human.push((Place::caller(), Human::Wait(duration)));
+        self
+    }
+
+    /// Decides the pauses that the responses leave open. The default leaves them parked.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// Adds a check. Every miss is reported.
+    pub fn expect(mut self, check: impl Into<Check>) -> Self {
+        self.checks.push(check.into());
+        self
+    }
+
+    /// Adds a check whose single miss fails the scenario, whatever the rate.
+    pub fn always(self, check: impl Into<Check>) -> Self {
+        self.expect(check.into().always())
+    }
+
+    /// Adds a source that the answer should rest on, for judges.
+    pub fn context(mut self, source: impl Into<String>) -> Self {
+        self.reference.context.push(source.into());
+        self
+    }
+
+    /// Sets a reference answer, for judges.
+    pub fn expected_output(mut self, answer: impl Into<String>) -> Self {
+        self.reference.expected_output = Some(answer.into());
+        self
+    }
+
+    /// Sets the number of runs. The default is one.
+    pub fn iterations(self, runs: u32) -> Self {
+        Self {
+            goal: self.goal.with_runs(runs),
+            ..self
+        }
+    }
+
+    /// Sets how many runs to make and what they must show: a success rate, a confidence, or until sure.
+    pub fn goal(self, goal: Goal) -> Self {
+        Self { goal, ..self }
+    }
+
+    /// Kills the run at one point, or at every point, and recovers it.
+    pub fn crash(self, crash: Crash) -> Self {
+        Self {
+            crash: Some(crash),
+            ..self
+        }
+    }
+
+    /// Puts a program under test in place of the built-in loop, and serves it the agent's tools.
+    pub fn agent(mut self, program: Outside) -> Self {
+        self.settings_mut().subject = Some(Arc::new(program));
+        self
+    }
+
+    /// Sets the model of a live scenario.
+    pub fn model(mut self, config: ModelConfig) -> Self {
+        self.settings_mut().model = Some(ModelChoice::Http(Arc::new(config)));
+        self
+    }
+
+    /// Sets who grades its judged checks.
+    pub fn judge(mut self, judge: Judge) -> Self {
+        self.settings_mut().judge = Some(JudgeChoice::Own(judge));
+        self
+    }
+
+    /// Changes one of the agent's tools, or adds one, for this scenario only.
+    pub fn stub(mut self, tool: impl Into<String>, stub: Stub) -> Self {
+        self.settings_mut().stubs.push((tool.into(), stub));
+        self
+    }
+
+    /// Replaces the agent's instructions.
+    pub fn instructions(mut self, instructions: impl Into<Arc<str>>) -> Self {
+        self.settings_mut().instructions = Some(instructions.into());
+        self
+    }
+
+    /// Requires a structured answer.
+    pub fn final_answer(mut self, schema: Schema) -> Self {
+        self.settings_mut().final_answer = Some(schema);
+        self
+    }
+
+    /// Replaces the agent's step cap.
+    pub fn max_steps(mut self, max_steps: usize) -> Self {
+        self.settings_mut().max_steps = Some(max_steps);
+        self
+    }
+
+    /// Sets how long a run may take before it is an error. The default is two minutes.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings_mut().timeout = Some(timeout);
+        self
+    }
+
+    fn settings_mut(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+
+    /// Whether it grades transcripts, as opposed to running an agent.
+    pub(crate) fn grades_logs(&self) -> bool {
+        !self.transcripts.is_empty()
+    }
+
+    /// Whether it has a script or asks for a real model.
+    pub(crate) fn has_model(&self) -> bool {
+        self.live || !self.script.replies().is_empty()
+    }
+}

@@ -1,0 +1,48 @@
+//! A scenario that is known to be runnable, with the settings that it runs under.
+
+use dryturn_results::LoadErrors;
+
+use super::builder::Scenario;
+use super::fixture::Fixture;
+use super::settings::{JudgeChoice, Setup};
+use super::validate;
+use crate::checks::Check;
+
+pub(crate) struct Case {
+    pub(crate) scenario: Scenario,
+    /// It includes the scenario's own settings.
+    pub(crate) setup: Setup,
+}
+
+impl Case {
+    /// `scenario` under the `outer` settings, or all that is wrong with it.
+    pub(crate) fn new(scenario: Scenario, outer: &Setup) -> Result<Self, LoadErrors> {
+        let setup = outer.with(scenario.settings.clone())?;
+        validate::scenario(&scenario, &setup)?;
+        Ok(Self { scenario, setup })
+    }
+
+    /// The fixture that it names.
+    pub(crate) fn fixture(&self) -> Option<&Fixture> {
+        let (_, name) = self.scenario.fixture.as_ref()?;
+        self.setup.fixture(name)
+    }
+
+    /// Whether another program may look at a run's folder and ledger.
+    pub(crate) fn runs_programs(&self) -> bool {
+        self.setup.has_command_tool()
+            || validate::abilities(&self.scenario, &self.setup).is_a_program
+            || self.fixture().is_some_and(Fixture::runs_a_command)
+            || self.scenario.checks.iter().any(Check::runs_a_command)
+    }
+
+    /// Whether its runs may cost money.
+    pub(crate) fn may_spend(&self) -> bool {
+        self.scenario.live
+            || (self.is_judged() && matches!(self.setup.judge(), JudgeChoice::Http { .. }))
+    }
+
+    pub(crate) fn is_judged(&self) -> bool {
+        self.scenario.checks.iter().any(Check::is_judged)
+    }
+}

@@ -1,0 +1,22 @@
+//! Scenarios as their authors write them, the settings that they run under, and their validation.
+
+mod action;
+mod builder;
+mod case;
+mod crash;
+mod fixture;
+mod settings;
+mod stub;
+mod suite;
+mod validate;
+
+pub(crate) use action::Action;
+pub use builder::{Scenario, scenario};
+pub(crate) use case::Case;
+pub use crash::Crash;
+pub use fixture::Fixture;
+pub(crate) use fixture::FixtureError;
+pub(crate) use settings::{JudgeChoice, Settings, Setup};
+pub use stub::Stub;
+pub use suite::Suite;
+pub(crate) use validate::unknown_tools;

@@ -1,0 +1,145 @@
+//! Settings that may stand in a suite, a project, a file or a scenario, and what they add up to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_agent::Agent;
+use dryturn_judge::Judge;
+use dryturn_messages::Schema;
+use dryturn_model::ModelConfig;
+use dryturn_results::LoadError;
+
+use super::fixture::Fixture;
+use super::stub::Stub;
+use crate::command::Command;
+use crate::subject::{BuiltIn, Subject};
+use crate::world::ModelChoice;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// One layer of settings. What it leaves out comes from the layers outside it.
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
+    pub(crate) stubs: Vec<(String, Stub)>,
+    pub(crate) fixtures: BTreeMap<String, Fixture>,
+    pub(crate) subject: Option<Arc<dyn Subject>>,
+    pub(crate) model: Option<ModelChoice>,
+    pub(crate) judge: Option<JudgeChoice>,
+    pub(crate) instructions: Option<Arc<str>>,
+    pub(crate) final_answer: Option<Schema>,
+    pub(crate) max_steps: Option<usize>,
+    pub(crate) timeout: Option<Duration>,
+    /// A digest of the file that the layer came from, or 0.
+    pub(crate) source: u128,
+}
+
+/// Who grades a scenario's judged checks.
+#[derive(Clone)]
+pub(crate) enum JudgeChoice {
+    Http {
+        config: Arc<ModelConfig>,
+        votes: usize,
+        embeddings: Option<String>,
+    },
+    Command {
+        command: Command,
+        votes: usize,
+    },
+    Own(Judge),
+}
+
+impl Default for JudgeChoice {
+    fn default() -> Self {
+        Self::Http {
+            config: Arc::default(),
+            votes: 1,
+            embeddings: None,
+        }
+    }
+}
+
+/// Layers of settings, and the agent as they have changed it. Clones are cheap.
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub(crate) agent: Agent,
+    /// The nearest is last.
+    layers: Vec<Arc<Settings>>,
+}
+
+impl Setup {
+    pub(crate) fn new(agent: Agent) -> Self {
+        Self {
+            agent,
+            layers: Vec::new(),
+        }
+    }
+
+    /// This setup with a nearer layer laid over it.
+    pub(crate) fn with(&self, nearer: Arc<Settings>) -> Result<Self, LoadError> {
+        let mut agent = self.agent.clone();
+        for (name, stub) in &nearer.stubs {
+            let tool = stub.apply(name, &agent)?;
+            agent = agent.replace_tool(tool);
+        }
+        if let Some(instructions) = &nearer.instructions {
+            agent = agent.instructions(instructions.clone());
+        }
+        if let Some(schema) = &nearer.final_answer {
+            agent = agent.final_answer(schema.clone());
+        }
+        if let Some(max_steps) = nearer.max_steps {
+            agent = agent.max_steps(max_steps);
+        }
+        let layers = self.layers.iter().cloned().chain([nearer]).collect();
+        Ok(Self { agent, layers })
+    }
+
+    /// A setting as the nearest layer that has it gives it.
+    fn nearest<'a, T>(&'a self, setting: impl Fn(&'a Settings) -> Option<T>) -> Option<T> {
+        self.layers.iter().rev().find_map(|layer| setting(layer))
+    }
+
+    pub(crate) fn subject(&self) -> &dyn Subject {
+        self.nearest(|layer| layer.subject.as_deref())
+            .unwrap_or(&BuiltIn)
+    }
+
+    pub(crate) fn model(&self) -> ModelChoice {
+        self.nearest(|layer| layer.model.clone())
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn judge(&self) -> JudgeChoice {
+        self.nearest(|layer| layer.judge.clone())
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        self.nearest(|layer| layer.timeout)
+            .unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    pub(crate) fn fixture(&self, name: &str) -> Option<&Fixture> {
+        self.nearest(|layer| layer.fixtures.get(name))
+    }
+
+    pub(super) fn fixture_names(&self) -> BTreeSet<&str> {
+        let names = self.layers.iter().flat_map(|layer| layer.fixtures.keys());
+        names.map(String::as_str).collect()
+    }
+
+    /// Whether some tool's body is a program.
+    pub(super) fn has_command_tool(&self) -> bool {
+        let mut stubs = self.layers.iter().flat_map(|layer| &layer.stubs);
+        stubs.any(|(_, stub)| stub.runs_a_command())
+    }
+
+    /// A digest of the files that the layers came from.
+    pub(crate) fn sources(&self) -> u128 {
+        self.layers
+            .iter()
+            .map(|layer| layer.source)
+            .fold(0, u128::wrapping_add)
+    }
+}

@@ -1,0 +1,199 @@
+//! Tools that a scenario defines or changes.
+
+use std::time::Duration;
+
+use dryturn_agent::{Agent, Approval, Body, Effect, Tool};
+use dryturn_ledger::Work;
+use dryturn_messages::Schema;
+use dryturn_results::{LoadError, Place};
+use dryturn_trajectory::ReviewChoice;
+use serde_json::Value;
+
+use super::action::Action;
+use crate::command::Command;
+
+/// A change to a tool, or a new tool. What it does not set stays as the real tool has it, so a stub
+/// keeps the real effect mode and approval.
+#[derive(Clone)]
+#[must_use]
+pub struct Stub {
+    pub(crate) place: Place,
+    pub(crate) action: Option<Action>,
+    pub(crate) effect: Option<Effect>,
+    pub(crate) approval: Option<Approval>,
+    pub(crate) allowed_decisions: Option<Vec<ReviewChoice>>,
+    pub(crate) description: Option<String>,
+    pub(crate) parameters: Option<Schema>,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Stub {
+    /// Keeps the tool's body, to change something else about it.
+    #[track_caller]
+    pub fn real() -> Self {
+        Self {
+            place: Place::caller(),
+            action: None,
+            effect: None,
+            approval: None,
+            allowed_decisions: None,
+            description: None,
+            parameters: None,
+            timeout: None,
+        }
+    }
+
+    #[track_caller]
+    fn new(action: Action) -> Self {
+        Self {
+            action: Some(action),
+            ..Self::real()
+        }
+    }
+
+    /// Returns `result` to every call.
+    #[track_caller]
+    pub fn returns(result: Value) -> Self {
+        Self::new(Action::Returns(result.into()))
+    }
+
+    /// Returns the next of `results` to each call. Running out makes the run an error.
+    #[track_caller]
+    pub fn returns_each(results: impl IntoIterator<Item = Value>) -> Self {
+        Self::new(Action::ReturnsEach(results.into_iter().collect()))
+    }
+
+    /// Fails every call with `message`.
+    #[track_caller]
+    pub fn fails(message: impl Into<String>) -> Self {
+        Self::new(Action::Fails(message.into()))
+    }
+
+    /// Runs SQL in the ledger's database, with the arguments bound to its `:name` parameters.
+    #[track_caller]
+    pub fn sql(statements: impl Into<String>) -> Self {
+        Self::new(Action::Sql(statements.into()))
+    }
+
+    /// Runs a program, with the arguments as JSON on its stdin and the result on its stdout.
+    #[track_caller]
+    pub fn run(command: Command) -> Self {
+        Self::new(Action::Run(command))
+    }
+
+    /// Computes each result from the arguments. It suits a tool of any effect mode.
+    #[track_caller]
+    pub fn from_fn(
+        result: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self::body(Body::work(move |arguments, _| {
+            Work::done(result(arguments))
+        }))
+    }
+
+    /// Runs any body.
+    #[track_caller]
+    pub fn body(body: Body) -> Self {
+        Self::new(Action::Rust(body))
+    }
+
+    /// Sets the promise over a crash.
+    pub fn effect(self, effect: Effect) -> Self {
+        Self {
+            effect: Some(effect),
+            ..self
+        }
+    }
+
+    /// Sets when a call waits for a review.
+    pub fn approval(self, approval: Approval) -> Self {
+        Self {
+            approval: Some(approval),
+            ..self
+        }
+    }
+
+    /// Sets what a reviewer may choose.
+    pub fn allowed_decisions(self, allowed: impl IntoIterator<Item = ReviewChoice>) -> Self {
+        Self {
+            allowed_decisions: Some(allowed.into_iter().collect()),
+            ..self
+        }
+    }
+
+    /// Sets what the model is told that the tool is for.
+    pub fn description(self, description: impl Into<String>) -> Self {
+        Self {
+            description: Some(description.into()),
+            ..self
+        }
+    }
+
+    /// Sets the schema that arguments must meet.
+    pub fn parameters(self, schema: Schema) -> Self {
+        Self {
+            parameters: Some(schema),
+            ..self
+        }
+    }
+
+    /// Sets how long the body may take.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self {
+            timeout: Some(timeout),
+            ..self
+        }
+    }
+
+    pub(crate) fn runs_a_command(&self) -> bool {
+        matches!(self.action, Some(Action::Run(_)))
+    }
+
+    /// The tool that `agent` has under `name`, as this stub changes it.
+    pub(super) fn apply(&self, name: &str, agent: &Agent) -> Result<Tool, LoadError> {
+        let mut tool = self.with_body(name, agent)?;
+        if let Some(effect) = self.effect {
+            tool = tool.effect(effect);
+        }
+        if let Some(approval) = &self.approval {
+            tool = tool.approval(approval.clone());
+        }
+        if let Some(allowed) = &self.allowed_decisions {
+            tool = tool.allowed_decisions(allowed.iter().copied());
+        }
+        if let Some(description) = &self.description {
+            tool = tool.description(description);
+        }
+        if let Some(schema) = &self.parameters {
+            tool = tool.parameters(schema.clone());
+        }
+        if let Some(timeout) = self.timeout {
+            tool = tool.timeout(timeout);
+        }
+        tool.verify().map_err(|fault| self.place.error(fault))?;
+        Ok(tool)
+    }
+
+    /// The real tool or a new one, with this stub's body if it has one.
+    fn with_body(&self, name: &str, agent: &Agent) -> Result<Tool, LoadError> {
+        let real = agent.find_tool(name);
+        let Some(action) = &self.action else {
+            return real.cloned().map_err(|unknown| {
+                self.place.error(format!(
+                    "`{name}` needs a body: `returns`, `returns_each`, `fails`, `sql` or `run`. \
+                     To change an existing tool, note that {unknown}"
+                ))
+            });
+        };
+        let real = real.ok();
+        let schema = match &self.parameters {
+            Some(schema) => Some(schema.json()),
+            None => real.map(|tool| &tool.spec().parameters),
+        };
+        let body = action.body(name, schema);
+        Ok(match real {
+            Some(real) => real.clone().body(body),
+            None => Tool::untyped(name, body),
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! An agent with its fixtures and scenarios.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use dryturn_agent::Agent;
+use dryturn_hitl::{Session, SessionError};
+use dryturn_judge::Judge;
+use dryturn_model::Model;
+use dryturn_results::LoadError;
+
+use super::builder::Scenario;
+use super::fixture::Fixture;
+use super::settings::{JudgeChoice, Settings, Setup};
+use crate::subject::Factory;
+use crate::world::{ModelChoice, Stage};
+
+/// An agent under test, with its fixtures, its scenarios in Rust and its folder of scenario files.
+#[derive(Clone)]
+#[must_use]
+pub struct Suite {
+    agent: Agent,
+    settings: Arc<Settings>,
+    pub(crate) scenarios: Vec<Scenario>,
+    pub(crate) dir: Option<PathBuf>,
+}
+
+impl Suite {
+    /// A suite for the agent that ships.
+    pub fn new(agent: Agent) -> Self {
+        Self {
+            agent,
+            settings: Arc::default(),
+            scenarios: Vec::new(),
+            dir: None,
+        }
+    }
+
+    /// Makes each run's session with `factory`, to put any [`Session`] under test.
+    pub fn session<S, F>(mut self, factory: impl Fn(Stage) -> F + Send + Sync + 'static) -> Self
+    where
+        S: Session + 'static,
+        F: Future<Output = Result<S, SessionError>> + Send + 'static,
+    {
+        self.settings_mut().subject = Some(Arc::new(Factory::new(factory)));
+        self
+    }
+
+    /// Sets the model of its live scenarios.
+    pub fn model(mut self, model: Arc<dyn Model>) -> Self {
+        self.settings_mut().model = Some(ModelChoice::Own(model));
+        self
+    }
+
+    /// Sets who grades its judged checks.
+    pub fn judge(mut self, judge: Judge) -> Self {
+        self.settings_mut().judge = Some(JudgeChoice::Own(judge));
+        self
+    }
+
+    /// Adds a fixture that scenarios may name.
+    pub fn fixture(mut self, name: impl Into<String>, fixture: Fixture) -> Self {
+        self.settings_mut().fixtures.insert(name.into(), fixture);
+        self
+    }
+
+    /// Adds scenarios.
+    pub fn scenarios(mut self, scenarios: impl IntoIterator<Item = Scenario>) -> Self {
+        self.scenarios.extend(scenarios);
+        self
+    }
+
+    /// Sets the folder of its scenario files, in place of the project's `eval_dir`.
+    pub fn eval_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self {
+            dir: Some(dir.into()),
+            ..self
+        }
+    }
+
+    fn settings_mut(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+
+    /// Its agent under its own settings, which are the outermost layer.
+    pub(crate) fn setup(&self) -> Result<Setup, LoadError> {
+        Setup::new(self.agent.clone()).with(self.settings.clone())
+    }
+}
+
+/// A suite for agents whose tools are all in scenario files.
+impl Default for Suite {
+    fn default() -> Self {
+        Self::new(Agent::new())
+    }
+}

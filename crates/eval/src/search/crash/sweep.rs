@@ -1,0 +1,181 @@
+//! A clean run, and then one for every point at which it could die.
+
+use std::sync::Arc;
+
+use dryturn_results::{CrashInfo, Failure, FailureKind, RunResult, Status};
+use dryturn_text::counted;
+use dryturn_trajectory::Record;
+
+use super::injector::{CrashInjector, CrashLog, Target};
+use super::rules;
+use crate::perturbation::Perturbation;
+use crate::run::Trial;
+use crate::scenario::Case;
+
+/// How many points into a recovery a second crash may come. These cover taking the turn over,
+/// parking in doubt, settling it, and running the call again.
+const RECOVERY_POINTS: usize = 8;
+
+/// Which points of a clean run are tried.
+#[derive(PartialEq, Eq)]
+pub(super) enum Points {
+    None,
+    Each,
+    /// Each, and after it each of the first points of its recovery.
+    EachAndInRecovery,
+    /// These, all in one run.
+    Only(Vec<usize>),
+}
+
+/// The run that never dies, and so finds the points.
+pub(super) struct CleanRun {
+    points: Points,
+    injector: Arc<CrashInjector>,
+}
+
+impl CleanRun {
+    pub(super) fn new(points: Points) -> Self {
+        Self {
+            points,
+            injector: CrashInjector::new(Target::Points(Vec::new())),
+        }
+    }
+}
+
+impl Trial for CleanRun {
+    fn perturbation(&self) -> Arc<dyn Perturbation> {
+        self.injector.clone()
+    }
+
+    fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
+        failures.extend(rules::uncountable_call(case, record));
+        let has_failed = |failures: &[Failure]| {
+            failures
+                .iter()
+                .any(|failure| failure.kind != FailureKind::Skip)
+        };
+        if self.injector.log().points == 0 && !has_failed(failures) {
+            let why = "there is no point to crash at: \
+                       the agent uses neither the run's ledger nor its endpoints";
+            failures.push(Failure::error(&case.scenario.place, why));
+        }
+        // If this run is not swept then none is, so no rate may forgive it.
+        if self.points != Points::None && has_failed(failures) {
+            for failure in failures {
+                failure.always = true;
+            }
+        }
+    }
+
+    fn next(&self, run: &RunResult) -> Vec<Arc<dyn Trial>> {
+        if run.status.blocks() {
+            return Vec::new();
+        }
+        let runs: Vec<Vec<usize>> = match &self.points {
+            Points::None => return Vec::new(),
+            Points::Only(chosen) => vec![chosen.clone()],
+            Points::Each | Points::EachAndInRecovery => (1..=self.injector.log().points)
+                .map(|point| vec![point])
+                .collect(),
+        };
+        let baseline = Arc::new(Baseline {
+            run: run.clone(),
+            injector: self.injector.clone(),
+            crashes_recoveries: self.points == Points::EachAndInRecovery,
+        });
+        runs.into_iter()
+            .map(|points| CrashedRun::trial(points, &baseline))
+            .collect()
+    }
+}
+
+/// What a sweep's crashed runs are held against.
+struct Baseline {
+    run: RunResult,
+    injector: Arc<CrashInjector>,
+    crashes_recoveries: bool,
+}
+
+/// A run that dies at these points.
+struct CrashedRun {
+    points: Vec<usize>,
+    injector: Arc<CrashInjector>,
+    baseline: Arc<Baseline>,
+}
+
+impl CrashedRun {
+    fn trial(points: Vec<usize>, baseline: &Arc<Baseline>) -> Arc<dyn Trial> {
+        let injector = CrashInjector::new(Target::Points(points.clone()));
+        Arc::new(Self {
+            points,
+            injector,
+            baseline: baseline.clone(),
+        })
+    }
+}
+
+impl Trial for CrashedRun {
+    fn perturbation(&self) -> Arc<dyn Perturbation> {
+        self.injector.clone()
+    }
+
+    fn clean_run(&self) -> Option<&RunResult> {
+        Some(&self.baseline.run)
+    }
+
+    fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
+        failures.extend(rules::uncountable_call(case, record));
+        let log = self.injector.log();
+        if log.crashes.len() < self.points.len() {
+            let points = counted(log.points, "point");
+            let why = format!("the run has only {points}, so it did not crash as planned");
+            failures.push(Failure::error(&case.scenario.place, why));
+        }
+        failures.extend(rules::repeated_effects(
+            case,
+            &log,
+            &self.baseline.injector.log(),
+        ));
+    }
+
+    fn label(&self, run: &mut RunResult) {
+        let log = self.injector.log();
+        let crashes: Vec<_> = log
+            .crashes
+            .iter()
+            .map(|crash| crash.words.as_str())
+            .collect();
+        run.crash_point = Some(crashes.join("; then again "));
+        let advice = if run.status == Status::Failed {
+            advice(&log)
+        } else {
+            None
+        };
+        run.sweep = Some(CrashInfo::new(self.points.clone(), advice));
+        // Nobody was paid for these.
+        run.judge_usage = None;
+        run.record.trajectory.usage = None;
+    }
+
+    fn next(&self, run: &RunResult) -> Vec<Arc<dyn Trial>> {
+        let [first] = self.points[..] else {
+            return Vec::new();
+        };
+        if !self.baseline.crashes_recoveries || run.status.blocks() {
+            return Vec::new();
+        }
+        let last = self.injector.log().points.min(first + RECOVERY_POINTS);
+        (first + 1..=last)
+            .map(|second| Self::trial(vec![first, second], &self.baseline))
+            .collect()
+    }
+}
+
+/// What to change. A crash after a tool has acted is the likeliest cause.
+fn advice(log: &CrashLog) -> Option<String> {
+    let after_an_effect = log
+        .crashes
+        .iter()
+        .find(|crash| crash.acted_tool().is_some());
+    Some(after_an_effect.or(log.crashes.first())?.advice())
+}

@@ -1,0 +1,111 @@
+//! What is under test. Each kind is one file that implements [`Subject`].
+
+mod built_in;
+mod factory;
+mod log;
+mod program;
+
+use std::sync::Arc;
+
+use dryturn_bridge::{Breach, Fault};
+use dryturn_hitl::{Session, SessionError, async_trait};
+
+pub(crate) use built_in::BuiltIn;
+pub(crate) use factory::Factory;
+pub(crate) use log::Log;
+pub use program::Outside;
+
+use crate::perturbation::Perturbation;
+use crate::world::Stage;
+
+/// Something that can be put under a scenario.
+#[async_trait]
+pub(crate) trait Subject: Send + Sync {
+    /// What scenarios may ask of it.
+    fn abilities(&self) -> Abilities;
+
+    /// Checks its own settings.
+    fn verify(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Whether it says that a tool which it runs itself may act twice without harm.
+    fn is_harmless_to_repeat(&self, _tool: &str) -> bool {
+        false
+    }
+
+    /// Starts it for one run.
+    async fn open(
+        &self,
+        stage: Stage,
+        perturbation: Arc<dyn Perturbation>,
+    ) -> Result<Opened, SessionError>;
+}
+
+/// What scenarios may ask of a subject. One that asks for more is refused when it is loaded.
+#[derive(Clone, Copy)]
+pub(crate) struct Abilities {
+    /// Several inputs, and decisions on pauses.
+    pub(crate) converses: Ability,
+    /// Reading the time from the run's clock, which `wait` moves.
+    pub(crate) follows_the_clock: Ability,
+    /// Whether it cannot do without a script or a real model.
+    pub(crate) needs_a_model: bool,
+    /// When the names of its tools are known.
+    pub(crate) tools_known: ToolsKnown,
+    /// Whether it is another process, which may open the run's folder and ledger.
+    pub(crate) is_a_program: bool,
+}
+
+/// Whether a subject can do something.
+#[derive(Clone, Copy)]
+pub(crate) enum Ability {
+    Yes,
+    /// With the message for a scenario that asks for it.
+    No(&'static str),
+}
+
+/// When the names in checks and decisions can be held against a subject's tools.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ToolsKnown {
+    /// They are the agent's tools.
+    AtLoad,
+    /// [`Session::tools`] gives them, or nothing does.
+    WhenOpened,
+    /// The record gives them.
+    AfterTheRun,
+}
+
+/// A subject that has been started.
+pub(crate) struct Opened {
+    pub(crate) session: Box<dyn Session>,
+    /// It has one if it is watched from outside.
+    pub(crate) monitor: Option<Box<dyn Monitor>>,
+}
+
+impl From<Box<dyn Session>> for Opened {
+    fn from(session: Box<dyn Session>) -> Self {
+        Self {
+            session,
+            monitor: None,
+        }
+    }
+}
+
+/// Watches a subject from outside, and outlives its session.
+pub(crate) trait Monitor: Send + Sync {
+    fn findings(&self) -> Findings;
+}
+
+/// What was seen of a subject that bears on a run whatever its checks say.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The rules that it broke.
+    pub(crate) breaches: Vec<Breach>,
+    /// The first thing that went wrong on our side of it.
+    pub(crate) fault: Option<Fault>,
+    /// Whether it was given a model and never asked it.
+    pub(crate) ignored_the_model: bool,
+    /// The last of what it wrote on stderr.
+    pub(crate) stderr: String,
+}

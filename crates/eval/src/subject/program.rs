@@ -1,0 +1,142 @@
+//! A program in any language.
+
+use std::sync::Arc;
+
+use dryturn_bridge::{Background, Bridge, Program, Protocol};
+use dryturn_hitl::{SessionError, async_trait};
+
+use super::{Abilities, Ability, Findings, Monitor, Opened, Subject, ToolsKnown};
+use crate::command::Command;
+use crate::perturbation::Perturbation;
+use crate::world::Stage;
+
+/// A program that is put under test in place of the built-in loop, one process for each run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Outside {
+    command: Command,
+    protocol: Protocol,
+    background: Vec<Background>,
+    idempotent: Vec<String>,
+}
+
+impl Outside {
+    /// A program that reads the input on stdin, and writes its answer on stdout.
+    pub fn new(command: Command) -> Self {
+        Self {
+            command,
+            protocol: Protocol::Text,
+            background: Vec::new(),
+            idempotent: Vec::new(),
+        }
+    }
+
+    /// Sets what it speaks on stdin and stdout.
+    pub fn protocol(self, protocol: Protocol) -> Self {
+        Self { protocol, ..self }
+    }
+
+    /// Gives a fixed reply, which spends no step, to requests that are no part of the conversation.
+    pub fn background(mut self, background: Background) -> Self {
+        self.background.push(background);
+        self
+    }
+
+    /// Declares that a tool which the program runs itself is harmless to repeat. A crash cannot show
+    /// a repeat of such a tool, so a call to any other makes a scenario with crashes an error.
+    pub fn idempotent(mut self, tool: impl Into<String>) -> Self {
+        self.idempotent.push(tool.into());
+        self
+    }
+}
+
+#[async_trait]
+impl Subject for Outside {
+    fn abilities(&self) -> Abilities {
+        let converses = match self.protocol {
+            Protocol::Jsonl => Ability::Yes,
+            Protocol::Text => {
+                Ability::No("several inputs, and `human`, need an agent with `protocol: jsonl`")
+            }
+        };
+        Abilities {
+            converses,
+            follows_the_clock: Ability::No("`wait` cannot move the clock of an outside agent"),
+            needs_a_model: false,
+            tools_known: ToolsKnown::AfterTheRun,
+            is_a_program: true,
+        }
+    }
+
+    fn verify(&self) -> Result<(), String> {
+        if self
+            .background
+            .iter()
+            .any(|background| background.when.trim().is_empty())
+        {
+            let why = "a background reply's `when` is blank, and would fit every request";
+            return Err(why.to_owned());
+        }
+        Ok(())
+    }
+
+    fn is_harmless_to_repeat(&self, tool: &str) -> bool {
+        self.idempotent.iter().any(|listed| listed == tool)
+    }
+
+    async fn open(
+        &self,
+        stage: Stage,
+        perturbation: Arc<dyn Perturbation>,
+    ) -> Result<Opened, SessionError> {
+        let Stage {
+            world,
+            agent,
+            model,
+            has_model,
+            metadata,
+        } = stage;
+        let mut bridge = Bridge::new(agent, world.ledger()).metadata(metadata);
+        if has_model {
+            bridge = bridge.model(model);
+        }
+        for background in &self.background {
+            bridge = bridge.background(background.clone());
+        }
+        let command = self.command.clone();
+        let program = Program::new(move || world.process(&command)).protocol(self.protocol);
+        let session = perturbation
+            .wrap_bridge(bridge)
+            .open(program)
+            .await
+            .map_err(|cause| SessionError::Broken(cause.to_string()))?;
+        let monitor = EndpointMonitor {
+            endpoints: session.monitor(),
+            has_model,
+        };
+        Ok(Opened {
+            session: Box::new(session),
+            monitor: Some(Box::new(monitor)),
+        })
+    }
+}
+
+/// What the endpoints have seen of a program.
+struct EndpointMonitor {
+    endpoints: dryturn_bridge::Monitor,
+    has_model: bool,
+}
+
+impl Monitor for EndpointMonitor {
+    fn findings(&self) -> Findings {
+        let seen = self.endpoints.findings();
+        // A request that was refused or that failed has no reply, and was made all the same.
+        let asked = seen.replies > 0 || !seen.faults.is_empty() || !seen.breaches.is_empty();
+        Findings {
+            breaches: seen.breaches,
+            fault: seen.faults.into_iter().next(),
+            ignored_the_model: self.has_model && !asked,
+            stderr: seen.stderr,
+        }
+    }
+}

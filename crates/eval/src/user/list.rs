@@ -1,0 +1,114 @@
+//! A user whose inputs and decisions are written out.
+
+use std::time::Duration;
+
+use dryturn_hitl::{Outcome, Response, async_trait};
+use dryturn_results::{Failure, Place};
+use dryturn_text::counted;
+
+use super::{Move, User};
+
+/// One entry of a scenario's `human` list.
+#[derive(Clone)]
+pub(crate) enum Human {
+    Respond(Response),
+    Wait(Duration),
+}
+
+impl Human {
+    /// The move that it makes at `pause`, if it is meant for that pause.
+    fn move_at(&self, pause: &Outcome) -> Option<Move> {
+        match self {
+            Self::Wait(duration) => Some(Move::Wait(*duration)),
+            Self::Respond(response) => {
+                let (call, choice) = response.address(pause)?;
+                Some(Move::Decide { call, choice })
+            }
+        }
+    }
+
+    /// Completes the sentence "expected …".
+    fn expectation(&self) -> String {
+        match self {
+            Self::Respond(response) => format!("{response} to be used"),
+            Self::Wait(duration) => {
+                format!(
+                    "a pause in which to wait {}",
+                    humantime::format_duration(*duration)
+                )
+            }
+        }
+    }
+}
+
+/// Sends each input and uses each `human` entry once, in order.
+pub(crate) struct ListedUser<'a> {
+    /// Where the scenario was written.
+    place: &'a Place,
+    inputs: &'a [String],
+    inputs_sent: usize,
+    entries: &'a [(Place, Human)],
+    entries_used: usize,
+}
+
+impl<'a> ListedUser<'a> {
+    pub(crate) fn new(
+        place: &'a Place,
+        inputs: &'a [String],
+        entries: &'a [(Place, Human)],
+    ) -> Self {
+        Self {
+            place,
+            inputs,
+            inputs_sent: 0,
+            entries,
+            entries_used: 0,
+        }
+    }
+}
+
+#[async_trait]
+impl User for ListedUser<'_> {
+    async fn next_input(&mut self, _: Option<&Outcome>) -> Option<String> {
+        let input = self.inputs.get(self.inputs_sent)?;
+        self.inputs_sent += 1;
+        Some(input.clone())
+    }
+
+    async fn next_move(&mut self, pause: &Outcome) -> Move {
+        let next_entry = self.entries.get(self.entries_used);
+        let Some(next_move) = next_entry.and_then(|(_, entry)| entry.move_at(pause)) else {
+            return Move::FollowPolicy;
+        };
+        self.entries_used += 1;
+        next_move
+    }
+
+    fn move_refused(&self, why: String) -> Failure {
+        match self.entries[..self.entries_used].last() {
+            Some((place, entry)) => Failure::miss(place, entry.expectation(), why),
+            None => Failure::error(self.place, why),
+        }
+    }
+
+    fn unsent(&self, obstacle: &str) -> Option<Failure> {
+        let left = self.inputs.len() - self.inputs_sent;
+        if left == 0 {
+            return None;
+        }
+        let happened = format!("{obstacle} with {} left", counted(left, "input"));
+        Some(Failure::miss(
+            self.place,
+            "every input to be sent",
+            happened,
+        ))
+    }
+
+    fn unused(&self, last: &Outcome) -> Vec<Failure> {
+        let miss = |(place, entry): &(Place, Human)| {
+            let happened = format!("it went unused: the run ended at {last}");
+            Failure::miss(place, entry.expectation(), happened)
+        };
+        self.entries[self.entries_used..].iter().map(miss).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! A run's folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use uuid::Uuid;
+
+use crate::sync::lock;
+
+const DEFAULT_ROOT: &str = ".dryturn/runs";
+/// How many folders of one name are numbered in order. To count on for ever would cost the square
+/// of the number of runs, so later ones get a random number.
+const NUMBERED_COPIES: u32 = 99;
+const LONGEST_NAME: usize = 80;
+
+/// A folder that is made when it is first asked for, and removed unless it is kept.
+pub(super) struct Folder {
+    root: Option<PathBuf>,
+    name: String,
+    state: Mutex<State>,
+}
+
+enum State {
+    NotMade,
+    Scratch(PathBuf),
+    Kept(PathBuf),
+}
+
+impl Folder {
+    /// The folder for a run of `scenario`, under `root` or else in the default place.
+    pub(super) fn new(root: Option<PathBuf>, scenario: &str) -> Self {
+        Self {
+            root,
+            name: slug(scenario),
+            state: Mutex::new(State::NotMade),
+        }
+    }
+
+    pub(super) fn path(&self) -> io::Result<PathBuf> {
+        let mut state = lock(&self.state);
+        if let State::Scratch(path) | State::Kept(path) = &*state {
+            return Ok(path.clone());
+        }
+        let root = self.root.as_deref().unwrap_or(Path::new(DEFAULT_ROOT));
+        let path = self.make(root).map_err(|cause| {
+            let why = format!("no folder can be made in {}: {cause}", root.display());
+            io::Error::new(cause.kind(), why)
+        })?;
+        *state = State::Scratch(path.clone());
+        Ok(path)
+    }
+
+    pub(super) fn keep(&self) -> io::Result<PathBuf> {
+        let path = self.path()?;
+        *lock(&self.state) = State::Kept(path.clone());
+        Ok(path)
+    }
+
+    /// Makes a new folder. An earlier run's is never written over.
+    fn make(&self, root: &Path) -> io::Result<PathBuf> {
+        match self.root {
+            Some(_) => std::fs::create_dir_all(root)?,
+            None => make_scratch_folder(root)?,
+        }
+        let mut path = root.join(&self.name);
+        let mut copies = 1;
+        loop {
+            match std::fs::create_dir(&path) {
+                Ok(()) => return Ok(path),
+                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
+                Err(cause) => return Err(cause),
+            }
+            copies += 1;
+            let number = if copies <= NUMBERED_COPIES {
+                copies
+            } else {
+                Uuid::new_v4().as_fields().0
+            };
+            path = root.join(format!("{}.{number}", self.name));
+        }
+    }
+
+    /// Removes the folder, unless it is kept.
+    pub(super) fn remove(&self) {
+        let mut state = lock(&self.state);
+        if let State::Scratch(path) = &*state {
+            // A leftover scratch folder is harmless, and no reason to change a verdict.
+            let _ = std::fs::remove_dir_all(path);
+            *state = State::NotMade;
+        }
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        self.remove();
+    }
+}
+
+/// Makes a folder that git ignores.
+pub(crate) fn make_scratch_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)?;
+    std::fs::write(path.join(".gitignore"), "*\n")
+}
+
+/// A name that is safe in any file system and any shell.
+pub(super) fn slug(name: &str) -> String {
+    let words: Vec<_> = name
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() {
+        return "run".to_owned();
+    }
+    let mut slug = words.join("-").to_lowercase();
+    slug.truncate(LONGEST_NAME);
+    slug
+}

@@ -1,0 +1,226 @@
+//! What one run has to itself: a ledger, a clock, a folder, its programs and its recording.
+
+mod folder;
+mod models;
+mod recording;
+mod stage;
+mod store;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use dryturn_bridge::process::{self, Finished, Group};
+use dryturn_ledger::{Ledger, LedgerError, ManualClock, SqliteStore, Store, Work, WorkResult};
+
+pub(crate) use folder::make_scratch_folder;
+pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
+pub use recording::Recordings;
+pub(crate) use stage::SessionFactory;
+pub use stage::Stage;
+pub(crate) use store::{LEDGER_FILE, RunStore};
+
+use crate::command::Command;
+use crate::digest::digest;
+use crate::sync::lock;
+use folder::Folder;
+
+/// Everything that one run can change. No two runs share any of it.
+pub struct World {
+    scenario: String,
+    iteration: u32,
+    ledger: Mutex<Ledger>,
+    clock: Arc<ManualClock>,
+    store: RunStore,
+    folder: Folder,
+    faults: Mutex<Vec<String>>,
+    /// The processes that fixtures left running.
+    background: Mutex<Vec<Group>>,
+}
+
+/// Why a run has no world.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum WorldError {
+    #[error(transparent)]
+    Folder(#[from] io::Error),
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
+}
+
+/// A program that could not be run at all, as opposed to one that ran and failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{command} could not be run: {cause}")]
+pub(crate) struct CannotRun {
+    command: Command,
+    cause: io::Error,
+}
+
+/// Makes the worlds of one plan's runs.
+pub(crate) struct WorldPool {
+    /// Where runs' folders are made, if not in the default place.
+    root: Option<PathBuf>,
+    /// The URL of the Postgres server that holds the ledgers, if SQLite does not.
+    server: Option<String>,
+    /// Emptied stores, which are quicker to use again than to make.
+    spare_stores: Mutex<Vec<SqliteStore>>,
+}
+
+impl WorldPool {
+    pub(crate) fn new(root: Option<PathBuf>, server: Option<String>) -> Self {
+        Self {
+            root,
+            server,
+            spare_stores: Mutex::default(),
+        }
+    }
+
+    /// A new world. Its ledger is in memory unless it is on a server or `shared_with_programs`.
+    pub(crate) async fn open(
+        &self,
+        scenario: &str,
+        iteration: u32,
+        shared_with_programs: bool,
+    ) -> Result<Arc<World>, WorldError> {
+        let folder = Folder::new(self.root.clone(), scenario);
+        let store = if let Some(url) = &self.server {
+            RunStore::on_server(url).await?
+        } else if shared_with_programs {
+            RunStore::in_folder(&folder.path()?).await?
+        } else {
+            let spare = lock(&self.spare_stores).pop();
+            RunStore::in_memory(spare)?
+        };
+        let clock = Arc::new(ManualClock::default());
+        let key = digest(&format!("{iteration} {scenario}"));
+        let ledger = Ledger::new(store.shared())
+            .with_clock(clock.clone())
+            .with_keys(move || key.to_string());
+        Ok(Arc::new(World {
+            scenario: scenario.to_owned(),
+            iteration,
+            ledger: Mutex::new(ledger),
+            clock,
+            store,
+            folder,
+            faults: Mutex::default(),
+            background: Mutex::default(),
+        }))
+    }
+
+    /// Ends a world's processes, and removes its schema and its folder unless that was kept.
+    pub(crate) async fn close(&self, world: Arc<World>) -> Result<(), LedgerError> {
+        world.stop_background();
+        let dropped = world.store.drop_schema().await;
+        world.folder.remove();
+        // A tool that is stuck may still hold the world, and then its store is not used again.
+        if let Some(World { ledger, store, .. }) = Arc::into_inner(world) {
+            drop(ledger);
+            if let Some(spare) = store.into_spare() {
+                lock(&self.spare_stores).push(spare);
+            }
+        }
+        dropped
+    }
+}
+
+impl World {
+    /// The scenario's name.
+    pub fn scenario(&self) -> &str {
+        &self.scenario
+    }
+
+    /// Which of the scenario's runs this is, from 1.
+    pub fn iteration(&self) -> u32 {
+        self.iteration
+    }
+
+    /// The ledger, whose database holds the fixture's tables.
+    pub fn ledger(&self) -> Ledger {
+        lock(&self.ledger).clone()
+    }
+
+    /// The ledger's clock.
+    pub fn clock(&self) -> &ManualClock {
+        &self.clock
+    }
+
+    /// The run's folder.
+    pub fn dir(&self) -> io::Result<PathBuf> {
+        self.folder.path()
+    }
+
+    /// Makes the run an error, whatever its checks say.
+    pub fn report_fault(&self, why: String) {
+        lock(&self.faults).push(why);
+    }
+
+    /// What [`report_fault`](Self::report_fault) has been told.
+    pub(crate) fn faults(&self) -> Vec<String> {
+        lock(&self.faults).clone()
+    }
+
+    /// Puts `wrapper` between the store and every ledger that is handed out from now on.
+    pub(crate) fn wrap_store(&self, wrapper: impl FnOnce(Arc<dyn Store>) -> Arc<dyn Store>) {
+        let wrapped = self.ledger().with_store(wrapper(self.store.shared()));
+        *lock(&self.ledger) = wrapped;
+    }
+
+    /// Does `work` in the ledger's database.
+    pub(crate) async fn work(&self, work: Work) -> WorkResult {
+        self.ledger()
+            .work(work)
+            .await
+            .map_err(|cause| cause.to_string())?
+    }
+
+    /// The process for `command`, with the run's variables.
+    pub(crate) fn process(&self, command: &Command) -> io::Result<tokio::process::Command> {
+        let mut process = command.process()?;
+        process
+            .env("DRYTURN_RUN_DIR", std::path::absolute(self.dir()?)?)
+            .env("DRYTURN_SCENARIO", &self.scenario)
+            .env("DRYTURN_ITERATION", self.iteration.to_string());
+        if let Some(schema) = self.store.schema() {
+            process.env("DRYTURN_LEDGER_SCHEMA", schema);
+        }
+        Ok(process)
+    }
+
+    /// Runs `command` to its end, with the run's variables and these further ones.
+    pub(crate) async fn run(
+        &self,
+        command: &Command,
+        variables: &[(&str, &str)],
+        stdin: &str,
+    ) -> Result<Finished, CannotRun> {
+        let cannot_run = |cause| CannotRun {
+            command: command.clone(),
+            cause,
+        };
+        let mut process = self.process(command).map_err(cannot_run)?;
+        process.envs(variables.iter().copied());
+        process::run(process, stdin.as_bytes())
+            .await
+            .map_err(cannot_run)
+    }
+
+    /// Keeps these processes alive until the run ends.
+    pub(crate) fn keep_running(&self, group: Group) {
+        lock(&self.background).push(group);
+    }
+
+    fn stop_background(&self) {
+        lock(&self.background).clear();
+    }
+
+    /// Keeps the run's folder from being removed, and gives its path.
+    pub(crate) fn keep_folder(&self) -> io::Result<PathBuf> {
+        self.stop_background();
+        self.folder.keep()
+    }
+
+    /// Leaves a SQLite ledger in the run's folder, if it is not there already.
+    pub(crate) async fn keep_ledger(&self) -> Result<(), WorldError> {
+        Ok(self.store.copy_into(&self.dir()?).await?)
+    }
+}

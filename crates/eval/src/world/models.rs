@@ -1,0 +1,161 @@
+//! Real models as a run gets them: under the plan's cost cap, and recorded or replayed.
+
+use std::sync::{Arc, Mutex};
+
+use dryturn_model::{Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig};
+
+use super::recording::{Recorded, Recording, Recordings, Role};
+use crate::sync::lock;
+
+/// A real model, as a scenario names it.
+#[derive(Clone)]
+pub(crate) enum ModelChoice {
+    Http(Arc<ModelConfig>),
+    Own(Arc<dyn Model>),
+}
+
+impl Default for ModelChoice {
+    fn default() -> Self {
+        Self::Http(Arc::default())
+    }
+}
+
+/// Why there is no real model.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unavailable {
+    #[error("it needs a real model, and the run is offline")]
+    Offline,
+    #[error("it needs a real model, and {0}")]
+    NoKey(ConnectError),
+    #[error("{0}")]
+    Misconfigured(String),
+}
+
+impl Unavailable {
+    /// Whether it only cannot be had here, as opposed to being set up wrongly.
+    pub(crate) fn is_a_skip(&self) -> bool {
+        matches!(self, Self::Offline | Self::NoKey(_))
+    }
+}
+
+/// What the runs of one plan share in order to reach real models.
+pub(crate) struct ModelPool {
+    offline: bool,
+    budget: Option<Arc<Budget>>,
+    recordings: Option<Recordings>,
+    /// One client for each model, so that connections are used again.
+    clients: Mutex<Vec<(ModelConfig, Arc<HttpModel>)>>,
+}
+
+impl ModelPool {
+    pub(crate) fn new(
+        offline: bool,
+        max_cost: Option<f64>,
+        recordings: Option<Recordings>,
+    ) -> Self {
+        Self {
+            offline,
+            budget: max_cost.map(Budget::new),
+            recordings,
+            clients: Mutex::default(),
+        }
+    }
+
+    /// The real models of one run.
+    pub(crate) fn for_run(&self, scenario: &str, iteration: u32) -> RunModels<'_> {
+        RunModels {
+            pool: self,
+            budget: self.budget.as_deref().map(Budget::share),
+            recording: Arc::new(Recording::new(
+                self.recordings.as_ref(),
+                scenario,
+                iteration,
+            )),
+        }
+    }
+
+    /// Why no more may be spent, once that is so.
+    pub(crate) fn exhausted(&self) -> Option<String> {
+        let refusal = self.budget.as_ref()?.allows_more().err()?;
+        Some(refusal.to_string())
+    }
+
+    fn require_online(&self) -> Result<(), Unavailable> {
+        if self.offline {
+            Err(Unavailable::Offline)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn client(&self, config: &ModelConfig) -> Result<Arc<HttpModel>, Unavailable> {
+        self.require_online()?;
+        let mut clients = lock(&self.clients);
+        if let Some((_, client)) = clients.iter().find(|(known, _)| known == config) {
+            return Ok(client.clone());
+        }
+        let client = match HttpModel::new(config.clone()) {
+            Ok(client) => Arc::new(client),
+            Err(error @ ConnectError::NoKey(_)) => return Err(Unavailable::NoKey(error)),
+            Err(error) => return Err(Unavailable::Misconfigured(error.to_string())),
+        };
+        clients.push((config.clone(), client.clone()));
+        Ok(client)
+    }
+}
+
+/// The real models of one run. A replay needs no key and spends nothing.
+pub(crate) struct RunModels<'a> {
+    pool: &'a ModelPool,
+    budget: Option<Arc<Budget>>,
+    pub(crate) recording: Arc<Recording>,
+}
+
+impl RunModels<'_> {
+    /// The model that decides for the agent.
+    pub(crate) fn for_agent(&self, choice: &ModelChoice) -> Result<Arc<dyn Model>, Unavailable> {
+        self.model(choice, Role::Agent)
+    }
+
+    /// The model that grades.
+    pub(crate) fn for_judge(&self, choice: &ModelChoice) -> Result<Arc<dyn Model>, Unavailable> {
+        self.model(choice, Role::Judge)
+    }
+
+    fn model(&self, choice: &ModelChoice, role: Role) -> Result<Arc<dyn Model>, Unavailable> {
+        let live = || -> Result<Arc<dyn Model>, Unavailable> {
+            self.pool.require_online()?;
+            let model: Arc<dyn Model> = match choice {
+                ModelChoice::Http(config) => self.pool.client(config)?,
+                ModelChoice::Own(model) => model.clone(),
+            };
+            Ok(match &self.budget {
+                Some(budget) => Arc::new(Metered(budget.clone(), model)),
+                None => model,
+            })
+        };
+        Ok(Arc::new(Recorded::new(&self.recording, role, live)?))
+    }
+
+    /// The model that makes embeddings.
+    pub(crate) fn embedder(&self, config: &ModelConfig) -> Result<impl Embedder, Unavailable> {
+        Recorded::new(
+            &self.recording,
+            Role::Judge,
+            || -> Result<Arc<dyn Embedder>, Unavailable> {
+                let client = self.pool.client(config)?;
+                Ok(match &self.budget {
+                    Some(budget) => Arc::new(Metered(budget.clone(), client)),
+                    None => client,
+                })
+            },
+        )
+    }
+
+    /// Whether the cost cap refused one of this run's requests.
+    pub(crate) fn hit_the_cost_cap(&self) -> bool {
+        self.budget
+            .as_ref()
+            .is_some_and(|budget| budget.refusal().is_some())
+    }
+}

@@ -1,0 +1,110 @@
+//! A request as a recording knows it.
+
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
+use dryturn_messages::Request;
+use dryturn_messages::wire::Api;
+use dryturn_text::brief;
+use regex::Regex;
+use serde_json::Value;
+
+/// UUIDs, timestamps and today's date.
+static VARIES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let today = &humantime::format_rfc3339(SystemTime::now()).to_string()[..10];
+    let uuid = r"[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+    let timestamp = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?";
+    Regex::new(&format!("{uuid}|{timestamp}|{today}")).ok()
+});
+
+/// How much of what two texts begin with is shown before their difference.
+const LEAD_IN: usize = 20;
+
+/// The request as the agent wrote it or, from the built-in loop, as Chat Completions would have it.
+pub(super) fn as_json(request: Request<'_>) -> Value {
+    match request.original {
+        Some((_, body)) => body.clone(),
+        None => Api::Chat.request("", request, None, false),
+    }
+}
+
+/// `request` with a placeholder for all that differs from one day to the next.
+pub(super) fn masked(request: Value) -> Value {
+    let Some(varies) = &*VARIES else {
+        return request;
+    };
+    match request {
+        Value::String(text) => varies.replace_all(&text, "[varies]").into(),
+        Value::Array(items) => items.into_iter().map(masked).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, field)| (key, masked(field)))
+            .collect(),
+        other => other,
+    }
+}
+
+/// The first place at which two requests differ, in words.
+pub(super) fn difference<'a>(mut recorded: &'a Value, mut now: &'a Value) -> String {
+    let mut path = String::new();
+    while let Some(part) = differing_part(recorded, now) {
+        path += &part.name;
+        recorded = part.recorded;
+        now = part.now;
+    }
+    let path = path.trim_start_matches('.');
+    let recorded = recorded.to_string();
+    let now = now.to_string();
+    let shared = recorded
+        .chars()
+        .zip(now.chars())
+        .take_while(|(old, new)| old == new)
+        .count();
+    let skipped = shared.saturating_sub(LEAD_IN);
+    format!(
+        "`{path}` was {}, and is now {}",
+        from(skipped, &recorded),
+        from(skipped, &now)
+    )
+}
+
+/// A field or an item, on both sides.
+struct Part<'a> {
+    name: String,
+    recorded: &'a Value,
+    now: &'a Value,
+}
+
+/// The first field or item in which two objects or two lists differ.
+fn differing_part<'a>(recorded: &'a Value, now: &'a Value) -> Option<Part<'a>> {
+    match (recorded, now) {
+        (Value::Object(old), Value::Object(new)) => {
+            let key = old
+                .keys()
+                .chain(new.keys())
+                .find(|key| old.get(*key) != new.get(*key))?;
+            Some(Part {
+                name: format!(".{key}"),
+                recorded: &recorded[key],
+                now: &now[key],
+            })
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            let mut indices = 0..old.len().max(new.len());
+            let index = indices.find(|&index| old.get(index) != new.get(index))?;
+            Some(Part {
+                name: format!("[{index}]"),
+                recorded: &recorded[index],
+                now: &now[index],
+            })
+        }
+        _ => None,
+    }
+}
+
+/// `text` without its first `skipped` characters, cut to fit a message.
+fn from(skipped: usize, text: &str) -> String {
+    let ellipsis = if skipped > 0 { "…" } else { "" };
+    let rest: String = text.chars().skip(skipped).collect();
+    brief(format!("{ellipsis}{rest}"))
+}
