@@ -4,18 +4,14 @@ use anyhow::ensure;
 use xshell::{Shell, cmd};
 
 pub(crate) fn run() -> anyhow::Result<()> {
-    let (shell, home) = (Shell::new()?, crate::root().join("target/outside"));
+    let shell = Shell::new()?;
+    let home = crate::root().join("target/outside");
     shell.change_dir(crate::root().join("examples/outside"));
     cmd!(shell, "python3 -m venv {home}").run()?;
     let path = std::env::var_os("PATH").unwrap_or_default();
-    shell.set_var(
-        "PATH",
-        std::env::join_paths(
-            [home.join("bin")]
-                .into_iter()
-                .chain(std::env::split_paths(&path)),
-        )?,
-    );
+    let mut folders = vec![home.join("bin")];
+    folders.extend(std::env::split_paths(&path));
+    shell.set_var("PATH", std::env::join_paths(folders)?);
     cmd!(
         shell,
         "python -m pip install --quiet --requirement requirements.txt"

@@ -9,7 +9,8 @@ use xshell::{Shell, cmd};
 const ALONE: [&str; 5] = ["trajectory", "ledger", "hitl", "runner", "judge"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-fn gate(shell: &Shell, installed: &str) -> anyhow::Result<()> {
+/// Starts a project with the binary that was installed in this folder, and runs its scenarios.
+fn try_binary(shell: &Shell, installed: &str) -> anyhow::Result<()> {
     let dryturn = shell.current_dir().join(installed).join("bin/dryturn");
     cmd!(shell, "{dryturn} init {installed}-desk")
         .ignore_stdout()
@@ -18,7 +19,9 @@ fn gate(shell: &Shell, installed: &str) -> anyhow::Result<()> {
 }
 
 pub(crate) fn run() -> anyhow::Result<()> {
-    let (shell, root, home) = (Shell::new()?, crate::root(), tempfile::tempdir()?);
+    let shell = Shell::new()?;
+    let root = crate::root();
+    let home = tempfile::tempdir()?;
     // Unoptimised, and on the dependencies that are built already.
     shell.set_var("CARGO_TARGET_DIR", root.join("target"));
     shell.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
@@ -35,7 +38,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
         "cargo install --quiet --debug --locked --root git --git file://{root} dryturn"
     )
     .run()?;
-    gate(&shell, "git")?;
+    try_binary(&shell, "git")?;
 
     cmd!(shell, "git clone --quiet {root} source").run()?;
     cmd!(shell, "python3 -m venv wheel").run()?;
@@ -44,7 +47,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
         "wheel/bin/pip install --quiet ./source --config-settings=build-args=--profile=dev"
     )
     .run()?;
-    gate(&shell, "wheel")?;
+    try_binary(&shell, "wheel")?;
 
     let crates: Vec<_> = shell
         .read_dir("source/crates")?
@@ -73,12 +76,14 @@ pub(crate) fn run() -> anyhow::Result<()> {
         "cargo install --quiet --debug --root packaged --path dryturn-{VERSION}"
     )
     .run()?;
-    gate(&shell, "packaged")?;
-    ALONE
-        .into_iter()
-        .try_for_each(|folder| alone(&shell, &name(folder)))
+    try_binary(&shell, "packaged")?;
+    for folder in ALONE {
+        alone(&shell, &name(folder))?;
+    }
+    Ok(())
 }
 
+/// The name of the crate in this folder of `crates`.
 fn name(folder: &str) -> String {
     if folder == "dryturn" {
         folder.to_owned()
@@ -106,7 +111,11 @@ fn alone(shell: &Shell, name: &str) -> anyhow::Result<()> {
     };
     let project = Path::new("alone").join(name);
     shell.write_file(project.join("src/main.rs"), program)?;
-    shell.write_file(project.join("Cargo.toml"), format!("[package]\nname = \"alone\"\nedition = \"2024\"\n[dependencies]\n{name} = \"{VERSION}\"\n{runtime}\n"))?;
+    let manifest = format!(
+        "[package]\nname = \"alone\"\nedition = \"2024\"\n\
+         [dependencies]\n{name} = \"{VERSION}\"\n{runtime}\n"
+    );
+    shell.write_file(project.join("Cargo.toml"), manifest)?;
     Ok(cmd!(
         shell,
         "cargo run --quiet --manifest-path {project}/Cargo.toml"

@@ -20,18 +20,7 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start() -> anyhow::Result<Self> {
-        let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-            .collect::<Vec<_>>();
-        let debian = std::fs::read_dir("/usr/lib/postgresql")
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|version| version.path().join("bin"));
-        let programs = on_path
-            .into_iter()
-            .chain(debian)
-            .find(|dir| dir.join("initdb").exists())
-            .context("PostgreSQL's server programs are not installed")?;
+        let programs = find_programs()?;
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?
             .local_addr()?
             .port();
@@ -44,8 +33,14 @@ impl Server {
         std::fs::set_permissions(&server.home, std::fs::Permissions::from_mode(0o777))?;
         server.shell.change_dir(&server.home);
         server.shell.write_file("password", PASSWORD)?;
-        server.unprivileged(server.programs.join("initdb")).args("--pgdata data --username dryturn --pwfile password --auth scram-sha-256 --encoding UTF8 --no-sync".split(' ')).run()?;
-        let certificate = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -keyout data/server.key -out data/server.crt";
+        let settings = "--pgdata data --username dryturn --pwfile password \
+                        --auth scram-sha-256 --encoding UTF8 --no-sync";
+        server
+            .unprivileged(server.programs.join("initdb"))
+            .args(settings.split(' '))
+            .run()?;
+        let certificate = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost \
+                           -keyout data/server.key -out data/server.crt";
         let extensions = [
             "-addext",
             "subjectAltName=DNS:localhost",
@@ -85,6 +80,21 @@ impl Server {
     }
 }
 
+/// The folder of the server's programs: one on the path, or else Debian's.
+fn find_programs() -> anyhow::Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut folders: Vec<_> = std::env::split_paths(&path).collect();
+    if let Ok(versions) = std::fs::read_dir("/usr/lib/postgresql") {
+        for version in versions {
+            folders.push(version?.path().join("bin"));
+        }
+    }
+    folders
+        .into_iter()
+        .find(|folder| folder.join("initdb").exists())
+        .context("PostgreSQL's server programs are not installed")
+}
+
 impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.control().args(["--mode", "immediate", "stop"]).run();
@@ -92,7 +102,8 @@ impl Drop for Server {
 }
 
 pub(crate) fn run() -> anyhow::Result<()> {
-    let (server, shell) = (Server::start()?, Shell::new()?);
+    let server = Server::start()?;
+    let shell = Shell::new()?;
     shell.change_dir(crate::root());
     shell.set_var("DRYTURN_POSTGRES", &server.url);
     shell.set_var(

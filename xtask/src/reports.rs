@@ -12,11 +12,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
-    let (shell, root) = (Shell::new()?, crate::root());
-    let (inputs, dryturn) = (
-        root.join("xtask/reports"),
-        root.join("target/debug/dryturn"),
-    );
+    let shell = Shell::new()?;
+    let root = crate::root();
+    let inputs = root.join("xtask/reports");
+    let dryturn = root.join("target/debug/dryturn");
     shell.change_dir(root);
     cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
     shell.remove_path("target/reports")?;

@@ -35,15 +35,18 @@ impl Drop for Server {
 }
 
 /// Plays the worked examples, then lets the real model go on.
-struct Primed(ScriptedModel, Arc<HttpModel>);
+struct Primed {
+    examples: ScriptedModel,
+    real: Arc<HttpModel>,
+}
 
 #[async_trait]
 impl Model for Primed {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        if self.0.unread().is_empty() {
-            self.1.reply(request).await
+        if self.examples.unread().is_empty() {
+            self.real.reply(request).await
         } else {
-            self.0.reply(request).await
+            self.examples.reply(request).await
         }
     }
 }
@@ -57,12 +60,11 @@ impl Model for PrimedJudge {
         let example = Message::Assistant(Reply::text(
             r#"{"reason": "It is.", "verdict": "yes", "score": 1}"#,
         ));
-        let (mut history, asked) = (History::default(), request.history.messages());
-        asked
-            .iter()
-            .chain([&example])
-            .chain(asked)
-            .for_each(|message| history.push(message.clone()));
+        let asked = request.history.messages();
+        let mut history = History::default();
+        for message in asked.iter().chain([&example]).chain(asked) {
+            history.push(message.clone());
+        }
         self.0
             .reply(Request {
                 history: &history,
@@ -108,10 +110,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             (Api::Messages, ""),
         ] {
             for stream in [false, true] {
-                let (base_url, params) = (
-                    Some(format!("http://127.0.0.1:{port}{path}")),
-                    [("temperature".to_owned(), json!(0))].into_iter().collect(),
-                );
+                let base_url = Some(format!("http://127.0.0.1:{port}{path}"));
+                let params = [("temperature".to_owned(), json!(0))].into_iter().collect();
                 // The retries also wait for the server to load its model.
                 let config = ModelConfig {
                     api: Some(api),
@@ -123,7 +123,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
                     retries: Some(6),
                     ..ModelConfig::default()
                 };
-                let said = one(Arc::new(HttpModel::new(config)?))
+                let said = try_client(Arc::new(HttpModel::new(config)?))
                     .await
                     .with_context(|| format!("{api:?}, stream: {stream}"))?;
                 println!("{api:?}, stream: {stream}: {said}");
@@ -133,7 +133,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     })
 }
 
-async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
+/// Runs one scenario with a tool call and a judged check, and says what came of it.
+async fn try_client(model: Arc<HttpModel>) -> anyhow::Result<String> {
     let mut hello = History::default();
     hello.push(Message::User("Hello.".to_owned()));
     ensure!(
@@ -151,11 +152,10 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
         json!({"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}),
     )
     .map_err(anyhow::Error::msg)?;
-    let case = ["Oslo", "Lima", "Paris"]
-        .into_iter()
-        .fold(scenario("weather").live(), |case, city| {
-            case.input(format!("What is the weather in {city}?"))
-        });
+    let mut case = scenario("weather").live();
+    for city in ["Oslo", "Lima", "Paris"] {
+        case = case.input(format!("What is the weather in {city}?"));
+    }
     let case = case.stub(
         "get_weather",
         Stub::returns(json!("sunny"))
@@ -169,7 +169,10 @@ async fn one(model: Arc<HttpModel>) -> anyhow::Result<String> {
                 .times(1),
         )
         .expect(contains("Paris"));
-    let primed = Primed(ScriptedModel::new(examples.concat()), model.clone());
+    let primed = Primed {
+        examples: ScriptedModel::new(examples.concat()),
+        real: model.clone(),
+    };
     let suite = Suite::new(Agent::new().without_tool("ask_user"))
         .model(Arc::new(primed))
         .judge(Judge::model(Arc::new(PrimedJudge(model))));

@@ -58,7 +58,10 @@ pub(crate) fn request(api: Api, count: usize, stream: bool) -> Value {
 }
 
 fn langchain(count: usize) -> Value {
-    let message = |class: &str, fields: Value| json!({"lc": 1, "type": "constructor", "id": ["langchain", "schema", "messages", class], "kwargs": fields});
+    let message = |class: &str, fields: Value| {
+        let id = ["langchain", "schema", "messages", class];
+        json!({"lc": 1, "type": "constructor", "id": id, "kwargs": fields})
+    };
     let step = |(id, arguments, result)| {
         let call = json!({"id": id, "name": "refund", "args": arguments});
         [
@@ -82,21 +85,36 @@ fn otel(count: usize) -> Value {
             ("gen_ai.tool.call.result", &result),
         ]
         .map(|(key, text)| json!({"key": key, "value": {"stringValue": text}}));
-        let [start, end] = [2 * at, 2 * at + 1].map(|time| time.to_string());
-        json!({"traceId": "1", "spanId": id, "name": "execute_tool refund", "startTimeUnixNano": start, "endTimeUnixNano": end, "attributes": attributes})
+        json!({
+            "traceId": "1",
+            "spanId": id,
+            "name": "execute_tool refund",
+            "startTimeUnixNano": (2 * at).to_string(),
+            "endTimeUnixNano": (2 * at + 1).to_string(),
+            "attributes": attributes,
+        })
     };
-    json!({"resourceSpans": [{"scopeSpans": [{"spans": calls(count).enumerate().map(span).collect::<Value>()}]}]})
+    let spans: Value = calls(count).enumerate().map(span).collect();
+    json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
 }
 
 fn atif(count: usize) -> Value {
     let step = |(id, arguments, result)| {
         let call = json!({"tool_call_id": id, "function_name": "refund", "arguments": arguments});
-        json!({"source": "agent", "message": "", "tool_calls": [call], "observation": {"results": [{"source_call_id": id, "content": result}]}})
+        let observation = json!({"results": [{"source_call_id": id, "content": result}]});
+        json!({"source": "agent", "message": "", "tool_calls": [call], "observation": observation})
     };
     json!({"schema_version": "ATIF-v1.6", "steps": calls(count).map(step).collect::<Value>()})
 }
 
 fn own(count: usize) -> Value {
-    let call = |(_, arguments, result)| json!({"name": "refund", "arguments": arguments, "status": "ran", "result": result});
+    let call = |(_, arguments, result)| {
+        json!({
+            "name": "refund",
+            "arguments": arguments,
+            "status": "ran",
+            "result": result,
+        })
+    };
     json!({"calls": calls(count).map(call).collect::<Value>()})
 }

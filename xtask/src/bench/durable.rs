@@ -8,7 +8,8 @@ use dryturn::ledger::Work;
 use dryturn::model::ScriptedModel;
 use dryturn::prelude::*;
 
-use super::rig::{Figure, Rig, median};
+use super::figure::{Figure, median};
+use super::rig::Rig;
 
 const REFUNDS: usize = 1024;
 /// How many commits a refund makes.
@@ -27,21 +28,17 @@ async fn refund(agent: &Agent, ledger: &Ledger, id: String) -> anyhow::Result<()
         "SELECT count(*) AS n FROM refunds WHERE id = :id",
         json!({"id": id}),
     );
-    let mut driver = Driver::new(agent.open(
+    let session = agent.open(
         ledger.conversation(id),
         Arc::new(ScriptedModel::new(script)),
-    )?);
+    )?;
+    let mut driver = Driver::new(session);
     let pause = driver
         .send("The walnut monitor stand (order R-1002) arrived cracked.")
         .await?;
-    driver
-        .decide(
-            &pause,
-            pause.assert_review("issue_refund").call,
-            Choice::Approve,
-        )
-        .await?
-        .refute_interrupt();
+    let call = pause.assert_review("issue_refund").call;
+    let outcome = driver.decide(&pause, call, Choice::Approve).await?;
+    outcome.refute_interrupt();
     tool_called("issue_refund")
         .times(1)
         .assert(&driver.record().await?);
@@ -64,25 +61,19 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         "durable.py",
         &["bench", "--scenarios", &REFUNDS.to_string()],
     )?;
-    let peer = peer.and_then(|peer| {
+    let peer = peer.and_then(|printed| {
+        let figure = Figure::of_seconds(printed["loop_s"].as_f64()?);
+        Some(("LangGraph, one at a time, without start-up", figure))
+    });
+    let floor = rig.peer("langgraph", "durable.py", &["floor"])?;
+    let floor = floor.and_then(|printed| {
+        let commits_a_second = printed["WAL_FULL"]["commits_per_s"].as_f64()?;
+        let figure = Figure::of_seconds((COMMITS * REFUNDS) as f64 / commits_a_second);
         Some((
-            "LangGraph, one at a time, without start-up",
-            Figure {
-                seconds: peer["loop_s"].as_f64()?,
-                mib: None,
-            },
+            "The disk's limit, as 7 bare one-row commits a refund",
+            figure,
         ))
     });
-    let floor = rig
-        .peer("langgraph", "durable.py", &["floor"])?
-        .and_then(|floor| {
-            let seconds =
-                (COMMITS * REFUNDS) as f64 / floor["WAL_FULL"]["commits_per_s"].as_f64()?;
-            Some((
-                "The disk's limit, as 7 bare one-row commits a refund",
-                Figure { seconds, mib: None },
-            ))
-        });
     let lookup = Tool::new("lookup_order", async |_: Value, _| {
         Ok(json!({"total_pence": 6400}))
     })
@@ -99,16 +90,13 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
             .approval(Approval::Always),
     );
     for at_once in [1, 64] {
-        let ours = Figure {
-            seconds: median(|| refunds(rig, &agent, at_once))?,
-            mib: None,
-        };
+        let ours = Figure::of_seconds(median(|| refunds(rig, &agent, at_once))?);
         ours.print(
             &format!("{REFUNDS} refunds on one synced file, {at_once} at once"),
             peer,
         );
-        if let Some(floor) = floor.filter(|_| at_once == 1) {
-            ours.print("The same", Some(floor));
+        if at_once == 1 && floor.is_some() {
+            ours.print("The same", floor);
         }
     }
     Ok(())
@@ -125,9 +113,11 @@ fn refunds(rig: &Rig, agent: &Agent, at_once: usize) -> anyhow::Result<f64> {
             .work(Work::script(tables))
             .await?
             .map_err(anyhow::Error::msg)?;
-        let (began, mut lanes) = (Instant::now(), tokio::task::JoinSet::new());
+        let began = Instant::now();
+        let mut lanes = tokio::task::JoinSet::new();
         for lane in 0..at_once {
-            let (agent, ledger) = (agent.clone(), ledger.clone());
+            let agent = agent.clone();
+            let ledger = ledger.clone();
             lanes.spawn(async move {
                 for number in (lane..REFUNDS).step_by(at_once) {
                     refund(&agent, &ledger, format!("s{number}")).await?;
@@ -135,11 +125,9 @@ fn refunds(rig: &Rig, agent: &Agent, at_once: usize) -> anyhow::Result<f64> {
                 anyhow::Ok(())
             });
         }
-        lanes
-            .join_all()
-            .await
-            .into_iter()
-            .collect::<anyhow::Result<()>>()?;
+        for finished in lanes.join_all().await {
+            finished?;
+        }
         Ok(began.elapsed().as_secs_f64())
     })
 }

@@ -8,13 +8,12 @@ use dryturn::messages::{History, Message, Request};
 use dryturn::model::ScriptedModel;
 use dryturn::prelude::*;
 
-use super::rig::{Rig, timed};
+use super::figure::timed;
+use super::rig::Rig;
 
 pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
-    let (runtime, client) = (
-        tokio::runtime::Runtime::new()?,
-        reqwest::Client::builder().no_proxy().build()?,
-    );
+    let runtime = tokio::runtime::Runtime::new()?;
+    let client = reqwest::Client::builder().no_proxy().build()?;
     let agent = Agent::new().tool(Tool::new("echo", async |given: Value, _| Ok(given)));
     let model = Arc::new(ScriptedModel::new(vec![Reply::text("Hello."); 101]));
     let endpoints = runtime.block_on(
@@ -23,22 +22,18 @@ pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
             .serve(),
     )?;
     let time = |path: &str, body: Value| {
-        let (url, body) = (format!("{}{path}", endpoints.url()), body.to_string());
+        let url = format!("{}{path}", endpoints.url());
+        let body = body.to_string();
         timed(|| {
             runtime.block_on(async {
-                Ok(client
-                    .post(&url)
-                    .body(body.clone())
-                    .send()
-                    .await?
-                    .text()
-                    .await?
-                    .contains("Hello."))
+                let response = client.post(&url).body(body.clone()).send().await?;
+                Ok(response.text().await?.contains("Hello."))
             })
         })
     };
     for earlier in [0, 100] {
-        let (mut history, said) = (History::default(), "My kettle leaks. ".repeat(6));
+        let said = "My kettle leaks. ".repeat(6);
+        let mut history = History::default();
         history.push(Message::User(said.clone()));
         for _ in 0..earlier {
             history.push(Message::Assistant(Reply::text(&said)));

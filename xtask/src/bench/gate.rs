@@ -4,7 +4,8 @@ use dryturn::eval::{Plan, Suite};
 
 use dryturn::text::counted;
 
-use super::rig::{Figure, Rig, print_growth, timed};
+use super::figure::{Figure, print_growth, timed};
+use super::rig::Rig;
 
 const SHOP: &str = "
 fixtures:
@@ -43,13 +44,17 @@ const REFUND: &str = "
 
 /// A file of `count` refund scenarios.
 pub(super) fn refunds(count: usize) -> String {
-    (0..count).fold(SHOP.to_owned(), |file, number| {
-        file + &format!("  - name: refund {number}{REFUND}")
-    })
+    let mut file = SHOP.to_owned();
+    for number in 0..count {
+        file += &format!("  - name: refund {number}{REFUND}");
+    }
+    file
 }
 
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
-    let (mut gates, mut lists, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+    let mut gates = Vec::new();
+    let mut lists = Vec::new();
+    let mut loads = Vec::new();
     for count in [1, 1000, 10_000] {
         rig.write("gate.eval.yaml", refunds(count))?;
         let ours = rig.dryturn(&["eval", "gate.eval.yaml"], 0)?;
@@ -81,12 +86,11 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
 
     let conversation = |steps: usize| {
         let script = "{call: ping}, {text: Done.}, ".repeat(steps / 2);
-        let (inputs, human) = (
-            "Go., ".repeat(steps / 2),
-            "{approve: ping}, ".repeat(steps / 2),
-        );
+        let inputs = "Go., ".repeat(steps / 2);
+        let human = "{approve: ping}, ".repeat(steps / 2);
         let scenario = format!(
-            "{{name: long, input: [{inputs}], script: [{script}], human: [{human}], expect: [approved: ping]}}"
+            "{{name: long, input: [{inputs}], script: [{script}], human: [{human}], \
+             expect: [approved: ping]}}"
         );
         rig.write(
             "long.eval.yaml",

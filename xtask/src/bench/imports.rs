@@ -2,12 +2,14 @@
 
 use dryturn::trajectory::Trajectory;
 
-use super::rig::{Rig, print_growth, timed};
+use super::figure::{print_growth, timed};
+use super::rig::Rig;
 use crate::transcripts::FORMATS;
 
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     for (format, write) in FORMATS {
-        let (mut library, mut processes) = (Vec::new(), Vec::new());
+        let mut library = Vec::new();
+        let mut processes = Vec::new();
         for count in [10, 10_000, 100_000] {
             let text = write(count).to_string();
             library.push(timed(|| {

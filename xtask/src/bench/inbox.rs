@@ -8,7 +8,8 @@ use dryturn::ledger::Work;
 use dryturn::model::ScriptedModel;
 use dryturn::prelude::*;
 
-use super::rig::{Figure, Rig, timed};
+use super::figure::{Figure, timed};
+use super::rig::Rig;
 
 const RESUMED: usize = 50;
 
@@ -43,33 +44,22 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         for n in 0..count {
             ensure!(runtime.block_on(driver(n)?.send("Refund me."))?.is_pause());
         }
-        let (added, tasks) = (
-            resident_mib()? - before,
-            runtime.metrics().num_alive_tasks(),
-        );
+        let added = resident_mib()? - before;
+        let tasks = runtime.metrics().num_alive_tasks();
         println!("| {count} parked conversations | {tasks} tasks, {added:.1} MiB added | | |");
         timed(|| {
-            Ok(runtime
-                .block_on(ledger.waiting(None, 20))?
-                .conversations
-                .len()
-                == 20)
+            let page = runtime.block_on(ledger.waiting(None, 20))?;
+            Ok(page.conversations.len() == 20)
         })?
         .print(&format!("List 20 of {count} parked"), None);
 
         let started = Instant::now();
         for n in (0..count).step_by(count / RESUMED) {
-            ensure!(
-                !runtime
-                    .block_on(driver(n)?.respond(approve("refund")))?
-                    .is_pause()
-            );
+            let outcome = runtime.block_on(driver(n)?.respond(approve("refund")))?;
+            ensure!(!outcome.is_pause());
         }
-        Figure {
-            seconds: started.elapsed().as_secs_f64() / RESUMED as f64,
-            mib: None,
-        }
-        .print(&format!("Approve and finish one of {count} parked"), None);
+        Figure::of_seconds(started.elapsed().as_secs_f64() / RESUMED as f64)
+            .print(&format!("Approve and finish one of {count} parked"), None);
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod durable;
 mod endpoints;
+mod figure;
 mod gate;
 mod imports;
 mod inbox;
@@ -44,24 +45,24 @@ const GROUPS: &[(&str, Group)] = &[
 ];
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
-    let names = GROUPS.iter().map(|(name, _)| *name);
-    if let Some(unknown) = args
-        .groups
-        .iter()
-        .find(|group| !names.clone().any(|name| name == *group))
-    {
-        anyhow::bail!(dryturn::text::no_such("group", unknown, names));
+    let names: Vec<&str> = GROUPS.iter().map(|(name, _)| *name).collect();
+    for group in &args.groups {
+        if !names.contains(&group.as_str()) {
+            anyhow::bail!(dryturn::text::no_such("group", group, names.into_iter()));
+        }
     }
     let rig = Rig::new(args)?;
-    if let Some((_, group)) = GROUPS
-        .iter()
-        .find(|(name, _)| args.rows_of.as_deref() == Some(name))
-    {
-        return group(&rig);
+    for (name, run_group) in GROUPS {
+        if args.rows_of.as_deref() == Some(name) {
+            return run_group(&rig);
+        }
     }
     rig.build()?;
     println!("| Work | dryturn | Peer | Ratio |\n|---|---|---|---|");
-    let mut wanted = names
-        .filter(|name| args.groups.is_empty() || args.groups.iter().any(|group| group == name));
-    wanted.try_for_each(|group| rig.run_optimised(group))
+    for name in names {
+        if args.groups.is_empty() || args.groups.iter().any(|group| group == name) {
+            rig.run_optimised(name)?;
+        }
+    }
+    Ok(())
 }

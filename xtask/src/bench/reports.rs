@@ -5,7 +5,8 @@ use std::io::sink;
 use dryturn::eval::{ScenarioResult, Summary};
 use dryturn::report::{Github, Html, Json, Junit, Markdown, Reporter, Scope, Stored, Terminal};
 
-use super::rig::{Figure, Rig, print_growth, timed};
+use super::figure::{Figure, print_growth, timed};
+use super::rig::Rig;
 use super::runs::write_rows;
 
 type Open = fn() -> Box<dyn Reporter>;
@@ -22,9 +23,9 @@ const KINDS: [(&str, Open); 6] = [
 ];
 
 fn render(mut report: Box<dyn Reporter>, results: &[ScenarioResult]) -> anyhow::Result<bool> {
-    results
-        .iter()
-        .try_for_each(|result| report.scenario(result))?;
+    for result in results {
+        report.scenario(result)?;
+    }
     report.finish(&Summary::default())?;
     Ok(!results.is_empty())
 }
@@ -33,7 +34,8 @@ fn render(mut report: Box<dyn Reporter>, results: &[ScenarioResult]) -> anyhow::
 fn figures(rig: &Rig, count: usize) -> anyhow::Result<Vec<(String, Figure)>> {
     write_rows(rig, count)?;
     for shard in ["1", "2", "3"] {
-        let (part, report) = (format!("{shard}/3"), format!("json={shard}.json"));
+        let part = format!("{shard}/3");
+        let report = format!("json={shard}.json");
         rig.dryturn_once(&[
             "eval",
             "call.eval.yaml",
@@ -86,13 +88,11 @@ fn figures(rig: &Rig, count: usize) -> anyhow::Result<Vec<(String, Figure)>> {
 }
 
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
-    let (small, large, tenfold) = (
-        figures(rig, 10)?,
-        figures(rig, 10_000)?,
-        figures(rig, 100_000)?,
-    );
-    for (((work, small), (_, large)), (_, tenfold)) in small.into_iter().zip(large).zip(tenfold) {
-        print_growth(&work, &[small, large, tenfold]);
+    let small = figures(rig, 10)?;
+    let large = figures(rig, 10_000)?;
+    let tenfold = figures(rig, 100_000)?;
+    for (row, (work, figure)) in small.iter().enumerate() {
+        print_growth(work, &[*figure, large[row].1, tenfold[row].1]);
     }
     Ok(())
 }

@@ -9,7 +9,8 @@ use dryturn::model::{Model, ModelError, Request};
 use dryturn::prelude::*;
 use dryturn::runner::{Attempt, repeat};
 
-use super::rig::{Figure, Rig, print_growth, timed};
+use super::figure::{Figure, print_growth, timed};
+use super::rig::Rig;
 
 struct Slow;
 
@@ -49,7 +50,9 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         &["--peer", "pydantic-evals", "--cases", "10000"],
     )?)
     .map(|figure| ("pydantic-evals", figure));
-    let (mut echoes, mut calls, mut repeats) = (Vec::new(), Vec::new(), Vec::new());
+    let mut echoes = Vec::new();
+    let mut calls = Vec::new();
+    let mut repeats = Vec::new();
     for count in [10_000, 100_000] {
         write_rows(rig, count)?;
         echoes.push(rig.dryturn(&["eval", "echo.eval.yaml"], 0)?);
@@ -71,15 +74,10 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let echo = async |attempt: Attempt| Ok::<_, String>(format!("hello {}", attempt.number));
     let all_pass = || {
-        Ok(runtime
-            .block_on(
-                repeat(echo)
-                    .iterations(10_000)
-                    .pass(|text| text.contains("hello")),
-            )
-            .rate
-            .passed
-            == 10_000)
+        let runs = repeat(echo)
+            .iterations(10_000)
+            .pass(|text| text.contains("hello"));
+        Ok(runtime.block_on(runs).rate.passed == 10_000)
     };
     timed(all_pass)?.print(
         "10000 runs through `dryturn-runner` (the peer's figure includes its start-up)",
@@ -99,11 +97,7 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     let began = Instant::now();
     let summary = runtime.block_on(plan.run(options, std::future::pending(), drop));
     ensure!(summary.passed == 1);
-    Figure {
-        seconds: began.elapsed().as_secs_f64(),
-        mib: None,
-    }
-    .print(
+    Figure::of_seconds(began.elapsed().as_secs_f64()).print(
         "2000 runs of a 100 ms model, 200 at once (ideal: 1 s)",
         None,
     );

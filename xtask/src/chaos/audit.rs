@@ -1,9 +1,9 @@
 //! Holding what the ledger says against what happened outside it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context, ensure};
-use dryturn::ledger::{Ending, Work};
+use anyhow::ensure;
+use dryturn::ledger::{Ending, Rows, Work};
 use dryturn::prelude::*;
 use dryturn::trajectory::{CallStatus, Record};
 
@@ -11,58 +11,52 @@ use super::{Site, worker};
 
 /// What the model and the user saw, without times, names or counts of attempts.
 fn transcript(record: &Record) -> Value {
-    json!([
-        record.turns,
-        record
-            .trajectory
-            .calls
-            .iter()
-            .map(|call| json!([call.name, call.arguments, call.status, call.result]))
-            .collect::<Value>()
-    ])
+    let calls = record.trajectory.calls.iter();
+    let calls: Value = calls
+        .map(|call| json!([call.name, call.arguments, call.status, call.result]))
+        .collect();
+    json!([record.turns, calls])
 }
 
+/// The transcript of a conversation in which nothing goes wrong.
 async fn clean() -> anyhow::Result<Value> {
     let site = Site::new(None).await?;
-    let mut driver = Driver::new(worker::open(
-        &worker::agent(site.dir.path()),
-        &site.ledger,
-        "clean",
-    )?);
+    let agent = worker::agent(site.dir.path());
+    let mut driver = Driver::new(worker::open(&agent, &site.ledger, "clean")?);
     driver.send("Refund me.").await?;
-    Ok(transcript(
-        &driver.run_to_completion(&Policy::approve_all()).await?,
-    ))
+    let record = driver.run_to_completion(&Policy::approve_all()).await?;
+    Ok(transcript(&record))
+}
+
+/// How many refunds each conversation was paid.
+async fn refunds_paid(site: &Site) -> anyhow::Result<HashMap<String, u64>> {
+    let query = Work::query("SELECT id, count(*) FROM refunds GROUP BY id");
+    let table = site.ledger.work(query).await?.map_err(anyhow::Error::msg)?;
+    let rows: Vec<(String, u64)> = serde_json::from_value(table["rows"].clone())?;
+    Ok(rows.into_iter().collect())
+}
+
+/// How many attempts to send the e-mail did not return.
+fn interrupted_emails(rows: &Rows) -> usize {
+    rows.invocations
+        .iter()
+        .filter(|invocation| invocation.call.name == "email")
+        .flat_map(|invocation| &invocation.executions)
+        .filter(|execution| execution.ending != Some(Ending::Returned))
+        .count()
 }
 
 /// Checks every conversation, and sums up. Where the database was made to fail, a refund may have
 /// failed with it, and must then have paid nothing.
 pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result<String> {
-    let (clean, mut doubts, mut reruns) = (clean().await?, 0, 0);
-    let paid = site
-        .ledger
-        .work(Work::query("SELECT id, count(*) FROM refunds GROUP BY id"))
-        .await?
-        .map_err(anyhow::Error::msg)?;
-    let paid: HashMap<_, _> = paid["rows"]
-        .as_array()
-        .context("no rows")?
-        .iter()
-        .map(|row| (row[0].as_str(), row[1].as_u64()))
-        .collect();
+    let clean = clean().await?;
+    let paid = refunds_paid(site).await?;
+    let mut doubts = 0;
+    let mut reruns = 0;
     for id in (0..site.conversations).map(|number| number.to_string()) {
-        let rows = site
-            .ledger
-            .conversation(id.as_str())
-            .refresh()
-            .await?
-            .clone();
-        let (record, acts) = (rows.record(), |tool: &str| {
-            site.effects
-                .get(&(id.clone(), tool.to_owned()))
-                .cloned()
-                .unwrap_or_default()
-        });
+        let mut conversation = site.ledger.conversation(id.as_str());
+        let rows = conversation.refresh().await?;
+        let record = rows.record();
         let refund_failed = refunds_may_fail
             && record
                 .trajectory
@@ -72,29 +66,16 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
             refund_failed || transcript(&record) == clean,
             "{id} differs from the clean run: {record:#?}"
         );
-        ensure!(
-            paid.get(&Some(&id)).copied().flatten().unwrap_or(0) == u64::from(!refund_failed),
-            "{id} was not refunded exactly once"
-        );
-        ensure!(
-            acts("email").len() == 1,
-            "{id} got {} e-mails",
-            acts("email").len()
-        );
-        ensure!(
-            !acts("reserve").is_empty()
-                && acts("reserve").iter().all(|key| *key == acts("reserve")[0]),
-            "{id} was not reserved under one key"
-        );
+        let refunds = paid.get(&id).copied().unwrap_or(0);
+        let refunds_due = if refund_failed { 0 } else { 1 };
+        ensure!(refunds == refunds_due, "{id} was not refunded exactly once");
+        let emails = site.keys_used(&id, "email").len();
+        ensure!(emails == 1, "{id} got {emails} e-mails");
+        let reservations = site.keys_used(&id, "reserve");
+        let keys: HashSet<_> = reservations.iter().collect();
+        ensure!(keys.len() == 1, "{id} was not reserved under one key");
 
-        let emails = rows
-            .invocations
-            .iter()
-            .filter(|call| call.call.name == "email")
-            .flat_map(|call| &call.executions);
-        let interrupted = emails
-            .filter(|execution| execution.ending != Some(Ending::Returned))
-            .count();
+        let interrupted = interrupted_emails(rows);
         let count = |kind| {
             record
                 .decisions
@@ -103,14 +84,16 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
                 .count()
         };
         ensure!(
-            (count("resolve"), count("approve")) == (interrupted, 1),
+            count("resolve") == interrupted && count("approve") == 1,
             "{id} has the wrong decisions: {:?}",
             record.decisions
         );
-        (doubts, reruns) = (doubts + interrupted, reruns + acts("reserve").len() - 1);
+        doubts += interrupted;
+        reruns += reservations.len() - 1;
     }
     Ok(format!(
-        "{} conversations finished with no effect repeated or lost; {doubts} calls were flagged in doubt, and {reruns} idempotent calls acted again under their key",
+        "{} conversations finished with no effect repeated or lost; {doubts} calls were flagged \
+         in doubt, and {reruns} idempotent calls acted again under their key",
         site.conversations
     ))
 }

@@ -17,7 +17,7 @@ pub(super) async fn run() -> anyhow::Result<()> {
         ("a full disk", "--once --full", ""),
         ("a failed write", "--once", "trap '' XFSZ; ulimit -f 1000"),
     ] {
-        let mut site = fed().await?;
+        let mut site = site_with_backlog().await?;
         connect(&site)?.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
         let mut worker = site.spawn(flags, limits)?;
         let stderr = worker.0.stderr.take().context("no stderr")?;
@@ -31,7 +31,7 @@ pub(super) async fn run() -> anyhow::Result<()> {
         println!("{fault} ({}): {}", said.trim(), audit(&site, true).await?);
     }
 
-    let mut site = fed().await?;
+    let mut site = site_with_backlog().await?;
     let workers = [site.spawn("", "")?, site.spawn("", "")?];
     while !workers.iter().all(|worker| site.has_begun(worker)) {
         tokio::time::sleep(Duration::from_millis(10)).await;
@@ -48,9 +48,10 @@ pub(super) async fn run() -> anyhow::Result<()> {
     truncated(&site).await
 }
 
-async fn fed() -> anyhow::Result<Site> {
+async fn site_with_backlog() -> anyhow::Result<Site> {
     let mut site = Site::new(None).await?;
-    site.feed(CONVERSATIONS).await.map(|()| site)
+    site.feed(CONVERSATIONS).await?;
+    Ok(site)
 }
 
 fn connect(site: &Site) -> anyhow::Result<Connection> {
@@ -61,27 +62,22 @@ fn connect(site: &Site) -> anyhow::Result<Connection> {
 async fn truncated(site: &Site) -> anyhow::Result<()> {
     let copy = site.dir.path().join("copy.db");
     connect(site)?.execute("VACUUM INTO ?", [copy.to_string_lossy()])?;
-    let (whole, mut refused) = (std::fs::read(&copy)?, 0);
+    let whole = std::fs::read(&copy)?;
+    let mut refused = 0;
     for tenths in 1..10 {
         let cut = site.dir.path().join(format!("cut-{tenths}.db"));
-        std::fs::write(&cut, &whole[..whole.len() * tenths / 10])?;
+        let part = &whole[..whole.len() * tenths / 10];
+        std::fs::write(&cut, part)?;
         let Ok(ledger) = Ledger::open(&cut).await else {
-            ensure!(
-                std::fs::read(&cut)? == whole[..whole.len() * tenths / 10],
-                "a refused file was changed"
-            );
+            ensure!(std::fs::read(&cut)? == part, "a refused file was changed");
             refused += 1;
             continue;
         };
         for id in (0..site.conversations).map(|number| number.to_string()) {
-            let (read, truth) = (
-                ledger.conversation(id.as_str()).record().await,
-                site.ledger.conversation(id.as_str()).record().await?,
-            );
-            ensure!(
-                read.ok().is_none_or(|read| read == truth),
-                "{id} was misread from a truncated file"
-            );
+            let truth = site.ledger.conversation(id.as_str()).record().await?;
+            if let Ok(read) = ledger.conversation(id.as_str()).record().await {
+                ensure!(read == truth, "{id} was misread from a truncated file");
+            }
         }
     }
     println!("a truncated file: {refused} of 9 refused at once, and nothing misread");

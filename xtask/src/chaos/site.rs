@@ -25,7 +25,7 @@ pub(super) struct Site {
     log: File,
     unread: String,
     /// The idempotency key of each time that a (conversation, tool) acted.
-    pub(super) effects: HashMap<(String, String), Vec<String>>,
+    effects: HashMap<(String, String), Vec<String>>,
 }
 
 impl Site {
@@ -37,10 +37,8 @@ impl Site {
             .await?
             .map_err(anyhow::Error::msg)?;
         File::create(dir.path().join(EFFECTS))?;
-        let (ledger, log) = (
-            Ledger::new(store.clone()).with_lease(worker::LEASE),
-            File::open(dir.path().join(EFFECTS))?,
-        );
+        let log = File::open(dir.path().join(EFFECTS))?;
+        let ledger = Ledger::new(store.clone()).with_lease(worker::LEASE);
         Ok(Self {
             dir,
             ledger,
@@ -55,31 +53,39 @@ impl Site {
 
     /// Starts a worker with these flags, after these shell commands if there are any.
     pub(super) fn spawn(&self, flags: &str, limits: &str) -> anyhow::Result<Worker> {
-        let mut command = Command::new(if limits.is_empty() {
-            std::env::current_exe()?
+        let xtask = std::env::current_exe()?;
+        let mut command = if limits.is_empty() {
+            Command::new(xtask)
         } else {
-            "sh".into()
-        });
-        if !limits.is_empty() {
-            command
+            let mut shell = Command::new("sh");
+            shell
                 .args(["-c", &format!("{limits}; exec \"$0\" \"$@\"")])
-                .arg(std::env::current_exe()?);
-        }
+                .arg(xtask);
+            shell
+        };
         command
             .arg("chaos-worker")
             .arg(self.dir.path())
             .args(flags.split_whitespace())
-            .envs(self.url.as_ref().map(|url| (URL, url)));
-        Ok(Worker(
-            command
-                .env("RUST_BACKTRACE", "0")
-                .stderr(if flags.contains("--once") {
-                    Stdio::piped()
-                } else {
-                    Stdio::inherit()
-                })
-                .spawn()?,
-        ))
+            .env("RUST_BACKTRACE", "0");
+        if let Some(url) = &self.url {
+            command.env(URL, url);
+        }
+        if flags.contains("--once") {
+            command.stderr(Stdio::piped());
+        }
+        Ok(Worker(command.spawn()?))
+    }
+
+    /// The idempotency key of each time that `tool` acted in a conversation.
+    pub(super) fn keys_used(&self, conversation: &str, tool: &str) -> &[String] {
+        match self
+            .effects
+            .get(&(conversation.to_owned(), tool.to_owned()))
+        {
+            Some(keys) => keys,
+            None => &[],
+        }
     }
 
     pub(super) fn has_begun(&self, worker: &Worker) -> bool {
@@ -103,12 +109,10 @@ impl Site {
 
     fn read_effects(&mut self) -> anyhow::Result<()> {
         self.log.read_to_string(&mut self.unread)?;
-        for line in self
-            .unread
-            .drain(..self.unread.rfind('\n').map_or(0, |end| end + 1))
-            .as_str()
-            .lines()
-        {
+        // A line that has no end yet is left for the next time.
+        let complete = self.unread.rfind('\n').map_or(0, |end| end + 1);
+        let lines: String = self.unread.drain(..complete).collect();
+        for line in lines.lines() {
             let [id, tool, key] = line.split(' ').collect::<Vec<_>>()[..] else {
                 anyhow::bail!("a torn line: {line}")
             };
@@ -129,9 +133,9 @@ impl Site {
         for mut conversation in self.ledger.waiting(Some(doubts), 64).await?.conversations {
             self.read_effects()?;
             let call = conversation.rows().blockers()[0].clone();
-            let acted = self
-                .effects
-                .contains_key(&(conversation.id().to_owned(), call.call.name));
+            let acted = !self
+                .keys_used(conversation.id(), &call.call.name)
+                .is_empty();
             let truth = if acted {
                 Resolution::Ran {
                     result: json!("done"),
@@ -151,12 +155,13 @@ impl Site {
         let _workers = (0..WORKERS)
             .map(|_| self.spawn("", ""))
             .collect::<anyhow::Result<Vec<_>>>()?;
-        let (began, any) = (Instant::now(), |parked| Search {
+        let began = Instant::now();
+        let any = |parked| Search {
             parked,
             due_by: Timestamp::NEVER,
             after: None,
             limit: 1,
-        });
+        };
         let mut quiet = 0;
         // A turn can move from one kind to the other between the two searches.
         while quiet < 3 {

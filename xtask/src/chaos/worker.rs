@@ -55,11 +55,8 @@ pub(super) fn agent(dir: &Path) -> Agent {
                 .write_all(line.as_bytes())
         };
         Tool::new(name, move |_: Value, context| {
-            std::future::ready(
-                append(context)
-                    .map(|()| "done")
-                    .map_err(ToolError::in_doubt),
-            )
+            let appended = append(context).map_err(ToolError::in_doubt);
+            std::future::ready(appended.map(|()| "done"))
         })
         .effect(effect)
     };
@@ -92,107 +89,108 @@ pub(super) fn open(agent: &Agent, ledger: &Ledger, id: &str) -> anyhow::Result<A
 
 /// Runs turns and approves refunds, as many workers and operators do at once, until it is killed.
 pub(crate) fn work(args: &WorkerArgs) -> anyhow::Result<()> {
-    tokio::runtime::Builder::new_current_thread()
+    let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()?
-        .block_on(async {
-            let store = store(&args.dir, std::env::var(URL).ok().as_deref()).await?;
-            let ledger = Ledger::new(Arc::new(Mortal(
-                store,
-                AtomicUsize::new(args.die_at.unwrap_or(usize::MAX)),
-            )))
-            .with_lease(LEASE);
-            if args.full {
-                ledger
-                    .work(Work::script("PRAGMA max_page_count = 1"))
-                    .await?
-                    .map_err(anyhow::Error::msg)?;
-            }
-            let agent = agent(&args.dir);
-            std::fs::write(args.dir.join(format!("{}.begun", std::process::id())), "")?;
-            loop {
-                match round(&agent, &ledger).await {
-                    Err(error) if args.once => return Err(error),
-                    Ok(true) => {}
-                    _ => tokio::time::sleep(Duration::from_millis(2)).await,
-                }
-            }
-        })
+        .build()?;
+    runtime.block_on(work_until_killed(args))
+}
+
+async fn work_until_killed(args: &WorkerArgs) -> anyhow::Result<()> {
+    let store = KillingStore {
+        inner: store(&args.dir, std::env::var(URL).ok().as_deref()).await?,
+        points_left: AtomicUsize::new(args.die_at.unwrap_or(usize::MAX)),
+    };
+    let ledger = Ledger::new(Arc::new(store)).with_lease(LEASE);
+    if args.full {
+        let stop_growing = Work::script("PRAGMA max_page_count = 1");
+        ledger
+            .work(stop_growing)
+            .await?
+            .map_err(anyhow::Error::msg)?;
+    }
+    let agent = agent(&args.dir);
+    std::fs::write(args.dir.join(format!("{}.begun", std::process::id())), "")?;
+    loop {
+        match round(&agent, &ledger).await {
+            Err(error) if args.once => return Err(error),
+            Ok(true) => {}
+            Ok(false) | Err(_) => tokio::time::sleep(Duration::from_millis(2)).await,
+        }
+    }
 }
 
 /// Picks among the first few at random, so that workers often collide. Says whether there was work.
 async fn round(agent: &Agent, ledger: &Ledger) -> anyhow::Result<bool> {
     let runnable = fastrand::choice(ledger.runnable(4).await?);
     if let Some(id) = &runnable {
-        // Whoever loses the race would wait for the winner.
         let mut session = open(agent, ledger, id)?;
-        tokio::time::timeout(Duration::from_millis(40), session.outcome())
-            .await
-            .ok()
-            .transpose()?;
+        // Without a timeout, whoever loses the race would wait for the winner.
+        let patience = Duration::from_millis(40);
+        if let Ok(outcome) = tokio::time::timeout(patience, session.outcome()).await {
+            outcome?;
+        }
     }
     if let Some(mut conversation) = fastrand::choice(ledger.waiting(None, 2).await?.conversations)
         && let Some(Outcome::Review(reviews)) = agent.outcome(conversation.rows())
     {
-        match agent
-            .decide(
-                &mut conversation,
-                reviews[0].call,
-                Choice::Approve,
-                "worker",
-            )
-            .await
-        {
-            Err(dryturn::hitl::SessionError::Broken(why)) => anyhow::bail!(why),
-            _ => return Ok(true),
+        let call = reviews[0].call;
+        let decided = agent
+            .decide(&mut conversation, call, Choice::Approve, "worker")
+            .await;
+        // A refusal only means that another worker was first.
+        if let Err(dryturn::hitl::SessionError::Broken(why)) = decided {
+            anyhow::bail!(why);
         }
+        return Ok(true);
     }
     Ok(runnable.is_some())
 }
 
-/// A store, and how many points around its commits are left until this process kills itself.
-struct Mortal(Arc<dyn Store>, AtomicUsize);
+/// A store that kills this process at one of the points just before and just after its commits.
+struct KillingStore {
+    inner: Arc<dyn Store>,
+    points_left: AtomicUsize,
+}
 
-impl Mortal {
+impl KillingStore {
     async fn around<T>(&self, commit: impl Future<Output = T>) -> T {
-        let point = || {
-            if self.1.fetch_sub(1, Ordering::SeqCst) == 1 {
-                let _ = rustix::process::kill_process(
-                    rustix::process::getpid(),
-                    rustix::process::Signal::KILL,
-                );
-            }
-        };
-        point();
+        self.pass_point();
         let committed = commit.await;
-        point();
+        self.pass_point();
         committed
+    }
+
+    fn pass_point(&self) {
+        use rustix::process::{Signal, getpid, kill_process};
+        if self.points_left.fetch_sub(1, Ordering::SeqCst) == 1 {
+            let _ = kill_process(getpid(), Signal::KILL);
+        }
     }
 }
 
 #[async_trait]
-impl Store for Mortal {
+impl Store for KillingStore {
     fn dialect(&self) -> Dialect {
-        self.0.dialect()
+        self.inner.dialect()
     }
 
     async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows, LedgerError> {
-        self.0.load(conversation, from).await
+        self.inner.load(conversation, from).await
     }
 
     async fn commit(&self, change: Change) -> Result<(), LedgerError> {
-        self.around(self.0.commit(change)).await
+        self.around(self.inner.commit(change)).await
     }
 
     async fn transact(&self, change: Change, work: Work) -> Result<WorkResult, LedgerError> {
-        self.around(self.0.transact(change, work)).await
+        self.around(self.inner.transact(change, work)).await
     }
 
     async fn work(&self, work: Work) -> Result<WorkResult, LedgerError> {
-        self.0.work(work).await
+        self.inner.work(work).await
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>, LedgerError> {
-        self.0.search(search).await
+        self.inner.search(search).await
     }
 }
