@@ -23,16 +23,20 @@ pub enum Arguments {
 impl Arguments {
     /// Reads argument text as providers send it. Blank text stands for no arguments.
     pub fn parse(text: &str) -> Self {
-        read(text).map_or_else(|_| Self::Unreadable(text.to_owned()), Self::Object)
+        match read(text) {
+            Ok(object) => Self::Object(object),
+            Err(_) => Self::Unreadable(text.to_owned()),
+        }
     }
 
     /// The arguments as an object, or why there is none.
     pub fn object(&self) -> Result<&Value, String> {
         match self {
             Self::Object(object) => Ok(object),
-            Self::Unreadable(text) => Err(read(text)
-                .err()
-                .unwrap_or_else(|| "the arguments could not be read".to_owned())),
+            Self::Unreadable(text) => match read(text) {
+                Err(why) => Err(why),
+                Ok(_) => Err("the arguments could not be read".to_owned()),
+            },
             Self::NotCaptured => Err("the arguments were not captured".to_owned()),
         }
     }

@@ -17,10 +17,10 @@ pub fn parse_json(text: &str) -> serde_json::Result<Value> {
 /// What is wrong with some JSON, without the place: that may be one within a piece of a file.
 pub fn json_fault(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message
-        .rsplit_once(" at line ")
-        .map_or(&*message, |(cause, _)| cause)
-        .to_owned()
+    match message.rsplit_once(" at line ") {
+        Some((cause, _place)) => cause.to_owned(),
+        None => message,
+    }
 }
 
 /// The deepest nesting of arguments, results and answers. JSON readers stop at 128, and reports
@@ -49,17 +49,18 @@ pub fn json_text(value: &Value) -> Cow<'_, str> {
     }
 }
 
+/// A value in which no object repeats a key.
 struct Unambiguous(Value);
 
 impl<'de> Deserialize<'de> for Unambiguous {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Builder).map(Self)
+        deserializer.deserialize_any(UnambiguousVisitor).map(Self)
     }
 }
 
-struct Builder;
+struct UnambiguousVisitor;
 
-impl<'de> Visitor<'de> for Builder {
+impl<'de> Visitor<'de> for UnambiguousVisitor {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -102,14 +103,15 @@ impl<'de> Visitor<'de> for Builder {
         let mut object = Map::new();
         while let Some(key) = access.next_key::<String>()? {
             match object.entry(key) {
-                Entry::Vacant(slot) => slot.insert(access.next_value::<Unambiguous>()?.0),
-                Entry::Occupied(slot) => {
-                    return Err(de::Error::custom(format!(
-                        "the key `{}` is repeated",
-                        slot.key()
-                    )));
+                Entry::Vacant(slot) => {
+                    let Unambiguous(value) = access.next_value()?;
+                    slot.insert(value);
                 }
-            };
+                Entry::Occupied(slot) => {
+                    let key = slot.key();
+                    return Err(de::Error::custom(format!("the key `{key}` is repeated")));
+                }
+            }
         }
         Ok(object.into())
     }

@@ -158,7 +158,9 @@ pub struct History {
 impl History {
     /// Appends a message.
     pub fn push(&mut self, message: Message) {
-        self.replies += usize::from(matches!(message, Message::Assistant(_)));
+        if matches!(message, Message::Assistant(_)) {
+            self.replies += 1;
+        }
         self.messages.push(message);
     }
 

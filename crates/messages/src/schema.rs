@@ -3,28 +3,34 @@
 use std::fmt;
 use std::sync::Arc;
 
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// How many of the faults in one value are reported.
+const MAX_FAULTS: usize = 5;
 
 /// A JSON Schema that is known to be valid. It never follows a `$ref` to a file or the network.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
-pub struct Schema(Arc<(Value, jsonschema::Validator)>);
+pub struct Schema(Arc<Compiled>);
+
+struct Compiled {
+    json: Value,
+    validator: Validator,
+}
 
 impl Schema {
     /// The schema as it was written.
     pub fn json(&self) -> &Value {
-        &self.0.0
+        &self.0.json
     }
 
     /// Checks `value`, and says where and why it does not fit.
     pub fn check(&self, value: &Value) -> Result<(), String> {
-        let describe = |error: jsonschema::ValidationError<'_>| match error.instance_path().as_str()
-        {
-            "" => error.to_string(),
-            path => format!("{}: {error}", &path[1..]),
-        };
-        let faults: Vec<String> = self.0.1.iter_errors(value).take(5).map(describe).collect();
+        let errors = self.0.validator.iter_errors(value);
+        let faults: Vec<String> = errors.take(MAX_FAULTS).map(describe).collect();
         if faults.is_empty() {
             Ok(())
         } else {
@@ -33,23 +39,23 @@ impl Schema {
     }
 }
 
+fn describe(error: ValidationError<'_>) -> String {
+    match error.instance_path().as_str().strip_prefix('/') {
+        Some(path) => format!("{path}: {error}"),
+        None => error.to_string(),
+    }
+}
+
 impl TryFrom<Value> for Schema {
     type Error = String;
 
     fn try_from(json: Value) -> Result<Self, String> {
         match jsonschema::validator_for(&json) {
-            Ok(validator) => Ok(Self(Arc::new((json, validator)))),
-            Err(cause)
-                if matches!(
-                    cause.kind(),
-                    jsonschema::error::ValidationErrorKind::Referencing(_)
-                ) =>
-            {
-                Err(
-                    "a `$ref` in this schema leads nowhere; it may only point within the schema"
-                        .to_owned(),
-                )
-            }
+            Ok(validator) => Ok(Self(Arc::new(Compiled { json, validator }))),
+            Err(cause) if matches!(cause.kind(), ValidationErrorKind::Referencing(_)) => Err(
+                "a `$ref` in this schema leads nowhere; it may only point within the schema"
+                    .to_owned(),
+            ),
             Err(cause) => Err(format!("this is not a valid JSON Schema: {cause}")),
         }
     }

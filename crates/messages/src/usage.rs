@@ -56,9 +56,21 @@ impl Usage {
         self.input_tokens.saturating_add(self.output_tokens)
     }
 
+    /// The part of the input that was neither read from a cache nor written to one.
+    pub fn uncached_input_tokens(self) -> u64 {
+        self.input_tokens
+            .saturating_sub(self.cache_read_tokens)
+            .saturating_sub(self.cache_write_tokens)
+    }
+
     /// The sum of the parts, which is unknown if any part is, or if there are none.
     pub fn sum(parts: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        parts.into_iter().reduce(|sum, part| Some(sum? + part?))?
+        let mut parts = parts.into_iter();
+        let mut sum = parts.next().flatten()?;
+        for part in parts {
+            sum = sum + part?;
+        }
+        Some(sum)
     }
 }
 

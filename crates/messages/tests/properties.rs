@@ -47,15 +47,25 @@ fn api() -> impl Strategy<Value = Api> {
 
 fn received(api: Api, messages: &[Message], stream: bool) -> Incoming {
     let mut history = History::default();
-    messages
-        .iter()
-        .for_each(|message| history.push(message.clone()));
-    Incoming::read(
-        api,
-        &api.request("m", Request::new(&history), None, stream)
-            .to_string(),
-    )
-    .unwrap()
+    for message in messages {
+        history.push(message.clone());
+    }
+    let body = api.request("m", Request::new(&history), None, stream);
+    Incoming::read(api, &body.to_string()).unwrap()
+}
+
+fn result_of(call: &ToolCall, content: &str) -> Message {
+    Message::Tool(ToolResult {
+        call_id: call.id.clone(),
+        content: content.into(),
+        ..ToolResult::default()
+    })
+}
+
+/// An event of a Chat Completions stream, with a piece of one call.
+fn chunk(call: Value, finish: Option<&str>) -> String {
+    let choice = json!({"delta": {"tool_calls": [call]}, "finish_reason": finish});
+    format!("data: {}\n\n", json!({"choices": [choice]}))
 }
 
 proptest! {
@@ -77,9 +87,9 @@ proptest! {
 
     #[test]
     fn a_request_reads_back_as_its_conversation(api in api(), reply in reply(), said in TEXT) {
-        let result = |call: &ToolCall| Message::Tool(ToolResult { call_id: call.id.clone(), content: format!("<{said}>").into(), ..ToolResult::default() });
-        let mut messages = vec![Message::User(format!("<{said}>")), Message::Assistant(reply.clone())];
-        messages.extend(reply.calls.iter().map(result));
+        let text = format!("<{said}>");
+        let mut messages = vec![Message::User(text.clone()), Message::Assistant(reply.clone())];
+        messages.extend(reply.calls.iter().map(|call| result_of(call, &text)));
         let read = received(api, &messages, false);
         prop_assert_eq!(read.history.messages(), messages);
     }
@@ -87,11 +97,16 @@ proptest! {
     #[test]
     fn arguments_join_however_a_stream_splits_them(value in object(), size in 1..9_usize) {
         let letters: Vec<char> = value.to_string().chars().collect();
-        let event = |call: Value, finish| format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": finish}]}));
-        let piece = |letters: &[char]| event(json!({"index": 0, "function": {"arguments": String::from_iter(letters)}}), None);
-        let begun = event(json!({"index": 0, "id": "a", "function": {"name": "f"}}), None) + &letters.chunks(size).map(piece).collect::<String>();
-        prop_assert!(Api::Chat.reply_from_events(&begun).is_err());
-        let read = Api::Chat.reply_from_events(&(begun + &event(json!({"index": 0}), Some("tool_calls")))).unwrap();
-        prop_assert_eq!(read.calls, [ToolCall { id: "a".to_owned(), name: "f".to_owned(), arguments: value.into() }]);
+        let mut stream = chunk(json!({"index": 0, "id": "a", "function": {"name": "f"}}), None);
+        for piece in letters.chunks(size) {
+            let arguments = String::from_iter(piece);
+            stream += &chunk(json!({"index": 0, "function": {"arguments": arguments}}), None);
+        }
+        prop_assert!(Api::Chat.reply_from_events(&stream).is_err());
+
+        stream += &chunk(json!({"index": 0}), Some("tool_calls"));
+        let read = Api::Chat.reply_from_events(&stream).unwrap();
+        let call = ToolCall { id: "a".to_owned(), name: "f".to_owned(), arguments: value.into() };
+        prop_assert_eq!(read.calls, [call]);
     }
 }

@@ -180,12 +180,9 @@ fn refusals_and_cut_off_replies_are_not_answers_and_junk_is_not_a_reply() {
         "null",
         r#"{"choices": [], "status": "failed", "output": []}"#,
     ] {
-        assert!(
-            [Api::Chat, Api::Responses, Api::Messages]
-                .iter()
-                .all(|api| api.reply_from_json(junk).is_err()),
-            "{junk}"
-        );
+        for api in [Api::Chat, Api::Responses, Api::Messages] {
+            assert!(api.reply_from_json(junk).is_err(), "{api:?}: {junk}");
+        }
     }
     let twice = r#"{"content": [{"type": "tool_use", "id": "a", "name": "f", "input": {"p": 9999, "p": 1}}]}"#;
     assert!(matches!(
@@ -197,7 +194,8 @@ fn refusals_and_cut_off_replies_are_not_answers_and_junk_is_not_a_reply() {
 #[test]
 fn each_api_gets_its_own_request() {
     let mut reply = Reply::call("f", json!({"n": 1})).and_call("f", json!("{"));
-    (reply.calls[0].id, reply.calls[1].id) = ("a".into(), "b".into());
+    reply.calls[0].id = "a".into();
+    reply.calls[1].id = "b".into();
     let result = |id: &str, is_error| {
         Message::Tool(ToolResult {
             call_id: id.into(),
@@ -207,14 +205,10 @@ fn each_api_gets_its_own_request() {
         })
     };
     let mut history = History::default();
-    [
-        Message::User("Hi".into()),
-        Message::Assistant(reply),
-        result("a", false),
-        result("b", true),
-    ]
-    .into_iter()
-    .for_each(|message| history.push(message));
+    history.push(Message::User("Hi".into()));
+    history.push(Message::Assistant(reply));
+    history.push(result("a", false));
+    history.push(result("b", true));
     let tool = ToolSpec {
         name: "f".into(),
         description: "Does f.".into(),

@@ -1,13 +1,13 @@
-//! Reading a request as a provider would.
+//! Reading a request, and answering it, as a provider would.
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Api, Raw, Reader};
-use crate::{History, Message, ToolSpec, too_deep};
+use super::Api;
+use crate::{History, Message, Reply, ToolCall, ToolSpec, too_deep};
 
 /// A request that an agent has sent to one of the APIs.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Incoming {
     /// The API that it was sent to.
     pub api: Api,
@@ -21,13 +21,6 @@ pub struct Incoming {
     pub tools: Vec<ToolSpec>,
 }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-struct Said<'a> {
-    #[serde(alias = "input")]
-    messages: Raw<'a>,
-}
-
 impl Incoming {
     /// Reads a request's body, or says why a provider would refuse it.
     pub fn read(api: Api, json: &str) -> Result<Self, String> {
@@ -35,112 +28,96 @@ impl Incoming {
         if too_deep(&body) {
             return Err("it nests too deeply".to_owned());
         }
-        if let Some(key) = ["previous_response_id", "conversation"]
-            .into_iter()
-            .find(|key| !body[key].is_null())
-        {
-            return Err(format!(
-                "`{key}` is not supported; send the whole conversation"
-            ));
+        for key in ["previous_response_id", "conversation"] {
+            if !body[key].is_null() {
+                return Err(format!(
+                    "`{key}` is not supported; send the whole conversation"
+                ));
+            }
         }
-        let Said { messages } = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
-        let mut reader = Reader::default();
-        match messages.text() {
-            Some(text) if api == Api::Responses => reader.messages.push(Message::User(text.into())),
-            _ => reader.list(messages)?,
-        }
-        if reader.messages.is_empty() && instructions(&body).is_empty() {
+        let format = api.format();
+        let messages = format.read_conversation(json)?;
+        let instructions = format.read_instructions(&body);
+        if messages.is_empty() && instructions.is_empty() {
             return Err("it has no messages".to_owned());
         }
-        every_call_is_answered(&reader.messages)?;
+        every_call_is_answered(&messages)?;
         let mut history = History::default();
-        reader
-            .messages
-            .into_iter()
-            .for_each(|message| history.push(message));
-        let tools = items(&body["tools"]).filter_map(tool).collect();
+        for message in messages {
+            history.push(message);
+        }
+        let tools = format.read_tools(&body);
         Ok(Self {
             api,
-            instructions: instructions(&body),
+            body,
+            instructions,
             history,
             tools,
-            body,
         })
     }
 
-    /// The JSON Schema that it asks the answer to meet.
+    /// The JSON Schema that it asks the answer to meet, in the field of any API.
     pub fn answer_schema(&self) -> Option<&Value> {
-        [
-            "/response_format/json_schema/schema",
-            "/text/format/schema",
-            "/output_config/format/schema",
-        ]
-        .into_iter()
-        .find_map(|path| self.body.pointer(path))
+        Api::ALL
+            .iter()
+            .find_map(|api| self.body.pointer(api.format().answer_schema_pointer()))
     }
 
     /// Whether it asks for server-sent events.
     pub fn streams(&self) -> bool {
         self.body["stream"] == true
     }
-}
 
-pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
+    /// The body of the response that gives `reply`: events if those were asked for, and else JSON.
+    pub fn respond(&self, reply: &Reply) -> String {
+        let format = self.api.format();
+        let response = format.write_response(self, reply);
+        if self.streams() {
+            format.write_stream(self, response)
+        } else {
+            response.to_string()
+        }
+    }
 
-fn instructions(body: &Value) -> String {
-    let listed = items(&body["messages"])
-        .chain(items(&body["input"]))
-        .filter(|message| message["role"] == "system" || message["role"] == "developer")
-        .map(|message| &message["content"]);
-    let prompts = [&body["system"], &body["instructions"]]
-        .into_iter()
-        .chain(listed);
-    let texts = prompts.flat_map(|prompt| {
-        prompt
-            .as_str()
-            .into_iter()
-            .chain(items(prompt).filter_map(|block| block["text"].as_str()))
-    });
-    texts.collect::<Vec<_>>().join("\n\n")
-}
+    /// How every id in the response begins.
+    pub(super) fn id_prefix(&self) -> String {
+        format!("dryturn_{}", self.history.replies())
+    }
 
-fn tool(offered: &Value) -> Option<ToolSpec> {
-    let tool = offered.get("function").unwrap_or(offered);
-    Some(ToolSpec {
-        name: tool["name"].as_str()?.to_owned(),
-        description: tool["description"].as_str().unwrap_or_default().to_owned(),
-        parameters: tool
-            .get("input_schema")
-            .unwrap_or(&tool["parameters"])
-            .clone(),
-    })
+    /// Gives `response` its `model` and its `id`.
+    pub(super) fn identify(&self, mut response: Value, reply: &Reply) -> Value {
+        response["model"] = match &reply.model {
+            Some(model) => model.as_str().into(),
+            None => self.body["model"].clone(),
+        };
+        // LangGraph takes a message with an earlier one's id for an edit of it.
+        response["id"] = format!("{}_{}", self.id_prefix(), self.history.messages().len()).into();
+        response
+    }
 }
 
 fn every_call_is_answered(messages: &[Message]) -> Result<(), String> {
-    let mut open: Vec<&crate::ToolCall> = Vec::new();
+    let mut unanswered: Vec<&ToolCall> = Vec::new();
     for message in messages {
         match message {
-            Message::Tool(result) => match open.iter().position(|call| call.id == result.call_id) {
-                Some(answered) => drop(open.remove(answered)),
-                None => {
-                    return Err(format!(
-                        "the result for `{}` follows no such call",
-                        result.call_id
-                    ));
-                }
-            },
+            Message::Tool(result) => {
+                let id = &result.call_id;
+                let Some(position) = unanswered.iter().position(|call| call.id == *id) else {
+                    return Err(format!("the result for `{id}` follows no such call"));
+                };
+                unanswered.remove(position);
+            }
             // Responses may put a reply's text after its calls.
-            Message::Assistant(reply) => open.extend(&reply.calls),
-            Message::User(_) if open.is_empty() => {}
+            Message::Assistant(reply) => unanswered.extend(&reply.calls),
+            Message::User(_) if unanswered.is_empty() => {}
             Message::User(_) => break,
         }
     }
-    open.first().map_or(Ok(()), |call| {
-        Err(format!(
+    match unanswered.first() {
+        Some(call) => Err(format!(
             "the call `{}` to {} has no result",
             call.id, call.name
-        ))
-    })
+        )),
+        None => Ok(()),
+    }
 }

@@ -1,23 +1,33 @@
 //! Providers' wire formats.
 //!
-//! The formats differ mostly in their names for the same things, and real logs mix them. So there is
-//! one reader for all: OpenAI Chat and Responses, Anthropic Messages, LangChain's serialised messages,
-//! and the parts that OpenTelemetry and Gemini use.
+//! Each API has a folder that writes its requests, and writes and reads its responses and streams.
+//! [`Api`] chooses the folder.
+//!
+//! Lists of messages are the exception. The formats differ mostly in their names for the same things,
+//! and real logs mix them, so one [`Reader`] reads them all: OpenAI Chat and Responses, Anthropic
+//! Messages, LangChain's serialised messages, and the parts that OpenTelemetry and Gemini use.
 
-mod block;
-mod dialect;
+mod anthropic;
+mod chat;
+mod responses;
+
+mod api;
+mod error;
+mod events;
+mod format;
 mod incoming;
-mod item;
-mod outgoing;
+mod openai;
 mod raw;
+mod reader;
 mod request;
 mod response;
-mod stream;
+mod schema;
 mod usage;
+mod values;
 
+pub use api::Api;
+pub use error::WireError;
 pub use incoming::Incoming;
-pub use item::Reader;
 pub use raw::Raw;
-pub use request::Api;
-pub use response::WireError;
+pub use reader::Reader;
 pub use usage::read_usage;

@@ -41,7 +41,10 @@ impl<'a> Raw<'a> {
             return Some(Cow::Borrowed(inside));
         }
         // Half of a surrogate pair is valid JSON, and JavaScript leaves them where it cuts a string.
-        Some(self.read().map_or(Cow::Borrowed(inside), Cow::Owned))
+        match self.read() {
+            Ok(unescaped) => Some(Cow::Owned(unescaped)),
+            Err(_) => Some(Cow::Borrowed(inside)),
+        }
     }
 
     /// The string that it is, or else its JSON.
@@ -49,12 +52,12 @@ impl<'a> Raw<'a> {
         self.text().unwrap_or(Cow::Borrowed(self.json()))
     }
 
-    /// Its value.
+    /// Its value, or its text if it nests too deeply or cannot be read.
     pub fn value(self) -> Value {
-        self.read()
-            .ok()
-            .filter(|value| !crate::too_deep(value))
-            .unwrap_or_else(|| self.text_or_json().into())
+        match self.read() {
+            Ok(value) if !crate::too_deep(&value) => value,
+            _ => self.text_or_json().into(),
+        }
     }
 
     /// It, as a call's arguments: an object, or the text of one.

@@ -1,227 +1,92 @@
-//! Writing a request for each API.
+//! What the APIs' requests have in common, both to write them and to read them.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::dialect;
-use crate::{Arguments, Message, Reply, Request, ToolCall, ToolResult, ToolSpec, json_text};
+use super::format::RequestOptions;
+use super::values::{items, without_nulls};
+use super::{Api, Raw, Reader};
+use crate::{Message, Reply, Request, ToolCall, ToolSpec};
 
-/// What stands for a blank message where a provider refuses one.
-const BLANK: &str = "(empty)";
-
-/// A provider's API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Api {
-    /// OpenAI's Chat Completions, which most other servers speak too.
-    Chat,
-    /// OpenAI's Responses.
-    Responses,
-    /// Anthropic's Messages.
-    Messages,
+/// Adds the model, the tools and the wish for a stream to `body`, and drops its null fields.
+pub(super) fn finish(mut body: Value, tools: Vec<Value>, options: RequestOptions<'_>) -> Value {
+    body["model"] = options.model.into();
+    if !tools.is_empty() {
+        body["tools"] = tools.into();
+    }
+    if options.stream {
+        body["stream"] = true.into();
+    }
+    without_nulls(body)
 }
 
-impl Api {
-    /// Where requests go, after the base URL that the provider's SDK takes.
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::Chat => "/chat/completions",
-            Self::Responses => "/responses",
-            Self::Messages => "/v1/messages",
-        }
-    }
+/// The system prompt, unless it is empty.
+pub(super) fn system_prompt(request: Request<'_>) -> Option<&str> {
+    Some(request.instructions).filter(|text| !text.is_empty())
+}
 
-    /// The body of a request. It sets no sampling options, which some models refuse.
-    pub fn request(
-        self,
-        model: &str,
-        request: Request<'_>,
-        max_tokens: Option<u32>,
-        stream: bool,
-    ) -> Value {
-        let (instructions, history) = (
-            Some(request.instructions).filter(|text| !text.is_empty()),
-            request.history.messages(),
-        );
-        let tools = Some(
-            request
-                .tools
-                .iter()
-                .map(|tool| self.tool(tool))
-                .collect::<Vec<_>>(),
-        )
-        .filter(|tools| !tools.is_empty());
-        let messages = history.iter().flat_map(|message| self.message(message));
-        let schema = request.answer_schema;
-        let mut body = match self {
-            Self::Chat => json!({
-                "messages": instructions.map(|text| json!({"role": "system", "content": text})).into_iter().chain(messages).collect::<Value>(),
-                "max_completion_tokens": max_tokens,
-                "response_format": schema.map(|schema| json!({
-                    "type": "json_schema",
-                    "json_schema": {"name": "answer", "schema": schema, "strict": dialect::is_strict(schema)},
-                })),
-                "stream_options": stream.then(|| json!({"include_usage": true})),
-            }),
-            Self::Responses => json!({
-                "instructions": instructions,
-                "input": messages.collect::<Value>(),
-                "max_output_tokens": max_tokens,
-                "text": schema.map(|schema| json!({
-                    "format": {"type": "json_schema", "name": "answer", "schema": schema, "strict": dialect::is_strict(schema)},
-                })),
-                // The provider would otherwise keep every conversation for a month.
-                "store": false,
-                "include": ["reasoning.encrypted_content"],
-            }),
-            Self::Messages => json!({
-                "system": instructions,
-                "messages": merged(messages),
-                "max_tokens": max_tokens.unwrap_or(8192),
-                "output_config": schema.map(|schema| json!({"format": {"type": "json_schema", "schema": dialect::for_anthropic(schema)}})),
-            }),
-        };
-        (body["model"], body["tools"], body["stream"]) =
-            (model.into(), json!(tools), json!(stream.then_some(true)));
-        without_nulls(body)
-    }
-
-    fn tool(
-        self,
-        tool @ ToolSpec {
-            name, description, ..
-        }: &ToolSpec,
-    ) -> Value {
-        let parameters = tool.object_schema();
-        match self {
-            Self::Chat => {
-                json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
-            }
-            Self::Responses => {
-                json!({"type": "function", "name": name, "description": description, "parameters": parameters, "strict": false})
-            }
-            Self::Messages => {
-                json!({"name": name, "description": description, "input_schema": parameters})
-            }
-        }
-    }
-
-    fn message(self, message: &Message) -> Vec<Value> {
-        vec![match (self, message) {
-            (_, Message::Assistant(reply)) => return self.reply(reply),
-            (Self::Messages, Message::User(text)) => {
-                json!({"role": "user", "content": [text_block(text)]})
-            }
-            (_, Message::User(text)) => json!({"role": "user", "content": text}),
-            (Self::Chat, Message::Tool(result)) => {
-                json!({"role": "tool", "tool_call_id": result.call_id, "content": flagged(result)})
-            }
-            (Self::Responses, Message::Tool(result)) => {
-                json!({"type": "function_call_output", "call_id": result.call_id, "output": flagged(result)})
-            }
-            (
-                Self::Messages,
-                Message::Tool(ToolResult {
-                    call_id,
-                    content,
-                    is_error,
-                    ..
-                }),
-            ) => {
-                json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": call_id, "content": json_text(content), "is_error": is_error}]})
-            }
-        }]
-    }
-
-    /// A reply as its provider sent it, reasoning and all. Any other is written out from its parts.
-    pub(super) fn reply(self, reply: &Reply) -> Vec<Value> {
-        if let Some((_, echo)) = reply.native.as_ref().filter(|(api, _)| *api == self) {
-            return echo.clone();
-        }
-        let (text, calls) = (
-            reply.whole_text(),
-            reply.calls.iter().map(|call| self.call(call)),
-        );
-        let speaks = !text.is_empty() || reply.calls.is_empty();
-        match self {
-            Self::Chat => {
-                let calls = Some(calls.collect::<Value>()).filter(|_| !reply.calls.is_empty());
-                vec![without_nulls(
-                    json!({"role": "assistant", "content": text, "tool_calls": calls}),
-                )]
-            }
-            Self::Responses => speaks
-                .then(|| json!({"type": "message", "role": "assistant", "content": text}))
-                .into_iter()
-                .chain(calls)
-                .collect(),
-            Self::Messages => vec![
-                json!({"role": "assistant", "content": speaks.then(|| text_block(&text)).into_iter().chain(calls).collect::<Value>()}),
-            ],
-        }
-    }
-
-    fn call(
-        self,
-        ToolCall {
-            id,
-            name,
-            arguments,
-        }: &ToolCall,
-    ) -> Value {
-        let object = arguments.object().cloned().unwrap_or(json!({}));
-        let text = if let Arguments::Unreadable(text) = arguments {
-            text.clone()
-        } else {
-            object.to_string()
-        };
-        match self {
-            Self::Chat => {
-                json!({"id": id, "type": "function", "function": {"name": name, "arguments": text}})
-            }
-            Self::Responses => {
-                json!({"type": "function_call", "call_id": id, "name": name, "arguments": text})
-            }
-            Self::Messages => json!({"type": "tool_use", "id": id, "name": name, "input": object}),
-        }
+/// The reply as `api` sent it, reasoning and all, if that is where it came from.
+pub(super) fn native(reply: &Reply, api: Api) -> Option<Vec<Value>> {
+    match &reply.native {
+        Some((source, echo)) if *source == api => Some(echo.clone()),
+        _ => None,
     }
 }
 
-fn text_block(text: &str) -> Value {
-    json!({"type": "text", "text": if text.trim().is_empty() { BLANK } else { text }})
+/// A call's arguments, or an empty object if they cannot be read.
+pub(super) fn arguments_object(call: &ToolCall) -> Value {
+    call.arguments.object().cloned().unwrap_or(json!({}))
 }
 
-/// OpenAI's results have no flag for an error.
-fn flagged(result: &ToolResult) -> String {
-    format!(
-        "{}{}",
-        if result.is_error { "Error: " } else { "" },
-        json_text(&result.content)
-    )
+/// The field of a request that holds the conversation.
+pub(super) fn conversation_field(json: &str) -> Result<Raw<'_>, String> {
+    #[derive(Deserialize)]
+    struct Body<'a> {
+        #[serde(borrow, alias = "input")]
+        messages: Raw<'a>,
+    }
+    let body: Body<'_> = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+    Ok(body.messages)
 }
 
-/// Anthropic wants all the results of a step in one message.
-fn merged(messages: impl Iterator<Item = Value>) -> Vec<Value> {
-    let mut merged: Vec<Value> = Vec::new();
-    for mut message in messages {
-        let last = merged
-            .last_mut()
-            .filter(|last| last["role"] == message["role"]);
-        match (
-            last.and_then(|last| last["content"].as_array_mut()),
-            message["content"].as_array_mut(),
-        ) {
-            (Some(earlier), Some(blocks)) => earlier.append(blocks),
-            _ => merged.push(message),
+pub(super) fn read_messages(list: Raw<'_>) -> Result<Vec<Message>, String> {
+    let mut reader = Reader::default();
+    reader.list(list)?;
+    Ok(reader.messages)
+}
+
+pub(super) fn read_instructions(body: &Value) -> String {
+    let mut prompts = vec![&body["system"], &body["instructions"]];
+    for message in items(&body["messages"]).iter().chain(items(&body["input"])) {
+        if message["role"] == "system" || message["role"] == "developer" {
+            prompts.push(&message["content"]);
         }
     }
-    merged
+    let mut texts = Vec::new();
+    for prompt in prompts {
+        match prompt.as_str() {
+            Some(text) => texts.push(text),
+            None => texts.extend(
+                items(prompt)
+                    .iter()
+                    .filter_map(|block| block["text"].as_str()),
+            ),
+        }
+    }
+    texts.join("\n\n")
 }
 
-pub(super) fn without_nulls(mut object: Value) -> Value {
-    if let Value::Object(fields) = &mut object {
-        fields.retain(|_, field| !field.is_null());
-    }
-    object
+pub(super) fn read_tools(body: &Value) -> Vec<ToolSpec> {
+    items(&body["tools"]).iter().filter_map(read_tool).collect()
+}
+
+/// It is `None` for a tool without a name, such as one that the provider runs itself.
+fn read_tool(offered: &Value) -> Option<ToolSpec> {
+    let tool = offered.get("function").unwrap_or(offered);
+    let parameters = tool.get("input_schema").unwrap_or(&tool["parameters"]);
+    Some(ToolSpec {
+        name: tool["name"].as_str()?.to_owned(),
+        description: tool["description"].as_str().unwrap_or_default().to_owned(),
+        parameters: parameters.clone(),
+    })
 }

@@ -2,49 +2,54 @@
 
 use serde_json::Value;
 
+use super::{Api, anthropic};
 use crate::Usage;
+
+/// Where a `usage` object has each count, as JSON pointers.
+pub(super) struct UsageNames {
+    pub(super) input: &'static [&'static str],
+    pub(super) output: &'static [&'static str],
+    pub(super) cache_read: &'static [&'static str],
+    pub(super) cache_write: &'static [&'static str],
+    pub(super) reasoning: &'static [&'static str],
+}
+
+/// The names in LangChain's and Gemini's logs, and of servers that depart from the API they speak.
+const OTHER_NAMES: UsageNames = UsageNames {
+    input: &["/prompt_token_count"],
+    output: &["/candidates_token_count"],
+    cache_read: &[
+        "/input_token_details/cache_read",
+        "/prompt_cache_hit_tokens",
+        "/cached_tokens",
+    ],
+    cache_write: &["/input_token_details/cache_creation"],
+    reasoning: &["/output_token_details/reasoning"],
+};
 
 /// Reads any provider's `usage`, or LangChain's or Gemini's `usage_metadata`.
 pub fn read_usage(usage: &Value) -> Option<Usage> {
-    let first = |paths: &[&str]| paths.iter().find_map(|path| usage.pointer(path)?.as_u64());
-    let count = |paths: &[&str]| first(paths).unwrap_or(0);
-    let input = first(&["/prompt_tokens", "/input_tokens", "/prompt_token_count"])?;
-    // Anthropic alone leaves the cache out of `input_tokens`. Proxies add its keys to OpenAI's whole count.
-    let apart = match first(&["/prompt_tokens"]) {
-        None => count(&["/cache_read_input_tokens"])
-            .saturating_add(count(&["/cache_creation_input_tokens"])),
-        Some(_) => 0,
-    };
+    let input = count(usage, |names| names.input)?;
+    let cost = usage["cost"].as_f64().or(usage["cost_usd"].as_f64());
     Some(Usage {
-        input_tokens: input.saturating_add(apart),
-        output_tokens: first(&[
-            "/completion_tokens",
-            "/output_tokens",
-            "/candidates_token_count",
-        ])?,
-        cache_read_tokens: count(&[
-            "/cache_read_input_tokens",
-            "/prompt_tokens_details/cached_tokens",
-            "/input_tokens_details/cached_tokens",
-            "/input_token_details/cache_read",
-            "/prompt_cache_hit_tokens",
-            "/cached_tokens",
-        ]),
-        cache_write_tokens: count(&[
-            "/cache_creation_input_tokens",
-            "/prompt_tokens_details/cache_write_tokens",
-            "/input_tokens_details/cache_write_tokens",
-            "/input_token_details/cache_creation",
-        ]),
-        cost: ["cost", "cost_usd"]
-            .iter()
-            .find_map(|key| usage[key].as_f64())
-            .filter(|cost| *cost >= 0.0),
-        reasoning_tokens: count(&[
-            "/output_tokens_details/thinking_tokens",
-            "/completion_tokens_details/reasoning_tokens",
-            "/output_tokens_details/reasoning_tokens",
-            "/output_token_details/reasoning",
-        ]),
+        input_tokens: input.saturating_add(anthropic::uncounted_input(usage)),
+        output_tokens: count(usage, |names| names.output)?,
+        cache_read_tokens: count(usage, |names| names.cache_read).unwrap_or(0),
+        cache_write_tokens: count(usage, |names| names.cache_write).unwrap_or(0),
+        reasoning_tokens: count(usage, |names| names.reasoning).unwrap_or(0),
+        cost: cost.filter(|cost| *cost >= 0.0),
     })
+}
+
+/// One count, under the first of its names that `usage` has. Proxies and logs mix the APIs' names.
+fn count(usage: &Value, pointers: fn(&UsageNames) -> &'static [&'static str]) -> Option<u64> {
+    let of_apis = Api::ALL.iter().map(|api| api.format().usage_names());
+    for names in of_apis.chain([&OTHER_NAMES]) {
+        for pointer in pointers(names) {
+            if let Some(count) = usage.pointer(pointer).and_then(Value::as_u64) {
+                return Some(count);
+            }
+        }
+    }
+    None
 }

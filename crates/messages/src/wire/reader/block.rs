@@ -3,8 +3,19 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::raw::{Raw, text};
+use crate::wire::raw::{Raw, text};
 use crate::{Arguments, ToolCall, ToolResult};
+
+/// How the type of a block ends if it is a result.
+const RESULT_ENDINGS: [&str; 5] = [
+    "tool_result",
+    "tool-result",
+    "_call_output",
+    "_call_response",
+    "_call_result",
+];
+/// How the type of a block ends if it is a call that the provider ran itself.
+const HOSTED_ENDINGS: [&str; 2] = ["_tool_use", "_call"];
 
 /// A content block, an entry of `tool_calls`, or a Responses item that is not a message.
 #[derive(Deserialize)]
@@ -56,65 +67,71 @@ pub(super) enum Part {
     Other,
 }
 
+impl Part {
+    /// Reads a block, or takes anything else as text.
+    pub(super) fn read(raw: Raw<'_>) -> Result<Self, String> {
+        if raw.is_object() {
+            raw.read::<Block<'_>>()?.part()
+        } else {
+            Ok(Self::Text(raw.text_or_json().into_owned()))
+        }
+    }
+}
+
 impl Block<'_> {
     pub(super) fn part(&self) -> Result<Part, String> {
         let kind = text(self.r#type);
-        let ends = |endings: &[&str]| endings.iter().any(|ending| kind.ends_with(ending));
-        Ok(match &*kind {
+        let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| kind.ends_with(ending));
+        let may_be_text = self.thought != Some(true) && self.tool_use.is_none();
+        let part = match &*kind {
             "" if self.function.is_some() => Part::Call(self.call()?),
             "" if let Some(response) = &self.function_response => Part::Result(response.result()),
-            "" | "text" | "input_text" | "output_text"
-                if self.thought != Some(true) && self.tool_use.is_none() =>
-            {
+            "" | "text" | "input_text" | "output_text" if may_be_text => {
                 Part::Text(text(self.text.or(self.content)).into_owned())
             }
             "refusal" => Part::Refusal(text(self.refusal).into_owned()),
             "tool_use" | "tool_call" | "tool-call" | "invalid_tool_call" | "function_call"
             | "custom_tool_call" => Part::Call(self.call()?),
-            _ if ends(&[
-                "tool_result",
-                "tool-result",
-                "_call_output",
-                "_call_response",
-                "_call_result",
-            ]) =>
-            {
-                Part::Result(self.result())
-            }
-            _ if ends(&["_tool_use", "_call"]) => {
-                let done = self.output.is_some()
-                    || self.error.is_some()
-                    || matches!(&*text(self.status), "completed" | "failed");
-                Part::Hosted(self.call()?, done.then(|| self.result()))
-            }
+            _ if ends_with_any(&RESULT_ENDINGS) => Part::Result(self.result()),
+            _ if ends_with_any(&HOSTED_ENDINGS) => Part::Hosted(self.call()?, self.hosted_result()),
             // To skip a call that we cannot read would let a check on it pass.
-            _ if self.tool_use.is_some() || (kind.starts_with("tool") && !ends(&["reference"])) => {
+            _ if self.may_be_call(&kind) => {
+                let kind = if kind.is_empty() { "toolUse" } else { &kind };
                 return Err(format!(
-                    "a block of type `{}` may be a tool call, and cannot be read",
-                    if kind.is_empty() { "toolUse" } else { &kind }
+                    "a block of type `{kind}` may be a tool call, and cannot be read"
                 ));
             }
             _ => Part::Other,
-        })
+        };
+        Ok(part)
     }
 
-    fn id(&self) -> String {
-        text(self.call_id.or(self.id)).into_owned()
+    fn may_be_call(&self, kind: &str) -> bool {
+        self.tool_use.is_some() || (kind.starts_with("tool") && !kind.ends_with("reference"))
+    }
+
+    /// The result of a call that the provider ran, if that call has ended.
+    fn hosted_result(&self) -> Option<ToolResult> {
+        let has_ended = self.output.is_some()
+            || self.error.is_some()
+            || matches!(&*text(self.status), "completed" | "failed");
+        has_ended.then(|| self.result())
+    }
+
+    fn id(&self) -> Option<Raw<'_>> {
+        self.call_id.or(self.id)
     }
 
     pub(super) fn call(&self) -> Result<ToolCall, String> {
-        let named = self.function.as_deref().unwrap_or(self);
+        let function = self.function.as_deref().unwrap_or(self);
         let kind = text(self.r#type);
-        let built_in = kind
-            .strip_suffix("_call")
-            .filter(|name| !["function", "tool", "custom_tool", "invalid_tool"].contains(name));
-        let name = match (named.name, built_in) {
-            (Some(name), _) => name.text_or_json().into_owned(),
-            (None, Some(name)) => name.to_owned(),
-            (None, None) if kind == "invalid_tool_call" => String::new(),
-            (None, None) => return Err("a tool call has no name".to_owned()),
+        let name = match function.name {
+            Some(name) => name.text_or_json().into_owned(),
+            None => implied_name(&kind)
+                .ok_or("a tool call has no name")?
+                .to_owned(),
         };
-        let arguments = match named.arguments.or(named.input) {
+        let arguments = match function.arguments.or(function.input) {
             // A custom tool takes free text.
             Some(input) if kind.starts_with("custom") => {
                 serde_json::json!({"input": input.value()}).into()
@@ -122,11 +139,7 @@ impl Block<'_> {
             Some(arguments) => arguments.arguments(),
             None => Arguments::NotCaptured,
         };
-        let id = if self.call_id.or(self.id).is_some() {
-            self.id()
-        } else {
-            named.id()
-        };
+        let id = text(self.id().or(function.id())).into_owned();
         Ok(ToolCall {
             id,
             name,
@@ -139,7 +152,7 @@ impl Block<'_> {
             || self.error.is_some()
             || matches!(&*text(self.status), "error" | "failed");
         ToolResult {
-            call_id: self.id(),
+            call_id: text(self.id()).into_owned(),
             name: text(self.name).into_owned(),
             content: result_content(self.output.or(self.content).or(self.error)),
             is_error,
@@ -147,18 +160,33 @@ impl Block<'_> {
     }
 }
 
+/// The name of a call that has only a type. A built-in tool's type is its name and `_call`.
+fn implied_name(kind: &str) -> Option<&str> {
+    match kind {
+        "function_call" | "tool_call" | "custom_tool_call" => None,
+        "invalid_tool_call" => Some(""),
+        _ => kind.strip_suffix("_call"),
+    }
+}
+
 /// A result's content. One that is only text blocks is their text.
 pub(super) fn result_content(content: Option<Raw<'_>>) -> Value {
     let value = content.map(Raw::value).unwrap_or_default();
-    let is_text = |block: &&Value| matches!(block["type"].as_str(), Some("text" | "input_text"));
-    let texts = value
-        .as_array()
-        .filter(|blocks| !blocks.is_empty())
-        .and_then(|blocks| {
-            blocks
-                .iter()
-                .map(|block| Some(block).filter(is_text)?["text"].as_str())
-                .collect::<Option<Vec<_>>>()
-        });
-    texts.map(|texts| texts.join("\n").into()).unwrap_or(value)
+    match joined_text(&value) {
+        Some(text) => text.into(),
+        None => value,
+    }
+}
+
+/// The text of `content`, if it is a list of text blocks and nothing else.
+fn joined_text(content: &Value) -> Option<String> {
+    let blocks = content.as_array().filter(|blocks| !blocks.is_empty())?;
+    let mut texts = Vec::new();
+    for block in blocks {
+        if block["type"] != "text" && block["type"] != "input_text" {
+            return None;
+        }
+        texts.push(block["text"].as_str()?);
+    }
+    Some(texts.join("\n"))
 }

@@ -1,0 +1,73 @@
+//! The list of APIs, and the one place that maps each to its implementation.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::format::{Format, RequestOptions};
+use super::{WireError, anthropic, chat, events, response, responses};
+use crate::{Reply, Request};
+
+/// A provider's API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Api {
+    /// OpenAI's Chat Completions, which most other servers speak too.
+    Chat,
+    /// OpenAI's Responses.
+    Responses,
+    /// Anthropic's Messages.
+    Messages,
+}
+
+impl Api {
+    /// Every API. Where a proxy gives a token count under two APIs' names, the earlier one is read.
+    pub(super) const ALL: &[Self] = &[Self::Messages, Self::Chat, Self::Responses];
+
+    pub(super) fn format(self) -> &'static dyn Format {
+        match self {
+            Self::Chat => &chat::Chat,
+            Self::Responses => &responses::Responses,
+            Self::Messages => &anthropic::Messages,
+        }
+    }
+
+    /// Where requests go, after the base URL that the provider's SDK takes.
+    pub fn path(self) -> &'static str {
+        self.format().path()
+    }
+
+    /// The body of a request. It sets no sampling options, which some models refuse.
+    pub fn request(
+        self,
+        model: &str,
+        request: Request<'_>,
+        max_tokens: Option<u32>,
+        stream: bool,
+    ) -> Value {
+        let options = RequestOptions {
+            model,
+            max_tokens,
+            stream,
+        };
+        self.format().write_request(request, options)
+    }
+
+    /// The reply in a response's JSON.
+    pub fn reply_from_json(self, json: &str) -> Result<Reply, WireError> {
+        response::read(self, json)
+    }
+
+    /// The reply in a whole stream of server-sent events. A stream that only stops is an error, not
+    /// a short answer.
+    pub fn reply_from_events(self, events: &str) -> Result<Reply, WireError> {
+        let stream = events::read(events)?;
+        match self.format().read_stream(stream) {
+            Some(response) => self.reply_from_json(&response.to_string()),
+            None => Err(WireError::cut_short(
+                "the stream ended before the reply did",
+            )),
+        }
+    }
+}

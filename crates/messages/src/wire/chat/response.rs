@@ -1,0 +1,65 @@
+//! Chat Completions responses.
+
+use serde_json::{Value, json};
+
+use super::request::assistant_messages;
+use super::usage;
+use crate::wire::format::{NewId, Summary};
+use crate::wire::response::raw_field;
+use crate::wire::values::{take, without_nulls};
+use crate::wire::{Incoming, Raw, Reader};
+use crate::{Reply, Stop};
+
+pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
+    let mut message = assistant_messages(reply).remove(0);
+    if reply.stop == Stop::Refused {
+        message["refusal"] = message["content"].take();
+    } else if !reply.calls.is_empty() && message["content"] == "" {
+        message["content"] = Value::Null;
+    }
+    let finish_reason = match reply.stop {
+        Stop::CutOff => "length",
+        _ if reply.calls.is_empty() => "stop",
+        _ => "tool_calls",
+    };
+    let response = json!({
+        "object": "chat.completion",
+        "created": 0,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+        "usage": usage::write(reply.usage.unwrap_or_default()),
+    });
+    request.identify(response, reply)
+}
+
+pub(super) fn read_summary(body: &Value) -> Option<Summary<'_>> {
+    let choice = &body["choices"][0];
+    if !choice["message"].is_object() {
+        return None;
+    }
+    Some(Summary {
+        stop_reason: &choice["finish_reason"],
+        usage: &body["usage"],
+        model: &body["model"],
+    })
+}
+
+/// Only the first choice is read.
+pub(super) fn read_output(json: &str, reader: &mut Reader) -> Result<(), String> {
+    let mut choices: Vec<Raw<'_>> = raw_field(json, "choices")?.read()?;
+    choices.truncate(1);
+    reader.entries(&choices)
+}
+
+pub(super) fn echo(mut body: Value, new_ids: &[NewId]) -> Option<Vec<Value>> {
+    let mut message = take(&mut body, "/choices/0/message");
+    for NewId { position, id } in new_ids {
+        let call = message.get_mut("tool_calls")?.get_mut(position)?;
+        call.as_object_mut()?
+            .insert("id".to_owned(), id.as_str().into());
+    }
+    let is_empty_list = |field: &Value| field.as_array().is_some_and(Vec::is_empty);
+    let fields = message.as_object_mut()?;
+    fields.retain(|key, field| key != "annotations" && !is_empty_list(field));
+    message["role"] = "assistant".into();
+    Some(vec![without_nulls(message)])
+}
