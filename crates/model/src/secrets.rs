@@ -15,37 +15,37 @@ pub(crate) const OPENAI_KEY: &str = "OPENAI_API_KEY";
 
 /// Keys belong to the process, as its environment does.
 static SECRETS: LazyLock<RwLock<Vec<String>>> = LazyLock::new(|| {
-    let set = [ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY]
-        .into_iter()
-        .filter_map(|name| std::env::var(name).ok());
-    RwLock::new(
-        set.map(|key| key.trim().to_owned())
-            .filter(|key| key.len() >= SHORTEST)
-            .collect(),
-    )
+    let mut secrets = Vec::new();
+    for variable in [ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY] {
+        if let Ok(key) = std::env::var(variable) {
+            add(&mut secrets, &key);
+        }
+    }
+    RwLock::new(secrets)
 });
 
 /// Adds a value for [`redact`] to remove. The providers' usual variables are known from the start.
 pub fn keep_secret(secret: &str) {
-    let (mut secrets, secret) = (
-        SECRETS.write().unwrap_or_else(PoisonError::into_inner),
-        secret.trim(),
-    );
+    let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
+    add(&mut secrets, secret);
+}
+
+fn add(secrets: &mut Vec<String>, secret: &str) {
+    let secret = secret.trim();
     if secret.len() >= SHORTEST && !secrets.iter().any(|known| known == secret) {
         secrets.push(secret.to_owned());
     }
 }
 
 /// `text` without any key.
-pub fn redact(text: String) -> String {
+pub fn redact(mut text: String) -> String {
     let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
-    secrets.iter().fold(text, |text, secret| {
+    for secret in secrets.iter() {
         if text.contains(secret) {
-            text.replace(secret, MASK)
-        } else {
-            text
+            text = text.replace(secret, MASK);
         }
-    })
+    }
+    text
 }
 
 /// `value` without any key in any of its strings. It is `None` only if it cannot be read back without one.
@@ -55,12 +55,13 @@ pub fn redact_within<T: Serialize + DeserializeOwned>(value: T) -> Option<T> {
         return Some(value);
     }
     let json = serde_json::to_string(&value).ok()?;
-    let quoted = secrets
-        .iter()
-        .filter_map(|secret| serde_json::to_string(secret).ok());
-    let clean = quoted.fold(json.clone(), |json, quoted| {
-        json.replace(&quoted[1..quoted.len() - 1], MASK)
-    });
+    let mut clean = json.clone();
+    for secret in secrets.iter() {
+        // The secret as it is spelt inside a JSON string.
+        let quoted = serde_json::to_string(secret).ok()?;
+        let escaped = &quoted[1..quoted.len() - 1];
+        clean = clean.replace(escaped, MASK);
+    }
     if clean == json {
         Some(value)
     } else {

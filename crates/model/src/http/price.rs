@@ -23,15 +23,13 @@ pub struct Price {
 
 impl Price {
     pub(super) fn verify(&self) -> Result<(), String> {
-        let mut rates = [
-            Some(self.input),
-            Some(self.output),
-            self.cache_read,
-            self.cache_write,
-        ]
-        .into_iter()
-        .flatten();
-        if rates.all(|rate| rate >= 0.0 && rate.is_finite()) {
+        let rates = [
+            self.input,
+            self.output,
+            self.cache_read_rate(),
+            self.cache_write_rate(),
+        ];
+        if rates.iter().all(|rate| *rate >= 0.0 && rate.is_finite()) {
             Ok(())
         } else {
             Err("a price cannot be negative".to_owned())
@@ -39,21 +37,19 @@ impl Price {
     }
 
     pub(super) fn of(&self, usage: Usage) -> f64 {
-        let fresh = usage
-            .input_tokens
-            .saturating_sub(usage.cache_read_tokens)
-            .saturating_sub(usage.cache_write_tokens);
-        let parts = [
-            (fresh, Some(self.input)),
-            (usage.output_tokens, Some(self.output)),
-            (usage.cache_read_tokens, self.cache_read),
-            (usage.cache_write_tokens, self.cache_write),
-        ];
-        parts
-            .iter()
-            .map(|(tokens, rate)| *tokens as f64 * rate.unwrap_or(self.input))
-            .sum::<f64>()
-            / 1e6
+        let per_million = usage.uncached_input_tokens() as f64 * self.input
+            + usage.output_tokens as f64 * self.output
+            + usage.cache_read_tokens as f64 * self.cache_read_rate()
+            + usage.cache_write_tokens as f64 * self.cache_write_rate();
+        per_million / 1e6
+    }
+
+    fn cache_read_rate(&self) -> f64 {
+        self.cache_read.unwrap_or(self.input)
+    }
+
+    fn cache_write_rate(&self) -> f64 {
+        self.cache_write.unwrap_or(self.input)
     }
 }
 
@@ -66,15 +62,12 @@ pub(super) fn listed(model: &str, provider: ModelProvider, url: &str, usage: Usa
         ("cache_read_tokens", usage.cache_read_tokens),
         ("cache_write_tokens", usage.cache_write_tokens),
     ];
-    parts
-        .into_iter()
-        .filter(|(_, count)| *count > 0)
-        .for_each(|(key, count)| _ = counts.insert(key, count as f64));
-    let maker = if provider == ModelProvider::Anthropic {
-        "anthropic"
-    } else {
-        "openai"
-    };
+    for (key, count) in parts {
+        if count > 0 {
+            counts.insert(key, count as f64);
+        }
+    }
+    let maker = provider.profile().price_id;
     let request = || PriceRequest::new(model, &counts);
     let priced = genai_prices::calculate(&request().with_provider_api_url(url))
         .or_else(|_| genai_prices::calculate(&request().with_provider_id(maker)));

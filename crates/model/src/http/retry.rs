@@ -1,7 +1,7 @@
 //! When to try again, and how long everyone must wait first.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use dryturn_messages::wire::WireError;
@@ -12,116 +12,103 @@ use tokio::time::Instant;
 /// A server that asks for a longer wait than this is not tried again.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
+/// How many characters of an error response are shown.
+const MAX_ERROR_CHARS: usize = 500;
+
 /// One attempt that failed.
 pub(super) struct Fault {
     pub(super) message: String,
+    /// Whether the same request may succeed later.
     pub(super) transient: bool,
     /// How long the server asked us to wait.
-    pub(super) hint: Option<Duration>,
+    retry_after: Option<Duration>,
     /// Whether the server is asking every client to slow down.
     pub(super) throttled: bool,
 }
 
 impl Fault {
-    pub(super) fn new(message: impl Into<String>, transient: bool) -> Self {
+    pub(super) fn permanent(message: String) -> Self {
         Self {
-            message: message.into(),
-            transient,
-            hint: None,
+            message,
+            transient: false,
+            retry_after: None,
             throttled: false,
+        }
+    }
+
+    pub(super) fn transient(message: String) -> Self {
+        Self {
+            transient: true,
+            ..Self::permanent(message)
         }
     }
 
     /// An error inside a response that began well.
     pub(super) fn in_body(error: WireError) -> Self {
-        let is = |codes: &[&str]| {
-            error
-                .codes
-                .iter()
-                .any(|code| codes.contains(&code.as_str()))
-        };
-        let throttled = is(&[
-            "429",
-            "rate_limit_error",
-            "rate_limit_exceeded",
-            "overloaded_error",
-        ]);
-        let transient = throttled
-            || is(&[
-                WireError::CUT_SHORT,
-                "api_error",
-                "server_error",
-                "timeout_error",
-                "500",
-                "502",
-                "503",
-                "504",
-            ]);
         Self {
-            throttled,
-            ..Self::new(error.message, transient)
+            transient: error.is_transient(),
+            throttled: error.is_throttled(),
+            retry_after: None,
+            message: error.message,
         }
     }
 
+    /// A response whose status is not a success.
     pub(super) fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
-        let header = |name| {
-            headers
-                .get(name)
-                .and_then(|value| value.to_str().ok())
-                .map(str::trim)
+        let json = serde_json::from_str(body).unwrap_or_default();
+        let error = WireError::reported(&json).unwrap_or_else(|| WireError::new(body.trim()));
+        let is_transient_status =
+            status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429);
+        let transient = match header(headers, "x-should-retry") {
+            Some("true") => true,
+            Some("false") => false,
+            _ => is_transient_status && !error.is_out_of_credit(),
         };
-        let reported = serde_json::from_str(body)
-            .ok()
-            .and_then(|body| WireError::reported(&body));
-        let out_of_money = reported.as_ref().is_some_and(|error| {
-            error
-                .codes
-                .iter()
-                .any(|code| code == "insufficient_quota" || code == "billing_error")
-        });
-        let transient = header("x-should-retry")
-            .and_then(|said| said.parse().ok())
-            .unwrap_or(
-                !out_of_money
-                    && (status.is_server_error() || [408, 409, 429].contains(&status.as_u16())),
-            );
-        let seconds = |text: &str, unit: f64| {
-            text.parse::<f64>()
-                .ok()
-                .filter(|count| *count > 0.0)
-                .map(|count| Duration::try_from_secs_f64(count * unit).unwrap_or(Duration::MAX))
-        };
-        let date = |text| {
-            httpdate::parse_http_date(text)
-                .ok()?
-                .duration_since(SystemTime::now())
-                .ok()
-        };
-        let hint = header("retry-after-ms")
-            .and_then(|ms| seconds(ms, 1e-3))
-            .or_else(|| {
-                header("retry-after").and_then(|after| seconds(after, 1.0).or_else(|| date(after)))
-            });
         // Keys are removed before the text is cut, or half of one could be left.
-        let said: String =
-            crate::redact(reported.map_or_else(|| body.trim().to_owned(), |error| error.message))
-                .chars()
-                .take(500)
-                .collect();
+        let redacted = crate::redact(error.message);
+        let shown: String = redacted.chars().take(MAX_ERROR_CHARS).collect();
         Self {
-            message: format!("{status}: {said}"),
+            message: format!("{status}: {shown}"),
             transient,
-            hint,
-            throttled: [429, 529].contains(&status.as_u16()),
+            retry_after: retry_after(headers),
+            throttled: matches!(status.as_u16(), 429 | 529),
         }
     }
 
-    /// How long to wait after this many earlier retries.
+    /// How long to wait after this many earlier retries. Unless the server says, it doubles from
+    /// half a second up to eight, less a random part so that clients spread out.
     pub(super) fn pause(&self, retries: u32) -> Duration {
-        let backoff = Duration::from_millis(500 << retries.min(4));
-        self.hint
-            .unwrap_or_else(|| backoff.mul_f64(0.75 + fastrand::f64() / 4.0))
+        if let Some(wait) = self.retry_after {
+            return wait;
+        }
+        let backoff = Duration::from_millis(500) * 2_u32.pow(retries.min(4));
+        backoff.mul_f64(0.75 + fastrand::f64() / 4.0)
     }
+}
+
+pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let value = headers.get(name)?.to_str().ok()?;
+    Some(value.trim())
+}
+
+/// The wait that a server asks for: in milliseconds, in seconds, or until a date.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    if let Some(milliseconds) = header(headers, "retry-after-ms")
+        && let Some(wait) = parse_wait(milliseconds, 1e-3)
+    {
+        return Some(wait);
+    }
+    let text = header(headers, "retry-after")?;
+    if let Some(wait) = parse_wait(text, 1.0) {
+        return Some(wait);
+    }
+    let date = httpdate::parse_http_date(text).ok()?;
+    date.duration_since(SystemTime::now()).ok()
+}
+
+fn parse_wait(text: &str, seconds_per_unit: f64) -> Option<Duration> {
+    let count = text.parse::<f64>().ok().filter(|count| *count > 0.0)?;
+    Some(Duration::try_from_secs_f64(count * seconds_per_unit).unwrap_or(Duration::MAX))
 }
 
 /// The moment before which nobody in this process may call an endpoint.
@@ -136,20 +123,23 @@ impl Throttle {
             .clone()
     }
 
-    fn at_least(&self, moment: Instant) -> Instant {
-        let mut until = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *until = moment.max(*until);
-        *until
+    fn until(&self) -> MutexGuard<'_, Instant> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Holds every request back for at least `pause`.
     pub(super) fn hold(&self, pause: Duration) {
-        self.at_least(Instant::now() + pause);
+        let mut until = self.until();
+        *until = (*until).max(Instant::now() + pause);
     }
 
+    /// Returns once nothing holds requests back. A hold may grow while this waits.
     pub(super) async fn wait(&self) {
-        while let Some(until) =
-            Some(self.at_least(Instant::now())).filter(|until| *until > Instant::now())
-        {
+        loop {
+            let until = *self.until();
+            if until <= Instant::now() {
+                return;
+            }
             tokio::time::sleep_until(until).await;
         }
     }

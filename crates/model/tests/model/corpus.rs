@@ -9,55 +9,55 @@ use serde_json::{Value, json};
 
 use crate::server::*;
 
-async fn replay(exchange: &Value, piece: usize) {
-    let (expect, name) = (&exchange["expect"], exchange["api"].as_str().unwrap());
-    let api = [("anthropic", Api::Messages), ("responses", Api::Responses)]
-        .iter()
-        .find(|(part, _)| name.contains(part))
-        .map_or(Api::Chat, |(_, api)| *api);
-    let body = exchange["response"].as_str().unwrap();
-    let kind = if exchange["stream"] == true && !body.starts_with('{') {
-        "content-type: text/event-stream; charset=utf-8\r\n"
+fn api_of(exchange: &Value) -> Api {
+    let name = exchange["api"].as_str().unwrap();
+    if name.contains("anthropic") {
+        Api::Messages
+    } else if name.contains("responses") {
+        Api::Responses
     } else {
-        ""
+        Api::Chat
+    }
+}
+
+fn http_response(exchange: &Value) -> String {
+    let status = exchange["status"].as_u64().unwrap() as u16;
+    let body = exchange["response"].as_str().unwrap();
+    let mut headers = "x-should-retry: false\r\n".to_owned();
+    if exchange["stream"] == true && !body.starts_with('{') {
+        headers += "content-type: text/event-stream; charset=utf-8\r\n";
+    }
+    http(status, &headers, body)
+}
+
+async fn replay(exchange: &Value, piece: usize) {
+    let expect = &exchange["expect"];
+    let server = Server::start(vec![Act::Send(http_response(exchange), piece)]).await;
+    let config = ModelConfig {
+        provider: None,
+        api: Some(api_of(exchange)),
+        ..server.config()
     };
-    let server = Server::start(vec![Act::Send(
-        http(
-            exchange["status"].as_u64().unwrap() as u16,
-            &format!("x-should-retry: false\r\n{kind}"),
-            body,
-        ),
-        piece,
-    )])
-    .await;
-    let reply = match ask(&connect(
-        ModelConfig {
-            provider: None,
-            api: Some(api),
-            ..server.config()
-        },
-        &[],
-    ))
-    .await
-    {
-        Err(error) => {
-            return assert!(
-                error.contains(
-                    expect["error"]
-                        .as_str()
-                        .unwrap_or_else(|| panic!("{error}"))
-                ),
-                "{error}"
-            );
-        }
+    let reply = match ask(&connect(config, &[])).await {
         Ok(reply) => reply,
+        Err(error) => {
+            let expected = expect["error"].as_str();
+            assert!(expected.is_some_and(|text| error.contains(text)), "{error}");
+            return;
+        }
     };
     let usage = reply.usage.unwrap();
     let decoded = json!({
         "tools": reply.calls.iter().map(|call| &call.name).collect::<Vec<_>>(),
         "args": reply.calls.iter().map(|call| &call.arguments).collect::<Vec<_>>(),
         "stop": expect["stop"],
-        "tokens": {"input": usage.input_tokens, "output": usage.output_tokens, "cache_read": usage.cache_read_tokens, "cache_write": usage.cache_write_tokens, "reasoning": usage.reasoning_tokens},
+        "tokens": {
+            "input": usage.input_tokens,
+            "output": usage.output_tokens,
+            "cache_read": usage.cache_read_tokens,
+            "cache_write": usage.cache_write_tokens,
+            "reasoning": usage.reasoning_tokens,
+        },
     });
     assert_eq!(decoded, *expect);
     let cut = ["length", "max_tokens", "max_output_tokens"]
@@ -80,9 +80,8 @@ async fn replay(exchange: &Value, piece: usize) {
 #[tokio::test]
 #[ignore = "needs DRYTURN_CORPUS"]
 async fn every_exchange_decodes_however_its_bytes_are_split() {
-    let folders =
-        std::fs::read_dir(PathBuf::from(std::env::var_os("DRYTURN_CORPUS").unwrap()).join("http"))
-            .unwrap();
+    let corpus = PathBuf::from(std::env::var_os("DRYTURN_CORPUS").unwrap());
+    let folders = std::fs::read_dir(corpus.join("http")).unwrap();
     let files: Vec<_> = folders
         .flat_map(|folder| std::fs::read_dir(folder.unwrap().path()).unwrap())
         .map(|file| file.unwrap().path())
@@ -90,9 +89,8 @@ async fn every_exchange_decodes_however_its_bytes_are_split() {
     assert!(!files.is_empty());
     for file in files {
         println!("{}", file.display());
-        for mut exchange in
-            serde_json::from_slice::<Vec<Value>>(&std::fs::read(&file).unwrap()).unwrap()
-        {
+        let exchanges: Vec<Value> = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+        for mut exchange in exchanges {
             exchange["file"] = json!(file);
             for piece in [1, 7, usize::MAX] {
                 replay(&exchange, piece).await;

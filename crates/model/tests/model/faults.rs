@@ -116,17 +116,11 @@ async fn what_retrying_cannot_cure_is_an_error_at_once() {
 #[tokio::test]
 async fn one_429_holds_back_every_client_of_the_endpoint() {
     let server = Server::start(vec![send(429, "retry-after: 1\r\n", ""), answer("Hi")]).await;
-    assert!(
-        ask(&connect(
-            ModelConfig {
-                retries: Some(0),
-                ..server.config()
-            },
-            &[]
-        ))
-        .await
-        .is_err()
-    );
+    let no_retries = ModelConfig {
+        retries: Some(0),
+        ..server.config()
+    };
+    assert!(ask(&connect(no_retries, &[])).await.is_err());
     ask(&connect(server.config(), &[])).await.unwrap();
     let [(first, _), (second, _)] = &server.requests()[..] else {
         panic!("not two requests")
@@ -144,45 +138,27 @@ async fn cost_comes_from_the_override_or_the_table_and_is_otherwise_unknown() {
         cache_write: None,
     });
     let cost = async |config| {
-        ask(&connect(config, &[]))
-            .await
-            .unwrap()
-            .usage
-            .unwrap()
-            .cost
-            .map(|cost| format!("{cost:.5}"))
+        let reply = ask(&connect(config, &[])).await.unwrap();
+        reply.usage.unwrap().cost.map(|cost| format!("{cost:.5}"))
     };
-    assert_eq!(
-        cost(ModelConfig {
-            price,
-            ..server.config()
-        })
-        .await
-        .as_deref(),
-        Some("0.00260")
-    );
-    assert_eq!(
-        cost(ModelConfig {
-            name: Some("gpt-4o".into()),
-            ..server.config()
-        })
-        .await
-        .as_deref(),
-        Some("0.00300")
-    );
+    let overridden = ModelConfig {
+        price,
+        ..server.config()
+    };
+    assert_eq!(cost(overridden).await.as_deref(), Some("0.00260"));
+    let listed = ModelConfig {
+        name: Some("gpt-4o".into()),
+        ..server.config()
+    };
+    assert_eq!(cost(listed).await.as_deref(), Some("0.00300"));
     assert_eq!(cost(server.config()).await, None);
 
     for (price, allowed, saying) in [(price, 2, "is reached"), (None, 1, "is not known")] {
-        let capped = Metered(
-            Budget::new(0.005),
-            Arc::new(connect(
-                ModelConfig {
-                    price,
-                    ..server.config()
-                },
-                &[],
-            )),
-        );
+        let config = ModelConfig {
+            price,
+            ..server.config()
+        };
+        let capped = Metered(Budget::new(0.005), Arc::new(connect(config, &[])));
         for _ in 0..allowed {
             ask(&capped).await.unwrap();
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use dryturn_messages::{History, Reply, Request};
 use dryturn_model::{HttpModel, Model, ModelConfig, ModelProvider};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::time::Instant;
 
 #[derive(Clone)]
@@ -54,21 +54,12 @@ impl Server {
         let requests = server.requests.clone();
         tokio::spawn(async move {
             let mut stalled = Vec::new();
-            for act in acts.iter().chain(acts.last().into_iter().cycle()) {
-                let (mut socket, mut head) = (
-                    BufReader::new(listener.accept().await.unwrap().0),
-                    String::new(),
-                );
-                socket.get_ref().set_nodelay(true).unwrap();
-                while socket.read_line(&mut head).await.unwrap() > 2 {}
-                let length = head
-                    .lines()
-                    .find_map(|line| line.strip_prefix("content-length: "))
-                    .unwrap();
-                socket
-                    .read_exact(&mut vec![0; length.parse().unwrap()])
-                    .await
-                    .unwrap();
+            let last = acts.last().unwrap();
+            for act in acts.iter().chain(std::iter::repeat(last)) {
+                let (socket, _) = listener.accept().await.unwrap();
+                socket.set_nodelay(true).unwrap();
+                let mut socket = BufReader::new(socket);
+                let head = read_request(&mut socket).await;
                 requests.lock().unwrap().push((Instant::now(), head));
                 match act {
                     Act::Send(bytes, piece) => {
@@ -103,6 +94,19 @@ impl Server {
             ..ModelConfig::default()
         }
     }
+}
+
+/// Reads a whole request, and returns its head.
+async fn read_request(socket: &mut BufReader<TcpStream>) -> String {
+    let mut head = String::new();
+    while socket.read_line(&mut head).await.unwrap() > "\r\n".len() {}
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .unwrap();
+    let mut body = vec![0; length.parse().unwrap()];
+    socket.read_exact(&mut body).await.unwrap();
+    head
 }
 
 pub(crate) fn connect(config: ModelConfig, env: &[(&str, &str)]) -> HttpModel {

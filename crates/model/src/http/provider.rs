@@ -1,0 +1,75 @@
+//! What is particular to each provider: its APIs, its address, its keys and its default model.
+
+use dryturn_messages::wire::Api;
+use serde::Deserialize;
+
+use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY};
+
+/// Whose API a server speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ModelProvider {
+    /// Anthropic's.
+    Anthropic,
+    /// OpenAI's, as do Ollama, vLLM, llama.cpp and OpenRouter.
+    OpenAi,
+}
+
+/// The facts about one provider.
+pub(super) struct Profile {
+    /// Its APIs. The first is the default.
+    pub(super) apis: &'static [Api],
+    /// The variables that may hold its key. The first that is set is used.
+    pub(super) key_variables: &'static [&'static str],
+    /// The variable with which its SDK is pointed elsewhere.
+    pub(super) url_variable: &'static str,
+    pub(super) own_url: &'static str,
+    pub(super) default_model: &'static str,
+    /// Its name in the table of prices.
+    pub(super) price_id: &'static str,
+}
+
+const ANTHROPIC: Profile = Profile {
+    apis: &[Api::Messages],
+    key_variables: &[ANTHROPIC_KEY, ANTHROPIC_TOKEN],
+    url_variable: "ANTHROPIC_BASE_URL",
+    own_url: "https://api.anthropic.com",
+    default_model: "claude-sonnet-5-5",
+    price_id: "anthropic",
+};
+
+const OPENAI: Profile = Profile {
+    apis: &[Api::Chat, Api::Responses],
+    key_variables: &[OPENAI_KEY],
+    url_variable: "OPENAI_BASE_URL",
+    own_url: "https://api.openai.com/v1",
+    default_model: "gpt-5.4-mini",
+    price_id: "openai",
+};
+
+impl ModelProvider {
+    /// Every provider, in the order in which their keys are looked for.
+    pub(super) const ALL: [Self; 2] = [Self::Anthropic, Self::OpenAi];
+
+    pub(super) fn profile(self) -> &'static Profile {
+        match self {
+            Self::Anthropic => &ANTHROPIC,
+            Self::OpenAi => &OPENAI,
+        }
+    }
+
+    pub(super) fn has_api(self, api: Api) -> bool {
+        self.profile().apis.contains(&api)
+    }
+
+    /// The provider that a model's name suggests.
+    pub(super) fn of_model(name: &str) -> Self {
+        if name.starts_with("claude") {
+            Self::Anthropic
+        } else {
+            Self::OpenAi
+        }
+    }
+}

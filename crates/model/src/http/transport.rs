@@ -1,0 +1,166 @@
+//! Posting JSON to an endpoint, with retries.
+
+use std::error::Error;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dryturn_messages::wire::WireError;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, Url};
+use serde_json::Value;
+
+use super::endpoint::Endpoint;
+use super::retry::{Fault, LONGEST_WAIT, Throttle, header};
+use super::{ConnectError, ModelConfig};
+use crate::{ModelError, redact};
+
+const MAX_RESPONSE_MIB: usize = 64;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const DEFAULT_READ_TIMEOUT: Duration = Duration::from_secs(600);
+const DEFAULT_RETRIES: u32 = 3;
+
+pub(super) struct Transport {
+    client: Client,
+    throttle: Arc<Throttle>,
+    max_retries: u32,
+}
+
+/// The body of a successful response.
+pub(super) struct Body {
+    pub(super) text: String,
+    pub(super) is_event_stream: bool,
+}
+
+impl Transport {
+    pub(super) fn new(config: &ModelConfig, endpoint: &Endpoint) -> Result<Self, ConnectError> {
+        let mut builder = Client::builder()
+            .default_headers(endpoint.headers.clone())
+            .user_agent(concat!("dryturn/", env!("CARGO_PKG_VERSION")))
+            // A redirect would take the key somewhere that it was not meant for.
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(config.timeout.unwrap_or(DEFAULT_READ_TIMEOUT));
+        if endpoint.base.scheme() == "http" {
+            builder = builder.tls_certs_only([]);
+        }
+        if matches!(
+            endpoint.base.host_str(),
+            Some("localhost" | "127.0.0.1" | "[::1]")
+        ) {
+            builder = builder.no_proxy();
+        }
+        let client = builder
+            .build()
+            .map_err(|cause| ConnectError::Invalid(with_causes(&cause)))?;
+        Ok(Self {
+            client,
+            throttle: Throttle::of(&endpoint.base),
+            max_retries: config.retries.unwrap_or(DEFAULT_RETRIES),
+        })
+    }
+
+    /// Posts until `read` takes a response, a fault is not worth retrying, or the retries run out.
+    pub(super) async fn post<T>(
+        &self,
+        url: &Url,
+        request: &Value,
+        read: impl Fn(Body) -> Result<T, WireError>,
+    ) -> Result<T, ModelError> {
+        let mut retries = 0;
+        loop {
+            self.throttle.wait().await;
+            let fault = match self.attempt(url, request).await {
+                Ok(body) => match read(body) {
+                    Ok(value) => return Ok(value),
+                    Err(error) => Fault::in_body(error),
+                },
+                Err(fault) => fault,
+            };
+            if !fault.transient {
+                return Err(failure(url, &fault, &attempts_note(retries)));
+            }
+            let pause = fault.pause(retries);
+            if pause > LONGEST_WAIT {
+                let note = format!(" (it asks for a wait of over {LONGEST_WAIT:?})");
+                return Err(failure(url, &fault, &note));
+            }
+            if fault.throttled {
+                self.throttle.hold(pause);
+            }
+            if retries >= self.max_retries {
+                return Err(failure(url, &fault, &attempts_note(retries)));
+            }
+            tokio::time::sleep(pause).await;
+            retries += 1;
+        }
+    }
+
+    async fn attempt(&self, url: &Url, request: &Value) -> Result<Body, Fault> {
+        let post = self
+            .client
+            .post(url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .body(request.to_string());
+        let mut response = post.send().await.map_err(connection_fault)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(connection_fault)? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > MAX_RESPONSE_MIB * 1024 * 1024 {
+                return Err(Fault::permanent(format!(
+                    "the response is over the limit of {MAX_RESPONSE_MIB} MiB"
+                )));
+            }
+        }
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        if !response.status().is_success() {
+            return Err(Fault::of_status(
+                response.status(),
+                response.headers(),
+                &text,
+            ));
+        }
+        let content_type = header(response.headers(), "content-type").unwrap_or_default();
+        let is_event_stream = content_type
+            .to_ascii_lowercase()
+            .starts_with("text/event-stream");
+        Ok(Body {
+            text,
+            is_event_stream,
+        })
+    }
+}
+
+fn connection_fault(error: reqwest::Error) -> Fault {
+    if error.is_timeout() {
+        Fault::transient("it timed out".to_owned())
+    } else {
+        Fault::transient(with_causes(&error.without_url()))
+    }
+}
+
+fn attempts_note(retries: u32) -> String {
+    match retries {
+        0 => String::new(),
+        _ => format!(" (after {} attempts)", retries + 1),
+    }
+}
+
+/// It shows only the URL's origin and path, since the rest may hold a password.
+fn failure(url: &Url, fault: &Fault, note: &str) -> ModelError {
+    let origin = url.origin().ascii_serialization();
+    ModelError(redact(format!(
+        "{origin}{}: {}{note}",
+        url.path(),
+        fault.message
+    )))
+}
+
+fn with_causes(error: &dyn Error) -> String {
+    let mut text = error.to_string();
+    let mut source = error.source();
+    while let Some(cause) = source {
+        text += &format!(": {cause}");
+        source = cause.source();
+    }
+    text
+}
