@@ -33,21 +33,21 @@ fn share(these: u32, others: u32) -> Option<Estimate> {
         failed: others,
         errored: 0,
     };
-    rate.value()
-        .zip(rate.interval())
-        .map(|(value, (low, high))| Estimate { value, low, high })
+    let value = rate.value()?;
+    let (low, high) = rate.interval()?;
+    Some(Estimate { value, low, high })
 }
 
 impl Calibration {
     /// Counts one row: whether its label says that it should pass, and whether the judge passed it.
     pub fn add(&mut self, label: Option<bool>, judged: Option<bool>) {
-        *match label.zip(judged) {
-            Some((true, true)) => &mut self.true_passes,
-            Some((false, true)) => &mut self.false_passes,
-            Some((true, false)) => &mut self.false_fails,
-            Some((false, false)) => &mut self.true_fails,
-            None => &mut self.left_out,
-        } += 1;
+        match (label, judged) {
+            (Some(true), Some(true)) => self.true_passes += 1,
+            (Some(false), Some(true)) => self.false_passes += 1,
+            (Some(true), Some(false)) => self.false_fails += 1,
+            (Some(false), Some(false)) => self.true_fails += 1,
+            (None, _) | (_, None) => self.left_out += 1,
+        }
     }
 
     /// The rows on which both said pass or fail.
@@ -78,21 +78,21 @@ impl Calibration {
     /// Its interval is the wider of the usual normal one and that of the agreement, rescaled, so
     /// that a few rows of perfect agreement do not look like certainty.
     pub fn kappa(&self) -> Option<Estimate> {
-        let (agreement, n) = (self.agreement()?, f64::from(self.compared()));
-        let (labelled, judged) = (
-            f64::from(self.true_passes + self.false_fails) / n,
-            f64::from(self.true_passes + self.false_passes) / n,
-        );
-        let chance = labelled * judged + (1.0 - labelled) * (1.0 - judged);
-        let beyond = |agreement: f64| ((agreement - chance) / (1.0 - chance)).clamp(-1.0, 1.0);
-        let (value, half) = (
-            agreement.value,
-            Z_95 * (agreement.value * (1.0 - agreement.value) / n).sqrt(),
-        );
-        (chance < 1.0).then(|| Estimate {
-            value: beyond(value),
-            low: beyond(agreement.low.min(value - half)),
-            high: beyond(agreement.high.max(value + half)),
+        let agreement = self.agreement()?;
+        let rows = f64::from(self.compared());
+        let labelled_good = f64::from(self.true_passes + self.false_fails) / rows;
+        let judged_good = f64::from(self.true_passes + self.false_passes) / rows;
+        let chance = labelled_good * judged_good + (1.0 - labelled_good) * (1.0 - judged_good);
+        if chance >= 1.0 {
+            return None;
+        }
+        let beyond_chance = |share: f64| ((share - chance) / (1.0 - chance)).clamp(-1.0, 1.0);
+        let observed = agreement.value;
+        let margin = Z_95 * (observed * (1.0 - observed) / rows).sqrt();
+        Some(Estimate {
+            value: beyond_chance(observed),
+            low: beyond_chance(agreement.low.min(observed - margin)),
+            high: beyond_chance(agreement.high.max(observed + margin)),
         })
     }
 }

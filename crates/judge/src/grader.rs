@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use dryturn_messages::{History, Message, Request, Stop, Usage};
+use dryturn_messages::{History, Message, Reply, Request, Stop, Usage};
 use dryturn_model::Model;
 
 use crate::{Case, Criterion, Prompt, Verdict};
@@ -17,6 +17,7 @@ pub trait Grader: Send + Sync {
 
 /// A vote as it was cast.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Ballot {
     /// The verdict, or why there is none.
     pub verdict: Result<Verdict, String>,
@@ -51,40 +52,43 @@ pub(crate) struct ByModel(pub(crate) Arc<dyn Model>);
 #[async_trait]
 impl Grader for ByModel {
     async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot {
-        let (Prompt { instructions, data }, mut history) =
-            (Prompt::new(criterion, case), History::default());
-        history.push(Message::User(data));
-        let request = Request {
-            instructions: &instructions,
-            answer_schema: Some(&Verdict::schema()),
-            original: None,
-            ..Request::new(&history)
-        };
+        let prompt = Prompt::new(criterion, case);
+        let schema = Verdict::schema();
+        let mut history = History::default();
+        history.push(Message::User(prompt.data));
+        let mut request = Request::new(&history);
+        request.instructions = &prompt.instructions;
+        request.answer_schema = Some(&schema);
         let reply = match self.0.reply(request).await {
             Ok(reply) => reply,
             Err(error) => return Err(format!("the judge could not be reached: {error}")).into(),
         };
-        let (text, squeezed) = (reply.whole_text(), |text: &str| {
-            text.split_whitespace().collect::<String>()
-        });
-        let verdict = match reply.stop {
-            Stop::Finished => Verdict::parse(&text),
-            Stop::Refused => Err("the judge refused".to_owned()),
-            _ => Err("the judge's reply was cut off".to_owned()),
-        };
-        let parroted = squeezed(&case.output)
-            .contains(squeezed(&text).trim_matches('`').trim_start_matches("json"));
-        let verdict = verdict.and_then(|verdict| {
-            if parroted {
-                Err("the judge only repeated a verdict from the answer".to_owned())
-            } else {
-                Ok(verdict)
-            }
-        });
         Ballot {
-            verdict,
+            verdict: read_verdict(&reply, case),
             model: reply.model,
             usage: reply.usage,
         }
     }
+}
+
+fn read_verdict(reply: &Reply, case: &Case) -> Result<Verdict, String> {
+    match reply.stop {
+        Stop::Finished => {}
+        Stop::Refused => return Err("the judge refused".to_owned()),
+        _ => return Err("the judge's reply was cut off".to_owned()),
+    }
+    let text = reply.whole_text();
+    let verdict = Verdict::parse(&text)?;
+    if is_copied_from(&case.output, &text) {
+        return Err("the judge only repeated a verdict from the answer".to_owned());
+    }
+    Ok(verdict)
+}
+
+/// Whether `reply` is found in `answer`, apart from white space and a code fence.
+fn is_copied_from(answer: &str, reply: &str) -> bool {
+    let answer: String = answer.split_whitespace().collect();
+    let reply: String = reply.split_whitespace().collect();
+    let unfenced = reply.trim_matches('`').trim_start_matches("json");
+    answer.contains(unfenced)
 }

@@ -20,6 +20,7 @@ pub struct Judge {
 /// What a judge made of a case, with all that it takes to audit that.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[must_use]
+#[non_exhaustive]
 pub struct Grade {
     /// The criterion's name.
     pub criterion: String,
@@ -39,6 +40,7 @@ pub struct Grade {
 
 /// One vote, as it was counted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Vote {
     /// Whether it was for a pass, if it could be counted.
     pub passed: Option<bool>,
@@ -46,6 +48,20 @@ pub struct Vote {
     pub verdict: Option<Verdict>,
     /// Why it could not be counted.
     pub error: Option<String>,
+}
+
+impl Vote {
+    fn new(verdict: Result<Verdict, String>, criterion: &Criterion) -> Self {
+        let passed = match &verdict {
+            Ok(verdict) => verdict.passes(criterion),
+            Err(why) => Err(why.clone()),
+        };
+        Self {
+            passed: passed.as_ref().ok().copied(),
+            verdict: verdict.ok(),
+            error: passed.err(),
+        }
+    }
 }
 
 impl Grade {
@@ -101,62 +117,59 @@ impl Judge {
         if let Err(reason) = criterion.verify(case) {
             return Grade { reason, ..grade };
         }
-        let majority = self.votes / 2 + 1;
-        let count = |votes: &[Vote], side| {
-            votes
-                .iter()
-                .filter(|vote| vote.passed == Some(side))
-                .count()
-        };
-        while count(&grade.votes, true).max(count(&grade.votes, false))
-            + (self.votes - grade.votes.len())
-            >= majority
-        {
+        while self.majority_is_possible(&grade.votes) {
             let ballot = self.grader.vote(criterion, case).await;
-            let counted = ballot
-                .verdict
-                .as_ref()
-                .map_err(String::clone)
-                .and_then(|verdict| verdict.passes(criterion));
-            let reason = ballot
-                .verdict
-                .as_ref()
-                .map(|verdict| verdict.reason.clone())
-                .unwrap_or_default();
-            (grade.model, grade.usage) = (
-                ballot.model.or(grade.model),
-                Usage::sum([grade.usage, ballot.usage]),
-            );
-            grade.votes.push(Vote {
-                passed: counted.clone().ok(),
-                verdict: ballot.verdict.ok(),
-                error: counted.clone().err(),
-            });
-            if let Ok(side) = counted
-                && count(&grade.votes, side) == majority
+            grade.model = ballot.model.or(grade.model);
+            grade.usage = Usage::sum([grade.usage, ballot.usage]);
+            let vote = Vote::new(ballot.verdict, criterion);
+            grade.votes.push(vote.clone());
+            if let Some(side) = vote.passed
+                && let Some(verdict) = vote.verdict
+                && votes_for(side, &grade.votes) == self.majority()
             {
-                return Grade {
-                    passed: Some(side),
-                    reason,
-                    ..grade
-                };
+                grade.passed = Some(side);
+                grade.reason = verdict.reason;
+                return grade;
             }
         }
-        let (passes, fails) = (count(&grade.votes, true), count(&grade.votes, false));
-        let errors: Vec<&str> = grade
-            .votes
+        grade.reason = self.why_undecided(&grade.votes);
+        grade
+    }
+
+    fn majority(&self) -> usize {
+        self.votes / 2 + 1
+    }
+
+    /// Whether the leading side would have a majority if it got all the votes not yet cast.
+    fn majority_is_possible(&self, cast: &[Vote]) -> bool {
+        let leading = votes_for(true, cast).max(votes_for(false, cast));
+        let remaining = self.votes - cast.len();
+        leading + remaining >= self.majority()
+    }
+
+    fn why_undecided(&self, cast: &[Vote]) -> String {
+        let errors: Vec<&str> = cast
             .iter()
             .filter_map(|vote| vote.error.as_deref())
             .collect();
-        let reason = match errors.first() {
+        let tally = format!(
+            "no majority of {} votes: {} to pass, {} to fail, {} unusable",
+            self.votes,
+            votes_for(true, cast),
+            votes_for(false, cast),
+            errors.len(),
+        );
+        match errors.first() {
             Some(error) if self.votes == 1 => (*error).to_owned(),
-            first => format!(
-                "no majority of {} votes: {passes} to pass, {fails} to fail, {} unusable{}",
-                self.votes,
-                errors.len(),
-                first.map_or(String::new(), |error| format!(" ({error})"))
-            ),
-        };
-        Grade { reason, ..grade }
+            Some(error) => format!("{tally} ({error})"),
+            None => tally,
+        }
     }
+}
+
+fn votes_for(passed: bool, votes: &[Vote]) -> usize {
+    votes
+        .iter()
+        .filter(|vote| vote.passed == Some(passed))
+        .count()
 }

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 
 use crate::{Criterion, Polarity};
 
+/// The least merit with which `partial` passes, unless the criterion has a threshold.
 const PARTIAL_NEEDS: f64 = 0.8;
+/// With less merit than this, a good verdict contradicts its own score.
+const GOOD_NEEDS: f64 = 0.5;
 
 /// A judge's reply to a question.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +49,11 @@ impl Verdict {
     pub(crate) fn schema() -> Value {
         json!({
             "type": "object",
-            "properties": {"reason": {"type": "string"}, "score": {"type": "number"}, "verdict": {"type": "string", "enum": ["yes", "no", "partial"]}},
+            "properties": {
+                "reason": {"type": "string"},
+                "score": {"type": "number"},
+                "verdict": {"type": "string", "enum": ["yes", "no", "partial"]},
+            },
             "required": ["reason", "score", "verdict"],
             "additionalProperties": false,
         })
@@ -55,57 +62,77 @@ impl Verdict {
     /// Reads a reply that is one JSON object, perhaps in a code fence, and nothing else. To search
     /// a longer text for a verdict could find one that the judge was only quoting.
     pub fn parse(reply: &str) -> Result<Self, String> {
-        let fenced = reply
-            .trim()
-            .strip_prefix("```")
-            .and_then(|rest| rest.strip_suffix("```"));
-        let json = parse_json(fenced.map_or(reply, |inside| inside.trim_start_matches("json")))
-            .ok()
-            .filter(Value::is_object);
-        let read = json
-            .ok_or("it is not one JSON object".to_owned())
-            .and_then(|json| Self::deserialize(json).map_err(|cause| cause.to_string()));
-        read.map_err(|why| {
-            format!(
-                "the judge's reply has no verdict ({why}): {:?}",
-                reply.chars().take(200).collect::<String>()
-            )
+        let verdict = match parse_json(without_fence(reply)) {
+            Ok(json) if json.is_object() => {
+                Self::deserialize(json).map_err(|cause| cause.to_string())
+            }
+            _ => Err("it is not one JSON object".to_owned()),
+        };
+        verdict.map_err(|why| {
+            let beginning: String = reply.chars().take(200).collect();
+            format!("the judge's reply has no verdict ({why}): {beginning:?}")
         })
     }
 
     /// Whether this passes `criterion`. A score that belies the verdict is an error.
     pub fn passes(&self, criterion: &Criterion) -> Result<bool, String> {
-        let good = if criterion.polarity == Polarity::YesPasses {
-            Finding::Yes
-        } else {
-            Finding::No
+        let good = match criterion.polarity {
+            Polarity::YesPasses => Finding::Yes,
+            Polarity::NoPasses => Finding::No,
         };
-        // Rounded, or 1 − 0.2 would fall short of 0.8.
-        let merit = self.score.map(|score| {
-            if good == Finding::Yes {
-                score
-            } else {
-                ((1.0 - score) * 1e9).round() / 1e9
+        let is_good = self.verdict == good;
+        let Some(score) = self.score else {
+            if is_good && criterion.threshold.is_some() {
+                return Err("the judge gave no score to hold to the threshold".to_owned());
             }
-        });
-        let belied = |score| {
-            Err(format!(
-                "the judge contradicts itself: {} with the score {score}",
-                json!(self.verdict)
-            ))
+            return Ok(is_good);
         };
-        match (self.verdict, self.score) {
-            (_, Some(score)) if !(0.0..=1.0).contains(&score) => {
-                Err(format!("the judge's score of {score} is not from 0 to 1"))
-            }
-            (Finding::Yes, Some(score @ 0.0)) | (Finding::No, Some(score @ 1.0)) => belied(score),
-            (Finding::Partial, _) => Ok(merit >= criterion.threshold.or(Some(PARTIAL_NEEDS))),
-            (said, _) if said != good => Ok(false),
-            (_, None) if criterion.threshold.is_some() => {
-                Err("the judge gave no score to hold to the threshold".to_owned())
-            }
-            (_, Some(score)) if criterion.threshold.is_none() && merit < Some(0.5) => belied(score),
-            _ => Ok(merit >= criterion.threshold),
+        if !(0.0..=1.0).contains(&score) {
+            return Err(format!("the judge's score of {score} is not from 0 to 1"));
         }
+        let is_opposite = match self.verdict {
+            Finding::Yes => score == 0.0,
+            Finding::No => score == 1.0,
+            Finding::Partial => false,
+        };
+        if is_opposite {
+            return Err(self.contradiction(score));
+        }
+        let merit = merit(score, criterion.polarity);
+        if self.verdict == Finding::Partial {
+            return Ok(merit >= criterion.threshold.unwrap_or(PARTIAL_NEEDS));
+        }
+        if !is_good {
+            return Ok(false);
+        }
+        match criterion.threshold {
+            Some(threshold) => Ok(merit >= threshold),
+            None if merit < GOOD_NEEDS => Err(self.contradiction(score)),
+            None => Ok(true),
+        }
+    }
+
+    fn contradiction(&self, score: f64) -> String {
+        let verdict = json!(self.verdict);
+        format!("the judge contradicts itself: {verdict} with the score {score}")
+    }
+}
+
+/// How good an answer with this score is, from 0 to 1.
+fn merit(score: f64, polarity: Polarity) -> f64 {
+    match polarity {
+        Polarity::YesPasses => score,
+        // Rounded, or 1 − 0.2 would fall short of 0.8.
+        Polarity::NoPasses => ((1.0 - score) * 1e9).round() / 1e9,
+    }
+}
+
+fn without_fence(reply: &str) -> &str {
+    if let Some(opened) = reply.trim().strip_prefix("```")
+        && let Some(inside) = opened.strip_suffix("```")
+    {
+        inside.trim_start_matches("json")
+    } else {
+        reply
     }
 }
