@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use dryturn_ledger::Conversation;
+use dryturn_ledger::{Conversation, Dialect};
 use dryturn_messages::Schema;
 use dryturn_model::Model;
 use dryturn_text::no_such;
@@ -26,6 +26,7 @@ pub struct Agent {
 /// An agent whose definition cannot work.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the tool `{tool}` cannot be used: {cause}")]
+#[non_exhaustive]
 pub struct AgentError {
     /// The tool at fault.
     pub tool: String,
@@ -87,7 +88,8 @@ impl Agent {
     /// count, this one does not depend on the ledger being right.
     pub fn watch(mut self, watcher: Arc<dyn Fn(&str) + Send + Sync>) -> Self {
         for tool in Arc::make_mut(&mut self.tools) {
-            let (watcher, spec) = (watcher.clone(), tool.spec.clone());
+            let watcher = watcher.clone();
+            let spec = tool.spec.clone();
             tool.body = tool.body.clone().watched(move || watcher(&spec.name));
         }
         self
@@ -153,17 +155,22 @@ impl Agent {
         Ok(())
     }
 
+    /// Checks that every tool can be used with a ledger in this kind of database.
+    pub(crate) fn verify_on(&self, dialect: Dialect) -> Result<(), AgentError> {
+        self.verify()?;
+        match self.tools.iter().find(|tool| !tool.body.runs_on(dialect)) {
+            Some(tool) => Err(tool.fault(&format!("it has no body for {dialect:?}"))),
+            None => Ok(()),
+        }
+    }
+
     /// Opens a conversation, new or old. Resuming after a crash or a pause is no different.
     pub fn open(
         &self,
         conversation: Conversation,
         model: Arc<dyn Model>,
     ) -> Result<AgentSession, AgentError> {
-        self.verify()?;
-        let dialect = conversation.ledger().dialect();
-        if let Some(tool) = self.tools.iter().find(|tool| !tool.body.runs_on(dialect)) {
-            return Err(tool.fault(&format!("it has no body for {dialect:?}")));
-        }
+        self.verify_on(conversation.ledger().dialect())?;
         Ok(AgentSession::new(self.clone(), conversation, model))
     }
 }

@@ -32,18 +32,22 @@ pub(crate) fn ending(reply: &Reply, agent: &Agent) -> Option<Result<Option<Answe
 }
 
 fn answer(reply: &Reply, schema: Option<&Schema>) -> Result<Option<Answer>, String> {
-    let (data, text) = match (&reply.data, schema) {
-        (None, None) => return Ok(Answer::from_text(&reply.text)),
-        (None, Some(_)) => (
-            parse_json(&reply.text).map_err(|cause| format!("it is not JSON: {cause}"))?,
-            reply.text.clone(),
-        ),
-        (Some(data), _) => (data.clone(), reply.whole_text()),
+    let data = match &reply.data {
+        Some(data) => data.clone(),
+        None if schema.is_none() => return Ok(Answer::from_text(&reply.text)),
+        None => parse_json(&reply.text).map_err(|cause| format!("it is not JSON: {cause}"))?,
     };
     if too_deep(&data) {
         return Err("it nests too deeply".to_owned());
     }
-    schema.map_or(Ok(()), |schema| schema.check(&data))?;
+    if let Some(schema) = schema {
+        schema.check(&data)?;
+    }
+    let text = if reply.data.is_some() {
+        reply.whole_text()
+    } else {
+        reply.text.clone()
+    };
     Ok(Some(Answer {
         text,
         data: Some(data),

@@ -3,6 +3,8 @@
 mod agent;
 mod answer;
 mod body;
+mod executor;
+mod gate;
 mod history;
 mod session;
 mod tool;
@@ -11,5 +13,7 @@ mod turn;
 pub use agent::{Agent, AgentError};
 pub use body::{Body, Context, MAX_RESULT_BYTES, ToolError};
 pub use dryturn_ledger::{Approval, Effect};
+pub use executor::Executor;
+pub use gate::{Cleared, Gate, Refusal};
 pub use session::AgentSession;
 pub use tool::Tool;

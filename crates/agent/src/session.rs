@@ -58,10 +58,9 @@ impl AgentSession {
 /// A session that is dropped in mid-turn gives the turn up. If it cannot, its lease lapses instead.
 impl Drop for AgentSession {
     fn drop(&mut self) {
-        if let (Some(release), Ok(runtime)) = (
-            self.conversation.release(),
-            tokio::runtime::Handle::try_current(),
-        ) {
+        if let Some(release) = self.conversation.release()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
             runtime.spawn(release);
         }
     }
@@ -181,18 +180,16 @@ impl Agent {
             .blockers()
             .into_iter()
             .find(|blocker| blocker.index == call);
-        match (waiting, self.outcome(rows)) {
-            (Some(waiting), Some(pause)) => {
-                pause
-                    .validate(call, &choice)
-                    .map_err(SessionError::Refused)?;
-                if let Choice::Edit { arguments } = &choice {
-                    self.find_tool(&waiting.call.name)
-                        .and_then(|tool| tool.check(arguments))
-                        .map_err(SessionError::Refused)?;
-                }
-            }
-            _ => return Err(session_error(rows.why_not_waiting(call))),
+        let (Some(waiting), Some(pause)) = (waiting, self.outcome(rows)) else {
+            return Err(session_error(rows.why_not_waiting(call)));
+        };
+        pause
+            .validate(call, &choice)
+            .map_err(SessionError::Refused)?;
+        if let Choice::Edit { arguments } = &choice {
+            self.find_tool(&waiting.call.name)
+                .and_then(|tool| tool.check(arguments))
+                .map_err(SessionError::Refused)?;
         }
         conversation
             .decide(call, choice, by)

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use dryturn_hitl::Question;
 use dryturn_ledger::rusqlite::Connection;
-use dryturn_ledger::{Admission, Approval, Effect, ToolPolicy};
-use dryturn_messages::{Schema, ToolSpec};
+use dryturn_ledger::{Approval, Effect, ToolPolicy};
+use dryturn_messages::{Arguments, Schema, ToolSpec};
 use dryturn_trajectory::ReviewChoice;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -66,12 +66,11 @@ impl Tool {
             description: String::new(),
             parameters: json!({"type": "object"}),
         };
-        let (policy, timeout) = (ToolPolicy::default(), Duration::from_secs(60));
         Self {
             spec: Arc::new(spec),
-            policy,
+            policy: ToolPolicy::default(),
             body,
-            timeout,
+            timeout: Duration::from_secs(60),
             schema: Ok(None),
             parses: |_| Ok(()),
         }
@@ -109,14 +108,10 @@ impl Tool {
                 .map(drop)
                 .map_err(|cause| cause.to_string())
         };
+        let description = description.as_ref().and_then(Value::as_str);
         Self {
             parses,
-            ..tool.description(
-                description
-                    .as_ref()
-                    .and_then(Value::as_str)
-                    .unwrap_or_default(),
-            )
+            ..tool.description(description.unwrap_or_default())
         }
     }
 
@@ -186,17 +181,20 @@ impl Tool {
 
     /// Checks that the tool can be used.
     pub fn verify(&self) -> Result<(), AgentError> {
-        Err(self.fault(match &self.schema {
-            Err(why) => why,
-            _ if self.spec.name.trim().is_empty() => "it has no name",
-            _ if self.policy.allowed_decisions.is_empty() => "it allows a reviewer no decision",
-            _ if self.policy.effect == Effect::Transactional
-                && !self.body.can_be_transactional() =>
-            {
-                "it is transactional, but its body acts outside the ledger's database"
-            }
-            _ => return Ok(()),
-        }))
+        if let Err(why) = &self.schema {
+            return Err(self.fault(why));
+        }
+        if self.spec.name.trim().is_empty() {
+            return Err(self.fault("it has no name"));
+        }
+        if self.policy.allowed_decisions.is_empty() {
+            return Err(self.fault("it allows a reviewer no decision"));
+        }
+        if self.policy.effect == Effect::Transactional && !self.body.can_be_transactional() {
+            let why = "it is transactional, but its body acts outside the ledger's database";
+            return Err(self.fault(why));
+        }
+        Ok(())
     }
 
     pub(crate) fn fault(&self, cause: &str) -> AgentError {
@@ -208,21 +206,17 @@ impl Tool {
 
     /// Whether it can be run with `arguments`, and if not, why.
     pub fn check(&self, arguments: &Value) -> Result<(), String> {
-        let schema = self
-            .schema
-            .iter()
-            .flatten()
-            .try_for_each(|schema| schema.check(arguments));
-        schema
-            .and_then(|()| (self.parses)(arguments))
-            .map_err(|why| format!("the arguments do not fit {}: {why}", self.spec.name))
+        let misfit = |why| format!("the arguments do not fit {}: {why}", self.spec.name);
+        if let Some(schema) = self.schema() {
+            schema.check(arguments).map_err(misfit)?;
+        }
+        (self.parses)(arguments).map_err(misfit)
     }
 
-    pub(crate) fn admit(&self, arguments: &Value) -> Admission<'_> {
-        match self.check(arguments) {
-            Err(why) => Admission::Invalid(why),
-            Ok(()) if self.is_question() => Admission::Question,
-            Ok(()) => Admission::Tool(&self.policy),
-        }
+    /// The arguments as an object that it can be run with, or why they are not one.
+    pub fn validate<'a>(&self, arguments: &'a Arguments) -> Result<&'a Value, String> {
+        let object = arguments.object()?;
+        self.check(object)?;
+        Ok(object)
     }
 }

@@ -1,24 +1,18 @@
 #![doc = include_str!("../README.md")]
 
-mod book;
 mod bridge;
-mod child;
-mod desk;
+mod endpoints;
 mod findings;
 mod kill_point;
-mod mcp;
+mod launches;
 pub mod process;
-mod program;
-mod protocol;
-mod relay;
-mod server;
+mod recorder;
 mod session;
+mod transport;
 
 pub use bridge::Bridge;
+pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES};
 pub use findings::{Breach, Fault, Findings};
 pub use kill_point::KillPoint;
-pub use program::Program;
-pub use protocol::Protocol;
-pub use relay::Background;
-pub use server::{Endpoints, MAX_REQUEST_BYTES};
 pub use session::{Monitor, OutsideSession};
+pub use transport::{Program, Protocol};

@@ -26,13 +26,12 @@ pub struct Conversation {
 
 impl Conversation {
     pub(crate) fn new(ledger: Ledger, id: Arc<str>) -> Self {
-        let (rows, settled) = Default::default();
         Self {
             ledger,
-            rows,
+            rows: Rows::default(),
             id,
             metadata: Value::Null,
-            settled,
+            settled: Cursor::default(),
             staged: None,
             claim: None,
         }
@@ -102,11 +101,7 @@ impl Conversation {
     }
 
     async fn begin(&mut self, input: &str, holder: Option<String>) -> Result<()> {
-        let (state, lease) = if holder.is_some() {
-            (TurnState::Running, self.ledger.lease)
-        } else {
-            (TurnState::Queued, Default::default())
-        };
+        let lease = self.ledger.lease;
         let header = Header {
             key: self.ledger.new_key(),
             metadata: self.metadata.clone(),
@@ -124,8 +119,12 @@ impl Conversation {
                 input: input.into(),
                 started_at: now,
                 first_step: rows.steps.len(),
-                state: state.clone(),
-                due: now + lease,
+                state: if holder.is_some() {
+                    TurnState::Running
+                } else {
+                    TurnState::Queued
+                },
+                due: if holder.is_some() { now + lease } else { now },
                 holder: holder.clone(),
                 canceling: false,
                 revision: 0,
@@ -145,11 +144,10 @@ impl Conversation {
         let mut expired = false;
         self.update(|rows, now| {
             expired = rows.expire(now);
-            if expired {
-                Ok(true)
-            } else {
-                rows.decide(call, &choice, by, now).map(|()| true)
+            if !expired {
+                rows.decide(call, &choice, by, now)?;
             }
+            Ok(true)
         })
         .await?;
         if expired {
@@ -213,20 +211,21 @@ impl Conversation {
     /// If this handle may still hold the turn, the work of ending its lease early, so that another
     /// worker need not wait for it. Call this only once nothing of the turn is running here.
     pub fn release(&self) -> Option<impl Future<Output = Result<bool>> + use<>> {
-        let claim = self.claim.clone().filter(|_| {
-            self.staged.is_some()
-                || self
-                    .rows
-                    .turn()
-                    .is_some_and(|turn| turn.holder == self.claim)
-        })?;
+        let holds_turn = self
+            .rows
+            .turn()
+            .is_some_and(|turn| turn.holder == self.claim);
+        if !holds_turn && self.staged.is_none() {
+            return None;
+        }
+        let claim = self.claim.clone()?;
         let mut conversation = self.ledger.conversation(self.id.clone());
-        let end_lease = move |rows: &mut Rows, now| {
-            let held = rows
-                .turns
-                .last_mut()
-                .filter(|turn| turn.holder.as_ref() == Some(&claim));
-            Ok(held.map(|turn| turn.due = now).is_some())
+        let end_lease = move |rows: &mut Rows, now| match rows.turns.last_mut() {
+            Some(turn) if turn.holder.as_ref() == Some(&claim) => {
+                turn.due = now;
+                Ok(true)
+            }
+            _ => Ok(false),
         };
         Some(async move { conversation.update(end_lease).await })
     }
@@ -242,11 +241,11 @@ impl Conversation {
             if !transition(&mut self.rows, self.ledger.now())? {
                 return Ok(false);
             }
-            self.stage(if was_open {
-                self.rows.open_calls()
+            if was_open {
+                self.stage(self.rows.open_calls());
             } else {
-                0..0
-            });
+                self.stage_turn();
+            }
             if self.try_commit().await? {
                 return Ok(true);
             }
@@ -258,6 +257,11 @@ impl Conversation {
         self.staged.get_or_insert_default().extend(calls);
     }
 
+    /// Marks the turn alone as due to be written.
+    pub(crate) fn stage_turn(&mut self) {
+        self.staged.get_or_insert_default();
+    }
+
     /// Commits what is staged. False means that someone else changed the turn first.
     pub(crate) async fn try_commit(&mut self) -> Result<bool> {
         let Some(change) = self.change() else {
@@ -265,21 +269,23 @@ impl Conversation {
         };
         match self.ledger.store.commit(change).await {
             Err(LedgerError::Conflict) => Ok(false),
-            outcome => outcome.map(|()| self.mark_committed()).map(|()| true),
+            Err(error) => Err(error),
+            Ok(()) => {
+                self.mark_committed();
+                Ok(true)
+            }
         }
     }
 
     pub(crate) fn change(&self) -> Option<Change> {
-        let (calls, rows) = (self.staged.as_ref()?, &self.rows);
+        let calls = self.staged.as_ref()?;
+        let rows = &self.rows;
         let mut turn = rows.turn()?.clone();
         turn.revision += 1;
+        let is_first_commit = turn.index == 0 && turn.revision == 1;
         Some(Change {
             conversation: self.id.clone(),
-            header: rows
-                .header
-                .as_ref()
-                .filter(|_| (turn.index, turn.revision) == (0, 1))
-                .cloned(),
+            header: rows.header.as_ref().filter(|_| is_first_commit).cloned(),
             turn,
             steps: rows.steps[self.settled.step..].to_vec(),
             invocations: calls
@@ -320,25 +326,5 @@ fn require_name(by: &str) -> Result<()> {
         illegal("a decision needs the name of whoever made it")
     } else {
         Ok(())
-    }
-}
-
-impl Rows {
-    /// Positions index the rows, so a gap left by hand or by damage must be refused, not followed.
-    fn verify(&self, from: Cursor) -> Result<()> {
-        let turn_fits =
-            |(at, turn): (usize, &TurnRow)| turn.index == at && turn.first_step <= self.steps.len();
-        let whole = self.turns.iter().enumerate().skip(from.turn).all(turn_fits)
-            && (from.step..)
-                .zip(&self.steps[from.step..])
-                .all(|(at, step)| step.index == at && step.turn < self.turns.len())
-            && (from.invocation..)
-                .zip(&self.invocations[from.invocation..])
-                .all(|(at, call)| call.index == at && call.step < self.steps.len());
-        if whole { Ok(()) } else { Err(Self::damaged()) }
-    }
-
-    pub(crate) fn damaged() -> LedgerError {
-        LedgerError::Database("some of the conversation's rows are missing or damaged".to_owned())
     }
 }

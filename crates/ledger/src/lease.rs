@@ -35,20 +35,20 @@ impl<'a> Lease<'a> {
     pub(crate) fn take(conversation: &'a mut Conversation) -> Self {
         let name = conversation.claim_name();
         let mut lease = Self { conversation };
-        let (open, interrupted) = (lease.rows().open_calls(), lease.rows().has_started_call());
+        let open = lease.rows().open_calls();
+        let interrupted = lease.rows().has_started_call();
         if interrupted || !lease.is_fresh() {
             let rows = &mut lease.conversation.rows;
-            rows.turns
-                .last_mut()
-                .into_iter()
-                .for_each(|turn| turn.holder = Some(name.clone()));
-            rows.invocations[open.clone()]
-                .iter_mut()
-                .for_each(Invocation::recover);
-            lease
-                .conversation
-                .stage(if interrupted { open } else { 0..0 });
-            lease.carry_on();
+            if let Some(turn) = rows.turns.last_mut() {
+                turn.holder = Some(name);
+            }
+            if interrupted {
+                for call in &mut rows.invocations[open.clone()] {
+                    call.recover();
+                }
+                lease.conversation.stage(open);
+            }
+            lease.advance();
         }
         lease
     }
@@ -115,17 +115,19 @@ impl<'a> Lease<'a> {
         self.require(Next::Reply)?;
         self.conversation.rows.push_reply(reply, admit);
         self.conversation.stage(self.rows().open_calls());
-        self.carry_on();
+        self.advance();
         Ok(())
     }
 
     /// Ends the turn with its answer, or with the reason that it failed.
     pub fn end(&mut self, ending: Result<Option<Answer>, TurnFailure>) -> Result<()> {
         self.require(Next::Reply)?;
-        self.conversation
-            .rows
-            .end(ending.map_or_else(TurnState::Failed, |answer| TurnState::Completed { answer }));
-        self.conversation.stage(0..0);
+        let state = match ending {
+            Ok(answer) => TurnState::Completed { answer },
+            Err(failure) => TurnState::Failed(failure),
+        };
+        self.conversation.rows.end(state);
+        self.conversation.stage_turn();
         Ok(())
     }
 
@@ -140,7 +142,7 @@ impl<'a> Lease<'a> {
         if self.is_fresh() {
             Ok(())
         } else {
-            self.insist(|_| Ok(0..0)).await
+            self.renew().await
         }
     }
 
@@ -152,13 +154,13 @@ impl<'a> Lease<'a> {
         }
         invocation.start(effect, self.conversation.ledger.clock.now());
         self.conversation.stage(call..call + 1);
-        self.carry_on();
+        self.advance();
         Ok(())
     }
 
     /// Stores what came of the call that was started.
     pub async fn finish(&mut self, call: usize, outcome: ToolOutcome) -> Result<()> {
-        self.insist(|rows| match rows.invocations.get_mut(call) {
+        self.commit_retrying(|rows| match rows.invocations.get_mut(call) {
             Some(started) if started.state == InvocationState::Started => {
                 started.finish(outcome.clone());
                 Ok(call..call + 1)
@@ -173,7 +175,7 @@ impl<'a> Lease<'a> {
         self.require(Next::Call(call))?;
         self.conversation.rows.invocations[call].refuse(why);
         self.conversation.stage(call..call + 1);
-        self.carry_on();
+        self.advance();
         Ok(())
     }
 
@@ -188,7 +190,7 @@ impl<'a> Lease<'a> {
         self.conversation.rows.invocations[call].finish(result.into());
         self.conversation.mark_committed();
         if !self.rows().blockers().is_empty() {
-            self.carry_on();
+            self.advance();
         }
         Ok(())
     }
@@ -203,22 +205,29 @@ impl<'a> Lease<'a> {
                 return Ok(done);
             }
             // The work goes on during the renewal, which may be queued behind it for the database.
-            let mut renewal = pin!(self.insist(|_| Ok(0..0)));
+            let mut renewal = pin!(self.renew());
             let (done, renewed) = tokio::select! {
                 renewed = &mut renewal => (None, renewed),
                 done = &mut work => (Some(done), renewal.await),
             };
-            match (done, renewed) {
-                (_, Err(LedgerError::LeaseLost)) => return Err(LedgerError::LeaseLost),
-                (Some(done), _) => return Ok(done),
-                // Dropping a live call over one failed write would put it in doubt for nothing.
-                (None, _) => {}
+            // Any other error is let pass: dropping a live call over one failed write would put it
+            // in doubt for nothing.
+            if matches!(renewed, Err(LedgerError::LeaseLost)) {
+                return Err(LedgerError::LeaseLost);
+            }
+            if let Some(done) = done {
+                return Ok(done);
             }
         }
     }
 
+    /// Extends the lease, and changes no call.
+    async fn renew(&mut self) -> Result<()> {
+        self.commit_retrying(|_| Ok(0..0)).await
+    }
+
     /// Moves the turn to where its calls put it: canceled, parked, or running on a fresh lease.
-    fn carry_on(&mut self) {
+    fn advance(&mut self) {
         let Conversation { ledger, rows, .. } = &mut *self.conversation;
         let now = ledger.now();
         if rows.turn().is_some_and(|turn| turn.canceling) && !rows.has_started_call() {
@@ -228,7 +237,7 @@ impl<'a> Lease<'a> {
         }
         rows.set_state(TurnState::Running, now + ledger.lease);
         rows.park_if_blocked(now + ledger.expiry);
-        self.conversation.stage(0..0);
+        self.conversation.stage_turn();
     }
 
     /// Stores all changes now.
@@ -241,14 +250,14 @@ impl<'a> Lease<'a> {
     }
 
     /// Commits a change that is still right after a request to cancel, for as long as the turn is ours.
-    async fn insist(
+    async fn commit_retrying(
         &mut self,
         mut change: impl FnMut(&mut Rows) -> Result<std::ops::Range<usize>>,
     ) -> Result<()> {
         while self.peek() != Next::Rest {
             let calls = change(&mut self.conversation.rows)?;
             self.conversation.stage(calls);
-            self.carry_on();
+            self.advance();
             if self.conversation.try_commit().await? {
                 return Ok(());
             }

@@ -21,6 +21,7 @@ pub struct Ledger {
 }
 
 /// A page of parked conversations.
+#[non_exhaustive]
 pub struct Page {
     /// The conversations, loaded, with the nearest deadline first and doubts last.
     pub conversations: Vec<Conversation>,
@@ -137,7 +138,8 @@ impl Ledger {
 
     /// Fails every turn that is parked past its deadline, and says how many there were.
     pub async fn expire(&self) -> Result<usize> {
-        let (mut expired, mut after) = (0, None);
+        let mut expired = 0;
+        let mut after = None;
         loop {
             let mut found = self
                 .store
@@ -149,11 +151,10 @@ impl Ledger {
                 })
                 .await?;
             for turn in &found {
-                expired += usize::from(
-                    self.conversation(turn.conversation.as_str())
-                        .expire()
-                        .await?,
-                );
+                let mut conversation = self.conversation(turn.conversation.as_str());
+                if conversation.expire().await? {
+                    expired += 1;
+                }
             }
             after = found.pop();
             if after.is_none() {

@@ -3,12 +3,14 @@
 mod clock;
 mod conversation;
 mod error;
+mod invocation;
 mod lease;
 mod ledger;
 mod policy;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod record;
+mod review;
 mod rows;
 mod sql;
 mod sqlite;
@@ -25,6 +27,7 @@ pub use error::LedgerError;
 pub use lease::{Lease, Next};
 pub use ledger::{Ledger, Page};
 pub use policy::{Admission, Approval, Effect, ToolPolicy};
+pub use review::{Objection, ReviewState};
 pub use rows::{
     Change, Cursor, Ending, Execution, Header, Invocation, InvocationState, Rows, StepRow,
     ToolOutcome, TurnRow,

@@ -88,6 +88,9 @@ impl Default for ToolPolicy {
 pub enum Admission<'a> {
     /// A valid call to a tool with this policy.
     Tool(&'a ToolPolicy),
+    /// A valid call that [`Approval::permits`] has already let through, to a tool with this effect
+    /// mode. A program that runs its own loop has its calls reviewed before they reach the ledger.
+    Cleared(Effect),
     /// A question for a person.
     Question,
     /// It cannot run, for this reason.

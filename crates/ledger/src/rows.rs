@@ -7,7 +7,7 @@ use dryturn_trajectory::{Decision, Hold, Timestamp, TurnState};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Effect, WorkResult};
+use crate::{Effect, LedgerError, WorkResult};
 
 /// A conversation's rows, or those from a [`Cursor`] on.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +22,23 @@ pub struct Rows {
     pub invocations: Vec<Invocation>,
     /// The audit log.
     pub decisions: Vec<Decision>,
+}
+
+impl Rows {
+    /// Positions index the rows, so a gap left by hand or by damage must be refused, not followed.
+    pub(crate) fn verify(&self, from: Cursor) -> Result<(), LedgerError> {
+        let mut turns = self.turns.iter().enumerate().skip(from.turn);
+        let mut steps = self.steps.iter().enumerate().skip(from.step);
+        let mut calls = self.invocations.iter().enumerate().skip(from.invocation);
+        let whole = turns.all(|(at, turn)| turn.index == at && turn.first_step <= self.steps.len())
+            && steps.all(|(at, step)| step.index == at && step.turn < self.turns.len())
+            && calls.all(|(at, call)| call.index == at && call.step < self.steps.len());
+        if whole { Ok(()) } else { Err(Self::damaged()) }
+    }
+
+    pub(crate) fn damaged() -> LedgerError {
+        LedgerError::Database("some of the conversation's rows are missing or damaged".to_owned())
+    }
 }
 
 /// The first row of each kind to load. All before it are known and will never change.

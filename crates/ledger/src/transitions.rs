@@ -1,21 +1,15 @@
-//! The legal transitions, as pure functions of the rows.
+//! The legal transitions of a turn, as pure functions of the rows.
 
 use std::ops::Range;
 
-use dryturn_messages::{Reply, ToolCall, too_deep};
-use dryturn_trajectory::{
-    Choice, Decision, Hold, Resolution, Timestamp, TurnFailure, TurnState, same_value,
-};
-use serde_json::{Value, json};
+use dryturn_messages::{Reply, ToolCall};
+use dryturn_trajectory::{Choice, Decision, Hold, Timestamp, TurnFailure, TurnState};
+use serde_json::Value;
 
-use crate::error::{Result, illegal};
+use crate::error::Result;
 use crate::{
-    Admission, Change, Effect, Ending, Execution, Invocation, InvocationState as State,
-    LedgerError, Rows, StepRow, ToolOutcome, TurnRow, WorkResult,
+    Admission, Effect, Invocation, InvocationState as State, LedgerError, Rows, StepRow, TurnRow,
 };
-
-/// How often an idempotent call may time out or panic before it counts as failed.
-const IDEMPOTENT_ATTEMPTS: usize = 3;
 
 impl Rows {
     /// The last turn.
@@ -65,7 +59,8 @@ impl Rows {
             if state != TurnState::Running {
                 turn.holder = None;
             }
-            (turn.state, turn.due) = (state, due);
+            turn.state = state;
+            turn.due = due;
         }
     }
 
@@ -100,38 +95,9 @@ impl Rows {
     ) {
         let step = self.steps.len();
         for call in std::mem::take(&mut reply.calls) {
-            let (effect, state, result) = match (call.arguments.object(), admit(&call)) {
-                (_, Admission::Invalid(why)) | (Err(why), _) => {
-                    (Effect::default(), State::Invalid, Some(why.into()))
-                }
-                (_, Admission::Question) => (Effect::default(), State::Held(Hold::Question), None),
-                (Ok(arguments), Admission::Tool(policy)) => {
-                    let gated = policy
-                        .approval
-                        .gates(arguments, || self.approved_before(&call.name, arguments));
-                    let review = || {
-                        State::Held(Hold::Review {
-                            allowed: policy.allowed_decisions.to_vec(),
-                        })
-                    };
-                    (
-                        policy.effect,
-                        if gated { review() } else { State::Ready },
-                        None,
-                    )
-                }
-            };
-            let index = self.invocations.len();
-            self.invocations.push(Invocation {
-                index,
-                step,
-                call,
-                edited: None,
-                effect,
-                state,
-                result,
-                executions: Vec::new(),
-            });
+            let admission = admit(&call);
+            let invocation = self.new_invocation(step, call, admission);
+            self.invocations.push(invocation);
         }
         self.steps.push(StepRow {
             index: step,
@@ -140,19 +106,42 @@ impl Rows {
         });
     }
 
-    fn approved_before(&self, tool: &str, arguments: &Value) -> bool {
-        let approvals = self
-            .decisions
+    /// The row of a call that has just been asked for.
+    fn new_invocation(&self, step: usize, call: ToolCall, admission: Admission<'_>) -> Invocation {
+        let mut row = Invocation {
+            index: self.invocations.len(),
+            step,
+            call,
+            edited: None,
+            effect: Effect::default(),
+            state: State::Ready,
+            result: None,
+            executions: Vec::new(),
+        };
+        match (admission, row.call.arguments.object()) {
+            (Admission::Invalid(why), _) | (_, Err(why)) => row.refuse(why),
+            (Admission::Question, Ok(_)) => row.state = State::Held(Hold::Question),
+            (Admission::Cleared(effect), Ok(_)) => row.effect = effect,
+            (Admission::Tool(policy), Ok(arguments)) => {
+                row.effect = policy.effect;
+                let approved = self.approved_arguments(&row.call.name);
+                if policy.approval.needs_review(arguments, approved) {
+                    let allowed = policy.allowed_decisions.to_vec();
+                    row.state = State::Held(Hold::Review { allowed });
+                }
+            }
+        }
+        row
+    }
+
+    /// The arguments of each call to `tool` that a reviewer has approved.
+    fn approved_arguments(&self, tool: &str) -> impl Iterator<Item = &Value> {
+        self.decisions
             .iter()
-            .filter(|decision| decision.choice.approves());
-        approvals
+            .filter(|decision| decision.choice.approves())
             .filter_map(|decision| self.invocations.get(decision.call?))
-            .any(|call| {
-                call.call.name == tool
-                    && call
-                        .arguments()
-                        .is_some_and(|approved| same_value(approved, arguments))
-            })
+            .filter(move |call| call.call.name == tool)
+            .filter_map(Invocation::arguments)
     }
 
     pub(crate) fn log(&mut self, choice: Choice, call: Option<usize>, by: &str, at: Timestamp) {
@@ -212,168 +201,11 @@ impl Rows {
         if !self.turn().is_some_and(overdue) {
             return false;
         }
-        for index in self
-            .blockers()
-            .iter()
-            .map(|call| call.index)
-            .collect::<Vec<_>>()
-        {
+        let waiting: Vec<usize> = self.blockers().iter().map(|call| call.index).collect();
+        for index in waiting {
             self.log(Choice::Expire, Some(index), "deadline", now);
         }
         self.fail(TurnFailure::APPROVAL_EXPIRED, "nobody decided in time");
         true
-    }
-}
-
-impl Invocation {
-    pub(crate) fn start(&mut self, effect: Effect, now: Timestamp) {
-        (self.effect, self.state) = (effect, State::Started);
-        self.executions.push(Execution {
-            started_at: now,
-            ending: None,
-        });
-    }
-
-    fn end_execution(&mut self, ending: Ending) {
-        if let Some(execution) = self.executions.last_mut() {
-            execution.ending = Some(ending);
-        }
-    }
-
-    fn set(&mut self, state: State, result: impl Into<Value>) {
-        (self.state, self.result) = (state, Some(result.into()));
-    }
-
-    pub(crate) fn finish(&mut self, outcome: ToolOutcome) {
-        let interruptions = self
-            .executions
-            .iter()
-            .filter(|run| run.ending == Some(Ending::Interrupted))
-            .count();
-        let (ending, state, result) = match (outcome, self.effect) {
-            (ToolOutcome::Returned(result), _) => (Ending::Returned, State::Ran, result),
-            (ToolOutcome::Failed(why) | ToolOutcome::Unknown(why), Effect::Transactional) => {
-                (Ending::RolledBack, State::Failed, why.into())
-            }
-            (ToolOutcome::Failed(why), _) => (Ending::Failed, State::Failed, why.into()),
-            (ToolOutcome::Unknown(why), Effect::AtMostOnce) => {
-                (Ending::Interrupted, State::Held(Hold::InDoubt), why.into())
-            }
-            (ToolOutcome::Unknown(why), Effect::Idempotent)
-                if interruptions + 1 < IDEMPOTENT_ATTEMPTS =>
-            {
-                (Ending::Interrupted, State::Ready, why.into())
-            }
-            (ToolOutcome::Unknown(why), Effect::Idempotent) => {
-                let why = format!(
-                    "{why}; it was tried {IDEMPOTENT_ATTEMPTS} times and may have taken effect"
-                );
-                (Ending::Interrupted, State::Failed, why.into())
-            }
-        };
-        self.end_execution(ending);
-        self.set(state, result);
-    }
-
-    pub(crate) fn refuse(&mut self, why: String) {
-        if self.executions.is_empty() {
-            self.set(State::Invalid, why)
-        } else {
-            self.close()
-        }
-    }
-
-    /// Deals with a call that was started by a worker who is gone.
-    pub(crate) fn recover(&mut self) {
-        if self.state != State::Started {
-            return;
-        }
-        let (ending, state) = match self.effect {
-            Effect::AtMostOnce => (Ending::Lost, State::Held(Hold::InDoubt)),
-            Effect::Idempotent => (Ending::Lost, State::Ready),
-            // Had its transaction committed, the call would have a result.
-            Effect::Transactional => (Ending::RolledBack, State::Ready),
-        };
-        self.end_execution(ending);
-        self.set(state, "its worker stopped before the result was stored");
-    }
-
-    fn apply(&mut self, choice: &Choice) -> Result<()> {
-        match choice {
-            Choice::Approve | Choice::Resolve(Resolution::Retry) => self.state = State::Ready,
-            Choice::Edit { arguments } if !arguments.is_object() => {
-                return illegal("edited arguments must be an object");
-            }
-            Choice::Edit { arguments: value }
-            | Choice::Resolve(Resolution::Ran { result: value })
-                if too_deep(value) =>
-            {
-                return illegal("the value nests too deeply to be stored");
-            }
-            Choice::Edit { arguments } => {
-                (self.edited, self.state) = (Some(arguments.clone()), State::Ready)
-            }
-            Choice::Reject { reason: None } => self.set(
-                State::Rejected,
-                "A reviewer rejected this call, so it did not run.",
-            ),
-            Choice::Reject {
-                reason: Some(reason),
-            } => {
-                self.set(
-                    State::Rejected,
-                    format!("A reviewer rejected this call, so it did not run. Reason: {reason}"),
-                );
-            }
-            Choice::Answer { selected, text } => {
-                self.set(State::Ran, json!({"selected": selected, "text": text}))
-            }
-            Choice::Cancel => self.set(
-                State::Ran,
-                "The user declined to answer. Do not go on in this direction.",
-            ),
-            Choice::Resolve(Resolution::Ran { result }) => self.set(State::Ran, result.clone()),
-            Choice::Resolve(Resolution::Failed { error }) => {
-                self.set(State::Failed, error.as_str())
-            }
-            Choice::Resolve(Resolution::NeverActed) => {
-                self.end_execution(Ending::NeverActed);
-                self.state = State::Ready;
-            }
-            Choice::Resolve(Resolution::Abandon) | Choice::Expire | Choice::CancelTurn => {
-                self.close()
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives an open call its last state, so that the model's history has a result for it.
-    fn close(&mut self) {
-        self.recover();
-        match self.state {
-            State::Ready | State::Held(_) if self.executions.is_empty() => {
-                self.set(State::Dropped, "The turn ended before this call could run.");
-            }
-            State::Ready | State::Held(_) => {
-                self.set(
-                    State::Abandoned,
-                    "This call was interrupted and may have taken effect. Do not repeat it.",
-                );
-            }
-            _ => {}
-        }
-    }
-}
-
-impl Change {
-    /// Puts the result of a transactional tool's work into the call that this change starts.
-    pub fn settle(&mut self, result: &WorkResult) {
-        if let Some(call) = self
-            .invocations
-            .iter_mut()
-            .find(|call| call.state == State::Started)
-        {
-            call.finish(result.clone().into());
-        }
     }
 }

@@ -19,7 +19,7 @@ pub enum Protocol {
 /// A line to the program.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Told<'a> {
+pub(crate) enum ToProgram<'a> {
     Input { text: &'a str },
     Decision(&'a Choice),
 }
@@ -27,7 +27,7 @@ pub(crate) enum Told<'a> {
 /// A line from the program.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-pub(crate) enum Heard {
+pub(crate) enum FromProgram {
     Answer {
         text: Option<String>,
         data: Option<Value>,

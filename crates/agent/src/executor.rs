@@ -1,0 +1,76 @@
+//! Running the calls of a program that has its own loop.
+
+use dryturn_ledger::{Admission, Conversation, Invocation, LedgerError, Next};
+use dryturn_messages::Reply;
+use dryturn_trajectory::{Choice, Hold, Resolution};
+
+use crate::history::Transcript;
+use crate::{Agent, AgentError, Cleared};
+
+/// Runs calls that the [`Gate`](crate::Gate) has cleared, each as a turn of its own on the ledger.
+pub struct Executor {
+    agent: Agent,
+    conversation: Conversation,
+    transcript: Transcript,
+}
+
+impl Agent {
+    /// Opens `conversation` for calls that another program makes to this agent's tools.
+    pub fn executor(&self, conversation: Conversation) -> Result<Executor, AgentError> {
+        self.verify_on(conversation.ledger().dialect())?;
+        Ok(Executor {
+            agent: self.clone(),
+            conversation,
+            transcript: Transcript::default(),
+        })
+    }
+}
+
+impl Executor {
+    /// Runs `call`, and gives its row.
+    ///
+    /// A call that ends in doubt is left so for good, since the program is waiting for an answer
+    /// and nobody is there to find out what happened.
+    pub async fn run(&mut self, call: Cleared) -> Result<&Invocation, LedgerError> {
+        let input = format!("The agent calls {}.", call.tool);
+        self.conversation.begin_own_turn(&input).await?;
+        let index = self.conversation.rows().invocations.len();
+        self.work(Some(call)).await?;
+        if self.row(index)?.hold() == Some(&Hold::InDoubt) {
+            let abandon = Choice::Resolve(Resolution::Abandon);
+            self.conversation.decide(index, abandon, "dryturn").await?;
+            self.work(None).await?;
+        }
+        self.row(index)
+    }
+
+    /// Adds `new_call` to the turn, then works on the turn until it is over or parked.
+    async fn work(&mut self, new_call: Option<Cleared>) -> Result<(), LedgerError> {
+        let ledger = self.conversation.ledger().clone();
+        let gate = self.agent.gate();
+        let mut lease = self
+            .conversation
+            .claim()
+            .await?
+            .ok_or(LedgerError::LeaseLost)?;
+        if let Some(call) = new_call {
+            let step = Reply::call(call.tool, call.arguments);
+            lease.record_reply(step, |_| Admission::Cleared(call.effect))?;
+        }
+        loop {
+            match lease.next().await? {
+                Next::Call(index) => {
+                    gate.execute(&ledger, &mut lease, &mut self.transcript, index)
+                        .await?
+                }
+                Next::Reply => lease.end(Ok(None))?,
+                Next::Rest => return Ok(()),
+            }
+        }
+    }
+
+    fn row(&self, index: usize) -> Result<&Invocation, LedgerError> {
+        let row = self.conversation.rows().invocations.get(index);
+        row.ok_or_else(|| LedgerError::Database("the call was not stored".to_owned()))
+    }
+}

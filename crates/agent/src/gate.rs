@@ -1,0 +1,143 @@
+//! The way from a request for a tool to its result: validate, review, start, run, end.
+
+use dryturn_ledger::{Admission, Effect, Lease, Ledger, LedgerError, Objection, ReviewState};
+use dryturn_messages::{Arguments, ToolCall};
+use dryturn_text::no_such;
+use serde_json::Value;
+use tracing::{Instrument, info_span};
+
+use crate::history::Transcript;
+use crate::{Agent, Context, Tool};
+
+/// What every call to an agent's tools passes, whether our loop makes it or another program does.
+///
+/// It holds no rule of approval or recovery itself: those are the ledger's.
+#[derive(Clone, Copy)]
+pub struct Gate<'a> {
+    agent: &'a Agent,
+}
+
+/// A call that the gate lets run. Only [`Gate::clear`] makes one, and an
+/// [`Executor`](crate::Executor) runs nothing else.
+#[derive(Debug)]
+#[must_use]
+pub struct Cleared {
+    pub(crate) tool: String,
+    pub(crate) arguments: Value,
+    pub(crate) effect: Effect,
+}
+
+/// Why the gate does not let a call run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// There is no such tool. The text says what there is instead.
+    NoSuchTool(String),
+    /// The arguments cannot be read or do not fit the tool. The text says why.
+    InvalidArguments(String),
+    /// The rules of approval forbid it.
+    Forbidden(Objection),
+}
+
+impl Agent {
+    /// The gate in front of this agent's tools.
+    pub fn gate(&self) -> Gate<'_> {
+        Gate { agent: self }
+    }
+}
+
+impl<'a> Gate<'a> {
+    /// The tools that have a body to run: all but `ask_user`, which a person answers.
+    pub fn tools(self) -> impl Iterator<Item = &'a Tool> + Clone {
+        self.agent.tools().iter().filter(|tool| !tool.is_question())
+    }
+
+    /// The one of [`tools`](Self::tools) that has this name.
+    pub fn tool(self, name: &str) -> Option<&'a Tool> {
+        self.tools().find(|tool| tool.spec.name == name)
+    }
+
+    /// Decides on a call from a program that runs its own loop, and so asks for reviews itself.
+    ///
+    /// `review` is that of this call. `approved` holds the arguments of each call to the same tool
+    /// that the conversation has approved.
+    pub fn clear<'v>(
+        self,
+        name: &str,
+        arguments: &Arguments,
+        review: ReviewState<'_>,
+        approved: impl Iterator<Item = &'v Value> + Clone,
+    ) -> Result<Cleared, Refusal> {
+        let Some(tool) = self.tool(name) else {
+            let names = self.tools().map(|tool| tool.spec.name.as_str());
+            return Err(Refusal::NoSuchTool(no_such("tool", name, names)));
+        };
+        let arguments = tool
+            .validate(arguments)
+            .map_err(Refusal::InvalidArguments)?;
+        let approval = &tool.policy.approval;
+        approval
+            .permits(arguments, review, approved)
+            .map_err(Refusal::Forbidden)?;
+        Ok(Cleared {
+            tool: name.to_owned(),
+            arguments: arguments.clone(),
+            effect: tool.policy.effect,
+        })
+    }
+
+    /// Validates a call in a reply to our loop. The ledger then holds it if it needs a review.
+    pub(crate) fn admit(self, call: &ToolCall) -> Admission<'a> {
+        let tool = match self.agent.find_tool(&call.name) {
+            Ok(tool) => tool,
+            Err(why) => return Admission::Invalid(why),
+        };
+        match tool.validate(&call.arguments) {
+            Err(why) => Admission::Invalid(why),
+            Ok(_) if tool.is_question() => Admission::Question,
+            Ok(_) => Admission::Tool(&tool.policy),
+        }
+    }
+
+    /// Runs the call at position `index`, with its start and its end stored as its effect mode asks.
+    pub(crate) async fn execute(
+        self,
+        ledger: &Ledger,
+        lease: &mut Lease<'_>,
+        transcript: &mut Transcript,
+        index: usize,
+    ) -> Result<(), LedgerError> {
+        let rows = lease.rows();
+        let call = &rows.invocations[index];
+        // The turn may have been parked across a deploy that changed or removed the tool.
+        let tool = match self.agent.find_tool(&call.call.name) {
+            Ok(tool) => tool,
+            Err(why) => return lease.refuse(index, why),
+        };
+        let effect = tool.policy.effect;
+        if effect != Effect::Idempotent && call.repeats_unasked() {
+            return lease.refuse(index, "the tool is no longer idempotent".to_owned());
+        }
+
+        let arguments = call.arguments().cloned().unwrap_or_default();
+        let header = rows.header.as_ref();
+        let context = Context {
+            conversation: lease.conversation().to_owned(),
+            metadata: header
+                .map(|header| header.metadata.clone())
+                .unwrap_or_default(),
+            idempotency_key: format!("{}-{index}", header.map_or("", |header| &header.key)),
+            earlier_calls: transcript.earlier_calls(rows, call),
+            ledger: ledger.clone(),
+            attachment: self.agent.attachment.clone(),
+        };
+        let span = info_span!("tool", name = tool.spec.name, call = index, effect = %effect);
+        if effect == Effect::Transactional {
+            let work = tool.body.to_work(arguments, context, tool.timeout);
+            return lease.transact(index, work).instrument(span).await;
+        }
+        lease.start(index, effect).await?;
+        let running = tool.body.run(arguments, context, tool.timeout);
+        let outcome = lease.keep_while(running.instrument(span)).await?;
+        lease.finish(index, outcome).await
+    }
+}

@@ -1,0 +1,12 @@
+//! The loopback server at which the program finds its model and its tools.
+
+mod mcp;
+mod model;
+mod response;
+mod server;
+mod state;
+mod tools;
+
+pub use model::Background;
+pub use server::{Endpoints, MAX_REQUEST_BYTES};
+pub(crate) use state::{Settings, Shared};

@@ -1,0 +1,92 @@
+//! The model endpoint.
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use dryturn_messages::wire::{Api, Incoming};
+use dryturn_messages::{Message, Reply, Request};
+use serde::Deserialize;
+
+use super::response::error_response;
+use super::state::Shared;
+use crate::findings::{Breach, Fault};
+use crate::kill_point::KillPoint;
+use crate::launches::Killed;
+
+/// A fixed reply to requests that are no part of the conversation, such as those for a title.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Background {
+    /// Text in the request's system prompt or last message.
+    pub when: String,
+    /// What the model says to it.
+    pub reply: String,
+}
+
+impl Background {
+    fn fits(&self, asked: &Incoming) -> bool {
+        let last = asked.history.messages().last();
+        asked.instructions.contains(&self.when)
+            || matches!(last, Some(Message::User(text)) if text.contains(&self.when))
+    }
+}
+
+pub(super) async fn answer(
+    shared: &Shared,
+    launch: usize,
+    api: Api,
+    body: &str,
+) -> Result<Response, Killed> {
+    let asked = match Incoming::read(api, body) {
+        Ok(asked) => asked,
+        Err(why) => {
+            shared.recorder().note_breach(Breach {
+                expected: "requests that a provider would accept",
+                happened: format!("one was refused: {why}"),
+            });
+            return Ok(error_response(StatusCode::BAD_REQUEST, &why));
+        }
+    };
+    if let Some(background) = shared.background.iter().find(|it| it.fits(&asked)) {
+        return Ok(respond(&asked, &Reply::text(&background.reply)));
+    }
+    shared.recorder().note_request(&asked);
+    let position = asked.history.replies();
+    let point = || KillPoint::BeforeReply {
+        number: position + 1,
+    };
+    shared.launches.pass(launch, point)?;
+    match ask_model(shared, api, &asked).await {
+        Ok(reply) => {
+            shared.recorder().note_reply(position, &reply);
+            Ok(respond(&asked, &reply))
+        }
+        Err(fault) => {
+            let response = error_response(StatusCode::BAD_REQUEST, &fault.to_string());
+            shared.recorder().note_fault(fault);
+            Ok(response)
+        }
+    }
+}
+
+async fn ask_model(shared: &Shared, api: Api, asked: &Incoming) -> Result<Reply, Fault> {
+    let model = shared.model.as_ref().ok_or(Fault::NoModel)?;
+    let request = Request {
+        instructions: &asked.instructions,
+        history: &asked.history,
+        tools: &asked.tools.iter().collect::<Vec<_>>(),
+        answer_schema: asked.answer_schema(),
+        original: Some((api, &asked.body)),
+    };
+    let replied = model.reply(request).await;
+    replied.map_err(|why| Fault::Model(why.to_string()))
+}
+
+fn respond(asked: &Incoming, reply: &Reply) -> Response {
+    let kind = if asked.streams() {
+        "text/event-stream"
+    } else {
+        "application/json"
+    };
+    ([(header::CONTENT_TYPE, kind)], asked.respond(reply)).into_response()
+}

@@ -1,0 +1,65 @@
+//! What the endpoints and the session both work on.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use dryturn_agent::{Agent, AgentError};
+use dryturn_ledger::Ledger;
+use dryturn_model::Model;
+use serde_json::Value;
+
+use super::model::Background;
+use super::tools::ToolRunner;
+use crate::launches::{KillRule, Launches};
+use crate::recorder::Recorder;
+
+/// The id of the ledger's conversation that holds the executions.
+const CONVERSATION: &str = "tools";
+
+/// What a `Bridge` has been told.
+pub(crate) struct Settings {
+    pub(crate) agent: Agent,
+    pub(crate) ledger: Ledger,
+    pub(crate) metadata: Value,
+    pub(crate) model: Option<Arc<dyn Model>>,
+    pub(crate) background: Vec<Background>,
+    pub(crate) kills: Option<KillRule>,
+}
+
+/// The state of one run. It outlives the program's crashes.
+pub(crate) struct Shared {
+    pub(crate) agent: Agent,
+    pub(crate) ledger: Ledger,
+    pub(crate) launches: Launches,
+    pub(super) model: Option<Arc<dyn Model>>,
+    pub(super) background: Vec<Background>,
+    /// Held for the whole of a call, so that calls take turns as they do in our loop.
+    pub(super) tools: tokio::sync::Mutex<ToolRunner>,
+    recorder: Mutex<Recorder>,
+}
+
+impl Shared {
+    pub(super) fn new(settings: Settings) -> Result<Self, AgentError> {
+        let conversation = settings.ledger.conversation(CONVERSATION);
+        let executor = settings
+            .agent
+            .executor(conversation.with_metadata(settings.metadata))?;
+        Ok(Self {
+            recorder: Mutex::new(Recorder::new(settings.agent.clone())),
+            tools: tokio::sync::Mutex::new(ToolRunner::new(executor)),
+            launches: Launches::new(settings.kills),
+            agent: settings.agent,
+            ledger: settings.ledger,
+            model: settings.model,
+            background: settings.background,
+        })
+    }
+
+    pub(crate) fn recorder(&self) -> MutexGuard<'_, Recorder> {
+        self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for the tool calls that have arrived to end.
+    pub(crate) async fn wait_for_tools(&self) {
+        drop(self.tools.lock().await);
+    }
+}

@@ -1,0 +1,85 @@
+//! What the recorder keeps about one call.
+
+use dryturn_ledger::ReviewState;
+use dryturn_messages::Arguments;
+use dryturn_trajectory::{Call, CallStatus, Choice, Seen, same_value};
+
+/// A call, whether the model asked for it or the program made it unasked.
+pub(super) struct Entry {
+    pub(super) call: Call,
+    /// The model's id for it.
+    pub(super) id: Option<String>,
+    pub(super) decision: Option<Choice>,
+    /// The last launch in which the program paused on it.
+    pub(super) paused_in: Option<usize>,
+    /// The last launch in which it was run.
+    pub(super) ran_in: Option<usize>,
+    /// Whether the bridge has answered it, with or without running it.
+    pub(super) answered: bool,
+}
+
+impl Entry {
+    pub(super) fn new(
+        tool: &str,
+        arguments: Arguments,
+        id: Option<String>,
+        turn: usize,
+        step: usize,
+    ) -> Self {
+        let mut call = Call::new(tool, arguments);
+        call.status = CallStatus::Pending;
+        call.turn = turn;
+        call.step = step;
+        call.effects = Some(0);
+        call.seen = Some(Seen::AtTool);
+        Self {
+            call,
+            id,
+            decision: None,
+            paused_in: None,
+            ran_in: None,
+            answered: false,
+        }
+    }
+
+    /// Whether it runs, or would run, with `arguments`.
+    pub(super) fn has(&self, arguments: &Arguments) -> bool {
+        same_arguments(&self.call.arguments, arguments)
+    }
+
+    /// Whether it was first asked for with `arguments`, which have since been changed.
+    pub(super) fn had(&self, arguments: &Arguments) -> bool {
+        let requested = self.call.requested_arguments.as_ref();
+        requested.is_some_and(|requested| same_arguments(requested, arguments))
+    }
+
+    pub(super) fn is_approved(&self) -> bool {
+        self.decision.as_ref().is_some_and(Choice::approves)
+    }
+
+    pub(super) fn review(&self) -> ReviewState<'_> {
+        match &self.decision {
+            Some(choice) => ReviewState::Decided {
+                choice,
+                arguments: &self.call.arguments,
+            },
+            None if self.call.hold.is_some() => ReviewState::Pending,
+            None => ReviewState::NotAsked,
+        }
+    }
+
+    /// Notes that it goes ahead with `arguments`, which a reviewer or a framework may have changed.
+    pub(super) fn set_arguments(&mut self, arguments: Arguments) {
+        if !self.has(&arguments) {
+            let requested = std::mem::replace(&mut self.call.arguments, arguments);
+            self.call.requested_arguments.get_or_insert(requested);
+        }
+    }
+}
+
+fn same_arguments(one: &Arguments, other: &Arguments) -> bool {
+    match (one, other) {
+        (Arguments::Object(one), Arguments::Object(other)) => same_value(one, other),
+        _ => one == other,
+    }
+}

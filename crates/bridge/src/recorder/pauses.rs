@@ -1,0 +1,111 @@
+//! The pauses that the program reports, and the decisions on them.
+
+use dryturn_hitl::{ASK_USER, Outcome, Question, Review};
+use dryturn_messages::Arguments;
+use dryturn_trajectory::{CallStatus, Choice, Decision, Hold, ReviewChoice, Timestamp, TurnState};
+use serde_json::{Value, json};
+
+use super::{Entry, Recorder};
+
+impl Recorder {
+    /// The decision on this very pause, if it was made before the program crashed. Each launch is
+    /// given it once.
+    pub(crate) fn repeat_decision(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        launch: usize,
+    ) -> Option<Choice> {
+        let arguments = Arguments::from(arguments.clone());
+        let turn = self.turn_index();
+        let entry = self.entries.iter_mut().find(|entry| {
+            entry.call.turn == turn
+                && entry.call.name == tool
+                && entry.decision.is_some()
+                && entry.paused_in.is_some_and(|paused| paused < launch)
+                && (entry.has(&arguments) || entry.had(&arguments))
+        })?;
+        entry.paused_in = Some(launch);
+        entry.decision.clone()
+    }
+
+    /// Parks the turn on a review of a call or, if that is to `ask_user`, on its question.
+    pub(crate) fn park(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        launch: usize,
+    ) -> Result<Outcome, String> {
+        let given = Arguments::from(arguments.clone());
+        let open = |entry: &Entry| {
+            entry.decision.is_none() && !entry.answered && entry.call.result.is_none()
+        };
+        let position = self
+            .find(tool, |entry| open(entry) && entry.has(&given))
+            .or_else(|| self.find(tool, open))
+            .unwrap_or_else(|| self.add(tool, given.clone(), None));
+        let (hold, pause) = if tool == ASK_USER {
+            let question = Question::parse(position, &arguments)
+                .map_err(|why| format!("the agent's question cannot be put: {why}"))?;
+            (Hold::Question, Outcome::Question(vec![question]))
+        } else {
+            let review = self.review(position, tool, arguments);
+            let allowed = review.allowed.clone();
+            (Hold::Review { allowed }, Outcome::Review(vec![review]))
+        };
+        self.set_state(TurnState::Parked);
+        let entry = &mut self.entries[position];
+        entry.set_arguments(given);
+        entry.call.hold = Some(hold);
+        entry.paused_in = Some(launch);
+        Ok(pause)
+    }
+
+    /// What a reviewer is shown. For a tool of the program's own, every choice is on offer.
+    fn review(&self, position: usize, tool: &str, arguments: Value) -> Review {
+        let served = self.agent.gate().tool(tool);
+        let allowed = match served {
+            Some(served) => served.policy().allowed_decisions.to_vec(),
+            None => ReviewChoice::ALL.to_vec(),
+        };
+        Review {
+            call: position,
+            tool: tool.to_owned(),
+            arguments,
+            allowed,
+            schema: served.and_then(|served| served.schema().cloned()),
+        }
+    }
+
+    /// Puts a decision on record, which must fit the pause. Returns the tool's name.
+    pub(crate) fn decide(
+        &mut self,
+        position: usize,
+        choice: &Choice,
+        by: &str,
+        at: Timestamp,
+    ) -> String {
+        self.set_state(TurnState::Running);
+        self.record.decisions.push(Decision {
+            choice: choice.clone(),
+            turn: self.turn_index(),
+            call: Some(position),
+            by: by.to_owned(),
+            at,
+        });
+        let entry = &mut self.entries[position];
+        match choice {
+            Choice::Edit { arguments } => entry.set_arguments(arguments.clone().into()),
+            Choice::Reject { .. } => entry.call.status = CallStatus::Rejected,
+            Choice::Answer { .. } | Choice::Cancel => {
+                entry.answered = true;
+                entry.call.effects = Some(1);
+                entry.call.status = CallStatus::Ran;
+                entry.call.result = Some(json!(choice));
+            }
+            _ => {}
+        }
+        entry.decision = Some(choice.clone());
+        entry.call.name.clone()
+    }
+}

@@ -1,0 +1,12 @@
+//! Starting the program, and exchanging messages with it.
+
+mod program;
+mod protocol;
+mod stderr;
+mod stdio;
+
+pub use program::Program;
+pub use protocol::Protocol;
+pub(crate) use protocol::{FromProgram, ToProgram};
+pub(crate) use stderr::StderrLog;
+pub(crate) use stdio::Child;
