@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod gate;
 mod pauses;
 mod recovery;
 mod support;

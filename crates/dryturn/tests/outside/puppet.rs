@@ -60,14 +60,10 @@ impl Puppet {
                 json!({"type": "review", "name": name, "arguments": arguments})
             );
             let decision = hear().unwrap();
-            if decision["kind"] == "reject" && !self.is("deaf") {
+            if decision["kind"] == "reject" {
                 return decision;
             }
-            arguments = decision
-                .get("arguments")
-                .filter(|_| !self.is("deaf"))
-                .cloned()
-                .unwrap_or(arguments);
+            arguments = decision.get("arguments").cloned().unwrap_or(arguments);
         }
         if name == "own" || self.is("local") {
             return "done".into();

@@ -47,11 +47,9 @@ crate::tests! {
         }
     }
 
-    fn a_gated_tool_runs_only_as_it_was_approved() {
+    fn a_refused_call_fails_the_scenario_whatever_its_rate() {
         for (habit, human, complaint, paid) in [
             ("hasty", "", "without an approval", 0),
-            ("deaf", "reject: refund", "after it was rejected", 0),
-            ("deaf", "edit: {name: refund, with: {pence: 1}}", "though the approval was for {\"pence\":1}", 0),
             ("twice", "approve: refund", "again, on an approval that it had used", 1),
         ] {
             let (ran, result) = eval(&puppet(habit), &format!("{REFUND}, human: [{human}], success_rate: 0.1, expect: [contains: Done]"));

@@ -1,5 +1,4 @@
 //! The endpoints, with no program behind them.
-#![allow(clippy::unwrap_used)]
 
 use std::sync::Arc;
 
@@ -10,6 +9,8 @@ use dryturn_messages::wire::Api;
 use dryturn_messages::{History, Message, Reply, Request, Stop, Usage};
 use dryturn_model::ScriptedModel;
 use serde_json::{Value, json};
+
+use crate::support::post;
 
 async fn serve(reply: Reply, ledger: Ledger) -> Endpoints {
     let echo = Tool::new("echo", async |given: Value, _| Ok(given));
@@ -26,21 +27,6 @@ async fn serve(reply: Reply, ledger: Ledger) -> Endpoints {
 
 async fn playing(reply: Reply) -> Endpoints {
     serve(reply, Ledger::in_memory().unwrap()).await
-}
-
-async fn post(url: String, body: impl ToString) -> (u16, String) {
-    let client = reqwest::Client::builder()
-        .tls_certs_only([])
-        .no_proxy()
-        .build()
-        .unwrap();
-    let response = client
-        .post(url)
-        .body(body.to_string())
-        .send()
-        .await
-        .unwrap();
-    (response.status().as_u16(), response.text().await.unwrap())
 }
 
 async fn ask(endpoints: &Endpoints, api: Api, stream: bool) -> Reply {
@@ -142,10 +128,8 @@ async fn sixty_four_runs_never_see_each_others_traffic() {
 
 #[tokio::test]
 async fn a_request_needs_its_own_token_and_a_bounded_size() {
-    let (ours, theirs) = (
-        playing(Reply::default()).await,
-        playing(Reply::default()).await,
-    );
+    let ours = playing(Reply::default()).await;
+    let theirs = playing(Reply::default()).await;
     let token = |endpoints: &Endpoints| endpoints.url().split('/').nth(3).unwrap().to_owned();
     let echo = format!("{}/tools/echo", ours.url());
     assert_eq!(post(echo.clone(), "{}").await.0, 200);

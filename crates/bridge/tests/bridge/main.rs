@@ -1,0 +1,12 @@
+//! The bridge on its own: the test makes the requests that an agent's program would.
+#![allow(clippy::unwrap_used)]
+
+#[cfg(unix)]
+mod approvals;
+mod endpoints;
+mod executions;
+#[cfg(unix)]
+mod process;
+#[cfg(unix)]
+mod sessions;
+mod support;
