@@ -1,12 +1,14 @@
 //! The loopback server at which the program finds its model and its tools.
 
+mod background;
 mod mcp;
 mod model;
 mod response;
 mod server;
 mod state;
+mod tool_response;
 mod tools;
 
-pub use model::Background;
+pub use background::Background;
 pub use server::{Endpoints, MAX_REQUEST_BYTES};
 pub(crate) use state::{Settings, Shared};

@@ -3,33 +3,13 @@
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use dryturn_messages::wire::{Api, Incoming};
-use dryturn_messages::{Message, Reply, Request};
-use serde::Deserialize;
+use dryturn_messages::{Reply, Request};
 
 use super::response::error_response;
 use super::state::Shared;
 use crate::findings::{Breach, Fault};
 use crate::kill_point::KillPoint;
 use crate::launches::Killed;
-
-/// A fixed reply to requests that are no part of the conversation, such as those for a title.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
-pub struct Background {
-    /// Text in the request's system prompt or last message.
-    pub when: String,
-    /// What the model says to it.
-    pub reply: String,
-}
-
-impl Background {
-    fn fits(&self, asked: &Incoming) -> bool {
-        let last = asked.history.messages().last();
-        asked.instructions.contains(&self.when)
-            || matches!(last, Some(Message::User(text)) if text.contains(&self.when))
-    }
-}
 
 pub(super) async fn answer(
     shared: &Shared,

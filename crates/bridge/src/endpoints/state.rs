@@ -1,14 +1,15 @@
 //! What the endpoints and the session both work on.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dryturn_agent::{Agent, AgentError};
+use dryturn_agent::{Agent, AgentError, Executor};
 use dryturn_ledger::Ledger;
 use dryturn_model::Model;
 use serde_json::Value;
 
-use super::model::Background;
-use super::tools::ToolRunner;
+use super::background::Background;
+use super::tool_response::ToolResponse;
 use crate::launches::{KillRule, Launches};
 use crate::recorder::Recorder;
 
@@ -37,6 +38,13 @@ pub(crate) struct Shared {
     recorder: Mutex<Recorder>,
 }
 
+/// What runs the tools, one call at a time.
+pub(super) struct ToolRunner {
+    pub(super) executor: Executor,
+    /// The first response to each tool and idempotency key.
+    pub(super) responses: HashMap<(String, String), ToolResponse>,
+}
+
 impl Shared {
     pub(super) fn new(settings: Settings) -> Result<Self, AgentError> {
         let conversation = settings.ledger.conversation(CONVERSATION);
@@ -45,7 +53,10 @@ impl Shared {
             .executor(conversation.with_metadata(settings.metadata))?;
         Ok(Self {
             recorder: Mutex::new(Recorder::new(settings.agent.clone())),
-            tools: tokio::sync::Mutex::new(ToolRunner::new(executor)),
+            tools: tokio::sync::Mutex::new(ToolRunner {
+                executor,
+                responses: HashMap::new(),
+            }),
             launches: Launches::new(settings.kills),
             agent: settings.agent,
             ledger: settings.ledger,

@@ -1,64 +1,15 @@
 //! The tool endpoint. Calls pass the same gate as those of our own loop.
 
-use std::collections::HashMap;
-
-use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
-use dryturn_agent::{Cleared, Executor, Refusal};
-use dryturn_messages::{Arguments, json_text};
+use dryturn_agent::{Cleared, Executor};
+use dryturn_messages::Arguments;
 use dryturn_trajectory::CallStatus;
-use serde_json::{Value, json};
 
-use super::response::json_response;
 use super::state::Shared;
+use super::tool_response::ToolResponse;
 use crate::findings::Fault;
 use crate::kill_point::KillPoint;
 use crate::launches::Killed;
-use crate::recorder::{Execution, Refused};
-
-/// What the program is told of a call.
-#[derive(Clone)]
-pub(super) struct ToolResponse {
-    status: StatusCode,
-    /// The tool's result, or the error.
-    pub(super) content: Value,
-}
-
-pub(super) struct ToolRunner {
-    executor: Executor,
-    /// The first response to each tool and idempotency key.
-    responses: HashMap<(String, String), ToolResponse>,
-}
-
-impl ToolRunner {
-    pub(super) fn new(executor: Executor) -> Self {
-        Self {
-            executor,
-            responses: HashMap::new(),
-        }
-    }
-
-    async fn run(&mut self, shared: &Shared, tool: &str, call: Cleared) -> Execution {
-        match self.executor.run(call).await {
-            Ok(row) => Execution {
-                status: row.status(),
-                result: row.result.clone().unwrap_or_default(),
-                effects: row.effects(),
-            },
-            Err(cause) => {
-                shared.recorder().note_fault(Fault::Tool {
-                    tool: tool.to_owned(),
-                    cause: cause.to_string(),
-                });
-                Execution {
-                    status: CallStatus::InDoubt,
-                    result: cause.to_string().into(),
-                    effects: 1,
-                }
-            }
-        }
-    }
-}
+use crate::recorder::Execution;
 
 /// Runs a tool for the program, if the gate lets it.
 pub(super) async fn call(
@@ -91,7 +42,7 @@ pub(super) async fn call(
         biased;
         // The call stays in doubt, as when our own loop is stopped in mid-call.
         () = launches.closed() => return Err(Killed),
-        execution = runner.run(shared, tool, cleared) => execution,
+        execution = execute(shared, &mut runner.executor, tool, cleared) => execution,
     };
     let response = ToolResponse::from(&execution);
     shared.recorder().note_end(position, execution);
@@ -104,46 +55,23 @@ pub(super) async fn call(
     Ok(response)
 }
 
-impl ToolResponse {
-    pub(super) fn is_error(&self) -> bool {
-        self.status != StatusCode::OK
-    }
-}
-
-impl From<Refused> for ToolResponse {
-    fn from(refused: Refused) -> Self {
-        let status = match refused.cause {
-            Refusal::NoSuchTool(_) => StatusCode::NOT_FOUND,
-            Refusal::InvalidArguments(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Refusal::Forbidden(_) => StatusCode::FORBIDDEN,
-        };
-        Self {
-            status,
-            content: refused.message.into(),
-        }
-    }
-}
-
-impl From<&Execution> for ToolResponse {
-    fn from(execution: &Execution) -> Self {
-        let status = match execution.status {
-            CallStatus::Ran => StatusCode::OK,
-            CallStatus::InDoubt => StatusCode::GATEWAY_TIMEOUT,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        Self {
-            status,
-            content: execution.result.clone(),
-        }
-    }
-}
-
-impl IntoResponse for ToolResponse {
-    fn into_response(self) -> Response {
-        if self.is_error() {
-            json_response(self.status, &json!({"error": json_text(&self.content)}))
-        } else {
-            json_response(self.status, &self.content)
+async fn execute(shared: &Shared, executor: &mut Executor, tool: &str, call: Cleared) -> Execution {
+    match executor.run(call).await {
+        Ok(row) => Execution {
+            status: row.status(),
+            result: row.result.clone().unwrap_or_default(),
+            effects: row.effects(),
+        },
+        Err(cause) => {
+            shared.recorder().note_fault(Fault::Tool {
+                tool: tool.to_owned(),
+                cause: cause.to_string(),
+            });
+            Execution {
+                status: CallStatus::InDoubt,
+                result: cause.to_string().into(),
+                effects: 1,
+            }
         }
     }
 }
