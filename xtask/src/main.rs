@@ -25,12 +25,8 @@ use clap::Parser;
     after_help = "Any dryturn command, such as `eval` or `show`, runs with this workspace's agents."
 )]
 enum Task {
-    /// Check the crates' dependencies against docs/architecture.md
-    Layers {
-        /// Look instead for import circles between the modules of eval and of bridge
-        #[arg(long)]
-        modules: bool,
-    },
+    /// Check the crates against docs/architecture.md, and eval and bridge for import circles
+    Layers,
     /// Time the release build, beside its peers where they are installed
     Bench(bench::Args),
     #[command(hide = true)]
@@ -77,8 +73,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Reports(args) => reports::run(&args)?,
         Task::Package => package::run()?,
         Task::Fuzz(args) => fuzz::run(&args)?,
-        Task::Layers { modules: false } => layers::check_crates()?,
-        Task::Layers { modules: true } => layers::check_modules()?,
+        Task::Layers => layers::check()?,
         Task::BenchProcess(args) => bench::time_process(&args)?,
         Task::Bench(args) => bench::run(&args)?,
     }

@@ -134,7 +134,6 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 /// Runs one scenario with a tool call and a judged check, and says what came of it.
-#[allow(clippy::field_reassign_with_default)]
 async fn try_client(model: Arc<HttpModel>) -> anyhow::Result<String> {
     let mut hello = History::default();
     hello.push(Message::User("Hello.".to_owned()));

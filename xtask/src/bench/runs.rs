@@ -43,7 +43,6 @@ pub(super) fn write_rows(rig: &Rig, count: usize) -> std::io::Result<()> {
     rig.write("call.eval.yaml", CALL)
 }
 
-#[allow(clippy::field_reassign_with_default)]
 pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
     let peer = Figure::of_peer(rig.peer(
         "pydantic-evals",

@@ -10,9 +10,12 @@ use anyhow::{Context, ensure};
 /// The crates whose modules may not import each other in a circle.
 const WITHOUT_CIRCLES: [&str; 2] = ["eval", "bridge"];
 
-pub(crate) use crates::check as check_crates;
+pub(crate) fn check() -> anyhow::Result<()> {
+    crates::check()?;
+    check_modules()
+}
 
-pub(crate) fn check_modules() -> anyhow::Result<()> {
+fn check_modules() -> anyhow::Result<()> {
     let mut faults = Vec::new();
     for name in WITHOUT_CIRCLES {
         let src = crate::root().join("crates").join(name).join("src");
