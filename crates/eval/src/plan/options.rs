@@ -17,6 +17,7 @@ const LEAST_DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::MIN.saturating_add
 
 /// How to run a plan. Start from [`Options::default`], and set what differs.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Options {
     /// How many runs may go on at once. The default is the number of cores, and at least 4.
     pub concurrency: NonZeroUsize,

@@ -8,6 +8,7 @@ use super::planned::Planned;
 
 /// Which scenarios to keep. An empty list keeps all.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Filter {
     /// Those with any of these tags.
     pub tags: Vec<String>,
