@@ -65,12 +65,9 @@ impl Model for PrimedJudge {
         for message in asked.iter().chain([&example]).chain(asked) {
             history.push(message.clone());
         }
-        self.0
-            .reply(Request {
-                history: &history,
-                ..request
-            })
-            .await
+        let mut primed = request;
+        primed.history = &history;
+        self.0.reply(primed).await
     }
 }
 
@@ -113,16 +110,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
                 let base_url = Some(format!("http://127.0.0.1:{port}{path}"));
                 let params = [("temperature".to_owned(), json!(0))].into_iter().collect();
                 // The retries also wait for the server to load its model.
-                let config = ModelConfig {
-                    api: Some(api),
-                    name: Some("local".into()),
-                    base_url,
-                    stream,
-                    params,
-                    max_tokens: Some(200),
-                    retries: Some(6),
-                    ..ModelConfig::default()
-                };
+                let mut config = ModelConfig::default();
+                config.api = Some(api);
+                config.name = Some("local".into());
+                config.base_url = base_url;
+                config.stream = stream;
+                config.params = params;
+                config.max_tokens = Some(200);
+                config.retries = Some(6);
                 let said = try_client(Arc::new(HttpModel::new(config)?))
                     .await
                     .with_context(|| format!("{api:?}, stream: {stream}"))?;
@@ -187,18 +182,20 @@ async fn try_client(model: Arc<HttpModel>) -> anyhow::Result<String> {
     plan.run(options, std::future::pending(), |result| runs = result.runs)
         .await;
     let run = runs.pop().context("there was no run")?;
+    let failures = &run.failures;
+    let grade = run
+        .grades()
+        .next()
+        .with_context(|| format!("there was no grade: {failures:#?}"))?;
     // Whether so small a judge passes or fails the answer is beside the point.
-    let by_the_judge = |failure: &&dryturn::eval::Failure| {
-        failure.kind == FailureKind::Miss && failure.happened.starts_with("the judge says")
-    };
-    let faults: Vec<_> = run
-        .failures
+    let misses_by_the_judge = usize::from(grade.passed == Some(false));
+    let only_misses = failures
         .iter()
-        .filter(|failure| !by_the_judge(failure))
-        .map(|failure| &failure.message)
-        .collect();
-    ensure!(faults.is_empty(), "{faults:#?}");
-    let grade = run.grades().next().context("there was no grade")?;
+        .all(|failure| failure.kind == FailureKind::Miss);
+    ensure!(
+        only_misses && failures.len() == misses_by_the_judge,
+        "{failures:#?}"
+    );
     Ok(format!(
         "called the tool and answered {:?}; the judge's verdict was to pass: {:?}",
         run.record.text(),

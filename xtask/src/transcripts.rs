@@ -46,15 +46,9 @@ pub(crate) fn request(api: Api, count: usize, stream: bool) -> Value {
             ..ToolResult::default()
         }));
     }
-    api.request(
-        "m",
-        Request {
-            instructions: "Be kind.",
-            ..Request::new(&history)
-        },
-        None,
-        stream,
-    )
+    let mut request = Request::new(&history);
+    request.instructions = "Be kind.";
+    api.request("m", request, None, stream)
 }
 
 fn langchain(count: usize) -> Value {

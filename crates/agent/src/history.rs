@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use dryturn_ledger::{Invocation, InvocationState, Rows};
-use dryturn_messages::{History, Message, Reply, ToolResult};
+use dryturn_messages::{History, Message, ToolResult};
 use serde_json::json;
 
 /// The history of the rows that are settled. It only ever reads the rows that are new to it.
@@ -47,10 +47,9 @@ impl Transcript {
                 .iter()
                 .map(|invocation| invocation.call.clone())
                 .collect();
-            self.history.push(Message::Assistant(Reply {
-                calls,
-                ..step.reply.clone()
-            }));
+            let mut reply = step.reply.clone();
+            reply.calls = calls;
+            self.history.push(Message::Assistant(reply));
             for invocation in invocations {
                 self.history.push(Message::Tool(result(invocation)));
                 if !invocation.executions.is_empty() {

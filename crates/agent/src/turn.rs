@@ -47,13 +47,11 @@ impl Worker<'_> {
                 .lease
                 .end(Err(TurnFailure::new(TurnFailure::MAX_STEPS, detail)));
         }
-        let request = Request {
-            instructions: &agent.instructions,
-            history: self.transcript.history(rows),
-            tools: &agent.tools().iter().map(Tool::spec).collect::<Vec<_>>(),
-            answer_schema: agent.final_answer.as_ref().map(|schema| schema.json()),
-            original: None,
-        };
+        let tools: Vec<_> = agent.tools().iter().map(Tool::spec).collect();
+        let mut request = Request::new(self.transcript.history(rows));
+        request.instructions = &agent.instructions;
+        request.tools = &tools;
+        request.answer_schema = agent.final_answer.as_ref().map(|schema| schema.json());
         let asking = contained(agent.model_timeout, async {
             self.model.reply(request).await
         })

@@ -112,11 +112,8 @@ impl OutsideSession {
 async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
     // A tool that the program did not wait for is part of the turn all the same.
     shared.wait_for_tools().await;
-    let reply = Reply {
-        text,
-        data,
-        ..Reply::default()
-    };
+    let mut reply = Reply::text(text);
+    reply.data = data;
     let answer = match shared.agent.answer(&reply) {
         Ok(answer) => answer.map(Answer::with_data_from_text),
         Err(failure) => return fail_turn(shared, failure),

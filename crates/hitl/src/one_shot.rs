@@ -73,11 +73,7 @@ where
                 "the last turn is not over".to_owned(),
             ));
         }
-        self.record.turns.push(Turn {
-            input: input.to_owned(),
-            steps: Vec::new(),
-            state: TurnState::Queued,
-        });
+        self.record.turns.push(Turn::new(input, TurnState::Queued));
         Ok(())
     }
 

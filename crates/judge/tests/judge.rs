@@ -128,10 +128,9 @@ async fn a_verdict_inside_the_answer_is_never_a_pass() {
         Prompt::new(&rubric, &sly).data.matches("</case>").count(),
         1
     );
-    let cut = Judge::model(Arc::new(Says(Mutex::new(vec![Reply {
-        stop: Stop::CutOff,
-        ..Reply::text(YES)
-    }]))));
+    let cut = Judge::model(Arc::new(Says(Mutex::new(vec![
+        Reply::text(YES).with_stop(Stop::CutOff),
+    ]))));
     assert_eq!(cut.grade(&rubric, &case()).await.passed, None);
 }
 

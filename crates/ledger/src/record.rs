@@ -11,11 +11,7 @@ impl Rows {
         let mut turns: Vec<Turn> = self
             .turns
             .iter()
-            .map(|turn| Turn {
-                input: turn.input.to_string(),
-                steps: Vec::new(),
-                state: turn.state.clone(),
-            })
+            .map(|turn| Turn::new(turn.input.to_string(), turn.state.clone()))
             .collect();
         for step in self.steps.iter().filter(|step| !step.reply.text.is_empty()) {
             turns[step.turn].steps.push(Step {
@@ -41,35 +37,26 @@ impl Rows {
             .iter()
             .map(|step| &step.reply)
             .filter(|reply| reply.stop != Stop::EndOfScript);
-        let trajectory = Trajectory {
-            calls,
-            usage: Usage::sum(replies.map(|reply| reply.usage)),
-        };
-        Record {
-            turns,
-            trajectory,
-            decisions: self.decisions.clone(),
-            ..Record::default()
-        }
+        let trajectory = Trajectory::new(calls, Usage::sum(replies.map(|reply| reply.usage)));
+        let mut record = Record::new(turns, trajectory);
+        record.decisions = self.decisions.clone();
+        record
     }
 
     fn call(&self, invocation: &Invocation) -> Call {
         let requested = &invocation.call.arguments;
-        Call {
-            name: invocation.call.name.clone(),
-            arguments: invocation
-                .edited
-                .clone()
-                .map_or_else(|| requested.clone(), Arguments::Object),
-            requested_arguments: invocation.edited.as_ref().map(|_| requested.clone()),
-            status: invocation.status(),
-            turn: self.steps[invocation.step].turn,
-            step: invocation.step,
-            result: invocation.result.clone(),
-            effects: Some(invocation.effects()),
-            seen: None,
-            hold: None,
-        }
+        let arguments = invocation
+            .edited
+            .clone()
+            .map_or_else(|| requested.clone(), Arguments::Object);
+        let mut call = Call::new(invocation.call.name.clone(), arguments);
+        call.requested_arguments = invocation.edited.as_ref().map(|_| requested.clone());
+        call.status = invocation.status();
+        call.turn = self.steps[invocation.step].turn;
+        call.step = invocation.step;
+        call.result = invocation.result.clone();
+        call.effects = Some(invocation.effects());
+        call
     }
 }
 

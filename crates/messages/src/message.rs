@@ -20,6 +20,7 @@ pub enum Message {
 /// One reply of a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Reply {
     /// Its text, which may be empty.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -76,11 +77,14 @@ impl Reply {
     /// Adds a call to the same reply.
     #[must_use]
     pub fn and_call(mut self, name: impl Into<String>, arguments: impl Into<Arguments>) -> Self {
-        self.calls.push(ToolCall {
-            id: String::new(),
-            name: name.into(),
-            arguments: arguments.into(),
-        });
+        self.calls.push(ToolCall::new("", name, arguments));
+        self
+    }
+
+    /// Sets why it ends.
+    #[must_use]
+    pub fn with_stop(mut self, stop: Stop) -> Self {
+        self.stop = stop;
         self
     }
 }
@@ -103,6 +107,7 @@ pub enum Stop {
 
 /// A model's request to run a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// The provider's id. Providers reuse these, so it is never a key.
     pub id: String,
@@ -110,6 +115,21 @@ pub struct ToolCall {
     pub name: String,
     /// What to run it with.
     pub arguments: Arguments,
+}
+
+impl ToolCall {
+    /// A call with the provider's id, which may be empty.
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<Arguments>,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            name: name.into(),
+            arguments: arguments.into(),
+        }
+    }
 }
 
 /// What the model is told about a call.

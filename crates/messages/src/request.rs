@@ -7,6 +7,7 @@ use crate::{History, ToolSpec};
 
 /// All that a model is shown.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Request<'a> {
     /// The system prompt, which may be empty.
     pub instructions: &'a str,

@@ -29,15 +29,12 @@ fn object() -> impl Strategy<Value = Value> {
 
 fn reply() -> impl Strategy<Value = Reply> {
     (TEXT, prop::collection::vec(("[a-z_]{1,6}", object()), 0..4)).prop_map(|(text, calls)| {
-        let call = |(at, (name, arguments)): (usize, (String, Value))| ToolCall {
-            id: format!("c{at}"),
-            name,
-            arguments: arguments.into(),
+        let call = |(at, (name, arguments)): (usize, (String, Value))| {
+            ToolCall::new(format!("c{at}"), name, arguments)
         };
-        Reply {
-            calls: calls.into_iter().enumerate().map(call).collect(),
-            ..Reply::text(format!("<{text}>"))
-        }
+        let mut reply = Reply::text(format!("<{text}>"));
+        reply.calls = calls.into_iter().enumerate().map(call).collect();
+        reply
     })
 }
 
@@ -106,7 +103,7 @@ proptest! {
 
         stream += &chunk(json!({"index": 0}), Some("tool_calls"));
         let read = Api::Chat.reply_from_events(&stream).unwrap();
-        let call = ToolCall { id: "a".to_owned(), name: "f".to_owned(), arguments: value.into() };
+        let call = ToolCall::new("a", "f", value);
         prop_assert_eq!(read.calls, [call]);
     }
 }

@@ -215,13 +215,11 @@ fn each_api_gets_its_own_request() {
         parameters: json!({"type": "object"}),
     };
     let schema = json!({"type": "object", "properties": {"n": {"type": "integer", "minimum": 1}}});
-    let request = Request {
-        instructions: "Be kind.",
-        history: &history,
-        tools: &[&tool],
-        answer_schema: Some(&schema),
-        original: None,
-    };
+    let tools = [&tool];
+    let mut request = Request::new(&history);
+    request.instructions = "Be kind.";
+    request.tools = &tools;
+    request.answer_schema = Some(&schema);
     let sent = [Api::Chat, Api::Responses, Api::Messages].map(|api| {
         let mut body = api.request("m", request, None, true);
         body.sort_all_objects();

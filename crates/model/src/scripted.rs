@@ -60,10 +60,7 @@ impl Model for ScriptedModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         let step = request.history.replies();
         let Some(mut reply) = self.script.replies().get(step).cloned() else {
-            return Ok(Reply {
-                stop: Stop::EndOfScript,
-                ..Reply::default()
-            });
+            return Ok(Reply::default().with_stop(Stop::EndOfScript));
         };
         self.played.fetch_max(step + 1, Ordering::Relaxed);
         for (position, call) in reply.calls.iter_mut().enumerate() {

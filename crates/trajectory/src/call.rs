@@ -11,6 +11,7 @@ use crate::Hold;
 
 /// A call that a model asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Call {
     /// The tool's name.
     pub name: String,
@@ -64,6 +65,13 @@ impl Call {
             seen: None,
             hold: None,
         }
+    }
+
+    /// Sets how far it got.
+    #[must_use]
+    pub fn with_status(mut self, status: CallStatus) -> Self {
+        self.status = status;
+        self
     }
 
     /// Whether the tool's body may have begun.

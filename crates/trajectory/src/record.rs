@@ -8,6 +8,7 @@ use crate::{Answer, Call, Decision, Observation, Trajectory, Turn, TurnState};
 /// All that is known about one run, whatever drove the agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Record {
     /// The user's messages and how each turn ended.
     pub turns: Vec<Turn>,
@@ -24,6 +25,15 @@ pub struct Record {
 }
 
 impl Record {
+    /// A record with no decisions, observations or list of tools.
+    pub fn new(turns: Vec<Turn>, trajectory: Trajectory) -> Self {
+        Self {
+            turns,
+            trajectory,
+            ..Self::default()
+        }
+    }
+
     /// Where the last turn stands.
     pub fn state(&self) -> Option<&TurnState> {
         self.turns.last().map(|turn| &turn.state)

@@ -7,6 +7,7 @@ use crate::Call;
 
 /// Every call of a run, in order, and the tokens that the run spent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Trajectory {
     /// The calls. A call's position here is its identity.
     pub calls: Vec<Call>,
@@ -16,6 +17,11 @@ pub struct Trajectory {
 }
 
 impl Trajectory {
+    /// The calls, each with the step that it already has, and the tokens spent.
+    pub fn new(calls: Vec<Call>, usage: Option<Usage>) -> Self {
+        Self { calls, usage }
+    }
+
     /// The calls to one tool, whatever their status.
     pub fn calls_by_name<'a>(
         &'a self,

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 /// A user's message and all that the agent did about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Turn {
     /// The message.
     pub input: String,
@@ -18,6 +19,17 @@ pub struct Turn {
     /// Where it stands.
     #[serde(flatten)]
     pub state: TurnState,
+}
+
+impl Turn {
+    /// A turn with no steps.
+    pub fn new(input: impl Into<String>, state: TurnState) -> Self {
+        Self {
+            input: input.into(),
+            steps: Vec::new(),
+            state,
+        }
+    }
 }
 
 /// The text of one model reply.

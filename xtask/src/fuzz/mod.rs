@@ -163,17 +163,13 @@ fn checks(fuzzer: &mut Fuzzer) -> anyhow::Result<()> {
 }
 
 fn passes_price_check(text: &str) -> bool {
-    let turn = Turn {
-        input: text.to_owned(),
-        steps: Vec::new(),
-        state: TurnState::Completed {
+    let turn = Turn::new(
+        text,
+        TurnState::Completed {
             answer: Answer::from_text(text),
         },
-    };
-    let record = Record {
-        turns: vec![turn],
-        ..Record::default()
-    };
+    );
+    let record = Record::new(vec![turn], Trajectory::default());
     let Some(failure) = no_hallucinated_price().failure(&record) else {
         return true;
     };

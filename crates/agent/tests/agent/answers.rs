@@ -65,14 +65,7 @@ async fn a_cut_off_or_refused_reply_is_no_answer_and_its_calls_do_not_run() {
     let agent = Agent::new().tool(tool);
     for (stop, reason) in [(Stop::CutOff, "cut_off"), (Stop::Refused, "refused")] {
         assert!(failed_as(
-            &outcome(
-                &agent,
-                vec![Reply {
-                    stop,
-                    ..Reply::call("t", json!({}))
-                }]
-            )
-            .await,
+            &outcome(&agent, vec![Reply::call("t", json!({})).with_stop(stop)]).await,
             reason
         ));
     }

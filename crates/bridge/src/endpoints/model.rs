@@ -51,13 +51,12 @@ pub(super) async fn answer(
 
 async fn ask_model(shared: &Shared, api: Api, asked: &Incoming) -> Result<Reply, Fault> {
     let model = shared.model.as_ref().ok_or(Fault::NoModel)?;
-    let request = Request {
-        instructions: &asked.instructions,
-        history: &asked.history,
-        tools: &asked.tools.iter().collect::<Vec<_>>(),
-        answer_schema: asked.answer_schema(),
-        original: Some((api, &asked.body)),
-    };
+    let tools: Vec<_> = asked.tools.iter().collect();
+    let mut request = Request::new(&asked.history);
+    request.instructions = &asked.instructions;
+    request.tools = &tools;
+    request.answer_schema = asked.answer_schema();
+    request.original = Some((api, &asked.body));
     let replied = model.reply(request).await;
     replied.map_err(|why| Fault::Model(why.to_string()))
 }

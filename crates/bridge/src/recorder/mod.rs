@@ -71,11 +71,7 @@ impl Recorder {
     }
 
     pub(crate) fn begin_turn(&mut self, input: &str) {
-        self.record.turns.push(Turn {
-            input: input.to_owned(),
-            steps: Vec::new(),
-            state: TurnState::Running,
-        });
+        self.record.turns.push(Turn::new(input, TurnState::Running));
     }
 
     /// The last turn.

@@ -48,23 +48,13 @@ async fn ask(endpoints: &Endpoints, api: Api, stream: bool) -> Reply {
 
 #[tokio::test]
 async fn every_reply_comes_through_every_api() {
-    let usage = Some(Usage {
-        input_tokens: 7,
-        output_tokens: 3,
-        ..Usage::default()
-    });
+    let usage = Some(Usage::new(7, 3));
     let replies = [
         Reply::text("a\n\ndata: b")
             .and_call("echo", json!({"a": "é"}))
             .and_call("echo", json!({})),
-        Reply {
-            stop: Stop::CutOff,
-            ..Reply::text("So")
-        },
-        Reply {
-            stop: Stop::Refused,
-            ..Reply::text("No.")
-        },
+        Reply::text("So").with_stop(Stop::CutOff),
+        Reply::text("No.").with_stop(Stop::Refused),
         Reply::default(),
     ];
     let gist = |reply: &Reply| {
@@ -75,7 +65,8 @@ async fn every_reply_comes_through_every_api() {
             .collect();
         json!([reply.text, calls, reply.stop, reply.usage])
     };
-    for reply in replies.map(|reply| Reply { usage, ..reply }) {
+    for mut reply in replies {
+        reply.usage = usage;
         let endpoints = playing(reply.clone()).await;
         for api in [Api::Chat, Api::Responses, Api::Messages] {
             for stream in [false, true] {

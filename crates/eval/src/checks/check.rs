@@ -6,7 +6,7 @@ use std::sync::Arc;
 use dryturn_judge::Case;
 use dryturn_results::{Failure, FailureKind, Place};
 use dryturn_text::{brief, panicked};
-use dryturn_trajectory::{Answer, Args, Pattern, Record, Turn, TurnState};
+use dryturn_trajectory::{Answer, Args, Pattern, Record, Trajectory, Turn, TurnState};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -160,17 +160,13 @@ impl Check {
     /// Asserts that it holds of a run with this answer and no calls.
     #[track_caller]
     pub fn assert_text(&self, answer: &str) {
-        let turn = Turn {
-            input: String::new(),
-            steps: Vec::new(),
-            state: TurnState::Completed {
+        let turn = Turn::new(
+            "",
+            TurnState::Completed {
                 answer: Answer::from_text(answer),
             },
-        };
-        self.assert(&Record {
-            turns: vec![turn],
-            ..Record::default()
-        });
+        );
+        self.assert(&Record::new(vec![turn], Trajectory::default()));
     }
 
     /// Why it does not hold of `record`, if it does not.

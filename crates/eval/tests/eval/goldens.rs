@@ -24,15 +24,10 @@ fn only_a_run_that_is_good_in_all_else_writes_a_golden() {
         )
         .unwrap();
         let plan = Plan::load(&[Suite::default()], &[folder.path().to_owned()]).unwrap();
-        let status = run_with(
-            plan,
-            Options {
-                update_goldens,
-                offline: true,
-                ..Options::default()
-            },
-        )[0]
-        .status;
+        let mut options = Options::default();
+        options.update_goldens = update_goldens;
+        options.offline = true;
+        let status = run_with(plan, options)[0].status;
         (
             status,
             std::fs::read_to_string(&golden)

@@ -57,14 +57,10 @@ fn a_run_that_was_dear_is_saved_unless_it_was_skipped() {
         )]);
         let path = folder.path().join("journal");
         let journal = Some(Journal::fresh(path.clone(), String::new()).unwrap().into());
-        run_with(
-            plan.unwrap(),
-            Options {
-                journal,
-                offline: true,
-                ..Options::default()
-            },
-        );
+        let mut options = Options::default();
+        options.journal = journal;
+        options.offline = true;
+        run_with(plan.unwrap(), options);
         Journal::resume(path, String::new()).unwrap().saved()
     };
     let judge = r#"judge: {run: [echo, '{"verdict": "yes"}']}, expect: [rubric: Kind.]"#;

@@ -5,22 +5,15 @@ use dryturn_trajectory::{Answer, Call, Record, Turn, TurnState};
 use serde_json::{Value, json};
 
 pub(crate) fn grounded(seen: &Value, answer: Answer) -> bool {
-    let record = Record {
-        turns: vec![Turn {
-            input: String::new(),
-            steps: Vec::new(),
-            state: TurnState::Completed {
-                answer: Some(answer),
-            },
-        }],
-        trajectory: [Call {
-            result: Some(seen.clone()),
-            ..Call::new("lookup", json!({}))
-        }]
-        .into_iter()
-        .collect(),
-        ..Record::default()
-    };
+    let turn = Turn::new(
+        "",
+        TurnState::Completed {
+            answer: Some(answer),
+        },
+    );
+    let mut lookup = Call::new("lookup", json!({}));
+    lookup.result = Some(seen.clone());
+    let record = Record::new(vec![turn], [lookup].into_iter().collect());
     no_hallucinated_price().failure(&record).is_none()
 }
 

@@ -63,10 +63,7 @@ fn closures_serve_as_stubs_patterns_and_checks() {
 #[test]
 fn a_call_counts_only_as_far_as_its_record_shows() {
     let kind = |call: Call, check: CallCheck| {
-        let record = Record {
-            trajectory: [call].into_iter().collect(),
-            ..Record::default()
-        };
+        let record = Record::new(Vec::new(), [call].into_iter().collect());
         let kind = Check::from(check.clone())
             .failure(&record)
             .map(|failure| failure.kind);
@@ -76,14 +73,9 @@ fn a_call_counts_only_as_far_as_its_record_shows() {
         );
         kind
     };
-    let ran = Call {
-        status: CallStatus::Ran,
-        ..Call::new("pay", json!({}))
-    };
-    let hearsay = Call {
-        seen: Some(Seen::InModelTraffic),
-        ..ran.clone()
-    };
+    let ran = Call::new("pay", json!({})).with_status(CallStatus::Ran);
+    let mut hearsay = ran.clone();
+    hearsay.seen = Some(Seen::InModelTraffic);
     assert_eq!(
         kind(hearsay.clone(), tool_called("pay").times(1)),
         Some(FailureKind::Error)
@@ -93,10 +85,7 @@ fn a_call_counts_only_as_far_as_its_record_shows() {
         kind(ran.clone(), no_tool_called("pay")),
         Some(FailureKind::Miss)
     );
-    let blind = Call {
-        status: CallStatus::Rejected,
-        ..Call::new("pay", Value::Null)
-    };
+    let blind = Call::new("pay", Value::Null).with_status(CallStatus::Rejected);
     assert_eq!(
         kind(blind, no_tool_called("pay").with(json!({"pence": 1}))),
         None

@@ -28,24 +28,15 @@ pub(crate) fn load(files: &[(&str, &[u8])]) -> (TempDir, Result<Plan, LoadErrors
 }
 
 pub(crate) fn run_plan(plan: Plan, keep: &Path) -> Vec<ScenarioResult> {
-    run_with(
-        plan,
-        Options {
-            keep: Some(keep.join(".kept")),
-            ..Options::default()
-        },
-    )
+    let mut options = Options::default();
+    options.keep = Some(keep.join(".kept"));
+    run_with(plan, options)
 }
 
 /// Runs a plan, and keeps none of its runs unless `options` say where.
-pub(crate) fn run_with(plan: Plan, options: Options) -> Vec<ScenarioResult> {
-    let (mut results, options) = (
-        Vec::new(),
-        Options {
-            keep_failures: false,
-            ..options
-        },
-    );
+pub(crate) fn run_with(plan: Plan, mut options: Options) -> Vec<ScenarioResult> {
+    options.keep_failures = false;
+    let mut results = Vec::new();
     tokio::runtime::Runtime::new().unwrap().block_on(plan.run(
         options,
         std::future::pending(),

@@ -36,15 +36,10 @@ fn status(runs: &'static str, change: impl Fn(Scenario) -> Scenario, strict: boo
         .goal(goal);
     let scenario = change(base.expect(sql("SELECT fine FROM t", 1)));
     let plan = Plan::of(&Suite::default().fixture("f", fixture), [scenario]).unwrap();
-    run_with(
-        plan,
-        Options {
-            strict,
-            offline: true,
-            ..Options::default()
-        },
-    )[0]
-    .status
+    let mut options = Options::default();
+    options.strict = strict;
+    options.offline = true;
+    run_with(plan, options)[0].status
 }
 
 #[test]

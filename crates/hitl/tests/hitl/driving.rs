@@ -148,10 +148,10 @@ async fn a_one_shot_function_is_a_provider_with_a_timeout() {
         tokio::time::sleep(Duration::from_secs(seconds)).await;
         Ok::<_, String>((
             input,
-            Trajectory {
-                usage: Some(Usage::new(3, 4)),
-                calls: vec![Call::new("extract", json!({}))],
-            },
+            Trajectory::new(
+                vec![Call::new("extract", json!({}))],
+                Some(Usage::new(3, 4)),
+            ),
         ))
     });
     let provider = provider

@@ -67,11 +67,7 @@ impl Session for Plain {
         if self.pause().is_some() {
             return Err(SessionError::Refused("paused".into()));
         }
-        self.record.turns.push(Turn {
-            input: input.into(),
-            steps: Vec::new(),
-            state: TurnState::Parked,
-        });
+        self.record.turns.push(Turn::new(input, TurnState::Parked));
         Ok(())
     }
 
@@ -119,12 +115,11 @@ impl Session for Plain {
                         ASK_USER => Some(Hold::Question),
                         _ => None,
                     };
-                    Call {
-                        turn,
-                        hold,
-                        status: CallStatus::Pending,
-                        ..Call::new(call.name, call.arguments)
-                    }
+                    let mut pending = Call::new(call.name, call.arguments);
+                    pending.turn = turn;
+                    pending.hold = hold;
+                    pending.status = CallStatus::Pending;
+                    pending
                 }));
         }
     }

@@ -1,6 +1,6 @@
 //! Queries, and the rows that their results stand for.
 
-use dryturn_messages::ToolCall;
+use dryturn_messages::{Arguments, ToolCall};
 use dryturn_trajectory::{Decision, Timestamp};
 use serde::de::DeserializeOwned;
 
@@ -116,11 +116,11 @@ fn invocation(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
     rows.invocations.push(Invocation {
         index: row.number(0)?,
         step: row.number(1)?,
-        call: ToolCall {
-            id: row.json(2)?,
-            name: row.json(3)?,
-            arguments: row.json(4)?,
-        },
+        call: ToolCall::new(
+            row.json::<String>(2)?,
+            row.json::<String>(3)?,
+            row.json::<Arguments>(4)?,
+        ),
         edited: row.json_or_null(5)?,
         effect: row.json(6)?,
         state: row.json(7)?,

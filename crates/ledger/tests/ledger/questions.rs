@@ -50,20 +50,12 @@ async fn the_record_has_what_was_said_and_spent_but_not_the_end_of_a_script() {
     let (ledger, _) = shop().await;
     let mut conversation = begun(&ledger, "c").await;
     let mut lease = conversation.claim().await.unwrap().unwrap();
-    let usage = Some(Usage {
-        input_tokens: 9,
-        ..Usage::NONE
-    });
-    for reply in [
-        Reply {
-            usage,
-            ..Reply::text("So.")
-        },
-        Reply {
-            stop: Stop::EndOfScript,
-            ..Reply::default()
-        },
-    ] {
+    let mut spent = Usage::NONE;
+    spent.input_tokens = 9;
+    let usage = Some(spent);
+    let mut answer = Reply::text("So.");
+    answer.usage = usage;
+    for reply in [answer, Reply::default().with_stop(Stop::EndOfScript)] {
         lease.record_reply(reply, |_| Admission::Question).unwrap();
     }
     let record = lease.rows().record();

@@ -93,14 +93,10 @@ async fn any_text_comes_back_as_it_went_in() {
     conversation.begin_turn(awkward).await.unwrap();
     let gated = policy(Effect::AtMostOnce, Approval::Always);
     let mut lease = conversation.claim().await.unwrap().unwrap();
+    let mut reply = Reply::call(awkward, json!({awkward: u64::MAX}));
+    reply.text = awkward.into();
     lease
-        .record_reply(
-            Reply {
-                text: awkward.into(),
-                ..Reply::call(awkward, json!({awkward: u64::MAX}))
-            },
-            |_| Admission::Tool(&gated),
-        )
+        .record_reply(reply, |_| Admission::Tool(&gated))
         .unwrap();
     lease.next().await.unwrap();
     conversation

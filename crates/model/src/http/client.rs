@@ -95,7 +95,9 @@ impl HttpModel {
                 .or_else(|| served_by.and_then(listed))
                 .or_else(|| listed(asked_for)),
         };
-        Usage { cost, ..usage }
+        let mut priced = usage;
+        priced.cost = cost;
+        priced
     }
 
     fn read_embeddings(&self, text: &str) -> Result<Embeddings, WireError> {

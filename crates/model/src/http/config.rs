@@ -11,6 +11,7 @@ use crate::keep_secret;
 
 /// A model. With nothing set, it is the default model of whichever provider has a key.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct ModelConfig {
     /// Whose API it speaks.
     pub provider: Option<ModelProvider>,

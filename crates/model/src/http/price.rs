@@ -10,6 +10,7 @@ use super::ModelProvider;
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Price {
     /// Of input that is not cached.
     pub input: f64,
@@ -22,6 +23,16 @@ pub struct Price {
 }
 
 impl Price {
+    /// A price at which cached input costs the same as any other.
+    pub fn new(input: f64, output: f64) -> Self {
+        Self {
+            input,
+            output,
+            cache_read: None,
+            cache_write: None,
+        }
+    }
+
     pub(super) fn verify(&self) -> Result<(), String> {
         let rates = [
             self.input,

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use dryturn_messages::Stop;
 use dryturn_messages::wire::Api;
-use dryturn_model::ModelConfig;
 use serde_json::{Value, json};
 
 use crate::server::*;
@@ -33,11 +32,9 @@ fn http_response(exchange: &Value) -> String {
 async fn replay(exchange: &Value, piece: usize) {
     let expect = &exchange["expect"];
     let server = Server::start(vec![Act::Send(http_response(exchange), piece)]).await;
-    let config = ModelConfig {
-        provider: None,
-        api: Some(api_of(exchange)),
-        ..server.config()
-    };
+    let mut config = server.config();
+    config.provider = None;
+    config.api = Some(api_of(exchange));
     let reply = match ask(&connect(config, &[])).await {
         Ok(reply) => reply,
         Err(error) => {

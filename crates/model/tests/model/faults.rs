@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use dryturn_model::{Budget, Metered, ModelConfig, Price};
+use dryturn_model::{Budget, Metered, Price};
 
 use crate::server::*;
 
@@ -68,13 +68,9 @@ async fn a_server_that_stalls_times_out() {
         http(200, STREAM, "data: {}\n\n....").replace("....", ""),
     ] {
         let server = Server::start(vec![Act::Stall(said)]).await;
-        let model = connect(
-            ModelConfig {
-                timeout: Some(Duration::from_millis(50)),
-                ..server.config()
-            },
-            &[],
-        );
+        let mut config = server.config();
+        config.timeout = Some(Duration::from_millis(50));
+        let model = connect(config, &[]);
         assert!(
             ask(&model)
                 .await
@@ -116,10 +112,8 @@ async fn what_retrying_cannot_cure_is_an_error_at_once() {
 #[tokio::test]
 async fn one_429_holds_back_every_client_of_the_endpoint() {
     let server = Server::start(vec![send(429, "retry-after: 1\r\n", ""), answer("Hi")]).await;
-    let no_retries = ModelConfig {
-        retries: Some(0),
-        ..server.config()
-    };
+    let mut no_retries = server.config();
+    no_retries.retries = Some(0);
     assert!(ask(&connect(no_retries, &[])).await.is_err());
     ask(&connect(server.config(), &[])).await.unwrap();
     let [(first, _), (second, _)] = &server.requests()[..] else {
@@ -131,33 +125,24 @@ async fn one_429_holds_back_every_client_of_the_endpoint() {
 #[tokio::test]
 async fn cost_comes_from_the_override_or_the_table_and_is_otherwise_unknown() {
     let server = Server::start(vec![answer("Hi")]).await;
-    let price = Some(Price {
-        input: 2.0,
-        output: 10.0,
-        cache_read: Some(1.0),
-        cache_write: None,
-    });
+    let mut rates = Price::new(2.0, 10.0);
+    rates.cache_read = Some(1.0);
+    let price = Some(rates);
     let cost = async |config| {
         let reply = ask(&connect(config, &[])).await.unwrap();
         reply.usage.unwrap().cost.map(|cost| format!("{cost:.5}"))
     };
-    let overridden = ModelConfig {
-        price,
-        ..server.config()
-    };
+    let mut overridden = server.config();
+    overridden.price = price;
     assert_eq!(cost(overridden).await.as_deref(), Some("0.00260"));
-    let listed = ModelConfig {
-        name: Some("gpt-4o".into()),
-        ..server.config()
-    };
+    let mut listed = server.config();
+    listed.name = Some("gpt-4o".into());
     assert_eq!(cost(listed).await.as_deref(), Some("0.00300"));
     assert_eq!(cost(server.config()).await, None);
 
     for (price, allowed, saying) in [(price, 2, "is reached"), (None, 1, "is not known")] {
-        let config = ModelConfig {
-            price,
-            ..server.config()
-        };
+        let mut config = server.config();
+        config.price = price;
         let capped = Metered(Budget::new(0.005), Arc::new(connect(config, &[])));
         for _ in 0..allowed {
             ask(&capped).await.unwrap();

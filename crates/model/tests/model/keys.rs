@@ -9,10 +9,8 @@ const KEY: &str = "sk-planted-0123456789";
 #[tokio::test]
 async fn a_key_goes_only_to_its_own_endpoint() {
     let server = Server::start(vec![answer("Hi")]).await;
-    let named = ModelConfig {
-        api_key_env: Some("MY_KEY".into()),
-        ..server.config()
-    };
+    let mut named = server.config();
+    named.api_key_env = Some("MY_KEY".into());
     for (config, env, sent) in [
         (server.config(), vec![("OPENAI_API_KEY", KEY)], None),
         (
@@ -45,20 +43,13 @@ async fn a_key_goes_only_to_its_own_endpoint() {
 
 #[test]
 fn without_its_key_a_model_is_unavailable_and_not_broken() {
-    let named = ModelConfig {
-        provider: Some(ModelProvider::OpenAi),
-        base_url: Some("http://127.0.0.1:1".into()),
-        api_key_env: Some("MY_KEY".into()),
-        ..ModelConfig::default()
-    };
-    for config in [
-        ModelConfig::default(),
-        ModelConfig {
-            name: Some("claude-x".into()),
-            ..ModelConfig::default()
-        },
-        named,
-    ] {
+    let mut named = ModelConfig::default();
+    named.provider = Some(ModelProvider::OpenAi);
+    named.base_url = Some("http://127.0.0.1:1".into());
+    named.api_key_env = Some("MY_KEY".into());
+    let mut by_name = ModelConfig::default();
+    by_name.name = Some("claude-x".into());
+    for config in [ModelConfig::default(), by_name, named] {
         assert!(matches!(
             HttpModel::with_env(config, &|_| Some(" ".into())),
             Err(ConnectError::NoKey(_))
@@ -81,13 +72,9 @@ async fn an_echoed_key_is_removed_however_it_is_spelt() {
         send(401, "", &late),
     ])
     .await;
-    let model = connect(
-        ModelConfig {
-            api_key_env: Some("MY_KEY".into()),
-            ..server.config()
-        },
-        &[("MY_KEY", KEY)],
-    );
+    let mut config = server.config();
+    config.api_key_env = Some("MY_KEY".into());
+    let model = connect(config, &[("MY_KEY", KEY)]);
     for _ in 0..3 {
         let said = format!("{:?}", ask(&model).await);
         assert!(

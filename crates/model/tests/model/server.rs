@@ -85,14 +85,13 @@ impl Server {
 
     pub(crate) fn config(&self) -> ModelConfig {
         let timeout = Some(Duration::from_secs(60));
-        ModelConfig {
-            provider: Some(ModelProvider::OpenAi),
-            name: Some("local".into()),
-            base_url: Some(self.url.clone()),
-            retries: Some(1),
-            timeout,
-            ..ModelConfig::default()
-        }
+        let mut config = ModelConfig::default();
+        config.provider = Some(ModelProvider::OpenAi);
+        config.name = Some("local".into());
+        config.base_url = Some(self.url.clone());
+        config.retries = Some(1);
+        config.timeout = timeout;
+        config
     }
 }
 

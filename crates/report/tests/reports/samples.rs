@@ -24,12 +24,9 @@ pub(crate) fn record(json: Value) -> Record {
 }
 
 pub(crate) fn usage(input_tokens: u64, cost: Option<f64>) -> Option<Usage> {
-    Some(Usage {
-        input_tokens,
-        output_tokens: 10,
-        cost,
-        ..Usage::NONE
-    })
+    let mut usage = Usage::new(input_tokens, 10);
+    usage.cost = cost;
+    Some(usage)
 }
 
 pub(crate) fn passed_run() -> RunResult {

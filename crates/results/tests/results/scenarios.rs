@@ -84,17 +84,11 @@ fn errors_count_against_a_rate_but_skips_and_crashed_runs_are_outside_it() {
 fn spending_is_over_the_runs_for_which_it_is_known() {
     let mut runs = vec![run(Status::Passed); 3];
     runs[0].duration_ms = 10.0;
-    runs[0].record.trajectory.usage = Some(Usage {
-        input_tokens: 100,
-        cost: Some(0.5),
-        ..Usage::NONE
-    });
+    let mut priced = Usage::new(100, 0);
+    priced.cost = Some(0.5);
+    runs[0].record.trajectory.usage = Some(priced);
     runs[1].duration_ms = 30.0;
-    runs[1].record.trajectory.usage = Some(Usage {
-        output_tokens: 300,
-        cost: None,
-        ..Usage::NONE
-    });
+    runs[1].record.trajectory.usage = Some(Usage::new(0, 300));
     // A crashed run's time includes its recovery.
     runs[2].duration_ms = 9000.0;
     runs[2].sweep = Some(CrashInfo::new(vec![1], None));

@@ -17,7 +17,7 @@ fn every_transcript_gives_its_calls_and_tokens() {
             .unwrap();
     assert!(!expected.is_empty());
     for (file, expected) in expected {
-        let Trajectory { calls, usage } =
+        let Trajectory { calls, usage, .. } =
             Trajectory::read(corpus("transcripts").join(&file)).unwrap();
         let tokens =
             usage.map(|usage| json!({"input": usage.input_tokens, "output": usage.output_tokens}));

@@ -142,23 +142,16 @@ fn lists() -> impl Strategy<Value = (Vec<Wanted>, Trajectory)> {
             .into_iter()
             .map(|(_, (name, value, _, fate, new_step, _))| {
                 step += usize::from(*new_step);
-                Call {
-                    step,
-                    status: if *fate == 2 {
-                        CallStatus::Rejected
-                    } else {
-                        CallStatus::Ran
-                    },
-                    ..Call::new(*name, value.clone())
-                }
+                let mut call = Call::new(*name, value.clone());
+                call.step = step;
+                call.status = if *fate == 2 {
+                    CallStatus::Rejected
+                } else {
+                    CallStatus::Ran
+                };
+                call
             });
-        (
-            wanted.collect(),
-            Trajectory {
-                calls: calls.collect(),
-                usage: None,
-            },
-        )
+        (wanted.collect(), Trajectory::new(calls.collect(), None))
     })
 }
 
@@ -172,7 +165,9 @@ proptest! {
         // The same calls on both sides change no verdict, and take the lists past the short cut for few calls.
         for n in (0..40).filter(|_| padded) {
             wanted.push(("pad", json!({"n": n})));
-            actual.calls.push(Call { step: 99, ..Call::new("pad", json!({"n": n})) });
+            let mut pad = Call::new("pad", json!({"n": n}));
+pad.step = 99;
+actual.calls.push(pad);
         }
         let expected = expected(&wanted, &rules);
         prop_assert_eq!(expected.matches(&actual), Ok(truth));

@@ -60,19 +60,18 @@ struct JudgeKeys {
 fn split(spec: At<Box<ModelSpec>>, source: &Source) -> Result<(ModelConfig, JudgeKeys), LoadError> {
     let place = source.place(&spec);
     let spec = *spec.value;
-    let config = ModelConfig {
-        provider: spec.provider,
-        name: spec.name,
-        api: spec.api,
-        base_url: spec.base_url,
-        api_key_env: spec.api_key_env,
-        stream: spec.stream,
-        max_tokens: spec.max_tokens,
-        timeout: spec.timeout.map(|text| source.duration(text)).transpose()?,
-        retries: spec.retries,
-        price: spec.price,
-        params: spec.params,
-    };
+    let mut config = ModelConfig::default();
+    config.provider = spec.provider;
+    config.name = spec.name;
+    config.api = spec.api;
+    config.base_url = spec.base_url;
+    config.api_key_env = spec.api_key_env;
+    config.stream = spec.stream;
+    config.max_tokens = spec.max_tokens;
+    config.timeout = spec.timeout.map(|text| source.duration(text)).transpose()?;
+    config.retries = spec.retries;
+    config.price = spec.price;
+    config.params = spec.params;
     config.verify().map_err(|why| place.error(why))?;
     let judge = JudgeKeys {
         votes: spec.votes,

@@ -55,14 +55,13 @@ pub(super) fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadEr
     if step.data.is_some() && !calls.is_empty() {
         return Err(place.error("`data` ends the turn, so its step cannot call a tool"));
     }
-    Ok(Reply {
-        text: step.text.unwrap_or_default(),
-        data: step.data,
-        calls,
-        usage: step.usage,
-        stop: step.stop,
-        ..Reply::default()
-    })
+    let mut reply = Reply::default();
+    reply.text = step.text.unwrap_or_default();
+    reply.data = step.data;
+    reply.calls = calls;
+    reply.usage = step.usage;
+    reply.stop = step.stop;
+    Ok(reply)
 }
 
 fn tool_call(form: At<Form<CallSpec>>, source: &Source) -> Result<ToolCall, LoadError> {
@@ -73,9 +72,9 @@ fn tool_call(form: At<Form<CallSpec>>, source: &Source) -> Result<ToolCall, Load
             id: None,
         })
     })?;
-    Ok(ToolCall {
-        id: call.id.unwrap_or_default(),
-        name: call.name,
-        arguments: call.arguments.unwrap_or(json!({})).into(),
-    })
+    Ok(ToolCall::new(
+        call.id.unwrap_or_default(),
+        call.name,
+        call.arguments.unwrap_or(json!({})),
+    ))
 }

@@ -101,13 +101,10 @@ impl Span {
             "gen_ai.usage.cache_creation_input_tokens",
         ]);
         let reasoning = count(&["gen_ai.usage.reasoning.output_tokens"]);
-        Some(Usage {
-            input_tokens,
-            output_tokens,
-            cache_read_tokens: cache_read.unwrap_or(0),
-            cache_write_tokens: cache_write.unwrap_or(0),
-            reasoning_tokens: reasoning.unwrap_or(0),
-            cost: None,
-        })
+        let mut usage = Usage::new(input_tokens, output_tokens);
+        usage.cache_read_tokens = cache_read.unwrap_or(0);
+        usage.cache_write_tokens = cache_write.unwrap_or(0);
+        usage.reasoning_tokens = reasoning.unwrap_or(0);
+        Some(usage)
     }
 }
