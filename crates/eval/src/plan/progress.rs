@@ -118,11 +118,14 @@ impl Progress {
         self.stopped.get_or_insert(why);
     }
 
-    /// Gives up on the iterations that are under way. What they have found so far is reported.
+    /// Gives up on the iterations that are under way. The failures that they have found are
+    /// reported. Their passed runs are not, since part of a sweep would read as the whole.
     pub(super) fn interrupt(&mut self) {
         self.stop("it was interrupted".to_owned());
         while let Some((_, iteration)) = self.under_way.pop_first() {
-            self.cut_short.extend(iteration.into_runs());
+            let runs = iteration.into_runs().into_iter();
+            self.cut_short
+                .extend(runs.filter(|run| run.status.blocks()));
         }
     }
 

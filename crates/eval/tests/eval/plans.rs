@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dryturn_eval::checks::contains;
 use dryturn_eval::{Crash, Fixture, Journal, Options, Plan, Status, Suite, scenario};
-use tokio::sync::Barrier;
+use tokio::sync::{Barrier, Notify};
 
 use crate::support::*;
 
@@ -149,4 +149,38 @@ fn the_runs_of_one_sweep_go_on_at_once_and_are_reported_in_order() {
     let crashed = result.runs.iter().filter_map(|run| run.sweep.as_ref());
     let points: Vec<_> = crashed.map(|sweep| sweep.points.clone()).collect();
     assert!(points.is_sorted() && points.contains(&vec![1, 2]));
+}
+
+#[tokio::test]
+async fn an_interrupted_sweep_reports_none_of_its_passed_runs() {
+    // The third run never ends, and the plan is interrupted once it has begun.
+    let begun = Arc::new(AtomicUsize::new(0));
+    let stuck = Arc::new(Notify::new());
+    let tell = stuck.clone();
+    let fixture = Fixture::new().with(move |_| {
+        let is_third = begun.fetch_add(1, Ordering::SeqCst) == 2;
+        let tell = tell.clone();
+        async move {
+            if is_third {
+                tell.notify_one();
+                std::future::pending::<()>().await;
+            }
+            Ok(())
+        }
+    });
+    let swept = scenario("s")
+        .fixture("stuck")
+        .input("Hi.")
+        .text("Hello.")
+        .crash(Crash::Sweep)
+        .expect(contains("Hello"));
+    let plan = Plan::of(&Suite::default().fixture("stuck", fixture), [swept]).unwrap();
+
+    let mut results = Vec::new();
+    plan.run(Options::default(), stuck.notified(), |result| {
+        results.push(result)
+    })
+    .await;
+    assert_eq!(results[0].status, Status::Undecided);
+    assert_eq!(results[0].runs, []);
 }
