@@ -1,5 +1,7 @@
 //! The interface between an agent and whoever drives it.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use dryturn_trajectory::{Choice, Record};
 
@@ -28,6 +30,12 @@ pub trait Session: Send {
     /// has nothing to do here.
     async fn close(&mut self) {}
 
+    /// How much of the time so far went on starting the agent, as far as the session can tell. That
+    /// is no part of its latency.
+    fn start_up(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// The names of the agent's tools, if they are known.
     fn tools(&self) -> Option<Vec<String>> {
         None
@@ -54,6 +62,10 @@ impl<S: Session + ?Sized> Session for Box<S> {
 
     async fn close(&mut self) {
         (**self).close().await
+    }
+
+    fn start_up(&self) -> Duration {
+        (**self).start_up()
     }
 
     fn tools(&self) -> Option<Vec<String>> {

@@ -42,6 +42,10 @@ pub struct Reply {
     /// The reply as its API wants it back, with any reasoning and its signatures.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub native: Option<(Api, Vec<Value>)>,
+    /// Which step of a script it is, from 0. A step that is given again has new call ids, and the
+    /// same number here.
+    #[serde(skip)]
+    pub script_step: Option<usize>,
 }
 
 impl Reply {

@@ -62,6 +62,7 @@ impl Model for ScriptedModel {
         let Some(mut reply) = self.script.replies().get(step).cloned() else {
             return Ok(Reply::default().with_stop(Stop::EndOfScript));
         };
+        reply.script_step = Some(step);
         self.played.fetch_max(step + 1, Ordering::Relaxed);
         for (position, call) in reply.calls.iter_mut().enumerate() {
             if call.id.is_empty() {

@@ -39,6 +39,15 @@ pub struct Call {
     /// For an outside agent, where its outcome and its count were seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
+    /// For an outside agent, when its first execution was at the tool endpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
+    /// Whether an outside agent made it without its model having asked for it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unasked: bool,
+    /// Whether an outside agent gave up on it before it ended, and so never had its result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub result_missed: bool,
     /// What it is waiting for a person to do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
@@ -63,6 +72,9 @@ impl Call {
             result: None,
             effects: None,
             seen: None,
+            span: None,
+            unasked: false,
+            result_missed: false,
             hold: None,
         }
     }
@@ -110,6 +122,16 @@ impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.name, brief(&self.arguments))
     }
+}
+
+/// When an execution was asked for and when it ended. These are counts of events in its run, which
+/// give an order and no duration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// When the agent's request arrived.
+    pub start: u32,
+    /// When the execution ended, or `u32::MAX` if it never did.
+    pub end: u32,
 }
 
 /// Where an outside agent's call was seen.

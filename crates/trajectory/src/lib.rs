@@ -11,6 +11,7 @@ mod ordering;
 mod pairing;
 mod pattern;
 mod record;
+mod sight;
 mod timestamp;
 mod trajectory;
 mod turn;
@@ -22,7 +23,7 @@ pub mod __private {
     pub use crate::assertions::{called_before, path};
 }
 
-pub use call::{Call, CallStatus, Seen};
+pub use call::{Call, CallStatus, Seen, Span};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice};
 pub use dryturn_messages::{Arguments, Usage};
 pub use golden::Golden;
@@ -32,9 +33,10 @@ pub use matching::{
 };
 pub use observation::{Observation, Probed};
 pub use pattern::{
-    Args, Difference, IntoPattern, Pattern, PatternError, compile_regex, same_value,
+    Args, Difference, IntoPattern, Pattern, PatternError, Unreadable, compile_regex, same_value,
 };
 pub use record::Record;
+pub use sight::Sight;
 pub use timestamp::Timestamp;
 pub use trajectory::Trajectory;
 pub use turn::{Answer, Step, Turn, TurnFailure, TurnState};

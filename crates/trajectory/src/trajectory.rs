@@ -3,7 +3,7 @@
 use dryturn_messages::Usage;
 use serde::{Deserialize, Serialize};
 
-use crate::Call;
+use crate::{Call, Sight};
 
 /// Every call of a run, in order, and the tokens that the run spent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,12 +14,19 @@ pub struct Trajectory {
     /// The sum over all model replies, if known.
     #[serde(default)]
     pub usage: Option<Usage>,
+    /// How much of the agent's calls was within sight.
+    #[serde(default, skip_serializing_if = "Sight::is_whole")]
+    pub sight: Sight,
 }
 
 impl Trajectory {
     /// The calls, each with the step that it already has, and the tokens spent.
     pub fn new(calls: Vec<Call>, usage: Option<Usage>) -> Self {
-        Self { calls, usage }
+        Self {
+            calls,
+            usage,
+            sight: Sight::Whole,
+        }
     }
 
     /// The calls to one tool, whatever their status.
@@ -45,9 +52,6 @@ impl FromIterator<Call> for Trajectory {
             .into_iter()
             .enumerate()
             .map(|(step, call)| Call { step, ..call });
-        Self {
-            calls: calls.collect(),
-            usage: None,
-        }
+        Self::new(calls.collect(), None)
     }
 }

@@ -76,7 +76,7 @@ async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptedModel>, ac
             driver: &mut driver,
         };
         acted.unplayed = conversation.hold().await?;
-        acted.latency = began.elapsed();
+        acted.latency = began.elapsed().saturating_sub(driver.session().start_up());
         // It must not go on acting while the checks look.
         driver.session().close().await;
         Ok(driver.record().await?)

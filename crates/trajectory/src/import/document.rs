@@ -18,6 +18,7 @@ pub(super) struct Document<'a> {
     pub(super) choices: Option<Vec<Raw<'a>>>,
     pub(super) status: Option<Raw<'a>>,
     pub(super) usage: Option<Raw<'a>>,
+    pub(super) sight: Option<Raw<'a>>,
     pub(super) tools: Option<Raw<'a>>,
     // OpenTelemetry.
     #[serde(alias = "resourceSpans", alias = "batches")]

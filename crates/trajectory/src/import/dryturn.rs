@@ -21,15 +21,27 @@ pub(super) fn read_record(record: Raw<'_>) -> Result<Record, String> {
     record.read()
 }
 
-/// A run of which only the calls, and perhaps the tokens, are known.
-pub(super) fn read_calls(listed: &[Raw<'_>], usage: Option<Raw<'_>>) -> Result<Record, String> {
+/// A run of which only the trajectory is known. `calls` are those of `document`.
+pub(super) fn read_trajectory(
+    calls: &[Raw<'_>],
+    document: &Document<'_>,
+) -> Result<Record, String> {
+    let mut record = read_calls(calls)?;
+    record.trajectory.usage = document.usage.map(Raw::read).transpose()?;
+    if let Some(sight) = document.sight {
+        record.trajectory.sight = sight.read()?;
+    }
+    Ok(record)
+}
+
+/// A run of which only the calls are known.
+pub(super) fn read_calls(listed: &[Raw<'_>]) -> Result<Record, String> {
     let mut calls = Vec::with_capacity(listed.len());
     for (position, &raw) in listed.iter().enumerate() {
         let call =
             read_call(raw, position).map_err(|why| format!("call {}: {why}", position + 1))?;
         calls.push(call);
     }
-    let usage = usage.map(Raw::read).transpose()?;
     let turn = Turn {
         input: String::new(),
         steps: Vec::new(),
@@ -37,7 +49,7 @@ pub(super) fn read_calls(listed: &[Raw<'_>], usage: Option<Raw<'_>>) -> Result<R
     };
     Ok(Record {
         turns: vec![turn],
-        trajectory: Trajectory { calls, usage },
+        trajectory: Trajectory::new(calls, None),
         ..Record::default()
     })
 }

@@ -61,7 +61,7 @@ impl Transcript {
         match document.source(raw)? {
             Source::Atif => self.runs.push(atif::read(raw)?),
             Source::Record(record) => self.runs.push(dryturn::read_record(record)?),
-            Source::Calls(calls) => self.runs.push(dryturn::read_calls(calls, document.usage)?),
+            Source::Calls(calls) => self.runs.push(dryturn::read_trajectory(calls, &document)?),
             Source::Request => self.runs.push(exchange::read_request(&document)?),
             Source::Response => {
                 let response = exchange::read_response(&document)?;
@@ -83,7 +83,7 @@ impl Transcript {
         };
         match message_list::read_messages(items) {
             Ok(messages) => self.runs.push(message_list::record(messages)?),
-            Err(_) if dryturn::is_call(first) => self.runs.push(dryturn::read_calls(items, None)?),
+            Err(_) if dryturn::is_call(first) => self.runs.push(dryturn::read_calls(items)?),
             Err(_) if is_run(first) => self.add_runs(items)?,
             Err(why) => return Err(why),
         }

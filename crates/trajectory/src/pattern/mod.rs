@@ -9,6 +9,7 @@ mod matches;
 mod number;
 mod parse;
 mod regex;
+mod unreadable;
 mod vary;
 
 use std::borrow::Cow;
@@ -23,6 +24,7 @@ pub use self::regex::compile_regex;
 pub use compare::same_value;
 pub use difference::Difference;
 pub use parse::PatternError;
+pub use unreadable::Unreadable;
 
 pub(crate) use keys::Keys;
 pub(crate) use leaves::{hash, visit_leaves};
