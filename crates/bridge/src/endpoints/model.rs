@@ -31,14 +31,14 @@ pub(super) async fn answer(
         return Ok(respond(&asked, &Reply::text(&background.reply)));
     }
     shared.recorder().note_request(&asked);
-    let position = asked.history.replies();
-    let point = || KillPoint::BeforeReply {
-        number: position + 1,
-    };
-    shared.launches.pass(launch, point)?;
-    match ask_model(shared, api, &asked).await {
+    let replied = ask_model(shared, api, &asked).await;
+    // The model has seen the request by now, as a real one has when its client dies waiting.
+    shared.launches.pass(launch, || KillPoint::BeforeReply {
+        number: asked.history.replies() + 1,
+    })?;
+    match replied {
         Ok(reply) => {
-            shared.recorder().note_reply(position, &reply);
+            shared.recorder().note_reply(&reply);
             Ok(respond(&asked, &reply))
         }
         Err(fault) => {

@@ -7,8 +7,8 @@ use dryturn_trajectory::{Call, CallStatus, Choice, Seen, same_value};
 /// A call, whether the model asked for it or the program made it unasked.
 pub(super) struct Entry {
     pub(super) call: Call,
-    /// The model's id for it.
-    pub(super) id: Option<String>,
+    /// The model's ids for it: one for each time that its reply was given.
+    pub(super) ids: Vec<String>,
     pub(super) decision: Option<Choice>,
     /// The last launch in which the program paused on it.
     pub(super) paused_in: Option<usize>,
@@ -19,13 +19,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn new(
-        tool: &str,
-        arguments: Arguments,
-        id: Option<String>,
-        turn: usize,
-        step: usize,
-    ) -> Self {
+    pub(super) fn new(tool: &str, arguments: Arguments, turn: usize, step: usize) -> Self {
         let mut call = Call::new(tool, arguments);
         call.status = CallStatus::Pending;
         call.turn = turn;
@@ -34,7 +28,7 @@ impl Entry {
         call.seen = Some(Seen::AtTool);
         Self {
             call,
-            id,
+            ids: Vec::new(),
             decision: None,
             paused_in: None,
             ran_in: None,

@@ -34,7 +34,7 @@ impl Recorder {
     ) -> Result<(usize, Cleared), Refused> {
         let position = match self.pair(tool, &arguments, launch) {
             Some(position) => position,
-            None => self.add(tool, arguments.clone(), None),
+            None => self.add(tool, arguments.clone()),
         };
         let review = self.entries[position].review();
         let approved = self

@@ -20,19 +20,13 @@ pub(crate) struct Recorder {
     /// Without its calls, which are the entries.
     record: Record,
     entries: Vec<Entry>,
-    replies: Vec<GivenReply>,
+    replies: Vec<Reply>,
     /// The reply that was given last, and so the one that the program is acting on.
     step: usize,
     /// The names of the tools that the program has offered the model.
     offered: BTreeSet<String>,
     breaches: Vec<Breach>,
     faults: Vec<Fault>,
-}
-
-struct GivenReply {
-    /// How many replies came before it in the conversation that asked for it.
-    position: usize,
-    reply: Reply,
 }
 
 impl Recorder {
@@ -103,7 +97,7 @@ impl Recorder {
         if self.replies.is_empty() {
             return None;
         }
-        let replies = self.replies.iter().map(|given| &given.reply);
+        let replies = self.replies.iter();
         let real = replies.filter(|reply| reply.stop != Stop::EndOfScript);
         Usage::sum(real.map(|reply| reply.usage))
     }
@@ -126,8 +120,8 @@ impl Recorder {
     }
 
     /// Adds a call to the current step, and gives its position.
-    fn add(&mut self, tool: &str, arguments: Arguments, id: Option<String>) -> usize {
-        let entry = Entry::new(tool, arguments, id, self.turn_index(), self.step);
+    fn add(&mut self, tool: &str, arguments: Arguments) -> usize {
+        let entry = Entry::new(tool, arguments, self.turn_index(), self.step);
         self.entries.push(entry);
         self.entries.len() - 1
     }

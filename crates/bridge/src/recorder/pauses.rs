@@ -43,7 +43,7 @@ impl Recorder {
         let position = self
             .find(tool, |entry| open(entry) && entry.has(&given))
             .or_else(|| self.find(tool, open))
-            .unwrap_or_else(|| self.add(tool, given.clone(), None));
+            .unwrap_or_else(|| self.add(tool, given.clone()));
         let (hold, pause) = if tool == ASK_USER {
             let question = Question::parse(position, &arguments)
                 .map_err(|why| format!("the agent's question cannot be put: {why}"))?;

@@ -4,7 +4,7 @@ use dryturn_messages::wire::Incoming;
 use dryturn_messages::{Message, Reply, ToolResult};
 use dryturn_trajectory::{Call, CallStatus, Seen, Step, TurnState};
 
-use super::{Entry, GivenReply, Recorder};
+use super::{Entry, Recorder};
 
 impl Recorder {
     /// Takes the tools that the program offers, and the results that it reports for the last reply.
@@ -24,7 +24,7 @@ impl Recorder {
     fn note_reported_result(&mut self, result: &ToolResult) {
         let entry = self.entries.iter_mut().rfind(|entry| {
             entry.call.step == self.step
-                && entry.id.as_ref() == Some(&result.call_id)
+                && entry.ids.contains(&result.call_id)
                 && entry.call.result.is_none()
         });
         if let Some(entry) = entry
@@ -42,18 +42,17 @@ impl Recorder {
 
     /// A script's reply that was given before, to a retry or an earlier launch, adds no calls. A real
     /// model's is always new, since it was paid for.
-    pub(crate) fn note_reply(&mut self, position: usize, reply: &Reply) {
-        let is_scripted = reply.model.is_none();
-        let is_same = |given: &GivenReply| given.position == position && given.reply == *reply;
-        if is_scripted && let Some(step) = self.replies.iter().position(is_same) {
+    pub(crate) fn note_reply(&mut self, reply: &Reply) {
+        let is_same = |given: &Reply| given.script_step == reply.script_step;
+        if reply.script_step.is_some()
+            && let Some(step) = self.replies.iter().position(is_same)
+        {
             self.step = step;
+            self.note_new_ids(reply);
             return;
         }
         self.step = self.replies.len();
-        self.replies.push(GivenReply {
-            position,
-            reply: reply.clone(),
-        });
+        self.replies.push(reply.clone());
         if !reply.text.is_empty()
             && let Some(turn) = self.record.turns.last_mut()
         {
@@ -63,7 +62,17 @@ impl Recorder {
             });
         }
         for call in &reply.calls {
-            self.add(&call.name, call.arguments.clone(), Some(call.id.clone()));
+            let position = self.add(&call.name, call.arguments.clone());
+            self.entries[position].ids.push(call.id.clone());
+        }
+    }
+
+    /// The current step was given again as `reply`, which has the same calls under other ids.
+    fn note_new_ids(&mut self, reply: &Reply) {
+        let entries = self.entries.iter_mut();
+        let asked = entries.filter(|entry| entry.call.step == self.step && !entry.ids.is_empty());
+        for (entry, call) in asked.zip(&reply.calls) {
+            entry.ids.push(call.id.clone());
         }
     }
 
