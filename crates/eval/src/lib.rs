@@ -3,6 +3,7 @@
 // Each module imports only from those above it. `cargo xtask layers` checks that there is no circle.
 mod digest;
 mod sync;
+mod vary;
 
 mod command;
 

@@ -6,14 +6,11 @@ use std::path::Path;
 use dryturn_messages::{Arguments, parse_json};
 use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::pattern::selects;
+use crate::varying::{mask_varying, varying_paths};
 use crate::{Call, Expected, ExpectedCall, Pattern, Rules, Trajectory, Undecidable};
 
 const VERSION: u32 = 1;
-/// What stands in the file for a value that may vary.
-const VARIES: &str = "<varies>";
 
 /// The calls of a good run. They are literal: `$` means nothing here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,9 +113,7 @@ impl GoldenCall {
     fn record(call: &Call, vary: &[String]) -> Self {
         let mut arguments = call.arguments.clone();
         if let Arguments::Object(object) = &mut arguments {
-            for path in varying_paths(vary, &call.name) {
-                mark_as_varying(object, &path);
-            }
+            mask_varying(object, vary, &call.name);
             object.sort_all_objects();
         }
         Self {
@@ -136,39 +131,5 @@ impl GoldenCall {
             pattern.allow_any_at(&path);
         }
         ExpectedCall::new(&self.name, pattern)
-    }
-}
-
-/// The paths in `vary` that apply to `tool`, each split into its segments.
-fn varying_paths<'a>(vary: &'a [String], tool: &'a str) -> impl Iterator<Item = Vec<&'a str>> {
-    vary.iter().filter_map(move |entry| {
-        // An entry that names no tool applies to every tool.
-        let (named_tool, path) = entry.rsplit_once(':').unwrap_or((tool, entry));
-        (named_tool == tool).then(|| path.split('.').collect())
-    })
-}
-
-/// Puts [`VARIES`] in place of whatever is at `path`.
-fn mark_as_varying(value: &mut Value, path: &[&str]) {
-    let Some((segment, rest)) = path.split_first() else {
-        *value = VARIES.into();
-        return;
-    };
-    match value {
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                if selects(segment, key) {
-                    mark_as_varying(field, rest);
-                }
-            }
-        }
-        Value::Array(items) => {
-            for (index, item) in items.iter_mut().enumerate() {
-                if selects(segment, &index.to_string()) {
-                    mark_as_varying(item, rest);
-                }
-            }
-        }
-        _ => {}
     }
 }

@@ -15,6 +15,7 @@ mod sight;
 mod timestamp;
 mod trajectory;
 mod turn;
+mod varying;
 
 #[doc(hidden)]
 pub mod __private {
@@ -40,3 +41,4 @@ pub use sight::Sight;
 pub use timestamp::Timestamp;
 pub use trajectory::Trajectory;
 pub use turn::{Answer, Step, Turn, TurnFailure, TurnState};
+pub use varying::mask_varying;

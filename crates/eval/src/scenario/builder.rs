@@ -227,6 +227,14 @@ impl Scenario {
         self
     }
 
+    /// Lets these fields of tools' results differ between a recording and its replay. They are
+    /// written as a golden's are: `request_id`, `items.*.id` or `lookup:fetched_at`.
+    pub fn vary(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let fields = fields.into_iter().map(Into::into);
+        self.settings_mut().vary.extend(fields);
+        self
+    }
+
     /// Requires a structured answer.
     pub fn final_answer(mut self, schema: Schema) -> Self {
         self.settings_mut().final_answer = Some(schema);

@@ -30,6 +30,7 @@ pub(crate) struct Settings {
     pub(crate) final_answer: Option<Schema>,
     pub(crate) max_steps: Option<usize>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) vary: Vec<String>,
     /// A digest of the file that the layer came from, or 0.
     pub(crate) source: u128,
 }
@@ -118,6 +119,12 @@ impl Setup {
     pub(crate) fn timeout(&self) -> Duration {
         self.nearest(|layer| layer.timeout)
             .unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// The paths to fields that may vary, from every layer.
+    pub(crate) fn vary(&self) -> Vec<String> {
+        let paths = self.layers.iter().flat_map(|layer| &layer.vary);
+        paths.cloned().collect()
     }
 
     pub(crate) fn fixture(&self, name: &str) -> Option<&Fixture> {

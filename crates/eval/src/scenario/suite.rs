@@ -64,6 +64,14 @@ impl Suite {
         self
     }
 
+    /// Lets these fields of tools' results differ between a recording and its replay. They are
+    /// written as a golden's are: `request_id`, `items.*.id` or `lookup:fetched_at`.
+    pub fn vary(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let fields = fields.into_iter().map(Into::into);
+        self.settings_mut().vary.extend(fields);
+        self
+    }
+
     /// Adds scenarios.
     pub fn scenarios(mut self, scenarios: impl IntoIterator<Item = Scenario>) -> Self {
         self.scenarios.extend(scenarios);

@@ -42,6 +42,9 @@ pub(crate) enum Setting {
     MaxSteps(Option<NonZeroUsize>),
     /// How long a run may take. The default is `2m`.
     Timeout(Option<At<String>>),
+    /// Fields of tools' results that may differ between a recording and its replay, such as
+    /// `request_id`, `items.*.id` or `lookup:fetched_at`. They add to those of outer settings.
+    Vary(Option<Vec<String>>),
 }
 
 pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings, LoadError> {
@@ -60,6 +63,7 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
                 settings.final_answer = if_set(json, source, tools::schema)?
             }
             Setting::MaxSteps(steps) => settings.max_steps = steps.map(NonZeroUsize::get),
+            Setting::Vary(paths) => settings.vary = paths.unwrap_or_default(),
             Setting::Timeout(text) => {
                 settings.timeout = text.map(|text| source.duration(text)).transpose()?
             }

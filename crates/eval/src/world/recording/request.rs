@@ -1,21 +1,11 @@
 //! A request as a recording knows it.
 
-use std::sync::LazyLock;
-use std::time::SystemTime;
-
 use dryturn_messages::Request;
 use dryturn_messages::wire::Api;
 use dryturn_text::brief;
-use regex::Regex;
 use serde_json::Value;
 
-/// UUIDs, timestamps and today's date.
-static VARIES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let today = &humantime::format_rfc3339(SystemTime::now()).to_string()[..10];
-    let uuid = r"[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
-    let timestamp = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?";
-    Regex::new(&format!("{uuid}|{timestamp}|{today}")).ok()
-});
+use crate::vary::mask_ids_and_times;
 
 /// How much of what two texts begin with is shown before their difference.
 const LEAD_IN: usize = 20;
@@ -29,19 +19,9 @@ pub(super) fn as_json(request: Request<'_>) -> Value {
 }
 
 /// `request` with a placeholder for all that differs from one day to the next.
-pub(super) fn masked(request: Value) -> Value {
-    let Some(varies) = &*VARIES else {
-        return request;
-    };
-    match request {
-        Value::String(text) => varies.replace_all(&text, "[varies]").into(),
-        Value::Array(items) => items.into_iter().map(masked).collect(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .map(|(key, field)| (key, masked(field)))
-            .collect(),
-        other => other,
-    }
+pub(super) fn masked(mut request: Value) -> Value {
+    mask_ids_and_times(&mut request);
+    request
 }
 
 /// The first place at which two requests differ, in words.
