@@ -134,7 +134,8 @@ impl Plan {
             resources.clone(),
             sender,
         );
-        let work = move |job: Job| job.perform(resources.clone());
+        let shared = resources.clone();
+        let work = move |job: Job| job.perform(shared.clone());
         let running = async {
             let scheduler = drive(scheduler, workers, work, interrupt).await;
             scheduler.close().await;
@@ -143,7 +144,8 @@ impl Plan {
         let mut summary = Summary::default();
         let reporting = async {
             while let Some(scenario) = finished.recv().await {
-                let result = scenario.conclude(strict);
+                let mut result = scenario.conclude(strict);
+                resources.goldens.write_or_discard(&mut result);
                 summary.add(result.status);
                 sink(result);
             }

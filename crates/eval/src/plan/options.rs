@@ -10,7 +10,7 @@ use dryturn_results::Status;
 use url::Url;
 
 use super::journal::Journal;
-use crate::run::{Keep, Resources};
+use crate::run::{Keep, PendingGoldens, Resources};
 use crate::world::{ModelPool, Recordings, RunStore, WorldPool};
 
 const LEAST_DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::MIN.saturating_add(3);
@@ -25,7 +25,7 @@ pub struct Options {
     pub keep: Option<PathBuf>,
     /// Without `keep`, keeps the runs that do not pass, under `.dryturn/runs`. The default is true.
     pub keep_failures: bool,
-    /// Writes the goldens that are missing or no longer match, from runs that pass all else.
+    /// Writes the goldens that are missing or no longer match, for scenarios that pass with them.
     pub update_goldens: bool,
     /// Skips all that needs a real model, even where there is a key.
     pub offline: bool,
@@ -71,6 +71,7 @@ impl Options {
             models: ModelPool::new(self.offline, self.max_cost, self.recordings.clone()),
             keep,
             update_goldens: self.update_goldens,
+            goldens: PendingGoldens::default(),
         }
     }
 }

@@ -9,6 +9,7 @@ use dryturn_runner::{Goal, Series};
 use super::iteration::{Iteration, join};
 use super::planned::Unrunnable;
 use crate::run::conclude::{self, Finished};
+use crate::run::has_goldens;
 use crate::scenario::Case;
 
 /// A scenario that has begun, and whose result has not been handed over.
@@ -41,6 +42,8 @@ pub(super) struct Progress {
     pub(super) case: Arc<Case>,
     series: Series<Vec<RunResult>>,
     under_way: BTreeMap<u32, Iteration>,
+    /// Whether the other iterations wait for the first, whose goldens they are held to.
+    waits_for_the_first: bool,
     /// Why it gets no further iterations, though it needs them.
     stopped: Option<String>,
     /// The runs of iterations that were cut short. They count towards no goal.
@@ -48,7 +51,7 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(case: Case) -> Self {
+    pub(super) fn new(case: Case, update_goldens: bool) -> Self {
         // All its logs are one iteration, since their runs cannot be counted beforehand.
         let goal = if case.scenario.grades_logs() {
             Goal::runs(1)
@@ -56,6 +59,7 @@ impl Progress {
             case.scenario.goal
         };
         Self {
+            waits_for_the_first: update_goldens && has_goldens(&case.scenario),
             case: Arc::new(case),
             series: Series::new(goal),
             under_way: BTreeMap::new(),
@@ -66,7 +70,8 @@ impl Progress {
 
     /// Begins an iteration, if one is sure to be needed, and gives its number.
     pub(super) fn begin(&mut self) -> Option<u32> {
-        if self.stopped.is_some() {
+        let is_waiting = self.waits_for_the_first && self.under_way.contains_key(&1);
+        if self.stopped.is_some() || is_waiting {
             return None;
         }
         let number = self.series.begin()?;

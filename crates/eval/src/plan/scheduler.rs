@@ -76,7 +76,7 @@ impl Scheduler {
         self.wanting_runs.push(self.first + self.begun.len());
         self.begun
             .push_back(match planned.into_case(&self.overrides) {
-                Ok(case) => Slot::Begun(Progress::new(case)),
+                Ok(case) => Slot::Begun(Progress::new(case, self.options.update_goldens)),
                 Err(unrunnable) => Slot::Unrunnable(unrunnable),
             });
         true
@@ -159,6 +159,13 @@ impl Scheduler {
             let Some(runs) = journal.and_then(|journal| journal.recall(&job)) else {
                 return Some(job);
             };
+            if self.options.update_goldens
+                && job.iteration == 1
+                && let Some(first) = runs.first()
+            {
+                let goldens = &self.resources.goldens;
+                goldens.add_from_resumed(&job.case.scenario, first);
+            }
             self.announce(&runs);
             self.finish_iteration(&job, runs);
         }

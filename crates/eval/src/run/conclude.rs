@@ -61,6 +61,15 @@ pub(crate) fn add_error(run: &mut RunResult, error: Failure) {
     run.failures.push(error);
 }
 
+/// Makes a concluded scenario an error, because something of its first run could not be stored.
+pub(super) fn add_scenario_error(scenario: &mut ScenarioResult, error: Failure) {
+    scenario.status = Status::Errored;
+    if let Some(first) = scenario.runs.first_mut() {
+        add_error(first, error);
+    }
+    scenario.rate = ScenarioResult::rate_of(&scenario.runs);
+}
+
 /// The result of a scenario that could not be run at all.
 pub(crate) fn unrunnable(name: String, why: Failure) -> ScenarioResult {
     let place = why.place.clone();

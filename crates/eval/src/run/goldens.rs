@@ -1,79 +1,191 @@
-//! `--update-goldens`: what a run would put in its golden files.
+//! `--update-goldens`: a scenario's first run proposes goldens, its other runs are held to them, and
+//! they are written once the scenario has its verdict.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
 
-use dryturn_results::{Failure, Place};
-use dryturn_trajectory::{Golden, Record};
+use dryturn_results::{Failure, Place, RunResult, ScenarioResult};
+use dryturn_trajectory::{Golden, Probed, Record};
 use serde_json::json;
 
+use super::conclude;
 use super::context::Run;
 use crate::checks::{GoldenFile, Probe, observed};
+use crate::scenario::Scenario;
+use crate::sync::lock;
 
-/// A golden that is to be written if the run passes with it.
-pub(super) struct GoldenUpdate<'a> {
+/// A golden that is to be written if its scenario passes with it.
+pub(super) struct GoldenUpdate {
     /// Where its check was written.
-    place: &'a Place,
-    path: &'a Path,
+    place: Place,
+    path: PathBuf,
+    /// The observation that it stands in for.
+    probe: Probed,
     golden: Golden,
 }
 
-impl GoldenUpdate<'_> {
-    pub(super) fn write(&self) -> Result<(), Failure> {
-        self.golden.write(self.path).map_err(|cause| {
-            let why = format!("{} could not be updated: {cause}", self.path.display());
-            Failure::error(self.place, why)
-        })
+impl GoldenUpdate {
+    /// Makes `record` what it would be if the file had been written.
+    fn apply_to(&self, record: &mut Record) {
+        for observation in &mut record.observations {
+            if observation.probe == self.probe {
+                observation.seen = Ok(json!(self.golden));
+            }
+        }
     }
+
+    fn error(&self, cause: impl std::fmt::Display) -> Failure {
+        let why = format!("{} could not be updated: {cause}", self.path.display());
+        Failure::error(&self.place, why)
+    }
+}
+
+/// The goldens of one plan that wait for their scenarios' verdicts.
+#[derive(Default)]
+pub(crate) struct PendingGoldens {
+    by_scenario: Mutex<HashMap<String, Vec<GoldenUpdate>>>,
+    /// What the plan has written so far, by file.
+    written: Mutex<HashMap<PathBuf, Golden>>,
+}
+
+impl PendingGoldens {
+    /// Keeps what a scenario's first run has proposed.
+    pub(super) fn add(&self, scenario: &str, updates: Vec<GoldenUpdate>) {
+        if !updates.is_empty() {
+            lock(&self.by_scenario).insert(scenario.to_owned(), updates);
+        }
+    }
+
+    /// Keeps what a first run proposed before its command was stopped. Its record has that.
+    pub(crate) fn add_from_resumed(&self, scenario: &Scenario, first: &RunResult) {
+        let mut updates = Vec::new();
+        for check in golden_checks(scenario) {
+            if let Ok(Some(golden)) = observed::<Option<Golden>>(&first.record, &check.probe)
+                && let Ok(stored) = Golden::read(&check.file.path)
+                && stored.as_ref() != Some(&golden)
+            {
+                updates.push(check.update(golden));
+            }
+        }
+        self.add(&scenario.name, updates);
+    }
+
+    /// Holds a later run of `scenario` to what its first run has proposed.
+    pub(super) fn apply_to(&self, scenario: &str, record: &mut Record) {
+        if let Some(updates) = lock(&self.by_scenario).get(scenario) {
+            for update in updates {
+                update.apply_to(record);
+            }
+        }
+    }
+
+    /// Writes the goldens of a concluded scenario, unless it stops a deploy.
+    pub(crate) fn write_or_discard(&self, result: &mut ScenarioResult) {
+        let Some(updates) = lock(&self.by_scenario).remove(&result.name) else {
+            return;
+        };
+        if result.status.blocks() {
+            return;
+        }
+        for update in updates {
+            if let Err(error) = self.write(update, result) {
+                conclude::add_scenario_error(result, error);
+            }
+        }
+    }
+
+    fn write(&self, update: GoldenUpdate, result: &ScenarioResult) -> Result<(), Failure> {
+        let mut written = lock(&self.written);
+        if let Some(earlier) = written.get(&update.path) {
+            let expected = earlier.expected();
+            let matches = |run: &RunResult| expected.matches(&run.record.trajectory) == Ok(true);
+            if *earlier == update.golden || result.runs.first().is_some_and(matches) {
+                return Ok(());
+            }
+            return Err(update.error(
+                "another scenario has just written other calls to it; give each a file of its own",
+            ));
+        }
+        update
+            .golden
+            .write(&update.path)
+            .map_err(|cause| update.error(cause))?;
+        written.insert(update.path, update.golden);
+        Ok(())
+    }
+}
+
+/// A check that a run matches a golden.
+struct GoldenCheck<'a> {
+    place: &'a Place,
+    file: &'a GoldenFile,
+    probe: Probed,
+}
+
+impl GoldenCheck<'_> {
+    fn update(self, golden: Golden) -> GoldenUpdate {
+        GoldenUpdate {
+            place: self.place.clone(),
+            path: self.file.path.clone(),
+            probe: self.probe,
+            golden,
+        }
+    }
+
+    /// What its file must hold for `record` to match, if it does not hold that already. A file that
+    /// cannot be read or matched is left as it is, for the check to report.
+    fn changed(&self, record: &Record) -> Option<Golden> {
+        let stored: Option<Golden> = observed(record, &self.probe).ok()?;
+        let updated = self.file.updated(stored.clone(), &record.trajectory).ok()?;
+        (stored.as_ref() != Some(&updated)).then_some(updated)
+    }
+}
+
+fn golden_checks(scenario: &Scenario) -> Vec<GoldenCheck<'_>> {
+    let mut found = Vec::new();
+    for check in &scenario.checks {
+        if !check.negated
+            && let Some(probe @ Probe::Golden(file)) = check.probe.as_deref()
+        {
+            found.push(GoldenCheck {
+                place: &check.place,
+                file,
+                probe: probe.key(),
+            });
+        }
+    }
+    found
+}
+
+/// Whether the first run of `scenario` may propose a golden.
+pub(crate) fn has_goldens(scenario: &Scenario) -> bool {
+    !golden_checks(scenario).is_empty()
+}
+
+/// Whether this is the run that sets its scenario's goldens: the first, with nothing done to it.
+pub(super) fn sets_goldens(run: &Run<'_>) -> bool {
+    run.world.iteration() == 1 && run.trial.clean_run().is_none()
 }
 
 /// A record as it would be if its golden files had been brought up to date.
-pub(super) struct Proposal<'a> {
+pub(super) struct Proposal {
     pub(super) record: Record,
-    pub(super) updates: Vec<GoldenUpdate<'a>>,
+    pub(super) updates: Vec<GoldenUpdate>,
 }
 
-/// The goldens that are missing or no longer match `record`, if there are any and this is the run
-/// that sets them: the first, with nothing done to it.
-pub(super) fn propose<'a>(run: &Run<'a>, record: &Record) -> Option<Proposal<'a>> {
-    if run.world.iteration() > 1 || run.trial.clean_run().is_some() {
-        return None;
-    }
+/// The goldens that are missing or no longer match `record`, if there are any.
+pub(super) fn propose(scenario: &Scenario, record: &Record) -> Option<Proposal> {
     let mut proposal = Proposal {
         record: record.clone(),
         updates: Vec::new(),
     };
-    for check in run
-        .case
-        .scenario
-        .checks
-        .iter()
-        .filter(|check| !check.negated)
-    {
-        let Some(probe @ Probe::Golden(file)) = check.probe.as_deref() else {
-            continue;
-        };
-        let Some(golden) = changed(file, probe, &proposal.record) else {
-            continue;
-        };
-        let key = probe.key();
-        for observation in &mut proposal.record.observations {
-            if observation.probe == key {
-                observation.seen = Ok(json!(golden));
-            }
+    for check in golden_checks(scenario) {
+        if let Some(golden) = check.changed(&proposal.record) {
+            let update = check.update(golden);
+            update.apply_to(&mut proposal.record);
+            proposal.updates.push(update);
         }
-        proposal.updates.push(GoldenUpdate {
-            place: &check.place,
-            path: &file.path,
-            golden,
-        });
     }
     (!proposal.updates.is_empty()).then_some(proposal)
-}
-
-/// What `file` must hold for `record` to match, if it does not hold that already. A file that
-/// cannot be read or matched is left as it is, for its check to report.
-fn changed(file: &GoldenFile, probe: &Probe, record: &Record) -> Option<Golden> {
-    let stored: Option<Golden> = observed(record, &probe.key()).ok()?;
-    let updated = file.updated(stored.clone(), &record.trajectory).ok()?;
-    (stored.as_ref() != Some(&updated)).then_some(updated)
 }

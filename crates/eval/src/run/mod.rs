@@ -16,6 +16,7 @@ mod pipeline;
 mod resources;
 mod trial;
 
+pub(crate) use goldens::{PendingGoldens, has_goldens};
 pub use kept::KeptRun;
 pub(crate) use kept::Origin;
 pub(crate) use logs::grade_logs;

@@ -8,15 +8,15 @@ use super::conclude;
 use super::context::Run;
 use super::goldens::GoldenUpdate;
 use super::kept::KeptRun;
-use super::resources::Keep;
+use super::resources::{Keep, Resources};
 use crate::world::WorldError;
 
 /// In a kept run's folder.
 const STDERR_FILE: &str = "agent.stderr";
 
 /// What a run leaves besides its result.
-pub(super) struct Leavings<'a> {
-    pub(super) goldens: Vec<GoldenUpdate<'a>>,
+pub(super) struct Leavings {
+    pub(super) goldens: Vec<GoldenUpdate>,
     pub(super) stderr: String,
 }
 
@@ -24,8 +24,8 @@ pub(super) struct Leavings<'a> {
 pub(super) async fn persist(
     run: &Run<'_>,
     result: RunResult,
-    leavings: Leavings<'_>,
-    keep: Keep,
+    leavings: Leavings,
+    resources: &Resources,
 ) -> RunResult {
     let scenario = &run.case.scenario;
     let mut result = redact_within(result).unwrap_or_else(|| {
@@ -38,14 +38,10 @@ pub(super) async fn persist(
     {
         conclude::add_error(&mut result, Failure::error(&scenario.place, why).always());
     }
-    for golden in &leavings.goldens {
-        if !result.status.blocks()
-            && let Err(error) = golden.write()
-        {
-            conclude::add_error(&mut result, error);
-        }
+    if !result.status.blocks() {
+        resources.goldens.add(&scenario.name, leavings.goldens);
     }
-    let is_kept = match keep {
+    let is_kept = match resources.keep {
         Keep::All => true,
         // A transcript is its own evidence.
         Keep::Failures => result.status.blocks() && !scenario.grades_logs(),

@@ -13,7 +13,7 @@ use super::act::{Acted, act};
 use super::check::{always_checks, check};
 use super::conclude::{self, Checked};
 use super::context::Run;
-use super::goldens::{self, GoldenUpdate};
+use super::goldens::{self, GoldenUpdate, PendingGoldens};
 use super::observe::observe;
 use super::persist::{Leavings, persist};
 use super::resources::Resources;
@@ -62,7 +62,7 @@ pub(crate) async fn perform(
     let mut acted = act(&run, live_model).await;
     observe(&run, &mut acted).await;
     let goldens = if resources.update_goldens {
-        update_goldens(&run, &mut acted)
+        update_goldens(&run, &mut acted, &resources.goldens)
     } else {
         Vec::new()
     };
@@ -75,7 +75,7 @@ pub(crate) async fn perform(
         goldens,
         stderr: acted.findings.stderr,
     };
-    let mut result = persist(&run, result, leavings, resources.keep).await;
+    let mut result = persist(&run, result, leavings, resources).await;
 
     if let Err(cause) = resources.worlds.close(world).await {
         let why = format!("the run's schema could not be dropped: {cause}");
@@ -85,9 +85,14 @@ pub(crate) async fn perform(
 }
 
 /// Puts updated goldens into the record if the run passes with them, and returns those. A bad run
-/// must not become the standard, so its record stays as it is.
-fn update_goldens<'a>(run: &Run<'a>, acted: &mut Acted) -> Vec<GoldenUpdate<'a>> {
-    let Some(proposal) = goldens::propose(run, &acted.record) else {
+/// must not become the standard, so its record stays as it is. A later run is held to the first's.
+fn update_goldens(run: &Run<'_>, acted: &mut Acted, pending: &PendingGoldens) -> Vec<GoldenUpdate> {
+    let scenario = &run.case.scenario;
+    if !goldens::sets_goldens(run) {
+        pending.apply_to(&scenario.name, &mut acted.record);
+        return Vec::new();
+    }
+    let Some(proposal) = goldens::propose(scenario, &acted.record) else {
         return Vec::new();
     };
     let as_observed = std::mem::replace(&mut acted.record, proposal.record);

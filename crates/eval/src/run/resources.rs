@@ -1,5 +1,6 @@
 //! What the runs of one plan share.
 
+use super::goldens::PendingGoldens;
 use crate::world::{ModelPool, WorldPool};
 
 /// All that outlives a run.
@@ -8,6 +9,7 @@ pub(crate) struct Resources {
     pub(crate) models: ModelPool,
     pub(crate) keep: Keep,
     pub(crate) update_goldens: bool,
+    pub(crate) goldens: PendingGoldens,
 }
 
 /// Which runs' folders are kept.

@@ -8,6 +8,7 @@ mod corpus;
 mod crashes;
 mod datasets;
 mod files;
+mod golden_updates;
 mod goldens;
 mod human;
 mod judged;
