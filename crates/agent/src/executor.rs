@@ -1,17 +1,22 @@
 //! Running the calls of a program that has its own loop.
 
+use std::collections::HashMap;
+
 use dryturn_ledger::{Admission, Conversation, Invocation, LedgerError, Next};
 use dryturn_messages::Reply;
 use dryturn_trajectory::{Choice, Hold, Resolution};
 
-use crate::history::Transcript;
+use crate::gate::Identity;
 use crate::{Agent, AgentError, Cleared};
 
 /// Runs calls that the [`Gate`](crate::Gate) has cleared, each as a turn of its own on the ledger.
 pub struct Executor {
     agent: Agent,
     conversation: Conversation,
-    transcript: Transcript,
+    /// The identity of each numbered call that has been run.
+    identities: HashMap<usize, Identity>,
+    /// How many calls to each tool have been run. One that was run again counts once.
+    counts: HashMap<String, usize>,
 }
 
 impl Agent {
@@ -21,7 +26,8 @@ impl Agent {
         Ok(Executor {
             agent: self.clone(),
             conversation,
-            transcript: Transcript::default(),
+            identities: HashMap::new(),
+            counts: HashMap::new(),
         })
     }
 }
@@ -35,17 +41,44 @@ impl Executor {
         let input = format!("The agent calls {}.", call.tool);
         self.conversation.begin_own_turn(&input).await?;
         let index = self.conversation.rows().invocations.len();
-        self.work(Some(call)).await?;
+        let identity = self.identify(&call, index);
+        self.work(identity, Some(call)).await?;
         if self.row(index)?.hold() == Some(&Hold::InDoubt) {
             let abandon = Choice::Resolve(Resolution::Abandon);
             self.conversation.decide(index, abandon, "dryturn").await?;
-            self.work(None).await?;
+            self.work(identity, None).await?;
         }
         self.row(index)
     }
 
+    /// The identity of `call`, whose row will be at position `index`.
+    fn identify(&mut self, call: &Cleared, index: usize) -> Identity {
+        if let Some(number) = call.number
+            && let Some(identity) = self.identities.get(&number)
+        {
+            return *identity;
+        }
+        let count = self.counts.entry(call.tool.clone()).or_insert_with(|| {
+            let stored = self.conversation.rows().invocations.iter();
+            stored.filter(|row| row.call.name == call.tool).count()
+        });
+        let identity = Identity {
+            index,
+            earlier_calls: *count,
+        };
+        *count += 1;
+        if let Some(number) = call.number {
+            self.identities.insert(number, identity);
+        }
+        identity
+    }
+
     /// Adds `new_call` to the turn, then works on the turn until it is over or parked.
-    async fn work(&mut self, new_call: Option<Cleared>) -> Result<(), LedgerError> {
+    async fn work(
+        &mut self,
+        identity: Identity,
+        new_call: Option<Cleared>,
+    ) -> Result<(), LedgerError> {
         let ledger = self.conversation.ledger().clone();
         let gate = self.agent.gate();
         let mut lease = self
@@ -60,7 +93,7 @@ impl Executor {
         loop {
             match lease.next().await? {
                 Next::Call(index) => {
-                    gate.execute(&ledger, &mut lease, &mut self.transcript, index)
+                    gate.execute_as(identity, &ledger, &mut lease, index)
                         .await?
                 }
                 Next::Reply => lease.end(Ok(None))?,

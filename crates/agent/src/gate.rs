@@ -25,6 +25,16 @@ pub struct Cleared {
     pub(crate) tool: String,
     pub(crate) arguments: Value,
     pub(crate) effect: Effect,
+    pub(crate) number: Option<usize>,
+}
+
+impl Cleared {
+    /// Says which of the program's calls this is. When a call is run again under the same number, as
+    /// after a crash, its tool is given the same idempotency key and count of earlier calls.
+    pub fn numbered(mut self, number: usize) -> Self {
+        self.number = Some(number);
+        self
+    }
 }
 
 /// Why the gate does not let a call run.
@@ -36,6 +46,15 @@ pub enum Refusal {
     InvalidArguments(String),
     /// The rules of approval forbid it.
     Forbidden(Objection),
+}
+
+/// Which call a tool is told that it is running. It is the same each time that the call is run.
+#[derive(Clone, Copy)]
+pub(crate) struct Identity {
+    /// The position of the call's first row, of which its idempotency key is made.
+    pub(crate) index: usize,
+    /// How many calls to the same tool started before it.
+    pub(crate) earlier_calls: usize,
 }
 
 impl Agent {
@@ -82,6 +101,7 @@ impl<'a> Gate<'a> {
             tool: name.to_owned(),
             arguments: arguments.clone(),
             effect: tool.policy.effect,
+            number: None,
         })
     }
 
@@ -107,6 +127,22 @@ impl<'a> Gate<'a> {
         index: usize,
     ) -> Result<(), LedgerError> {
         let rows = lease.rows();
+        let identity = Identity {
+            index,
+            earlier_calls: transcript.earlier_calls(rows, &rows.invocations[index]),
+        };
+        self.execute_as(identity, ledger, lease, index).await
+    }
+
+    /// Runs the call at position `index` as [`execute`](Self::execute) does, under `identity`.
+    pub(crate) async fn execute_as(
+        self,
+        identity: Identity,
+        ledger: &Ledger,
+        lease: &mut Lease<'_>,
+        index: usize,
+    ) -> Result<(), LedgerError> {
+        let rows = lease.rows();
         let call = &rows.invocations[index];
         // The turn may have been parked across a deploy that changed or removed the tool.
         let tool = match self.agent.find_tool(&call.call.name) {
@@ -120,13 +156,14 @@ impl<'a> Gate<'a> {
 
         let arguments = call.arguments().cloned().unwrap_or_default();
         let header = rows.header.as_ref();
+        let key = header.map_or("", |header| &header.key);
         let context = Context {
             conversation: lease.conversation().to_owned(),
             metadata: header
                 .map(|header| header.metadata.clone())
                 .unwrap_or_default(),
-            idempotency_key: format!("{}-{index}", header.map_or("", |header| &header.key)),
-            earlier_calls: transcript.earlier_calls(rows, call),
+            idempotency_key: format!("{key}-{}", identity.index),
+            earlier_calls: identity.earlier_calls,
             ledger: ledger.clone(),
             attachment: self.agent.attachment.clone(),
         };

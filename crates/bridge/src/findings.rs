@@ -8,7 +8,7 @@ use std::fmt;
 pub struct Findings {
     /// The rules that the program broke.
     pub breaches: Vec<Breach>,
-    /// What went wrong behind the endpoints, through no fault of the program.
+    /// What kept the run from being the test that was set up.
     pub faults: Vec<Fault>,
     /// How many replies the model gave.
     pub replies: usize,
@@ -27,7 +27,7 @@ pub struct Breach {
     pub happened: String,
 }
 
-/// Why an endpoint could not serve a request that was in order.
+/// Why a run is not the test that was set up, so that it shows nothing either way.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fault {
@@ -42,6 +42,11 @@ pub enum Fault {
         /// The ledger's error.
         cause: String,
     },
+    /// The program showed its model a result for a served tool that it had not called.
+    Bypassed {
+        /// The tool's name.
+        tool: String,
+    },
 }
 
 impl fmt::Display for Fault {
@@ -52,6 +57,12 @@ impl fmt::Display for Fault {
                 f.write_str("the agent asked a model, but there is no `script` and no `mode: real`")
             }
             Self::Tool { tool, cause } => write!(f, "{tool} could not be run: {cause}"),
+            Self::Bypassed { tool } => write!(
+                f,
+                "the agent showed its model a result for {tool} without calling it, so the entry \
+                 in `tools` had no effect; have the agent call {tool} at DRYTURN_TOOLS_URL, or \
+                 take it out of `tools`"
+            ),
         }
     }
 }

@@ -8,6 +8,7 @@ mod launches;
 pub mod process;
 mod recorder;
 mod session;
+mod start_up;
 mod transport;
 
 pub use bridge::Bridge;

@@ -1,6 +1,7 @@
 //! The program as a [`Session`].
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use dryturn_hitl::{ASK_USER, Outcome, Session, SessionError};
@@ -12,6 +13,9 @@ use crate::endpoints::{Endpoints, Shared};
 use crate::findings::Findings;
 use crate::kill_point::KillPoint;
 use crate::transport::{Child, FromProgram, Program, Protocol, StderrLog, ToProgram};
+
+/// How long a program at rest has to end, with all that it started, once its input is closed.
+const TIME_TO_END: Duration = Duration::from_secs(2);
 
 /// One conversation with a program. Its whole process group is killed when this is closed or dropped.
 pub struct OutsideSession {
@@ -74,6 +78,7 @@ impl OutsideSession {
                 () = shared.launches.ended(launch) => continue,
                 message = child.receive() => message?,
             };
+            shared.start_up().abandon();
             let (tool, arguments) = match message {
                 FromProgram::Answer { text, data } => {
                     return Ok(complete_turn(&shared, text.unwrap_or_default(), data).await);
@@ -99,6 +104,7 @@ impl OutsideSession {
             Some(running) => running,
             None => {
                 let url = self.endpoints.url();
+                self.endpoints.shared.start_up().begin();
                 let mut child = Child::start(&self.program, &url, launch > 0, self.stderr.clone())
                     .map_err(|cause| format!("the agent could not be started: {cause}"))?;
                 child.send(&ToProgram::Input { text: input });
@@ -107,9 +113,22 @@ impl OutsideSession {
         };
         Ok(&mut self.running.insert(running).child)
     }
+
+    /// Closes the program's input, and waits for its process group and then its calls to end.
+    async fn let_end(&mut self) {
+        let shared = &self.endpoints.shared;
+        if let Some(running) = &mut self.running {
+            tokio::select! {
+                () = shared.launches.ended(running.launch) => {}
+                () = running.child.let_end() => {}
+            }
+        }
+        shared.wait_for_tools().await;
+    }
 }
 
 async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
+    shared.recorder().note_answer();
     // A tool that the program did not wait for is part of the turn all the same.
     shared.wait_for_tools().await;
     let mut reply = Reply::text(text);
@@ -194,9 +213,17 @@ impl Session for OutsideSession {
         Ok(self.endpoints.shared.recorder().record())
     }
 
-    /// Kills the program's process group. A tool that is still running is stopped, and its call is
+    fn start_up(&self) -> Duration {
+        self.endpoints.shared.start_up().total()
+    }
+
+    /// Gives a program that is at rest two seconds to end, in which its calls are still served.
+    /// Then this kills its process group. A tool that is still running is stopped, and its call is
     /// left in doubt.
     async fn close(&mut self) {
+        if matches!(self.rest, Some(Ok(_))) {
+            let _ = tokio::time::timeout(TIME_TO_END, self.let_end()).await;
+        }
         let shared = &self.endpoints.shared;
         shared.launches.close();
         if let Some(running) = self.running.take() {

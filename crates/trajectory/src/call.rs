@@ -97,7 +97,7 @@ impl Call {
             return hold.to_string();
         }
         let status = self.status;
-        if self.seen == Some(Seen::InModelTraffic) {
+        if self.seen == Some(Seen::InModelTraffic) && status != CallStatus::Invalid {
             return format!("{status}, as seen only in model traffic");
         }
         if matches!(status, CallStatus::Failed | CallStatus::Invalid)

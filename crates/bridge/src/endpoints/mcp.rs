@@ -5,6 +5,7 @@ use axum::response::{IntoResponse, Response};
 use dryturn_messages::{Arguments, json_text, parse_json};
 use serde_json::{Value, json};
 
+use super::caller::Caller;
 use super::response::json_response;
 use super::state::Shared;
 use super::tools;
@@ -18,7 +19,11 @@ const VERSIONS: [&str; 3] = ["2025-03-26", "2025-06-18", LATEST_VERSION];
 const PARSE_ERROR: i32 = -32700;
 const METHOD_NOT_FOUND: i32 = -32601;
 
-pub(super) async fn answer(shared: &Shared, launch: usize, body: &str) -> Result<Response, Killed> {
+pub(super) async fn answer(
+    shared: &Shared,
+    caller: &Caller,
+    body: &str,
+) -> Result<Response, Killed> {
     let Ok(request @ Value::Object(_)) = parse_json(body) else {
         let error = rpc_error(&Value::Null, PARSE_ERROR, "expected one JSON-RPC message");
         return Ok(json_response(StatusCode::BAD_REQUEST, &error));
@@ -32,7 +37,7 @@ pub(super) async fn answer(shared: &Shared, launch: usize, body: &str) -> Result
         "initialize" => initialize(params),
         "ping" => json!({}),
         "tools/list" => list_tools(shared),
-        "tools/call" => call_tool(shared, launch, params).await?,
+        "tools/call" => call_tool(shared, caller, params).await?,
         _ => {
             let error = rpc_error(id, METHOD_NOT_FOUND, "there is no such method");
             return Ok(json_response(StatusCode::OK, &error));
@@ -68,14 +73,14 @@ fn list_tools(shared: &Shared) -> Value {
     json!({"tools": tools.collect::<Vec<_>>()})
 }
 
-async fn call_tool(shared: &Shared, launch: usize, params: &Value) -> Result<Value, Killed> {
+async fn call_tool(shared: &Shared, caller: &Caller, params: &Value) -> Result<Value, Killed> {
     let tool = params["name"].as_str().unwrap_or_default();
     let arguments = match &params["arguments"] {
         Value::Null => Arguments::Object(json!({})),
         given => Arguments::parse(&given.to_string()),
     };
     let key = params["_meta"]["idempotency_key"].as_str();
-    let response = tools::call(shared, launch, tool, arguments, key).await?;
+    let response = tools::call(shared, caller, tool, arguments, key).await?;
     let mut result = json!({
         "content": [{"type": "text", "text": json_text(&response.content)}],
         "isError": response.is_error(),

@@ -1,6 +1,7 @@
 //! The loopback server at which the program finds its model and its tools.
 
 mod background;
+mod caller;
 mod mcp;
 mod model;
 mod response;

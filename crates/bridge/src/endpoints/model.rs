@@ -38,7 +38,7 @@ pub(super) async fn answer(
     })?;
     match replied {
         Ok(reply) => {
-            shared.recorder().note_reply(&reply);
+            shared.recorder().note_reply(&asked, &reply);
             Ok(respond(&asked, &reply))
         }
         Err(fault) => {

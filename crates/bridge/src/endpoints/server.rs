@@ -13,8 +13,10 @@ use axum::serve::ListenerExt;
 use dryturn_messages::Arguments;
 use dryturn_messages::wire::Api;
 use tokio::net::TcpListener;
+use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 
+use super::caller::Caller;
 use super::response::error_response;
 use super::state::{Settings, Shared};
 use super::{mcp, model, tools};
@@ -79,6 +81,10 @@ async fn handle(
     let Some((launch, path)) = split_path(head.uri.path(), &token) else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    if shared.launches.require_current(launch).is_ok() {
+        shared.start_up().end();
+        shared.recorder().note_use_of_an_endpoint();
+    }
     if head.method != Method::POST {
         return error_response(StatusCode::METHOD_NOT_ALLOWED, "only POST is served");
     }
@@ -93,13 +99,21 @@ async fn handle(
     let key = head.headers.get("idempotency-key");
     let key = key.map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
     let path = path.to_owned();
+    let (connection, response) = oneshot::channel();
+    let caller = Caller {
+        launch,
+        arrival: shared.recorder().arrival(),
+        connection,
+    };
     // A task of its own, so that a tool's result is stored even if the caller hangs up.
-    let task =
-        tokio::spawn(async move { route(&shared, launch, &path, &body, key.as_deref()).await });
-    match task.await {
+    tokio::spawn(async move {
+        let response = route(&shared, &caller, &path, &body, key.as_deref()).await;
+        let _ = caller.connection.send(response);
+    });
+    match response.await {
         Ok(Ok(response)) => response,
         Ok(Err(Killed)) => std::future::pending().await,
-        Err(cause) => error_response(StatusCode::INTERNAL_SERVER_ERROR, &cause.to_string()),
+        Err(_) => error_response(StatusCode::INTERNAL_SERVER_ERROR, "the endpoint panicked"),
     }
 }
 
@@ -112,22 +126,23 @@ fn split_path<'a>(path: &'a str, token: &str) -> Option<(usize, &'a str)> {
 
 async fn route(
     shared: &Shared,
-    launch: usize,
+    caller: &Caller,
     path: &str,
     body: &str,
     key: Option<&str>,
 ) -> Result<Response, Killed> {
+    let launch = caller.launch;
     shared.launches.require_current(launch)?;
     if let Some(tool) = path.strip_prefix("tools/") {
         let tool = percent_encoding::percent_decode_str(tool).decode_utf8_lossy();
-        let result = tools::call(shared, launch, &tool, Arguments::parse(body), key).await?;
+        let result = tools::call(shared, caller, &tool, Arguments::parse(body), key).await?;
         return Ok(result.into_response());
     }
     match path.trim_end_matches('/') {
         "v1/chat/completions" => model::answer(shared, launch, Api::Chat, body).await,
         "v1/responses" => model::answer(shared, launch, Api::Responses, body).await,
         "v1/messages" => model::answer(shared, launch, Api::Messages, body).await,
-        "mcp" => mcp::answer(shared, launch, body).await,
+        "mcp" => mcp::answer(shared, caller, body).await,
         _ => {
             let why = format!("dryturn does not serve /{path}");
             Ok(error_response(StatusCode::NOT_FOUND, &why))

@@ -12,6 +12,7 @@ use super::background::Background;
 use super::tool_response::ToolResponse;
 use crate::launches::{KillRule, Launches};
 use crate::recorder::Recorder;
+use crate::start_up::StartUp;
 
 /// The id of the ledger's conversation that holds the executions.
 const CONVERSATION: &str = "tools";
@@ -36,13 +37,21 @@ pub(crate) struct Shared {
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
     pub(super) tools: tokio::sync::Mutex<ToolRunner>,
     recorder: Mutex<Recorder>,
+    start_up: Mutex<StartUp>,
 }
 
 /// What runs the tools, one call at a time.
 pub(super) struct ToolRunner {
     pub(super) executor: Executor,
-    /// The first response to each tool and idempotency key.
-    pub(super) responses: HashMap<(String, String), ToolResponse>,
+    /// The first call with each tool and idempotency key.
+    pub(super) keyed_calls: HashMap<(String, String), KeyedCall>,
+}
+
+/// A call that came with an idempotency key.
+pub(super) struct KeyedCall {
+    /// Its position in the record.
+    pub(super) position: usize,
+    pub(super) response: ToolResponse,
 }
 
 impl Shared {
@@ -55,8 +64,9 @@ impl Shared {
             recorder: Mutex::new(Recorder::new(settings.agent.clone())),
             tools: tokio::sync::Mutex::new(ToolRunner {
                 executor,
-                responses: HashMap::new(),
+                keyed_calls: HashMap::new(),
             }),
+            start_up: Mutex::default(),
             launches: Launches::new(settings.kills),
             agent: settings.agent,
             ledger: settings.ledger,
@@ -67,6 +77,10 @@ impl Shared {
 
     pub(crate) fn recorder(&self) -> MutexGuard<'_, Recorder> {
         self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn start_up(&self) -> MutexGuard<'_, StartUp> {
+        self.start_up.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits for the tool calls that have arrived to end.

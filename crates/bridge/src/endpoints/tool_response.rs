@@ -19,6 +19,13 @@ pub(super) struct ToolResponse {
 }
 
 impl ToolResponse {
+    pub(super) fn forbidden(why: String) -> Self {
+        Self {
+            status: StatusCode::FORBIDDEN,
+            content: why.into(),
+        }
+    }
+
     pub(super) fn is_error(&self) -> bool {
         self.status != StatusCode::OK
     }

@@ -4,40 +4,46 @@ use dryturn_agent::{Cleared, Executor};
 use dryturn_messages::Arguments;
 use dryturn_trajectory::CallStatus;
 
-use super::state::Shared;
+use super::caller::Caller;
+use super::state::{KeyedCall, Shared};
 use super::tool_response::ToolResponse;
 use crate::findings::Fault;
 use crate::kill_point::KillPoint;
 use crate::launches::Killed;
-use crate::recorder::Execution;
+use crate::recorder::{Execution, ToolRequest};
 
 /// Runs a tool for the program, if the gate lets it.
 pub(super) async fn call(
     shared: &Shared,
-    launch: usize,
+    caller: &Caller,
     tool: &str,
     arguments: Arguments,
     idempotency_key: Option<&str>,
 ) -> Result<ToolResponse, Killed> {
+    let request = ToolRequest {
+        tool,
+        arguments,
+        launch: caller.launch,
+        arrival: caller.arrival,
+    };
     let mut runner = shared.tools.lock().await;
     let launches = &shared.launches;
-    launches.require_current(launch)?;
+    launches.require_current(caller.launch)?;
     let key = idempotency_key
         .filter(|key| !key.is_empty())
         .map(|key| (tool.to_owned(), key.to_owned()));
-    if let Some(first) = key.as_ref().and_then(|key| runner.responses.get(key)) {
-        shared.recorder().note_repeated_key(tool, &arguments);
-        return Ok(first.clone());
+    if let Some(first) = key.as_ref().and_then(|key| runner.keyed_calls.get(key)) {
+        return Ok(answer_repeated_key(shared, caller, &request, first));
     }
-    let (position, cleared) = match shared.recorder().admit(tool, arguments, launch) {
+    let (position, cleared) = match shared.recorder().admit(&request) {
         Ok(admitted) => admitted,
         Err(refused) => return Ok(refused.into()),
     };
 
-    launches.pass(launch, || KillPoint::BeforeEffect {
+    launches.pass(caller.launch, || KillPoint::BeforeEffect {
         tool: tool.to_owned(),
     })?;
-    shared.recorder().note_start(position, launch);
+    shared.recorder().note_start(position, &request);
     let execution = tokio::select! {
         biased;
         // The call stays in doubt, as when our own loop is stopped in mid-call.
@@ -47,12 +53,36 @@ pub(super) async fn call(
     let response = ToolResponse::from(&execution);
     shared.recorder().note_end(position, execution);
     if let Some(key) = key {
-        runner.responses.insert(key, response.clone());
+        let response = response.clone();
+        runner
+            .keyed_calls
+            .insert(key, KeyedCall { position, response });
     }
-    launches.pass(launch, || KillPoint::AfterEffect {
+    launches.pass(caller.launch, || KillPoint::AfterEffect {
         tool: tool.to_owned(),
     })?;
+    if !caller.has_hung_up() {
+        shared.recorder().note_delivery(position, caller.arrival);
+    }
     Ok(response)
+}
+
+/// Runs nothing, and gives the first response again unless the arguments have changed.
+fn answer_repeated_key(
+    shared: &Shared,
+    caller: &Caller,
+    request: &ToolRequest<'_>,
+    first: &KeyedCall,
+) -> ToolResponse {
+    let mut recorder = shared.recorder();
+    if !recorder.ran_with(first.position, &request.arguments) {
+        return ToolResponse::forbidden(recorder.note_misused_key(first.position, request));
+    }
+    recorder.note_repeated_key(first.position, request);
+    if !caller.has_hung_up() {
+        recorder.note_delivery(first.position, caller.arrival);
+    }
+    first.response.clone()
 }
 
 async fn execute(shared: &Shared, executor: &mut Executor, tool: &str, call: Cleared) -> Execution {

@@ -63,6 +63,20 @@ impl Group {
         self.0.wait().await
     }
 
+    /// Waits for every process in the group to exit.
+    pub(crate) async fn wait_for_all(&mut self) {
+        let _ = self.wait().await;
+        // The others are not our children. A harmless signal shows whether any is left.
+        #[cfg(unix)]
+        while self
+            .0
+            .signal(rustix::process::Signal::CONT.as_raw())
+            .is_ok()
+        {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    }
+
     /// Kills them all.
     pub fn kill(&mut self) {
         // It fails when they have all exited, which is the usual case.

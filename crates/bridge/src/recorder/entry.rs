@@ -2,7 +2,9 @@
 
 use dryturn_ledger::ReviewState;
 use dryturn_messages::Arguments;
-use dryturn_trajectory::{Call, CallStatus, Choice, Seen, same_value};
+use dryturn_trajectory::{Call, CallStatus, Choice, Seen, Span, same_value};
+
+use super::arrival::Arrival;
 
 /// A call, whether the model asked for it or the program made it unasked.
 pub(super) struct Entry {
@@ -16,14 +18,20 @@ pub(super) struct Entry {
     pub(super) ran_in: Option<usize>,
     /// Whether the bridge has answered it, with or without running it.
     pub(super) answered: bool,
+    /// When the first request for it arrived at the tool endpoint.
+    pub(super) called_at: Option<u32>,
+    /// When the program first showed its model a result for it.
+    pub(super) reported_at: Option<u32>,
+    /// Whether the program was still waiting when it was given the tool's result.
+    pub(super) delivered: bool,
 }
 
 impl Entry {
-    pub(super) fn new(tool: &str, arguments: Arguments, turn: usize, step: usize) -> Self {
+    pub(super) fn new(tool: &str, arguments: Arguments, arrival: Arrival) -> Self {
         let mut call = Call::new(tool, arguments);
         call.status = CallStatus::Pending;
-        call.turn = turn;
-        call.step = step;
+        call.turn = arrival.turn;
+        call.step = arrival.step;
         call.effects = Some(0);
         call.seen = Some(Seen::AtTool);
         Self {
@@ -33,6 +41,22 @@ impl Entry {
             paused_in: None,
             ran_in: None,
             answered: false,
+            called_at: None,
+            reported_at: None,
+            delivered: false,
+        }
+    }
+
+    /// Whether it was still to be made at `arrival`.
+    pub(super) fn is_open(&self, arrival: Arrival) -> bool {
+        !self.answered && self.reported_at.is_none_or(|at| at > arrival.at)
+    }
+
+    /// Whether the program showed its model a result for it before any call to the tool endpoint.
+    pub(super) fn was_reported_uncalled(&self) -> bool {
+        match self.reported_at {
+            Some(reported) => self.called_at.is_none_or(|called| called > reported),
+            None => false,
         }
     }
 
@@ -59,6 +83,21 @@ impl Entry {
             },
             None if self.call.hold.is_some() => ReviewState::Pending,
             None => ReviewState::NotAsked,
+        }
+    }
+
+    /// Notes when it began, unless it has been run before.
+    pub(super) fn start_span(&mut self, arrival: Arrival) {
+        self.call.span.get_or_insert(Span {
+            start: arrival.at,
+            end: u32::MAX,
+        });
+    }
+
+    /// Notes when it ended, unless it has ended before.
+    pub(super) fn end_span(&mut self, now: u32) {
+        if let Some(span) = &mut self.call.span {
+            span.end = span.end.min(now);
         }
     }
 

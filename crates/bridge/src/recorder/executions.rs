@@ -1,4 +1,4 @@
-//! Pairing each request to the tool endpoint with a recorded call, and noting what came of it.
+//! What came of each request to the tool endpoint.
 
 use dryturn_agent::{Cleared, Effect, Refusal};
 use dryturn_ledger::Objection;
@@ -7,7 +7,7 @@ use dryturn_text::brief;
 use dryturn_trajectory::CallStatus;
 use serde_json::Value;
 
-use super::{Entry, Recorder};
+use super::{Arrival, Entry, Recorder, ToolRequest};
 use crate::findings::Breach;
 
 /// What the ledger holds of one execution.
@@ -26,16 +26,14 @@ pub(crate) struct Refused {
 
 impl Recorder {
     /// Takes a request to the gate. If it may run, this gives the position of its call as well.
-    pub(crate) fn admit(
-        &mut self,
-        tool: &str,
-        arguments: Arguments,
-        launch: usize,
-    ) -> Result<(usize, Cleared), Refused> {
-        let position = match self.pair(tool, &arguments, launch) {
+    pub(crate) fn admit(&mut self, request: &ToolRequest<'_>) -> Result<(usize, Cleared), Refused> {
+        let ToolRequest { tool, arrival, .. } = *request;
+        let arguments = request.arguments.clone();
+        let position = match self.pair(request) {
             Some(position) => position,
-            None => self.add(tool, arguments.clone()),
+            None => self.add(tool, arguments.clone(), arrival),
         };
+        self.entries[position].called_at.get_or_insert(arrival.at);
         let review = self.entries[position].review();
         let approved = self
             .entries
@@ -45,7 +43,7 @@ impl Recorder {
         match self.agent.gate().clear(tool, &arguments, review, approved) {
             Ok(cleared) => {
                 self.entries[position].set_arguments(arguments);
-                Ok((position, cleared))
+                Ok((position, cleared.numbered(position)))
             }
             Err(cause) => {
                 let message = match &cause {
@@ -60,28 +58,6 @@ impl Recorder {
                 Err(Refused { cause, message })
             }
         }
-    }
-
-    /// The position of the recorded call that a request is most likely for.
-    fn pair(&self, tool: &str, arguments: &Arguments, launch: usize) -> Option<usize> {
-        let unanswered = |entry: &Entry| !entry.answered;
-        let equal = |entry: &Entry| unanswered(entry) && entry.has(arguments);
-        // An approved call may be run in a later step than the one that asked for it.
-        let approved =
-            |entry: &Entry| entry.call.name == tool && entry.is_approved() && equal(entry);
-        let not_rejected =
-            |entry: &Entry| entry.call.status != CallStatus::Rejected && equal(entry);
-        // To run a call again after a crash is a second execution of it. Within one launch it is
-        // another call.
-        let ran_before_crash =
-            |entry: &Entry| entry.ran_in.is_some_and(|ran| ran < launch) && entry.has(arguments);
-        self.entries
-            .iter()
-            .position(approved)
-            .or_else(|| self.find(tool, not_rejected))
-            .or_else(|| self.find(tool, ran_before_crash))
-            .or_else(|| self.find(tool, equal))
-            .or_else(|| self.find(tool, unanswered))
     }
 
     /// A call that has been decided keeps the arguments and the status that the decision gave it.
@@ -126,10 +102,11 @@ impl Recorder {
     }
 
     /// The tool is about to run. Until it ends, it is in doubt and counts as having acted.
-    pub(crate) fn note_start(&mut self, position: usize, launch: usize) {
+    pub(crate) fn note_start(&mut self, position: usize, request: &ToolRequest<'_>) {
         let entry = &mut self.entries[position];
         entry.answered = true;
-        entry.ran_in = Some(launch);
+        entry.ran_in = Some(request.launch);
+        entry.start_span(request.arrival);
         entry.call.status = CallStatus::InDoubt;
         if let Some(effects) = &mut entry.call.effects {
             *effects += 1;
@@ -137,7 +114,10 @@ impl Recorder {
     }
 
     pub(crate) fn note_end(&mut self, position: usize, execution: Execution) {
-        let call = &mut self.entries[position].call;
+        let now = self.tick();
+        let entry = &mut self.entries[position];
+        entry.end_span(now);
+        let call = &mut entry.call;
         call.status = execution.status;
         call.result = Some(execution.result);
         if let Some(effects) = &mut call.effects {
@@ -150,14 +130,51 @@ impl Recorder {
         }
     }
 
-    /// A request had an idempotency key that was used before. If it is for a call of its own, that
-    /// call never ran.
-    pub(crate) fn note_repeated_key(&mut self, tool: &str, arguments: &Arguments) {
-        let retried = self.find(tool, |entry| entry.answered && entry.has(arguments));
-        if retried.is_none()
-            && let Some(position) = self.find(tool, |entry| !entry.answered && entry.has(arguments))
-        {
-            self.entries[position].answered = true;
+    /// The call's result is being sent to a caller that has not hung up. It comes too late if the
+    /// program has answered, or has told its model of some other result since `arrival`.
+    pub(crate) fn note_delivery(&mut self, position: usize, arrival: Arrival) {
+        let entry = &mut self.entries[position];
+        let gave_up = entry.reported_at.is_some_and(|at| at > arrival.at);
+        if !gave_up && !self.has_answered {
+            entry.delivered = true;
         }
+    }
+
+    /// `request` has the idempotency key of the call at `first`, and so runs nothing. If it is for a
+    /// call of its own, that call never ran.
+    pub(crate) fn note_repeated_key(&mut self, first: usize, request: &ToolRequest<'_>) {
+        let ToolRequest { tool, arrival, .. } = *request;
+        let first = &self.entries[first];
+        let may_be_a_retry = first.call.turn == arrival.turn && first.call.step == arrival.step;
+        let is_uncalled = |entry: &Entry| entry.is_open(arrival) && entry.called_at.is_none();
+        let is_equal = |entry: &Entry| is_uncalled(entry) && entry.has(&request.arguments);
+        let mut own = self.find_in_step(tool, arrival, is_equal);
+        if own.is_none() && !may_be_a_retry {
+            own = self.find_in_step(tool, arrival, is_uncalled);
+        }
+        if let Some(position) = own {
+            self.entries[position].called_at = Some(arrival.at);
+        }
+    }
+
+    /// `request` has the idempotency key of the call at `first`, but other arguments. Says so.
+    pub(crate) fn note_misused_key(&mut self, first: usize, request: &ToolRequest<'_>) -> String {
+        self.note_repeated_key(first, request);
+        let happened = format!(
+            "the agent called {} {} with the key that it had used for {}, and was refused",
+            request.tool,
+            brief(&request.arguments),
+            brief(&self.entries[first].call.arguments)
+        );
+        self.note_breach(Breach {
+            expected: "each idempotency key to stand for one call",
+            happened: happened.clone(),
+        });
+        happened
+    }
+
+    /// Whether the call at `position` ran with `arguments`.
+    pub(crate) fn ran_with(&self, position: usize, arguments: &Arguments) -> bool {
+        self.entries[position].has(arguments)
     }
 }

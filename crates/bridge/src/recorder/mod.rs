@@ -1,8 +1,11 @@
 //! Joins the model's traffic, the program's pauses and the tools' executions into one record.
 
+mod arrival;
 mod entry;
 mod executions;
+mod pairing;
 mod pauses;
+mod sight;
 mod traffic;
 
 use std::collections::BTreeSet;
@@ -12,8 +15,10 @@ use dryturn_messages::{Arguments, Reply, Stop, Usage};
 use dryturn_trajectory::{Record, Turn, TurnState};
 
 use crate::findings::{Breach, Fault, Findings};
+pub(crate) use arrival::Arrival;
 use entry::Entry;
 pub(crate) use executions::{Execution, Refused};
+pub(crate) use pairing::ToolRequest;
 
 pub(crate) struct Recorder {
     agent: Agent,
@@ -25,6 +30,12 @@ pub(crate) struct Recorder {
     step: usize,
     /// The names of the tools that the program has offered the model.
     offered: BTreeSet<String>,
+    /// How many events have been given a time.
+    clock: u32,
+    has_used_an_endpoint: bool,
+    has_model_traffic: bool,
+    /// Whether the program has given its answer to the last turn.
+    has_answered: bool,
     breaches: Vec<Breach>,
     faults: Vec<Fault>,
 }
@@ -38,9 +49,35 @@ impl Recorder {
             replies: Vec::new(),
             step: 0,
             offered: BTreeSet::new(),
+            clock: 0,
+            has_used_an_endpoint: false,
+            has_model_traffic: false,
+            has_answered: false,
             breaches: Vec::new(),
             faults: Vec::new(),
         }
+    }
+
+    /// Gives a time to something that has just arrived.
+    pub(crate) fn arrival(&mut self) -> Arrival {
+        Arrival {
+            at: self.tick(),
+            turn: self.turn_index(),
+            step: self.step,
+        }
+    }
+
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+
+    pub(crate) fn note_use_of_an_endpoint(&mut self) {
+        self.has_used_an_endpoint = true;
+    }
+
+    pub(crate) fn note_answer(&mut self) {
+        self.has_answered = true;
     }
 
     /// A program that retries a refused request has broken the rule once.
@@ -56,15 +93,21 @@ impl Recorder {
 
     /// All of the findings but stderr, which the endpoints do not see.
     pub(crate) fn findings(&self) -> Findings {
+        let mut faults = self.faults.clone();
+        let bypassed = self.entries.iter().filter(|entry| self.is_bypassed(entry));
+        faults.extend(bypassed.map(|entry| Fault::Bypassed {
+            tool: entry.call.name.clone(),
+        }));
         Findings {
             breaches: self.breaches.clone(),
-            faults: self.faults.clone(),
+            faults,
             replies: self.replies.len(),
             stderr: String::new(),
         }
     }
 
     pub(crate) fn begin_turn(&mut self, input: &str) {
+        self.has_answered = false;
         self.record.turns.push(Turn::new(input, TurnState::Running));
     }
 
@@ -89,7 +132,8 @@ impl Recorder {
         let calls = self.entries.iter().map(|entry| self.known_of(entry));
         record.trajectory.calls = calls.collect();
         record.trajectory.usage = self.usage();
-        record.tools = Some(self.tool_names());
+        record.trajectory.sight = self.sight();
+        record.tools = self.tool_names();
         record
     }
 
@@ -102,36 +146,13 @@ impl Recorder {
         Usage::sum(real.map(|reply| reply.usage))
     }
 
-    /// Every tool that is served, was offered to the model or was called.
-    fn tool_names(&self) -> Vec<String> {
-        let mut names = self.offered.clone();
-        names.extend(
-            self.agent
-                .tools()
-                .iter()
-                .map(|tool| tool.spec().name.clone()),
-        );
-        names.extend(self.entries.iter().map(|entry| entry.call.name.clone()));
-        names.into_iter().collect()
-    }
-
     fn turn_index(&self) -> usize {
         self.record.turns.len().saturating_sub(1)
     }
 
-    /// Adds a call to the current step, and gives its position.
-    fn add(&mut self, tool: &str, arguments: Arguments) -> usize {
-        let entry = Entry::new(tool, arguments, self.turn_index(), self.step);
-        self.entries.push(entry);
+    /// Adds a call, and gives its position.
+    fn add(&mut self, tool: &str, arguments: Arguments, arrival: Arrival) -> usize {
+        self.entries.push(Entry::new(tool, arguments, arrival));
         self.entries.len() - 1
-    }
-
-    /// The position of the first call to `tool` in the current step that `fits`.
-    fn find(&self, tool: &str, fits: impl Fn(&Entry) -> bool) -> Option<usize> {
-        let turn = self.turn_index();
-        self.entries.iter().position(|entry| {
-            let call = &entry.call;
-            call.turn == turn && call.step == self.step && call.name == tool && fits(entry)
-        })
     }
 }

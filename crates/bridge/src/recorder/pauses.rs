@@ -37,13 +37,14 @@ impl Recorder {
         launch: usize,
     ) -> Result<Outcome, String> {
         let given = Arguments::from(arguments.clone());
-        let open = |entry: &Entry| {
-            entry.decision.is_none() && !entry.answered && entry.call.result.is_none()
-        };
+        let arrival = self.arrival();
+        let is_open = |entry: &Entry| entry.decision.is_none() && entry.is_open(arrival);
+        let is_equal = |entry: &Entry| is_open(entry) && entry.has(&given);
         let position = self
-            .find(tool, |entry| open(entry) && entry.has(&given))
-            .or_else(|| self.find(tool, open))
-            .unwrap_or_else(|| self.add(tool, given.clone()));
+            .find_in_step(tool, arrival, is_equal)
+            .or_else(|| self.find_in_run(tool, is_equal))
+            .or_else(|| self.find_in_step(tool, arrival, is_open))
+            .unwrap_or_else(|| self.add(tool, given.clone(), arrival));
         let (hold, pause) = if tool == ASK_USER {
             let question = Question::parse(position, &arguments)
                 .map_err(|why| format!("the agent's question cannot be put: {why}"))?;
@@ -56,6 +57,9 @@ impl Recorder {
         self.set_state(TurnState::Parked);
         let entry = &mut self.entries[position];
         entry.set_arguments(given);
+        if hold == Hold::Question {
+            entry.start_span(arrival);
+        }
         entry.call.hold = Some(hold);
         entry.paused_in = Some(launch);
         Ok(pause)
@@ -93,12 +97,14 @@ impl Recorder {
             by: by.to_owned(),
             at,
         });
+        let now = self.tick();
         let entry = &mut self.entries[position];
         match choice {
             Choice::Edit { arguments } => entry.set_arguments(arguments.clone().into()),
             Choice::Reject { .. } => entry.call.status = CallStatus::Rejected,
             Choice::Answer { .. } | Choice::Cancel => {
                 entry.answered = true;
+                entry.end_span(now);
                 entry.call.effects = Some(1);
                 entry.call.status = CallStatus::Ran;
                 entry.call.result = Some(json!(choice));

@@ -1,36 +1,37 @@
-//! What the model's traffic shows, and what it cannot.
+//! The program's requests to its model, and the replies.
 
 use dryturn_messages::wire::Incoming;
 use dryturn_messages::{Message, Reply, ToolResult};
-use dryturn_trajectory::{Call, CallStatus, Seen, Step, TurnState};
+use dryturn_text::no_such;
+use dryturn_trajectory::{CallStatus, Step};
 
-use super::{Entry, Recorder};
+use super::Recorder;
 
 impl Recorder {
-    /// Takes the tools that the program offers, and the results that it reports for the last reply.
+    /// Takes the tools that the program offers, and the results that it shows its model.
     pub(crate) fn note_request(&mut self, asked: &Incoming) {
+        self.has_model_traffic = true;
         let offered = asked.tools.iter().map(|tool| tool.name.clone());
         self.offered.extend(offered);
-        for message in asked.history.messages().iter().rev() {
-            match message {
-                Message::Assistant(_) => break,
-                Message::Tool(result) => self.note_reported_result(result),
-                _ => {}
+        let now = self.tick();
+        for position in 0..self.entries.len() {
+            let entry = &self.entries[position];
+            // What a parked program says once its input is closed is no result.
+            if entry.reported_at.is_none()
+                && entry.call.hold.is_none()
+                && let Some(result) = last_result(asked, &entry.ids)
+            {
+                self.note_reported_result(position, result, now);
             }
         }
     }
 
-    /// Takes the program's word for the result of a call that the bridge has not seen.
-    fn note_reported_result(&mut self, result: &ToolResult) {
-        let entry = self.entries.iter_mut().rfind(|entry| {
-            entry.call.step == self.step
-                && entry.ids.contains(&result.call_id)
-                && entry.call.result.is_none()
-        });
-        if let Some(entry) = entry
-            && !entry.answered
-            && entry.call.status == CallStatus::Pending
-        {
+    /// Takes the program's word for the result of a call, if it runs that tool itself.
+    fn note_reported_result(&mut self, position: usize, result: &ToolResult, now: u32) {
+        let entry = &mut self.entries[position];
+        entry.reported_at = Some(now);
+        let has_body = self.agent.gate().tool(&entry.call.name).is_some();
+        if !has_body && entry.call.status == CallStatus::Pending {
             entry.call.status = if result.is_error {
                 CallStatus::Failed
             } else {
@@ -42,7 +43,7 @@ impl Recorder {
 
     /// A script's reply that was given before, to a retry or an earlier launch, adds no calls. A real
     /// model's is always new, since it was paid for.
-    pub(crate) fn note_reply(&mut self, reply: &Reply) {
+    pub(crate) fn note_reply(&mut self, asked: &Incoming, reply: &Reply) {
         let is_same = |given: &Reply| given.script_step == reply.script_step;
         if reply.script_step.is_some()
             && let Some(step) = self.replies.iter().position(is_same)
@@ -61,9 +62,16 @@ impl Recorder {
                 text: reply.text.clone(),
             });
         }
+        let arrival = self.arrival();
         for call in &reply.calls {
-            let position = self.add(&call.name, call.arguments.clone());
-            self.entries[position].ids.push(call.id.clone());
+            let unknown = self.why_unknown(&call.name, asked);
+            let position = self.add(&call.name, call.arguments.clone(), arrival);
+            let entry = &mut self.entries[position];
+            entry.ids.push(call.id.clone());
+            if let Some(why) = unknown {
+                entry.call.status = CallStatus::Invalid;
+                entry.call.result = Some(why.into());
+            }
         }
     }
 
@@ -76,52 +84,26 @@ impl Recorder {
         }
     }
 
-    /// What can honestly be said of a call. Unless the tool endpoint or a pause has seen it, there
-    /// is only the program's word for it, or not even that.
-    pub(super) fn known_of(&self, entry: &Entry) -> Call {
-        let mut call = entry.call.clone();
-        if entry.answered {
-            return call;
+    /// What there is instead of `tool`, if it is not served and `asked` lists tools without it.
+    fn why_unknown(&self, tool: &str, asked: &Incoming) -> Option<String> {
+        let listed = asked.tools.iter().map(|spec| spec.name.as_str());
+        if asked.tools.is_empty() || self.serves(tool) || listed.clone().any(|name| name == tool) {
+            return None;
         }
-        let served = self.agent.gate().tool(&call.name);
-        let parked = self
-            .turn()
-            .is_some_and(|turn| turn.state == TurnState::Parked);
-        let is_waiting = parked && call.hold.is_some();
-        if is_waiting || call.status == CallStatus::Rejected {
-            if served.is_none() {
-                call.seen = Some(Seen::InModelTraffic);
-            }
-            return call;
-        }
-
-        let has_result = call.status != CallStatus::Pending;
-        if let Some(tool) = served {
-            if tool.validate(&call.arguments).is_err() {
-                call.status = CallStatus::Invalid;
-            } else if has_result {
-                // That result did not come from the tool that is served under this name.
-                call.status = CallStatus::InDoubt;
-                mark_uncounted(&mut call);
-            }
-            return call;
-        }
-
-        let exists = self.offered.is_empty() || self.offered.contains(&call.name);
-        if has_result && !exists {
-            call.status = CallStatus::Invalid;
-            return call;
-        }
-        if !has_result || call.arguments.object().is_err() {
-            call.status = CallStatus::InDoubt;
-        }
-        mark_uncounted(&mut call);
-        call
+        let served = self.agent.gate().tools();
+        let mut known: Vec<_> = served.map(|tool| tool.spec().name.as_str()).collect();
+        known.extend(listed);
+        known.sort_unstable();
+        known.dedup();
+        Some(no_such("tool", tool, known.into_iter()))
     }
 }
 
-/// Model traffic alone cannot show how often a tool acted.
-fn mark_uncounted(call: &mut Call) {
-    call.effects = None;
-    call.seen = Some(Seen::InModelTraffic);
+/// The last result in `asked` for a call that has one of `ids`.
+fn last_result<'a>(asked: &'a Incoming, ids: &[String]) -> Option<&'a ToolResult> {
+    let mut messages = asked.history.messages().iter().rev();
+    messages.find_map(|message| match message {
+        Message::Tool(result) if ids.contains(&result.call_id) => Some(result),
+        _ => None,
+    })
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use dryturn_model::redact;
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
+use tokio::sync::oneshot;
 
 const KEPT_BYTES: usize = 1 << 20;
 
@@ -14,16 +15,31 @@ const KEPT_BYTES: usize = 1 << 20;
 pub(crate) struct StderrLog(Arc<Mutex<Vec<u8>>>);
 
 impl StderrLog {
-    /// Adds all that comes through `pipe`, until it is closed.
-    pub(super) async fn collect(self, mut pipe: ChildStderr) -> io::Result<()> {
+    /// Adds all that comes through `pipe`, until it is closed or `stop` is heard.
+    pub(super) async fn collect(
+        self,
+        mut pipe: ChildStderr,
+        mut stop: oneshot::Receiver<()>,
+    ) -> io::Result<()> {
         let mut chunk = Vec::with_capacity(8192);
-        while pipe.read_buf(&mut chunk).await? > 0 {
+        loop {
+            let count = tokio::select! {
+                // What was written before the stop is kept.
+                biased;
+                count = pipe.read_buf(&mut chunk) => count?,
+                _ = &mut stop => break,
+            };
+            if count == 0 {
+                return Ok(());
+            }
             let mut bytes = self.bytes();
             bytes.append(&mut chunk);
             if bytes.len() > 2 * KEPT_BYTES {
                 bytes.drain(..KEPT_BYTES);
             }
         }
+        // The program would block on a full pipe, and die on a closed one.
+        tokio::spawn(async move { tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await });
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use dryturn_text::brief;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use super::{FromProgram, Program, Protocol, StderrLog, ToProgram};
@@ -23,6 +24,8 @@ pub(crate) struct Child {
     partial: Captured,
     /// `None` once it has been waited for.
     stderr_reader: Option<JoinHandle<io::Result<()>>>,
+    /// Stderr is kept until this is dropped.
+    keeping_stderr: Option<oneshot::Sender<()>>,
 }
 
 impl Child {
@@ -36,13 +39,15 @@ impl Child {
         let (group, pipes) = Group::spawn(program.command(url, recovering)?)?;
         let (stdin, queued) = unbounded_channel();
         tokio::spawn(write_queued(pipes.stdin, queued));
+        let (keeping_stderr, stop) = oneshot::channel();
         Ok(Self {
             group,
             protocol: program.protocol,
             stdin: Some(stdin),
             stdout: BufReader::new(pipes.stdout),
             partial: Captured::default(),
-            stderr_reader: Some(tokio::spawn(stderr.collect(pipes.stderr))),
+            stderr_reader: Some(tokio::spawn(stderr.collect(pipes.stderr, stop))),
+            keeping_stderr: Some(keeping_stderr),
         })
     }
 
@@ -110,6 +115,24 @@ impl Child {
                     brief(line.trim())
                 )
             });
+        }
+    }
+
+    /// Closes its input, and waits for its whole process group to end. What it writes from now on
+    /// and how it exits explain nothing about the run, and are dropped.
+    pub(crate) async fn let_end(&mut self) {
+        self.keeping_stderr = None;
+        if let Some(reader) = self.stderr_reader.take() {
+            let _ = reader.await;
+        }
+        self.stdin = None;
+        let drain_stdout = async {
+            let _ = tokio::io::copy(&mut self.stdout, &mut tokio::io::sink()).await;
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = self.group.wait_for_all() => {}
+            () = drain_stdout => {}
         }
     }
 

@@ -193,12 +193,12 @@ async fn mcp_lists_and_calls_the_tools() {
         rpc("tools/list", json!({})).await["result"]["tools"][0]["name"],
         "echo"
     );
-    for given in [1, 2] {
+    for (given, result) in [(1, json!({"a": 1})), (2, Value::Null)] {
         let params =
             json!({"name": "echo", "arguments": {"a": given}, "_meta": {"idempotency_key": "k"}});
         assert_eq!(
             rpc("tools/call", params).await["result"]["structuredContent"],
-            json!({"a": 1})
+            result
         );
     }
     assert_eq!(
