@@ -2,6 +2,7 @@
 
 mod clock;
 mod conversation;
+mod defect;
 mod error;
 mod invocation;
 mod lease;
@@ -21,6 +22,7 @@ mod work;
 
 pub use clock::{Clock, ManualClock};
 pub use conversation::Conversation;
+pub use defect::Defect;
 pub use dryturn_messages::{Arguments, Reply};
 pub use dryturn_trajectory::Choice;
 pub use error::LedgerError;

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::Defect;
+
 pub(crate) const MAX_ROWS: usize = 100_000;
-const MAX_MIB: usize = 16;
+pub(crate) const MAX_MIB: usize = 16;
 
 /// The rows that a statement gave.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,13 +59,11 @@ pub(crate) struct TableSize {
 
 impl TableSize {
     /// Counts a row before it is kept, and refuses one that is past the limits.
-    pub(crate) fn add_row(&mut self, bytes: usize) -> Result<(), String> {
+    pub(crate) fn add_row(&mut self, bytes: usize) -> Result<(), Defect> {
         self.rows += 1;
         self.bytes += bytes;
         if self.rows > MAX_ROWS || self.bytes > MAX_MIB << 20 {
-            return Err(format!(
-                "it gave more than the limit of {MAX_ROWS} rows or {MAX_MIB} MiB"
-            ));
+            return Err(Defect::TooLarge);
         }
         Ok(())
     }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use rusqlite::Connection;
 use serde_json::Value;
 
+use crate::defect::{Defect, WorkError};
+
 /// What work returned, or why it failed and was undone.
 pub type WorkResult = Result<Value, String>;
 
@@ -14,17 +16,23 @@ pub struct Work {
     pub(crate) job: Job,
     pub(crate) limit: Duration,
     pub(crate) undone: bool,
+    on_defect: Option<DefectListener>,
 }
 
+type DefectListener = Box<dyn Fn(&Defect) + Send + Sync>;
+
 pub(crate) const NOT_A_QUERY: &str = "it must be a query that changes nothing";
-pub(crate) const NO_STATEMENT: &str = "there is no statement to run";
 
 /// The value for a parameter such as `:name`. One that is missing is never taken for NULL.
-pub(crate) fn argument<'a>(arguments: &'a Value, parameter: &str) -> Result<&'a Value, String> {
-    parameter
-        .get(1..)
-        .and_then(|name| arguments.get(name))
-        .ok_or_else(|| format!("there is no argument for `{parameter}`"))
+pub(crate) fn argument<'a>(arguments: &'a Value, parameter: &str) -> Result<&'a Value, Defect> {
+    let name = parameter.get(1..).unwrap_or_default();
+    if name.is_empty() {
+        let why = "a parameter has no name; write it as `:name`";
+        return Err(Defect::Invalid(why.to_owned()));
+    }
+    arguments
+        .get(name)
+        .ok_or_else(|| Defect::NoArgument(parameter.to_owned()))
 }
 
 /// What a Postgres body returns: `Box::pin(async move { … })`.
@@ -60,6 +68,7 @@ impl Work {
             job,
             limit: Duration::from_secs(60),
             undone: false,
+            on_defect: None,
         }
     }
 
@@ -94,12 +103,26 @@ impl Work {
         }
     }
 
+    /// Calls `listener` if the work fails for a defect in its statements or its query. Work can be
+    /// tried again, so it may be called more than once.
+    pub fn on_defect(self, listener: impl Fn(&Defect) + Send + Sync + 'static) -> Self {
+        Self {
+            on_defect: Some(Box::new(listener)),
+            ..self
+        }
+    }
+
     /// The result to report, which is a failure if the work is to be [`undone`](Self::undone).
-    pub(crate) fn conclude(&self, result: WorkResult) -> WorkResult {
+    pub(crate) fn conclude(&self, result: Result<Value, WorkError>) -> WorkResult {
+        if let Err(WorkError::Defect(defect)) = &result
+            && let Some(listener) = &self.on_defect
+        {
+            listener(defect);
+        }
         if self.undone {
             Err("it was undone".to_owned())
         } else {
-            result
+            result.map_err(|error| error.to_string())
         }
     }
 

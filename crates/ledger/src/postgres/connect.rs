@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use deadpool_postgres::{Manager, Pool};
+use deadpool_postgres::{Manager, Pool, Runtime};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::sql::{READ_VERSION, SCHEMA, accept_version};
 
 const CONNECTIONS: usize = 16;
+const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A frozen worker must not hold a turn's row for ever.
 const SESSION: &str =
     "-c default_transaction_read_only=on -c idle_in_transaction_session_timeout=30s";
@@ -25,6 +26,8 @@ impl PostgresStore {
     ///
     /// TLS is used where the server offers it, except on loopback, and always with `sslmode=require`.
     /// Certificates are always verified, against the system's roots. No error repeats the URL.
+    ///
+    /// It gives up after the URL's `connect_timeout`, or else 10 seconds, for each host.
     pub async fn connect(url: &str) -> Result<Self> {
         Self::open(url, None).await
     }
@@ -61,12 +64,15 @@ impl PostgresStore {
             .map_err(|error| error.opening("the URL".to_owned()))?;
         let database = config.get_dbname().or(config.get_user());
         let place = format!("the Postgres database `{}`", database.unwrap_or_default());
-        let pool = pool(config).map_err(|error| error.opening(place.clone()))?;
+        let limit = connect_limit(&config);
+        let pool = pool(config, limit).map_err(|error| error.opening(place.clone()))?;
         let store = Self { pool, scratch };
-        store
-            .prepare()
-            .await
-            .map_err(|error| error.opening(place))?;
+        // A proxy may let us in and then have no server to pass the first statement to.
+        let prepared = match tokio::time::timeout(limit, store.prepare()).await {
+            Ok(prepared) => prepared,
+            Err(_) => Err(no_answer(limit)),
+        };
+        prepared.map_err(|error| error.opening(place))?;
         Ok(store)
     }
 
@@ -114,9 +120,26 @@ fn configure(url: &str, scratch_schema: Option<&str>) -> Result<Config> {
     }
     config.options(options);
     if config.get_connect_timeout().is_none() {
-        config.connect_timeout(Duration::from_secs(10));
+        config.connect_timeout(DEFAULT_CONNECT_TIMEOUT);
     }
     Ok(config)
+}
+
+/// How long connecting may take in all. tokio-postgres limits only the opening of each socket, and
+/// would wait for ever on a server that accepts and stays silent.
+fn connect_limit(config: &Config) -> Duration {
+    let each = config
+        .get_connect_timeout()
+        .unwrap_or(&DEFAULT_CONNECT_TIMEOUT);
+    let hosts = config.get_hosts().len().max(1);
+    each.saturating_mul(u32::try_from(hosts).unwrap_or(u32::MAX))
+}
+
+pub(super) fn no_answer(limit: Duration) -> LedgerError {
+    LedgerError::Database(format!(
+        "the server did not answer within {limit:?}; check its host and port, or raise \
+         `connect_timeout` in the URL"
+    ))
 }
 
 fn is_local(host: &Host) -> bool {
@@ -127,7 +150,7 @@ fn is_local(host: &Host) -> bool {
     }
 }
 
-fn pool(config: Config) -> Result<Pool> {
+fn pool(config: Config, connect_limit: Duration) -> Result<Pool> {
     let manager = if config.get_ssl_mode() == SslMode::Disable {
         Manager::new(config, tokio_postgres::NoTls)
     } else {
@@ -135,6 +158,8 @@ fn pool(config: Config) -> Result<Pool> {
     };
     Pool::builder(manager)
         .max_size(CONNECTIONS)
+        .runtime(Runtime::Tokio1)
+        .create_timeout(Some(connect_limit))
         .build()
         .map_err(|cause| LedgerError::Database(cause.to_string()))
 }

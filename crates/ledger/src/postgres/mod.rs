@@ -5,7 +5,7 @@ mod statements;
 mod work;
 
 use async_trait::async_trait;
-use deadpool_postgres::{Object, Pool, Transaction};
+use deadpool_postgres::{Object, Pool, PoolError, Transaction};
 use futures_util::future::try_join_all;
 use tokio_postgres::types::ToSql;
 use tokio_postgres::{IsolationLevel, Row};
@@ -28,7 +28,10 @@ pub struct PostgresStore {
 impl PostgresStore {
     async fn client(&self) -> Result<Object> {
         self.pool.get().await.map_err(|cause| match cause {
-            deadpool_postgres::PoolError::Backend(cause) => cause.into(),
+            PoolError::Backend(cause) => cause.into(),
+            PoolError::Timeout(_) => {
+                connect::no_answer(self.pool.timeouts().create.unwrap_or_default())
+            }
             other => LedgerError::Database(other.to_string()),
         })
     }

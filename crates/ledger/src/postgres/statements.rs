@@ -10,13 +10,15 @@ use futures_util::TryStreamExt;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 use tokio_postgres::Transaction;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::private::BytesMut;
 use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 
 use super::explain;
+use crate::Table;
+use crate::defect::{Defect, WorkError};
 use crate::table::{MAX_ROWS, TableSize};
-use crate::work::{NO_STATEMENT, NOT_A_QUERY, argument};
-use crate::{Table, WorkResult};
+use crate::work::{NOT_A_QUERY, argument};
 
 /// A parameter, the end of a statement, or something in which neither can be.
 #[expect(
@@ -59,7 +61,7 @@ impl ToSql for Literal<'_> {
 }
 
 /// Each statement with numbered parameters, and their values.
-fn split<'a>(sql: &str, arguments: &'a Value) -> Result<Vec<(String, Vec<Literal<'a>>)>, String> {
+fn split<'a>(sql: &str, arguments: &'a Value) -> Result<Vec<(String, Vec<Literal<'a>>)>, Defect> {
     let mut statements = Vec::new();
     let mut text = String::new();
     let mut values = Vec::new();
@@ -83,14 +85,42 @@ fn split<'a>(sql: &str, arguments: &'a Value) -> Result<Vec<(String, Vec<Literal
     Ok(statements)
 }
 
+/// The class of an error from the server, which is the first two characters of its SQLSTATE.
+fn class(error: &tokio_postgres::Error) -> Option<&str> {
+    error.code()?.code().get(..2)
+}
+
+/// Tells a defect in a statement from its failure.
+fn failed(error: tokio_postgres::Error) -> WorkError {
+    // Bad syntax or an unknown name, an unsupported feature, an unknown schema.
+    let is_invalid = matches!(class(&error), Some("42" | "0A" | "3F"));
+    // A denied privilege shares the first class, but is a refusal as a constraint's is.
+    if is_invalid && error.code() != Some(&SqlState::INSUFFICIENT_PRIVILEGE) {
+        Defect::Invalid(explain(&error)).into()
+    } else {
+        explain(&error).into()
+    }
+}
+
+/// No argument has been sent yet, so bad data (class 22) is in the statement's own text.
+fn not_prepared(error: tokio_postgres::Error) -> WorkError {
+    if class(&error) == Some("22") {
+        return Defect::Invalid(explain(&error)).into();
+    }
+    failed(error)
+}
+
 /// A statement's rows, and how many it changed if it has no columns.
 async fn table(
     transaction: &Transaction<'_>,
     sql: &str,
     values: &[Literal<'_>],
-) -> Result<(Table, u64), String> {
-    let failed = |cause| explain(&cause);
-    let statement = transaction.prepare(sql).await.map_err(failed)?;
+) -> Result<(Table, u64), WorkError> {
+    let statement = transaction.prepare(sql).await.map_err(not_prepared)?;
+    if statement.params().len() != values.len() {
+        let why = "a parameter has a number; write it as `:name`";
+        return Err(Defect::Invalid(why.to_owned()).into());
+    }
     let values: Vec<_> = values
         .iter()
         .map(|value| value as &(dyn ToSql + Sync))
@@ -132,8 +162,12 @@ async fn table(
     Ok((Table { columns, rows }, 0))
 }
 
-pub(super) async fn run(transaction: &Transaction<'_>, sql: &str, arguments: &Value) -> WorkResult {
-    let mut result = Err(NO_STATEMENT.to_owned());
+pub(super) async fn run(
+    transaction: &Transaction<'_>,
+    sql: &str,
+    arguments: &Value,
+) -> Result<Value, WorkError> {
+    let mut result = Err(Defect::Empty.into());
     for (sql, values) in split(sql, arguments)? {
         let (table, changed) = table(transaction, &sql, &values).await?;
         result = Ok(table.into_result(changed));
@@ -141,17 +175,17 @@ pub(super) async fn run(transaction: &Transaction<'_>, sql: &str, arguments: &Va
     result
 }
 
-pub(super) async fn query(transaction: &Transaction<'_>, sql: &str) -> WorkResult {
+pub(super) async fn query(transaction: &Transaction<'_>, sql: &str) -> Result<Value, WorkError> {
     transaction
         .batch_execute("SET TRANSACTION READ ONLY")
         .await
         .map_err(|cause| explain(&cause))?;
     let [(sql, _)] = &split(sql, &Value::Null)?[..] else {
-        return Err(NOT_A_QUERY.to_owned());
+        return Err(NOT_A_QUERY.to_owned().into());
     };
     let (table, _) = table(transaction, sql, &[]).await?;
     if table.columns.is_empty() {
-        Err(NOT_A_QUERY.to_owned())
+        Err(NOT_A_QUERY.to_owned().into())
     } else {
         Ok(json!(table))
     }
@@ -171,7 +205,7 @@ mod tests {
             let name = text.replace('"', "\"\"");
             let sql = |parameter| format!("SELECT '{literal}'::text AS \"{name}\", {parameter}");
             let arguments = serde_json::json!({"a": text});
-            let statements = super::split(&(sql(":a") + "; -- :b;"), &arguments).map_err(TestCaseError::fail)?;
+            let statements = super::split(&(sql(":a") + "; -- :b;"), &arguments)?;
             let read: Vec<_> = statements.iter().map(|(sql, values)| (sql.clone(), values.len())).collect();
             prop_assert_eq!(read, [(sql("$1"), 1)]);
         }

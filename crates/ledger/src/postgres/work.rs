@@ -4,9 +4,11 @@ use std::panic::AssertUnwindSafe;
 
 use dryturn_text::panicked;
 use futures_util::FutureExt;
+use serde_json::Value;
 use tokio_postgres::Transaction;
 
 use super::{PostgresStore, begin, explain, insert, statements, swap};
+use crate::defect::WorkError;
 use crate::error::Result;
 use crate::work::Job;
 use crate::{Change, Work, WorkResult};
@@ -44,8 +46,8 @@ pub(super) async fn perform(
     let running = AssertUnwindSafe(run(&transaction, &work.job)).catch_unwind();
     let ran = match tokio::time::timeout(work.limit, running).await {
         Ok(Ok(result)) => result,
-        Ok(Err(panic)) => Err(panicked(&*panic)),
-        Err(_) => Err(work.timed_out()),
+        Ok(Err(panic)) => Err(panicked(&*panic).into()),
+        Err(_) => Err(work.timed_out().into()),
     };
     let mut result = work.conclude(ran);
     if guarded
@@ -67,19 +69,19 @@ pub(super) async fn perform(
     Ok(result)
 }
 
-async fn run(transaction: &Transaction<'_>, job: &Job) -> WorkResult {
+async fn run(transaction: &Transaction<'_>, job: &Job) -> Result<Value, WorkError> {
     match job {
-        Job::Done(result) => result.clone(),
+        Job::Done(result) => Ok(result.clone()?),
         Job::Bodies {
             postgres: Some(body),
             ..
-        } => body(transaction).await,
-        Job::Bodies { .. } => Err("it has no body for Postgres".to_owned()),
+        } => Ok(body(transaction).await?),
+        Job::Bodies { .. } => Err("it has no body for Postgres".to_owned().into()),
         Job::Script(sql) => transaction
             .batch_execute(sql)
             .await
-            .map(|()| serde_json::Value::Null)
-            .map_err(|cause| explain(&cause)),
+            .map(|()| Value::Null)
+            .map_err(|cause| explain(&cause).into()),
         Job::Query(sql) => statements::query(transaction, sql).await,
         Job::Statements { sql, arguments } => statements::run(transaction, sql, arguments).await,
     }

@@ -109,7 +109,12 @@ impl Guard {
         if self.running().take().is_some_and(|work| work.is_over()) {
             return Err(work.timed_out());
         }
-        work.conclude(result.unwrap_or_else(|panic| Err(dryturn_text::panicked(&*panic))))
+        let result = result.unwrap_or_else(|panic| Err(dryturn_text::panicked(&*panic).into()));
+        match result {
+            // This licence refuses sound SQL too, so only the next attempt can show a defect.
+            Err(error) if licence == Licence::Brief => Err(error.to_string()),
+            result => work.conclude(result),
+        }
     }
 
     fn authorize(&self, action: AuthAction<'_>) -> Authorization {

@@ -5,38 +5,54 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Batch, Connection, ErrorCode, Statement};
 use serde_json::{Value, json};
 
+use crate::Table;
+use crate::defect::{Defect, WorkError};
 use crate::table::TableSize;
-use crate::work::{Job, NO_STATEMENT, NOT_A_QUERY, argument};
-use crate::{Table, WorkResult};
+use crate::work::{Job, NOT_A_QUERY, argument};
 
-pub(super) fn run(connection: &Connection, job: &Job) -> WorkResult {
+pub(super) fn run(connection: &Connection, job: &Job) -> Result<Value, WorkError> {
     match job {
-        Job::Done(result) => result.clone(),
+        Job::Done(result) => Ok(result.clone()?),
         Job::Bodies {
             sqlite: Some(body), ..
-        } => body(connection),
-        Job::Bodies { .. } => Err("it has no body for SQLite".to_owned()),
-        Job::Script(sql) => connection
-            .execute_batch(sql)
-            .map(|()| Value::Null)
-            .map_err(explain),
+        } => Ok(body(connection)?),
+        Job::Bodies { .. } => Err("it has no body for SQLite".to_owned().into()),
+        Job::Script(sql) => {
+            connection.execute_batch(sql).map_err(explain)?;
+            Ok(Value::Null)
+        }
         Job::Query(sql) => {
-            let mut statement = connection.prepare(sql).map_err(explain)?;
+            let mut statement = connection.prepare(sql).map_err(not_prepared)?;
             if !statement.readonly() || statement.column_count() == 0 {
-                return Err(NOT_A_QUERY.to_owned());
+                return Err(NOT_A_QUERY.to_owned().into());
             }
             bind(&mut statement, &Value::Null)?;
             Ok(json!(table(&mut statement)?))
         }
         Job::Statements { sql, arguments } => {
             let mut batch = Batch::new(connection, sql);
-            let mut result = Err(NO_STATEMENT.to_owned());
-            while let Some(mut statement) = batch.next().map_err(explain)? {
+            let mut result = Err(Defect::Empty.into());
+            while let Some(mut statement) = batch.next().map_err(not_prepared)? {
                 bind(&mut statement, arguments)?;
                 result = Ok(table(&mut statement)?.into_result(connection.changes()));
             }
             result
         }
+    }
+}
+
+/// A statement that cannot be prepared is defective, unless the database was busy or failed.
+fn not_prepared(error: rusqlite::Error) -> WorkError {
+    // `Unknown` is SQLITE_ERROR, which stands for bad syntax and for names that do not exist.
+    let is_defect = matches!(error, rusqlite::Error::SqlInputError { .. })
+        || matches!(
+            error.sqlite_error_code(),
+            Some(ErrorCode::Unknown | ErrorCode::AuthorizationForStatementDenied)
+        );
+    if is_defect {
+        Defect::Invalid(explain(error)).into()
+    } else {
+        explain(error).into()
     }
 }
 
@@ -47,7 +63,7 @@ fn explain(error: rusqlite::Error) -> String {
     error.to_string()
 }
 
-fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> {
+fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), WorkError> {
     for position in 1..=statement.parameter_count() {
         let name = statement.parameter_name(position).unwrap_or("?");
         let value = match argument(arguments, name)? {
@@ -62,7 +78,7 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> 
                 {
                     Sql::Real(float)
                 } else {
-                    return Err(format!("{number} is too large for `{name}`"));
+                    return Err(format!("{number} is too large for `{name}`").into());
                 }
             }
             nested => Sql::Text(nested.to_string()),
@@ -74,7 +90,7 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), String> 
     Ok(())
 }
 
-fn table(statement: &mut Statement<'_>) -> Result<Table, String> {
+fn table(statement: &mut Statement<'_>) -> Result<Table, WorkError> {
     let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let mut query = statement.raw_query();
     let mut rows = Vec::new();

@@ -2,6 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod approvals;
+#[cfg(feature = "postgres")]
+mod connecting;
+mod defects;
 mod effects;
 mod files;
 mod leases;
