@@ -7,11 +7,18 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
+#[cfg(unix)]
+use super::watchdog::{self, Watched};
+
 /// How long to go on reading once the first process has exited, when another holds the pipes.
 const LINGER: Duration = Duration::from_millis(250);
 
-/// A process and all that it started, which are killed when this is dropped.
-pub struct Group(Box<dyn ChildWrapper>);
+/// A process and all that it started, which are killed when this is dropped or this process ends.
+pub struct Group {
+    first: Box<dyn ChildWrapper>,
+    #[cfg(unix)]
+    _watched: Option<Watched>,
+}
 
 /// The pipes to a group's first process.
 pub(crate) struct Pipes {
@@ -26,16 +33,35 @@ impl Group {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        #[cfg(unix)]
+        watchdog::mark(&mut command);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        let mut group = Self(command.spawn()?);
+        let first = command.spawn()?;
+        let mut group = Self {
+            #[cfg(unix)]
+            _watched: first.id().map(Watched::new),
+            first,
+        };
         let pipes = Pipes {
-            stdin: group.0.stdin().take().ok_or(io::ErrorKind::BrokenPipe)?,
-            stdout: group.0.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?,
-            stderr: group.0.stderr().take().ok_or(io::ErrorKind::BrokenPipe)?,
+            stdin: group
+                .first
+                .stdin()
+                .take()
+                .ok_or(io::ErrorKind::BrokenPipe)?,
+            stdout: group
+                .first
+                .stdout()
+                .take()
+                .ok_or(io::ErrorKind::BrokenPipe)?,
+            stderr: group
+                .first
+                .stderr()
+                .take()
+                .ok_or(io::ErrorKind::BrokenPipe)?,
         };
         Ok((group, pipes))
     }
@@ -60,7 +86,7 @@ impl Group {
 
     /// Waits for the first process to exit.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.wait().await
+        self.first.wait().await
     }
 
     /// Waits for every process in the group to exit.
@@ -69,7 +95,7 @@ impl Group {
         // The others are not our children. A harmless signal shows whether any is left.
         #[cfg(unix)]
         while self
-            .0
+            .first
             .signal(rustix::process::Signal::CONT.as_raw())
             .is_ok()
         {
@@ -80,7 +106,7 @@ impl Group {
     /// Kills them all.
     pub fn kill(&mut self) {
         // It fails when they have all exited, which is the usual case.
-        let _ = self.0.start_kill();
+        let _ = self.first.start_kill();
     }
 }
 

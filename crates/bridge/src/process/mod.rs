@@ -2,6 +2,8 @@
 
 mod group;
 mod output;
+#[cfg(unix)]
+mod watchdog;
 
 use std::process::ExitStatus;
 use std::{fmt, io};
@@ -24,6 +26,13 @@ pub enum Exit {
     Killed(String),
 }
 
+impl Exit {
+    /// Whether it is a shell's way to say that it could not find or run a program.
+    pub fn is_not_runnable(&self) -> bool {
+        matches!(self, Self::Failure(126 | 127))
+    }
+}
+
 /// A program that has ended. It displays as how it ended, with the end of its output.
 #[non_exhaustive]
 pub struct Finished {
@@ -33,6 +42,8 @@ pub struct Finished {
     pub stdout: String,
     /// What it wrote on stderr, with keys removed.
     pub stderr: String,
+    /// Whether it was killed because its output was over the limit or could not be read.
+    pub lost_output: bool,
     /// Whatever the program left running lives as long as this.
     pub group: Group,
 }
@@ -58,7 +69,9 @@ pub async fn run(command: Command, stdin: &[u8]) -> io::Result<Finished> {
         )?;
         Ok(())
     };
-    let exit = match group.read_while_running(exchange).await {
+    let read = group.read_while_running(exchange).await;
+    let lost_output = read.is_err();
+    let exit = match read {
         Ok(()) => group.wait().await?.into(),
         Err(cause) => {
             group.kill();
@@ -69,6 +82,7 @@ pub async fn run(command: Command, stdin: &[u8]) -> io::Result<Finished> {
         exit,
         stdout: stdout.take(),
         stderr: stderr.take(),
+        lost_output,
         group,
     })
 }

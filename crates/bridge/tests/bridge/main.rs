@@ -10,3 +10,5 @@ mod process;
 #[cfg(unix)]
 mod sessions;
 mod support;
+#[cfg(target_os = "linux")]
+mod watchdog;
