@@ -98,7 +98,7 @@ fn what_aliases_expand_to() {
 #[test]
 fn what_a_program_writes() {
     let past = "more than the limit of 16 MiB";
-    eval("tools: {t: {run: [yes]}}", CALLS).ends(1, "in doubt");
+    eval("tools: {t: {run: [yes]}}", CALLS).ends(1, "is broken");
     eval(
         "",
         "script: [text: Hi.], expect: [command: [sh, -c, 'yes >&2']]",

@@ -14,7 +14,7 @@ use super::job::Job;
 use crate::run::conclude;
 use crate::scenario::Case;
 use crate::sync::lock;
-use crate::world::make_scratch_folder;
+use crate::world::{make_scratch_folder, spare_resumed};
 
 const VERSION: u32 = 1;
 
@@ -73,7 +73,7 @@ impl Journal {
         }
         let mut saved = HashMap::new();
         for (line, entry) in (2..).zip(lines) {
-            let (id, runs) = serde_json::from_str(entry).map_err(|cause| {
+            let (id, runs): (_, Vec<RunResult>) = serde_json::from_str(entry).map_err(|cause| {
                 Place {
                     line,
                     column: 1,
@@ -81,6 +81,7 @@ impl Journal {
                 }
                 .error(cause)
             })?;
+            spare_resumed(&runs);
             saved.insert(id, runs);
         }
         let file = append_from(&path, bytes.len()).map_err(|cause| place.error(cause))?;

@@ -23,7 +23,8 @@ pub struct Options {
     pub concurrency: NonZeroUsize,
     /// Keeps every run in a folder under this one.
     pub keep: Option<PathBuf>,
-    /// Without `keep`, keeps the runs that do not pass, under `.dryturn/runs`. The default is true.
+    /// Without `keep`, keeps the runs that do not pass, under `.dryturn/runs`: at most 100 for a
+    /// process and 10 for a scenario, beside the newest 100 of earlier processes. The default is true.
     pub keep_failures: bool,
     /// Writes the goldens that are missing or no longer match, for scenarios that pass with them.
     pub update_goldens: bool,

@@ -67,7 +67,9 @@ enum KeepError {
 
 /// Leaves `result` and the ledger in the run's folder, and notes in `result` where that is.
 async fn keep_run(run: &Run<'_>, result: &mut RunResult, stderr: &str) -> Result<(), KeepError> {
-    let dir = run.world.keep_folder()?;
+    let Some(dir) = run.world.keep_folder()? else {
+        return Ok(());
+    };
     result.kept = Some(dir.clone());
     KeptRun::write(
         &dir,

@@ -1,11 +1,12 @@
 //! The bodies that a stub can give a tool.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use dryturn_agent::{Body, Context, ToolError};
 use dryturn_bridge::process::Exit;
-use dryturn_ledger::Work;
-use dryturn_messages::parse_json;
+use dryturn_ledger::{Defect, Work};
+use dryturn_messages::{MAX_NESTING, parse_json, too_deep};
 use dryturn_text::counted;
 use serde_json::Value;
 
@@ -31,9 +32,12 @@ impl Action {
             Self::Returns(result) => Body::work(move |_, _| Work::done(Ok(Value::clone(&result)))),
             Self::Fails(message) => Body::work(move |_, _| Work::done(Err(message.clone()))),
             Self::ReturnsEach(results) => returns_each(name.to_owned(), results),
-            Self::Sql(statements) => sql(statements, schema),
+            Self::Sql(statements) => sql(name.into(), statements, schema),
             Self::Run(command) => {
-                Body::new(move |arguments, context| run(command.clone(), arguments, context))
+                let name = name.to_owned();
+                Body::new(move |arguments, context| {
+                    run(name.clone(), command.clone(), arguments, context)
+                })
             }
         }
     }
@@ -53,24 +57,60 @@ fn returns_each(name: String, results: Arc<[Value]>) -> Body {
     })
 }
 
-fn sql(statements: String, schema: Option<&Value>) -> Body {
+fn sql(name: Arc<str>, statements: String, schema: Option<&Value>) -> Body {
     let properties = schema.and_then(|schema| schema.get("properties")?.as_object());
     let declared: Vec<String> = match properties {
         Some(properties) => properties.keys().cloned().collect(),
         None => Vec::new(),
     };
-    Body::work(move |mut arguments, _| {
+    Body::work(move |mut arguments, context| {
         // The schema has passed the call, so a declared argument that is missing is optional.
         if let Value::Object(given) = &mut arguments {
             for key in &declared {
                 given.entry(key).or_insert(Value::Null);
             }
         }
-        Work::statements(&statements, arguments)
+        let work = Work::statements(&statements, arguments);
+        let Some(world) = context.attached::<World>() else {
+            return work;
+        };
+        // The work waits in the world's own store, so it must not keep the world alive.
+        let world = Arc::downgrade(&world);
+        let name = name.clone();
+        let declares_arguments = !declared.is_empty();
+        work.on_defect(move |defect| {
+            if let Some(why) = why_broken(defect, declares_arguments)
+                && let Some(world) = world.upgrade()
+            {
+                world.report_fault(broken(&name, why));
+            }
+        })
     })
 }
 
-async fn run(command: Command, arguments: Value, context: Context) -> Result<Value, ToolError> {
+/// What is wrong with a tool whose SQL has `defect`, unless the call is to blame.
+fn why_broken(defect: &Defect, declares_arguments: bool) -> Option<String> {
+    match defect {
+        Defect::NoArgument(parameter) if declares_arguments => Some(format!(
+            "its SQL has `{parameter}`, which its `parameters` lack; declare it there"
+        )),
+        // With no schema to say otherwise, the call has left out an argument.
+        Defect::NoArgument(_) => None,
+        Defect::TooLarge => Some(format!("{defect}; select fewer rows")),
+        _ => Some(format!("its SQL cannot be run: {defect}")),
+    }
+}
+
+fn broken(name: &str, why: impl Display) -> String {
+    format!("the tool `{name}` is broken: {why}")
+}
+
+async fn run(
+    name: String,
+    command: Command,
+    arguments: Value,
+    context: Context,
+) -> Result<Value, ToolError> {
     let Some(world) = context.attached::<World>() else {
         return Err(ToolError::new("a `run` tool needs a scenario's world"));
     };
@@ -81,12 +121,22 @@ async fn run(command: Command, arguments: Value, context: Context) -> Result<Val
     {
         Ok(finished) => finished,
         Err(cannot_run) => {
-            report_fault(&context, &cannot_run.to_string());
+            world.report_fault(broken(&name, &cannot_run));
             return Err(cannot_run.into());
         }
     };
+    if finished.exit.is_not_runnable() || finished.lost_output {
+        world.report_fault(broken(&name, format!("{command}: {finished}")));
+    }
     match finished.exit {
-        Exit::Success => Ok(json_or_text(&finished.stdout)),
+        Exit::Success => {
+            let result = json_or_text(&finished.stdout);
+            if too_deep(&result) {
+                let why = format!("its result nests deeper than the limit of {MAX_NESTING} levels");
+                world.report_fault(broken(&name, why));
+            }
+            Ok(result)
+        }
         Exit::Failure(_) => Err(ToolError::new(finished)),
         Exit::Killed(_) => Err(ToolError::in_doubt(finished)),
     }

@@ -6,9 +6,9 @@ use std::sync::Mutex;
 
 use uuid::Uuid;
 
+use super::retention;
 use crate::sync::lock;
 
-const DEFAULT_ROOT: &str = ".dryturn/runs";
 /// How many folders of one name are numbered in order. To count on for ever would cost the square
 /// of the number of runs, so later ones get a random number.
 const NUMBERED_COPIES: u32 = 99;
@@ -42,7 +42,7 @@ impl Folder {
         if let State::Scratch(path) | State::Kept(path) = &*state {
             return Ok(path.clone());
         }
-        let root = self.root.as_deref().unwrap_or(Path::new(DEFAULT_ROOT));
+        let root = self.root.as_deref().unwrap_or(Path::new(retention::RUNS));
         let path = self.make(root).map_err(|cause| {
             let why = format!("no folder can be made in {}: {cause}", root.display());
             io::Error::new(cause.kind(), why)
@@ -51,18 +51,34 @@ impl Folder {
         Ok(path)
     }
 
-    pub(super) fn keep(&self) -> io::Result<PathBuf> {
+    /// Keeps the folder, unless it is in the default place and that has no room for it.
+    pub(super) fn keep(&self, scenario: &str) -> io::Result<Option<PathBuf>> {
+        let is_asked_for = self.root.is_some();
+        if !is_asked_for && !retention::reserve(scenario) {
+            return Ok(None);
+        }
         let path = self.path()?;
+        if !is_asked_for {
+            retention::mark_kept(&path)?;
+        }
         *lock(&self.state) = State::Kept(path.clone());
+        Ok(Some(path))
+    }
+
+    fn make(&self, root: &Path) -> io::Result<PathBuf> {
+        if self.root.is_some() {
+            std::fs::create_dir_all(root)?;
+            retention::exempt(root);
+            return self.make_unused(root);
+        }
+        retention::prepare_root()?;
+        let path = self.make_unused(root)?;
+        retention::mark_scratch(&path)?;
         Ok(path)
     }
 
     /// Makes a new folder. An earlier run's is never written over.
-    fn make(&self, root: &Path) -> io::Result<PathBuf> {
-        match self.root {
-            Some(_) => std::fs::create_dir_all(root)?,
-            None => make_scratch_folder(root)?,
-        }
+    fn make_unused(&self, root: &Path) -> io::Result<PathBuf> {
         let mut path = root.join(&self.name);
         let mut copies = 1;
         loop {
@@ -96,12 +112,6 @@ impl Drop for Folder {
     fn drop(&mut self) {
         self.remove();
     }
-}
-
-/// Makes a folder that git ignores.
-pub(crate) fn make_scratch_folder(path: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(path)?;
-    std::fs::write(path.join(".gitignore"), "*\n")
 }
 
 /// A name that is safe in any file system and any shell.

@@ -3,6 +3,7 @@
 mod folder;
 mod models;
 mod recording;
+mod retention;
 mod stage;
 mod store;
 
@@ -13,9 +14,9 @@ use std::sync::{Arc, Mutex};
 use dryturn_bridge::process::{self, Finished, Group};
 use dryturn_ledger::{Ledger, LedgerError, ManualClock, SqliteStore, Store, Work, WorkResult};
 
-pub(crate) use folder::make_scratch_folder;
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
+pub(crate) use retention::{make_scratch_folder, spare_resumed};
 pub(crate) use stage::SessionFactory;
 pub use stage::Stage;
 pub(crate) use store::{LEDGER_FILE, RunStore};
@@ -151,7 +152,10 @@ impl World {
 
     /// Makes the run an error, whatever its checks say.
     pub fn report_fault(&self, why: String) {
-        lock(&self.faults).push(why);
+        let mut faults = lock(&self.faults);
+        if !faults.contains(&why) {
+            faults.push(why);
+        }
     }
 
     /// What [`report_fault`](Self::report_fault) has been told.
@@ -213,10 +217,11 @@ impl World {
         lock(&self.background).clear();
     }
 
-    /// Keeps the run's folder from being removed, and gives its path.
-    pub(crate) fn keep_folder(&self) -> io::Result<PathBuf> {
+    /// Keeps the run's folder from being removed, and gives its path. There is none if nobody asked
+    /// for the run and enough others have been kept.
+    pub(crate) fn keep_folder(&self) -> io::Result<Option<PathBuf>> {
         self.stop_background();
-        self.folder.keep()
+        self.folder.keep(&self.scenario)
     }
 
     /// Leaves a SQLite ledger in the run's folder, if it is not there already.

@@ -42,7 +42,10 @@ fn an_exit_code_is_a_failure_and_a_signal_or_a_timeout_is_a_doubt() {
         "{}, expect: [in_doubt: t]",
         tool("sleep 60", "timeout: 50ms")
     ));
-    passes(&format!("{}, expect: [in_doubt: t]", tool("yes", "")));
+    errs(
+        &format!("{}, expect: [in_doubt: t]", tool("yes", "")),
+        "more than the limit",
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Scenarios, from their files to their verdicts.
 #![allow(clippy::unwrap_used)]
 
+mod broken_tools;
 mod checks;
 #[cfg(unix)]
 mod commands;
