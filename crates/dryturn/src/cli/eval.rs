@@ -10,7 +10,7 @@ use dryturn_report::{Inert, Scope};
 use dryturn_text::counted;
 
 use super::interrupt::interrupted;
-use super::output::stdout;
+use super::output::{note, stdout};
 use super::progress::Progress;
 use super::reports::{ReportArgs, Reports};
 use super::spending::Spending;
@@ -180,7 +180,10 @@ impl Args {
                 .with_context(|| format!("{} cannot be removed", path.display()));
         }
         let journal = Journal::resume(path, identity)?;
-        anstream::eprintln!("resuming with {}", counted(journal.saved(), "finished run"));
+        note(format!(
+            "resuming with {}",
+            counted(journal.saved(), "finished run")
+        ));
         Ok(journal)
     }
 

@@ -14,7 +14,7 @@ mod stored;
 mod trajectory;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -105,10 +105,10 @@ impl Cli {
         let verb = match parsed.and_then(|matches| Verb::from_arg_matches(&matches)) {
             Ok(verb) => verb,
             Err(usage) => {
-                // There is nowhere left to report that the message could not be written.
-                let _ = usage.print();
+                let printed = usage.print();
+                let is_lost = printed.is_err_and(|cause| cause.kind() != ErrorKind::BrokenPipe);
                 // clap also ends `--help` and `--version` this way, on standard output.
-                return if usage.use_stderr() {
+                return if usage.use_stderr() || is_lost {
                     ExitCode::from(COULD_NOT_START)
                 } else {
                     ExitCode::SUCCESS
@@ -157,7 +157,9 @@ impl Cli {
 }
 
 fn print(text: impl AsRef<[u8]>) -> anyhow::Result<Verdict> {
-    output::stdout().write_all(text.as_ref())?;
+    let mut out = output::stdout();
+    out.write_all(text.as_ref())?;
+    out.flush()?;
     Ok(Verdict::Passed)
 }
 
@@ -180,5 +182,8 @@ fn print_error_message(message: &str) {
         .lines()
         .map(|line| Inert(line).to_string())
         .collect();
-    anstream::eprintln!("{style}error{style:#}: {}", lines.join("\n       "));
+    output::note(format!(
+        "{style}error{style:#}: {}",
+        lines.join("\n       ")
+    ));
 }

@@ -1,14 +1,23 @@
-//! Standard output that is plain when piped, and quiet once its reader has gone.
+//! Output that is plain when piped, quiet once its reader has gone, and never a cause of a panic.
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
-use anstream::AutoStream;
-
 /// A closed pipe is not an error: the run goes on, and its exit code and reports stay true.
-pub(super) struct Stdout(io::LineWriter<AutoStream<io::Stdout>>);
+pub(super) struct Output<W: Write>(io::LineWriter<W>);
 
-pub(super) fn stdout() -> Stdout {
-    Stdout(io::LineWriter::new(anstream::stdout()))
+pub(super) fn stdout() -> Output<anstream::Stdout> {
+    Output(io::LineWriter::new(anstream::stdout()))
+}
+
+pub(super) fn stderr() -> Output<anstream::Stderr> {
+    Output(io::LineWriter::new(anstream::stderr()))
+}
+
+/// Writes a line on standard error. Unlike `eprintln!`, it does not panic on a full disk.
+pub(super) fn note(line: impl Display) {
+    // There is nowhere left to say that it could not be written.
+    let _ = writeln!(stderr(), "{line}");
 }
 
 fn unless_closed<T>(written: io::Result<T>, instead: T) -> io::Result<T> {
@@ -18,7 +27,7 @@ fn unless_closed<T>(written: io::Result<T>, instead: T) -> io::Result<T> {
     }
 }
 
-impl Write for Stdout {
+impl<W: Write> Write for Output<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         unless_closed(self.0.write(bytes), bytes.len())
     }

@@ -10,7 +10,7 @@ use dryturn_report::{Kind, Reporter, Scope, Terminal};
 use dryturn_results::{ScenarioResult, Summary};
 use tempfile::TempPath;
 
-use super::output::stdout;
+use super::output::{stderr, stdout};
 use super::repeat::repeat_command;
 use super::{Cli, Verdict};
 
@@ -113,16 +113,17 @@ struct Report {
 impl Report {
     /// The report that a person watches. It moves to standard error if another has standard output.
     fn on_terminal(cli: &Cli, args: &ReportArgs) -> Self {
-        let out: Box<dyn Write> = if args.requests.iter().any(Request::is_to_stdout) {
-            Box::new(anstream::stderr())
+        let is_moved = args.requests.iter().any(Request::is_to_stdout);
+        let (out, name): (Box<dyn Write>, _) = if is_moved {
+            (Box::new(stderr()), "standard error")
         } else {
-            Box::new(stdout())
+            (Box::new(stdout()), "standard output")
         };
         let program = cli.program.clone();
         let terminal = Terminal::new(out, move |result| repeat_command(&program, result));
         Self {
             reporter: Box::new(terminal),
-            path: "standard output".into(),
+            path: name.into(),
             draft: None,
             written: Ok(()),
         }

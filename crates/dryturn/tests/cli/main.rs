@@ -2,7 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod eval;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod init;
+#[cfg(target_os = "linux")]
+mod kept_runs;
 #[cfg(target_os = "linux")]
 mod limits;
 mod live;
@@ -15,4 +19,6 @@ mod provider;
 mod rates;
 mod reports;
 mod show;
+#[cfg(target_os = "linux")]
+mod signals;
 mod stored;

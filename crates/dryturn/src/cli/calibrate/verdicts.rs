@@ -12,6 +12,7 @@ use super::Args;
 use super::cells::{text, texts, yes_or_no};
 use crate::block_on;
 use crate::cli::interrupt::interrupted;
+use crate::cli::output::note;
 
 /// The labelled rows, and in the same order the verdict on each, if it has one.
 pub(super) struct Judged {
@@ -89,7 +90,10 @@ pub(super) fn from_judge(args: &Args, suite: &Suite) -> anyhow::Result<Judged> {
     if let Some(why) = first_problem {
         let has_a_verdict = verdicts.iter().any(Option::is_some);
         ensure!(has_a_verdict, "the judge gave no verdict: {why}");
-        anstream::eprintln!("some rows have no verdict; the first: {}", Inert(why));
+        note(format!(
+            "some rows have no verdict; the first: {}",
+            Inert(why)
+        ));
     }
     Ok(Judged { rows, verdicts })
 }
