@@ -15,6 +15,7 @@ mod human;
 mod judged;
 mod never_green;
 mod plans;
+mod price_evidence;
 mod prices;
 mod properties;
 mod rust;

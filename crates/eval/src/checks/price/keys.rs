@@ -1,6 +1,8 @@
 //! What a key, or the word beside a number, says about that number.
 
-use super::currency::Currencies;
+use serde_json::{Map, Value};
+
+use super::currency::{Currencies, Needs, Unit};
 
 /// What kind of number something is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,17 +55,24 @@ pub(super) fn labels_no_money(word: &str) -> bool {
 /// `refund_id` is an id and `order_total` a total.
 pub(super) fn meaning(key: &str) -> Option<Meaning> {
     let words = words(key);
-    let units: Vec<_> = words
+    let mut units: Vec<_> = words
         .iter()
-        .filter(|word| *word != "p")
-        .filter_map(|word| Currencies::named(word))
+        .filter_map(|word| Unit::of_key_word(word))
         .collect();
+    // A rarer code counts only where it follows a word for money: `price_kes`, but not `svc_port`.
+    if let [.., word, code] = words.as_slice()
+        && among(MONEY, word)
+        && let Some(unit) = Unit::of_code(code)
+        && unit.needs != Needs::TwoDecimals
+    {
+        units.push(unit);
+    }
     let mut minor = words.iter().any(|word| word == "minor");
     if minor || !units.is_empty() {
         let mut currencies = Currencies::ANY;
-        for (named, is_a_hundredth) in units {
-            currencies = currencies.narrowed(named);
-            minor |= is_a_hundredth;
+        for unit in units {
+            currencies = currencies.narrowed(unit.currencies);
+            minor |= unit.is_minor;
         }
         return Some(Meaning::Money {
             currencies,
@@ -90,6 +99,25 @@ pub(super) fn meaning(key: &str) -> Option<Meaning> {
         }
     }
     None
+}
+
+/// Whether `key` can only be of money. A `total` or an `amount` may be of anything.
+pub(super) fn names_a_price(key: &str) -> bool {
+    words(key)
+        .last()
+        .is_some_and(|word| among("price cost fee fare", word))
+}
+
+/// The currency that one of `fields` names, under a key such as `currency` or `currencyCode`.
+pub(super) fn currency_among(fields: &Map<String, Value>) -> Option<Currencies> {
+    fields.iter().find_map(|(key, name)| {
+        let name = name.as_str()?;
+        let key = key.to_lowercase();
+        if !key.contains("currency") && key != "ccy" {
+            return None;
+        }
+        Some(Unit::of_any(name.trim()).map_or(Currencies::ANY, |unit| unit.currencies))
+    })
 }
 
 /// The words of `snake_case`, `camelCase` or anything between.

@@ -6,16 +6,23 @@ mod money;
 mod neighbours;
 mod seen;
 mod spelled;
+mod stated;
+mod units;
 
+use std::collections::HashSet;
+use std::ops::Range;
+
+use dryturn_messages::parse_json;
 use dryturn_text::listed;
-use dryturn_trajectory::{Answer, CallStatus, Record};
+use dryturn_trajectory::Record;
 use serde_json::Value;
 
 use super::check::{Check, Finding};
 use crate::{Failure, Place};
 use seen::Seen;
 
-/// Every amount of money in the answer traces to a number in an input or in a tool's result.
+/// Every amount of money that the agent states, in any turn, traces to a number in an input or in
+/// a tool's result. A number that a tool only echoes from the model's arguments does not count.
 ///
 /// Counts, ids and dates ground nothing. A key such as `total_pence` fixes a number's unit, and a
 /// currency that is known must agree.
@@ -75,8 +82,8 @@ impl From<PriceCheck> for Check {
             }
         }
         let expected = "every price in the answer to be one that the agent saw";
-        Self::on_answer(expected, move |answer, record| {
-            let invented = invented_prices(answer, record, allowed.clone());
+        Self::on_answer(expected, move |_, record| {
+            let invented = invented_prices(record, allowed.clone());
             Finding::new(invented.is_empty(), move || {
                 if invented.is_empty() {
                     "the answer has no other price".to_owned()
@@ -89,25 +96,33 @@ impl From<PriceCheck> for Check {
     }
 }
 
-/// The prices in `answer`, as written, that are neither in `seen` nor in the record.
-fn invented_prices(answer: &Answer, record: &Record, mut seen: Seen) -> Vec<String> {
-    for turn in &record.turns {
+/// The prices that the agent stated, as written, that it had not seen by the end of their turn.
+fn invented_prices(record: &Record, mut seen: Seen) -> Vec<String> {
+    let mut invented = Vec::new();
+    let mut calls = record.trajectory.calls.iter().peekable();
+    for (position, turn) in record.turns.iter().enumerate() {
         seen.read_input(&turn.input);
-    }
-    for call in &record.trajectory.calls {
-        if call.status != CallStatus::Invalid
-            && let Some(result) = &call.result
-        {
-            seen.read_result(result);
+        let is_last = position + 1 == record.turns.len();
+        while let Some(call) = calls.next_if(|call| is_last || call.turn <= position) {
+            seen.read_call(call);
         }
+        let prices = stated::in_turn(turn).into_iter();
+        invented.extend(
+            prices
+                .filter(|price| !seen.grounds(price))
+                .map(|price| price.words),
+        );
     }
-    let mut invented: Vec<_> = money::stated(answer)
-        .into_iter()
-        .filter(|price| !seen.grounds(price))
-        .map(|price| price.words)
-        .collect();
-    invented.dedup();
+    let mut listed = HashSet::new();
+    invented.retain(|words| listed.insert(words.clone()));
     invented
+}
+
+/// The JSON object or list in `text`, with where it stands.
+fn json_within(text: &str) -> Option<(Range<usize>, Value)> {
+    let place = text.find(['{', '['])?..text.rfind(['}', ']'])? + 1;
+    let json = parse_json(text.get(place.clone())?).ok()?;
+    Some((place, json))
 }
 
 #[expect(

@@ -3,141 +3,193 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use dryturn_trajectory::Answer;
-use regex::{Captures, Regex};
+use regex::Regex;
 use rust_decimal::Decimal;
-use serde_json::Value;
 
-use super::currency::{CODES, Currencies, NAMES};
-use super::keys::{self, Meaning};
-use super::spelled;
+use super::currency::{Currencies, Needs, Unit};
+use super::{spelled, units};
 
 /// An amount of money, in whole units such as pounds.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Price {
     /// `None` if it is too large to be held, and so to have been seen.
     pub(super) amount: Option<Decimal>,
+    /// Whether nothing says that `amount` is not in minor units, such as pence.
+    pub(super) may_be_minor: bool,
     pub(super) currencies: Currencies,
     /// As it was written.
     pub(super) words: String,
 }
 
 /// Digits, with separators only between them.
-pub(super) const NUMBER: &str = r"[0-9]+(?:(?:[.,'’\u{a0}\u{202f}])[0-9]+)*";
+pub(super) const NUMBER: &str = r"[0-9]+(?:(?:[.,'’\u{a0}\u{2009}\u{202f}])[0-9]+)*";
 
-static MONEY: LazyLock<Regex> = LazyLock::new(|| {
-    let (symbols, words): (Vec<&str>, Vec<&str>) = NAMES
-        .iter()
-        .flat_map(|(names, ..)| *names)
-        .partition(|name| !name.starts_with(char::is_alphabetic));
-    let symbol = format!("[{}]", symbols.concat());
-    let codes = CODES.join("|");
-    let words = words
-        .into_iter()
-        .filter(|word| !["p", "zł"].contains(word))
-        .collect::<Vec<_>>()
-        .join("|");
+/// A number or a range in digits, or a number in words.
+static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
     let edge = r"(?-u:\b)";
-    let gap = r"[ \u{a0}\u{202f}*_]*";
-    let scale = format!(r"(?:(?:k|m|bn|b)|{gap}(?:thousand|million|billion)){edge}");
-    let grouped = r"[0-9]{1,3}(?: [0-9]{3})+(?:,[0-9]{1,2})?";
-    let before = format!(
-        r"(?<sign>{symbol}|{edge}(?:{codes})){gap}[-−]?(?<amount>{NUMBER}|\.[0-9]+)(?<scale>{scale})?(?:[-–](?<upto>{NUMBER}))?(?:{gap}(?<code>{codes}){edge})?"
-    );
-    let after = format!(
-        r"{edge}(?:(?<spaced>{grouped}){gap}(?<euro>€)|(?:(?<from>{NUMBER})[-–])?(?<count>{NUMBER})(?<times>{scale})?(?:(?<pence>p){edge}|{gap}(?<unit>{symbol}|zł|-?(?:{codes}|{words}){edge})))"
-    );
-    let spelled = format!(
-        r"{edge}(?<spelled>{}) (?<word>{words}){edge}",
-        spelled::pattern()
-    );
-    super::constant_regex(&format!("(?i){before}|{after}|{spelled}"))
+    let spaced = format!(r"[0-9]{{1,3}}(?: [0-9]{{3}})+(?:[.,][0-9]{{1,2}})?{edge}");
+    let digits = format!("(?:{spaced}|{NUMBER})");
+    let words = spelled::pattern();
+    super::constant_regex(&format!(
+        "{digits}(?:[-–]{digits})?|{edge}(?i-u:{words}){edge}"
+    ))
 });
 
 /// Every price in `text`, with where it stands.
 pub(super) fn prices(text: &str) -> Vec<(Range<usize>, Price)> {
     let mut found = Vec::new();
-    let mut from = 0;
-    while let Some(captures) = MONEY.captures_at(text, from) {
-        let whole = captures.get_match();
-        // In "item 2 £64" the sign belongs to the number after it.
-        let sign = captures.name("unit").filter(|unit| {
-            !unit.as_str().starts_with(char::is_alphabetic)
-                || CODES.contains(&&*unit.as_str().to_lowercase())
-        });
-        if let Some(sign) = sign
-            && begins_a_price(text, sign.range())
-            && MONEY
-                .find_at(text, sign.start())
-                .is_some_and(|next| next.start() == sign.start())
-        {
-            from = sign.start();
+    let mut last_end = 0;
+    for amount in AMOUNT.find_iter(text) {
+        if amount.start() < last_end {
             continue;
         }
-        from = whole.end();
-        for price in read(&captures).unwrap_or_default() {
-            found.push((whole.range(), price));
+        // A sign that ended the last price does not begin this one.
+        let before = &text[last_end..amount.start()];
+        let after = &text[amount.end()..];
+        let stated = if amount.as_str().starts_with(char::is_alphabetic) {
+            in_words(before, amount.as_str(), after)
+        } else {
+            in_digits(before, amount.as_str(), after)
+        };
+        let Some(stated) = stated else { continue };
+        let place = last_end + stated.start..text.len() - stated.rest.len();
+        last_end = place.end;
+        let currencies = stated.unit.currencies;
+        for mut amount in stated.amounts {
+            if stated.unit.is_minor {
+                amount = amount.map(|minor| currencies.in_whole_units(minor));
+            }
+            let price = Price {
+                amount,
+                may_be_minor: false,
+                currencies,
+                words: text[place.clone()].to_owned(),
+            };
+            found.push((place.clone(), price));
         }
     }
     found
 }
 
-fn begins_a_price(text: &str, sign: Range<usize>) -> bool {
-    let is_digit = |next: char| next.is_ascii_digit();
-    let after_an_id = text[..sign.start]
-        .split_whitespace()
-        .next_back()
-        .is_some_and(|word| word.contains(char::is_alphabetic));
-    let rest = &text[sign.end..];
-    rest.starts_with(is_digit) || (after_an_id && rest.trim_start().starts_with(is_digit))
+/// An amount, or the two ends of a range, with a unit.
+struct Stated<'t> {
+    amounts: Vec<Option<Decimal>>,
+    unit: Unit,
+    /// Where it begins in the text before the amount.
+    start: usize,
+    /// The text after it.
+    rest: &'t str,
 }
 
-fn read(captures: &Captures<'_>) -> Option<Vec<Price>> {
-    let first = |names: &[&str]| {
-        names
-            .iter()
-            .find_map(|name| captures.name(name))
-            .map(|found| found.as_str())
-    };
-    let unit = first(&["sign", "euro", "pence", "unit", "word"])?.trim_start_matches('-');
-    let (currencies, minor) = Currencies::named(unit)?;
-    let currencies = first(&["code"])
-        .and_then(Currencies::named)
-        .map_or(currencies, |(code, _)| code.narrowed(currencies));
-    let scale = first(&["scale", "times"]).map_or(Decimal::ONE, multiplier);
-    let price = |amount: Option<Decimal>| Price {
-        amount: amount
-            .and_then(|amount| amount.checked_mul(scale))
-            .map(|amount| in_whole_units(amount, minor)),
-        currencies,
-        words: captures.get_match().as_str().to_owned(),
-    };
-    let dots_group =
-        Currencies::named("€").is_some_and(|(euro, _)| euro == currencies) && scale == Decimal::ONE;
-    let written = ["from", "amount", "spaced", "count", "upto"]
-        .into_iter()
-        .filter_map(|name| captures.name(name));
-    let amounts = written
-        .map(|digits| number(digits.as_str(), dots_group))
-        .chain(first(&["spelled"]).map(spelled::value));
-    Some(amounts.map(price).collect())
+fn in_words<'t>(before: &str, words: &str, after: &'t str) -> Option<Stated<'t>> {
+    let (unit, rest) = units::name_after(after).filter(|(unit, _)| unit.needs == Needs::Nothing)?;
+    Some(Stated {
+        amounts: vec![spelled::value(words)],
+        unit,
+        start: before.len(),
+        rest,
+    })
 }
 
-/// What `k`, ` million` or `bn` after a number multiplies it by.
-fn multiplier(scale: &str) -> Decimal {
-    let word = scale.trim_start_matches(|gap: char| !gap.is_alphabetic());
-    match word.to_lowercase().as_str() {
-        "k" | "thousand" => Decimal::ONE_THOUSAND,
-        "m" | "million" => 1_000_000.into(),
-        _ => 1_000_000_000.into(),
+fn in_digits<'t>(before: &str, digits: &str, after: &'t str) -> Option<Stated<'t>> {
+    // `999,-` has no cents.
+    let after = [",-", ".-", ",–", ".–", "/-"]
+        .iter()
+        .find_map(|dash| after.strip_prefix(dash))
+        .unwrap_or(after);
+    let (scale, after) = units::magnitude(after).unwrap_or((Decimal::ONE, after));
+    // `$.99` is under a dollar, and `Rs.99` is not.
+    let before_a_point = before
+        .strip_suffix('.')
+        .filter(|rest| !rest.ends_with(char::is_alphabetic) && !rest.ends_with('/'));
+
+    let (unit, start, rest) = match unit_before(before_a_point.unwrap_or(before), digits, after) {
+        Some((mut unit, start)) => {
+            let mut rest = after;
+            // `$5 CAD`
+            if let Some((code, after_code)) = unit_after(before, digits, after)
+                && code.currencies.overlaps(unit.currencies)
+                && !code.is_minor
+            {
+                unit.currencies = unit.currencies.narrowed(code.currencies);
+                rest = after_code;
+            }
+            (unit, start, rest)
+        }
+        None => {
+            let (unit, rest) = unit_after(before, digits, after)?;
+            (unit, before.len(), rest)
+        }
+    };
+    let dots_group = unit.currencies.groups_with_dots() && scale == Decimal::ONE;
+    let is_a_fraction = before_a_point.is_some() && start < before.len();
+    let amount = |digits: &str| {
+        if is_a_fraction {
+            return number(&format!("0.{digits}"), false)?.checked_mul(scale);
+        }
+        number(digits, dots_group)?.checked_mul(scale)
+    };
+    Some(Stated {
+        amounts: digits.split(['-', '–']).map(amount).collect(),
+        unit,
+        start,
+        rest,
+    })
+}
+
+fn unit_before(before: &str, digits: &str, after: &str) -> Option<(Unit, usize)> {
+    let (unit, start) = units::sign_before(before)?;
+    let is_in_letters = before[start..].starts_with(|letter: char| letter.is_ascii_alphabetic());
+    // `SEK4X2` and `7ZAR12` are references, and `MAD 10:30` is a departure.
+    let is_a_time = after.strip_prefix(':').is_some_and(starts_with_a_digit);
+    let is_in_a_reference = after.starts_with(|letter: char| letter.is_ascii_uppercase())
+        || before[..start].ends_with(|letter: char| letter.is_ascii_digit());
+    if is_in_letters && (is_a_time || is_in_a_reference) {
+        return None;
     }
+    is_met(unit.needs, digits).then_some((unit, start))
 }
 
-fn in_whole_units(amount: Decimal, is_in_hundredths: bool) -> Decimal {
-    if is_in_hundredths {
-        amount / Decimal::ONE_HUNDRED
-    } else {
-        amount
+fn unit_after<'t>(before: &str, digits: &str, after: &'t str) -> Option<(Unit, &'t str)> {
+    let joined_before = before
+        .rsplit(char::is_whitespace)
+        .next()
+        .unwrap_or_default();
+    let is_an_id = joined_before.contains(|letter: char| letter.is_ascii_alphabetic());
+    let is_in_a_word = before.ends_with(|letter: char| letter.is_ascii_alphabetic());
+    if let ("p", rest) = units::first_word(after)
+        && !is_in_a_word
+    {
+        return Some((Unit::of_word("pence")?, rest));
+    }
+    let (unit, rest) = match units::name_after(after) {
+        Some(named) => named,
+        None => {
+            let (unit, rest) = units::sign_after(after)?;
+            // In `item 2 £64` and `A-17 GBP 64` the sign belongs to the number after it.
+            if starts_with_a_digit(rest) || (is_an_id && starts_with_a_digit(rest.trim_start())) {
+                return None;
+            }
+            (unit, rest)
+        }
+    };
+    (!is_in_a_word && is_met(unit.needs, digits)).then_some((unit, rest))
+}
+
+fn starts_with_a_digit(text: &str) -> bool {
+    text.starts_with(|letter: char| letter.is_ascii_digit())
+}
+
+/// Whether `digits` look enough like money for a name that `needs` this.
+fn is_met(needs: Needs, digits: &str) -> bool {
+    let has_two_decimals = digits
+        .rsplit_once(['.', ','])
+        .is_some_and(|(_, decimals)| decimals.len() == 2);
+    match needs {
+        Needs::Nothing => true,
+        Needs::ThreeDigits => digits.bytes().filter(u8::is_ascii_digit).count() >= 3,
+        Needs::TwoDecimals => has_two_decimals,
+        Needs::Country => false,
     }
 }
 
@@ -170,39 +222,4 @@ pub(super) fn decimal(number: &serde_json::Number) -> Option<Decimal> {
         .or_else(|_| Decimal::from_scientific(&text))
         .ok()
         .map(|number: Decimal| number.abs())
-}
-
-/// Every price that the answer states, in its text or in a field whose key names a unit of money.
-pub(super) fn stated(answer: &Answer) -> Vec<Price> {
-    let mut found: Vec<_> = prices(&answer.text)
-        .into_iter()
-        .map(|(_, price)| price)
-        .collect();
-    let mut pending: Vec<(&str, &Value)> = answer.data.iter().map(|data| ("", data)).collect();
-    while let Some((key, value)) = pending.pop() {
-        match value {
-            Value::Object(fields) => {
-                pending.extend(fields.iter().map(|(key, field)| (key.as_str(), field)))
-            }
-            Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
-            // In the answer's text these are JSON, in which an escape can hide a sign.
-            Value::String(text) => found.extend(prices(text).into_iter().map(|(_, price)| price)),
-            Value::Number(number) => found.extend(price_in_field(key, number)),
-            _ => {}
-        }
-    }
-    found
-}
-
-/// The price that a field states, if its key names a unit of money and it is not zero.
-fn price_in_field(key: &str, number: &serde_json::Number) -> Option<Price> {
-    let Meaning::Money { currencies, minor } = keys::meaning(key)? else {
-        return None;
-    };
-    let amount = decimal(number).filter(|amount| !amount.is_zero())?;
-    Some(Price {
-        amount: Some(in_whole_units(amount, minor?)),
-        currencies,
-        words: format!("{key}: {number}"),
-    })
 }

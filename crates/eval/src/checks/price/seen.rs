@@ -1,17 +1,18 @@
 //! The amounts that the agent has seen.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use dryturn_messages::parse_json;
+use dryturn_messages::Arguments;
+use dryturn_trajectory::{Call, CallStatus};
 use regex::Regex;
-use rust_decimal::Decimal;
+use rust_decimal::{Decimal, RoundingStrategy};
 use serde_json::Value;
 
 use super::currency::Currencies;
 use super::keys::{self, Meaning};
 use super::money::{self, NUMBER, Price};
-use super::neighbours;
+use super::{json_within, neighbours};
 
 /// A number with all that is joined to it, so that `R-1002` and `15:30` are seen whole.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,14 +23,47 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Amounts in whole units, each with the currencies that it was seen in.
 #[derive(Clone, Default)]
-pub(super) struct Seen(HashMap<Decimal, Vec<Currencies>>);
+pub(super) struct Seen {
+    amounts: HashMap<Decimal, Vec<Currencies>>,
+    /// What the model gave the call whose result is being read.
+    arguments: Given,
+}
+
+/// The numbers in a call's arguments. A result that repeats one is no evidence for it.
+#[derive(Clone, Default)]
+struct Given {
+    /// Those that may be money, in whole units.
+    amounts: HashSet<Decimal>,
+    /// All of them as they were written, with the ids and counts.
+    numbers: HashSet<Decimal>,
+}
+
+impl Given {
+    fn read(arguments: &Arguments) -> Self {
+        let Arguments::Object(arguments) = arguments else {
+            return Self::default();
+        };
+        let mut seen = Seen::default();
+        seen.value(arguments, Meaning::UNKNOWN, 0);
+        let text = arguments.to_string();
+        let numbers = text
+            .split(|letter: char| !letter.is_ascii_digit() && letter != '.')
+            .filter_map(|digits| digits.trim_matches('.').parse().ok());
+        Self {
+            amounts: seen.amounts.into_keys().collect(),
+            numbers: numbers.collect(),
+        }
+    }
+}
 
 impl Seen {
     pub(super) fn grounds(&self, price: &Price) -> bool {
-        let seen = price.amount.and_then(|amount| self.0.get(&amount));
-        seen.is_some_and(|seen| {
-            seen.iter()
-                .any(|currencies| currencies.overlaps(price.currencies))
+        let has = |amount| {
+            let mut seen = self.amounts.get(&amount).into_iter().flatten();
+            seen.any(|currencies| currencies.overlaps(price.currencies))
+        };
+        price.amount.is_some_and(|amount| {
+            has(amount) || (price.may_be_minor && has(price.currencies.in_whole_units(amount)))
         })
     }
 
@@ -37,9 +71,9 @@ impl Seen {
     pub(super) fn allow(&mut self, amount: &Value) -> bool {
         let mut one = Self::default();
         one.value(amount, Meaning::UNKNOWN, 0);
-        let any = !one.0.is_empty();
-        for (amount, currencies) in one.0 {
-            self.0.entry(amount).or_default().extend(currencies);
+        let any = !one.amounts.is_empty();
+        for (amount, currencies) in one.amounts {
+            self.amounts.entry(amount).or_default().extend(currencies);
         }
         any
     }
@@ -48,19 +82,34 @@ impl Seen {
         self.text(input, Meaning::UNKNOWN, 0);
     }
 
-    pub(super) fn read_result(&mut self, result: &Value) {
+    /// Reads what the tool told the agent, apart from what the model had told the tool.
+    pub(super) fn read_call(&mut self, call: &Call) {
+        let never_ran = matches!(call.status, CallStatus::Invalid | CallStatus::Rejected);
+        if never_ran || call.result_missed {
+            return;
+        }
+        let Some(result) = &call.result else { return };
+        self.arguments = Given::read(call.requested_arguments.as_ref().unwrap_or(&call.arguments));
         self.value(result, Meaning::UNKNOWN, 0);
+        self.arguments = Given::default();
     }
 
-    fn add(&mut self, amount: Decimal, currencies: Currencies) {
+    /// Adds each of the ways to read one number, unless one of them is an echo of the arguments.
+    fn add(&mut self, readings: &[Decimal], currencies: Currencies) {
         // Floats arrive as 19.990000000000002.
-        for amount in [
-            amount,
-            amount.round_dp_with_strategy(2, rust_decimal::RoundingStrategy::MidpointAwayFromZero),
-        ] {
-            let known = self.0.entry(amount).or_default();
-            if !known.contains(&currencies) {
-                known.push(currencies);
+        let rounded = |amount: &Decimal| {
+            amount.round_dp_with_strategy(2, RoundingStrategy::MidpointAwayFromZero)
+        };
+        let given = &self.arguments.amounts;
+        if readings.iter().any(|it| given.contains(&rounded(it))) {
+            return;
+        }
+        for reading in readings {
+            for amount in [*reading, rounded(reading)] {
+                let known = self.amounts.entry(amount).or_default();
+                if !known.contains(&currencies) {
+                    known.push(currencies);
+                }
             }
         }
     }
@@ -70,11 +119,11 @@ impl Seen {
         let Meaning::Money { currencies, minor } = meaning else {
             return;
         };
-        if minor != Some(true) {
-            self.add(number, currencies);
-        }
-        if minor.unwrap_or(number.is_integer()) {
-            self.add(number / Decimal::ONE_HUNDRED, currencies);
+        let from_minor = currencies.in_whole_units(number);
+        match minor {
+            Some(true) => self.add(&[from_minor], currencies),
+            None if number.is_integer() => self.add(&[number, from_minor], currencies),
+            _ => self.add(&[number], currencies),
         }
     }
 
@@ -94,12 +143,7 @@ impl Seen {
                 }
             }
             Value::Object(fields) => {
-                let currency = fields
-                    .iter()
-                    .find(|(key, _)| key.to_lowercase().starts_with("currency"));
-                let currency = currency
-                    .and_then(|(_, code)| Currencies::named(code.as_str()?))
-                    .map_or(Currencies::ANY, |(named, _)| named);
+                let currency = keys::currency_among(fields).unwrap_or(Currencies::ANY);
                 // `seats: {economy: 12}` is a table of counts, but `order: {name: "…", shipping: 5}` is not.
                 let inherited =
                     if meaning != Meaning::NotMoney || fields.values().all(Value::is_u64) {
@@ -122,14 +166,11 @@ impl Seen {
     /// `quoted` counts the layers of JSON inside text that have been opened.
     fn text(&mut self, text: &str, meaning: Meaning, quoted: usize) {
         if quoted < 4
-            && let Some(start) = text.find(['{', '['])
-            && let Some(end) = text.rfind(['}', ']'])
-            && start < end
-            && let Ok(json) = parse_json(&text[start..=end])
+            && let Some((place, json)) = json_within(text)
         {
             self.value(&json, meaning, quoted + 1);
-            self.prose(&text[..start], meaning);
-            return self.prose(&text[end + 1..], meaning);
+            self.prose(&text[..place.start], meaning);
+            return self.prose(&text[place.end..], meaning);
         }
         self.prose(text, meaning);
     }
@@ -141,7 +182,7 @@ impl Seen {
         let mut from = 0;
         for (place, price) in money::prices(text) {
             if let Some(amount) = price.amount {
-                self.add(amount, price.currencies);
+                self.add(&[amount], price.currencies);
             }
             self.bare_numbers(text.get(from..place.start).unwrap_or_default(), meaning);
             from = place.end;
@@ -157,7 +198,13 @@ impl Seen {
             if !joined && token.as_str().matches('.').count() < 2 {
                 let meaning = neighbours::meaning(&text[..token.start()], &text[token.end()..])
                     .unwrap_or(meaning);
-                self.number(money::number(token.as_str(), false), meaning);
+                let number = money::number(token.as_str(), false);
+                // An error such as "999 was not found" repeats an id with nothing to mark it as one.
+                let is_an_echo = meaning == Meaning::UNKNOWN
+                    && number.is_some_and(|number| self.arguments.numbers.contains(&number));
+                if !is_an_echo {
+                    self.number(number, meaning);
+                }
             }
         }
     }

@@ -26,7 +26,12 @@ const SMALL: [&str; 19] = [
 const TENS: [&str; 8] = [
     "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
 ];
-const SCALES: [(&str, u64); 3] = [("hundred", 100), ("thousand", 1000), ("million", 1_000_000)];
+const SCALES: [(&str, u64); 4] = [
+    ("hundred", 100),
+    ("thousand", 1000),
+    ("million", 1_000_000),
+    ("billion", 1_000_000_000),
+];
 
 /// A regular expression for a run of number words.
 pub(super) fn pattern() -> String {
