@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use dryturn_messages::{Reply, Stop};
+use dryturn_trajectory::{Call, CallStatus, Seen};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -22,7 +23,8 @@ const REPLACED: [&str; 7] = [
 ];
 
 /// A scenario file in which a script says what the model said in the run that is kept in `dir`.
-/// All else is as the scenario's own file now has it.
+/// It expects the calls that failed or were invalid in that run. All else is as the scenario's own
+/// file now has it.
 pub fn promote(dir: &Path) -> Result<String, LoadError> {
     let refuse = |why: &str| Place::whole(dir).error(why);
     let kept =
@@ -62,6 +64,12 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         set_script(&mut scenario, script);
     }
 
+    for check in checks_on_failures(&kept.run.record.trajectory.calls) {
+        if !has_check(&scenario, &check) {
+            add_check(&mut scenario, tree(&json!([check]))?);
+        }
+    }
+
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
     write_fields(&settings, &source, "", "", &mut yaml);
@@ -87,6 +95,41 @@ fn set_script(scenario: &mut Fields, script: At<Tree>) {
         .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()))
         .unwrap_or(scenario.len());
     scenario.insert(position, ("script".to_owned(), script));
+}
+
+/// A check for each call that failed or was invalid, without which it would fail a scripted run.
+fn checks_on_failures(calls: &[Call]) -> Vec<Value> {
+    let mut checks = Vec::new();
+    for call in calls {
+        let name = match call.status {
+            CallStatus::Failed if call.seen != Some(Seen::InModelTraffic) => "tool_failed",
+            CallStatus::Failed | CallStatus::Invalid => "tool_requested",
+            _ => continue,
+        };
+        checks.push(json!({name: call.name}));
+    }
+    checks
+}
+
+fn has_check(scenario: &Fields, check: &Value) -> bool {
+    scenario.iter().any(|(key, checks)| match &checks.value {
+        Tree::Items(checks) if key == "expect" || key == "always" => {
+            checks.iter().any(|it| it.value.to_json() == *check)
+        }
+        _ => false,
+    })
+}
+
+/// Adds the one check in `list` to the end of `expect`.
+fn add_check(scenario: &mut Fields, list: At<Tree>) {
+    let Some((_, expect)) = scenario.iter_mut().find(|(key, _)| key == "expect") else {
+        scenario.push(("expect".to_owned(), list));
+        return;
+    };
+    match &mut expect.value {
+        Tree::Items(checks) => checks.extend(list.value.into_items()),
+        _ => *expect = list,
+    }
 }
 
 /// A reply as a step of a script.

@@ -8,7 +8,8 @@ use std::cmp::Reverse;
 use csv::StringRecord;
 use dryturn_text::counted;
 
-use super::cells::{MAX_ROWS, Row, check_size, column_key};
+use super::cells::{ANSWER, CHECKS, MAX_ROWS, Row, STAND_INS, check_size, column_key};
+use super::summary_rows;
 use crate::{LoadError, Place};
 
 /// How many rows of titles and notes may stand above the header.
@@ -34,7 +35,8 @@ pub(super) fn read(
     let Some(header) = Header::find(&text, tabs_first, wanted) else {
         return Ok(Vec::new());
     };
-    for name in wanted {
+    let read_by_name = STAND_INS.into_iter().chain([CHECKS, ANSWER]);
+    for name in wanted.iter().map(String::as_str).chain(read_by_name) {
         if header.names.iter().filter(|column| *column == name).count() > 1 {
             return Err(file.error(format!("two columns are named `{name}`")));
         }
@@ -47,17 +49,25 @@ pub(super) fn read(
     let count = body().take(MAX_ROWS + 1).count();
     check_size(count, count * header.names.len(), file)?;
 
+    let place_of = |record: &StringRecord| Place {
+        line: line_of(record, &text),
+        column: 1,
+        ..file.clone()
+    };
     let mut rows = Vec::with_capacity(count);
     for record in body() {
         if let Some(fault) = header.fault_in(&record) {
-            let place = Place {
-                line: line_of(&record, &text),
-                column: 1,
-                ..file.clone()
-            };
-            return Err(place.error(format!("row {} {fault}", rows.len() + 1)));
+            return Err(place_of(&record).error(format!("row {} {fault}", rows.len() + 1)));
         }
         rows.push(header.row(&record));
+    }
+    if let Some((position, what)) = summary_rows::find(&rows, &header.names)
+        && let Some(record) = body().nth(position)
+    {
+        return Err(place_of(&record).error(format!(
+            "row {} looks like {what}; delete it, or save the file as JSON if it is data",
+            position + 1
+        )));
     }
     Ok(rows)
 }

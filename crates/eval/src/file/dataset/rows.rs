@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::cells::Row;
-use super::table::read_rows;
+use super::cells::{Cells, Row, Spellings};
+use super::table::read_as_typed;
 use super::template::Template;
 use crate::plan::RowSource;
 use crate::scenario::Case;
@@ -14,6 +14,7 @@ use crate::{LoadError, LoadErrors, Planned};
 pub(crate) struct Dataset {
     file: PathBuf,
     rows: Vec<Row>,
+    spellings: Spellings,
     template: Template,
     setup: Setup,
 }
@@ -21,8 +22,10 @@ pub(crate) struct Dataset {
 impl Dataset {
     pub(crate) fn read(file: PathBuf, template: Template, setup: Setup) -> Result<Self, LoadError> {
         let columns: Vec<_> = template.columns.iter().map(String::as_str).collect();
+        let (rows, spellings) = read_as_typed(&file, &columns)?;
         Ok(Self {
-            rows: read_rows(&file, &columns)?,
+            rows,
+            spellings,
             file,
             template,
             setup,
@@ -50,7 +53,10 @@ impl RowSource for Dataset {
 
     fn case(&self, position: usize) -> Result<Case, LoadErrors> {
         let make = || {
-            let filled = self.template.filled(&self.rows[position]);
+            let filled = self.template.filled(Cells {
+                row: &self.rows[position],
+                typed: self.spellings.get(&position).map_or(&[], Vec::as_slice),
+            });
             let mut scenario = filled.map_err(|why| self.template.place.error(why))?;
             scenario.name = format!("{} [row {}]", scenario.name, position + 1);
             Case::new(scenario, &self.setup)

@@ -7,10 +7,11 @@ use dryturn_messages::{json_fault, parse_json};
 use dryturn_text::no_such;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::cells::{Row, check_size, column_key};
-use super::delimited;
-use crate::file::yaml::Source;
+use super::cells::{Row, Spellings, check_size, column_key};
+use super::{delimited, spelling};
+use crate::file::yaml::{self, At, Source, Tree};
 use crate::{LoadError, Place};
 
 /// Reads the rows of a dataset, as a scenario's `dataset` key does.
@@ -22,8 +23,8 @@ use crate::{LoadError, Place};
 ///
 /// # Errors
 ///
-/// If the file cannot be read or parsed, has no rows, lacks a `wanted` column, or has more than a
-/// million rows.
+/// If the file cannot be read or parsed, has no rows, lacks a `wanted` column, has more than a
+/// million rows, or has a spreadsheet's row of totals or units.
 ///
 /// ```
 /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -36,14 +37,86 @@ use crate::{LoadError, Place};
 /// # }
 /// ```
 pub fn read_rows(path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
+    rows_of(&Source::read(path)?, path, wanted)
+}
+
+/// The same rows, with the spelling of their numbers and booleans.
+pub(super) fn read_as_typed(
+    path: &Path,
+    wanted: &[&str],
+) -> Result<(Vec<Row>, Spellings), LoadError> {
     let source = Source::read(path)?;
+    let rows = rows_of(&source, path, wanted)?;
+    let spellings = spellings(&source, Format::of(path), &rows)?;
+    Ok((rows, spellings))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Yaml,
+    Json,
+    Csv,
+    Tsv,
+}
+
+impl Format {
+    fn of(path: &Path) -> Self {
+        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match ending.to_str().unwrap_or_default() {
+            "yaml" | "yml" => Self::Yaml,
+            "json" | "jsonl" | "ndjson" => Self::Json,
+            "tsv" => Self::Tsv,
+            _ => Self::Csv,
+        }
+    }
+}
+
+/// Reads the file again for its spellings, if it may have one that its values have lost.
+fn spellings(source: &Source, format: Format, rows: &[Row]) -> Result<Spellings, LoadError> {
+    let mut spellings = Spellings::new();
+    let text = &source.text;
+    if matches!(format, Format::Csv | Format::Tsv) || !spelling::may_differ(text) {
+        return Ok(spellings);
+    }
+    let mut keep = |position: usize, typed: Value| {
+        let Value::Object(cells) = typed else { return };
+        for (name, typed) in cells {
+            let column = column_key(&name);
+            let cell = rows.get(position).and_then(|row| row.get(&column));
+            if cell.is_some_and(|cell| spelling::differs(cell, &typed)) {
+                let of_the_row = spellings.entry(position).or_default();
+                of_the_row.reserve_exact(1);
+                of_the_row.push((column, typed));
+            }
+        }
+    };
+    if format == Format::Yaml {
+        let items: Vec<At<Tree>> = source.parse()?.unwrap_or_default();
+        for (position, item) in items.iter().enumerate() {
+            keep(position, yaml::spelling(item, source));
+        }
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(text) {
+        for (position, item) in items.iter().enumerate() {
+            keep(position, spelling::of_json(item.get()));
+        }
+    } else {
+        let lines = text
+            .split(['\n', '\r'])
+            .filter(|line| !line.trim().is_empty());
+        for (position, line) in lines.enumerate() {
+            keep(position, spelling::of_json(line));
+        }
+    }
+    Ok(spellings)
+}
+
+fn rows_of(source: &Source, path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
     let file = Place::whole(path);
     let wanted: Vec<String> = wanted.iter().map(|name| column_key(name)).collect();
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let rows = match ending.to_str().unwrap_or_default() {
-        "yaml" | "yml" => objects(source.parse()?.unwrap_or_default(), &file)?,
-        "json" | "jsonl" | "ndjson" => objects(json(&source.text, &file)?, &file)?,
-        ending => delimited::read(&source.text, ending == "tsv", &wanted, &file)?,
+    let rows = match Format::of(path) {
+        Format::Yaml => objects(source.parse()?.unwrap_or_default(), &file)?,
+        Format::Json => objects(json(&source.text, &file)?, &file)?,
+        format => delimited::read(&source.text, format == Format::Tsv, &wanted, &file)?,
     };
     if rows.is_empty() {
         return Err(file.error("there are no rows"));

@@ -1,61 +1,77 @@
 //! A scenario with `{{column}}` in it.
 
-use dryturn_messages::json_text;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::cells::Row;
-use super::placeholders;
-use crate::file::spec::{self, CheckPlaces, ScenarioSpec, WithSettings};
-use crate::file::yaml::Source;
+use super::cells::{ANSWER, CHECKS, Cell, Cells, STAND_INS};
+use super::slot::Slot;
+use super::unfilled::Unfilled;
+use crate::file::spec::{self, CheckPlaces, ScenarioSpec, WithSettings, scenario_shape};
+use crate::file::yaml::{Shape, Source};
 use crate::{Place, Scenario};
-
-/// The columns that stand for the scenario's keys of the same name, where it has none.
-const STAND_INS: [&str; 4] = ["input", "context", "expected_output", "metadata"];
 
 pub(crate) struct Template {
     written: Value,
+    slots: Vec<Slot>,
     pub(super) place: Place,
     checks: CheckPlaces,
     source: Source,
     /// The columns that a row must have.
     pub(super) columns: Vec<String>,
+    /// The keys that the scenario lacks and a row may give.
+    open_keys: Vec<(&'static str, Shape)>,
+    shape_of_checks: Shape,
+    shape_of_a_check: Shape,
 }
 
 impl Template {
     pub(crate) fn new(
-        mut written: Value,
+        unfilled: Unfilled,
         place: Place,
         checks: CheckPlaces,
         source: &Source,
     ) -> Self {
-        if let Some(keys) = written.as_object_mut() {
-            keys.remove("dataset");
-        }
-        let mut columns = placeholders::columns(&written);
-        if written["input"].is_null() && written["transcript"].is_null() {
+        let Unfilled { written, slots, .. } = unfilled;
+        let named = slots.iter().flat_map(|slot| &slot.placeholders);
+        let mut columns: Vec<_> = named.map(|it| it.column.clone()).collect();
+        if written["input"].is_null() && runs_an_agent(&written) {
             columns.push("input".to_owned());
         }
+        let shape = scenario_shape();
+        let open_keys = STAND_INS
+            .into_iter()
+            .filter(|key| written[key].is_null() && (*key != "input" || runs_an_agent(&written)))
+            .map(|key| (key, shape.field(key)))
+            .collect();
         Self {
             written,
+            slots,
             checks,
             columns,
+            open_keys,
+            shape_of_checks: shape.field("expect"),
+            shape_of_a_check: shape.field("expect").item(),
             source: source.standing_in(&place),
             place,
         }
     }
 
     /// The scenario that it makes of `row`.
-    pub(super) fn filled(&self, row: &Row) -> Result<Scenario, String> {
+    pub(super) fn filled(&self, row: Cells<'_>) -> Result<Scenario, String> {
         let mut filled = self.written.clone();
-        placeholders::fill(&mut filled, row)?;
-        add_keys(&mut filled, row);
+        for slot in &self.slots {
+            slot.fill(&mut filled, row)?;
+        }
+        if let Some(keys) = filled.as_object_mut() {
+            keys.remove("dataset");
+        }
+        self.add_keys(&mut filled, row);
         // A column that the scenario reads as `{{expected}}` is data, and otherwise the row's own checks.
-        let expected_is_data = self.columns.iter().any(|column| column == "expected");
-        let has_own_checks = row.contains_key("expected") && !expected_is_data;
-        choose_replies(&mut filled, row, has_own_checks);
-        if has_own_checks {
-            add_checks(&mut filled, row);
+        let expected_is_data = self.columns.iter().any(|column| column == CHECKS);
+        let own_checks = row.get(CHECKS).filter(|_| !expected_is_data);
+        choose_replies(&mut filled, row, own_checks.is_some());
+        if let Some(cell) = own_checks {
+            self.add_checks(&mut filled, cell)?;
         }
         let spec = WithSettings::<ScenarioSpec>::deserialize(&filled)
             .map_err(|cause| cause.to_string())?;
@@ -75,59 +91,65 @@ impl Template {
         }
         Ok(scenario)
     }
-}
 
-fn cell<'r>(row: &'r Row, column: &str) -> Option<&'r Value> {
-    row.get(column).filter(|cell| !cell.is_null())
+    /// Gives the scenario the keys that it lacks and the row has.
+    fn add_keys(&self, scenario: &mut Value, row: Cells<'_>) {
+        for (key, shape) in &self.open_keys {
+            let Some(cell) = row.get(key) else { continue };
+            // A user may send an empty message, but a blank reference is none.
+            if cell.value.is_null() || (cell.is_blank() && *key != "input") {
+                continue;
+            }
+            scenario[key] = if *key == "expected_output" {
+                cell.text().into()
+            } else {
+                cell.written_at(shape)
+            };
+        }
+    }
+
+    /// Adds the checks in the row's `expected` last, so that the scenario's own keep their positions.
+    fn add_checks(&self, scenario: &mut Value, cell: Cell<'_>) -> Result<(), String> {
+        let no_checks = || {
+            "`expected` holds no checks, such as {\"contains\": [\"Paris\"]}; \
+             to use the column as data, write `{{expected}}` in a check"
+                .to_owned()
+        };
+        if cell.is_blank() {
+            let has_checks = !scenario["expect"].is_null() || !scenario["always"].is_null();
+            return if has_checks { Ok(()) } else { Err(no_checks()) };
+        }
+        let cell = cell.parsed().map_err(|_| no_checks())?;
+        let own: Vec<Value> = if cell.value.is_array() {
+            let list = cell.written_at(&self.shape_of_checks);
+            Vec::deserialize(list).map_err(|_| no_checks())?
+        } else if let Value::Object(checks) = cell.written_at(&self.shape_of_a_check) {
+            let entries = checks.into_iter();
+            entries.map(|entry| Value::from_iter([entry])).collect()
+        } else {
+            return Err(no_checks());
+        };
+        match &mut scenario["expect"] {
+            Value::Array(checks) => checks.extend(own),
+            absent => *absent = own.into(),
+        }
+        Ok(())
+    }
 }
 
 fn runs_an_agent(scenario: &Value) -> bool {
     scenario["transcript"].is_null()
 }
 
-/// Gives the scenario the keys that it lacks and the row has.
-fn add_keys(scenario: &mut Value, row: &Row) {
-    for key in STAND_INS {
-        if key == "input" && !runs_an_agent(scenario) {
-            continue;
-        }
-        if scenario[key].is_null()
-            && let Some(cell) = cell(row, key)
-        {
-            scenario[key] = if key == "expected_output" {
-                json_text(cell).into()
-            } else {
-                cell.clone()
-            };
-        }
-    }
-}
-
 /// Where the scenario does not say who replies, the row's recorded answer does, or else a real
 /// model if the row has its own checks. Tribunal's datasets are written so.
-fn choose_replies(scenario: &mut Value, row: &Row, has_own_checks: bool) {
+fn choose_replies(scenario: &mut Value, row: Cells<'_>, has_own_checks: bool) {
     if !runs_an_agent(scenario) || !scenario["script"].is_null() || !scenario["mode"].is_null() {
         return;
     }
-    if let Some(recorded) = cell(row, "actual_output") {
-        scenario["script"] = json!([{"text": json_text(recorded)}]);
+    if let Some(recorded) = row.get(ANSWER).filter(|cell| !cell.value.is_null()) {
+        scenario["script"] = json!([{"text": recorded.text()}]);
     } else if has_own_checks {
         scenario["mode"] = "real".into();
-    }
-}
-
-/// Adds the checks in the row's `expected` last, so that the scenario's own keep their positions.
-fn add_checks(scenario: &mut Value, row: &Row) {
-    let own: Vec<Value> = match cell(row, "expected") {
-        Some(Value::Object(checks)) => checks
-            .iter()
-            .map(|(name, argument)| json!({name: argument}))
-            .collect(),
-        Some(Value::Array(checks)) => checks.clone(),
-        _ => return,
-    };
-    match &mut scenario["expect"] {
-        Value::Array(checks) => checks.extend(own),
-        absent => *absent = own.into(),
     }
 }

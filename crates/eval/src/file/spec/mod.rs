@@ -17,5 +17,6 @@ mod tools;
 pub(super) use files::{ConfigSpec, FileSpec};
 pub use path_checks::read_expected_calls;
 pub(super) use scenario::{CheckPlaces, ScenarioSpec, compile as compile_scenario};
+pub(super) use schema::scenario_shape;
 pub use schema::{config_schema, scenario_schema};
 pub(super) use settings::{WithSettings, of_file as settings_of_file};

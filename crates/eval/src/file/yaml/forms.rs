@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -14,6 +15,16 @@ use serde_json::Value;
 pub(crate) struct At<T> {
     pub(crate) value: T,
     pub(crate) defined: serde_saphyr::Location,
+}
+
+impl<T> At<T> {
+    /// Where it stands in the text of its file.
+    pub(crate) fn bytes(&self) -> Option<Range<usize>> {
+        let span = self.defined.span();
+        let start = usize::try_from(span.byte_offset()?).ok()?;
+        let length = usize::try_from(span.byte_len()?).ok()?;
+        Some(start..start + length)
+    }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {

@@ -18,6 +18,12 @@ pub(crate) fn root_schema<T: JsonSchema>(title: &str) -> Value {
     schema.into()
 }
 
+/// The schema of a `T` with the types that it is read into, for a [`Shape`](super::Shape).
+pub(crate) fn exact_schema<T: JsonSchema>() -> Value {
+    let generator = SchemaSettings::draft07().into_generator();
+    generator.into_root_schema_for::<T>().into()
+}
+
 /// Where text is wanted, `30` and `true` are read as they were typed.
 fn any_scalar_is_text(schema: &mut Schema) {
     let is_free = schema.get("enum").is_none() && schema.get("const").is_none();

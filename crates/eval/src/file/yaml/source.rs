@@ -1,5 +1,6 @@
 //! A file's text, and the values that were written in it.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -102,12 +103,24 @@ impl Source {
         Ok(Command::new(argv.value).in_dir(&self.dir))
     }
 
+    /// The same file with other text at these places. Each is padded, so no other value moves.
+    pub(crate) fn replacing(&self, parts: &[(Range<usize>, &str)]) -> Self {
+        let mut text = self.text.clone();
+        for (range, part) in parts {
+            let width = range.len();
+            if part.len() <= width && text.get(range.clone()).is_some_and(|it| !it.contains('\n')) {
+                text.replace_range(range.clone(), &format!("{part:width$}"));
+            }
+        }
+        Self {
+            text,
+            ..self.standing_in(&self.file)
+        }
+    }
+
     /// A value as it was typed, if it was read from this text.
     pub(crate) fn typed<T>(&self, value: &At<T>) -> Option<&str> {
-        let span = value.defined.span();
-        let start = usize::try_from(span.byte_offset()?).ok()?;
-        let length = usize::try_from(span.byte_len()?).ok()?;
-        let typed = self.text.get(start..)?.get(..length)?;
+        let typed = self.text.get(value.bytes()?)?;
         Some(typed).filter(|typed| !typed.is_empty())
     }
 

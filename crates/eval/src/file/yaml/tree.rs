@@ -18,6 +18,25 @@ pub(crate) enum Tree {
 }
 
 impl Tree {
+    pub(crate) fn field(&self, name: &str) -> Option<&At<Self>> {
+        let Self::Fields(fields) = self else {
+            return None;
+        };
+        let (_, field) = fields.iter().find(|(key, _)| key == name)?;
+        Some(field)
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        match self {
+            Self::Fields(fields) => fields
+                .iter()
+                .map(|(key, field)| (key.clone(), field.value.to_json()))
+                .collect(),
+            Self::Items(items) => items.iter().map(|item| item.value.to_json()).collect(),
+            Self::Scalar(value) => value.clone(),
+        }
+    }
+
     pub(crate) fn into_fields(self) -> Fields {
         match self {
             Self::Fields(fields) => fields,
@@ -70,6 +89,19 @@ pub(crate) fn scalar_text(node: &At<Tree>, source: &Source) -> String {
             .typed(node)
             .map_or_else(|| other.to_string(), str::to_owned),
         _ => String::new(),
+    }
+}
+
+/// The shape of `node`, with each number and boolean as it was typed and null for other scalars.
+pub(crate) fn spelling(node: &At<Tree>, source: &Source) -> Value {
+    match &node.value {
+        Tree::Fields(fields) => fields
+            .iter()
+            .map(|(key, field)| (key.clone(), spelling(field, source)))
+            .collect(),
+        Tree::Items(items) => items.iter().map(|item| spelling(item, source)).collect(),
+        Tree::Scalar(Value::Number(_) | Value::Bool(_)) => scalar_text(node, source).into(),
+        Tree::Scalar(_) => Value::Null,
     }
 }
 
