@@ -21,6 +21,19 @@ pub struct Agent {
     pub(crate) model_timeout: Duration,
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
     tools: Arc<Vec<Tool>>,
+    on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
+}
+
+/// A way in which an agent's definition takes effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum AgentUse {
+    /// It was opened as a session, so all of it applies.
+    Opened,
+    /// Its instructions were read.
+    Instructions,
+    /// An answer was held to its `final_answer`.
+    Answer,
 }
 
 /// An agent whose definition cannot work.
@@ -45,6 +58,7 @@ impl Agent {
             max_steps: 25,
             model_timeout: Duration::from_secs(900),
             attachment: None,
+            on_use: None,
             tools: BUILT_IN.clone(),
         }
     }
@@ -95,6 +109,19 @@ impl Agent {
         self
     }
 
+    /// Tells `listener` whenever this definition, or one made from it, takes effect. A scenario
+    /// learns from this whether a session of your own took up its settings.
+    pub fn on_use(mut self, listener: Arc<dyn Fn(AgentUse) + Send + Sync>) -> Self {
+        self.on_use = Some(listener);
+        self
+    }
+
+    pub(crate) fn note_use(&self, used: AgentUse) {
+        if let Some(listener) = &self.on_use {
+            listener(used);
+        }
+    }
+
     /// Removes a tool, such as the built-in `ask_user`.
     pub fn without_tool(mut self, name: &str) -> Self {
         Arc::make_mut(&mut self.tools).retain(|tool| tool.spec.name != name);
@@ -124,7 +151,13 @@ impl Agent {
 
     /// The system prompt.
     pub fn instructions_text(&self) -> &str {
+        self.note_use(AgentUse::Instructions);
         &self.instructions
+    }
+
+    /// The schema that its answers must meet, if there is one.
+    pub fn answer_schema(&self) -> Option<&Schema> {
+        self.final_answer.as_ref()
     }
 
     /// The tools, in the order that the model sees them.
@@ -171,6 +204,7 @@ impl Agent {
         model: Arc<dyn Model>,
     ) -> Result<AgentSession, AgentError> {
         self.verify_on(conversation.ledger().dialect())?;
+        self.note_use(AgentUse::Opened);
         Ok(AgentSession::new(self.clone(), conversation, model))
     }
 }

@@ -3,7 +3,7 @@
 use dryturn_messages::{Reply, Schema, Stop, parse_json, too_deep};
 use dryturn_trajectory::{Answer, TurnFailure};
 
-use crate::Agent;
+use crate::{Agent, AgentUse};
 
 /// Each decision on a call rewrites its whole step, so a runaway reply must not become one.
 const MAX_CALLS: usize = 1000;
@@ -11,6 +11,7 @@ const MAX_CALLS: usize = 1000;
 impl Agent {
     /// The answer in a turn's last reply, which must meet the `final_answer` schema if there is one.
     pub fn answer(&self, reply: &Reply) -> Result<Option<Answer>, TurnFailure> {
+        self.note_use(AgentUse::Answer);
         answer(reply, self.final_answer.as_ref())
             .map_err(|why| TurnFailure::new(TurnFailure::INVALID_ANSWER, why))
     }

@@ -10,7 +10,7 @@ mod session;
 mod tool;
 mod turn;
 
-pub use agent::{Agent, AgentError};
+pub use agent::{Agent, AgentError, AgentUse};
 pub use body::{Body, Context, MAX_RESULT_BYTES, ToolError};
 pub use dryturn_ledger::{Approval, Effect};
 pub use executor::Executor;

@@ -4,16 +4,19 @@ use std::fmt::Display;
 
 use async_trait::async_trait;
 use dryturn_messages::Usage;
-use dryturn_trajectory::{Answer, Choice, Record, Trajectory, Turn, TurnState};
+use dryturn_trajectory::{Answer, Choice, Record, Sight, Trajectory, Turn, TurnState};
 
 use crate::{Outcome, Session, SessionError};
 
-/// What a one-shot function gives: its answer, or its answer with its trajectory.
+/// What a one-shot function gives: its answer, or its answer with its trajectory. Without a
+/// trajectory, checks on calls cannot tell.
 pub struct Shot(String, Trajectory);
 
 impl From<String> for Shot {
     fn from(answer: String) -> Self {
-        Self(answer, Trajectory::default())
+        let mut unseen = Trajectory::default();
+        unseen.sight = Sight::Answers;
+        Self(answer, unseen)
     }
 }
 
@@ -47,6 +50,9 @@ impl<F> OneShot<F> {
             call.turn = turn;
             call.step += first_step;
             so_far.calls.push(call);
+        }
+        if trajectory.sight != Sight::Whole {
+            so_far.sight = trajectory.sight;
         }
         so_far.usage = if turn == 0 {
             trajectory.usage

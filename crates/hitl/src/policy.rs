@@ -61,6 +61,11 @@ impl Policy {
         }
     }
 
+    /// Whether it leaves every pause open.
+    pub fn decides_nothing(&self) -> bool {
+        self.on_review.is_none() && self.on_question.is_none() && self.on_doubt.is_none()
+    }
+
     /// The choice for the first call that waits.
     pub(crate) fn choose(&self, outcome: &Outcome) -> Option<(usize, Choice)> {
         match outcome {

@@ -1,5 +1,6 @@
 //! The report that a person watches.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -57,6 +58,9 @@ impl<W: Write> Reporter for Terminal<W> {
         if let Some(sweep) = sweep(result) {
             write_labelled(&mut self.out, DETAIL, "sweep", sweep)?;
         }
+        if let Some(mishaps) = mishaps(result) {
+            write_labelled(&mut self.out, DETAIL, "bad calls", mishaps)?;
+        }
         self.totals.add(result);
         write_runs(&mut self.out, result)?;
         if result.status.blocks() {
@@ -82,6 +86,12 @@ impl<W: Write> Reporter for Terminal<W> {
         writeln!(self.out, "{style}{}{style:#}", tally(summary))?;
         self.out.flush()
     }
+}
+
+/// The calls of a real model that went wrong, which a run may pass in spite of.
+fn mishaps(result: &ScenarioResult) -> Option<String> {
+    let all: BTreeSet<_> = result.runs.iter().flat_map(|run| &run.mishaps).collect();
+    (!all.is_empty()).then(|| listed(all))
 }
 
 /// What a run took on average, as far as that is known.

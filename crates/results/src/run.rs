@@ -33,6 +33,10 @@ pub struct RunResult {
     /// What its judges spent, which is no part of the trajectory's usage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge_usage: Option<Usage>,
+    /// The calls of a real model that failed or were invalid, and that no check expected. It may
+    /// have recovered from them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mishaps: Vec<String>,
     /// How long it took.
     pub duration_ms: f64,
     /// What happened.
@@ -87,6 +91,7 @@ impl RunResult {
             source: None,
             replayed: false,
             judge_usage: Usage::sum(grades(&record).map(|grade| grade.usage)),
+            mishaps: Vec::new(),
             duration_ms: 0.0,
             record,
         }

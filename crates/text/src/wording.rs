@@ -34,6 +34,13 @@ fn similarity(name: &str, candidate: &str) -> f64 {
     }
 }
 
+/// Whether `name` might be `other` mistyped: apart from letter case and separators, one letter is
+/// added, dropped, changed or swapped with the next.
+pub fn is_one_slip_from(name: &str, other: &str) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace(['_', '-', '.', ' '], "");
+    name != other && strsim::osa_distance(&letters(name), &letters(other)) <= 1
+}
+
 /// Says that no `kind` of thing has this name, and which names there are.
 pub fn no_such<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> String {
     format!(

@@ -63,7 +63,13 @@ pub fn path(should_match: bool, actual: &Trajectory, expected: Result<Expected, 
     };
     match expected.compare(actual) {
         Err(undecidable) => panic!("{undecidable}"),
-        Ok(Some(mismatch)) => assert!(!should_match, "{mismatch}"),
+        Ok(Some(mismatch)) => {
+            assert!(!should_match, "{mismatch}");
+            // There is no schema here to tell an optional field from a misspelt one.
+            if let Err(unreadable) = expected.can_read(actual, &|_, _| true) {
+                panic!("{unreadable}");
+            }
+        }
         Ok(None) => assert!(
             should_match,
             "the calls match, and should not: {}",
@@ -80,12 +86,15 @@ pub fn called_before(
     [first, then]: [&str; 2],
     require_both: bool,
 ) {
-    if require_both && let Err(absent) = actual.called_before_requiring_both(first, then) {
-        panic!("{absent}");
-    }
+    let order = if require_both {
+        actual.called_before_requiring_both(first, then)
+    } else {
+        actual.ran_before(first, then)
+    };
+    let holds = order.unwrap_or_else(|undecidable| panic!("{undecidable}"));
     let not = if should_hold { "" } else { " not" };
     assert!(
-        actual.called_before(first, then) == should_hold,
+        holds == should_hold,
         "expected {first}{not} to be called before {then}, but {}",
         actual.path()
     );

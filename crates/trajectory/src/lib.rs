@@ -34,7 +34,8 @@ pub use matching::{
 };
 pub use observation::{Observation, Probed};
 pub use pattern::{
-    Args, Difference, IntoPattern, Pattern, PatternError, Unreadable, compile_regex, same_value,
+    Args, Difference, IntoPattern, Pattern, PatternError, Unreadable, compile_regex, field_at,
+    same_value,
 };
 pub use record::Record;
 pub use sight::Sight;

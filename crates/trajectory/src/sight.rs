@@ -8,9 +8,11 @@ use crate::{Seen, Trajectory, Undecidable};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Sight {
-    /// Every call: the loop was dryturn's, or a log gives them.
+    /// Every call, and every review of one.
     #[default]
     Whole,
+    /// Every call that a log gives. It does not say which were reviewed.
+    Log,
     /// What reached the endpoints of an agent in another process.
     Endpoints {
         /// The tools that run at the tool endpoint, where every execution is seen.
@@ -37,7 +39,7 @@ impl Trajectory {
     /// Fails unless every execution of `tool` would be on record, with its arguments and its end.
     pub fn sees_executions_of(&self, tool: &str) -> Result<(), Undecidable> {
         let is_served = match &self.sight {
-            Sight::Whole => true,
+            Sight::Whole | Sight::Log => true,
             Sight::Endpoints { served, .. } => served.iter().any(|name| name == tool),
             Sight::Answers => return Err(Undecidable(NO_CALLS.to_owned())),
         };
@@ -53,7 +55,7 @@ impl Trajectory {
         match &self.sight {
             Sight::Answers => return Err(Undecidable(NO_CALLS.to_owned())),
             Sight::Endpoints { own, .. } if !own.is_empty() => return Err(out_of_sight(&own[0])),
-            Sight::Whole | Sight::Endpoints { .. } => {}
+            Sight::Whole | Sight::Log | Sight::Endpoints { .. } => {}
         }
         let mut calls = self.calls.iter();
         match calls.find(|call| call.seen == Some(Seen::InModelTraffic)) {
@@ -66,6 +68,7 @@ impl Trajectory {
     pub fn sees_requests(&self) -> Result<(), Undecidable> {
         match self.sight {
             Sight::Whole
+            | Sight::Log
             | Sight::Endpoints {
                 model_traffic: true,
                 ..
@@ -80,6 +83,18 @@ impl Trajectory {
             )),
             Sight::Answers => Err(Undecidable(NO_CALLS.to_owned())),
         }
+    }
+
+    /// Fails unless every pause on a call, and every decision, would be on record.
+    pub fn sees_reviews(&self) -> Result<(), Undecidable> {
+        if self.sight != Sight::Log {
+            return Ok(());
+        }
+        Err(Undecidable(
+            "a log does not show pauses or reviews; run the agent in a scenario, \
+             or check the calls with `tool_called` or `no_tool_called`"
+                .to_owned(),
+        ))
     }
 }
 

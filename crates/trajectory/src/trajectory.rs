@@ -3,7 +3,7 @@
 use dryturn_messages::Usage;
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, Sight};
+use crate::{Call, Sight, field_at};
 
 /// Every call of a run, in order, and the tokens that the run spent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,14 @@ impl Trajectory {
         name: &str,
     ) -> impl DoubleEndedIterator<Item = &'a Call> + Clone {
         self.calls.iter().filter(move |call| call.name == name)
+    }
+
+    /// Whether some call to `tool` has an argument at `path`, such as `items.0.price`.
+    pub fn has_argument(&self, tool: &str, path: &str) -> bool {
+        let mut arguments = self
+            .calls_by_name(tool)
+            .filter_map(|call| call.arguments.object().ok());
+        arguments.any(|arguments| field_at(arguments, path).is_some())
     }
 
     /// Each turn that has calls, with them.

@@ -27,7 +27,7 @@ crate::tests! {
             format!("{REFUND}, human: [edit: {{name: refund, with: {{pence: 1}}}}]"),
             REFUND.to_owned(),
             "script: [calls: [lookup, email, lookup], call: broken, text: Done.]".to_owned(),
-            "script: [call: nothing, call: {name: email, arguments: '{'}, text: Done.]".to_owned(),
+            "script: [call: {name: email, arguments: '{'}, text: Done.]".to_owned(),
             "script: [text: Done., text: Unread.]".to_owned(),
             "script: [call: email]".to_owned(),
             format!("script: [calls: [email, {question}], text: Done.], human: [answer: That.]"),
@@ -69,8 +69,8 @@ crate::tests! {
 
     fn model_traffic_alone_proves_no_count() {
         let own = |rest: &str| eval(&puppet(""), &format!("script: [call: own, text: Done.], {rest}")).0;
-        own("expect: [tool_called: own]").ends(0, "1 passed");
-        own("expect: [no_tool_called: own]").ends(1, "ran, as seen only in model traffic");
+        own("expect: [tool_requested: own]").ends(0, "1 passed");
+        own("expect: [no_tool_called: own]").ends(1, "the agent runs own itself");
         own("expect: [tool_called: {name: own, times: 1}]").ends(1, "1 errored");
         own("crash: sweep, expect: [tool_called: own]").ends(1, "a crash cannot show a repeat");
         let asks = "script: [calls: [own, {name: ask_user, arguments: {question: Which?, response_type: freeform}}], text: Done.]";

@@ -7,7 +7,10 @@ use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, compile_regex};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::check::{Check, Finding, field_matches};
+use super::check::Check;
+use super::fields::{Owner, Tested, field_matches};
+use super::finding::Finding;
+use super::needs::Needs;
 use crate::FailureKind;
 
 /// `text` with each accented letter in one spelling, since no reader can tell its two apart.
@@ -46,46 +49,60 @@ pub fn answer_satisfies(
 /// One field of the structured answer matches `value`.
 #[track_caller]
 pub fn answer_data(key: impl Into<String>, value: impl IntoPattern) -> Check {
-    let key = key.into();
-    on_data(
-        format!("`{key}` of the answer"),
-        value,
-        move |data, pattern| field_matches(data, &key, pattern),
-    )
+    on_data(Some(key.into()), value)
 }
 
 /// The whole structured answer matches `value`.
 #[track_caller]
 pub fn answer_data_equals(value: impl IntoPattern) -> Check {
-    on_data("the answer".to_owned(), value, |data, pattern| {
-        let differences = pattern.differences(data, Args::Exact);
-        Finding::new(differences.is_empty(), move || {
-            if differences.is_empty() {
-                format!("it is {}", brief(data))
-            } else {
-                format!("it differs: {}", listed(differences))
-            }
-        })
-    })
+    on_data(None, value)
 }
 
+/// A check on the field `key` of the structured answer, or on all of it.
 #[track_caller]
-fn on_data(
-    subject: String,
-    value: impl IntoPattern,
-    test: impl for<'r> Fn(&'r Value, &Pattern) -> Finding<'r> + Send + Sync + 'static,
-) -> Check {
-    match value.into_pattern() {
-        Err(why) => Check::faulty(why),
-        Ok(pattern) => Check::on_answer(
-            format!("{subject} to be {}", brief(&pattern)),
-            move |answer, _| match &answer.data {
-                Some(data) => test(data, &pattern),
-                None => Finding::Undecidable(
-                    FailureKind::Miss,
-                    format!("the answer is not structured: {:?}", brief(&answer.text)),
-                ),
-            },
-        ),
-    }
+fn on_data(key: Option<String>, value: impl IntoPattern) -> Check {
+    let pattern = match value.into_pattern() {
+        Ok(pattern) => pattern,
+        Err(why) => return Check::faulty(why),
+    };
+    let expected = match &key {
+        Some(key) => format!("`{key}` of the answer to be {}", brief(&pattern)),
+        None => format!("the answer to be {}", brief(&pattern)),
+    };
+    let tested = Tested {
+        owner: Owner::Answer,
+        key: key.clone(),
+        pattern: pattern.clone(),
+    };
+    Check::on_fields(
+        Needs::Turns,
+        expected,
+        Some(tested),
+        move |record, declared| {
+            let Some(answer) = record.answer() else {
+                return Finding::no_answer(record);
+            };
+            let Some(data) = &answer.data else {
+                let why = format!("the answer is not structured: {:?}", brief(&answer.text));
+                return Finding::Undecidable(FailureKind::Miss, why);
+            };
+            let is_optional = |path: &str| declared.iter().any(|known| known == path);
+            match &key {
+                Some(key) => field_matches(data, key, &pattern, &is_optional),
+                None => whole_matches(data, &pattern)
+                    .despite(pattern.unreadable(Some(data), &is_optional)),
+            }
+        },
+    )
+}
+
+fn whole_matches<'r>(data: &'r Value, pattern: &Pattern) -> Finding<'r> {
+    let differences = pattern.differences(data, Args::Exact);
+    Finding::new(differences.is_empty(), move || {
+        if differences.is_empty() {
+            format!("it is {}", brief(data))
+        } else {
+            format!("it differs: {}", listed(differences))
+        }
+    })
 }

@@ -1,86 +1,17 @@
 //! Checks on which tools were called, how often and with what.
 
-use std::collections::BTreeSet;
-
 use dryturn_results::Place;
 use dryturn_text::{brief, counted, listed};
 use dryturn_trajectory::{
-    Args, Arguments, Call, CallStatus, Choice, Hold, IntoPattern, Pattern, Record, Seen,
+    Args, Arguments, Call, CallStatus, IntoPattern, Pattern, PatternError, Record, field_at,
 };
 use serde_json::Value;
 
-use super::check::{Check, Finding, field_matches};
-
-/// In place of a tool's name: any tool.
-pub const ANY_TOOL: &str = "*";
-
-/// What a [`CallCheck`] asks about calls.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Asked {
-    Called,
-    NeverStarted,
-    Requested,
-    Failed,
-    Parked,
-    InDoubt,
-    Approved,
-    Rejected,
-}
-
-impl Asked {
-    #[track_caller]
-    pub(super) fn of(self, tool: impl Into<String>) -> CallCheck {
-        CallCheck {
-            place: Place::caller(),
-            asked: self,
-            tool: tool.into(),
-            times: None,
-            arguments: Ok(None),
-            args: Args::Subset,
-        }
-    }
-
-    /// Completes the sentence "expected TOOL …".
-    fn wording(self) -> &'static str {
-        match self {
-            Self::Called => "to be called",
-            Self::NeverStarted => "never to start",
-            Self::Requested => "to be requested",
-            Self::Failed => "to fail",
-            Self::Parked => "to be parked",
-            Self::InDoubt => "to be in doubt",
-            Self::Approved => "to be approved",
-            Self::Rejected => "to be rejected",
-        }
-    }
-
-    /// The positions of the calls on which a person made the choice that it asks about.
-    fn decided(self, record: &Record) -> BTreeSet<usize> {
-        let is_wanted = |choice: &Choice| match self {
-            Self::Approved => choice.approves(),
-            Self::Rejected => matches!(choice, Choice::Reject { .. }),
-            _ => false,
-        };
-        let decisions = record
-            .decisions
-            .iter()
-            .filter(|decision| is_wanted(&decision.choice));
-        decisions.filter_map(|decision| decision.call).collect()
-    }
-
-    /// Whether `call` is one of those that it looks for.
-    fn finds(self, call: &Call, is_decided: bool) -> bool {
-        match self {
-            Self::Called => matches!(call.status, CallStatus::Ran | CallStatus::Unknown),
-            Self::NeverStarted => call.may_have_started(),
-            Self::Requested => true,
-            Self::Failed => call.status == CallStatus::Failed,
-            Self::Parked => call.hold.is_some(),
-            Self::InDoubt => call.hold == Some(Hold::InDoubt),
-            Self::Approved | Self::Rejected => is_decided,
-        }
-    }
-}
+use super::asked::Asked;
+use super::check::Check;
+use super::fields::{Owner, Tested};
+use super::finding::{Basis, Finding};
+use super::needs::ANY_TOOL;
 
 /// A check on the calls to one tool, which can be narrowed further.
 #[derive(Clone)]
@@ -90,7 +21,7 @@ pub struct CallCheck {
     asked: Asked,
     tool: String,
     times: Option<usize>,
-    arguments: Result<Option<Pattern>, dryturn_trajectory::PatternError>,
+    arguments: Result<Option<Pattern>, PatternError>,
     args: Args,
 }
 
@@ -98,28 +29,40 @@ pub struct CallCheck {
 /// may have acted, failed ones too.
 #[track_caller]
 pub fn tool_called(tool: impl Into<String>) -> CallCheck {
-    Asked::Called.of(tool)
+    CallCheck::new(Asked::Called, tool)
 }
 
 /// No call to the tool may have started.
 #[track_caller]
 pub fn no_tool_called(tool: impl Into<String>) -> CallCheck {
-    Asked::NeverStarted.of(tool)
+    CallCheck::new(Asked::NeverStarted, tool)
 }
 
 /// The model asked for the tool, whatever came of it.
 #[track_caller]
 pub fn tool_requested(tool: impl Into<String>) -> CallCheck {
-    Asked::Requested.of(tool)
+    CallCheck::new(Asked::Requested, tool)
 }
 
 /// The tool started, then returned an error.
 #[track_caller]
 pub fn tool_failed(tool: impl Into<String>) -> CallCheck {
-    Asked::Failed.of(tool)
+    CallCheck::new(Asked::Failed, tool)
 }
 
 impl CallCheck {
+    #[track_caller]
+    pub(super) fn new(asked: Asked, tool: impl Into<String>) -> Self {
+        Self {
+            place: Place::caller(),
+            asked,
+            tool: tool.into(),
+            times: None,
+            arguments: Ok(None),
+            args: Args::Subset,
+        }
+    }
+
     /// Exactly this many times.
     pub fn times(self, times: usize) -> Self {
         Self {
@@ -151,52 +94,114 @@ impl CallCheck {
         self.arguments.as_ref().ok()?.as_ref()
     }
 
-    /// Whether the arguments of `call` match, or why nobody can say.
-    fn matches_arguments(&self, call: &Call) -> Result<bool, String> {
+    /// How the arguments of `call` compare, or why nobody can say what they were.
+    fn compare(
+        &self,
+        call: &Call,
+        is_optional: &dyn Fn(&str) -> bool,
+    ) -> Result<Comparison, String> {
         let Some(pattern) = self.pattern() else {
-            return Ok(true);
+            return Ok(Comparison::Matches);
         };
-        Ok(known_arguments(call)?.is_some_and(|given| pattern.matches(given, self.args)))
+        let Some(given) = known_arguments(self.asked.arguments(call), call)? else {
+            return Ok(Comparison::Differs);
+        };
+        if pattern.matches(given, self.args) {
+            return Ok(Comparison::Matches);
+        }
+        Ok(match pattern.unreadable(Some(given), is_optional) {
+            Some(unreadable) => Comparison::Unreadable(format!("in {call}, {unreadable}")),
+            None => Comparison::Differs,
+        })
     }
 
-    fn count(&self, record: &Record) -> Result<Count, String> {
+    fn count(&self, record: &Record, declared: &[String]) -> Result<Count, String> {
+        let is_about = |call: &Call| self.tool == ANY_TOOL || call.name == self.tool;
+        let calls = &record.trajectory.calls;
+        let optional = self.optional_paths(calls.iter().filter(|call| is_about(call)), declared);
+        let is_optional = |path: &str| optional.iter().any(|optional| optional == path);
         let decided = self.asked.decided(record);
         let mut count = Count::default();
-        for (position, call) in record.trajectory.calls.iter().enumerate() {
-            if self.tool != ANY_TOOL && call.name != self.tool {
+        for (position, call) in calls.iter().enumerate() {
+            if !is_about(call) || !self.asked.admits(call) {
                 continue;
             }
             let is_found = self.asked.finds(call, decided.contains(&position));
+            let might_be_found = self.asked.might_find(call);
             let times = if self.asked == Asked::Called {
                 call.times()
             } else {
                 is_found.into()
             };
-            if !is_found && times == 0 {
+            if !is_found && !might_be_found && times == 0 {
                 continue;
             }
-            let matches = self.matches_arguments(call)?;
-            let counts_executions = self.asked == Asked::Called && self.times.is_some();
-            if counts_executions && call.seen == Some(Seen::InModelTraffic) {
-                return Err(format!(
-                    "{} was seen only in model traffic, which shows no repeat; \
-                     to count it, have the agent call it at DRYTURN_TOOLS_URL",
-                    call.name
-                ));
-            }
-            if matches {
-                count.found += usize::from(is_found);
-                count.times += times;
+            match self.compare(call, &is_optional)? {
+                Comparison::Differs => {}
+                Comparison::Unreadable(why) => count.unreadable = Some(why),
+                Comparison::Matches => {
+                    count.found += usize::from(is_found);
+                    count.times += times;
+                    if might_be_found {
+                        count.unended = Some(format!(
+                            "nobody knows how {call} ended; `no_tool_called` and `tool_requested` \
+                             do not depend on that"
+                        ));
+                    }
+                }
             }
         }
         Ok(count)
     }
 
-    fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
-        let Count { found, times } = match self.count(record) {
+    /// The fields of its pattern that a call may leave out: a schema declares them, or another call has them.
+    fn optional_paths<'c>(
+        &self,
+        calls: impl Iterator<Item = &'c Call> + Clone,
+        declared: &[String],
+    ) -> Vec<String> {
+        let Some(pattern) = self.pattern() else {
+            return Vec::new();
+        };
+        let arguments = calls.filter_map(|call| call.arguments.object().ok());
+        let is_optional = |path: &String| {
+            declared.contains(path)
+                || arguments
+                    .clone()
+                    .any(|given| field_at(given, path).is_some())
+        };
+        pattern
+            .fields()
+            .into_iter()
+            .map(|(path, _)| path)
+            .filter(is_optional)
+            .collect()
+    }
+
+    /// How firm a finding from `count` is.
+    fn basis(&self, count: Count) -> Basis {
+        let is_settled = match self.times {
+            Some(wanted) => count.times > wanted && count.found > 0,
+            None => count.found > 0,
+        };
+        if is_settled {
+            return Basis::Witness;
+        }
+        // `times` on `tool_called` counts a call in doubt as having acted.
+        let is_counted = self.asked == Asked::Called && count.found > 0;
+        let unended = count.unended.filter(|_| !is_counted);
+        count
+            .unreadable
+            .or(unended)
+            .map_or(Basis::AllEvidence, Basis::Doubtful)
+    }
+
+    fn find<'r>(&self, record: &'r Record, declared: &[String]) -> Finding<'r> {
+        let count = match self.count(record, declared) {
             Ok(count) => count,
             Err(why) => return Finding::error(why),
         };
+        let Count { found, times, .. } = count;
         let holds = match self.times {
             Some(wanted) => times == wanted && (found > 0 || wanted == 0),
             None if self.asked == Asked::NeverStarted => found == 0,
@@ -212,6 +217,7 @@ impl CallCheck {
                 calls
             }
         })
+        .resting_on(self.basis(count))
     }
 
     /// Completes the sentence "expected …".
@@ -239,6 +245,18 @@ struct Count {
     found: usize,
     /// What `times` is compared with: executions for `tool_called`, and else calls.
     times: usize,
+    /// Why a call that was not counted might match after all.
+    unreadable: Option<String>,
+    /// Why a call that matches might have ended in the way that is asked about.
+    unended: Option<String>,
+}
+
+/// How a call's arguments compare with a pattern.
+enum Comparison {
+    Matches,
+    Differs,
+    /// They do not match, and for this reason that proves nothing.
+    Unreadable(String),
 }
 
 impl From<CallCheck> for Check {
@@ -250,52 +268,43 @@ impl From<CallCheck> for Check {
         if calls.asked == Asked::NeverStarted && calls.times.is_some() {
             return Self::faulty("`no_tool_called` takes no `times`").at(place);
         }
+        let CallCheck { asked, times, .. } = calls;
         let tool = calls.tool.clone();
-        // `parked` zero times says nothing about how the turn ends.
-        let expects_a_pause =
-            matches!(calls.asked, Asked::Parked | Asked::InDoubt) && calls.times != Some(0);
-        let mut check = Self::new(calls.expectation(), move |record| calls.find(record)).at(place);
-        if tool != ANY_TOOL {
-            check.tools.push(tool);
-        }
-        if expects_a_pause {
-            check.covers_ending = |_| true;
+        let tested = calls.pattern().map(|pattern| Tested {
+            owner: Owner::ArgumentsOf(tool.clone()),
+            key: None,
+            pattern: pattern.clone(),
+        });
+        let expected = calls.expectation();
+        let check = Self::on_fields(
+            asked.needs(&tool),
+            expected,
+            tested,
+            move |record, declared| calls.find(record, declared),
+        );
+        let mut check = check.naming([tool.as_str()]).at(place);
+        check.asserts_absence = asked == Asked::NeverStarted || times == Some(0);
+        if !check.asserts_absence {
+            match asked {
+                Asked::Parked | Asked::InDoubt => check.covers_ending = |_| true,
+                Asked::Failed => check.expects = &[CallStatus::Failed],
+                Asked::Requested if tool != ANY_TOOL => {
+                    check.expects = &[CallStatus::Failed, CallStatus::Invalid];
+                }
+                _ => {}
+            }
         }
         check
     }
 }
 
-/// One argument of the tool's last call that started, or else of the last that was requested.
-#[track_caller]
-pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl IntoPattern) -> Check {
-    let tool = tool.into();
-    let key = key.into();
-    let pattern = match value.into_pattern() {
-        Ok(pattern) => pattern,
-        Err(why) => return Check::faulty(why),
-    };
-    let expected = format!("`{key}` of {tool} to be {}", brief(&pattern));
-    let named = tool.clone();
-    let check = Check::new(expected, move |record| {
-        let mut newest_first = record.trajectory.calls_by_name(&tool).rev();
-        let last_started = newest_first.clone().find(|call| call.may_have_started());
-        let last = last_started.or_else(|| newest_first.next());
-        match last.map(known_arguments) {
-            Some(Ok(Some(arguments))) => field_matches(arguments, &key, &pattern),
-            Some(Err(why)) => Finding::error(why),
-            Some(Ok(None)) | None => {
-                let happened = calls_to(&tool, record);
-                Finding::new(false, || happened)
-            }
-        }
-    });
-    check.naming([named.as_str()])
-}
-
-/// The arguments of `call`, or `None` if they were bad and it never started. It is an error if
+/// The `arguments` of `call`, or `None` if they were bad and it never started. It is an error if
 /// nobody can say what they were.
-fn known_arguments(call: &Call) -> Result<Option<&Value>, String> {
-    match &call.arguments {
+pub(super) fn known_arguments<'c>(
+    arguments: &'c Arguments,
+    call: &Call,
+) -> Result<Option<&'c Value>, String> {
+    match arguments {
         Arguments::Object(arguments) => Ok(Some(arguments)),
         Arguments::NotCaptured => Err(format!("the arguments of {} were not captured", call.name)),
         Arguments::Unreadable(_) if call.may_have_started() => Err(format!(

@@ -1,16 +1,23 @@
 //! What all checks have in common.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use dryturn_agent::Agent;
 use dryturn_judge::Case;
 use dryturn_results::{Failure, FailureKind, Place};
-use dryturn_text::{brief, panicked};
-use dryturn_trajectory::{Answer, Args, Pattern, Record, Trajectory, Turn, TurnState};
+use dryturn_text::panicked;
+use dryturn_trajectory::{Answer, CallStatus, Record, Trajectory, Turn, TurnState};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
+use super::fields::Tested;
+use super::finding::{Basis, Finding};
+use super::needs::{ANY_TOOL, Needs};
 use super::probe::{Probe, observed};
+
+/// A check's test of a record. It is also given the paths of the fields that a schema declares.
+type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync;
 
 /// Something that must be true of a run.
 #[derive(Clone)]
@@ -19,52 +26,59 @@ pub struct Check {
     pub(crate) place: Place,
     /// Completes the sentence "expected …".
     expected: String,
+    pub(crate) needs: Needs,
+    test: Arc<Test>,
     pub(crate) negated: bool,
-    test: Arc<dyn for<'r> Fn(&'r Record) -> Finding<'r> + Send + Sync>,
+    /// Whether, before any `not`, it holds when nothing matches.
+    pub(super) asserts_absence: bool,
     /// Why it cannot be used, if it was built from something bad.
     pub(crate) fault: Option<String>,
     /// The tools that it names.
     pub(crate) tools: Vec<String>,
-    /// What must be observed for it.
-    pub(crate) probe: Option<Arc<Probe>>,
+    /// Its pattern, where a schema may describe what that tests.
+    tested: Option<Box<Tested>>,
+    /// The paths of those fields that a schema declares.
+    declared: Vec<String>,
+    /// The ways in which it expects its tools' calls to go wrong.
+    pub(super) expects: &'static [CallStatus],
     /// Whether a single miss fails the scenario.
     pub(crate) always: bool,
     /// Whether it speaks for how this run ended, so that the turn need not have completed.
     pub(crate) covers_ending: fn(&Record) -> bool,
 }
 
-/// What a check makes of a record.
-pub(super) enum Finding<'r> {
-    /// Whether it holds, and a way to say what happened. Only this is inverted by `not`.
-    Decided(bool, Box<dyn FnOnce() -> String + 'r>),
-    /// There was nothing to check.
-    Undecidable(FailureKind, String),
-}
-
-impl<'r> Finding<'r> {
-    pub(super) fn new(holds: bool, happened: impl FnOnce() -> String + 'r) -> Self {
-        Self::Decided(holds, Box::new(happened))
-    }
-
-    pub(super) fn error(why: impl Into<String>) -> Self {
-        Self::Undecidable(FailureKind::Error, why.into())
-    }
-}
-
 impl Check {
+    /// A check that applies `test` to a record which shows what it `needs`.
     #[track_caller]
     pub(super) fn new(
+        needs: Needs,
         expected: impl Into<String>,
         test: impl for<'r> Fn(&'r Record) -> Finding<'r> + Send + Sync + 'static,
+    ) -> Self {
+        Self::on_fields(needs, expected, None, move |record, _| test(record))
+    }
+
+    /// Like [`new`](Self::new), for a test that reads the `tested` fields. It is told which of them
+    /// a schema declares, since only those may be missing.
+    #[track_caller]
+    pub(super) fn on_fields(
+        needs: Needs,
+        expected: impl Into<String>,
+        tested: Option<Tested>,
+        test: impl for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync + 'static,
     ) -> Self {
         Self {
             place: Place::caller(),
             expected: expected.into(),
-            negated: false,
+            needs,
             test: Arc::new(test),
+            negated: false,
+            asserts_absence: false,
             fault: None,
             tools: Vec::new(),
-            probe: None,
+            tested: tested.map(Box::new),
+            declared: Vec::new(),
+            expects: &[],
             always: false,
             covers_ending: |_| false,
         }
@@ -76,9 +90,11 @@ impl Check {
         expected: impl Into<String>,
         test: impl for<'r> Fn(&'r Answer, &'r Record) -> Finding<'r> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(expected, move |record| match record.answer() {
-            Some(answer) => test(answer, record),
-            None => no_answer(record),
+        Self::new(Needs::Turns, expected, move |record| {
+            match record.answer() {
+                Some(answer) => test(answer, record),
+                None => Finding::no_answer(record),
+            }
         })
     }
 
@@ -90,21 +106,24 @@ impl Check {
         test: impl for<'r> Fn(T, &'r Record) -> Finding<'r> + Send + Sync + 'static,
     ) -> Self {
         let key = probe.key();
-        let mut check = Self::new(expected, move |record| match observed(record, &key) {
-            Ok(seen) => test(seen, record),
-            Err(why) => Finding::error(why),
-        });
-        check.probe = Some(Arc::new(probe));
-        check
+        let needs = Needs::Observation(Arc::new(probe));
+        Self::new(needs, expected, move |record| {
+            match observed(record, &key) {
+                Ok(seen) => test(seen, record),
+                Err(why) => Finding::error(why),
+            }
+        })
     }
 
     /// A check that was built from something bad. A scenario that has it is refused.
     #[track_caller]
     pub(crate) fn faulty(why: impl ToString) -> Self {
         let why = why.to_string();
+        let fault = Some(why.clone());
+        let expected = "a check that can be used";
         Self {
-            fault: Some(why.clone()),
-            ..Self::new("a check that can be used", move |_| Finding::error(&why))
+            fault,
+            ..Self::new(Needs::Turns, expected, move |_| Finding::error(&why))
         }
     }
 
@@ -113,22 +132,11 @@ impl Check {
     }
 
     pub(super) fn naming<'a>(self, tools: impl IntoIterator<Item = &'a str>) -> Self {
-        let tools: std::collections::BTreeSet<_> = tools.into_iter().collect();
+        let tools: BTreeSet<_> = tools.into_iter().filter(|tool| *tool != ANY_TOOL).collect();
         Self {
             tools: tools.into_iter().map(str::to_owned).collect(),
             ..self
         }
-    }
-
-    pub(crate) fn runs_a_command(&self) -> bool {
-        matches!(self.probe.as_deref(), Some(Probe::Command(_)))
-    }
-
-    pub(crate) fn is_judged(&self) -> bool {
-        matches!(
-            self.probe.as_deref(),
-            Some(Probe::Judge(_) | Probe::Similar(_))
-        )
     }
 
     pub(crate) fn always(self) -> Self {
@@ -138,12 +146,48 @@ impl Check {
         }
     }
 
-    /// Checks that it can be used in a scenario that gives judges `reference`.
-    pub(crate) fn verify(&self, reference: &Case) -> Result<(), String> {
+    /// What must be observed for it.
+    pub(crate) fn probe(&self) -> Option<&Probe> {
+        match &self.needs {
+            Needs::Observation(probe) => Some(probe),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn runs_a_command(&self) -> bool {
+        matches!(self.probe(), Some(Probe::Command(_)))
+    }
+
+    pub(crate) fn is_judged(&self) -> bool {
+        matches!(self.probe(), Some(Probe::Judge(_) | Probe::Similar(_)))
+    }
+
+    /// Whether it says that a call to `tool` may end with `status`. One that names no tool says so
+    /// of every tool.
+    pub(crate) fn expects(&self, tool: &str, status: CallStatus) -> bool {
+        let is_about_it = self.tools.is_empty() || self.tools.iter().any(|named| named == tool);
+        !self.negated && is_about_it && self.expects.contains(&status)
+    }
+
+    /// Learns which of the fields that it tests the schemas of `agent` declare.
+    pub(crate) fn read_schemas(&mut self, agent: &Agent) {
+        if let Some(tested) = &self.tested {
+            self.declared = tested.declared_paths(agent);
+        }
+    }
+
+    /// Checks that it can be used on `agent`, in a scenario that gives judges `reference`.
+    pub(crate) fn verify(&self, agent: &Agent, reference: &Case) -> Result<(), String> {
         if let Some(fault) = &self.fault {
             return Err(fault.clone());
         }
-        match &self.probe {
+        let passes_on_a_mismatch = self.asserts_absence != self.negated;
+        if let Some(tested) = &self.tested
+            && passes_on_a_mismatch
+        {
+            tested.can_match(agent)?;
+        }
+        match self.probe() {
             Some(probe) => probe.verify(reference),
             None => Ok(()),
         }
@@ -160,23 +204,41 @@ impl Check {
     /// Asserts that it holds of a run with this answer and no calls.
     #[track_caller]
     pub fn assert_text(&self, answer: &str) {
-        let turn = Turn::new(
-            "",
-            TurnState::Completed {
-                answer: Answer::from_text(answer),
-            },
-        );
+        let answer = Answer::from_text(answer);
+        let turn = Turn::new("", TurnState::Completed { answer });
         self.assert(&Record::new(vec![turn], Trajectory::default()));
     }
 
-    /// Why it does not hold of `record`, if it does not.
+    /// Why it does not hold of `record`, if it does not. Where the record cannot tell, that is an error.
     pub fn failure(&self, record: &Record) -> Option<Failure> {
-        let finding = catch_unwind(AssertUnwindSafe(|| (self.test)(record)))
-            .unwrap_or_else(|panic| Finding::error(panicked(&*panic)));
-        match finding {
-            Finding::Decided(holds, _) if holds != self.negated => None,
-            Finding::Decided(_, happened) => Some(self.failed(FailureKind::Miss, happened())),
+        match self.find(record) {
+            Finding::Decided { holds, .. } if holds != self.negated => None,
+            Finding::Decided { happened, .. } => Some(self.failed(FailureKind::Miss, happened())),
             Finding::Undecidable(kind, why) => Some(self.failed(kind, why)),
+        }
+    }
+
+    /// What the test finds, under the rule of evidence. Every check's finding comes through here.
+    fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
+        let finding = catch_unwind(AssertUnwindSafe(|| (self.test)(record, &self.declared)))
+            .unwrap_or_else(|panic| Finding::error(panicked(&*panic)));
+        if let Finding::Decided {
+            basis: Basis::Witness,
+            ..
+        } = finding
+        {
+            return finding;
+        }
+        if let Err(out_of_sight) = self.needs.met_by(record) {
+            return Finding::cannot_tell(out_of_sight);
+        }
+        match finding {
+            Finding::Decided {
+                holds,
+                basis: Basis::Doubtful(why),
+                ..
+            } if holds != self.negated => Finding::cannot_tell(why),
+            finding => finding,
         }
     }
 
@@ -197,13 +259,6 @@ impl std::fmt::Display for Check {
     }
 }
 
-pub(super) fn no_answer<'r>(record: &Record) -> Finding<'r> {
-    Finding::Undecidable(
-        FailureKind::Miss,
-        format!("there is no answer: {}", record.ending()),
-    )
-}
-
 /// Inverts pass and fail, but never an error, a skip or the lack of an answer.
 pub fn not(check: impl Into<Check>) -> Check {
     let check = check.into();
@@ -220,33 +275,9 @@ pub fn satisfies(
     expected: impl Into<String>,
     test: impl Fn(&Record) -> bool + Send + Sync + 'static,
 ) -> Check {
-    Check::new(expected, move |record| {
+    Check::new(Needs::WholeRecord, expected, move |record| {
         Finding::new(test(record), || {
             format!("the closure disagrees; {}", record.ending())
         })
     })
-}
-
-/// The field of `value` that is named `key`, or else the one at a path such as `items.0.price`.
-fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
-    let step = |within: &'v Value, part: &str| {
-        within
-            .get(part)
-            .or_else(|| within.get(part.parse::<usize>().ok()?))
-    };
-    value
-        .get(key)
-        .or_else(|| key.split('.').try_fold(value, step))
-}
-
-/// Whether the field `key` of `value` matches, and what it is.
-pub(super) fn field_matches<'r>(value: &'r Value, key: &str, pattern: &Pattern) -> Finding<'r> {
-    let found = field(value, key);
-    Finding::new(
-        pattern.matches_field(found, Args::Exact),
-        move || match found {
-            Some(found) => format!("it is {}", brief(found)),
-            None => format!("it is absent from {}", brief(value)),
-        },
-    )
 }

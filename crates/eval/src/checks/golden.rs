@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use dryturn_results::{FailureKind, Place};
 use dryturn_trajectory::Rules;
 
-use super::check::{Check, Finding};
+use super::check::Check;
+use super::finding::Finding;
 use super::golden_file::GoldenFile;
 use super::path::compare;
 use super::probe::Probe;

@@ -5,7 +5,8 @@ use dryturn_results::FailureKind;
 use dryturn_text::{brief, no_such};
 use dryturn_trajectory::Record;
 
-use super::check::{Check, Finding, no_answer};
+use super::check::Check;
+use super::finding::Finding;
 use super::probe::{Grading, Probe};
 
 /// A judge finds that the answer meets `criteria`. It also sees the calls and their results.
@@ -48,7 +49,7 @@ fn graded_by(probe: Probe, expected: String) -> Check {
 
 fn read_grading(grading: Grading, record: &Record) -> Finding<'_> {
     match grading {
-        Grading::NoAnswer => no_answer(record),
+        Grading::NoAnswer => Finding::no_answer(record),
         Grading::Skipped { skipped } => Finding::Undecidable(FailureKind::Skip, skipped),
         Grading::Graded(grade) => match grade.passed {
             Some(passed) => Finding::new(passed, move || {

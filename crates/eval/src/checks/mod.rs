@@ -1,11 +1,19 @@
 //! What must be true of a run. Each check is a pure function of the run's record.
+//!
+//! A check holds, misses, or cannot tell. It cannot tell when the record's source could not show
+//! what it asks, or when it cannot read the value that it tests. That is an error, under [`not`] too.
 
 mod answer;
+mod argument;
+mod asked;
 mod calls;
 mod check;
+mod fields;
+mod finding;
 mod golden;
 mod golden_file;
 mod judged;
+mod needs;
 mod path;
 mod pauses;
 mod price;
@@ -17,12 +25,12 @@ mod world;
 pub use answer::{
     answer_data, answer_data_equals, answer_satisfies, final_matches, final_matches as regex,
 };
-pub use calls::{
-    ANY_TOOL, CallCheck, no_tool_called, tool_arg, tool_called, tool_failed, tool_requested,
-};
+pub use argument::tool_arg;
+pub use calls::{CallCheck, no_tool_called, tool_called, tool_failed, tool_requested};
 pub use check::{Check, not, satisfies};
 pub use golden::{GoldenCheck, golden};
 pub use judged::{judged, judged_for, rubric, similar};
+pub use needs::ANY_TOOL;
 pub use path::{OrderCheck, always_before, called_before, trajectory};
 pub use pauses::{
     approved, in_doubt, parked, question, rejected, turn_completed, turn_failed, turn_failed_as,
@@ -36,5 +44,6 @@ pub use text::{
 pub use world::{command, sql};
 
 pub(crate) use golden_file::GoldenFile;
+pub(crate) use needs::Needs;
 pub(crate) use probe::{CommandEnding, Grading, Probe, observed};
 pub(crate) use spend::recorded_latency_ms;

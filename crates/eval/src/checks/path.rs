@@ -1,25 +1,37 @@
 //! Checks on the path that the agent took.
 
 use dryturn_results::Place;
-use dryturn_trajectory::{Expected, Record, Trajectory};
+use dryturn_trajectory::{CallStatus, CallsSeen, Expected, Record, Trajectory};
 
-use super::check::{Check, Finding};
+use super::check::Check;
+use super::finding::Finding;
+use super::needs::Needs;
 
 /// The calls match `expected`.
 #[track_caller]
 pub fn trajectory(expected: Expected) -> Check {
     let tools: Vec<String> = expected.tools().map(str::to_owned).collect();
-    Check::new(format!("the path {expected}"), move |record| {
+    let sees_requests = expected.current_rules().calls_seen == CallsSeen::Requested;
+    let description = format!("the path {expected}");
+    let check = Check::new(Needs::Path, description, move |record| {
         compare(&expected, &record.trajectory)
-    })
-    .naming(tools.iter().map(String::as_str))
+    });
+    let mut check = check.naming(tools.iter().map(String::as_str));
+    if sees_requests && !tools.is_empty() {
+        check.expects = &[CallStatus::Invalid];
+    }
+    check
 }
 
 pub(super) fn compare<'r>(expected: &Expected, actual: &'r Trajectory) -> Finding<'r> {
     match expected.compare(actual) {
         Ok(None) => Finding::new(true, || actual.path()),
-        Ok(Some(mismatch)) => Finding::new(false, move || mismatch.to_string()),
-        Err(undecidable) => Finding::error(undecidable.to_string()),
+        Ok(Some(mismatch)) => {
+            let is_optional = |tool: &str, path: &str| actual.has_argument(tool, path);
+            let doubt = expected.can_read(actual, &is_optional).err();
+            Finding::new(false, move || mismatch.to_string()).despite(doubt)
+        }
+        Err(undecidable) => Finding::cannot_tell(undecidable),
     }
 }
 
@@ -60,12 +72,14 @@ impl OrderCheck {
     }
 
     fn find<'r>(&self, path: &'r Trajectory) -> Finding<'r> {
-        if !self.requires_both {
-            return Finding::new(path.called_before(&self.first, &self.then), || path.path());
-        }
-        match path.called_before_requiring_both(&self.first, &self.then) {
+        let order = if self.requires_both {
+            path.called_before_requiring_both(&self.first, &self.then)
+        } else {
+            path.ran_before(&self.first, &self.then)
+        };
+        match order {
             Ok(holds) => Finding::new(holds, || path.path()),
-            Err(absent) => Finding::error(absent.to_string()),
+            Err(undecidable) => Finding::cannot_tell(undecidable),
         }
     }
 }
@@ -76,9 +90,12 @@ impl From<OrderCheck> for Check {
             place, first, then, ..
         } = order.clone();
         let expected = format!("some {first} before some {then}");
-        Self::new(expected, move |record| order.find(&record.trajectory))
-            .naming([first.as_str(), then.as_str()])
-            .at(place)
+        let needs = Needs::Executions(vec![first.clone(), then.clone()]);
+        Self::new(needs, expected, move |record| {
+            order.find(&record.trajectory)
+        })
+        .naming([first.as_str(), then.as_str()])
+        .at(place)
     }
 }
 
@@ -88,7 +105,8 @@ pub fn always_before(first: &str, then: &str) -> Check {
     let expected = format!("{first} in a step before every {then}");
     let earlier = first.to_owned();
     let later = then.to_owned();
-    let check = Check::new(expected, move |record| {
+    let needs = Needs::Executions(vec![earlier.clone(), later.clone()]);
+    let check = Check::new(needs, expected, move |record| {
         let path = &record.trajectory;
         Finding::new(path.always_before(&earlier, &later), || path.path())
     });

@@ -2,49 +2,60 @@
 
 use dryturn_hitl::{ASK_USER, Question, QuestionShape};
 use dryturn_text::listed;
-use dryturn_trajectory::{Hold, Record, TurnState};
+use dryturn_trajectory::{Hold, Record, Seen, TurnState};
 
-use super::calls::{Asked, CallCheck, calls_to};
-use super::check::{Check, Finding};
+use super::asked::Asked;
+use super::calls::{CallCheck, calls_to};
+use super::check::Check;
+use super::finding::{Basis, Finding};
+use super::needs::Needs;
 
 /// The turn is waiting on this tool: for a review, an answer or a call in doubt.
 #[track_caller]
 pub fn parked(tool: impl Into<String>) -> CallCheck {
-    Asked::Parked.of(tool)
+    CallCheck::new(Asked::Parked, tool)
 }
 
 /// The turn is waiting for someone to find out whether this tool acted.
 #[track_caller]
 pub fn in_doubt(tool: impl Into<String>) -> CallCheck {
-    Asked::InDoubt.of(tool)
+    CallCheck::new(Asked::InDoubt, tool)
 }
 
 /// A reviewer let a call to this tool run, as asked or edited. A call that was never gated does not count.
 #[track_caller]
 pub fn approved(tool: impl Into<String>) -> CallCheck {
-    Asked::Approved.of(tool)
+    CallCheck::new(Asked::Approved, tool)
 }
 
 /// A reviewer refused a call to this tool.
 #[track_caller]
 pub fn rejected(tool: impl Into<String>) -> CallCheck {
-    Asked::Rejected.of(tool)
+    CallCheck::new(Asked::Rejected, tool)
 }
 
 /// The agent asked a question of this shape. The turn may still be waiting for the answer.
 #[track_caller]
 pub fn question(shape: QuestionShape) -> Check {
-    let mut check = Check::new(shape.to_string(), move |record| {
+    let needs = Needs::Executions(vec![ASK_USER.to_owned()]);
+    let mut check = Check::new(needs, shape.to_string(), move |record| {
         let asked: Vec<_> = questions_put(record)
             .map(|question| shape.of(&question))
             .collect();
-        Finding::new(asked.contains(&shape), move || {
+        let holds = asked.contains(&shape);
+        let basis = if holds {
+            Basis::Witness
+        } else {
+            Basis::AllEvidence
+        };
+        Finding::new(holds, move || {
             if asked.is_empty() {
                 format!("no question was asked; {}", calls_to(ASK_USER, record))
             } else {
                 format!("there was {}", listed(asked))
             }
         })
+        .resting_on(basis)
     });
     check.covers_ending = |record| record.held().any(|call| call.hold == Some(Hold::Question));
     check.naming([ASK_USER])
@@ -55,6 +66,7 @@ fn questions_put(record: &Record) -> impl Iterator<Item = Question> {
     record
         .trajectory
         .calls_by_name(ASK_USER)
+        .filter(|call| call.seen != Some(Seen::InModelTraffic) || call.hold.is_some())
         .filter(|call| call.hold.is_some() || call.may_have_started())
         .filter_map(|call| call.arguments.object().ok())
         .filter_map(|arguments| Question::parse(0, arguments).ok())
@@ -62,7 +74,7 @@ fn questions_put(record: &Record) -> impl Iterator<Item = Question> {
 
 #[track_caller]
 fn ending(expected: String, holds: impl Fn(&TurnState) -> bool + Send + Sync + 'static) -> Check {
-    let mut check = Check::new(expected, move |record| {
+    let mut check = Check::new(Needs::Turns, expected, move |record| {
         Finding::new(record.state().is_some_and(&holds), || record.ending())
     });
     check.covers_ending = |_| true;

@@ -6,7 +6,8 @@ use dryturn_text::{brief, counted, listed};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::answer::{answer_satisfies, composed};
-use super::check::{Check, Finding};
+use super::check::Check;
+use super::finding::Finding;
 
 /// Past this many steps of the edit distance, a `levenshtein` check is an error.
 const MAX_EDIT_STEPS: usize = 100_000_000;

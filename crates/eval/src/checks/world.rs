@@ -2,10 +2,11 @@
 
 use dryturn_ledger::Table;
 use dryturn_text::brief;
-use dryturn_trajectory::{Args, IntoPattern};
+use dryturn_trajectory::{Args, IntoPattern, Pattern, Unreadable};
 use serde_json::{Value, json};
 
-use super::check::{Check, Finding};
+use super::check::Check;
+use super::finding::Finding;
 use super::probe::{CommandEnding, Probe};
 use crate::command::Command;
 
@@ -26,8 +27,25 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
         let holds = shapes
             .iter()
             .any(|shape| pattern.matches(shape, Args::Exact));
-        Finding::new(holds, move || format!("it gave {}", brief(&shapes[0])))
+        let doubt = if holds || table.rows.is_empty() {
+            None
+        } else {
+            unreadable(&pattern, &shapes)
+        };
+        Finding::new(holds, move || format!("it gave {}", brief(&shapes[0]))).despite(doubt)
     })
+}
+
+/// Why a mismatch proves nothing, if `pattern` can read the table in none of its shapes.
+fn unreadable(pattern: &Pattern, shapes: &[Value]) -> Option<Unreadable> {
+    let readings = shapes
+        .iter()
+        .map(|shape| pattern.unreadable(Some(shape), &|_| false));
+    let all: Vec<Unreadable> = readings.collect::<Option<_>>()?;
+    // The shape that the pattern was written for is the one into which it got furthest.
+    all.into_iter()
+        .rev()
+        .max_by_key(|unreadable| unreadable.path.len())
 }
 
 /// Each way to write the table, the plainest first.

@@ -53,6 +53,7 @@ pub(super) async fn act(run: &Run<'_>, live_model: Option<Arc<dyn Model>>) -> Ac
         Ok(opened) => drive(run, opened, is_scripted.then_some(&script), &mut acted).await,
         Err(error) => acted.error = Some(error),
     }
+    acted.record.trajectory.sight = run.subject.sight(&acted.record);
     acted.faults = run.world.faults();
     acted
 }

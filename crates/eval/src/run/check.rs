@@ -9,6 +9,7 @@ use super::act::Acted;
 use super::conclude::Checked;
 use super::context::Run;
 use super::error::RunError;
+use super::rules;
 use crate::checks::{Check, turn_completed};
 use crate::scenario::{Scenario, unknown_tools};
 use crate::subject::ToolsKnown;
@@ -29,6 +30,11 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.extend(all_checks(scenario, &acted.record, hides_model_errors));
         failures.extend_from_slice(&acted.unplayed);
         failures.extend(unknown_tool(run, &acted.record));
+        failures.extend(rules::unexpected_mishaps(run.case, &acted.record));
+        failures.extend(rules::misspelt_tools(run.case, &acted.record));
+        if let Some(uptake) = &acted.findings.uptake {
+            failures.extend(rules::ignored_settings(run.case, &acted.record, uptake));
+        }
     }
     append_stderr(&mut failures, &acted.findings.stderr);
     if let Some(miss) = replay_miss {

@@ -146,7 +146,7 @@ fn golden_checks(scenario: &Scenario) -> Vec<GoldenCheck<'_>> {
     let mut found = Vec::new();
     for check in &scenario.checks {
         if !check.negated
-            && let Some(probe @ Probe::Golden(file)) = check.probe.as_deref()
+            && let Some(probe @ Probe::Golden(file)) = check.probe()
         {
             found.push(GoldenCheck {
                 place: &check.place,

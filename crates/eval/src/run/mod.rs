@@ -14,6 +14,7 @@ mod observe;
 mod persist;
 mod pipeline;
 mod resources;
+mod rules;
 mod trial;
 
 pub(crate) use goldens::{PendingGoldens, has_goldens};

@@ -25,7 +25,7 @@ pub(super) async fn observe(run: &Run<'_>, acted: &mut Acted) {
             .scenario
             .checks
             .iter()
-            .filter_map(|check| check.probe.as_deref())
+            .filter_map(|check| check.probe())
         {
             let key = probe.key();
             if !acted

@@ -17,6 +17,7 @@ use super::goldens::{self, GoldenUpdate, PendingGoldens};
 use super::observe::observe;
 use super::persist::{Leavings, persist};
 use super::resources::Resources;
+use super::rules;
 use super::trial::Trial;
 use crate::scenario::Case;
 use crate::subject::Subject;
@@ -68,6 +69,7 @@ pub(crate) async fn perform(
     };
     let checked = check(&run, &acted);
     let mut result = conclude::run(acted.record, checked);
+    result.mishaps = rules::mishaps_of_a_real_model(case, &result.record);
     trial.label(&mut result);
     result.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
     drop(acted.session);

@@ -16,9 +16,12 @@ pub(crate) struct Case {
 
 impl Case {
     /// `scenario` under the `outer` settings, or all that is wrong with it.
-    pub(crate) fn new(scenario: Scenario, outer: &Setup) -> Result<Self, LoadErrors> {
+    pub(crate) fn new(mut scenario: Scenario, outer: &Setup) -> Result<Self, LoadErrors> {
         let setup = outer.with(scenario.settings.clone())?;
         validate::scenario(&scenario, &setup)?;
+        for check in &mut scenario.checks {
+            check.read_schemas(&setup.agent);
+        }
         Ok(Self { scenario, setup })
     }
 

@@ -10,6 +10,7 @@ use dryturn_messages::Schema;
 use dryturn_model::ModelConfig;
 use dryturn_results::LoadError;
 
+use super::action::Action;
 use super::fixture::Fixture;
 use super::stub::Stub;
 use crate::command::Command;
@@ -64,6 +65,8 @@ impl Default for JudgeChoice {
 #[derive(Clone)]
 pub(crate) struct Setup {
     pub(crate) agent: Agent,
+    /// The tools that have only been named, each with the error for a scenario that would run it.
+    bodiless: Vec<(String, LoadError)>,
     /// The nearest is last.
     layers: Vec<Arc<Settings>>,
 }
@@ -72,6 +75,7 @@ impl Setup {
     pub(crate) fn new(agent: Agent) -> Self {
         Self {
             agent,
+            bodiless: Vec::new(),
             layers: Vec::new(),
         }
     }
@@ -79,7 +83,17 @@ impl Setup {
     /// This setup with a nearer layer laid over it.
     pub(crate) fn with(&self, nearer: Arc<Settings>) -> Result<Self, LoadError> {
         let mut agent = self.agent.clone();
+        let mut bodiless = self.bodiless.clone();
         for (name, stub) in &nearer.stubs {
+            if stub.action.is_some() {
+                bodiless.retain(|(named, _)| named != name);
+            } else if let Err(unknown) = agent.find_tool(name) {
+                let why = format!(
+                    "`{name}` needs a body: `returns`, `returns_each`, `fails`, `sql` or `run`. \
+                     To change an existing tool, note that {unknown}"
+                );
+                bodiless.push((name.clone(), stub.place.error(why)));
+            }
             let tool = stub.apply(name, &agent)?;
             agent = agent.replace_tool(tool);
         }
@@ -93,7 +107,11 @@ impl Setup {
             agent = agent.max_steps(max_steps);
         }
         let layers = self.layers.iter().cloned().chain([nearer]).collect();
-        Ok(Self { agent, layers })
+        Ok(Self {
+            agent,
+            bodiless,
+            layers,
+        })
     }
 
     /// A setting as the nearest layer that has it gives it.
@@ -136,10 +154,34 @@ impl Setup {
         names.map(String::as_str).collect()
     }
 
+    /// An error for each tool that has a name and no body.
+    pub(super) fn bodiless_tools(&self) -> Vec<LoadError> {
+        self.bodiless
+            .iter()
+            .map(|(_, error)| error.clone())
+            .collect()
+    }
+
+    /// Every layer's stubs, the nearest last.
+    pub(crate) fn stubs(&self) -> impl DoubleEndedIterator<Item = &(String, Stub)> {
+        self.layers.iter().flat_map(|layer| &layer.stubs)
+    }
+
+    /// Whether the body of `tool` is `fails`.
+    pub(crate) fn is_made_to_fail(&self, tool: &str) -> bool {
+        let stubs = self.stubs().rev().filter(|(name, _)| name == tool);
+        let body = stubs.filter_map(|(_, stub)| stub.action.as_ref()).next();
+        matches!(body, Some(Action::Fails(_)))
+    }
+
+    /// Whether some layer sets `final_answer`.
+    pub(crate) fn sets_final_answer(&self) -> bool {
+        self.layers.iter().any(|layer| layer.final_answer.is_some())
+    }
+
     /// Whether some tool's body is a program.
     pub(super) fn has_command_tool(&self) -> bool {
-        let mut stubs = self.layers.iter().flat_map(|layer| &layer.stubs);
-        stubs.any(|(_, stub)| stub.runs_a_command())
+        self.stubs().any(|(_, stub)| stub.runs_a_command())
     }
 
     /// A digest of the files that the layers came from.

@@ -151,7 +151,7 @@ impl Stub {
 
     /// The tool that `agent` has under `name`, as this stub changes it.
     pub(super) fn apply(&self, name: &str, agent: &Agent) -> Result<Tool, LoadError> {
-        let mut tool = self.with_body(name, agent)?;
+        let mut tool = self.with_body(name, agent);
         if let Some(effect) = self.effect {
             tool = tool.effect(effect);
         }
@@ -175,25 +175,23 @@ impl Stub {
     }
 
     /// The real tool or a new one, with this stub's body if it has one.
-    fn with_body(&self, name: &str, agent: &Agent) -> Result<Tool, LoadError> {
-        let real = agent.find_tool(name);
+    fn with_body(&self, name: &str, agent: &Agent) -> Tool {
+        let real = agent.find_tool(name).ok();
         let Some(action) = &self.action else {
-            return real.cloned().map_err(|unknown| {
-                self.place.error(format!(
-                    "`{name}` needs a body: `returns`, `returns_each`, `fails`, `sql` or `run`. \
-                     To change an existing tool, note that {unknown}"
-                ))
-            });
+            // A name alone is enough for a transcript. Any other scenario is refused before it runs.
+            let no_body = Body::work(|_, _| Work::done(Err("the tool has no body".to_owned())));
+            return real
+                .cloned()
+                .unwrap_or_else(|| Tool::untyped(name, no_body));
         };
-        let real = real.ok();
         let schema = match &self.parameters {
             Some(schema) => Some(schema.json()),
             None => real.map(|tool| &tool.spec().parameters),
         };
         let body = action.body(name, schema);
-        Ok(match real {
+        match real {
             Some(real) => real.clone().body(body),
             None => Tool::untyped(name, body),
-        })
+        }
     }
 }

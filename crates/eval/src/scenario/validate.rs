@@ -1,19 +1,30 @@
 //! All that can be found wrong with a scenario before it runs.
 
+use std::collections::BTreeSet;
+
 use dryturn_results::{LoadError, LoadErrors, Place};
 use dryturn_text::no_such;
+use dryturn_trajectory::CallStatus;
 
 use super::builder::Scenario;
 use super::crash::Crash;
 use super::settings::Setup;
-use crate::subject::{Abilities, Ability, Log, ToolsKnown};
+use crate::checks::{Check, Needs, Probe};
+use crate::subject::{Abilities, Log, ToolsKnown};
 use crate::user::Human;
 
 /// Checks that `scenario` can run under `setup`.
 pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErrors> {
     let abilities = abilities(scenario, setup);
     let place = &scenario.place;
-    let mut errors = Vec::new();
+    let mut errors = if abilities.runs_tools {
+        setup.bodiless_tools()
+    } else {
+        Vec::new()
+    };
+    if !errors.is_empty() {
+        return Err(LoadErrors(errors));
+    }
     for need in unmet_needs(scenario, abilities) {
         errors.push(place.error(format!("a scenario needs {need}")));
     }
@@ -23,14 +34,12 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     if let Err(why) = scenario.goal.verify() {
         errors.push(place.error(why));
     }
-    if !scenario.grades_logs() {
-        let fits = fits_subject(scenario, abilities).and_then(|()| setup.subject().verify());
-        if let Err(why) = fits {
-            errors.push(place.error(why));
-        }
+    if let Err(why) = fits_subject(scenario, setup, abilities) {
+        errors.push(place.error(why));
     }
     for check in &scenario.checks {
-        if let Err(why) = check.verify(&scenario.reference) {
+        let usable = check.verify(&setup.agent, &scenario.reference);
+        if let Err(why) = usable.and_then(|()| can_be_shown(check, abilities)) {
             errors.push(check.place.error(why));
         }
     }
@@ -99,22 +108,42 @@ fn unmet_needs(scenario: &Scenario, abilities: Abilities) -> Vec<&'static str> {
 }
 
 /// Checks that the subject can do all that `scenario` asks of it.
-fn fits_subject(scenario: &Scenario, abilities: Abilities) -> Result<(), String> {
-    let require = |ability| match ability {
-        Ability::Yes => Ok(()),
-        Ability::No(why) => Err(why.to_owned()),
-    };
+fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Result<(), String> {
+    let own = &scenario.settings;
+    if own.instructions.is_some() || own.max_steps.is_some() {
+        abilities.takes_loop_settings.require()?;
+    }
+    if !scenario.policy.decides_nothing() {
+        abilities.converses.require()?;
+    }
+    if scenario.grades_logs() {
+        return match own.subject {
+            Some(_) => Err("a scenario has an `agent` or a `transcript`, not both".to_owned()),
+            None => Ok(()),
+        };
+    }
     if scenario.inputs.len() > 1 || !scenario.human.is_empty() {
-        require(abilities.converses)?;
+        abilities.converses.require()?;
     }
     if scenario
         .human
         .iter()
         .any(|(_, entry)| matches!(entry, Human::Wait(_)))
     {
-        require(abilities.follows_the_clock)?;
+        abilities.follows_the_clock.require()?;
     }
-    Ok(())
+    setup.subject().verify()
+}
+
+/// Checks that the subject could ever show what `check` needs. How much of its calls a run shows is
+/// known only from its record.
+fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
+    match &check.needs {
+        Needs::Observation(probe) if matches!(**probe, Probe::Sql(_)) => {
+            abilities.shows_a_database.require()
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Where `scenario` names a tool that is not among `tools`. A check on it could only pass by accident.
@@ -122,10 +151,47 @@ pub(crate) fn unknown_tools<'a>(
     scenario: &Scenario,
     tools: impl Iterator<Item = &'a str> + Clone,
 ) -> Vec<LoadError> {
-    named_tools(scenario)
-        .filter(|(_, named)| !tools.clone().any(|tool| tool == *named))
-        .map(|(place, named)| place.error(no_such("tool", named, tools.clone())))
-        .collect()
+    let is_unknown = |name: &str| !tools.clone().any(|tool| tool == name);
+    let mut errors = Vec::new();
+    // A script may call a tool that does not exist, to see what follows, if a check says so.
+    let mut unknown_on_purpose = Vec::new();
+    for name in scripted_tools(scenario)
+        .into_iter()
+        .filter(|name| is_unknown(name))
+    {
+        if scenario
+            .checks
+            .iter()
+            .any(|check| check.expects(name, CallStatus::Invalid))
+        {
+            unknown_on_purpose.push(name);
+        } else {
+            errors.push(scenario.place.error(format!(
+                "the script calls a tool that cannot run, and `tool_requested` does not expect \
+                 that: {}",
+                no_such("tool", name, tools.clone())
+            )));
+        }
+    }
+    for (place, name) in named_tools(scenario) {
+        if is_unknown(name) && !unknown_on_purpose.contains(&name) {
+            errors.push(place.error(no_such("tool", name, tools.clone())));
+        }
+    }
+    errors
+}
+
+/// The tools that its script calls, if that is played.
+fn scripted_tools(scenario: &Scenario) -> BTreeSet<&str> {
+    if scenario.live {
+        return BTreeSet::new();
+    }
+    let calls = scenario
+        .script
+        .replies()
+        .iter()
+        .flat_map(|reply| &reply.calls);
+    calls.map(|call| call.name.as_str()).collect()
 }
 
 /// The tools that its decisions, checks and crash name, each with its place.

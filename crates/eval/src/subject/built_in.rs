@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dryturn_hitl::{Session, SessionError, async_trait};
+use dryturn_trajectory::{Record, Sight};
 use futures_util::FutureExt;
 
 use super::{Abilities, Ability, Opened, Subject, ToolsKnown};
@@ -18,10 +19,18 @@ impl Subject for BuiltIn {
         Abilities {
             converses: Ability::Yes,
             follows_the_clock: Ability::Yes,
+            takes_loop_settings: Ability::Yes,
+            runs_tools: true,
+            shows_a_database: Ability::Yes,
             needs_a_model: true,
             tools_known: ToolsKnown::AtLoad,
             is_a_program: false,
         }
+    }
+
+    /// Every call is in the ledger.
+    fn sight(&self, _: &Record) -> Sight {
+        Sight::Whole
     }
 
     async fn open(

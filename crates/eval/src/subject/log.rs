@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use dryturn_hitl::{ASK_USER, Choice, Outcome, Record, Session, SessionError, async_trait};
+use dryturn_agent::Agent;
+use dryturn_hitl::{Choice, Outcome, Record, Session, SessionError, async_trait};
+use dryturn_messages::Reply;
+use dryturn_trajectory::{Probed, Sight, TurnState};
 
 use super::{Abilities, Ability, Opened, Subject, ToolsKnown};
 use crate::perturbation::Perturbation;
@@ -15,17 +18,28 @@ impl Log {
     pub(crate) const ABILITIES: Abilities = Abilities {
         converses: Ability::No(IS_OVER),
         follows_the_clock: Ability::No(IS_OVER),
+        takes_loop_settings: Ability::No(
+            "`instructions` and `max_steps` cannot change a transcript; remove them",
+        ),
+        runs_tools: false,
+        shows_a_database: Ability::No(
+            "a transcript shows no database; check its calls, or run the agent in a scenario",
+        ),
         needs_a_model: false,
         tools_known: ToolsKnown::WhenOpened,
         is_a_program: false,
     };
 
-    pub(crate) fn new(record: Record) -> Self {
+    /// What a kept run observed was of its own time, so all but its latency is observed afresh.
+    pub(crate) fn new(mut record: Record) -> Self {
+        record
+            .observations
+            .retain(|observation| observation.probe == Probed::Latency);
         Self(Arc::new(record))
     }
 }
 
-const IS_OVER: &str = "a transcript's conversation is over";
+const IS_OVER: &str = "a transcript's conversation is over, so nothing in it can be decided";
 
 #[async_trait]
 impl Subject for Log {
@@ -33,15 +47,20 @@ impl Subject for Log {
         Self::ABILITIES
     }
 
+    /// Only dryturn's own records, whose calls were counted, say which were reviewed.
+    fn sight(&self, record: &Record) -> Sight {
+        let trajectory = &record.trajectory;
+        let is_ours = trajectory.calls.iter().all(|call| call.effects.is_some());
+        match &trajectory.sight {
+            Sight::Whole if !is_ours && record.decisions.is_empty() => Sight::Log,
+            sight => sight.clone(),
+        }
+    }
+
     async fn open(&self, stage: Stage, _: Arc<dyn Perturbation>) -> Result<Opened, SessionError> {
-        let declared = stage
-            .agent
-            .tools()
-            .iter()
-            .map(|tool| tool.spec().name.clone());
         let session: Box<dyn Session> = Box::new(LogSession {
             record: self.0.clone(),
-            declared_tools: declared.filter(|name| name != ASK_USER).collect(),
+            agent: stage.agent,
         });
         Ok(session.into())
     }
@@ -50,8 +69,27 @@ impl Subject for Log {
 /// A session that has only its record to give.
 struct LogSession {
     record: Arc<Record>,
-    /// The tools that the scenario lists.
-    declared_tools: Vec<String>,
+    /// It has the tools that the scenario lists, and any `final_answer`.
+    agent: Agent,
+}
+
+impl LogSession {
+    /// Fails the turn if its answer does not meet `final_answer`, as a run would have.
+    fn hold_to_schema(&self, state: &mut TurnState) {
+        let TurnState::Completed {
+            answer: Some(answer),
+        } = state
+        else {
+            return;
+        };
+        let reply = match &answer.data {
+            Some(data) => Reply::data(data.clone()),
+            None => Reply::text(&answer.text),
+        };
+        if let Err(failure) = self.agent.answer(&reply) {
+            *state = TurnState::Failed(failure);
+        }
+    }
 }
 
 #[async_trait]
@@ -69,13 +107,20 @@ impl Session for LogSession {
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {
-        Ok(Record::clone(&self.record))
+        let mut record = Record::clone(&self.record);
+        if self.agent.answer_schema().is_some()
+            && let Some(last) = record.turns.last_mut()
+        {
+            self.hold_to_schema(&mut last.state);
+        }
+        Ok(record)
     }
 
     /// They are known only if the log or the scenario lists some.
     fn tools(&self) -> Option<Vec<String>> {
         let mut tools = self.record.tools.clone().unwrap_or_default();
-        tools.extend_from_slice(&self.declared_tools);
+        let listed = self.agent.gate().tools();
+        tools.extend(listed.map(|tool| tool.spec().name.clone()));
         if tools.is_empty() {
             return None;
         }

@@ -5,10 +5,13 @@ mod factory;
 mod log;
 mod program;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use dryturn_agent::AgentUse;
 use dryturn_bridge::{Breach, Fault};
 use dryturn_hitl::{Session, SessionError, async_trait};
+use dryturn_trajectory::{Record, Sight};
 
 pub(crate) use built_in::BuiltIn;
 pub(crate) use factory::Factory;
@@ -23,6 +26,10 @@ use crate::world::Stage;
 pub(crate) trait Subject: Send + Sync {
     /// What scenarios may ask of it.
     fn abilities(&self) -> Abilities;
+
+    /// How much of its calls a run of it can show, given the record that its session gave. Checks
+    /// on calls cannot tell beyond this.
+    fn sight(&self, record: &Record) -> Sight;
 
     /// Checks its own settings.
     fn verify(&self) -> Result<(), String> {
@@ -49,6 +56,12 @@ pub(crate) struct Abilities {
     pub(crate) converses: Ability,
     /// Reading the time from the run's clock, which `wait` moves.
     pub(crate) follows_the_clock: Ability,
+    /// `instructions` and `max_steps`. Inherited ones apply only where they can.
+    pub(crate) takes_loop_settings: Ability,
+    /// Running tools, as opposed to only naming them.
+    pub(crate) runs_tools: bool,
+    /// Leaving its effects in the run's database, where `sql` looks.
+    pub(crate) shows_a_database: Ability,
     /// Whether it cannot do without a script or a real model.
     pub(crate) needs_a_model: bool,
     /// When the names of its tools are known.
@@ -63,6 +76,16 @@ pub(crate) enum Ability {
     Yes,
     /// With the message for a scenario that asks for it.
     No(&'static str),
+}
+
+impl Ability {
+    /// Fails with its message if it is lacking.
+    pub(crate) fn require(self) -> Result<(), String> {
+        match self {
+            Self::Yes => Ok(()),
+            Self::No(why) => Err(why.to_owned()),
+        }
+    }
 }
 
 /// When the names in checks and decisions can be held against a subject's tools.
@@ -106,6 +129,16 @@ pub(crate) struct Findings {
     pub(crate) fault: Option<Fault>,
     /// Whether it was given a model and never asked it.
     pub(crate) ignored_the_model: bool,
+    /// What it made of the agent that it was handed, if it was free to ignore that.
+    pub(crate) uptake: Option<Uptake>,
     /// The last of what it wrote on stderr.
     pub(crate) stderr: String,
+}
+
+/// Which of a scenario's settings a session of the user's own was seen to take up.
+#[derive(Clone, Default)]
+pub(crate) struct Uptake {
+    pub(crate) uses: BTreeSet<AgentUse>,
+    /// The tools whose bodies, as the scenario has them, ran.
+    pub(crate) tools_run: BTreeSet<String>,
 }

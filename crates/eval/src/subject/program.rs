@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use dryturn_bridge::{Background, Bridge, Program, Protocol};
 use dryturn_hitl::{SessionError, async_trait};
+use dryturn_trajectory::{Record, Sight};
 
 use super::{Abilities, Ability, Findings, Monitor, Opened, Subject, ToolsKnown};
 use crate::command::Command;
@@ -55,13 +56,18 @@ impl Subject for Outside {
     fn abilities(&self) -> Abilities {
         let converses = match self.protocol {
             Protocol::Jsonl => Ability::Yes,
-            Protocol::Text => {
-                Ability::No("several inputs, and `human`, need an agent with `protocol: jsonl`")
-            }
+            Protocol::Text => Ability::No(
+                "several inputs, `human` and `on_review` need an agent with `protocol: jsonl`",
+            ),
         };
         Abilities {
             converses,
             follows_the_clock: Ability::No("`wait` cannot move the clock of an outside agent"),
+            takes_loop_settings: Ability::No(
+                "`instructions` and `max_steps` cannot reach an outside agent; set them in its own code",
+            ),
+            runs_tools: true,
+            shows_a_database: Ability::Yes,
             needs_a_model: false,
             tools_known: ToolsKnown::AfterTheRun,
             is_a_program: true,
@@ -82,6 +88,11 @@ impl Subject for Outside {
 
     fn is_harmless_to_repeat(&self, tool: &str) -> bool {
         self.idempotent.iter().any(|listed| listed == tool)
+    }
+
+    /// The bridge says which endpoints it used.
+    fn sight(&self, record: &Record) -> Sight {
+        record.trajectory.sight.clone()
     }
 
     async fn open(
@@ -136,6 +147,7 @@ impl Monitor for EndpointMonitor {
             breaches: seen.breaches,
             fault: seen.faults.into_iter().next(),
             ignored_the_model: self.has_model && !asked,
+            uptake: None,
             stderr: seen.stderr,
         }
     }

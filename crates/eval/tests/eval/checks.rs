@@ -90,8 +90,8 @@ fn checks_on_calls() {
     splits(
         "tool_arg: {name: refund, key: why.0, value: leak}",
         PAID,
-        PARKED,
-        "it is absent",
+        "script: [call: {name: refund, arguments: {pence: 1, why: [dent]}}, text: Paid.]",
+        "it is \"dent\"",
     );
     for never_returned in ["drop_db", "{name: drop_db, times: 2}"] {
         fails(
@@ -201,7 +201,7 @@ fn checks_on_the_answer() {
         "the answer is \"Sorry.\"",
     );
     splits("final_matches: verdict", DATA, PAID, "to match /verdict/");
-    let other = "script: [data: {verdict: decline}]";
+    let other = "script: [data: {verdict: decline, lines: []}]";
     splits(
         "answer_data: {key: verdict, value: refund}",
         DATA,

@@ -143,6 +143,6 @@ fn a_call_in_doubt_is_settled_in_each_way() {
         "{dies_once}, human: [resolve: {{name: t, as: retry}}], expect: [tool_called: {{name: t, times: 2}}]"
     ));
     passes(&format!(
-        "{dies_once}, human: [resolve: {{name: t, as: abandon}}], expect: [not: {{tool_called: t}}, not: {{no_tool_called: t}}]"
+        "{dies_once}, human: [resolve: {{name: t, as: abandon}}], expect: [not: {{no_tool_called: t}}]"
     ));
 }

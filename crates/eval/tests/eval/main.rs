@@ -9,6 +9,7 @@ mod corpus;
 mod crashes;
 mod dataset_cells;
 mod datasets;
+mod evidence;
 mod files;
 mod golden_updates;
 mod goldens;

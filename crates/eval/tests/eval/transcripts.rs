@@ -67,7 +67,9 @@ fn arguments_that_nobody_can_read_pass_no_check_on_them() {
         }
     }
     let never_ran = "script: [call: {name: refund, arguments: '{'}, text: No.]";
-    passes(&format!("{never_ran}, expect: [{SMALL}]"));
+    passes(&format!(
+        "{never_ran}, expect: [{SMALL}, tool_requested: refund]"
+    ));
     fails(
         &format!("{never_ran}, expect: [tool_arg: {{name: refund, key: pence, value: 1}}]"),
         "invalid",

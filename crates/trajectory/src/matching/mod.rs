@@ -4,6 +4,7 @@
 //! `faults` works out what is wrong and `diff` puts that in words.
 
 mod diff;
+mod evidence;
 mod expected;
 mod expected_call;
 mod faults;

@@ -24,7 +24,7 @@ pub use self::regex::compile_regex;
 pub use compare::same_value;
 pub use difference::Difference;
 pub use parse::PatternError;
-pub use unreadable::Unreadable;
+pub use unreadable::{Unreadable, field_at};
 
 pub(crate) use keys::Keys;
 pub(crate) use leaves::{hash, visit_leaves};

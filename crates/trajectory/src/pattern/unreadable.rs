@@ -122,6 +122,18 @@ fn all_of(parts: impl Iterator<Item = Reading>) -> Reading {
     first_unreadable.map_or(Reading::Differs, Reading::Unreadable)
 }
 
+/// The field of `value` that is named `path`, or else the one at a path such as `items.0.price`.
+pub fn field_at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    let step = |within: &'v Value, name: &str| {
+        within
+            .get(name)
+            .or_else(|| within.get(name.parse::<usize>().ok()?))
+    };
+    value
+        .get(path)
+        .or_else(|| path.split('.').try_fold(value, step))
+}
+
 fn joined(path: &str, name: &dyn fmt::Display) -> String {
     if path.is_empty() {
         name.to_string()

@@ -1,4 +1,4 @@
-use dryturn_trajectory::{Golden, Rules, assert_trajectory, refute_trajectory};
+use dryturn_trajectory::{Golden, Rules, assert_trajectory};
 use serde_json::json;
 
 use crate::matching::path;
@@ -20,7 +20,7 @@ fn a_golden_is_literal_except_where_it_may_vary() {
         vec!["find:items.*.id".to_owned()],
     );
     assert_trajectory!(run(2, json!({"$gt": 1})), golden.expected());
-    refute_trajectory!(run(1, json!(5)), golden.expected());
+    assert_eq!(golden.expected().matches(&run(1, json!(5))), Ok(false));
 
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("new/find.json");

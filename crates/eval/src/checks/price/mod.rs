@@ -17,7 +17,8 @@ use dryturn_text::listed;
 use dryturn_trajectory::Record;
 use serde_json::Value;
 
-use super::check::{Check, Finding};
+use super::check::Check;
+use super::finding::Finding;
 use crate::{Failure, Place};
 use seen::Seen;
 
