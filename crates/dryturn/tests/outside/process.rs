@@ -26,7 +26,7 @@ crate::tests! {
     fn a_rejection_of_the_agents_own_tool_rests_on_its_word() {
         let asking = r#"read -r _; echo '{"type": "review", "name": "x", "arguments": {}}'; read -r _; echo '{"type": "answer", "text": "No."}'"#;
         let counting = "input: Hi., human: [reject: x], expect: [rejected: x, tool_called: x]";
-        project(asking, "jsonl", counting).run("eval").ends(1, "the agent runs x itself");
+        project(asking, "jsonl", counting).run("eval").ends(1, "it cannot be told");
     }
 
     fn a_bad_exit_is_an_error_that_shows_and_keeps_stderr() {

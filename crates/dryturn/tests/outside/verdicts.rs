@@ -80,7 +80,7 @@ crate::tests! {
         eval(&puppet("").replace("protocol", "idempotent: [own], protocol"), mixed).0.ends(0, "crashes were survived");
         own("expect: [no_tool_called: owm]").ends(1, "did you mean");
         for check in ["tool_called", "no_tool_called"] {
-            eval(&puppet("local"), &format!("script: [call: email, text: Done.], expect: [{check}: email]")).0.ends(1, "in doubt");
+            eval(&puppet("local"), &format!("script: [call: email, text: Done.], expect: [{check}: email]")).0.ends(1, "had no effect");
         }
     }
 

@@ -275,7 +275,7 @@ fn graded(keys: &str) -> ScenarioResult {
 fn a_name_one_slip_from_a_tool_in_a_log_must_be_listed() {
     for slip in ["issue_refnud", "issueRefund", "issue_refunds"] {
         let check = format!("expect: [no_tool_called: {slip}]");
-        let result = graded(&format!("success_rate: 0, {check}"));
+        let result = graded(&format!("success_rate: 0.5, {check}"));
         assert_eq!(result.status, Status::Errored);
         assert!(messages(&result).contains("but `issue_refund` was"));
         assert_eq!(
