@@ -10,13 +10,15 @@ use dryturn_hitl::Deadline;
 use dryturn_ledger::rusqlite::Connection;
 use dryturn_ledger::{Dialect, Ledger, ToolOutcome, Work, WorkResult};
 use dryturn_messages::{MAX_NESTING, too_deep};
-use dryturn_model::{redact, redact_within};
+use dryturn_model::redact;
 use dryturn_text::panicked;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+use crate::secrets::Secrets;
 
 /// The largest result that is stored and shown to the model.
 pub const MAX_RESULT_BYTES: usize = 16 << 20;
@@ -56,7 +58,7 @@ impl ToolError {
     /// The call failed. The model is told `message`, and may try again.
     pub fn new(message: impl Display) -> Self {
         Self {
-            message: redact(message.to_string()),
+            message: message.to_string(),
             in_doubt: false,
         }
     }
@@ -106,9 +108,10 @@ impl Body {
         F: Future<Output = Result<R, ToolError>> + Send + 'static,
     {
         Self(Kind::Async(Arc::new(move |arguments, context| {
+            let secrets = Secrets::of(&context.ledger);
             let started =
                 serde_json::from_value(arguments).map(|arguments| body(arguments, context));
-            async move { Ok(storable(started?.await?)) }.boxed()
+            async move { Ok(storable(started?.await?, secrets)) }.boxed()
         })))
     }
 
@@ -119,11 +122,12 @@ impl Body {
         let body = Arc::new(body);
         Self::work_on(&[Dialect::Sqlite], move |arguments, context| {
             let body = body.clone();
+            let secrets = Secrets::of(&context.ledger);
             Work::sqlite(move |connection| {
                 let arguments = A::deserialize(&arguments).map_err(|cause| cause.to_string())?;
                 body(arguments, connection, &context)
-                    .map(storable)
-                    .map_err(|error| error.message)
+                    .map(|result| storable(result, secrets))
+                    .map_err(|error| secrets.text(error.message))
             })
         })
     }
@@ -156,6 +160,7 @@ impl Body {
         let body = Arc::new(body);
         Self::work_on(&[Dialect::Postgres], move |arguments, context| {
             let body = body.clone();
+            let secrets = Secrets::of(&context.ledger);
             Work::postgres(move |transaction| {
                 let started = A::deserialize(&arguments)
                     .map(|arguments| body(arguments, transaction, context.clone()));
@@ -163,8 +168,8 @@ impl Body {
                     started
                         .map_err(|cause| cause.to_string())?
                         .await
-                        .map(storable)
-                        .map_err(|error| error.message)
+                        .map(|result| storable(result, secrets))
+                        .map_err(|error| secrets.text(error.message))
                 }
                 .boxed()
             })
@@ -241,13 +246,16 @@ impl Body {
                 ToolOutcome::from,
             );
         };
+        let secrets = Secrets::of(&context.ledger);
         match contained(limit, async { body(arguments, context).await }).await {
             Ok(Ok(result)) => ToolOutcome::Returned(result),
             Ok(Err(ToolError {
                 message,
                 in_doubt: false,
-            })) => ToolOutcome::Failed(message),
-            Ok(Err(ToolError { message, .. })) | Err(message) => ToolOutcome::Unknown(message),
+            })) => ToolOutcome::Failed(secrets.text(message)),
+            Ok(Err(ToolError { message, .. })) | Err(message) => {
+                ToolOutcome::Unknown(secrets.text(message))
+            }
         }
     }
 }
@@ -262,7 +270,7 @@ pub(crate) async fn contained<T>(
 }
 
 /// The tool has acted by now, so a result that cannot be kept must not turn into a failure.
-fn storable(result: impl Serialize) -> Value {
+fn storable(result: impl Serialize, secrets: Secrets) -> Value {
     let fault = match serde_json::to_value(result) {
         Err(cause) => format!("is not JSON: {cause}"),
         Ok(result) if too_deep(&result) => {
@@ -271,7 +279,7 @@ fn storable(result: impl Serialize) -> Value {
         Ok(result) if weight(&result) > MAX_RESULT_BYTES => {
             format!("is over the limit of {MAX_RESULT_BYTES} bytes")
         }
-        Ok(result) => match redact_within(result) {
+        Ok(result) => match secrets.value(result) {
             Some(result) => return result,
             None => "holds a key".to_owned(),
         },

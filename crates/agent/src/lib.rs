@@ -6,6 +6,7 @@ mod body;
 mod executor;
 mod gate;
 mod history;
+mod secrets;
 mod session;
 mod tool;
 mod turn;

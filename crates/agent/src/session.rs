@@ -12,6 +12,7 @@ use dryturn_trajectory::{Choice, Hold, Record, TurnState};
 
 use crate::Agent;
 use crate::history::Transcript;
+use crate::secrets::Secrets;
 use crate::turn::Worker;
 
 /// How often to look at a turn that another worker is running.
@@ -69,8 +70,9 @@ impl Drop for AgentSession {
 #[async_trait]
 impl Session for AgentSession {
     async fn send(&mut self, input: &str) -> Result<(), SessionError> {
+        let input = Secrets::of(self.conversation.ledger()).text(input.to_owned());
         self.conversation
-            .begin_own_turn(&dryturn_model::redact(input.to_owned()))
+            .begin_own_turn(&input)
             .await
             .map_err(session_error)
     }

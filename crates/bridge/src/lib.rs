@@ -16,4 +16,4 @@ pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES};
 pub use findings::{Breach, Fault, Findings};
 pub use kill_point::KillPoint;
 pub use session::{Monitor, OutsideSession};
-pub use transport::{Program, Protocol};
+pub use transport::{ENDPOINT_VARIABLES, Program, Protocol, withhold_credentials};

@@ -2,6 +2,7 @@
 
 // Each module imports only from those above it. `cargo xtask layers` checks that there is no circle.
 mod digest;
+mod masked;
 mod sync;
 mod vary;
 
@@ -36,6 +37,7 @@ pub use dryturn_results::{
 pub use file::{
     Row, column_key, config_schema, promote, read_expected_calls, read_rows, scenario_schema,
 };
+pub use masked::{calls_without_secrets, golden_without_secrets};
 pub use plan::{Filter, Journal, Options, Plan, Planned};
 pub use run::KeptRun;
 pub use scenario::{Crash, Fixture, Scenario, Stub, Suite, scenario};

@@ -69,6 +69,8 @@ impl Verdict {
             _ => Err("it is not one JSON object".to_owned()),
         };
         verdict.map_err(|why| {
+            // Secrets are removed before the text is cut, or half of one could be left.
+            let reply = dryturn_model::redact(reply.to_owned());
             let beginning: String = reply.chars().take(200).collect();
             format!("the judge's reply has no verdict ({why}): {beginning:?}")
         })

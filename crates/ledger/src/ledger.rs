@@ -18,6 +18,7 @@ pub struct Ledger {
     keys: Arc<dyn Fn() -> String + Send + Sync>,
     pub(crate) lease: Duration,
     pub(crate) expiry: Duration,
+    allows_secrets: bool,
 }
 
 /// A page of parked conversations.
@@ -38,6 +39,7 @@ impl Ledger {
             keys: Arc::new(|| uuid::Uuid::new_v4().to_string()),
             lease: Duration::from_secs(30),
             expiry: Duration::from_secs(7 * 24 * 60 * 60),
+            allows_secrets: false,
         }
     }
 
@@ -83,6 +85,21 @@ impl Ledger {
     #[must_use]
     pub fn with_expiry(self, expiry: Duration) -> Self {
         Self { expiry, ..self }
+    }
+
+    /// Lets agents store secrets in it, which they otherwise remove. This is for a throwaway ledger
+    /// that checks must read as it really was.
+    #[must_use]
+    pub fn with_secrets_allowed(self) -> Self {
+        Self {
+            allows_secrets: true,
+            ..self
+        }
+    }
+
+    /// Whether agents may store secrets in it.
+    pub fn allows_secrets(&self) -> bool {
+        self.allows_secrets
     }
 
     /// A handle on the conversation with this id, which exists once it has a turn.

@@ -11,4 +11,7 @@ pub use dryturn_messages::Request;
 pub use http::{ConnectError, HttpModel, ModelConfig, ModelProvider, Price};
 pub use model::{Embedder, Embeddings, Model, ModelError};
 pub use scripted::{Script, ScriptedModel};
-pub use secrets::{keep_secret, redact, redact_within};
+pub use secrets::{
+    DUMMY_KEY, KEY_REMOVED, dummy_for, has_secrets, keep_secret, keep_variable_secret,
+    may_hold_secret, redact, redact_bytes, redact_within, redacted,
+};

@@ -5,5 +5,6 @@ mod answers;
 mod gate;
 mod pauses;
 mod recovery;
+mod secrets;
 mod support;
 mod tools;

@@ -38,9 +38,9 @@ impl Exit {
 pub struct Finished {
     /// How it ended.
     pub exit: Exit,
-    /// What it wrote on stdout, with keys removed.
+    /// What it wrote on stdout.
     pub stdout: String,
-    /// What it wrote on stderr, with keys removed.
+    /// What it wrote on stderr.
     pub stderr: String,
     /// Whether it was killed because its output was over the limit or could not be read.
     pub lost_output: bool,

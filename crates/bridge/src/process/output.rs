@@ -25,10 +25,10 @@ impl Captured {
         self.check_size()
     }
 
-    /// Takes out what has been read, as text with no key in it.
+    /// Takes out what has been read, as text.
     pub(crate) fn take(&mut self) -> String {
         let bytes = std::mem::take(&mut self.0);
-        dryturn_model::redact(String::from_utf8_lossy(&bytes).into_owned())
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 
     /// How much may still be read. One byte past the limit shows that the limit was passed.
@@ -49,11 +49,12 @@ impl Captured {
     }
 }
 
-/// As much of the end of a program's output as a failure shows.
-pub fn last_words(output: &str) -> &str {
+/// As much of the end of a program's output as a failure shows. The cut is marked, so that what is
+/// left of a secret there can be found.
+pub fn last_words(output: &str) -> String {
     let output = output.trim();
     match output.char_indices().nth_back(SHOWN_CHARS) {
-        Some((start, _)) => &output[start..],
-        None => output,
+        Some((start, _)) => format!("…{}", &output[start..]),
+        None => output.to_owned(),
     }
 }

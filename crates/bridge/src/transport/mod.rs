@@ -5,7 +5,7 @@ mod protocol;
 mod stderr;
 mod stdio;
 
-pub use program::Program;
+pub use program::{ENDPOINT_VARIABLES, Program, withhold_credentials};
 pub use protocol::Protocol;
 pub(crate) use protocol::{FromProgram, ToProgram};
 pub(crate) use stderr::StderrLog;

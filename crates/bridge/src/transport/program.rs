@@ -1,26 +1,53 @@
 //! How to start the program, and what it finds in its environment.
 
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::sync::Arc;
 
-use dryturn_model::redact;
+use dryturn_model::{DUMMY_KEY, dummy_for};
 use tokio::process::Command;
 
 use super::Protocol;
 
-const DUMMY_KEY: &str = "dryturn-dummy-key";
+/// The variables that lead a program to the endpoints, each with its path on the loopback server.
+pub const ENDPOINT_VARIABLES: [(&str, &str); 6] = [
+    ("OPENAI_BASE_URL", "/v1"),
+    ("OPENAI_API_BASE", "/v1"),
+    ("ANTHROPIC_BASE_URL", ""),
+    ("ANTHROPIC_API_URL", ""),
+    ("DRYTURN_TOOLS_URL", "/tools"),
+    ("DRYTURN_MCP_URL", "/mcp"),
+];
 
-/// An agent's program.
+/// What a program gets unless its command says otherwise. SDKs refuse to start without a key.
+const DEFAULTS: [(&str, &str); 5] = [
+    ("OPENAI_API_KEY", DUMMY_KEY),
+    ("ANTHROPIC_API_KEY", DUMMY_KEY),
+    ("LANGSMITH_TRACING", "false"),
+    ("LANGCHAIN_TRACING_V2", "false"),
+    ("OPENAI_AGENTS_DISABLE_TRACING", "1"),
+];
+
+type MakeCommand = dyn Fn(&[(&str, &str)]) -> io::Result<Command> + Send + Sync;
+
+/// An agent's program. Of this process's credentials it gets only those that its command sets.
 #[derive(Clone)]
 #[must_use]
 pub struct Program {
-    command: Arc<dyn Fn() -> io::Result<Command> + Send + Sync>,
+    command: Arc<MakeCommand>,
     pub(crate) protocol: Protocol,
 }
 
 impl Program {
     /// The program that `command` starts. It is called again after each crash.
     pub fn new(command: impl Fn() -> io::Result<Command> + Send + Sync + 'static) -> Self {
+        Self::from_endpoints(move |_| command())
+    }
+
+    /// Like [`new`](Self::new), and `command` is told the value of each of [`ENDPOINT_VARIABLES`].
+    pub fn from_endpoints(
+        command: impl Fn(&[(&str, &str)]) -> io::Result<Command> + Send + Sync + 'static,
+    ) -> Self {
         Self {
             command: Arc::new(command),
             protocol: Protocol::default(),
@@ -34,20 +61,20 @@ impl Program {
 
     /// The command, with its SDKs pointed at the endpoints under `url`.
     pub(super) fn command(&self, url: &str, recovering: bool) -> io::Result<Command> {
-        let mut command = (self.command)()?;
-        withhold_keys(&mut command);
+        let urls = ENDPOINT_VARIABLES.map(|(name, path)| (name, format!("{url}{path}")));
+        let endpoints = urls.each_ref().map(|(name, url)| (*name, url.as_str()));
+        let mut command = (self.command)(&endpoints)?;
+        command.envs(endpoints);
+        for (name, value) in DEFAULTS {
+            if !is_set_by(&command, name.as_ref()) {
+                command.env(name, value);
+            }
+        }
+        if !is_set_by(&command, "ANTHROPIC_AUTH_TOKEN".as_ref()) {
+            command.env_remove("ANTHROPIC_AUTH_TOKEN");
+        }
+        withhold_credentials(&mut command);
         bypass_proxies(&mut command);
-        let openai_url = format!("{url}/v1");
-        command
-            .env("OPENAI_BASE_URL", &openai_url)
-            .env("OPENAI_API_BASE", &openai_url)
-            .env("ANTHROPIC_BASE_URL", url)
-            .env("ANTHROPIC_API_URL", url)
-            .env("LANGSMITH_TRACING", "false")
-            .env("LANGCHAIN_TRACING_V2", "false")
-            .env("OPENAI_AGENTS_DISABLE_TRACING", "1")
-            .env("DRYTURN_TOOLS_URL", format!("{url}/tools"))
-            .env("DRYTURN_MCP_URL", format!("{url}/mcp"));
         if recovering {
             command.env("DRYTURN_RECOVER", "1");
         } else {
@@ -57,18 +84,28 @@ impl Program {
     }
 }
 
-/// Puts a dummy in every variable that holds a real key, and in those without which SDKs refuse to start.
-fn withhold_keys(command: &mut Command) {
+/// Puts a dummy in place of each secret that `command` would inherit. What it sets itself stays.
+pub fn withhold_credentials(command: &mut Command) {
     for (name, value) in std::env::vars_os() {
-        let value = value.to_string_lossy();
-        if redact(value.to_string()) != value {
-            command.env(name, DUMMY_KEY);
+        if let Some(dummy) = dummy_for(&name.to_string_lossy(), &value.to_string_lossy())
+            && !is_set_by(command, &name)
+        {
+            command.env(name, dummy);
         }
     }
-    command
-        .env("OPENAI_API_KEY", DUMMY_KEY)
-        .env("ANTHROPIC_API_KEY", DUMMY_KEY)
-        .env_remove("ANTHROPIC_AUTH_TOKEN");
+}
+
+/// Whether `command` sets or removes the variable, as opposed to inheriting it.
+fn is_set_by(command: &Command, name: &OsStr) -> bool {
+    command.as_std().get_envs().any(|(set, _)| set == name)
+}
+
+/// The variable's value as the program would find it.
+fn value_for(command: &Command, name: &str) -> Option<OsString> {
+    match command.as_std().get_envs().find(|(set, _)| *set == name) {
+        Some((_, value)) => value.map(OsStr::to_owned),
+        None => std::env::var_os(name),
+    }
 }
 
 /// Adds the loopback address to the hosts that are reached without a proxy.
@@ -76,7 +113,7 @@ fn bypass_proxies(command: &mut Command) {
     let names = ["NO_PROXY", "no_proxy"];
     let mut hosts: Vec<String> = names
         .iter()
-        .filter_map(|name| std::env::var(name).ok())
+        .filter_map(|name| value_for(command, name)?.into_string().ok())
         .collect();
     hosts.push("127.0.0.1".to_owned());
     for name in names {

@@ -3,7 +3,6 @@
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dryturn_model::redact;
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 use tokio::sync::oneshot;
@@ -35,7 +34,8 @@ impl StderrLog {
             let mut bytes = self.bytes();
             bytes.append(&mut chunk);
             if bytes.len() > 2 * KEPT_BYTES {
-                bytes.drain(..KEPT_BYTES);
+                // The cut is marked, so that what is left of a secret there can be found.
+                bytes.splice(..KEPT_BYTES, "…".bytes());
             }
         }
         // The program would block on a full pipe, and die on a closed one.
@@ -43,9 +43,9 @@ impl StderrLog {
         Ok(())
     }
 
-    /// The log as text, with keys removed.
+    /// The log as text.
     pub(crate) fn text(&self) -> String {
-        redact(String::from_utf8_lossy(&self.bytes()).into_owned())
+        String::from_utf8_lossy(&self.bytes()).into_owned()
     }
 
     fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {

@@ -34,6 +34,6 @@ async fn a_background_process_that_holds_the_pipes_is_not_waited_for() {
 fn only_the_end_of_long_output_is_shown() {
     let output = format!("{}end\n", "é".repeat(5000));
     let shown = last_words(&output);
-    assert!(shown.ends_with("éend"));
-    assert_eq!(shown.chars().count(), 2001);
+    assert!(shown.starts_with("…é") && shown.ends_with("éend"));
+    assert_eq!(shown.chars().count(), 2002);
 }

@@ -6,6 +6,7 @@ mod init;
 mod interrupt;
 mod output;
 mod progress;
+mod redacting;
 mod repeat;
 mod reports;
 mod show;
@@ -178,7 +179,7 @@ fn print_error(error: &anyhow::Error) {
 
 fn print_error_message(message: &str) {
     let style = clap::builder::styling::AnsiColor::Red.on_default().bold();
-    let lines: Vec<_> = message
+    let lines: Vec<_> = dryturn_model::redact(message.to_owned())
         .lines()
         .map(|line| Inert(line).to_string())
         .collect();

@@ -3,15 +3,17 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use super::redacting::Redacting;
+
 /// A closed pipe is not an error: the run goes on, and its exit code and reports stay true.
-pub(super) struct Output<W: Write>(io::LineWriter<W>);
+pub(super) struct Output<W: Write>(Redacting<W>);
 
 pub(super) fn stdout() -> Output<anstream::Stdout> {
-    Output(io::LineWriter::new(anstream::stdout()))
+    Output(Redacting::new(anstream::stdout()))
 }
 
 pub(super) fn stderr() -> Output<anstream::Stderr> {
-    Output(io::LineWriter::new(anstream::stderr()))
+    Output(Redacting::new(anstream::stderr()))
 }
 
 /// Writes a line on standard error. Unlike `eprintln!`, it does not panic on a full disk.

@@ -45,6 +45,8 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
     let mut summary = Summary::default();
     for scenario in whole.results() {
         let scenario = scenario.map_err(anyhow::Error::msg)?;
+        let scenario = dryturn_model::redact_within(scenario)
+            .context("a report holds a key that could not be removed")?;
         summary.add(scenario.status);
         reports.scenario(&scenario);
     }

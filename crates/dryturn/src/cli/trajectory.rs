@@ -1,9 +1,12 @@
 //! `dryturn trajectory` and `dryturn match`.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
+use dryturn_eval::{calls_without_secrets, golden_without_secrets};
+use dryturn_model::redacted;
 use dryturn_report::Inert;
 use dryturn_text::{MAX_STORED_BYTES, read_text};
 use dryturn_trajectory::{
@@ -51,10 +54,12 @@ pub(super) fn print(args: &PrintArgs) -> anyhow::Result<Verdict> {
     let runs = import_file(&args.file)?;
     let mut out = stdout();
     for run in &runs {
+        let trajectory = redacted(&run.trajectory)
+            .context("the transcript holds a key that could not be removed")?;
         let json = if runs.len() == 1 {
-            serde_json::to_string_pretty(&run.trajectory)?
+            serde_json::to_string_pretty(&trajectory)?
         } else {
-            serde_json::to_string(&run.trajectory)?
+            serde_json::to_string(&trajectory)?
         };
         writeln!(out, "{json}")?;
     }
@@ -69,7 +74,14 @@ pub(super) fn compare(args: &MatchArgs) -> anyhow::Result<Verdict> {
     };
     let rules = args.apply_to(expected.current_rules().clone());
     let expected = expected.rules(rules);
-    let outcome = expected.compare(&actual);
+    let mut outcome = expected.compare(&actual);
+    // A golden has a mask where the call had a secret.
+    if matches!(outcome, Ok(Some(_)))
+        && let Cow::Owned(masked) = calls_without_secrets(&actual)
+        && expected.matches(&masked) == Ok(true)
+    {
+        outcome = Ok(None);
+    }
     let report = match &outcome {
         Ok(None) => format!("the calls match ({})", expected.current_rules().mode),
         Ok(Some(mismatch)) => mismatch.to_string(),
@@ -90,9 +102,9 @@ pub(super) fn compare(args: &MatchArgs) -> anyhow::Result<Verdict> {
 
 /// Writes EXPECTED as a golden of ACTUAL, and gives both.
 fn update_golden(args: &MatchArgs) -> anyhow::Result<(Trajectory, Expected)> {
-    let actual = Trajectory::read(&args.actual)?;
+    let actual = calls_without_secrets(&Trajectory::read(&args.actual)?).into_owned();
     let mut golden = match Golden::read(&args.expected).map_err(anyhow::Error::msg)? {
-        Some(golden) => golden,
+        Some(golden) => golden_without_secrets(golden),
         None => Golden::record(&actual, args.apply_to(Rules::default()), Vec::new()),
     };
     golden.rules = args.apply_to(golden.rules);

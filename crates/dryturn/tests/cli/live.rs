@@ -98,7 +98,7 @@ fn a_planted_key_is_in_no_report_log_ledger_or_error() {
         }
     });
     let model = provider.yaml("api_key_env: MY_KEY");
-    let file = format!("model: {model}\njudge: {model}\ntools: {{env: {{run: [env]}}}}
+    let file = format!("model: {model}\njudge: {model}\nenv: {{MY_KEY: '${{MY_KEY}}'}}\ntools: {{env: {{run: [env]}}}}
 scenarios: [{{name: s, mode: real, iterations: 2, input: Hi., expect: [rubric: Kind., command: [sh, -c, 'echo $MY_KEY; exit 1']]}}]");
     let project = Project::with(&[("evals/a.eval.yaml", &file)]);
     let ran = Ran::of(

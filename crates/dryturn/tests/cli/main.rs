@@ -1,6 +1,8 @@
 //! The real binary, in throwaway projects.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
+mod environment;
 mod eval;
 #[cfg(target_os = "linux")]
 mod full_disk;
@@ -18,6 +20,8 @@ mod project;
 mod provider;
 mod rates;
 mod reports;
+#[cfg(unix)]
+mod secrets;
 mod show;
 #[cfg(target_os = "linux")]
 mod signals;

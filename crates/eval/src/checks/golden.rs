@@ -1,15 +1,17 @@
 //! The check that a path is the one in a golden file.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use dryturn_results::{FailureKind, Place};
-use dryturn_trajectory::Rules;
+use dryturn_trajectory::{Expected, Rules, Trajectory};
 
 use super::check::Check;
 use super::finding::Finding;
 use super::golden_file::GoldenFile;
 use super::path::compare;
 use super::probe::Probe;
+use crate::masked::calls_without_secrets;
 
 /// The calls match the golden in this file, by the rules that the file gives.
 #[track_caller]
@@ -59,9 +61,21 @@ impl From<GoldenCheck> for Check {
                            `--update-goldens` writes it from a run that passes all else";
                     return Finding::Undecidable(FailureKind::Miss, why.to_owned());
                 };
-                compare(&file.on_its_terms(stored).expected(), &record.trajectory)
+                compare_masked(&file.on_its_terms(stored).expected(), &record.trajectory)
             },
         );
         check.at(place)
     }
+}
+
+/// Compares `actual` as a golden would hold it, with a mask for each secret.
+fn compare_masked<'r>(expected: &Expected, actual: &'r Trajectory) -> Finding<'r> {
+    if let Cow::Owned(masked) = calls_without_secrets(actual)
+        && let Ok(mismatch) = expected.compare(&masked)
+    {
+        let mismatch = mismatch.map(|mismatch| mismatch.to_string());
+        let holds = mismatch.is_none();
+        return Finding::new(holds, || mismatch.unwrap_or_else(|| actual.path()));
+    }
+    compare(expected, actual)
 }

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use dryturn_trajectory::{Golden, Rules, Trajectory};
 
+use crate::masked::{calls_without_secrets, golden_without_secrets};
+
 /// A golden's file, with what the scenario says in its place, if anything.
 #[derive(Clone)]
 pub(crate) struct GoldenFile {
@@ -18,7 +20,8 @@ pub(super) struct Terms {
 }
 
 impl GoldenFile {
-    pub(super) fn on_its_terms(&self, mut golden: Golden) -> Golden {
+    pub(super) fn on_its_terms(&self, golden: Golden) -> Golden {
+        let mut golden = golden_without_secrets(golden);
         if let Some(terms) = &self.terms {
             golden.rules = terms.rules.clone();
             golden.vary = terms.vary.clone();
@@ -32,6 +35,7 @@ impl GoldenFile {
         stored: Option<Golden>,
         actual: &Trajectory,
     ) -> Result<Golden, String> {
+        let actual = &*calls_without_secrets(actual);
         let start = match stored {
             Some(stored) => self.on_its_terms(stored),
             None => {

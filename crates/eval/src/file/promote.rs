@@ -70,12 +70,28 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         }
     }
 
+    keep_env_secret(&settings, &source);
+    keep_env_secret(&scenario, &source);
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
     write_fields(&settings, &source, "", "", &mut yaml);
     yaml += "scenarios:\n";
     write_fields(&scenario, &source, "  - ", "    ", &mut yaml);
     Ok(dryturn_model::redact(yaml))
+}
+
+/// Makes the credentials that are written under `env` known as secrets, as loading them would.
+fn keep_env_secret(fields: &Fields, source: &Source) {
+    for (key, env) in fields {
+        if key == "env"
+            && let Tree::Fields(variables) = &env.value
+        {
+            for (name, value) in variables {
+                let template = scalar_text(value, source);
+                crate::world::keep_secret_of(name, &template);
+            }
+        }
+    }
 }
 
 fn find_named(scenarios: Vec<At<Tree>>, name: &str, source: &Source) -> Option<Fields> {

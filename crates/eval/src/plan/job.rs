@@ -32,6 +32,16 @@ pub(super) struct Done {
     pub(super) next: Vec<Job>,
 }
 
+impl Done {
+    /// The journal is the next to see these runs, so their secrets are removed.
+    fn new(mut runs: Vec<RunResult>, next: Vec<Job>) -> Self {
+        for run in &mut runs {
+            run::clear_failures(run);
+        }
+        Self { runs, next }
+    }
+}
+
 impl Job {
     /// The job with which an iteration begins.
     pub(super) fn first(scenario: usize, iteration: u32, case: Arc<Case>) -> Self {
@@ -57,10 +67,7 @@ impl Job {
     pub(super) async fn perform(self, resources: Arc<Resources>) -> Done {
         let case = &*self.case;
         if case.scenario.grades_logs() {
-            return Done {
-                runs: run::grade_logs(case, &resources).await,
-                next: Vec::new(),
-            };
+            return Done::new(run::grade_logs(case, &resources).await, Vec::new());
         }
         let subject = case.setup.subject();
         let mut run = run::perform(case, subject, &*self.trial, self.iteration, &resources).await;
@@ -71,18 +78,12 @@ impl Job {
         if run.status == Status::Passed && self.trial.clean_run().is_some() {
             drop_details(&mut run);
         }
-        Done {
-            runs: vec![run],
-            next,
-        }
+        Done::new(vec![run], next)
     }
 
     /// What comes of it when the scheduler gives up on it.
     pub(super) fn lost(&self, why: &Lost) -> Done {
-        Done {
-            runs: vec![run::lost(&self.case, &*self.trial, why)],
-            next: Vec::new(),
-        }
+        Done::new(vec![run::lost(&self.case, &*self.trial, why)], Vec::new())
     }
 
     fn follower(&self, position: usize, trial: Arc<dyn Trial>) -> Self {

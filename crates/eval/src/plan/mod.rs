@@ -147,7 +147,7 @@ impl Plan {
                 let mut result = scenario.conclude(strict);
                 resources.goldens.write_or_discard(&mut result);
                 summary.add(result.status);
-                sink(result);
+                sink(crate::run::clear_heading(result));
             }
         };
         tokio::join!(running, reporting);

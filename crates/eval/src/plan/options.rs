@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use dryturn_ledger::LedgerError;
-use dryturn_model::keep_secret;
+use dryturn_model::keep_variable_secret;
 use dryturn_results::Status;
-use url::Url;
 
 use super::journal::Journal;
 use crate::run::{Keep, PendingGoldens, Resources};
-use crate::world::{ModelPool, Recordings, RunStore, WorldPool};
+use crate::world::{LEDGER_URL, ModelPool, Recordings, RunStore, WorldPool};
 
 const LEAST_DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::MIN.saturating_add(3);
 
@@ -50,11 +49,7 @@ impl Options {
         let Some(url) = &self.ledger else {
             return Ok(());
         };
-        if let Ok(url) = Url::parse(url)
-            && let Some(password) = url.password()
-        {
-            keep_secret(password);
-        }
+        keep_variable_secret(LEDGER_URL, url);
         RunStore::on_server(url).await?.drop_schema().await
     }
 

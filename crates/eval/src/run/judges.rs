@@ -6,7 +6,7 @@ use dryturn_bridge::process::Exit;
 use dryturn_judge::{
     BUILT_IN, Ballot, Case, Criterion, Grader, Judge, Prompt, Verdict, async_trait,
 };
-use dryturn_model::{ModelConfig, ModelProvider};
+use dryturn_model::{ModelConfig, ModelProvider, redact};
 use dryturn_trajectory::{Call, Record};
 use serde_json::json;
 
@@ -34,7 +34,7 @@ pub(super) async fn grade(
     let mut case = case(run, record);
     // The built-in criteria are about the answer alone.
     if !BUILT_IN.contains(&criterion.name.as_str()) {
-        case.history = history(record);
+        case.history = history(record).into_iter().map(redact).collect();
     }
     Ok(Grading::Graded(judge.grade(criterion, &case).await))
 }
@@ -104,15 +104,15 @@ fn embeddings_config(judge: JudgeChoice) -> ModelConfig {
     server
 }
 
-/// The last turn, with what the scenario gives judges to hold it against.
+/// The last turn, with what the scenario gives judges to hold it against. A judge is sent
+/// no secret.
 fn case(run: &Run<'_>, record: &Record) -> Case {
     let mut case = run.case.scenario.reference.clone();
-    case.input = record
-        .turns
-        .last()
-        .map(|turn| turn.input.clone())
-        .unwrap_or_default();
-    case.output = record.text().to_owned();
+    let input = record.turns.last().map(|turn| turn.input.clone());
+    case.input = redact(input.unwrap_or_default());
+    case.output = redact(record.text().to_owned());
+    case.context = case.context.into_iter().map(redact).collect();
+    case.expected_output = case.expected_output.map(redact);
     case
 }
 
@@ -155,7 +155,7 @@ impl ProgramGrader {
         let asked = json!({"criterion": criterion, "case": case, "prompt": prompt});
         let ran = self
             .world
-            .run(&self.command, &[], &format!("{asked}\n"))
+            .run_judge(&self.command, &format!("{asked}\n"))
             .await;
         let finished = ran.map_err(|why| why.to_string())?;
         match finished.exit {

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use dryturn_messages::Reply;
-use dryturn_model::redact_within;
+use dryturn_model::{redact, redact_within};
 use dryturn_results::{LoadError, Place, RunResult};
 use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ impl KeptRun {
     ) -> io::Result<()> {
         let kept = Self {
             version: VERSION,
-            scenario: scenario.name.clone(),
+            scenario: redact(scenario.name.clone()),
             run: run.clone(),
             origin: Origin::of(scenario, replies)?,
         };

@@ -15,12 +15,14 @@ mod persist;
 mod pipeline;
 mod resources;
 mod rules;
+mod scrub;
 mod trial;
 
 pub(crate) use goldens::{PendingGoldens, has_goldens};
 pub use kept::KeptRun;
 pub(crate) use kept::Origin;
 pub(crate) use logs::grade_logs;
+pub(crate) use persist::{clear_failures, clear_heading};
 pub(crate) use pipeline::{lost, perform};
 pub(crate) use resources::{Keep, Resources};
 pub(crate) use trial::{Plain, Trial};

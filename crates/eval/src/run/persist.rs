@@ -1,14 +1,17 @@
 //! The last stage, and a run's one way to a disk: keys are removed, and then files are written.
 
+use std::mem::take;
+
 use dryturn_hitl::{Deadline, SALVAGE_TIME, Stopped};
-use dryturn_model::redact_within;
-use dryturn_results::{Failure, RunResult};
+use dryturn_model::{redact, redact_within};
+use dryturn_results::{Failure, RunResult, ScenarioResult};
 
 use super::conclude;
 use super::context::Run;
 use super::goldens::GoldenUpdate;
 use super::kept::KeptRun;
 use super::resources::{Keep, Resources};
+use super::scrub::scrub;
 use crate::world::WorldError;
 
 /// In a kept run's folder.
@@ -34,7 +37,7 @@ pub(super) async fn persist(
     });
     result.replayed = run.models.recording.was_replayed();
     if run.trial.clean_run().is_none()
-        && let Err(why) = run.models.recording.save(&scenario.name)
+        && let Err(why) = run.models.recording.save(&redact(scenario.name.clone()))
     {
         conclude::add_error(&mut result, Failure::error(&scenario.place, why).always());
     }
@@ -54,6 +57,27 @@ pub(super) async fn persist(
     result
 }
 
+/// Removes secrets from failures that did not pass through [`persist`], as when a run never began.
+pub(crate) fn clear_failures(run: &mut RunResult) {
+    for failure in &mut run.failures {
+        failure.message = redact(take(&mut failure.message));
+        failure.happened = redact(take(&mut failure.happened));
+        failure.expected = failure.expected.take().map(redact);
+    }
+}
+
+/// Removes secrets from all that a scenario's result has besides its runs' records.
+pub(crate) fn clear_heading(mut result: ScenarioResult) -> ScenarioResult {
+    result.name = redact(result.name);
+    result.tags = result.tags.into_iter().map(redact).collect();
+    result.metadata = redact_within(result.metadata).unwrap_or_default();
+    result.stopped = result.stopped.map(redact);
+    for run in &mut result.runs {
+        clear_failures(run);
+    }
+    result
+}
+
 #[derive(Debug, thiserror::Error)]
 enum KeepError {
     #[error(transparent)]
@@ -67,9 +91,19 @@ enum KeepError {
 
 /// Leaves `result` and the ledger in the run's folder, and notes in `result` where that is.
 async fn keep_run(run: &Run<'_>, result: &mut RunResult, stderr: &str) -> Result<(), KeepError> {
-    let Some(dir) = run.world.keep_folder()? else {
+    if !run.world.reserve_room() {
         return Ok(());
-    };
+    }
+    run.world.stop_background();
+    let ledger = Deadline::after(SALVAGE_TIME)
+        .guard(run.world.keep_ledger())
+        .await;
+    // Until it is clean the folder stays scratch, so an error or an interruption removes it.
+    let scratch = run.world.dir()?;
+    tokio::task::spawn_blocking(move || scrub(&scratch))
+        .await
+        .map_err(std::io::Error::other)??;
+    let dir = run.world.keep_folder()?;
     result.kept = Some(dir.clone());
     KeptRun::write(
         &dir,
@@ -78,10 +112,7 @@ async fn keep_run(run: &Run<'_>, result: &mut RunResult, stderr: &str) -> Result
         run.models.recording.replies(),
     )?;
     if !stderr.trim().is_empty() {
-        std::fs::write(dir.join(STDERR_FILE), stderr)?;
+        std::fs::write(dir.join(STDERR_FILE), redact(stderr.to_owned()))?;
     }
-    Deadline::after(SALVAGE_TIME)
-        .guard(run.world.keep_ledger())
-        .await??;
-    Ok(())
+    Ok(ledger??)
 }

@@ -44,7 +44,12 @@ pub(crate) async fn perform(
     };
     let world = match resources
         .worlds
-        .open(&scenario.name, iteration, case.runs_programs())
+        .open(
+            &scenario.name,
+            iteration,
+            case.runs_programs(),
+            case.setup.environment(),
+        )
         .await
     {
         Ok(world) => world,

@@ -253,6 +253,15 @@ impl Scenario {
         self
     }
 
+    /// Gives its programs a variable. `${NAME}` in `value` is filled from the run's own variables,
+    /// then from this process's. A credential reaches a program only this way.
+    #[track_caller]
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        let env = &mut self.settings_mut().env;
+        env.set(Place::caller(), name.into(), value.into());
+        self
+    }
+
     fn settings_mut(&mut self) -> &mut Settings {
         Arc::make_mut(&mut self.settings)
     }

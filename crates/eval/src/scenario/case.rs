@@ -22,7 +22,26 @@ impl Case {
         for check in &mut scenario.checks {
             check.read_schemas(&setup.agent);
         }
-        Ok(Self { scenario, setup })
+        let case = Self { scenario, setup };
+        case.verify_environment()?;
+        Ok(case)
+    }
+
+    fn verify_environment(&self) -> Result<(), LoadErrors> {
+        let has_outside_agent = validate::abilities(&self.scenario, &self.setup).is_a_program;
+        let mut errors = self.setup.environment().errors(has_outside_agent);
+        if let Some(place) = self.scenario.settings.env.place()
+            && !self.runs_programs()
+            && !(self.is_judged() && matches!(self.setup.judge(), JudgeChoice::Command { .. }))
+        {
+            errors
+                .push(place.error("`env` is for programs, and this scenario runs none; remove it"));
+        }
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            Err(LoadErrors(errors))
+        }
     }
 
     /// The fixture that it names.

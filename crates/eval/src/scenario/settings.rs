@@ -15,7 +15,7 @@ use super::fixture::Fixture;
 use super::stub::Stub;
 use crate::command::Command;
 use crate::subject::{BuiltIn, Subject};
-use crate::world::ModelChoice;
+use crate::world::{Environment, ModelChoice};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -24,6 +24,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 pub(crate) struct Settings {
     pub(crate) stubs: Vec<(String, Stub)>,
     pub(crate) fixtures: BTreeMap<String, Fixture>,
+    pub(crate) env: Environment,
     pub(crate) subject: Option<Arc<dyn Subject>>,
     pub(crate) model: Option<ModelChoice>,
     pub(crate) judge: Option<JudgeChoice>,
@@ -143,6 +144,15 @@ impl Setup {
     pub(crate) fn vary(&self) -> Vec<String> {
         let paths = self.layers.iter().flat_map(|layer| &layer.vary);
         paths.cloned().collect()
+    }
+
+    /// The variables of all its layers.
+    pub(crate) fn environment(&self) -> Environment {
+        let mut environment = Environment::default();
+        for layer in &self.layers {
+            environment.merge(&layer.env);
+        }
+        environment
     }
 
     pub(crate) fn fixture(&self, name: &str) -> Option<&Fixture> {

@@ -7,7 +7,7 @@ use dryturn_agent::Agent;
 use dryturn_hitl::{Session, SessionError};
 use dryturn_judge::Judge;
 use dryturn_model::Model;
-use dryturn_results::LoadError;
+use dryturn_results::{LoadError, Place};
 
 use super::builder::Scenario;
 use super::fixture::Fixture;
@@ -84,6 +84,15 @@ impl Suite {
             dir: Some(dir.into()),
             ..self
         }
+    }
+
+    /// Gives all its programs a variable. `${NAME}` in `value` is filled from the run's own variables,
+    /// then from this process's. A credential reaches a program only this way.
+    #[track_caller]
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        let env = &mut self.settings_mut().env;
+        env.set(Place::caller(), name.into(), value.into());
+        self
     }
 
     fn settings_mut(&mut self) -> &mut Settings {

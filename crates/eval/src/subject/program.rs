@@ -115,7 +115,8 @@ impl Subject for Outside {
             bridge = bridge.background(background.clone());
         }
         let command = self.command.clone();
-        let program = Program::new(move || world.process(&command)).protocol(self.protocol);
+        let program = Program::from_endpoints(move |endpoints| world.process(&command, endpoints))
+            .protocol(self.protocol);
         let session = perturbation
             .wrap_bridge(bridge)
             .open(program)

@@ -51,18 +51,19 @@ impl Folder {
         Ok(path)
     }
 
-    /// Keeps the folder, unless it is in the default place and that has no room for it.
-    pub(super) fn keep(&self, scenario: &str) -> io::Result<Option<PathBuf>> {
-        let is_asked_for = self.root.is_some();
-        if !is_asked_for && !retention::reserve(scenario) {
-            return Ok(None);
-        }
+    /// Takes room to keep the folder, and says whether there was any. Only the default place has a bound.
+    pub(super) fn reserve(&self, scenario: &str) -> bool {
+        self.root.is_some() || retention::reserve(scenario)
+    }
+
+    /// Keeps the folder, for which room has been reserved.
+    pub(super) fn keep(&self) -> io::Result<PathBuf> {
         let path = self.path()?;
-        if !is_asked_for {
+        if self.root.is_none() {
             retention::mark_kept(&path)?;
         }
         *lock(&self.state) = State::Kept(path.clone());
-        Ok(Some(path))
+        Ok(path)
     }
 
     fn make(&self, root: &Path) -> io::Result<PathBuf> {

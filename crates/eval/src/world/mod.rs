@@ -1,19 +1,25 @@
 //! What one run has to itself: a ledger, a clock, a folder, its programs and its recording.
 
+mod environment;
 mod folder;
 mod models;
 mod recording;
 mod retention;
 mod stage;
 mod store;
+mod without_secrets;
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use dryturn_bridge::process::{self, Finished, Group};
+use dryturn_bridge::withhold_credentials;
 use dryturn_ledger::{Ledger, LedgerError, ManualClock, SqliteStore, Store, Work, WorkResult};
+use dryturn_model::{keep_variable_secret, redact};
 
+pub(crate) use environment::{Environment, LEDGER_URL, keep_secret_of};
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
 pub(crate) use retention::{make_scratch_folder, spare_resumed};
@@ -33,7 +39,10 @@ pub struct World {
     ledger: Mutex<Ledger>,
     clock: Arc<ManualClock>,
     store: RunStore,
+    /// The URL of the server that holds the store, if one does.
+    server: Option<String>,
     folder: Folder,
+    environment: Environment,
     faults: Mutex<Vec<String>>,
     /// The processes that fixtures left running.
     background: Mutex<Vec<Group>>,
@@ -68,6 +77,9 @@ pub(crate) struct WorldPool {
 
 impl WorldPool {
     pub(crate) fn new(root: Option<PathBuf>, server: Option<String>) -> Self {
+        if let Some(url) = &server {
+            keep_variable_secret(LEDGER_URL, url);
+        }
         Self {
             root,
             server,
@@ -81,8 +93,9 @@ impl WorldPool {
         scenario: &str,
         iteration: u32,
         shared_with_programs: bool,
+        environment: Environment,
     ) -> Result<Arc<World>, WorldError> {
-        let folder = Folder::new(self.root.clone(), scenario);
+        let folder = Folder::new(self.root.clone(), &redact(scenario.to_owned()));
         let store = if let Some(url) = &self.server {
             RunStore::on_server(url).await?
         } else if shared_with_programs {
@@ -94,6 +107,7 @@ impl WorldPool {
         let clock = Arc::new(ManualClock::default());
         let key = digest(&format!("{iteration} {scenario}"));
         let ledger = Ledger::new(store.shared())
+            .with_secrets_allowed()
             .with_clock(clock.clone())
             .with_keys(move || key.to_string());
         Ok(Arc::new(World {
@@ -102,7 +116,9 @@ impl WorldPool {
             ledger: Mutex::new(ledger),
             clock,
             store,
+            server: self.server.clone(),
             folder,
+            environment,
             faults: Mutex::default(),
             background: Mutex::default(),
         }))
@@ -177,35 +193,56 @@ impl World {
             .map_err(|cause| cause.to_string())?
     }
 
-    /// The process for `command`, with the run's variables.
-    pub(crate) fn process(&self, command: &Command) -> io::Result<tokio::process::Command> {
-        let mut process = command.process()?;
-        process
-            .env("DRYTURN_RUN_DIR", std::path::absolute(self.dir()?)?)
-            .env("DRYTURN_SCENARIO", &self.scenario)
-            .env("DRYTURN_ITERATION", self.iteration.to_string());
+    /// The process for `command`, with the run's variables, these further ones, and `env`. It still
+    /// inherits dryturn's credentials.
+    pub(crate) fn process(
+        &self,
+        command: &Command,
+        variables: &[(&str, &str)],
+    ) -> io::Result<tokio::process::Command> {
+        let dir = std::path::absolute(self.dir()?)?;
+        let iteration = self.iteration.to_string();
+        let mut own: Vec<(&str, &OsStr)> = vec![
+            (environment::RUN_DIR, dir.as_ref()),
+            (environment::SCENARIO, self.scenario.as_ref()),
+            (environment::ITERATION, iteration.as_ref()),
+        ];
         if let Some(schema) = self.store.schema() {
-            process.env("DRYTURN_LEDGER_SCHEMA", schema);
+            own.push((environment::LEDGER_SCHEMA, schema.as_ref()));
         }
+        for (name, value) in variables {
+            own.push((name, value.as_ref()));
+        }
+        let mut process = command.process()?;
+        process.envs(own.iter().copied());
+        if let Some(url) = &self.server {
+            own.push((LEDGER_URL, url.as_ref()));
+        }
+        process.envs(self.environment.values(&own).map_err(io::Error::other)?);
         Ok(process)
     }
 
-    /// Runs `command` to its end, with the run's variables and these further ones.
+    /// Runs `command` to its end, with these further variables, and dummies for credentials.
     pub(crate) async fn run(
         &self,
         command: &Command,
         variables: &[(&str, &str)],
         stdin: &str,
     ) -> Result<Finished, CannotRun> {
-        let cannot_run = |cause| CannotRun {
-            command: command.clone(),
-            cause,
-        };
-        let mut process = self.process(command).map_err(cannot_run)?;
-        process.envs(variables.iter().copied());
-        process::run(process, stdin.as_bytes())
-            .await
-            .map_err(cannot_run)
+        let mut process = self.process(command, variables);
+        if let Ok(process) = &mut process {
+            withhold_credentials(process);
+        }
+        run_to_end(command, process, stdin).await
+    }
+
+    /// Runs a judge's `command` to its end. It keeps its keys, since it may ask a real model.
+    pub(crate) async fn run_judge(
+        &self,
+        command: &Command,
+        stdin: &str,
+    ) -> Result<Finished, CannotRun> {
+        run_to_end(command, self.process(command, &[]), stdin).await
     }
 
     /// Keeps these processes alive until the run ends.
@@ -213,19 +250,37 @@ impl World {
         lock(&self.background).push(group);
     }
 
-    fn stop_background(&self) {
+    /// Kills the processes that fixtures left running.
+    pub(crate) fn stop_background(&self) {
         lock(&self.background).clear();
     }
 
-    /// Keeps the run's folder from being removed, and gives its path. There is none if nobody asked
-    /// for the run and enough others have been kept.
-    pub(crate) fn keep_folder(&self) -> io::Result<Option<PathBuf>> {
-        self.stop_background();
-        self.folder.keep(&self.scenario)
+    /// Whether the run may be kept. It may not if nobody asked for it and enough others have been.
+    pub(crate) fn reserve_room(&self) -> bool {
+        self.folder.reserve(&self.scenario)
+    }
+
+    /// Keeps the run's folder from being removed, and gives its path.
+    pub(crate) fn keep_folder(&self) -> io::Result<PathBuf> {
+        self.folder.keep()
     }
 
     /// Leaves a SQLite ledger in the run's folder, if it is not there already.
     pub(crate) async fn keep_ledger(&self) -> Result<(), WorldError> {
         Ok(self.store.copy_into(&self.dir()?).await?)
     }
+}
+
+async fn run_to_end(
+    command: &Command,
+    process: io::Result<tokio::process::Command>,
+    stdin: &str,
+) -> Result<Finished, CannotRun> {
+    let cannot_run = |cause| CannotRun {
+        command: command.clone(),
+        cause,
+    };
+    process::run(process.map_err(cannot_run)?, stdin.as_bytes())
+        .await
+        .map_err(cannot_run)
 }

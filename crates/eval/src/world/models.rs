@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use dryturn_model::{Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig};
 
 use super::recording::{Recorded, Recording, Recordings, Role};
+use super::without_secrets::WithoutSecrets;
 use crate::sync::lock;
 
 /// A real model, as a scenario names it.
@@ -68,7 +69,7 @@ impl ModelPool {
             budget: self.budget.as_deref().map(Budget::share),
             recording: Arc::new(Recording::new(
                 self.recordings.as_ref(),
-                scenario,
+                &dryturn_model::redact(scenario.to_owned()),
                 iteration,
             )),
         }
@@ -95,7 +96,7 @@ impl ModelPool {
             return Ok(client.clone());
         }
         let client = match HttpModel::new(config.clone()) {
-            Ok(client) => Arc::new(client),
+            Ok(client) => Arc::new(client.with_secrets_in_replies()),
             Err(error @ ConnectError::NoKey(_)) => return Err(Unavailable::NoKey(error)),
             Err(error) => return Err(Unavailable::Misconfigured(error.to_string())),
         };
@@ -134,7 +135,8 @@ impl RunModels<'_> {
                 None => model,
             })
         };
-        Ok(Arc::new(Recorded::new(&self.recording, role, live)?))
+        let recorded = Arc::new(Recorded::new(&self.recording, role, live)?);
+        Ok(Arc::new(WithoutSecrets(recorded)))
     }
 
     /// The model that makes embeddings.

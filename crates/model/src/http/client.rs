@@ -16,6 +16,7 @@ pub struct HttpModel {
     config: ModelConfig,
     endpoint: Endpoint,
     transport: Transport,
+    removes_secrets: bool,
 }
 
 impl HttpModel {
@@ -35,7 +36,17 @@ impl HttpModel {
             config,
             endpoint,
             transport,
+            removes_secrets: true,
         })
+    }
+
+    /// Leaves secrets in its replies, for a caller that checks them before it removes them.
+    #[must_use]
+    pub fn with_secrets_in_replies(self) -> Self {
+        Self {
+            removes_secrets: false,
+            ..self
+        }
     }
 
     /// The model's name.
@@ -158,6 +169,9 @@ impl Model for HttpModel {
             reply.usage = Some(self.priced(usage, reply.model.as_deref(), asked_for));
         }
         reply.model.get_or_insert_with(|| asked_for.to_owned());
+        if !self.removes_secrets {
+            return Ok(reply);
+        }
         redact_within(reply)
             .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
     }

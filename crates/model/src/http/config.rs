@@ -7,7 +7,7 @@ use reqwest::Url;
 use serde_json::{Map, Value};
 
 use super::{ModelProvider, Price};
-use crate::keep_secret;
+use crate::{keep_secret, keep_variable_secret};
 
 /// A model. With nothing set, it is the default model of whichever provider has a key.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -90,8 +90,6 @@ pub(super) fn parse_base_url(text: &str) -> Result<Url, String> {
         Ok(url) if matches!(url.scheme(), "http" | "https") => url,
         _ => return Err("the base URL must be like `https://host/path`".to_owned()),
     };
-    if let Some(password) = url.password() {
-        keep_secret(password);
-    }
+    keep_variable_secret("BASE_URL", url.as_str());
     Ok(url)
 }

@@ -5,4 +5,5 @@ mod corpus;
 mod faults;
 mod keys;
 mod scripted;
+mod secrets;
 mod server;

@@ -10,9 +10,10 @@ use serde_json::Value;
 
 use super::models::{self, ModelSpec};
 use super::tools::{self, ToolSpec};
-use crate::file::yaml::{At, Source, WithShared};
+use crate::file::yaml::{At, Form, NoKeys, Source, WithShared};
 use crate::scenario::Settings;
 use crate::subject::Subject;
+use crate::world::Environment;
 use crate::{Fixture, LoadError, Outside, Stub};
 
 /// The keys of `T` and the settings, side by side.
@@ -28,6 +29,9 @@ pub(crate) enum Setting {
     Tools(Option<ByName<ToolSpec>>),
     /// Fixtures, by name.
     Fixtures(Option<ByName<FixtureSpec>>),
+    /// Variables for every program, by name. `${NAME}` is filled from the run's own variables, then
+    /// from dryturn's environment. A credential reaches a program only if it is named here.
+    Env(Option<BTreeMap<String, At<Form<NoKeys>>>>),
     /// A program to put under test in place of the built-in loop.
     Agent(Option<Box<AgentSpec>>),
     /// The model of scenarios with `mode: real`.
@@ -53,6 +57,7 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
         match setting {
             Setting::Tools(specs) => settings.stubs = stubs(specs, source)?,
             Setting::Fixtures(specs) => settings.fixtures = fixtures(specs, source)?,
+            Setting::Env(values) => settings.env = environment(values, source)?,
             Setting::Agent(spec) => {
                 settings.subject = if_set(spec.map(|spec| *spec), source, outside)?
             }
@@ -141,6 +146,23 @@ fn fixtures(
         fixtures.insert(name, fixture);
     }
     Ok(fixtures)
+}
+
+fn environment(
+    values: Option<BTreeMap<String, At<Form<NoKeys>>>>,
+    source: &Source,
+) -> Result<Environment, LoadError> {
+    let mut environment = Environment::default();
+    for (name, value) in values.unwrap_or_default() {
+        let place = source.place(&value);
+        let Ok([template]) = <[String; 1]>::try_from(source.list(value)) else {
+            return Err(place.error(format!(
+                "`{name}` in `env` takes one text; `\"${{{name}}}\"` passes on dryturn's own"
+            )));
+        };
+        environment.set(place, name, template);
+    }
+    Ok(environment)
 }
 
 fn outside(spec: AgentSpec, source: &Source) -> Result<Arc<dyn Subject>, LoadError> {
