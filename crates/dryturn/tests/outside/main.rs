@@ -7,6 +7,7 @@ mod project;
 #[path = "../cli/provider.rs"]
 mod provider;
 
+mod leftovers;
 mod process;
 mod puppet;
 mod recordings;
@@ -44,10 +45,15 @@ fn main() {
             Ok(())
         })
     };
-    let trials = [process::TESTS, recordings::TESTS, verdicts::TESTS]
-        .concat()
-        .iter()
-        .map(trial)
-        .collect();
+    let trials = [
+        leftovers::TESTS,
+        process::TESTS,
+        recordings::TESTS,
+        verdicts::TESTS,
+    ]
+    .concat()
+    .iter()
+    .map(trial)
+    .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -95,8 +95,8 @@ async fn run_command(
     let said = finished.to_string();
     match finished.exit {
         Exit::Success => Ok(CommandEnding { holds: true, said }),
-        // 126 and 127 are a shell's way to say that it could not run the program.
-        Exit::Killed(_) | Exit::Failure(126 | 127) => Err(said),
+        Exit::Killed(_) => Err(said),
+        Exit::Failure(_) if finished.exit.is_not_runnable() => Err(said),
         Exit::Failure(_) => Ok(CommandEnding { holds: false, said }),
     }
 }
