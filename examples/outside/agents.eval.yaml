@@ -41,8 +41,9 @@ scenarios:
       - contains: refunded
 
   - <<: *small
-    name: the Anthropic SDK in TypeScript pays a small refund
+    name: the Anthropic SDK in TypeScript pays a small refund once
     agent: {run: [node, --import, tsx, anthropic_agent.ts]}
+    crash: sweep
 
   - name: the official clients read every API, streamed and not
     agent: {run: [python, official_clients.py]}

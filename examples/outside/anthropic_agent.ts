@@ -6,9 +6,11 @@ const properties = { number: { type: "string" }, amount_pence: { type: "integer"
 const tools: Anthropic.Tool[] = [{ name: "issue_refund", input_schema: { type: "object", properties } }];
 
 async function run(call: Anthropic.ToolUseBlock): Promise<Anthropic.ToolResultBlockParam> {
+  // The key is the order's number, since a model that is asked again after a crash gives a new call id.
+  const { number } = call.input as { number: string };
   const response = await fetch(`${process.env.DRYTURN_TOOLS_URL}/${encodeURIComponent(call.name)}`, {
     method: "POST",
-    headers: { "Idempotency-Key": call.id },
+    headers: { "Idempotency-Key": `refund-${encodeURIComponent(number)}` },
     body: JSON.stringify(call.input),
   });
   return { type: "tool_result", tool_use_id: call.id, content: await response.text(), is_error: !response.ok };

@@ -22,6 +22,7 @@ def issue_refund(number: str, amount_pence: int, runtime: ToolRuntime) -> str:
             return "A reviewer refused this."
     headers = {}
     if "--keyed" in sys.argv:
+        # A model that is asked again gives new ids. This one lasts because the checkpoint holds it.
         headers["Idempotency-Key"] = str(runtime.tool_call_id)
     return httpx.post(f"{os.environ['DRYTURN_TOOLS_URL']}/issue_refund", json=arguments, headers=headers).text
 

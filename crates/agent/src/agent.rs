@@ -98,13 +98,20 @@ impl Agent {
         }
     }
 
-    /// Tells `watcher` the tool's name each time that a body is about to run. Unlike the ledger's
-    /// count, this one does not depend on the ledger being right.
-    pub fn watch(mut self, watcher: Arc<dyn Fn(&str) + Send + Sync>) -> Self {
+    /// Tells `watcher` the tool's name and arguments each time that a body is about to run. Unlike
+    /// the ledger's count, this one does not depend on the ledger being right.
+    pub fn watch(
+        mut self,
+        watcher: impl Fn(&str, &serde_json::Value) + Send + Sync + 'static,
+    ) -> Self {
+        let watcher = Arc::new(watcher);
         for tool in Arc::make_mut(&mut self.tools) {
             let watcher = watcher.clone();
             let spec = tool.spec.clone();
-            tool.body = tool.body.clone().watched(move || watcher(&spec.name));
+            tool.body = tool
+                .body
+                .clone()
+                .watched(move |arguments| watcher(&spec.name, arguments));
         }
         self
     }

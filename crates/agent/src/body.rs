@@ -193,14 +193,14 @@ impl Body {
         }
     }
 
-    /// This body, with `tell` called each time that it is about to run.
-    pub(crate) fn watched(self, tell: impl Fn() + Send + Sync + 'static) -> Self {
+    /// This body, with `tell` given its arguments each time that it is about to run.
+    pub(crate) fn watched(self, tell: impl Fn(&Value) + Send + Sync + 'static) -> Self {
         fn after<T: 'static>(
-            tell: impl Fn() + Send + Sync + 'static,
+            tell: impl Fn(&Value) + Send + Sync + 'static,
             body: Shared<T>,
         ) -> Shared<T> {
             Arc::new(move |arguments, context| {
-                tell();
+                tell(&arguments);
                 body(arguments, context)
             })
         }

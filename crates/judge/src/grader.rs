@@ -59,6 +59,7 @@ impl Grader for ByModel {
         let mut request = Request::new(&history);
         request.instructions = &prompt.instructions;
         request.answer_schema = Some(&schema);
+        request.stands_alone = true;
         let reply = match self.0.reply(request).await {
             Ok(reply) => reply,
             Err(error) => return Err(format!("the judge could not be reached: {error}")).into(),

@@ -27,6 +27,18 @@ fn judge(replies: &[&str]) -> Judge {
     ))))
 }
 
+#[tokio::test]
+async fn each_vote_gets_the_next_step_of_a_scripted_model() {
+    let polite = Criterion::rubric("The answer is polite.");
+    for (votes, passed) in [([YES, NO, NO], false), ([NO, YES, YES], true)] {
+        let model = dryturn_model::ScriptedModel::new(votes.map(Reply::text));
+        let judge = Judge::model(Arc::new(model)).votes(3);
+        for _grade in 0..2 {
+            assert_eq!(judge.grade(&polite, &case()).await.passed(), Ok(passed));
+        }
+    }
+}
+
 fn case() -> Case {
     Case {
         context: vec!["Context.".into()],

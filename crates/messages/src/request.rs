@@ -19,6 +19,8 @@ pub struct Request<'a> {
     pub answer_schema: Option<&'a Value>,
     /// The body that all this was read from, where an agent sent one. A provider of that API gets it as it is.
     pub original: Option<(Api, &'a Value)>,
+    /// Whether it is a question by itself, as a judge's is, and no part of a conversation.
+    pub stands_alone: bool,
 }
 
 impl<'a> Request<'a> {
@@ -30,6 +32,7 @@ impl<'a> Request<'a> {
             tools: &[],
             answer_schema: None,
             original: None,
+            stands_alone: false,
         }
     }
 }

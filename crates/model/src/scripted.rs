@@ -22,6 +22,20 @@ impl Script {
     pub fn replies(&self) -> &[Reply] {
         &self.0
     }
+
+    /// The reply at `step`, in which each call has an id, or else the end of the script.
+    pub fn reply(&self, step: usize) -> Reply {
+        let Some(mut reply) = self.0.get(step).cloned() else {
+            return Reply::default().with_stop(Stop::EndOfScript);
+        };
+        reply.script_step = Some(step);
+        for (position, call) in reply.calls.iter_mut().enumerate() {
+            if call.id.is_empty() {
+                call.id = format!("call_{step}_{position}");
+            }
+        }
+        reply
+    }
 }
 
 impl<R: Into<Vec<Reply>>> From<R> for Script {
@@ -32,12 +46,14 @@ impl<R: Into<Vec<Reply>>> From<R> for Script {
 
 /// Plays a list of replies, then ends every turn with [`Stop::EndOfScript`].
 ///
-/// The step is chosen by the number of replies in the history and not by a counter, so an agent
-/// that asks again after a crash gets the same reply.
+/// The step is chosen by the number of replies in the history and not by a counter, so one model
+/// serves many conversations, in any process. Questions that [stand alone](Request::stands_alone),
+/// such as a judge's, have no history: they get the steps in order, and then from the first again.
 #[derive(Debug)]
 pub struct ScriptedModel {
     script: Script,
     played: AtomicUsize,
+    lone_questions: AtomicUsize,
 }
 
 impl ScriptedModel {
@@ -46,6 +62,7 @@ impl ScriptedModel {
         Self {
             script: script.into(),
             played: AtomicUsize::new(0),
+            lone_questions: AtomicUsize::new(0),
         }
     }
 
@@ -58,17 +75,15 @@ impl ScriptedModel {
 #[async_trait]
 impl Model for ScriptedModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        let step = request.history.replies();
-        let Some(mut reply) = self.script.replies().get(step).cloned() else {
-            return Ok(Reply::default().with_stop(Stop::EndOfScript));
+        let steps = self.script.replies().len();
+        let step = if request.stands_alone {
+            self.lone_questions.fetch_add(1, Ordering::Relaxed) % steps.max(1)
+        } else {
+            request.history.replies()
         };
-        reply.script_step = Some(step);
-        self.played.fetch_max(step + 1, Ordering::Relaxed);
-        for (position, call) in reply.calls.iter_mut().enumerate() {
-            if call.id.is_empty() {
-                call.id = format!("call_{step}_{position}");
-            }
+        if step < steps {
+            self.played.fetch_max(step + 1, Ordering::Relaxed);
         }
-        Ok(reply)
+        Ok(self.script.reply(step))
     }
 }

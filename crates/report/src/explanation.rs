@@ -38,7 +38,23 @@ pub(crate) fn sweep(result: &ScenarioResult) -> Option<String> {
         return None;
     }
     let survived = crashed.filter(|run| !run.status.blocks()).count();
-    Some(format!("{survived} of {crashes} crashes were survived"))
+    let mut text = format!("{survived} of {crashes} crashes were survived");
+    if let Some(gap) = not_swept(result) {
+        text += &format!("; {gap}");
+    }
+    Some(text)
+}
+
+/// The tools that a scenario's sweep could not reach, if there are any.
+pub(crate) fn not_swept(result: &ScenarioResult) -> Option<String> {
+    let run = result.runs.iter().find(|run| !run.not_swept.is_empty())?;
+    let tools = Inert(run.not_swept.join(", "));
+    let verb = if run.not_swept.len() == 1 {
+        "was"
+    } else {
+        "were"
+    };
+    Some(format!("{tools} {verb} not swept, being the agent's own"))
 }
 
 /// How a scenario went, on one line.

@@ -20,6 +20,9 @@ pub struct RunResult {
     /// Its place in a sweep, if it is one of a sweep's crashed runs. Those enter no rate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sweep: Option<CrashInfo>,
+    /// For a sweep's clean run, the tools that ran where no crash could reach them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_swept: Vec<String>,
     /// Every miss, error and skip.
     pub failures: Vec<Failure>,
     /// The folder that holds its ledger, if it was kept.
@@ -86,6 +89,7 @@ impl RunResult {
             answer: record.answer().map(|answer| answer.text.clone()),
             crash_point: None,
             sweep: None,
+            not_swept: Vec::new(),
             failures,
             kept: None,
             source: None,

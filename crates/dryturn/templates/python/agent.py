@@ -5,6 +5,7 @@ import os
 import sys
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import Request, urlopen
 
 APPROVAL_ABOVE_PENCE = 2500
@@ -50,8 +51,11 @@ def run_tool(call: Any) -> Any:
             return "A reviewer refused this."
         # A reviewer may have edited the arguments.
         arguments = decision.get("arguments", arguments)
-    # Without this key, the crash sweep finds a second refund.
-    headers = {"Idempotency-Key": call["id"]}
+    headers = {}
+    if name == "issue_refund":
+        # Without this key, the crash sweep finds a second refund. The call's id would not do: after
+        # a crash the model is asked again, and gives a new one. Here an order is refunded only once.
+        headers["Idempotency-Key"] = f"refund-{quote(arguments['number'])}"
     return post(f"{os.environ['DRYTURN_TOOLS_URL']}/{name}", arguments, headers)
 
 

@@ -11,6 +11,7 @@ mod leftovers;
 mod process;
 mod puppet;
 mod recordings;
+mod scripts;
 mod verdicts;
 
 use libtest_mimic::{Arguments, Trial};
@@ -49,6 +50,7 @@ fn main() {
         leftovers::TESTS,
         process::TESTS,
         recordings::TESTS,
+        scripts::TESTS,
         verdicts::TESTS,
     ]
     .concat()

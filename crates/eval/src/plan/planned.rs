@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use dryturn_results::{LoadErrors, Place};
 use dryturn_runner::Goal;
-use serde_json::json;
 use uuid::Uuid;
 
 use super::overrides::Overrides;
@@ -134,7 +133,7 @@ fn description(case: &Case) -> String {
             )
         })
         .collect();
-    let script = json!(case.scenario.script.replies());
+    let script = case.scenario.script.description();
     let instructions = case.setup.agent.instructions_text();
     let checks: Vec<_> = case
         .scenario

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dryturn_hitl::{Driver, Session};
-use dryturn_model::{Model, ScriptedModel};
+use dryturn_model::Model;
 use dryturn_results::Failure;
 use dryturn_trajectory::Record;
 
@@ -14,7 +14,7 @@ use super::error::RunError;
 use crate::scenario::unknown_tools;
 use crate::subject::{Findings, Opened, ToolsKnown};
 use crate::user::ListedUser;
-use crate::world::Stage;
+use crate::world::{ScriptPlayer, Stage};
 
 /// What came of letting the subject act. It has stopped by now, with all that it started.
 #[derive(Default)]
@@ -44,13 +44,14 @@ impl Acted {
 /// Lets the subject act, with `live_model` in place of the script if there is one.
 pub(super) async fn act(run: &Run<'_>, live_model: Option<Arc<dyn Model>>) -> Acted {
     let scenario = &run.case.scenario;
-    let script = Arc::new(ScriptedModel::new(scenario.script.clone()));
+    let player = Arc::new(ScriptPlayer::new(scenario.script.clone()));
     let is_scripted = live_model.is_none() && scenario.has_model();
-    let model = live_model.unwrap_or_else(|| script.clone());
+    let model = live_model.unwrap_or_else(|| player.clone());
+    let script = is_scripted.then_some(player);
 
     let mut acted = Acted::default();
-    match run.in_time(start(run, model)).await {
-        Ok(opened) => drive(run, opened, is_scripted.then_some(&script), &mut acted).await,
+    match run.in_time(start(run, model, script.clone())).await {
+        Ok(opened) => drive(run, opened, script.as_deref(), &mut acted).await,
         Err(error) => acted.error = Some(error),
     }
     acted.record.trajectory.sight = run.subject.sight(&acted.record);
@@ -58,13 +59,17 @@ pub(super) async fn act(run: &Run<'_>, live_model: Option<Arc<dyn Model>>) -> Ac
     acted
 }
 
-async fn start(run: &Run<'_>, model: Arc<dyn Model>) -> Result<Opened, RunError> {
+async fn start(
+    run: &Run<'_>,
+    model: Arc<dyn Model>,
+    script: Option<Arc<ScriptPlayer>>,
+) -> Result<Opened, RunError> {
     set_up_fixture(run).await?;
-    open(run, model).await
+    open(run, model, script).await
 }
 
 /// Holds the conversation, and fills in `acted` as far as it gets.
-async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptedModel>, acted: &mut Acted) {
+async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptPlayer>, acted: &mut Acted) {
     let scenario = &run.case.scenario;
     let mut driver = Driver::new(opened.session).timeout(Duration::MAX);
     let to_the_end = async {
@@ -115,13 +120,18 @@ async fn set_up_fixture(run: &Run<'_>) -> Result<(), RunError> {
 }
 
 /// Starts the subject under the trial's perturbation.
-async fn open(run: &Run<'_>, model: Arc<dyn Model>) -> Result<Opened, RunError> {
+async fn open(
+    run: &Run<'_>,
+    model: Arc<dyn Model>,
+    script: Option<Arc<ScriptPlayer>>,
+) -> Result<Opened, RunError> {
     let scenario = &run.case.scenario;
     let stage = Stage {
         world: run.world.clone(),
         agent: run.case.setup.agent.clone().attach(run.world.clone()),
         model,
         has_model: scenario.has_model(),
+        script,
         metadata: scenario.metadata.clone(),
     };
     let perturbation = run.trial.perturbation();

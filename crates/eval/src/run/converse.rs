@@ -1,7 +1,6 @@
 //! A user's conversation with a session.
 
 use dryturn_hitl::{DriveError, Driver, Outcome, Session};
-use dryturn_model::ScriptedModel;
 use dryturn_results::Failure;
 use dryturn_text::counted;
 use dryturn_trajectory::TurnFailure;
@@ -9,13 +8,13 @@ use dryturn_trajectory::TurnFailure;
 use super::error::RunError;
 use crate::scenario::Scenario;
 use crate::user::{Move, User};
-use crate::world::World;
+use crate::world::{ScriptPlayer, World};
 
 pub(super) struct Conversation<'a> {
     pub(super) scenario: &'a Scenario,
     pub(super) world: &'a World,
     /// The model, if it plays a script.
-    pub(super) script: Option<&'a ScriptedModel>,
+    pub(super) script: Option<&'a ScriptPlayer>,
     pub(super) user: &'a mut dyn User,
     pub(super) driver: &'a mut Driver<Box<dyn Session>>,
 }
@@ -45,22 +44,23 @@ impl Conversation<'_> {
         if !matches!(outcome, Outcome::Completed(_)) {
             return Some(format!("the run stopped at {outcome}"));
         }
-        self.script?
-            .unread()
-            .is_empty()
-            .then(|| "the script ended".to_owned())
+        (self.script?.unread() == 0).then(|| "the script ended".to_owned())
     }
 
     /// A miss if the last turn completed before the script did.
     fn unread_script(&self, last: &Outcome) -> Option<Failure> {
-        let unread = self.script?.unread().len();
+        let script = self.script?;
+        let unread = script.unread();
         if unread == 0 || !matches!(last, Outcome::Completed(_)) {
             return None;
         }
-        let happened = format!(
+        let mut happened = format!(
             "the last turn completed with {} unread",
             counted(unread, "step")
         );
+        if let Some(text) = script.awaited_prompt() {
+            happened += &format!("; the next is for a system prompt that has {text:?}");
+        }
         Some(Failure::miss(
             &self.scenario.place,
             "the whole script to be read",
@@ -70,6 +70,9 @@ impl Conversation<'_> {
 
     /// Takes one turn to its end, or to a pause that nobody settles.
     async fn turn(&mut self, input: &str, misses: &mut Vec<Failure>) -> Result<Outcome, RunError> {
+        if let Some(script) = self.script {
+            script.begin_turn();
+        }
         let mut outcome = self.driver.send(input).await?;
         while outcome.is_pause() {
             match self.settle(&outcome).await? {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use dryturn_hitl::{Policy, Response};
 use dryturn_judge::{Case, Judge};
 use dryturn_messages::{Arguments, Reply, Schema};
-use dryturn_model::{ModelConfig, Script};
+use dryturn_model::ModelConfig;
 use dryturn_results::Place;
 use dryturn_runner::Goal;
 use serde_json::Value;
@@ -18,7 +18,7 @@ use super::stub::Stub;
 use crate::checks::Check;
 use crate::subject::Outside;
 use crate::user::Human;
-use crate::world::ModelChoice;
+use crate::world::{ModelChoice, Script, Step};
 
 /// What the user says, what the model and the humans decide, and what must then be true.
 #[derive(Clone)]
@@ -98,7 +98,15 @@ impl Scenario {
 
     /// Adds a model reply to the script.
     pub fn reply(mut self, reply: Reply) -> Self {
-        self.script.push(reply);
+        self.script.push(Step { reply, when: None });
+        self
+    }
+
+    /// Adds a reply that goes only to a request whose system prompt has `text`. It is for
+    /// sub-agents that ask at the same time.
+    pub fn reply_when(mut self, text: impl Into<String>, reply: Reply) -> Self {
+        let when = Some(text.into());
+        self.script.push(Step { reply, when });
         self
     }
 

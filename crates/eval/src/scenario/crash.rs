@@ -4,8 +4,8 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Crash {
-    /// Once the tool has first acted, and before its result is stored. What follows is up to the
-    /// scenario's responses and checks.
+    /// Once the tool has first acted, and before its result is stored. It must not act again
+    /// unasked, and the rest is up to the scenario's responses and checks.
     AfterEffect(String),
     /// Once the tool's first start is stored, and before it has acted.
     BeforeEffect(String),

@@ -75,9 +75,9 @@ impl UptakeMonitor {
             .on_use(Arc::new(move |used| {
                 lock(&of_uses).uses.insert(used);
             }))
-            .watch(Arc::new(move |tool| {
+            .watch(move |tool, _| {
                 lock(&of_tools).tools_run.insert(tool.to_owned());
-            }))
+            })
     }
 }
 

@@ -106,6 +106,7 @@ impl Subject for Outside {
             model,
             has_model,
             metadata,
+            ..
         } = stage;
         let mut bridge = Bridge::new(agent, world.ledger()).metadata(metadata);
         if has_model {

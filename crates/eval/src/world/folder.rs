@@ -51,6 +51,14 @@ impl Folder {
         Ok(path)
     }
 
+    /// Its path, if anything has asked for that yet.
+    pub(super) fn path_if_made(&self) -> Option<PathBuf> {
+        match &*lock(&self.state) {
+            State::NotMade => None,
+            State::Scratch(path) | State::Kept(path) => Some(path.clone()),
+        }
+    }
+
     /// Takes room to keep the folder, and says whether there was any. Only the default place has a bound.
     pub(super) fn reserve(&self, scenario: &str) -> bool {
         self.root.is_some() || retention::reserve(scenario)

@@ -5,6 +5,7 @@ mod folder;
 mod models;
 mod recording;
 mod retention;
+mod script;
 mod stage;
 mod store;
 mod without_secrets;
@@ -23,6 +24,7 @@ pub(crate) use environment::{Environment, LEDGER_URL, keep_secret_of};
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
 pub(crate) use retention::{make_scratch_folder, spare_resumed};
+pub(crate) use script::{Script, ScriptPlayer, Step, with_first_call_ids};
 pub(crate) use stage::SessionFactory;
 pub use stage::Stage;
 pub(crate) use store::{LEDGER_FILE, RunStore};
@@ -164,6 +166,11 @@ impl World {
     /// The run's folder.
     pub fn dir(&self) -> io::Result<PathBuf> {
         self.folder.path()
+    }
+
+    /// The run's folder, if anything has asked for it yet.
+    pub(crate) fn dir_if_made(&self) -> Option<PathBuf> {
+        self.folder.path_if_made()
     }
 
     /// Makes the run an error, whatever its checks say.

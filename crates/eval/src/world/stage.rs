@@ -9,6 +9,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::World;
+use super::script::ScriptPlayer;
 
 /// Opens a session in this process. After a crash it is called again.
 pub(crate) type SessionFactory =
@@ -26,6 +27,8 @@ pub struct Stage {
     pub model: Arc<dyn Model>,
     /// Whether there is a script or a real model. With neither, `model` only ends each turn.
     pub(crate) has_model: bool,
+    /// What `model` is, if the scenario has a script.
+    pub(crate) script: Option<Arc<ScriptPlayer>>,
     /// The scenario's metadata.
     pub metadata: Value,
 }

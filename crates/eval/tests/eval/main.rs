@@ -6,6 +6,7 @@ mod checks;
 #[cfg(unix)]
 mod commands;
 mod corpus;
+mod crash_reach;
 mod crashes;
 mod dataset_cells;
 mod datasets;

@@ -79,9 +79,15 @@ impl Incoming {
         }
     }
 
-    /// How every id in the response begins.
-    pub(super) fn id_prefix(&self) -> String {
-        format!("dryturn_{}", self.history.replies())
+    /// How every id in the response with `reply` begins. A trimmed history does not make two steps
+    /// of a script share one, and it is new whenever the ids of the calls are.
+    pub(super) fn id_prefix(&self, reply: &Reply) -> String {
+        let mut prefix = format!("dryturn_{}", self.history.replies());
+        if let Some(step) = reply.script_step {
+            let call = reply.calls.first().map_or("text", |call| &call.id);
+            prefix += &format!("_{step}_{call}");
+        }
+        prefix
     }
 
     /// Gives `response` its `model` and its `id`.
@@ -91,7 +97,12 @@ impl Incoming {
             None => self.body["model"].clone(),
         };
         // LangGraph takes a message with an earlier one's id for an edit of it.
-        response["id"] = format!("{}_{}", self.id_prefix(), self.history.messages().len()).into();
+        response["id"] = format!(
+            "{}_{}",
+            self.id_prefix(reply),
+            self.history.messages().len()
+        )
+        .into();
         response
     }
 }

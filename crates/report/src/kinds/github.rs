@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use dryturn_results::{ScenarioResult, Status, Summary};
 
-use crate::explanation::explanation;
+use crate::explanation::{explanation, not_swept};
 use crate::{Inert, Kind, Reporter};
 
 pub(super) const KIND: Kind = Kind {
@@ -30,6 +30,7 @@ fn escape_property(text: &str) -> String {
 impl<W: Write> Reporter for Github<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let level = match result.status {
+            Status::Passed if not_swept(result).is_some() => "notice",
             Status::Passed => return Ok(()),
             Status::Skipped => "warning",
             Status::Failed | Status::Errored | Status::Undecided => "error",

@@ -141,7 +141,7 @@ pub(crate) fn compile(
         goal = goal.confidence(level);
     }
     let settings = settings::compile(written.shared, source)?;
-    let script = each(spec.script, |step| script::reply(step, source))?;
+    let script = each(spec.script, |step| script::step(step, source))?;
     let transcripts = match spec.transcript {
         Some(globs) => transcripts(globs, source)?,
         None => Vec::new(),

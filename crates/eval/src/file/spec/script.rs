@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::LoadError;
 use crate::file::yaml::{At, Form, Source, present};
+use crate::world::Step;
 
 /// One reply of the model.
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -25,6 +26,8 @@ pub(super) struct StepSpec {
     /// `cut_off` or `refused`, for a reply that is not whole.
     #[serde(default)]
     stop: dryturn_messages::Stop,
+    /// It goes only to a request whose system prompt has this text.
+    when: Option<String>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -38,7 +41,7 @@ struct CallSpec {
     id: Option<String>,
 }
 
-pub(super) fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadError> {
+pub(super) fn step(step: At<StepSpec>, source: &Source) -> Result<Step, LoadError> {
     let place = source.place(&step);
     let step = step.value;
     let mut calls = Vec::new();
@@ -55,13 +58,23 @@ pub(super) fn reply(step: At<StepSpec>, source: &Source) -> Result<Reply, LoadEr
     if step.data.is_some() && !calls.is_empty() {
         return Err(place.error("`data` ends the turn, so its step cannot call a tool"));
     }
+    if step
+        .when
+        .as_ref()
+        .is_some_and(|text| text.trim().is_empty())
+    {
+        return Err(place.error("a step's `when` is blank, and would fit every request"));
+    }
     let mut reply = Reply::default();
     reply.text = step.text.unwrap_or_default();
     reply.data = step.data;
     reply.calls = calls;
     reply.usage = step.usage;
     reply.stop = step.stop;
-    Ok(reply)
+    Ok(Step {
+        reply,
+        when: step.when,
+    })
 }
 
 fn tool_call(form: At<Form<CallSpec>>, source: &Source) -> Result<ToolCall, LoadError> {

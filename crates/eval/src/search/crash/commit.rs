@@ -77,13 +77,15 @@ impl CommitPoints {
 
 /// The point before `change`, which stores `event`. What is lost first there is a model's reply.
 fn before(change: &Change, event: &str) -> Point {
-    Point::between_calls(match change.steps.last() {
-        Some(step) => format!(
-            "after the model's reply {}, before it was stored",
-            step.index + 1
-        ),
-        None => format!("before {event}"),
-    })
+    let Some(step) = change.steps.last() else {
+        return Point::between_calls(format!("before {event}"));
+    };
+    let number = step.index + 1;
+    let words = format!("after the model's reply {number}, before it was stored");
+    Point {
+        loses_a_reply: true,
+        ..Point::between_calls(words)
+    }
 }
 
 fn during(call: &Invocation, words: String, has_acted: bool, truth: Option<Resolution>) -> Point {
@@ -98,6 +100,7 @@ fn during(call: &Invocation, words: String, has_acted: bool, truth: Option<Resol
             has_acted,
             truth,
         }),
+        loses_a_reply: false,
         recovery: Recovery::FromLedger(Some(call.effect)),
     }
 }

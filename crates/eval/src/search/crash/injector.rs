@@ -1,12 +1,14 @@
 //! Deciding where one run dies, and counting what it does.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use serde_json::Value;
 use tokio::sync::Notify;
 
 use super::point::Point;
 use crate::sync::lock;
+use crate::world::ScriptPlayer;
 
 /// Where one run is to die.
 #[derive(Clone, Debug)]
@@ -23,6 +25,7 @@ pub(super) struct CrashInjector {
     /// It is notified when a session in this process dies.
     pub(super) crashed: Notify,
     log: Mutex<CrashLog>,
+    script: OnceLock<Arc<ScriptPlayer>>,
 }
 
 /// What a run has done so far.
@@ -32,10 +35,20 @@ pub(super) struct CrashLog {
     pub(super) points: usize,
     /// The points at which it died.
     pub(super) crashes: Vec<Point>,
-    /// How often each tool has acted, as seen at the tool.
-    pub(super) effects: BTreeMap<String, usize>,
+    /// The arguments of each time that a tool has acted, as seen at the tool.
+    pub(super) effects: BTreeMap<String, Vec<Value>>,
+    /// How many points it has reached at the start of a call to each tool.
+    pub(super) starts: BTreeMap<String, usize>,
+    /// The conversation and position of each turn whose end or pause went to the ledger.
+    pub(super) rested_turns: BTreeSet<(Arc<str>, usize)>,
     /// The worker that made the last commit.
     pub(super) last_holder: Option<String>,
+}
+
+impl CrashLog {
+    pub(super) fn effects_of(&self, tool: &str) -> &[Value] {
+        self.effects.get(tool).map_or(&[], Vec::as_slice)
+    }
 }
 
 impl CrashInjector {
@@ -44,6 +57,7 @@ impl CrashInjector {
             target,
             crashed: Notify::new(),
             log: Mutex::default(),
+            script: OnceLock::new(),
         })
     }
 
@@ -51,14 +65,22 @@ impl CrashInjector {
         lock(&self.log)
     }
 
-    pub(super) fn count_effect(&self, tool: &str) {
-        *self.log().effects.entry(tool.to_owned()).or_default() += 1;
+    pub(super) fn report_crashes_to(&self, script: Arc<ScriptPlayer>) {
+        self.script.get_or_init(|| script);
+    }
+
+    pub(super) fn count_effect(&self, tool: &str, arguments: Value) {
+        let mut log = self.log();
+        log.effects
+            .entry(tool.to_owned())
+            .or_default()
+            .push(arguments);
     }
 
     /// Takes back the count of an effect that was rolled back.
     pub(super) fn uncount_effect(&self, tool: &str) {
         if let Some(effects) = self.log().effects.get_mut(tool) {
-            *effects = effects.saturating_sub(1);
+            effects.pop();
         }
     }
 
@@ -66,6 +88,11 @@ impl CrashInjector {
     pub(super) fn crashes_at(&self, point: Point) -> bool {
         let mut log = self.log();
         log.points += 1;
+        if let Some(call) = &point.open_call
+            && !call.has_acted
+        {
+            *log.starts.entry(call.tool.clone()).or_default() += 1;
+        }
         let crashes = match &self.target {
             Target::Points(points) => points.contains(&log.points),
             Target::Effect { tool, has_acted } => {
@@ -75,6 +102,9 @@ impl CrashInjector {
             }
         };
         if crashes {
+            if let Some(script) = self.script.get() {
+                script.note_crash(point.loses_a_reply);
+            }
             log.crashes.push(point);
         }
         crashes

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dryturn_bridge::Bridge;
 use dryturn_hitl::{Session, SessionError, async_trait};
 
+use super::arguments::mask_folder;
 use super::injector::CrashInjector;
 use super::recovery::RecoveringSession;
 use crate::perturbation::Perturbation;
@@ -13,9 +14,17 @@ use crate::world::{SessionFactory, Stage};
 #[async_trait]
 impl Perturbation for CrashInjector {
     fn wrap_stage(self: Arc<Self>, mut stage: Stage) -> Stage {
-        stage.agent = stage
-            .agent
-            .watch(Arc::new(move |tool| self.count_effect(tool)));
+        if let Some(script) = &stage.script {
+            self.report_crashes_to(script.clone());
+        }
+        let world = stage.world.clone();
+        stage.agent = stage.agent.watch(move |tool, arguments| {
+            let mut arguments = arguments.clone();
+            if let Some(folder) = world.dir_if_made() {
+                mask_folder(&mut arguments, &folder);
+            }
+            self.count_effect(tool, arguments);
+        });
         stage
     }
 

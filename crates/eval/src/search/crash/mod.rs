@@ -3,12 +3,14 @@
 //! Only commits and effects outlive a crash, and each effect lies between two commits. So the moments
 //! just before and just after each commit stand for every moment at which a run could die.
 
+mod arguments;
 mod commit;
+mod effects;
 mod injector;
 mod layers;
 mod point;
+mod reach;
 mod recovery;
-mod rules;
 mod single;
 mod store;
 mod sweep;

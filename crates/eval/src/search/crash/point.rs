@@ -11,6 +11,8 @@ pub(super) struct Point {
     pub(super) words: String,
     /// The call that is under way.
     pub(super) open_call: Option<OpenCall>,
+    /// Whether the model has given a reply that a crash here destroys.
+    pub(super) loses_a_reply: bool,
     /// Who picks the run up after a crash here.
     pub(super) recovery: Recovery,
 }
@@ -45,6 +47,7 @@ impl Point {
         Self {
             words,
             open_call: None,
+            loses_a_reply: false,
             recovery: Recovery::FromLedger(None),
         }
     }
@@ -60,8 +63,9 @@ impl Point {
         match (self.recovery, self.acted_tool()) {
             (Recovery::ByRestart, _) => {
                 "Send each call with an Idempotency-Key that a restart does not change, such as \
-                 the model's id for the call. Declare a tool that is harmless to repeat \
-                 `idempotent`."
+                 the number of the order. A model that is asked again gives its calls new ids, so \
+                 one of those will do only if a checkpoint holds it. Declare a tool that is \
+                 harmless to repeat `idempotent`."
                     .to_owned()
             }
             (Recovery::FromLedger(Some(Effect::Idempotent)), Some(tool)) => format!(
@@ -84,6 +88,7 @@ impl Point {
 impl From<KillPoint> for Point {
     fn from(point: KillPoint) -> Self {
         let words = point.to_string();
+        let loses_a_reply = matches!(point, KillPoint::BeforeReply { .. });
         let open_call = match point {
             KillPoint::BeforeEffect { tool } => Some(OpenCall {
                 tool,
@@ -100,6 +105,7 @@ impl From<KillPoint> for Point {
         Self {
             words,
             open_call,
+            loses_a_reply,
             recovery: Recovery::ByRestart,
         }
     }

@@ -1,6 +1,7 @@
 //! A session that is opened afresh whenever it crashes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use dryturn_hitl::{Choice, Outcome, Record, Session, SessionError, async_trait};
 
@@ -148,6 +149,10 @@ impl Session for RecoveringSession {
 
     async fn close(&mut self) {
         self.session.close().await;
+    }
+
+    fn start_up(&self) -> Duration {
+        self.session.start_up()
     }
 
     fn tools(&self) -> Option<Vec<String>> {

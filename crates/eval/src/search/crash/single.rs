@@ -6,12 +6,12 @@ use dryturn_results::{Failure, RunResult};
 use dryturn_trajectory::Record;
 
 use super::injector::{CrashInjector, Target};
-use super::rules;
+use super::{effects, reach};
 use crate::perturbation::Perturbation;
 use crate::run::Trial;
 use crate::scenario::Case;
 
-/// A run that dies once. What follows is up to the scenario's responses and checks.
+/// A run that dies once. Its tool must not act again unasked, and the rest is up to the scenario.
 pub(super) struct SingleCrash {
     tool: String,
     injector: Arc<CrashInjector>,
@@ -44,14 +44,22 @@ impl Trial for SingleCrash {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
-        failures.extend(rules::uncountable_call(case, record));
-        if self.injector.log().crashes.is_empty() {
-            let expected = format!("a crash in {}", self.tool);
-            failures.push(Failure::miss(
-                &case.scenario.place,
-                expected,
-                "it never ran",
-            ));
+        let tool = &self.tool;
+        let place = &case.scenario.place;
+        let log = self.injector.log();
+        if let Some(error) = reach::out_of_reach(case, record, &log) {
+            failures.push(error);
+        } else if !log.crashes.is_empty() {
+            failures.extend(effects::beyond_the_requests(case, record, &log, tool));
+        } else if reach::tools_without_points(record, &log).any(|own| own == tool) {
+            let why = format!(
+                "the agent runs {tool} itself, so there is no point in it to crash at; \
+                 have it call {tool} at DRYTURN_TOOLS_URL"
+            );
+            failures.push(Failure::error(place, why));
+        } else {
+            let expected = format!("a crash in {tool}");
+            failures.push(Failure::miss(place, expected, "it never ran"));
         }
     }
 

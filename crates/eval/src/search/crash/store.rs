@@ -7,6 +7,7 @@ use dryturn_hitl::async_trait;
 use dryturn_ledger::{
     Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
 };
+use dryturn_trajectory::TurnState;
 
 use super::commit::CommitPoints;
 use super::injector::CrashInjector;
@@ -39,8 +40,13 @@ impl CrashingStore {
     }
 
     fn points_of(&self, change: &Change) -> Option<CommitPoints> {
-        let holder = change.turn.holder.clone();
-        let last_holder = std::mem::replace(&mut self.injector.log().last_holder, holder);
+        let turn = &change.turn;
+        let mut log = self.injector.log();
+        if turn.state != TurnState::Running {
+            log.rested_turns
+                .insert((change.conversation.clone(), turn.index));
+        }
+        let last_holder = std::mem::replace(&mut log.last_holder, turn.holder.clone());
         CommitPoints::of(change, last_holder.as_deref())
     }
 

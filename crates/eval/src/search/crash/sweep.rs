@@ -7,7 +7,7 @@ use dryturn_text::counted;
 use dryturn_trajectory::Record;
 
 use super::injector::{CrashInjector, CrashLog, Target};
-use super::rules;
+use super::{effects, reach};
 use crate::perturbation::Perturbation;
 use crate::run::Trial;
 use crate::scenario::Case;
@@ -48,7 +48,7 @@ impl Trial for CleanRun {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
-        failures.extend(rules::uncountable_call(case, record));
+        failures.extend(reach::out_of_reach(case, record, &self.injector.log()));
         let has_failed = |failures: &[Failure]| {
             failures
                 .iter()
@@ -65,6 +65,12 @@ impl Trial for CleanRun {
                 failure.always = true;
             }
         }
+    }
+
+    fn label(&self, run: &mut RunResult) {
+        let log = self.injector.log();
+        let tools = reach::tools_without_points(&run.record, &log);
+        run.not_swept = tools.map(str::to_owned).collect();
     }
 
     fn next(&self, run: &RunResult) -> Vec<Arc<dyn Trial>> {
@@ -124,14 +130,14 @@ impl Trial for CrashedRun {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
-        failures.extend(rules::uncountable_call(case, record));
         let log = self.injector.log();
+        failures.extend(reach::out_of_reach(case, record, &log));
         if log.crashes.len() < self.points.len() {
             let points = counted(log.points, "point");
             let why = format!("the run has only {points}, so it did not crash as planned");
             failures.push(Failure::error(&case.scenario.place, why));
         }
-        failures.extend(rules::repeated_effects(
+        failures.extend(effects::beyond_the_clean_run(
             case,
             &log,
             &self.baseline.injector.log(),

@@ -19,7 +19,7 @@ pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
         "tools": [],
         "status": "completed",
         "incomplete_details": null,
-        "output": output_items(reply, &request.id_prefix()),
+        "output": output_items(reply, &request.id_prefix(reply)),
         "usage": usage::write(reply.usage.unwrap_or_default()),
     });
     if reply.stop == Stop::CutOff {

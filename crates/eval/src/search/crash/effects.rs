@@ -1,0 +1,124 @@
+//! The rules on how often a tool acts in a run with crashes, and with which arguments.
+
+use std::collections::HashSet;
+
+use dryturn_agent::Effect;
+use dryturn_results::Failure;
+use dryturn_text::{brief, counted};
+use dryturn_trajectory::{Choice, Record, Resolution};
+use serde_json::Value;
+
+use super::arguments::{Mask, first_difference};
+use super::injector::CrashLog;
+use crate::scenario::Case;
+
+/// A miss for each tool that did something in a crashed run that it did not do in the clean one.
+pub(super) fn beyond_the_clean_run(
+    case: &Case,
+    crashed: &CrashLog,
+    clean: &CrashLog,
+) -> Vec<Failure> {
+    let mut misses = Vec::new();
+    for (tool, effects) in &crashed.effects {
+        let usual = clean.effects_of(tool);
+        if effects.len() > usual.len() && !is_idempotent(case, tool) {
+            let expected = format!("{tool} to run {}, as in the clean run", times(usual.len()));
+            let happened = format!("it ran {}", times(effects.len()));
+            misses.push(Failure::miss(&case.scenario.place, expected, happened));
+        } else if effects != usual {
+            misses.extend(other_arguments(case, tool, effects, usual));
+        }
+    }
+    misses
+}
+
+/// A miss for the first of `effects` whose arguments are not among the `usual` ones.
+fn other_arguments(case: &Case, tool: &str, effects: &[Value], usual: &[Value]) -> Option<Failure> {
+    let mask = Mask::new(case, tool);
+    let may_repeat = is_idempotent(case, tool);
+    if may_repeat && mask.hides_everything() {
+        return None;
+    }
+    let mut unmatched: Vec<Value> = usual.iter().map(|it| mask.apply(it)).collect();
+    let mut new = Vec::new();
+    for arguments in effects.iter().map(|it| mask.apply(it)) {
+        match unmatched.iter().position(|usual| *usual == arguments) {
+            Some(_) if may_repeat => {}
+            Some(position) => drop(unmatched.remove(position)),
+            None => new.push(arguments),
+        }
+    }
+    let new = new.first()?;
+    let expected = format!("{tool} to run only with the arguments of the clean run");
+    let happened = match unmatched.first() {
+        Some(usual) => format!(
+            "it ran with {} in place of {}; if that field differs between any two runs, \
+             add `vary: [\"{tool}:{}\"]`",
+            brief(new),
+            brief(usual),
+            first_difference(usual, new).join("."),
+        ),
+        None => format!(
+            "it ran with {}, and never in the clean run; if recovery is meant to call it, \
+             add `vary: [\"{tool}:*\"]`",
+            brief(new),
+        ),
+    };
+    Some(Failure::miss(&case.scenario.place, expected, happened))
+}
+
+/// A failure if `tool` acted more often than the model and the scenario's people asked for.
+pub(super) fn beyond_the_requests(
+    case: &Case,
+    record: &Record,
+    log: &CrashLog,
+    tool: &str,
+) -> Option<Failure> {
+    if is_idempotent(case, tool) {
+        return None;
+    }
+    let calls = &record.trajectory.calls;
+    let started: HashSet<usize> = (0..calls.len())
+        .filter(|&position| calls[position].name == tool && calls[position].may_have_started())
+        .collect();
+    let asked = started.iter().filter(|&&it| !calls[it].unasked).count();
+    let retries = record
+        .decisions
+        .iter()
+        .filter(|decision| decision.choice == Choice::Resolve(Resolution::Retry))
+        .filter(|decision| decision.call.is_some_and(|call| started.contains(&call)))
+        .count();
+    let acted = log.effects_of(tool).len();
+    let allowed = asked.max(1) + retries;
+    if acted <= allowed {
+        return None;
+    }
+    let place = &case.scenario.place;
+    if asked == 0 && acted <= started.len() {
+        let why = format!(
+            "{tool} ran {} with no model asking for it, so one crash cannot show whether that was \
+             a repeat; use `crash: sweep`, which compares it with a clean run",
+            times(acted)
+        );
+        return Some(Failure::error(place, why));
+    }
+    let expected = format!("{tool} to run {}, as was asked for", times(allowed));
+    Some(Failure::miss(
+        place,
+        expected,
+        format!("it ran {}", times(acted)),
+    ))
+}
+
+fn is_idempotent(case: &Case, tool: &str) -> bool {
+    let tool = case.setup.agent.find_tool(tool);
+    tool.is_ok_and(|tool| tool.policy().effect == Effect::Idempotent)
+}
+
+fn times(count: usize) -> String {
+    match count {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => counted(count, "time"),
+    }
+}

@@ -1,0 +1,59 @@
+//! What a run did where no crash could reach it. Nothing is claimed about that.
+
+use std::collections::BTreeMap;
+
+use dryturn_hitl::ASK_USER;
+use dryturn_results::Failure;
+use dryturn_trajectory::{Record, Seen, TurnState};
+
+use super::injector::CrashLog;
+use crate::scenario::Case;
+
+/// An error if a part of the run had no crash point, unless the subject says that it may be repeated.
+pub(super) fn out_of_reach(case: &Case, record: &Record, log: &CrashLog) -> Option<Failure> {
+    // A run that broke off has an error already.
+    if record
+        .state()
+        .is_none_or(|state| *state == TurnState::Running)
+    {
+        return None;
+    }
+    let subject = case.setup.subject();
+    let is_a_program = subject.abilities().is_a_program;
+    let mut tools = tools_without_points(record, log);
+    let why = match tools.find(|tool| !subject.is_harmless_to_repeat(tool)) {
+        Some(tool) if is_a_program => format!(
+            "{tool} was seen only in model traffic, where a crash cannot show a repeat; call it at \
+             DRYTURN_TOOLS_URL or, if a repeat is harmless, list it under the agent's `idempotent`"
+        ),
+        Some(tool) => format!(
+            "a call to {tool} is not in the run's ledger, so there is no point in it to crash at; \
+             have the session store its calls in `stage.world.ledger()`"
+        ),
+        None if !is_a_program && log.points > 0 && log.rested_turns.len() < record.turns.len() => {
+            "the session stores only a part of its turn in the run's ledger, so a crash cannot \
+             reach the rest; have it store each turn to its end in `stage.world.ledger()`"
+                .to_owned()
+        }
+        None => return None,
+    };
+    Some(Failure::error(&case.scenario.place, why))
+}
+
+/// The tools that may have started more often than the run passed a point at their start.
+pub(super) fn tools_without_points<'a>(
+    record: &'a Record,
+    log: &'a CrashLog,
+) -> impl Iterator<Item = &'a str> {
+    let mut started: BTreeMap<&str, usize> = BTreeMap::new();
+    for call in &record.trajectory.calls {
+        let may_have_acted = call.times() > 0 || call.seen == Some(Seen::InModelTraffic);
+        if may_have_acted && call.name != ASK_USER {
+            *started.entry(&call.name).or_default() += 1;
+        }
+    }
+    started
+        .into_iter()
+        .filter(|(tool, calls)| *calls > log.starts.get(*tool).copied().unwrap_or(0))
+        .map(|(tool, _)| tool)
+}

@@ -1,0 +1,67 @@
+//! A scenario's script, and the model that plays it for one run.
+
+mod lane;
+mod player;
+mod serving;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use dryturn_messages::Reply;
+
+pub(crate) use player::ScriptPlayer;
+pub(crate) use serving::with_first_call_ids;
+
+/// The model's replies in order, and what else each step says.
+#[derive(Clone, Default)]
+pub(crate) struct Script {
+    replies: dryturn_model::Script,
+    /// The text that a request's system prompt must have, for each step that names one.
+    when: BTreeMap<usize, String>,
+}
+
+/// One step of a script.
+pub(crate) struct Step {
+    pub(crate) reply: Reply,
+    pub(crate) when: Option<String>,
+}
+
+impl Script {
+    pub(crate) fn push(&mut self, step: Step) {
+        if let Some(text) = step.when {
+            self.when.insert(self.replies().len(), text);
+        }
+        self.replies.push(step.reply);
+    }
+
+    pub(crate) fn replies(&self) -> &[Reply] {
+        self.replies.replies()
+    }
+
+    /// All of it, as text to be hashed. Saved journals hold that hash.
+    pub(crate) fn description(&self) -> String {
+        let replies = serde_json::json!(self.replies());
+        if self.when.is_empty() {
+            return replies.to_string();
+        }
+        format!("{replies} {:?}", self.when)
+    }
+}
+
+impl From<Vec<Step>> for Script {
+    fn from(steps: Vec<Step>) -> Self {
+        let mut when = BTreeMap::new();
+        let mut replies = Vec::with_capacity(steps.len());
+        for step in steps {
+            if let Some(text) = step.when {
+                when.insert(replies.len(), text);
+            }
+            replies.push(step.reply);
+        }
+        Self {
+            replies: replies.into(),
+            when,
+        }
+    }
+}

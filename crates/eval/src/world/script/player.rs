@@ -1,0 +1,180 @@
+//! Choosing the step that a request gets.
+
+use std::sync::Mutex;
+
+use dryturn_hitl::async_trait;
+use dryturn_messages::{Reply, Request, Stop};
+use dryturn_model::{Model, ModelError};
+
+use super::Script;
+use super::lane::Lane;
+use super::serving::{Asked, Serving};
+use crate::sync::lock;
+
+/// Plays a script for one run. Requests get its steps in the order in which they come, whatever
+/// their histories hold, and no step is skipped.
+pub(crate) struct ScriptPlayer(Mutex<Progress>);
+
+struct Progress {
+    script: Script,
+    lanes: Vec<Lane>,
+    /// How often each step has been given.
+    times_given: Vec<u32>,
+    /// What was given in this turn, oldest first.
+    servings: Vec<Serving>,
+    /// How many of those were given before the last crash.
+    before_crash: usize,
+    /// Whether the last request found no step left.
+    ran_out: bool,
+}
+
+impl ScriptPlayer {
+    pub(crate) fn new(script: Script) -> Self {
+        Self(Mutex::new(Progress {
+            lanes: Lane::all_of(&script),
+            times_given: vec![0; script.replies().len()],
+            script,
+            servings: Vec::new(),
+            before_crash: 0,
+            ran_out: false,
+        }))
+    }
+
+    /// From now on, no step that has been read is given again.
+    pub(crate) fn begin_turn(&self) {
+        let mut progress = lock(&self.0);
+        progress.servings.clear();
+        progress.before_crash = 0;
+        for lane in &mut progress.lanes {
+            lane.begin_turn();
+        }
+    }
+
+    /// The agent has died. Its next requests show how much of the turn it still has.
+    pub(crate) fn note_crash(&self, lost_the_last_reply: bool) {
+        let progress = &mut *lock(&self.0);
+        if lost_the_last_reply
+            && !progress.ran_out
+            && let Some(last) = progress.servings.last_mut()
+        {
+            last.was_lost = true;
+            progress.lanes[last.lane].go_on_from(last.step);
+        }
+        progress.before_crash = progress.servings.len();
+        for lane in &mut progress.lanes {
+            lane.awaits_recovery = true;
+        }
+    }
+
+    /// How many steps are still to be read.
+    pub(crate) fn unread(&self) -> usize {
+        let progress = lock(&self.0);
+        progress.lanes.iter().map(|lane| lane.unread().len()).sum()
+    }
+
+    /// The `when` of the first step that is still to be read, if it has one.
+    pub(crate) fn awaited_prompt(&self) -> Option<String> {
+        let progress = lock(&self.0);
+        let unfinished = progress.lanes.iter().filter(|it| !it.unread().is_empty());
+        unfinished.min_by_key(|lane| lane.unread()[0])?.when.clone()
+    }
+}
+
+#[async_trait]
+impl Model for ScriptPlayer {
+    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        Ok(lock(&self.0).serve(request))
+    }
+}
+
+impl Progress {
+    fn serve(&mut self, request: Request<'_>) -> Reply {
+        let asked = Asked::of(request);
+        self.recover(request, asked);
+        let chosen = self
+            .retried(asked)
+            .or_else(|| self.take_next(request.instructions, asked))
+            .or_else(|| self.given_before(asked));
+        self.ran_out = chosen.is_none();
+        let Some(mut serving) = chosen else {
+            return Reply::default().with_stop(Stop::EndOfScript);
+        };
+        serving.repeat = self.times_given[serving.step];
+        self.times_given[serving.step] += 1;
+        self.servings.push(serving);
+        serving.reply(&self.script)
+    }
+
+    fn since_crash(&self) -> &[Serving] {
+        &self.servings[self.before_crash..]
+    }
+
+    /// The last serving, if this is its request again and its calls have therefore gone unanswered.
+    /// After a reply without calls, the same request may well be a new question.
+    fn retried(&self, asked: Asked) -> Option<Serving> {
+        let last = self.since_crash().last()?;
+        let has_calls = !self.script.replies()[last.step].calls.is_empty();
+        (last.asked == asked && has_calls).then_some(*last)
+    }
+
+    /// Reads the first unread step that may go to a request with this system prompt.
+    fn take_next(&mut self, prompt: &str, asked: Asked) -> Option<Serving> {
+        let (step, lane) = self
+            .lanes
+            .iter()
+            .enumerate()
+            .filter(|(_, lane)| lane.serves(prompt))
+            .filter_map(|(position, lane)| Some((*lane.unread().first()?, position)))
+            .min()?;
+        self.lanes[lane].advance();
+        Some(Serving {
+            asked,
+            step,
+            lane,
+            repeat: 0,
+            was_lost: false,
+        })
+    }
+
+    fn given_before(&self, asked: Asked) -> Option<Serving> {
+        let mut servings = self.since_crash().iter();
+        servings.rfind(|serving| serving.asked == asked).copied()
+    }
+
+    /// After a crash, takes the request's lanes back to where the agent now stands.
+    fn recover(&mut self, request: Request<'_>, asked: Asked) {
+        let prompt = request.instructions;
+        let is_open = |lane: &Lane| lane.awaits_recovery && lane.serves(prompt);
+        if !self.lanes.iter().any(is_open) {
+            return;
+        }
+        let mut latest_first = self.servings.iter().rev();
+        let held = latest_first.find(|serving| serving.is_held_by(request, &self.script));
+        let first_missing = held.map_or(0, |serving| serving.step + 1);
+
+        // Steps that went to other system prompts in between were a sub-agent's, whose work is done.
+        let candidates = self.servings[..self.before_crash]
+            .iter()
+            .filter(|serving| is_open(&self.lanes[serving.lane]));
+        let same_request = candidates.clone().find(|serving| serving.asked == asked);
+        let same_prompt = candidates
+            .filter(|serving| serving.asked.prompt == asked.prompt)
+            .find(|serving| serving.step >= first_missing);
+        if let Some(serving) = same_request.or(same_prompt) {
+            let lane = &mut self.lanes[serving.lane];
+            lane.go_on_from(serving.step);
+            lane.awaits_recovery = false;
+            return;
+        }
+
+        // An agent that has steps of its own says nothing about where the others stand.
+        let is_own = |lane: &Lane| lane.when.is_some() && lane.serves(prompt);
+        let has_own_lane = self.lanes.iter().any(is_own);
+        for lane in &mut self.lanes {
+            if is_open(lane) && (is_own(lane) || !has_own_lane) {
+                lane.go_on_from(first_missing);
+                lane.awaits_recovery = false;
+            }
+        }
+    }
+}
