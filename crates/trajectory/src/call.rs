@@ -42,6 +42,9 @@ pub struct Call {
     /// For an outside agent, when its first execution was at the tool endpoint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
+    /// The later step in which an outside agent ran it, if it put the call off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub put_off_until: Option<usize>,
     /// Whether an outside agent made it without its model having asked for it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unasked: bool,
@@ -73,6 +76,7 @@ impl Call {
             effects: None,
             seen: None,
             span: None,
+            put_off_until: None,
             unasked: false,
             result_missed: false,
             hold: None,
@@ -89,6 +93,11 @@ impl Call {
     /// Whether the tool's body may have begun.
     pub fn may_have_started(&self) -> bool {
         self.status.may_have_started() || self.times() > 0
+    }
+
+    /// The step in which it ran, or would have.
+    pub(crate) fn step_of_execution(&self) -> usize {
+        self.put_off_until.unwrap_or(self.step)
     }
 
     /// What became of it, in a few words.

@@ -77,12 +77,12 @@ impl Trajectory {
         }
         let earliest = self
             .started()
-            .filter(|call| call.name == first)
-            .map(|call| call.step)
+            .filter(|call| call.name == first && !call.result_missed)
+            .map(Call::step_of_execution)
             .min();
         self.started()
             .filter(|call| call.name == then)
-            .all(|call| earliest.is_some_and(|step| step < call.step))
+            .all(|call| earliest.is_some_and(|step| step < call.step_of_execution()))
     }
 
     /// The tools that may have started, in a sentence. Those of one step are joined by `+`.

@@ -88,10 +88,16 @@ impl Entry {
 
     /// Notes when it began, unless it has been run before.
     pub(super) fn start_span(&mut self, arrival: Arrival) {
-        self.call.span.get_or_insert(Span {
+        if self.call.span.is_some() {
+            return;
+        }
+        self.call.span = Some(Span {
             start: arrival.at,
             end: u32::MAX,
         });
+        if arrival.step > self.call.step {
+            self.call.put_off_until = Some(arrival.step);
+        }
     }
 
     /// Notes when it ended, unless it has ended before.

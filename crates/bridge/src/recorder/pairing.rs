@@ -28,7 +28,7 @@ impl Recorder {
             |entry: &Entry| entry.ran_in.is_some_and(|ran| ran < request.launch) && is_equal(entry);
         // A program that was given the step again starts from the step's first call.
         let is_started_over = |entry: &Entry| ran_before_crash(entry) && entry.ids.len() > 1;
-        let is_approved = |entry: &Entry| is_due(entry) && entry.is_approved();
+        let is_approved = |entry: &Entry| entry.is_approved() && !entry.answered && is_equal(entry);
         let may_run = |entry: &Entry| is_due(entry) && !is_rejected(entry);
         // A rejection holds for the rest of its turn, unless the model asks again.
         let was_rejected = |entry: &Entry| {

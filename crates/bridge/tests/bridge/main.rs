@@ -8,6 +8,8 @@ mod executions;
 #[cfg(unix)]
 mod process;
 #[cfg(unix)]
+mod records;
+#[cfg(unix)]
 mod sessions;
 mod support;
 #[cfg(target_os = "linux")]

@@ -1,4 +1,5 @@
-//! Outside agents under the real binary. With `puppet` as its first argument, this is the agent.
+//! Outside agents under the real binary. With `puppet`, `actor` or `call` as its first argument,
+//! this is the agent.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../cli/project.rs"]
@@ -7,11 +8,16 @@ mod project;
 #[path = "../cli/provider.rs"]
 mod provider;
 
+mod actor;
+mod evidence;
 mod leftovers;
+mod plan;
 mod process;
+mod properties;
 mod puppet;
 mod recordings;
 mod scripts;
+mod truth;
 mod verdicts;
 
 use libtest_mimic::{Arguments, Trial};
@@ -34,11 +40,12 @@ fn puppet(habits: &str) -> String {
 }
 
 fn main() {
-    if std::env::args()
-        .nth(1)
-        .is_some_and(|first| first == "puppet")
-    {
-        return puppet::play(std::env::args().collect());
+    let arguments: Vec<String> = std::env::args().collect();
+    match arguments.get(1).map(String::as_str) {
+        Some("puppet") => return puppet::play(arguments),
+        Some("actor") => return actor::play(&arguments[2]),
+        Some("call") => return actor::call(&arguments[2..]),
+        _ => {}
     }
     let trial = |&(name, test): &(&str, fn())| {
         Trial::test(name, move || {
@@ -47,8 +54,10 @@ fn main() {
         })
     };
     let trials = [
+        evidence::TESTS,
         leftovers::TESTS,
         process::TESTS,
+        properties::TESTS,
         recordings::TESTS,
         scripts::TESTS,
         verdicts::TESTS,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-async fn post(url: String, key: Option<&str>, body: &Value) -> Value {
+pub(crate) async fn post(url: String, key: Option<&str>, body: &Value) -> Value {
     let request = reqwest::Client::builder()
         .tls_certs_only([])
         .build()
@@ -15,7 +15,7 @@ async fn post(url: String, key: Option<&str>, body: &Value) -> Value {
     serde_json::from_slice(&request.send().await.unwrap().bytes().await.unwrap()).unwrap()
 }
 
-fn hear() -> Option<Value> {
+pub(crate) fn hear() -> Option<Value> {
     std::io::stdin()
         .lines()
         .next()

@@ -31,9 +31,11 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
             declared.iter().any(|known| known == path)
                 || record.trajectory.has_argument(&tool, path)
         };
-        let mut newest_first = record.trajectory.calls_by_name(&tool).rev();
-        let last_started = newest_first.clone().find(|call| call.may_have_started());
-        let last = last_started.or_else(|| newest_first.next());
+        let mut calls = record.trajectory.calls_by_name(&tool);
+        let started = calls.clone().filter(|call| call.may_have_started());
+        // An outside agent may run a step's calls in any order.
+        let last_started = started.max_by_key(|call| call.span.map(|span| span.end));
+        let last = last_started.or_else(|| calls.next_back());
         match last.map(|call| known_arguments(&call.arguments, call)) {
             Some(Ok(Some(arguments))) => field_matches(arguments, &key, &pattern, &is_optional),
             Some(Err(why)) => Finding::error(why),

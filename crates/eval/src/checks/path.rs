@@ -108,7 +108,14 @@ pub fn always_before(first: &str, then: &str) -> Check {
     let needs = Needs::Executions(vec![earlier.clone(), later.clone()]);
     let check = Check::new(needs, expected, move |record| {
         let path = &record.trajectory;
-        Finding::new(path.always_before(&earlier, &later), || path.path())
+        let holds = path.always_before(&earlier, &later);
+        if !holds && path.sees_requests().is_err() {
+            return Finding::cannot_tell(
+                "the agent asked no model at dryturn's endpoint, so its steps were not seen; \
+                 check the order with `called_before`",
+            );
+        }
+        Finding::new(holds, || path.path())
     });
     check.naming([first, then])
 }

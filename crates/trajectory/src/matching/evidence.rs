@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::expected_call::Wanted;
 use super::{CallsSeen, Expected, ExpectedCall, Undecidable};
-use crate::{Args, Pattern, Trajectory};
+use crate::{Args, Call, Pattern, Trajectory};
 
 /// How many pairs of an expected and an actual call a refutation looks at.
 const MAX_COMPARISONS: usize = 1_000_000;
@@ -26,6 +26,30 @@ impl Expected {
         named
             .into_iter()
             .try_for_each(|tool| actual.sees_executions_of(tool))
+    }
+
+    /// Fails if the order counts, and a call was put off until after one that is listed behind it.
+    pub(super) fn require_order(&self, actual: &Trajectory) -> Result<(), Undecidable> {
+        if !self.rules.mode.is_ordered() || self.rules.calls_seen == CallsSeen::Requested {
+            return Ok(());
+        }
+        let counts = |call: &Call| {
+            call.may_have_started() && self.calls.iter().any(|named| named.name == call.name)
+        };
+        for (position, call) in actual.calls.iter().enumerate() {
+            if let Some(step) = call.put_off_until
+                && counts(call)
+                && let Some(other) = actual.calls[position + 1..]
+                    .iter()
+                    .find(|other| other.step_of_execution() <= step && counts(other))
+            {
+                return Err(Undecidable(format!(
+                    "the agent put off {call} to a later step, so it may have run after {other}; \
+                     check the order with `called_before`"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Fails if a mismatch with `actual` might only be due to arguments that could not be read: see

@@ -19,6 +19,7 @@ pub(super) struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub(super) fn new(expected: &'a Expected, actual: &'a Trajectory) -> Result<Self, Undecidable> {
         expected.require_sight(actual)?;
+        expected.require_order(actual)?;
         let calls = &actual.calls[..];
         let mut seen = Vec::with_capacity(calls.len());
         seen.extend((0..calls.len()).filter(|&call| expected.rules.calls_seen.sees(&calls[call])));
