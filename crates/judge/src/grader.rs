@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use dryturn_messages::{History, Message, Reply, Request, Stop, Usage};
 use dryturn_model::Model;
+use serde::{Deserialize, Serialize};
 
 use crate::{Case, Criterion, Prompt, Verdict};
 
@@ -13,10 +14,26 @@ use crate::{Case, Criterion, Prompt, Verdict};
 pub trait Grader: Send + Sync {
     /// One vote.
     async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot;
+
+    /// What its votes take. A test run goes by this when it is offline, capped or replayed.
+    fn needs(&self) -> Needs {
+        Needs::Unknown
+    }
+}
+
+/// What a grader needs in order to vote.
+#[derive(Clone)]
+pub enum Needs {
+    /// No model and no network.
+    Nothing,
+    /// This model, which it asks as [`Judge::model`](crate::Judge::model) does.
+    Model(Arc<dyn Model>),
+    /// It may call out and spend money in ways of its own.
+    Unknown,
 }
 
 /// A vote as it was cast.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Ballot {
     /// The verdict, or why there is none.
@@ -45,12 +62,20 @@ impl<F: Fn(&Criterion, &Case) -> Result<Verdict, String> + Send + Sync> Grader f
     async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot {
         self.0(criterion, case).into()
     }
+
+    fn needs(&self) -> Needs {
+        Needs::Nothing
+    }
 }
 
 pub(crate) struct ByModel(pub(crate) Arc<dyn Model>);
 
 #[async_trait]
 impl Grader for ByModel {
+    fn needs(&self) -> Needs {
+        Needs::Model(self.0.clone())
+    }
+
     async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot {
         let prompt = Prompt::new(criterion, case);
         let schema = Verdict::schema();

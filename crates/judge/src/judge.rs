@@ -106,6 +106,16 @@ impl Judge {
         Self { votes, ..self }
     }
 
+    /// Who casts its votes.
+    pub fn grader(&self) -> &Arc<dyn Grader> {
+        &self.grader
+    }
+
+    /// How many votes it may cast.
+    pub fn most_votes(&self) -> usize {
+        self.votes
+    }
+
     /// Puts `criterion` about `case`.
     pub async fn grade(&self, criterion: &Criterion, case: &Case) -> Grade {
         let mut grade = Grade {

@@ -11,7 +11,7 @@ mod verdict;
 pub use async_trait::async_trait;
 pub use calibration::{Calibration, Estimate};
 pub use criterion::{BUILT_IN, Case, Criterion, Polarity};
-pub use grader::{Ballot, Grader};
+pub use grader::{Ballot, Grader, Needs};
 pub use judge::{Grade, Judge, Vote};
 pub use prompt::{PROMPT_VERSION, Prompt};
 pub use similar::{SIMILAR_ENOUGH, similar};

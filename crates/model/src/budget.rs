@@ -61,7 +61,8 @@ impl Budget {
         self.refusal.get()
     }
 
-    fn admit(&self) -> Result<(), ModelError> {
+    /// Like [`allows_more`](Self::allows_more), and remembers a [`refusal`](Self::refusal).
+    pub fn admit(&self) -> Result<(), ModelError> {
         let allowed = self.allows_more();
         if let Err(why) = &allowed {
             self.refusal.get_or_init(|| why.clone());

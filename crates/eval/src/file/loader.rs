@@ -31,12 +31,12 @@ impl Plan {
         loader.finish()
     }
 
-    /// A plan of just these scenarios, under the settings of the project in the current folder.
+    /// A plan of just these scenarios, under the settings of the suite's project.
     pub fn of(
         suite: &Suite,
         scenarios: impl IntoIterator<Item = Scenario>,
     ) -> Result<Self, LoadErrors> {
-        let config = Configs::default().nearest(Path::new("."))?;
+        let config = Configs::default().nearest(folder_of_suite(suite))?;
         let setup = setup_of(suite, &config)?;
         let mut planned = Vec::new();
         for scenario in scenarios {
@@ -47,9 +47,9 @@ impl Plan {
 }
 
 impl Suite {
-    /// Runs one scenario against this suite's agent and fixtures.
+    /// Runs one scenario against this suite's agent and fixtures, under its project's `dryturn.yaml`.
     pub async fn run(&self, scenario: Scenario) -> Result<ScenarioResult, LoadErrors> {
-        let plan = Plan::new(vec![Planned::whole(Case::new(scenario, &self.setup()?)?)]);
+        let plan = Plan::of(self, [scenario])?;
         let mut results = Vec::new();
         plan.run(Options::default(), std::future::pending(), |result| {
             results.push(result)
@@ -57,6 +57,11 @@ impl Suite {
         .await;
         Ok(results.remove(0))
     }
+}
+
+/// Where the search for a suite's `dryturn.yaml` begins.
+fn folder_of_suite(suite: &Suite) -> &Path {
+    suite.dir.as_deref().unwrap_or(Path::new("."))
 }
 
 /// The suite's agent under its own settings and then the project's.
@@ -89,9 +94,7 @@ impl Loader {
     }
 
     fn suite(&mut self, suite: &Suite) -> Result<(), LoadError> {
-        let config = self
-            .configs
-            .nearest(suite.dir.as_deref().unwrap_or(Path::new(".")))?;
+        let config = self.configs.nearest(folder_of_suite(suite))?;
         let setup = setup_of(suite, &config)?;
         for scenario in &suite.scenarios {
             self.add(Case::new(scenario.clone(), &setup).map(Planned::whole));

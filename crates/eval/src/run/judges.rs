@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dryturn_bridge::process::Exit;
 use dryturn_judge::{
-    BUILT_IN, Ballot, Case, Criterion, Grader, Judge, Prompt, Verdict, async_trait,
+    BUILT_IN, Ballot, Case, Criterion, Grader, Judge, Needs, Prompt, Verdict, async_trait,
 };
 use dryturn_model::{ModelConfig, ModelProvider, redact};
 use dryturn_trajectory::{Call, Record};
@@ -14,7 +14,7 @@ use super::context::Run;
 use crate::checks::Grading;
 use crate::command::Command;
 use crate::scenario::JudgeChoice;
-use crate::world::{ModelChoice, Unavailable, World};
+use crate::world::{ModelChoice, ToolOutput, Unavailable, World};
 
 const DEFAULT_EMBEDDINGS: &str = "text-embedding-3-small";
 
@@ -34,7 +34,8 @@ pub(super) async fn grade(
     let mut case = case(run, record);
     // The built-in criteria are about the answer alone.
     if !BUILT_IN.contains(&criterion.name.as_str()) {
-        case.history = history(record).into_iter().map(redact).collect();
+        let lines = history(record, results(run, record));
+        case.history = lines.into_iter().map(redact).collect();
     }
     Ok(Grading::Graded(judge.grade(criterion, &case).await))
 }
@@ -75,13 +76,26 @@ fn judge(run: &Run<'_>) -> Result<Judge, Unavailable> {
             Judge::model(model).votes(votes)
         }
         JudgeChoice::Command { command, votes } => {
+            // It keeps its keys, and may well ask a model.
+            run.models.require_online()?;
             let grader = ProgramGrader {
                 command,
                 world: run.world.clone(),
             };
             Judge::new(Arc::new(grader)).votes(votes)
         }
-        JudgeChoice::Own(judge) => judge,
+        JudgeChoice::Own(judge) => {
+            let votes = judge.most_votes();
+            match judge.grader().needs() {
+                Needs::Nothing => judge,
+                Needs::Model(model) => {
+                    Judge::model(run.models.for_judge(&ModelChoice::Own(model))?).votes(votes)
+                }
+                Needs::Unknown => {
+                    Judge::new(run.models.grader(judge.grader().clone())?).votes(votes)
+                }
+            }
+        }
     })
 }
 
@@ -116,24 +130,38 @@ fn case(run: &Run<'_>, record: &Record) -> Case {
     case
 }
 
+/// Each call's result, as the judge is to see it.
+fn results(run: &Run<'_>, record: &Record) -> Vec<ToolOutput> {
+    let output = |call: &Call| ToolOutput {
+        tool: call.name.clone(),
+        result: call.result.clone().unwrap_or_default(),
+    };
+    let results = record.trajectory.calls.iter().map(output).collect();
+    if run.case.setup.judge().is_recorded() {
+        run.models.recording.results_for_judge(results)
+    } else {
+        results
+    }
+}
+
 /// The earlier turns and all calls, one to a line.
-fn history(record: &Record) -> Vec<String> {
+fn history(record: &Record, results: Vec<ToolOutput>) -> Vec<String> {
     let mut lines = Vec::new();
-    let mut calls = record.trajectory.calls.iter().peekable();
+    let mut calls = record.trajectory.calls.iter().zip(results).peekable();
     for (number, turn) in record.turns.iter().enumerate() {
         let is_earlier = number + 1 < record.turns.len();
         if is_earlier {
             lines.push(format!("user: {}", turn.input));
         }
-        while let Some(call) = calls.next_if(|call| call.turn == number) {
+        while let Some((call, ToolOutput { result, .. })) =
+            calls.next_if(|(call, _)| call.turn == number)
+        {
             let Call {
                 name,
                 arguments,
                 status,
-                result,
                 ..
             } = call;
-            let result = result.clone().unwrap_or_default();
             lines.push(format!("call: {name} {arguments} ({status}): {result}"));
         }
         if is_earlier && let Some(step) = turn.steps.last() {

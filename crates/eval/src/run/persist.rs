@@ -37,7 +37,7 @@ pub(super) async fn persist(
     });
     result.replayed = run.models.recording.was_replayed();
     if run.trial.clean_run().is_none()
-        && let Err(why) = run.models.recording.save(&redact(scenario.name.clone()))
+        && let Err(why) = run.models.recording.save()
     {
         conclude::add_error(&mut result, Failure::error(&scenario.place, why).always());
     }

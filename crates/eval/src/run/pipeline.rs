@@ -33,7 +33,9 @@ pub(crate) async fn perform(
 ) -> RunResult {
     let started = Instant::now();
     let scenario = &case.scenario;
-    let models = resources.models.for_run(&scenario.name, iteration);
+    let models = resources
+        .models
+        .for_run(&scenario.name, iteration, case.setup.vary());
     let live_model = match live_model(case, &models) {
         Ok(live_model) => live_model,
         Err(why) if why.is_a_skip() => {

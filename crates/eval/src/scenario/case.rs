@@ -60,8 +60,7 @@ impl Case {
 
     /// Whether its runs may cost money.
     pub(crate) fn may_spend(&self) -> bool {
-        self.scenario.live
-            || (self.is_judged() && matches!(self.setup.judge(), JudgeChoice::Http { .. }))
+        self.scenario.live || (self.is_judged() && self.setup.judge().is_recorded())
     }
 
     pub(crate) fn is_judged(&self) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_agent::Agent;
-use dryturn_judge::Judge;
+use dryturn_judge::{Judge, Needs};
 use dryturn_messages::Schema;
 use dryturn_model::ModelConfig;
 use dryturn_results::LoadError;
@@ -50,6 +50,17 @@ pub(crate) enum JudgeChoice {
         votes: usize,
     },
     Own(Judge),
+}
+
+impl JudgeChoice {
+    /// Whether its votes go through the cost cap and the recording.
+    pub(crate) fn is_recorded(&self) -> bool {
+        match self {
+            Self::Http { .. } => true,
+            Self::Command { .. } => false,
+            Self::Own(judge) => !matches!(judge.grader().needs(), Needs::Nothing),
+        }
+    }
 }
 
 impl Default for JudgeChoice {

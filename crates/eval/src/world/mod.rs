@@ -23,6 +23,7 @@ use dryturn_model::{keep_variable_secret, redact};
 pub(crate) use environment::{Environment, LEDGER_URL, keep_secret_of};
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
+pub(crate) use recording::ToolOutput;
 pub(crate) use retention::{make_scratch_folder, spare_resumed};
 pub(crate) use script::{Script, ScriptPlayer, Step, with_first_call_ids};
 pub(crate) use stage::SessionFactory;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use dryturn_judge::{Ballot, Case, Criterion, Grader, async_trait};
 use dryturn_model::{Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig};
 
 use super::recording::{Recorded, Recording, Recordings, Role};
@@ -63,7 +64,12 @@ impl ModelPool {
     }
 
     /// The real models of one run.
-    pub(crate) fn for_run(&self, scenario: &str, iteration: u32) -> RunModels<'_> {
+    pub(crate) fn for_run(
+        &self,
+        scenario: &str,
+        iteration: u32,
+        vary: Vec<String>,
+    ) -> RunModels<'_> {
         RunModels {
             pool: self,
             budget: self.budget.as_deref().map(Budget::share),
@@ -71,6 +77,7 @@ impl ModelPool {
                 self.recordings.as_ref(),
                 &dryturn_model::redact(scenario.to_owned()),
                 iteration,
+                vary,
             )),
         }
     }
@@ -135,8 +142,34 @@ impl RunModels<'_> {
                 None => model,
             })
         };
-        let recorded = Arc::new(Recorded::new(&self.recording, role, live)?);
+        let config = match choice {
+            ModelChoice::Http(config) => Some(&**config),
+            ModelChoice::Own(_) => None,
+        };
+        let recorded = Arc::new(Recorded::new(&self.recording, role, config, live)?);
         Ok(Arc::new(WithoutSecrets(recorded)))
+    }
+
+    /// A grader that may reach a model in ways of its own.
+    pub(crate) fn grader(&self, grader: Arc<dyn Grader>) -> Result<Arc<dyn Grader>, Unavailable> {
+        let live = || -> Result<Arc<dyn Grader>, Unavailable> {
+            self.pool.require_online()?;
+            Ok(match self.budget.clone() {
+                Some(budget) => Arc::new(MeteredGrader { budget, grader }),
+                None => grader,
+            })
+        };
+        Ok(Arc::new(Recorded::new(
+            &self.recording,
+            Role::Judge,
+            None,
+            live,
+        )?))
+    }
+
+    /// Refuses, if the run is offline.
+    pub(crate) fn require_online(&self) -> Result<(), Unavailable> {
+        self.pool.require_online()
     }
 
     /// The model that makes embeddings.
@@ -144,6 +177,7 @@ impl RunModels<'_> {
         Recorded::new(
             &self.recording,
             Role::Judge,
+            Some(config),
             || -> Result<Arc<dyn Embedder>, Unavailable> {
                 let client = self.pool.client(config)?;
                 Ok(match &self.budget {
@@ -159,5 +193,23 @@ impl RunModels<'_> {
         self.budget
             .as_ref()
             .is_some_and(|budget| budget.refusal().is_some())
+    }
+}
+
+/// A grader that draws on the budget what its ballots say that they cost.
+struct MeteredGrader {
+    budget: Arc<Budget>,
+    grader: Arc<dyn Grader>,
+}
+
+#[async_trait]
+impl Grader for MeteredGrader {
+    async fn vote(&self, criterion: &Criterion, case: &Case) -> Ballot {
+        if let Err(refusal) = self.budget.admit() {
+            return Err(refusal.to_string()).into();
+        }
+        let ballot = self.grader.vote(criterion, case).await;
+        self.budget.charge(ballot.usage);
+        ballot
     }
 }

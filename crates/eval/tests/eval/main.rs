@@ -22,6 +22,7 @@ mod price_evidence;
 mod prices;
 mod promoted_failures;
 mod properties;
+mod replays;
 mod rust;
 mod support;
 mod text;

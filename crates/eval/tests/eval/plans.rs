@@ -59,7 +59,7 @@ fn a_run_that_was_dear_is_saved_unless_it_was_skipped() {
         let journal = Some(Journal::fresh(path.clone(), String::new()).unwrap().into());
         let mut options = Options::default();
         options.journal = journal;
-        options.offline = true;
+        options.offline = !keys.contains("judge");
         run_with(plan.unwrap(), options);
         Journal::resume(path, String::new()).unwrap().saved()
     };

@@ -1,12 +1,12 @@
 //! What is particular to each provider: its APIs, its address, its keys and its default model.
 
 use dryturn_messages::wire::Api;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY};
 
 /// Whose API a server speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -1,24 +1,27 @@
 //! What real models say in one run: kept for `promote`, and recorded or replayed on request.
 
+mod file;
+mod recorded;
+mod replay;
 mod request;
+mod results;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::path::PathBuf;
+use std::sync::Mutex;
 
-use dryturn_hitl::async_trait;
-use dryturn_messages::{Reply, Request};
-use dryturn_model::{Embedder, Embeddings, Model, ModelError, redact_within};
-use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
+use dryturn_messages::Reply;
+use dryturn_model::{ModelError, redact_within};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::folder::slug;
-use crate::digest::digest;
-use crate::sync::lock;
+pub(super) use recorded::{Recorded, Role};
+pub(crate) use results::ToolOutput;
 
-const VERSION: u32 = 1;
+use crate::sync::lock;
+use file::{Exchange, Stored};
+use replay::Replay;
 
 /// What to do with a folder of recordings.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,20 +30,6 @@ pub enum Recordings {
     Record(PathBuf),
     /// Take what they say from it, and never call one.
     Replay(PathBuf),
-}
-
-/// A recording's file.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    version: u32,
-    scenario: String,
-    exchanges: Vec<Exchange>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Exchange {
-    request: Value,
-    response: Value,
 }
 
 /// One run's exchanges with real models.
@@ -54,41 +43,29 @@ enum Mode {
     Off,
     Record {
         file: PathBuf,
-        exchanges: Mutex<Vec<Exchange>>,
+        stored: Mutex<Stored>,
     },
-    Replay {
-        file: PathBuf,
-        progress: Mutex<Replay>,
-    },
-}
-
-#[derive(Default)]
-struct Replay {
-    /// The exchanges that are yet to be used, once the file has been read.
-    unused: Option<Vec<Exchange>>,
-    miss: Option<String>,
+    Replay(Mutex<Replay>),
 }
 
 impl Recording {
-    pub(super) fn new(recordings: Option<&Recordings>, scenario: &str, iteration: u32) -> Self {
-        let file_in = |dir: &Path| {
-            let digest = digest(scenario).simple().to_string();
-            dir.join(format!(
-                "{}-{}/{iteration}.json",
-                slug(scenario),
-                &digest[..8]
-            ))
-        };
+    /// `vary` names the fields of tools' results that may differ in a replay.
+    pub(super) fn new(
+        recordings: Option<&Recordings>,
+        scenario: &str,
+        iteration: u32,
+        vary: Vec<String>,
+    ) -> Self {
         let mode = match recordings {
             None => Mode::Off,
             Some(Recordings::Record(dir)) => Mode::Record {
-                file: file_in(dir),
-                exchanges: Mutex::default(),
+                file: file::path(dir, scenario, iteration),
+                stored: Mutex::new(Stored::new(scenario)),
             },
-            Some(Recordings::Replay(dir)) => Mode::Replay {
-                file: file_in(dir),
-                progress: Mutex::default(),
-            },
+            Some(Recordings::Replay(dir)) => {
+                let file = file::path(dir, scenario, iteration);
+                Mode::Replay(Mutex::new(Replay::new(file, vary)))
+            }
         };
         Self {
             mode,
@@ -98,15 +75,15 @@ impl Recording {
 
     /// Whether replies were taken from a file.
     pub(crate) fn was_replayed(&self) -> bool {
-        matches!(&self.mode, Mode::Replay { progress, .. } if lock(progress).unused.is_some())
+        matches!(&self.mode, Mode::Replay(replay) if lock(replay).has_begun())
     }
 
     /// Why a request could not be replayed, if one could not.
     pub(crate) fn miss(&self) -> Option<String> {
-        let Mode::Replay { progress, .. } = &self.mode else {
+        let Mode::Replay(replay) = &self.mode else {
             return None;
         };
-        lock(progress).miss.clone()
+        lock(replay).miss.clone()
     }
 
     /// What the agent's model said, in order.
@@ -115,147 +92,60 @@ impl Recording {
     }
 
     /// Writes the recording, if one is being made and a model was asked.
-    pub(crate) fn save(&self, scenario: &str) -> Result<(), String> {
-        let Mode::Record { file, exchanges } = &self.mode else {
+    pub(crate) fn save(&self) -> Result<(), String> {
+        let Mode::Record { file, stored } = &self.mode else {
             return Ok(());
         };
-        let exchanges = lock(exchanges).clone();
-        if exchanges.is_empty() {
+        let stored = lock(stored);
+        if stored.exchanges.is_empty() {
             return Ok(());
         }
-        let stored = Stored {
-            version: VERSION,
-            scenario: scenario.to_owned(),
-            exchanges,
-        };
-        write(file, &stored)
+        stored
+            .write(file)
             .map_err(|cause| format!("{} could not be written: {cause}", file.display()))
     }
 
-    /// The response to a request, from the file in a replay and else from `live`.
+    /// The results to show a judge. In its prompt they are prose, where no field can be found. So a
+    /// replay compares them here, and shows the judge the recorded ones.
+    pub(crate) fn results_for_judge(&self, results: Vec<ToolOutput>) -> Vec<ToolOutput> {
+        let without_keys = || redact_within(results.clone()).unwrap_or_default();
+        match &self.mode {
+            Mode::Off => results,
+            Mode::Record { stored, .. } => {
+                lock(stored).judged_results = without_keys();
+                results
+            }
+            Mode::Replay(replay) => {
+                let recorded = lock(replay).judged_results(without_keys());
+                recorded.unwrap_or(results)
+            }
+        }
+    }
+
+    /// The response of `model` to a request, from the file in a replay and else from `live`.
     async fn exchange<T: Serialize + DeserializeOwned>(
         &self,
+        model: &Value,
         request: impl FnOnce() -> Value,
         live: Option<impl Future<Output = Result<T, ModelError>>>,
     ) -> Result<T, ModelError> {
-        let stored_request = || redact_within(request::masked(request())).unwrap_or_default();
-        if let Mode::Replay { file, progress } = &self.mode {
-            let mut progress = lock(progress);
-            return progress.take(file, &stored_request()).map_err(|why| {
-                let miss = format!("{}: {why}", file.display());
-                progress.miss = Some(miss.clone());
-                ModelError(miss)
-            });
+        let without_keys = |value: Value| redact_within(value).unwrap_or_default();
+        let stored_request = || without_keys(request::masked(request()));
+        if let Mode::Replay(replay) = &self.mode {
+            let model = without_keys(model.clone());
+            return lock(replay)
+                .take(&model, stored_request())
+                .map_err(ModelError);
         }
         let live = live.ok_or_else(|| ModelError("there is no model".to_owned()))?;
         let response = live.await?;
-        if let Mode::Record { exchanges, .. } = &self.mode {
-            lock(exchanges).push(Exchange {
+        if let Mode::Record { stored, .. } = &self.mode {
+            lock(stored).exchanges.push(Exchange {
+                model: without_keys(model.clone()),
                 request: stored_request(),
-                response: redact_within(json!(response)).unwrap_or_default(),
+                response: without_keys(json!(response)),
             });
         }
         Ok(response)
-    }
-}
-
-fn write(file: &Path, stored: &Stored) -> std::io::Result<()> {
-    if let Some(folder) = file.parent() {
-        std::fs::create_dir_all(folder)?;
-    }
-    std::fs::write(file, serde_json::to_vec_pretty(stored)?)
-}
-
-impl Replay {
-    /// The recorded response to `request`. Each is used once, so that equal requests, such as a
-    /// judge's votes, get their own.
-    fn take<T: DeserializeOwned>(&mut self, file: &Path, request: &Value) -> Result<T, String> {
-        let unused = match &mut self.unused {
-            Some(unused) => unused,
-            None => self.unused.insert(read(file)?),
-        };
-        if let Some(found) = unused
-            .iter()
-            .position(|exchange| exchange.request == *request)
-        {
-            let response = unused.remove(found).response;
-            return serde_json::from_value(response).map_err(|cause| cause.to_string());
-        }
-        Err(match unused.first() {
-            Some(next) => {
-                let difference = request::difference(&next.request, request);
-                format!("the request is not in the recording: {difference}")
-            }
-            None => "the run asks more of the model than was recorded".to_owned(),
-        })
-    }
-}
-
-fn read(file: &Path) -> Result<Vec<Exchange>, String> {
-    if !file.exists() {
-        return Err("this run was not recorded; make it with `--record`".to_owned());
-    }
-    let stored: Stored = read_versioned(&read_text(file, MAX_STORED_BYTES)?, VERSION)?;
-    Ok(stored.exchanges)
-}
-
-/// Whose model it is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    Agent,
-    Judge,
-}
-
-/// A model or an embedder whose exchanges go through a [`Recording`].
-pub(super) struct Recorded<M: ?Sized> {
-    recording: Arc<Recording>,
-    role: Role,
-    /// There is none in a replay.
-    live: Option<Arc<M>>,
-}
-
-impl<M: ?Sized> Recorded<M> {
-    /// `connect` is not called in a replay.
-    pub(super) fn new<E>(
-        recording: &Arc<Recording>,
-        role: Role,
-        connect: impl FnOnce() -> Result<Arc<M>, E>,
-    ) -> Result<Self, E> {
-        let live = match recording.mode {
-            Mode::Replay { .. } => None,
-            Mode::Off | Mode::Record { .. } => Some(connect()?),
-        };
-        Ok(Self {
-            recording: recording.clone(),
-            role,
-            live,
-        })
-    }
-}
-
-#[async_trait]
-impl Model for Recorded<dyn Model> {
-    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        let live = self.live.as_ref().map(|model| model.reply(request));
-        let reply = self
-            .recording
-            .exchange(|| request::as_json(request), live)
-            .await?;
-        if self.role == Role::Agent {
-            let mut kept = reply.clone();
-            kept.native = None;
-            lock(&self.recording.replies).insert(request.history.replies(), kept);
-        }
-        Ok(reply)
-    }
-}
-
-#[async_trait]
-impl Embedder for Recorded<dyn Embedder> {
-    async fn embed(&self, texts: &[&str]) -> Result<Embeddings, ModelError> {
-        let live = self.live.as_ref().map(|embedder| embedder.embed(texts));
-        self.recording
-            .exchange(|| json!({"embed": texts}), live)
-            .await
     }
 }

@@ -2,9 +2,11 @@
 
 use dryturn_messages::Request;
 use dryturn_messages::wire::Api;
+use dryturn_model::ModelConfig;
 use dryturn_text::brief;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::results;
 use crate::vary::mask_ids_and_times;
 
 /// How much of what two texts begin with is shown before their difference.
@@ -18,10 +20,28 @@ pub(super) fn as_json(request: Request<'_>) -> Value {
     }
 }
 
-/// `request` with a placeholder for all that differs from one day to the next.
+/// `request` with a placeholder for each UUID and time. Tools' results stay as they are: they are
+/// what the model decides on, so only `vary` lets them differ.
 pub(super) fn masked(mut request: Value) -> Value {
+    let mut outputs = results::take_from(&mut request).into_iter();
     mask_ids_and_times(&mut request);
+    results::visit(&mut request, |_, content| {
+        if let Some(output) = outputs.next() {
+            *content = output.result;
+        }
+    });
     request
+}
+
+/// The settings that bear on what a model says. Where it is served from is not among them.
+pub(super) fn model_settings(config: &ModelConfig) -> Value {
+    json!({
+        "provider": config.provider,
+        "name": config.name,
+        "api": config.api,
+        "max_tokens": config.max_tokens,
+        "params": config.params,
+    })
 }
 
 /// The first place at which two requests differ, in words.

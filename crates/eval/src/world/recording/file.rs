@@ -1,0 +1,70 @@
+//! A recording's file.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::results::ToolOutput;
+use crate::digest::digest;
+use crate::world::folder::slug;
+
+const VERSION: u32 = 2;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Stored {
+    version: u32,
+    scenario: String,
+    pub(super) exchanges: Vec<Exchange>,
+    /// The tools' results that a judge was shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) judged_results: Vec<ToolOutput>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Exchange {
+    /// The settings of the model that was asked. They are null for one that is given in Rust.
+    #[serde(default)]
+    pub(super) model: Value,
+    pub(super) request: Value,
+    pub(super) response: Value,
+}
+
+/// Where in `dir` the recording of one run is.
+pub(super) fn path(dir: &Path, scenario: &str, iteration: u32) -> PathBuf {
+    let digest = digest(scenario).simple().to_string();
+    let folder = format!("{}-{}", slug(scenario), &digest[..8]);
+    dir.join(folder).join(format!("{iteration}.json"))
+}
+
+impl Stored {
+    pub(super) fn new(scenario: &str) -> Self {
+        Self {
+            version: VERSION,
+            scenario: scenario.to_owned(),
+            exchanges: Vec::new(),
+            judged_results: Vec::new(),
+        }
+    }
+
+    /// Version 1 names no model, and has UUIDs and times masked in tools' results too.
+    pub(super) fn is_version_1(&self) -> bool {
+        self.version == 1
+    }
+
+    pub(super) fn read(file: &Path) -> Result<Self, String> {
+        if !file.exists() {
+            return Err("this run was not recorded; make it with `--record`".to_owned());
+        }
+        read_versioned(&read_text(file, MAX_STORED_BYTES)?, VERSION)
+    }
+
+    pub(super) fn write(&self, file: &Path) -> io::Result<()> {
+        if let Some(folder) = file.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
+        std::fs::write(file, serde_json::to_vec_pretty(self)?)
+    }
+}
