@@ -1,20 +1,43 @@
 //! Standing answers to pauses that are not the point of a case.
 
+use std::any::type_name_of_val;
+use std::fmt;
 use std::sync::Arc;
 
 use dryturn_trajectory::{Choice, Resolution};
 
 use crate::{Doubt, Outcome, Question, Review};
 
-type Rule<T> = Option<Arc<dyn Fn(&T) -> Choice + Send + Sync>>;
+/// What to decide at one kind of pause.
+#[derive(Clone)]
+struct Rule<T> {
+    /// The compiler's name for the closure, which tells one built-in policy from another.
+    name: &'static str,
+    decide: Arc<dyn Fn(&T) -> Choice + Send + Sync>,
+}
+
+impl<T> Rule<T> {
+    fn new(decide: impl Fn(&T) -> Choice + Send + Sync + 'static) -> Self {
+        Self {
+            name: type_name_of_val(&decide),
+            decide: Arc::new(decide),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Rule<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
 
 /// What to decide at each kind of pause. A kind without a rule is left open.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Policy {
-    on_review: Rule<Review>,
-    on_question: Rule<Question>,
-    on_doubt: Rule<Doubt>,
+    on_review: Option<Rule<Review>>,
+    on_question: Option<Rule<Question>>,
+    on_doubt: Option<Rule<Doubt>>,
 }
 
 impl Policy {
@@ -40,7 +63,7 @@ impl Policy {
     /// Decides each gated call with `rule`.
     pub fn on_review(self, rule: impl Fn(&Review) -> Choice + Send + Sync + 'static) -> Self {
         Self {
-            on_review: Some(Arc::new(rule)),
+            on_review: Some(Rule::new(rule)),
             ..self
         }
     }
@@ -48,7 +71,7 @@ impl Policy {
     /// Answers each question with `rule`.
     pub fn on_question(self, rule: impl Fn(&Question) -> Choice + Send + Sync + 'static) -> Self {
         Self {
-            on_question: Some(Arc::new(rule)),
+            on_question: Some(Rule::new(rule)),
             ..self
         }
     }
@@ -56,7 +79,7 @@ impl Policy {
     /// Settles each call in doubt with `rule`.
     pub fn on_doubt(self, rule: impl Fn(&Doubt) -> Resolution + Send + Sync + 'static) -> Self {
         Self {
-            on_doubt: Some(Arc::new(move |doubt| Choice::Resolve(rule(doubt)))),
+            on_doubt: Some(Rule::new(move |doubt: &Doubt| Choice::Resolve(rule(doubt)))),
             ..self
         }
     }
@@ -72,17 +95,17 @@ impl Policy {
             Outcome::Review(reviews) => {
                 let rule = self.on_review.as_ref()?;
                 let review = reviews.first()?;
-                Some((review.call, rule(review)))
+                Some((review.call, (rule.decide)(review)))
             }
             Outcome::Question(questions) => {
                 let rule = self.on_question.as_ref()?;
                 let question = questions.first()?;
-                Some((question.call, rule(question)))
+                Some((question.call, (rule.decide)(question)))
             }
             Outcome::InDoubt(doubts) => {
                 let rule = self.on_doubt.as_ref()?;
                 let doubt = doubts.first()?;
-                Some((doubt.call, rule(doubt)))
+                Some((doubt.call, (rule.decide)(doubt)))
             }
             _ => None,
         }

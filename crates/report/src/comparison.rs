@@ -1,57 +1,64 @@
 //! Two reports, side by side.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
-use dryturn_results::{Spreads, Status};
+use dryturn_results::Spreads;
 use dryturn_runner::{Comparison, Rate, Spread, Trend, compare};
 use dryturn_text::counted;
 
-use crate::stored::Outline;
+use crate::pairing::{Compared, Pair, Pairing};
 use crate::{Inert, Stored};
 
-/// One scenario in both reports.
-struct Pair<'a> {
-    base: &'a Outline,
-    new: &'a Outline,
+/// What a comparison of two reports comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// A rate fell beyond chance, or a scripted scenario newly fails a sweep or an `always`.
+    Worse,
+    /// Nothing is shown to be worse, but for some scenario the reports could not show it.
+    Incomplete,
+    /// Nothing is worse, and a rate rose beyond chance or a scripted scenario no longer breaks a rule.
+    Better,
+    /// Chance explains every difference.
+    NotDistinguishable,
 }
 
-impl Pair<'_> {
-    /// Which way it moved, whether or not chance could explain that.
-    fn direction(&self) -> Trend {
-        if is_worse(self.new, self.base) {
-            Trend::Worse
-        } else if is_worse(self.base, self.new) {
-            Trend::Better
+impl Change {
+    /// Whether this must stop a deploy.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Worse | Self::Incomplete)
+    }
+
+    fn of(pairing: &Pairing<'_>, rates: &Comparison) -> Self {
+        let shows = |trend| {
+            rates.change == trend
+                || pairing
+                    .pairs
+                    .iter()
+                    .any(|pair| pair.sure_direction() == trend)
+        };
+        if shows(Trend::Worse) {
+            Self::Worse
+        } else if !pairing.gaps.is_empty() {
+            Self::Incomplete
+        } else if shows(Trend::Better) {
+            Self::Better
         } else {
-            Trend::NotDistinguishable
+            Self::NotDistinguishable
         }
     }
 }
 
-fn is_worse(one: &Outline, other: &Outline) -> bool {
-    one.rate.value() < other.rate.value()
-        || (one.status == Status::Failed && other.status == Status::Passed)
-}
-
-/// Writes how `new` differs from `base`, and gives the verdict. There is none if they share no
-/// scenario.
+/// Writes how `new` differs from `base`, and gives the verdict. There is none if there is nothing to
+/// compare.
 pub fn write_comparison(
     out: &mut impl Write,
     base: &Stored,
     new: &Stored,
-) -> io::Result<Option<Trend>> {
-    let in_base = with_runs_by_name(base);
-    let in_new = with_runs_by_name(new);
-    let mut pairs = Vec::new();
-    for scenario in new.outlines() {
-        if let Some(base) = in_base.get(scenario.name.as_str())
-            && let Some(new) = in_new.get(scenario.name.as_str())
-        {
-            pairs.push(Pair { base, new });
-        }
-    }
-    if pairs.is_empty() {
+    compared: Compared,
+) -> io::Result<Option<Change>> {
+    let pairing = Pairing::of(base, new, compared);
+    let pairs = &pairing.pairs;
+    if pairs.is_empty() && pairing.gaps.is_empty() {
         return Ok(None);
     }
     let rates: Vec<_> = pairs
@@ -59,36 +66,44 @@ pub fn write_comparison(
         .map(|pair| (pair.base.rate, pair.new.rate))
         .collect();
     let comparison = compare(&rates);
+    let change = Change::of(&pairing, &comparison);
 
-    write_verdict(out, &pairs, &comparison)?;
-    write_spending(out, &pairs)?;
-    write_moved(out, "got worse", Trend::Worse, &pairs, &comparison)?;
-    write_moved(out, "got better", Trend::Better, &pairs, &comparison)?;
-    write_missing(out, base, "NEW", &in_new)?;
-    write_missing(out, new, "BASE", &in_base)?;
-    Ok(Some(comparison.change))
+    write_verdict(out, change, pairs, &comparison)?;
+    write_spending(out, pairs)?;
+    write_moved(out, "got worse", Trend::Worse, pairs, &comparison)?;
+    write_moved(out, "got better", Trend::Better, pairs, &comparison)?;
+    write_unpaired(out, &pairing)?;
+    Ok(Some(change))
 }
 
-fn with_runs_by_name(report: &Stored) -> HashMap<&str, &Outline> {
-    report
-        .outlines()
-        .filter(|scenario| scenario.rate.runs() > 0)
-        .map(|scenario| (scenario.name.as_str(), scenario))
-        .collect()
-}
-
-fn write_verdict(out: &mut impl Write, pairs: &[Pair], comparison: &Comparison) -> io::Result<()> {
-    let verdict = match comparison.change {
-        Trend::Better => "better",
-        Trend::Worse => "worse",
-        Trend::NotDistinguishable => "not distinguishable",
+fn write_verdict(
+    out: &mut impl Write,
+    change: Change,
+    pairs: &[Pair],
+    comparison: &Comparison,
+) -> io::Result<()> {
+    let verdict = match change {
+        Change::Better => "better",
+        Change::Worse => "worse",
+        Change::Incomplete => "incomplete",
+        Change::NotDistinguishable => "not distinguishable",
     };
     let scenarios = counted(pairs.len(), "scenario");
-    let p = probability(comparison.p);
-    writeln!(
-        out,
-        "{verdict}: {scenarios} paired, p = {p} over all of them"
-    )?;
+    write!(out, "{verdict}: {scenarios} paired")?;
+    if pairs.is_empty() {
+        return writeln!(out);
+    }
+    let broken = pairs
+        .iter()
+        .filter(|pair| pair.newly_breaks_a_rule())
+        .count();
+    if broken > 0 {
+        write!(
+            out,
+            ", {broken} newly failing a sweep or an `always`; for the rates"
+        )?;
+    }
+    writeln!(out, ", p = {} over all of them", probability(comparison.p))?;
 
     let before: Rate = pairs.iter().map(|pair| pair.base.rate).sum();
     let after: Rate = pairs.iter().map(|pair| pair.new.rate).sum();
@@ -152,6 +167,9 @@ fn write_moved(
         let before = fraction(pair.base.rate);
         let after = fraction(pair.new.rate);
         write!(out, "  {}: {before} -> {after}", Inert(&pair.new.name))?;
+        if pair.newly_breaks_a_rule() {
+            write!(out, ", and now fails a sweep or an `always`")?;
+        }
         if on_its_own != Trend::NotDistinguishable {
             let p = probability(p);
             write!(out, ", beyond chance on its own (corrected p = {p})")?;
@@ -161,21 +179,17 @@ fn write_moved(
     Ok(())
 }
 
-/// Names the scenarios of `report` that the other side cannot be compared on.
-fn write_missing(
-    out: &mut impl Write,
-    report: &Stored,
-    other_side: &str,
-    in_other: &HashMap<&str, &Outline>,
-) -> io::Result<()> {
-    for scenario in report.outlines() {
-        if !in_other.contains_key(scenario.name.as_str()) {
-            let name = Inert(&scenario.name);
-            writeln!(
-                out,
-                "missing from {other_side}, or without runs there: {name}"
-            )?;
-        }
+/// Names the scenarios that could not be compared, or not in full.
+fn write_unpaired(out: &mut impl Write, pairing: &Pairing<'_>) -> io::Result<()> {
+    if !pairing.gaps.is_empty() {
+        writeln!(out, "\ncannot tell:")?;
+    }
+    for (name, gap) in &pairing.gaps {
+        writeln!(out, "  {}: {gap}", Inert(name))?;
+    }
+    for (name, side) in &pairing.left_out {
+        let name = Inert(name);
+        writeln!(out, "missing from {side}, or without runs there: {name}")?;
     }
     Ok(())
 }

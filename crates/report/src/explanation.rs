@@ -3,7 +3,7 @@
 use std::io;
 
 use dryturn_results::{ScenarioResult, Status, Summary};
-use dryturn_text::brief;
+use dryturn_text::{brief, counted};
 
 use crate::{Inert, plain_runs};
 
@@ -57,11 +57,24 @@ pub(crate) fn not_swept(result: &ScenarioResult) -> Option<String> {
     Some(format!("{tools} {verb} not swept, being the agent's own"))
 }
 
+/// How many of a scenario's runs an earlier command made, if it made any.
+pub(crate) fn resumed(result: &ScenarioResult) -> Option<String> {
+    let resumed = result.runs.iter().filter(|run| run.resumed).count();
+    if resumed == 0 {
+        return None;
+    }
+    let runs = counted(result.runs.len(), "run");
+    Some(format!(
+        "{resumed} of {runs} resumed from an earlier command"
+    ))
+}
+
 /// How a scenario went, on one line.
 pub(crate) fn headline(result: &ScenarioResult) -> String {
     let parts = [
         rate(result),
         sweep(result),
+        resumed(result),
         result.stopped.clone(),
         first_failure(result),
     ];
@@ -86,6 +99,9 @@ pub(crate) fn explanation(result: &ScenarioResult) -> io::Result<String> {
     }
     if let Some(sweep) = sweep(result) {
         text += &format!("{sweep}\n");
+    }
+    if let Some(resumed) = resumed(result) {
+        text += &format!("{resumed}\n");
     }
     text += &plain_runs(result)?;
     Ok(text)

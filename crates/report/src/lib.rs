@@ -7,6 +7,7 @@ mod inert;
 mod kinds;
 mod layout;
 mod merge;
+mod pairing;
 mod scope;
 mod stored;
 mod terminal;
@@ -17,10 +18,11 @@ use std::io;
 
 use dryturn_results::{ScenarioResult, Summary};
 
-pub use comparison::write_comparison;
+pub use comparison::{Change, write_comparison};
 pub use failures::{plain_runs, write_failures, write_runs};
 pub use inert::Inert;
 pub use kinds::{Github, Html, Json, Junit, Kind, Markdown};
+pub use pairing::Compared;
 pub use scope::Scope;
 pub use stored::Stored;
 pub use terminal::Terminal;

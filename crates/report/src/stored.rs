@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dryturn_results::{ScenarioResult, Spreads, Status};
+use dryturn_results::{FailureKind, ScenarioResult, Spreads, Status};
 use dryturn_runner::Rate;
 use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::Scope;
@@ -41,6 +42,51 @@ pub(crate) struct Outline {
     pub(crate) status: Status,
     pub(crate) rate: Rate,
     pub(crate) spend: Spreads,
+    #[serde(default)]
+    pub(crate) live: bool,
+    #[serde(default)]
+    pub(crate) stopped: Option<String>,
+    pub(crate) runs: RunFacts,
+}
+
+/// What a scenario's runs show beyond its rate.
+#[derive(Deserialize)]
+#[serde(from = "Vec<RunOutline>")]
+pub(crate) struct RunFacts {
+    pub(crate) were_swept: bool,
+    /// Whether one missed in a way that no rate forgives: in a sweep, an `always` or a standing rule.
+    pub(crate) broke_a_rule: bool,
+}
+
+#[derive(Deserialize)]
+struct RunOutline {
+    #[serde(default)]
+    sweep: Option<IgnoredAny>,
+    failures: Vec<FailureOutline>,
+}
+
+#[derive(Deserialize)]
+struct FailureOutline {
+    kind: FailureKind,
+    #[serde(default)]
+    always: bool,
+}
+
+impl RunOutline {
+    fn broke_a_rule(&self) -> bool {
+        self.failures.iter().any(|failure| {
+            failure.kind == FailureKind::Miss && (failure.always || self.sweep.is_some())
+        })
+    }
+}
+
+impl From<Vec<RunOutline>> for RunFacts {
+    fn from(runs: Vec<RunOutline>) -> Self {
+        Self {
+            were_swept: runs.iter().any(|run| run.sweep.is_some()),
+            broke_a_rule: runs.iter().any(RunOutline::broke_a_rule),
+        }
+    }
 }
 
 fn unreadable(path: &Path, why: impl std::fmt::Display) -> String {

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use dryturn_results::{ScenarioResult, Spreads, Status, Summary};
 use dryturn_text::listed;
 
-use crate::explanation::{rate, sweep, tally};
+use crate::explanation::{rate, resumed, sweep, tally};
 use crate::layout::{DETAIL, DIM, write_labelled};
 use crate::{Inert, Reporter, Totals, write_runs};
 
@@ -60,6 +60,9 @@ impl<W: Write> Reporter for Terminal<W> {
         }
         if let Some(mishaps) = mishaps(result) {
             write_labelled(&mut self.out, DETAIL, "bad calls", mishaps)?;
+        }
+        if let Some(resumed) = resumed(result) {
+            write_labelled(&mut self.out, DETAIL, "note", resumed)?;
         }
         self.totals.add(result);
         write_runs(&mut self.out, result)?;

@@ -33,6 +33,9 @@ pub struct RunResult {
     /// Whether its models' replies came from a recording.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replayed: bool,
+    /// Whether an earlier command made it, and `--resume` took it from there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resumed: bool,
     /// What its judges spent, which is no part of the trajectory's usage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge_usage: Option<Usage>,
@@ -94,6 +97,7 @@ impl RunResult {
             kept: None,
             source: None,
             replayed: false,
+            resumed: false,
             judge_usage: Usage::sum(grades(&record).map(|grade| grade.usage)),
             mishaps: Vec::new(),
             duration_ms: 0.0,

@@ -23,6 +23,9 @@ pub struct ScenarioResult {
     pub tags: Vec<String>,
     /// Its metadata.
     pub metadata: Value,
+    /// Whether a real model decides in it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub live: bool,
     /// How its runs ended.
     pub rate: Rate,
     /// What its runs had to show, in words.
@@ -50,6 +53,7 @@ impl ScenarioResult {
             place,
             tags: Vec::new(),
             metadata: Value::Null,
+            live: false,
             rate: Self::rate_of(&runs),
             goal: String::new(),
             stopped: None,

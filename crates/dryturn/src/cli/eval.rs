@@ -70,7 +70,7 @@ pub(super) struct Args {
     /// Keep every run's ledger and files in a folder under DIR
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
-    /// Go on from the finished runs of the same command
+    /// Go on from the finished runs of the same command, if that was cut short or had errors
     #[arg(long)]
     resume: bool,
     /// Write the goldens that are missing or no longer match
@@ -98,16 +98,25 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     let mut reports = Reports::open(cli, &args.reports, &scope)?;
     let progress = Progress::new(plan.most_runs());
     let mut options = args.options();
-    options.journal = Some(Arc::new(args.journal(&scope)?));
+    let journal = Arc::new(args.journal(&scope)?);
+    options.journal = Some(journal.clone());
     options.on_run = progress.counter();
     if options.ledger.is_some() {
         block_on(options.verify())??;
     }
+    let mut has_runs_left = false;
     let summary = block_on(plan.run(options, interrupted(), |result| {
+        has_runs_left |= Journal::has_runs_left(&result);
         progress.suspend(|| reports.scenario(&result))
     }))?;
     drop(progress);
-    reports.finish(&summary)
+    let verdict = reports.finish(&summary)?;
+    if !has_runs_left {
+        journal
+            .clear()
+            .context("the runs that were saved for `--resume` cannot be removed")?;
+    }
+    Ok(verdict)
 }
 
 impl Args {
@@ -170,7 +179,7 @@ impl Args {
     }
 
     fn journal(&self, scope: &Scope) -> anyhow::Result<Journal> {
-        let path = self.journal_path();
+        let path = self.journal_path(&self.way_of_running());
         // A journal is resumed only by the same plan, with replies from the same source.
         let plan = scope.plan.as_deref().unwrap_or_default();
         let source_of_replies = (self.offline, &self.record, &self.replay);
@@ -179,7 +188,12 @@ impl Args {
             return Journal::fresh(path.clone(), identity)
                 .with_context(|| format!("{} cannot be removed", path.display()));
         }
-        let journal = Journal::resume(path, identity)?;
+        // Version 1 kept one file for a selection, however it was run.
+        let version_1 = self.journal_path("");
+        let journal = match Journal::resume(version_1.clone(), identity.clone()) {
+            Ok(journal) if version_1.is_file() => journal,
+            _ => Journal::resume(path, identity)?,
+        };
         note(format!(
             "resuming with {}",
             counted(journal.saved(), "finished run")
@@ -187,16 +201,29 @@ impl Args {
         Ok(journal)
     }
 
-    /// Each selection has a journal of its own, so that a shard, or a rerun of one scenario, leaves
-    /// the other journals alone.
-    fn journal_path(&self) -> PathBuf {
+    /// The flags under which a run shows something else than it does without them.
+    fn way_of_running(&self) -> String {
+        let flags = [
+            (self.offline, " offline"),
+            (self.record.is_some(), " record"),
+            (self.replay.is_some(), " replay"),
+            (self.ledger.is_some(), " ledger"),
+            (self.update_goldens, " update-goldens"),
+        ];
+        let given = flags.into_iter().filter(|(is_given, _)| *is_given);
+        given.map(|(_, name)| name).collect()
+    }
+
+    /// Each selection, and each way of running it, has a journal of its own. So a shard, a rerun of
+    /// one scenario or an offline run leaves the other journals alone.
+    fn journal_path(&self, way_of_running: &str) -> PathBuf {
         let paths: Vec<_> = self
             .paths
             .iter()
             .map(|path| path.canonicalize().ok())
             .collect();
         let selection = format!(
-            "{paths:?} {:?} {:?} {:?}",
+            "{paths:?} {:?} {:?} {:?}{way_of_running}",
             self.tags, self.names, self.shard
         );
         let digest = dryturn_eval::digest(&selection);

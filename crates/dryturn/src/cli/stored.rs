@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use dryturn_report::{Stored, write_comparison};
+use dryturn_report::{Compared, Stored, write_comparison};
 use dryturn_results::Summary;
-use dryturn_runner::Trend;
 
 use super::output::stdout;
 use super::reports::{ReportArgs, Reports};
@@ -28,6 +27,9 @@ pub(super) struct CompareArgs {
     /// The JSON report from after it
     #[arg(value_name = "NEW.json")]
     new: PathBuf,
+    /// Compare only the scenarios that both reports have
+    #[arg(long)]
+    common: bool,
 }
 
 fn read(path: &Path) -> anyhow::Result<Stored> {
@@ -56,9 +58,16 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
 pub(super) fn compare(args: &CompareArgs) -> anyhow::Result<Verdict> {
     let base = read(&args.base)?;
     let new = read(&args.new)?;
-    let change = write_comparison(&mut stdout(), &base, &new)?;
-    match change.context("the two reports have no scenario with runs in common")? {
-        Trend::Worse => Ok(Verdict::Failed),
-        Trend::Better | Trend::NotDistinguishable => Ok(Verdict::Passed),
+    let compared = if args.common {
+        Compared::Common
+    } else {
+        Compared::All
+    };
+    let change = write_comparison(&mut stdout(), &base, &new, compared)?
+        .context("the two reports have no scenario with runs in common")?;
+    if change.blocks() {
+        Ok(Verdict::Failed)
+    } else {
+        Ok(Verdict::Passed)
     }
 }

@@ -20,6 +20,7 @@ mod project;
 mod provider;
 mod rates;
 mod reports;
+mod resume_and_replay;
 #[cfg(unix)]
 mod secrets;
 mod show;

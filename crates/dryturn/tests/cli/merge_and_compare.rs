@@ -16,7 +16,7 @@ fn fifty(project: &Project, passing: usize) {
 }
 
 #[test]
-fn compare_exits_1_only_for_worse() {
+fn compare_exits_1_for_worse_and_for_missing_scenarios() {
     let project = Project::with(&[]);
     for (passing, report) in [(45, "base"), (37, "new")] {
         fifty(&project, passing);
@@ -33,6 +33,9 @@ fn compare_exits_1_only_for_worse() {
         .ends(0, "");
     project
         .run("compare base.json few.json")
+        .ends(1, "case [row 2]: NEW lacks it; `--common`");
+    project
+        .run("compare base.json few.json --common")
         .ends(0, "not distinguishable");
     project
         .run("compare base.json evals/rows.csv")

@@ -81,17 +81,14 @@ fn a_cost_cap_stops_cleanly_and_a_resume_pays_only_for_the_rest() {
         std::fs::read_to_string(&journal).unwrap() + "[[0,4],[{\"status\":\"pas",
     )
     .unwrap();
-    for _ in 0..2 {
-        project
-            .run("eval --resume")
-            .ends(0, "360 tokens in, 40 out");
-        assert_eq!(provider.requests().len(), 4);
-    }
-    project.write(
-        "evals/a.eval.yaml",
-        &project.read("evals/a.eval.yaml").replace("Hi.", "Hey."),
-    );
+    let file = project.read("evals/a.eval.yaml");
+    project.write("evals/a.eval.yaml", &file.replace("Hi.", "Hey."));
     project.run("eval --resume").ends(2, "have changed");
+    project.write("evals/a.eval.yaml", &file);
+    project
+        .run("eval --resume")
+        .ends(0, "360 tokens in, 40 out");
+    assert_eq!(provider.requests().len(), 4);
 }
 
 #[cfg(unix)]

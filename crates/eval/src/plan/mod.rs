@@ -3,6 +3,7 @@
 mod iteration;
 mod job;
 mod journal;
+mod journal_files;
 mod options;
 mod overrides;
 mod planned;

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::overrides::Overrides;
 use crate::digest::digest;
-use crate::scenario::{Case, Scenario};
+use crate::scenario::{Case, Fixture, Scenario};
 
 /// A scenario in a plan: enough to list it, pick it and count its runs.
 pub struct Planned {
@@ -141,8 +141,23 @@ fn description(case: &Case) -> String {
         .iter()
         .map(ToString::to_string)
         .collect();
+    let in_rust = description_in_rust(case);
     format!(
         "{sources} {name:?} {inputs:?} {live} {crash:?} {goal:?} {reference:?} {logs:?} \
-         {metadata} {script} {instructions:?} {checks:?}"
+         {metadata} {script} {instructions:?} {checks:?}{in_rust}"
     )
+}
+
+/// What else can be seen of a scenario that is written in Rust. A file's digest covers all this.
+fn description_in_rust(case: &Case) -> String {
+    let scenario = &case.scenario;
+    if scenario.place.scenario_file().is_some() {
+        return String::new();
+    }
+    let human: Vec<_> = scenario.human.iter().map(|(_, entry)| entry).collect();
+    let policy = &scenario.policy;
+    let always: Vec<_> = scenario.checks.iter().map(|check| check.always).collect();
+    let fixture = case.fixture().map(Fixture::description);
+    let setup = case.setup.description();
+    format!(" {human:?} {policy:?} {always:?} {fixture:?} {setup}")
 }

@@ -94,6 +94,7 @@ pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) ->
     result.tags = scenario.tags.clone();
     result.metadata = scenario.metadata.clone();
     result.goal = scenario.goal.to_string();
+    result.live = scenario.live;
     result.stopped = finished.stopped;
     result
 }
@@ -134,7 +135,7 @@ fn scenario_status(scenario: &Scenario, finished: &Finished, strict: bool) -> St
 
 /// Whether there is a failure of this kind that no rate forgives: one of an `always` check or a
 /// standing rule, or any in a run that enters no rate.
-fn has_unforgivable(runs: &[RunResult], kind: FailureKind) -> bool {
+pub(crate) fn has_unforgivable(runs: &[RunResult], kind: FailureKind) -> bool {
     let mut decided = runs.iter().filter(|run| run.status != Status::Undecided);
     decided.any(|run| {
         let mut of_kind = run.failures.iter().filter(|failure| failure.kind == kind);

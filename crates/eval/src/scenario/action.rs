@@ -25,6 +25,18 @@ pub(crate) enum Action {
 }
 
 impl Action {
+    /// All of it but a closure, as text to be hashed.
+    pub(super) fn description(&self) -> String {
+        match self {
+            Self::Returns(result) => format!("returns {result}"),
+            Self::ReturnsEach(results) => format!("returns each of {results:?}"),
+            Self::Fails(message) => format!("fails {message:?}"),
+            Self::Sql(statements) => format!("sql {statements:?}"),
+            Self::Run(command) => format!("run {:?}", command.argv()),
+            Self::Rust(_) => "closure".to_owned(),
+        }
+    }
+
     /// The body of the tool `name`, whose arguments meet `schema`.
     pub(super) fn body(&self, name: &str, schema: Option<&Value>) -> Body {
         match self.clone() {

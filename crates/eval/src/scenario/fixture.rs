@@ -77,6 +77,16 @@ impl Fixture {
         }
         Ok(())
     }
+
+    /// All of it but its closures, as text to be hashed.
+    pub(crate) fn description(&self) -> String {
+        let describe = |step: &Step| match step {
+            Step::Sql(script) => format!("{script:?} "),
+            Step::Run(command) => format!("{:?} ", command.argv()),
+            Step::Rust(_) => "closure ".to_owned(),
+        };
+        self.0.iter().map(describe).collect()
+    }
 }
 
 impl Step {

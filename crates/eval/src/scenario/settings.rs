@@ -37,6 +37,31 @@ pub(crate) struct Settings {
     pub(crate) source: u128,
 }
 
+impl Settings {
+    fn description(&self) -> String {
+        let mut text = String::new();
+        for (name, stub) in &self.stubs {
+            let action = stub.action.as_ref().map(Action::description);
+            text += &format!("{name:?} {action:?} {:?} ", stub.timeout);
+        }
+        if let Some(ModelChoice::Http(config)) = &self.model {
+            text += &format!("{config:?} ");
+        }
+        if let Some(JudgeChoice::Own(judge)) = &self.judge {
+            text += &format!("{} votes ", judge.most_votes());
+        }
+        let subject = self.subject.as_ref().map(|subject| subject.description());
+        let answer = self.final_answer.as_ref().map(Schema::json);
+        let Self {
+            max_steps,
+            timeout,
+            vary,
+            ..
+        } = self;
+        text + &format!("{subject:?} {answer:?} {max_steps:?} {timeout:?} {vary:?} ")
+    }
+}
+
 /// Who grades a scenario's judged checks.
 #[derive(Clone)]
 pub(crate) enum JudgeChoice {
@@ -203,6 +228,18 @@ impl Setup {
     /// Whether some tool's body is a program.
     pub(super) fn has_command_tool(&self) -> bool {
         self.stubs().any(|(_, stub)| stub.runs_a_command())
+    }
+
+    /// The tools, and what Rust has set apart from closures, as text to be hashed.
+    pub(crate) fn description(&self) -> String {
+        let mut text = String::new();
+        for tool in self.agent.tools() {
+            text += &format!("{:?} {:?} ", tool.spec(), tool.policy());
+        }
+        for layer in self.layers.iter().filter(|layer| layer.source == 0) {
+            text += &layer.description();
+        }
+        text
     }
 
     /// A digest of the files that the layers came from.

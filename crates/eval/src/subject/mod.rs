@@ -41,6 +41,11 @@ pub(crate) trait Subject: Send + Sync {
         false
     }
 
+    /// Its own settings, as text to be hashed.
+    fn description(&self) -> String {
+        String::new()
+    }
+
     /// Starts it for one run.
     async fn open(
         &self,

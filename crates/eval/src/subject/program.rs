@@ -53,6 +53,14 @@ impl Outside {
 
 #[async_trait]
 impl Subject for Outside {
+    fn description(&self) -> String {
+        let argv = self.command.argv();
+        format!(
+            "{argv:?} {:?} {:?} {:?}",
+            self.protocol, self.background, self.idempotent
+        )
+    }
+
     fn abilities(&self) -> Abilities {
         let converses = match self.protocol {
             Protocol::Jsonl => Ability::Yes,

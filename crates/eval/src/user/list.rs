@@ -9,7 +9,7 @@ use dryturn_text::counted;
 use super::{Move, User};
 
 /// One entry of a scenario's `human` list.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) enum Human {
     Respond(Response),
     Wait(Duration),

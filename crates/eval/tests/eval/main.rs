@@ -23,6 +23,7 @@ mod prices;
 mod promoted_failures;
 mod properties;
 mod replays;
+mod resuming;
 mod rust;
 mod support;
 mod text;

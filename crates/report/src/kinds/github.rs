@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use dryturn_results::{ScenarioResult, Status, Summary};
 
-use crate::explanation::{explanation, not_swept};
+use crate::explanation::{explanation, not_swept, resumed};
 use crate::{Inert, Kind, Reporter};
 
 pub(super) const KIND: Kind = Kind {
@@ -12,7 +12,8 @@ pub(super) const KIND: Kind = Kind {
     open: |out, _| Box::new(Github(out)),
 };
 
-/// An error on the line of each scenario that blocks a deploy, and a warning for each that was skipped.
+/// An error on the line of each scenario that blocks a deploy, a warning for each that was skipped,
+/// and a notice for each that passed on resumed runs.
 pub struct Github<W>(pub W);
 
 /// Escapes the message of a workflow command, which must stay on one line.
@@ -30,7 +31,7 @@ fn escape_property(text: &str) -> String {
 impl<W: Write> Reporter for Github<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let level = match result.status {
-            Status::Passed if not_swept(result).is_some() => "notice",
+            Status::Passed if not_swept(result).is_some() || resumed(result).is_some() => "notice",
             Status::Passed => return Ok(()),
             Status::Skipped => "warning",
             Status::Failed | Status::Errored | Status::Undecided => "error",

@@ -6,7 +6,7 @@ use std::time::Duration;
 use dryturn_results::{ScenarioResult, Status, Summary};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::explanation::{explanation, headline, not_swept};
+use crate::explanation::{explanation, headline, not_swept, resumed};
 use crate::{Inert, Kind, Reporter};
 
 pub(super) const KIND: Kind = Kind {
@@ -37,8 +37,10 @@ impl<W: Write> Reporter for Junit<W> {
         let seconds = result.runs.iter().map(|run| run.duration_ms / 1000.0).sum();
         case.set_classname(&*file)
             .set_time(Duration::try_from_secs_f64(seconds).unwrap_or_default());
-        if let Some(gap) = not_swept(result) {
-            case.set_system_out(gap);
+        let notes = [not_swept(result), resumed(result)];
+        let notes: Vec<String> = notes.into_iter().flatten().collect();
+        if !notes.is_empty() {
+            case.set_system_out(notes.join("\n"));
         }
         // Scenarios that follow each other in one file share a suite.
         match self.suites.last_mut() {

@@ -1,14 +1,13 @@
-use dryturn_report::{Scope, write_comparison};
+use dryturn_report::{Change, Compared, Scope, write_comparison};
 use dryturn_results::{ScenarioResult, Status};
-use dryturn_runner::Trend;
 
 use crate::samples::*;
 
-fn compare(base: &[ScenarioResult], new: &[ScenarioResult]) -> (Option<Trend>, String) {
+fn compare(base: &[ScenarioResult], new: &[ScenarioResult]) -> (Option<Change>, String) {
     let base = stored(&Scope::default(), base);
     let new = stored(&Scope::default(), new);
     let mut written = Vec::new();
-    let trend = write_comparison(&mut written, &base, &new).unwrap();
+    let trend = write_comparison(&mut written, &base, &new, Compared::All).unwrap();
     (trend, String::from_utf8(written).unwrap())
 }
 
@@ -38,7 +37,7 @@ fn twenty_runs(name: &str, passing: usize, cost: f64) -> ScenarioResult {
 #[test]
 fn small_losses_in_many_scenarios_add_up_to_worse() {
     let (trend, written) = compare(&fifty(45), &fifty(37));
-    assert_eq!(trend, Some(Trend::Worse));
+    assert_eq!(trend, Some(Change::Worse));
     assert!(
         written.starts_with("worse: 50 scenarios paired, p = 0.0078"),
         "{written}"
@@ -46,10 +45,10 @@ fn small_losses_in_many_scenarios_add_up_to_worse() {
     assert_eq!(written.matches("1/1 -> 0/1\n").count(), 8);
     assert!(!written.contains("got better"), "{written}");
 
-    assert_eq!(compare(&fifty(37), &fifty(45)).0, Some(Trend::Better));
+    assert_eq!(compare(&fifty(37), &fifty(45)).0, Some(Change::Better));
     assert_eq!(
         compare(&fifty(45), &fifty(44)).0,
-        Some(Trend::NotDistinguishable)
+        Some(Change::NotDistinguishable)
     );
 }
 
@@ -81,6 +80,9 @@ fn a_scenario_that_now_fails_got_worse_whatever_its_rate() {
 #[test]
 fn there_is_no_verdict_without_runs_in_common() {
     let never_ran = scenario("a", Status::Skipped, Vec::new());
-    let compared = compare(&[passed("a")], &[never_ran, passed("b")]);
+    let compared = compare(
+        std::slice::from_ref(&never_ran),
+        &[never_ran.clone(), passed("b")],
+    );
     assert_eq!(compared, (None, String::new()));
 }

@@ -13,3 +13,4 @@ mod samples;
 mod stored;
 mod terminal;
 mod timeline;
+mod verdicts;

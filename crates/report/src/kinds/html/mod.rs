@@ -99,6 +99,7 @@ fn run_data(run: &RunResult) -> Value {
         "killed": run.crash_point,
         "sweep": run.sweep,
         "source": run.source,
+        "resumed": run.resumed,
         "kept": run.kept.as_ref().map(|kept| kept.to_string_lossy()),
         "ms": run.duration_ms,
         "usage": run.record.trajectory.usage,

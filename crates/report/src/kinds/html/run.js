@@ -20,8 +20,9 @@ function renderRun(run) {
   }
   const time = `${run.ms.toFixed(1)} ms`;
   const tokens = run.usage && `${run.usage.input_tokens} tokens in, ${run.usage.output_tokens} out`;
+  const resumed = run.resumed ? "resumed" : null;
   const kept = run.kept && `kept in ${run.kept}`;
-  parts.push(note(run.status, time, tokens, formatDollars(run.usage?.cost), run.source, kept));
+  parts.push(note(run.status, time, tokens, formatDollars(run.usage?.cost), run.source, resumed, kept));
   return parts;
 }
 
