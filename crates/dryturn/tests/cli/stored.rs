@@ -3,9 +3,9 @@
 
 use crate::project::*;
 
-fn version_1() -> Project {
+fn version(number: u32) -> Project {
     let project = Project::with(&[]);
-    let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/1");
+    let stored = &format!("{}/tests/stored/{number}", env!("CARGO_MANIFEST_DIR"));
     for entry in walkdir::WalkDir::new(stored) {
         let file = entry.unwrap();
         if !file.file_type().is_file() {
@@ -21,7 +21,7 @@ fn version_1() -> Project {
 #[test]
 fn a_ledger_and_a_kept_run_open() {
     insta::assert_snapshot!(
-        version_1()
+        version(1)
             .run("show runs/paid")
             .ends(0, "passed: paid")
             .stdout
@@ -30,7 +30,7 @@ fn a_ledger_and_a_kept_run_open() {
 
 #[test]
 fn a_recording_and_a_golden_still_give_the_stored_report() {
-    let project = version_1();
+    let project = version(1);
     project
         .run("eval desk.eval.yaml --replay recordings --strict --report json=new.json")
         .ends(0, "1 passed");
@@ -42,5 +42,33 @@ fn a_recording_and_a_golden_still_give_the_stored_report() {
     assert_eq!(old, again);
     for field in ["turns", "trajectory", "decisions"] {
         assert_eq!(old[0]["runs"][0][field], new[0]["runs"][0][field]);
+    }
+}
+
+#[test]
+fn a_journal_still_resumes() {
+    const JOURNAL: &str = "journals/ccf55b6c3fba55efb1b2ce7ffe34f24c.jsonl";
+    let project = version(1);
+    project.write("evals/a.eval.yaml", &project.read("resume/a.eval.yaml"));
+    project.write(
+        &format!(".dryturn/{JOURNAL}"),
+        &project.read(&format!("resume/{JOURNAL}")),
+    );
+    project.run("eval --resume").ends(0, "1 of 1 run resumed");
+}
+
+#[test]
+fn a_recording_of_version_2_replays_apart_from_what_may_vary() {
+    let project = version(2);
+    let file = project.read("desk.eval.yaml");
+    for (old, new, code, saying) in [
+        ("first", "second", 0, "1 passed"),
+        ("4200", "4300", 1, "refund:paid_pence"),
+        ("name: j", "name: k", 1, "another model was recorded"),
+    ] {
+        project.write("desk.eval.yaml", &file.replace(old, new));
+        project
+            .run("eval desk.eval.yaml --replay recordings --strict")
+            .ends(code, saying);
     }
 }
