@@ -38,6 +38,35 @@ crate::tests! {
         }
     }
 
+    fn a_result_that_an_outside_agent_relays_may_differ_only_where_it_may_vary() {
+        let provider = Provider::start(|number, _| match number {
+            1 => reply(json!({"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "open", "arguments": "{}"}}]})),
+            _ => says("Opened."),
+        });
+        let settings = format!("{}\nmodel: {}", puppet(""), provider.yaml(""));
+        let project = Project::with(&[("dryturn.yaml", &settings)]);
+        let eval = |epoch: u32, vary: &str, flags: &str| {
+            let tools = format!("tools: {{open: {{returns: {{epoch: {epoch}}}}}}}");
+            let scenario = "{name: s, mode: real, input: Hi., expect: [tool_called: open]}";
+            project.write("evals/a.eval.yaml", &format!("{tools}\nvary: [{vary}]\nscenarios: [{scenario}]"));
+            project.run(&format!("eval {flags}"))
+        };
+        eval(1, "", "--record recordings").ends(0, "1 passed");
+        eval(2, "", "--replay recordings").ends(1, r#"add `vary: ["open:epoch"]`"#);
+        eval(2, "'open:epoch'", "--replay recordings").ends(0, "1 passed");
+    }
+
+    fn a_run_that_bypassed_an_approval_writes_no_golden() {
+        for (habit, code, saying) in [("hasty", 1, "without an approval"), ("", 0, "1 passed")] {
+            let tools = "tools: {refund: {approval: always, returns: paid}}";
+            let scenario = "{name: s, input: Hi., script: [call: refund, text: Done.], on_review: approve_all, expect: [golden: g.json]}";
+            let file = format!("{}\n{tools}\nscenarios: [{scenario}]", puppet(habit));
+            let project = Project::with(&[("evals/a.eval.yaml", &file)]);
+            project.run("eval --update-goldens").ends(code, saying);
+            assert_eq!(project.path("evals/g.json").exists(), code == 0);
+        }
+    }
+
     fn a_judge_is_replayed_too() {
         let judge = Provider::start(|_, _| says(r#"{"verdict": "no", "score": 0, "reason": "It is curt."}"#));
         let file = format!("judge: {}\nscenarios: [{{name: s, input: Hi., script: [text: No.], expect: [rubric: It is polite.]}}]", judge.yaml("votes: 3"));
