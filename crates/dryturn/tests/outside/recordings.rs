@@ -57,9 +57,13 @@ crate::tests! {
     }
 
     fn a_run_that_bypassed_an_approval_writes_no_golden() {
-        for (habit, code, saying) in [("hasty", 1, "without an approval"), ("", 0, "1 passed")] {
+        for (habit, seen, code, saying) in [
+            ("hasty", ", calls_seen: requested", 1, "without an approval"),
+            ("", "", 1, "no golden can be made of this run"),
+            ("", ", calls_seen: requested", 0, "1 passed"),
+        ] {
             let tools = "tools: {refund: {approval: always, returns: paid}}";
-            let scenario = "{name: s, input: Hi., script: [call: refund, text: Done.], on_review: approve_all, expect: [golden: g.json]}";
+            let scenario = format!("{{name: s, input: Hi., script: [call: refund, text: Done.], on_review: approve_all, expect: [golden: {{file: g.json{seen}}}]}}");
             let file = format!("{}\n{tools}\nscenarios: [{scenario}]", puppet(habit));
             let project = Project::with(&[("evals/a.eval.yaml", &file)]);
             project.run("eval --update-goldens").ends(code, saying);

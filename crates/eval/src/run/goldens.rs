@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use dryturn_results::{Failure, Place, RunResult, ScenarioResult};
 use dryturn_trajectory::{Golden, Probed, Record};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::conclude;
 use super::context::Run;
@@ -28,11 +28,7 @@ pub(super) struct GoldenUpdate {
 impl GoldenUpdate {
     /// Makes `record` what it would be if the file had been written.
     fn apply_to(&self, record: &mut Record) {
-        for observation in &mut record.observations {
-            if observation.probe == self.probe {
-                observation.seen = Ok(json!(self.golden));
-            }
-        }
+        set_seen(record, &self.probe, &Ok(json!(self.golden)));
     }
 
     fn error(&self, cause: impl std::fmt::Display) -> Failure {
@@ -134,11 +130,22 @@ impl GoldenCheck<'_> {
     }
 
     /// What its file must hold for `record` to match, if it does not hold that already. A file that
-    /// cannot be read or matched is left as it is, for the check to report.
-    fn changed(&self, record: &Record) -> Option<Golden> {
-        let stored: Option<Golden> = observed(record, &self.probe).ok()?;
-        let updated = self.file.updated(stored.clone(), &record.trajectory).ok()?;
-        (stored.as_ref() != Some(&updated)).then_some(updated)
+    /// cannot be read is left as it is, for the check to report.
+    fn changed(&self, record: &Record) -> Result<Option<Golden>, String> {
+        let Ok(stored) = observed::<Option<Golden>>(record, &self.probe) else {
+            return Ok(None);
+        };
+        let updated = self.file.updated(stored.clone(), &record.trajectory)?;
+        Ok((stored.as_ref() != Some(&updated)).then_some(updated))
+    }
+}
+
+/// Replaces what `probe` saw.
+fn set_seen(record: &mut Record, probe: &Probed, seen: &Result<Value, String>) {
+    for observation in &mut record.observations {
+        if observation.probe == *probe {
+            observation.seen.clone_from(seen);
+        }
     }
 }
 
@@ -174,17 +181,25 @@ pub(super) struct Proposal {
     pub(super) updates: Vec<GoldenUpdate>,
 }
 
-/// The goldens that are missing or no longer match `record`, if there are any.
-pub(super) fn propose(scenario: &Scenario, record: &Record) -> Option<Proposal> {
+/// The goldens that are missing or no longer match `record`, if there are any. Where no golden can
+/// be made of the run, `record` is told why, for the check to report.
+pub(super) fn propose(scenario: &Scenario, record: &mut Record) -> Option<Proposal> {
     let mut proposal = Proposal {
         record: record.clone(),
         updates: Vec::new(),
     };
     for check in golden_checks(scenario) {
-        if let Some(golden) = check.changed(&proposal.record) {
-            let update = check.update(golden);
-            update.apply_to(&mut proposal.record);
-            proposal.updates.push(update);
+        match check.changed(&proposal.record) {
+            Ok(Some(golden)) => {
+                let update = check.update(golden);
+                update.apply_to(&mut proposal.record);
+                proposal.updates.push(update);
+            }
+            Ok(None) => {}
+            Err(why) => {
+                let why = format!("no golden can be made of this run: {why}");
+                set_seen(record, &check.probe, &Err(why));
+            }
         }
     }
     (!proposal.updates.is_empty()).then_some(proposal)

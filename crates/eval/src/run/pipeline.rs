@@ -101,7 +101,7 @@ fn update_goldens(run: &Run<'_>, acted: &mut Acted, pending: &PendingGoldens) ->
         pending.apply_to(&scenario.name, &mut acted.record);
         return Vec::new();
     }
-    let Some(proposal) = goldens::propose(scenario, &acted.record) else {
+    let Some(proposal) = goldens::propose(scenario, &mut acted.record) else {
         return Vec::new();
     };
     let as_observed = std::mem::replace(&mut acted.record, proposal.record);
