@@ -58,4 +58,5 @@ scenarios:
       - text: Done.
     expect:
       - tool_called: {name: issue_refund, times: 2}
+      - tool_requested: issue_refund  # The last call has no arguments, on purpose.
       - equals: all agree
