@@ -131,6 +131,8 @@ impl Session for LogSession {
                 .iter()
                 .map(|call| call.name.clone()),
         );
+        tools.sort_unstable();
+        tools.dedup();
         Some(tools)
     }
 }
