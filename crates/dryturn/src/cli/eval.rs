@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Recordings, Shard};
+use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Planned, Recordings, Shard};
 use dryturn_report::{Inert, Scope};
 use dryturn_text::counted;
 
@@ -130,14 +130,26 @@ impl Args {
         if let Some(iterations) = self.iterations {
             plan = plan.iterations(iterations);
         }
-        if self.crash_sweep {
-            plan = plan.crash(Crash::Sweep);
-        } else if self.crash_twice {
-            plan = plan.crash(Crash::SweepTwice);
-        } else if !self.crash_point.is_empty() {
-            plan = plan.crash(Crash::Points(self.crash_point.clone()));
+        if let Some(crash) = self.crash() {
+            anyhow::ensure!(
+                plan.scenarios().iter().any(Planned::is_scripted),
+                "no selected scenario can be crashed: each is live or grades transcripts"
+            );
+            plan = plan.crash(crash);
         }
         Ok(plan)
+    }
+
+    fn crash(&self) -> Option<Crash> {
+        if self.crash_sweep {
+            Some(Crash::Sweep)
+        } else if self.crash_twice {
+            Some(Crash::SweepTwice)
+        } else if self.crash_point.is_empty() {
+            None
+        } else {
+            Some(Crash::Points(self.crash_point.clone()))
+        }
     }
 
     /// Makes or checks the folders now, so that a bad one is found before any run is paid for.

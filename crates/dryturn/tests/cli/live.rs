@@ -166,3 +166,17 @@ fn the_corpus_of_labels_gives_its_published_kappa() {
         .ends(0, "1487 rows compared")
         .ends(0, "kappa            0.695");
 }
+
+#[test]
+fn a_sweep_with_nothing_to_sweep_is_refused() {
+    let file = "scenarios:
+  - {name: live, mode: real, input: Hi., expect: [contains: Hi]}
+  - {name: scripted, script: [text: Hi.], input: Hi., expect: [contains: Hi]}";
+    let project = Project::with(&[("evals/a.eval.yaml", file)]);
+    project
+        .run("eval --crash-sweep --offline")
+        .ends(0, "crashes were survived");
+    project
+        .run("eval --crash-sweep --offline --name live")
+        .ends(2, "can be crashed");
+}

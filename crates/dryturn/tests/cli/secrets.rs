@@ -107,7 +107,12 @@ fn no_byte_that_is_written_or_printed_holds_a_secret() {
         run(&project, "report r.json --report html=again.html").ends(code as i32, totals);
         for kept in ["loop", "live", "outside", "relayed"] {
             run(&project, &format!("show kept/{kept}")).ends(0, "[key removed]");
-            run(&project, &format!("promote kept/{kept}")).ends(0, "SHOP_TOKEN");
+            // It is refused where a real model's reply held a secret.
+            let promoted = run(&project, &format!("promote kept/{kept}"));
+            assert!(
+                promoted.stdout.contains("SHOP_TOKEN")
+                    || promoted.stderr.contains("cannot be promoted")
+            );
         }
         assert!(
             project
@@ -207,4 +212,23 @@ fn load_errors_and_the_commands_on_transcripts_show_no_secret() {
     run(&project, "match log.json other.json").ends(1, "[key removed]");
     run(&project, "match log.json path.json --update-goldens").ends(0, "match");
     run(&project, "match log.json path.json").ends(0, "the calls match");
+}
+
+#[test]
+fn a_reply_that_lost_a_secret_is_neither_replayed_nor_promoted() {
+    for (said, code) in [(KEY, 1), ("Nothing.", 0)] {
+        let provider = Provider::start(move |_, _| says(said));
+        let live = "  - {name: s, mode: real, input: Go., expect: [not_contains: sk-]}";
+        let project = project(&format!("model: {}", provider.yaml("")), live);
+        run(&project, "eval --record tapes --keep kept").ends(code, "1 ");
+        let replayed = run(&project, "eval --replay tapes");
+        let promoted = run(&project, "promote kept/s");
+        if code == 0 {
+            replayed.ends(0, "1 passed");
+            promoted.ends(0, "Nothing.");
+        } else {
+            replayed.ends(1, "held a secret");
+            promoted.ends(2, "a secret was removed");
+        }
+    }
 }

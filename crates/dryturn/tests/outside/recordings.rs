@@ -20,7 +20,7 @@ crate::tests! {
 
     fn a_replay_repeats_each_run_and_a_miss_never_calls_out() {
         for agent in [String::new(), puppet("")] {
-            let provider = Provider::start(|number, _| says(&format!("{} {KEY}", ["bad", "good"][number % 2])));
+            let provider = Provider::start(|number, _| says(["bad", "good"][number % 2]));
             let project = Project::with(&[("dryturn.yaml", &format!("{agent}\nmodel: {}", provider.yaml("api_key_env: MY_KEY")))]);
             let write = |input: &str| project.write("evals/a.eval.yaml", &format!("scenarios: [{{name: s, mode: real, iterations: 4, success_rate: 0.5, input: '{input}', expect: [contains: good]}}]"));
             write(&format!("At 2026-03-01T10:00:00Z be kind. {KEY}"));

@@ -33,7 +33,7 @@ crate::tests! {
         eval("", &delegated("")).ends(0, "1 passed");
         eval("", &delegated("when: sub-agent")).ends(0, "1 passed");
         eval("", &delegated("when: nobody")).ends(1, "the next is for a system prompt that has \"nobody\"");
-        eval("", &delegated("when: ' '")).ends(2, "`when` is blank");
+        eval("", &delegated("when: ' '")).ends(2, "is blank");
     }
 
     fn a_key_made_of_the_models_call_id_does_not_outlive_a_crash() {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use dryturn_messages::{Reply, Stop};
+use dryturn_model::KEY_REMOVED;
 use dryturn_trajectory::{Call, CallStatus, Seen};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -32,6 +33,12 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     let Origin { file, row, replies } = kept.origin.ok_or_else(|| {
         refuse("this run cannot be promoted: its scenario is in Rust, or its model never replied")
     })?;
+    if json!(replies).to_string().contains(KEY_REMOVED) {
+        return Err(refuse(
+            "this run cannot be promoted: a secret was removed from its model's replies, \
+             so a script of them would not repeat it",
+        ));
+    }
     let source = Source::read(&file)?;
     let top_level = match source.parse::<At<Tree>>()? {
         Some(tree) => tree.value.into_fields(),

@@ -80,6 +80,11 @@ impl Planned {
         self.live
     }
 
+    /// Whether an agent runs on a script, which is what it takes to crash one.
+    pub fn is_scripted(&self) -> bool {
+        !self.live && self.goal.is_some()
+    }
+
     pub(super) fn most_runs(&self, overrides: &Overrides) -> usize {
         match self.goal {
             Some(goal) => overrides.goal(goal).most_runs() as usize,

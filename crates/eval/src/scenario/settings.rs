@@ -39,7 +39,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     fn description(&self) -> String {
-        let mut text = String::new();
+        let mut text = self.env.description();
         for (name, stub) in &self.stubs {
             let action = stub.action.as_ref().map(Action::description);
             text += &format!("{name:?} {action:?} {:?} ", stub.timeout);

@@ -64,8 +64,8 @@ impl Suite {
         self
     }
 
-    /// Lets these fields of tools' results differ between a recording and its replay. They are
-    /// written as a golden's are: `request_id`, `items.*.id` or `lookup:fetched_at`.
+    /// Lets these fields differ from run to run: of results in a replay, and of arguments in a sweep.
+    /// They are written as a golden's are: `request_id`, `items.*.id` or `lookup:fetched_at`.
     pub fn vary(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let fields = fields.into_iter().map(Into::into);
         self.settings_mut().vary.extend(fields);

@@ -31,6 +31,9 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     if let Err(why) = setup.agent.verify() {
         errors.push(place.error(why));
     }
+    if let Err(why) = scenario.script.verify() {
+        errors.push(place.error(why));
+    }
     if let Err(why) = scenario.goal.verify() {
         errors.push(place.error(why));
     }

@@ -44,6 +44,15 @@ enum Unfilled {
 }
 
 impl Environment {
+    /// Its names and templates, as text to be hashed.
+    pub(crate) fn description(&self) -> String {
+        let entries = self
+            .0
+            .iter()
+            .map(|(name, entry)| format!("{name}={:?} ", entry.template));
+        entries.collect()
+    }
+
     /// Sets a variable. A secret that it gives is one from now on, and not only once it runs.
     pub(crate) fn set(&mut self, place: Place, name: String, template: String) {
         keep_secret_of(&name, &template);

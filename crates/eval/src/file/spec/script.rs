@@ -58,13 +58,6 @@ pub(super) fn step(step: At<StepSpec>, source: &Source) -> Result<Step, LoadErro
     if step.data.is_some() && !calls.is_empty() {
         return Err(place.error("`data` ends the turn, so its step cannot call a tool"));
     }
-    if step
-        .when
-        .as_ref()
-        .is_some_and(|text| text.trim().is_empty())
-    {
-        return Err(place.error("a step's `when` is blank, and would fit every request"));
-    }
     let mut reply = Reply::default();
     reply.text = step.text.unwrap_or_default();
     reply.data = step.data;

@@ -46,8 +46,8 @@ pub(crate) enum Setting {
     MaxSteps(Option<NonZeroUsize>),
     /// How long a run may take. The default is `2m`.
     Timeout(Option<At<String>>),
-    /// Fields of tools' results that may differ between a recording and its replay, such as
-    /// `request_id`, `items.*.id` or `lookup:fetched_at`. They add to those of outer settings.
+    /// Fields that may differ from run to run: of results in a replay, and of arguments in a sweep.
+    /// Write `request_id`, `items.*.id` or `lookup:fetched_at`. They add to those of outer settings.
     Vary(Option<Vec<String>>),
 }
 

@@ -30,6 +30,9 @@ pub(super) struct Exchange {
     pub(super) model: Value,
     pub(super) request: Value,
     pub(super) response: Value,
+    /// Whether a secret was removed from the response. Checks saw it, and in a replay would not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) held_a_secret: bool,
 }
 
 /// Where in `dir` the recording of one run is.

@@ -140,10 +140,13 @@ impl Recording {
         let live = live.ok_or_else(|| ModelError("there is no model".to_owned()))?;
         let response = live.await?;
         if let Mode::Record { stored, .. } = &self.mode {
+            let as_given = json!(response);
+            let as_stored = without_keys(as_given.clone());
             lock(stored).exchanges.push(Exchange {
                 model: without_keys(model.clone()),
                 request: stored_request(),
-                response: without_keys(json!(response)),
+                held_a_secret: as_stored != as_given,
+                response: as_stored,
             });
         }
         Ok(response)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use dryturn_model::redact_within;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -86,6 +87,8 @@ impl Replay {
     fn read(&self) -> Result<Stored, String> {
         let mut stored = Stored::read(&self.file)?;
         for exchange in &mut stored.exchanges {
+            // It may hold a value that was not yet known to be a secret when it was recorded.
+            exchange.request = redact_within(exchange.request.take()).unwrap_or_default();
             results::mask_in(&mut exchange.request, &self.vary);
         }
         Ok(stored)
@@ -103,6 +106,11 @@ impl Replay {
             .iter()
             .position(|exchange| exchange.request == request && exchange.model == *model);
         match found {
+            Some(position) if exchanges[position].held_a_secret => Err(
+                "the recorded reply held a secret, which was removed, so checks cannot see what the \
+                 model said; keep the secret from the model, and record again"
+                    .to_owned(),
+            ),
             Some(position) => Ok(exchanges.remove(position).response),
             None => Err(why_none_matches(exchanges, model, request)),
         }

@@ -39,6 +39,17 @@ impl Script {
         self.replies.replies()
     }
 
+    /// Checks that every `when` tells some requests from others.
+    pub(crate) fn verify(&self) -> Result<(), String> {
+        match self.when.iter().find(|(_, text)| text.trim().is_empty()) {
+            Some((step, _)) => Err(format!(
+                "the `when` of step {} is blank, and would fit every request",
+                step + 1
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// All of it, as text to be hashed. Saved journals hold that hash.
     pub(crate) fn description(&self) -> String {
         let replies = serde_json::json!(self.replies());
