@@ -19,6 +19,7 @@ mod judged;
 mod never_green;
 mod plans;
 mod price_evidence;
+mod price_forms;
 mod prices;
 mod promoted_failures;
 mod properties;

@@ -40,21 +40,49 @@ const NOT_MONEY: &str = "account age at attempt bag baggage card code count crea
                          last4 length limit minute month night no num number offset order page passenger people percent percentage \
                          phone piece postcode qty quantity rating ref reference row seat second size sku status stock ticket time \
                          timestamp unit updated uuid version week year zip affected";
+/// Measures and parts of an address. A word for money outweighs them, as in `price_kg`.
+const MEASURES: &str = "address apartment apt celsius cm depth distance duration fahrenheit floor ft gb gram height \
+                        inch kg kilogram km kwh lat latitude lb liter litre lng longitude mb meter metre mile ml \
+                        mm mph oz speed street suite temperature weight width";
 
-fn among(list: &str, word: &str) -> bool {
+pub(super) fn among(list: &str, word: &str) -> bool {
     list.split(' ')
         .any(|known| known == word || word.strip_suffix('s') == Some(known))
 }
 
 /// Whether `word` labels a count, an id or a date.
 pub(super) fn labels_no_money(word: &str) -> bool {
-    among(NOT_MONEY, &word.to_lowercase())
+    let word = word.to_lowercase();
+    among(NOT_MONEY, &word) || among(MEASURES, &word)
+}
+
+pub(super) fn labels_money(word: &str) -> bool {
+    among(MONEY, &word.to_lowercase())
+}
+
+/// Whether `key` is of a measure or an address, as `weight_pounds` and `address1` are.
+pub(super) fn is_of_a_measure(key: &str) -> bool {
+    name_a_measure(&words(key))
+}
+
+fn name_a_measure(words: &[String]) -> bool {
+    let is_a_measure = |word: &String| among(MEASURES, word.trim_end_matches(char::is_numeric));
+    let is_of_money = |word: &String| {
+        let is_a_currency = !among("pound", word) && Unit::of_key_word(word).is_some();
+        // A `total_weight` is a weight.
+        is_a_currency || (among(MONEY, word) && !among("total value amount", word))
+    };
+    let is_a_rate = words.iter().any(|word| word == "per" || word == "by");
+    words.iter().any(is_a_measure) && !is_a_rate && !words.iter().any(is_of_money)
 }
 
 /// What `key` says, if anything. A unit wins; otherwise the last telling word does, since
 /// `refund_id` is an id and `order_total` a total.
 pub(super) fn meaning(key: &str) -> Option<Meaning> {
     let words = words(key);
+    if name_a_measure(&words) {
+        return Some(Meaning::NotMoney);
+    }
     let mut units: Vec<_> = words
         .iter()
         .filter_map(|word| Unit::of_key_word(word))

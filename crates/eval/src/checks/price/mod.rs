@@ -2,11 +2,13 @@
 
 mod currency;
 mod keys;
+mod markup;
 mod money;
 mod neighbours;
 mod seen;
 mod spelled;
 mod stated;
+mod tables;
 mod units;
 
 use std::collections::HashSet;
@@ -19,6 +21,7 @@ use serde_json::Value;
 
 use super::check::Check;
 use super::finding::Finding;
+use super::needs::Needs;
 use crate::{Failure, Place};
 use seen::Seen;
 
@@ -83,7 +86,10 @@ impl From<PriceCheck> for Check {
             }
         }
         let expected = "every price in the answer to be one that the agent saw";
-        Self::on_answer(expected, move |_, record| {
+        Self::new(Needs::Turns, expected, move |record| {
+            if record.turns.iter().all(stated::is_silent) {
+                return Finding::no_answer(record);
+            }
             let invented = invented_prices(record, allowed.clone());
             Finding::new(invented.is_empty(), move || {
                 if invented.is_empty() {

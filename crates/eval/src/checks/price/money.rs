@@ -7,7 +7,7 @@ use regex::Regex;
 use rust_decimal::Decimal;
 
 use super::currency::{Currencies, Needs, Unit};
-use super::{spelled, units};
+use super::{neighbours, spelled, units};
 
 /// An amount of money, in whole units such as pounds.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,9 +16,26 @@ pub(super) struct Price {
     pub(super) amount: Option<Decimal>,
     /// Whether nothing says that `amount` is not in minor units, such as pence.
     pub(super) may_be_minor: bool,
+    /// Whether the text named a minor unit, as `64 cents` does.
+    pub(super) is_written_as_minor: bool,
     pub(super) currencies: Currencies,
     /// As it was written.
     pub(super) words: String,
+}
+
+impl Price {
+    fn new(mut amount: Option<Decimal>, unit: Unit, words: &str) -> Self {
+        if unit.is_minor {
+            amount = amount.map(|minor| unit.currencies.in_whole_units(minor));
+        }
+        Self {
+            amount,
+            may_be_minor: false,
+            is_written_as_minor: unit.is_minor,
+            currencies: unit.currencies,
+            words: words.to_owned(),
+        }
+    }
 }
 
 /// Digits, with separators only between them.
@@ -39,6 +56,7 @@ static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn prices(text: &str) -> Vec<(Range<usize>, Price)> {
     let mut found = Vec::new();
     let mut last_end = 0;
+    let mut last_unit = None;
     for amount in AMOUNT.find_iter(text) {
         if amount.start() < last_end {
             continue;
@@ -49,26 +67,80 @@ pub(super) fn prices(text: &str) -> Vec<(Range<usize>, Price)> {
         let stated = if amount.as_str().starts_with(char::is_alphabetic) {
             in_words(before, amount.as_str(), after)
         } else {
-            in_digits(before, amount.as_str(), after)
+            in_digits(before, amount.as_str(), after).or_else(|| {
+                let earlier = &text[..amount.start()];
+                let unit = unit_from_afar(earlier, before, last_unit, after)?;
+                Some(with_unit(unit, before, amount.as_str(), after))
+            })
         };
         let Some(stated) = stated else { continue };
         let place = last_end + stated.start..text.len() - stated.rest.len();
         last_end = place.end;
-        let currencies = stated.unit.currencies;
-        for mut amount in stated.amounts {
-            if stated.unit.is_minor {
-                amount = amount.map(|minor| currencies.in_whole_units(minor));
-            }
-            let price = Price {
-                amount,
-                may_be_minor: false,
-                currencies,
-                words: text[place.clone()].to_owned(),
-            };
+        last_unit = Some(stated.unit);
+        for amount in stated.amounts {
+            let price = Price::new(amount, stated.unit, &text[place.clone()]);
             found.push((place.clone(), price));
         }
     }
     found
+}
+
+/// The number or range that is all of `cell`, as prices in `unit`.
+pub(super) fn bare_prices(cell: &str, unit: Unit) -> Vec<Price> {
+    let cell = cell.trim_matches([' ', '*', '_', '~', '+', '-']);
+    let Some((digits, after)) = leading_digits(cell) else {
+        return Vec::new();
+    };
+    let stated = with_unit(unit, "", digits, after);
+    if !stated.rest.is_empty() {
+        return Vec::new();
+    }
+    let amounts = stated.amounts.into_iter();
+    amounts
+        .map(|amount| Price::new(amount, unit, cell))
+        .collect()
+}
+
+/// The number or range with which `text` begins, and the text after it.
+fn leading_digits(text: &str) -> Option<(&str, &str)> {
+    if !starts_with_a_digit(text) {
+        return None;
+    }
+    Some(text.split_at(AMOUNT.find(text)?.end()))
+}
+
+/// The unit of a bare number, from a label (`Price (USD): 99`) or from the other end of a range.
+///
+/// `earlier` is all the text before the number, and `gap` the part of it since the last price.
+fn unit_from_afar(earlier: &str, gap: &str, last_unit: Option<Unit>, after: &str) -> Option<Unit> {
+    let joiners = [" to ", " or ", " – ", " and "];
+    let joins = |joiner: &str| joiner != " and " || neighbours::follows_between(earlier);
+    let unit = if last_unit.is_some() && joiners.contains(&gap) && joins(gap) {
+        last_unit?
+    } else if let Some(label) = gap.trim_end_matches([' ', '*']).strip_suffix([':', '=']) {
+        units::of_heading(label.rsplit(['\n', ',', ';']).next()?)?
+    } else {
+        // `Option 1 – 64 dollars` is no range.
+        let joiner = joiners
+            .into_iter()
+            .find(|it| *it != " – " && after.starts_with(it) && joins(it))?;
+        let (digits, rest) = leading_digits(&after[joiner.len()..])?;
+        in_digits(earlier, digits, rest)?.unit
+    };
+    let after = units::magnitude(after).map_or(after, |(_, rest)| rest);
+    neighbours::may_be_money(earlier, after).then_some(unit)
+}
+
+fn with_unit<'t>(unit: Unit, before: &str, digits: &str, after: &'t str) -> Stated<'t> {
+    let (scale, rest) = units::magnitude(after).unwrap_or((Decimal::ONE, after));
+    let dots_group = unit.currencies.groups_with_dots() && scale == Decimal::ONE;
+    let amount = |digits: &str| number(digits, dots_group)?.checked_mul(scale);
+    Stated {
+        amounts: digits.split(['-', '–']).map(amount).collect(),
+        unit,
+        start: before.len(),
+        rest,
+    }
 }
 
 /// An amount, or the two ends of a range, with a unit.
@@ -83,6 +155,9 @@ struct Stated<'t> {
 
 fn in_words<'t>(before: &str, words: &str, after: &'t str) -> Option<Stated<'t>> {
     let (unit, rest) = units::name_after(after).filter(|(unit, _)| unit.needs == Needs::Nothing)?;
+    if neighbours::is_a_weight(before, after) {
+        return None;
+    }
     Some(Stated {
         amounts: vec![spelled::value(words)],
         unit,
@@ -151,6 +226,10 @@ fn unit_before(before: &str, digits: &str, after: &str) -> Option<(Unit, usize)>
 }
 
 fn unit_after<'t>(before: &str, digits: &str, after: &'t str) -> Option<(Unit, &'t str)> {
+    if neighbours::is_a_weight(before, after) || neighbours::is_a_resolution(before, digits, after)
+    {
+        return None;
+    }
     let joined_before = before
         .rsplit(char::is_whitespace)
         .next()

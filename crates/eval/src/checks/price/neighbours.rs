@@ -1,6 +1,7 @@
 //! What the words around a number say of it: `total_pence: 6400`, `order 1002`, `3 kettles`, `26 July`.
 
 use super::keys::{self, Meaning};
+use super::units;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -21,11 +22,15 @@ const NOT_PLURALS: [&str; 9] = [
     "plus", "less", "minus", "this", "thanks", "includes", "across", "seems", "looks",
 ];
 
+const STREETS: &str = "Street St Drive Avenue Ave Road Rd Lane Boulevard Blvd Way Court Place";
+/// Words that may stand between `weighs` and its number.
+const BEFORE_A_WEIGHT: &str = "about allowance around at is least less limit max maximum more most \
+                               no of only over than to under up";
+const RESOLUTIONS: [&str; 6] = ["480", "720", "1080", "1440", "2160", "4320"];
+
 /// What the text `before` and `after` a number says of it, if anything.
 pub(super) fn meaning(before: &str, after: &str) -> Option<Meaning> {
-    let mut earlier = before
-        .rsplit(is_between_words)
-        .filter(|word| !word.is_empty());
+    let mut earlier = words_backwards(before);
     let previous = earlier.next().unwrap_or_default();
     let before_previous = earlier.next().unwrap_or_default();
     let next = after
@@ -49,7 +54,71 @@ pub(super) fn meaning(before: &str, after: &str) -> Option<Meaning> {
     let follows_a_day = previous.starts_with(|letter: char| letter.is_ascii_digit());
     let is_in_a_date =
         is_month(previous) || is_month(next) || (follows_a_day && is_month(before_previous));
-    (is_a_count || is_an_id || is_in_a_date).then_some(Meaning::NotMoney)
+    (is_a_count || is_an_id || is_in_a_date || names_a_street(after)).then_some(Meaning::NotMoney)
+}
+
+/// Whether a bare number stands alone, and nothing marks it as a count, an id or a date.
+pub(super) fn may_be_money(before: &str, after: &str) -> bool {
+    let is_joined = before.ends_with(|letter: char| letter.is_alphanumeric() || letter == '#')
+        || after.starts_with(|letter: char| letter.is_alphanumeric() || "%:".contains(letter));
+    !is_joined && meaning(before, after) != Some(Meaning::NotMoney)
+}
+
+/// Whether one of the last few words of `text` is `between`.
+pub(super) fn follows_between(text: &str) -> bool {
+    words_backwards(text)
+        .take(5)
+        .any(|word| word.eq_ignore_ascii_case("between"))
+}
+
+/// Whether a number is of pounds that are weighed: `weighs up to 50 pounds`, `50 pounds (23 kg)`.
+pub(super) fn is_a_weight(before: &str, after: &str) -> bool {
+    let (unit, rest) = units::first_word(after.trim_start_matches([' ', '-']));
+    if !["pound", "pounds"].contains(&unit) {
+        return false;
+    }
+    let is_converted = rest.strip_prefix(" (").is_some_and(|rest| {
+        let after_number =
+            rest.trim_start_matches(|it: char| it.is_ascii_digit() || ". ".contains(it));
+        after_number.starts_with("kg)")
+    });
+    let sentence = before
+        .rsplit(['.', '?', '!', '\n'])
+        .next()
+        .unwrap_or_default();
+    let follows_weighs = words_backwards(sentence)
+        .find(|word| !keys::among(BEFORE_A_WEIGHT, word))
+        .is_some_and(|word| {
+            keys::among(
+                "weigh weighed weighing weight heavier lighter",
+                &word.to_lowercase(),
+            )
+        });
+    is_converted || follows_weighs || rest.starts_with(" in weight")
+}
+
+/// Whether `digits` and a `p` after them are a screen's lines, and not pence.
+pub(super) fn is_a_resolution(before: &str, digits: &str, after: &str) -> bool {
+    RESOLUTIONS.contains(&digits)
+        && units::first_word(after).0 == "p"
+        && !words_backwards(before).take(2).any(keys::labels_money)
+}
+
+fn words_backwards(text: &str) -> impl Iterator<Item = &str> {
+    text.rsplit(is_between_words)
+        .filter(|word| !word.is_empty())
+}
+
+/// Whether the text after a number goes on as ` Sunset Drive` does.
+fn names_a_street(after: &str) -> bool {
+    let Some(after) = after.strip_prefix(' ') else {
+        return false;
+    };
+    after
+        .split(is_between_words)
+        .take(4)
+        .take_while(|word| word.starts_with(char::is_uppercase))
+        .any(|word| keys::among(STREETS, word))
 }
 
 fn is_between_words(letter: char) -> bool {

@@ -24,9 +24,16 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// Amounts in whole units, each with the currencies that it was seen in.
 #[derive(Clone, Default)]
 pub(super) struct Seen {
-    amounts: HashMap<Decimal, Vec<Currencies>>,
+    amounts: HashMap<Decimal, Vec<Sighting>>,
     /// What the model gave the call whose result is being read.
     arguments: Given,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Sighting {
+    currencies: Currencies,
+    /// Whether a number with no unit was taken for hundredths, as `amount: 6400` for 64.
+    is_a_guess: bool,
 }
 
 /// The numbers in a call's arguments. A result that repeats one is no evidence for it.
@@ -44,7 +51,7 @@ impl Given {
             return Self::default();
         };
         let mut seen = Seen::default();
-        seen.value(arguments, Meaning::UNKNOWN, 0);
+        seen.value(arguments, Meaning::UNKNOWN, Currencies::ANY, 0);
         let text = arguments.to_string();
         let numbers = text
             .split(|letter: char| !letter.is_ascii_digit() && letter != '.')
@@ -59,8 +66,12 @@ impl Given {
 impl Seen {
     pub(super) fn grounds(&self, price: &Price) -> bool {
         let has = |amount| {
+            // `price: 64` is no evidence for 64 cents.
+            let takes_a_guess = !price.is_written_as_minor && amount >= Decimal::ONE;
             let mut seen = self.amounts.get(&amount).into_iter().flatten();
-            seen.any(|currencies| currencies.overlaps(price.currencies))
+            seen.any(|it| {
+                it.currencies.overlaps(price.currencies) && (takes_a_guess || !it.is_a_guess)
+            })
         };
         price.amount.is_some_and(|amount| {
             has(amount) || (price.may_be_minor && has(price.currencies.in_whole_units(amount)))
@@ -70,16 +81,16 @@ impl Seen {
     /// Adds an amount that the scenario allows, and says whether it was one.
     pub(super) fn allow(&mut self, amount: &Value) -> bool {
         let mut one = Self::default();
-        one.value(amount, Meaning::UNKNOWN, 0);
+        one.value(amount, Meaning::UNKNOWN, Currencies::ANY, 0);
         let any = !one.amounts.is_empty();
-        for (amount, currencies) in one.amounts {
-            self.amounts.entry(amount).or_default().extend(currencies);
+        for (amount, sightings) in one.amounts {
+            self.amounts.entry(amount).or_default().extend(sightings);
         }
         any
     }
 
     pub(super) fn read_input(&mut self, input: &str) {
-        self.text(input, Meaning::UNKNOWN, 0);
+        self.text(input, Meaning::UNKNOWN, Currencies::ANY, 0);
     }
 
     /// Reads what the tool told the agent, apart from what the model had told the tool.
@@ -90,11 +101,12 @@ impl Seen {
         }
         let Some(result) = &call.result else { return };
         self.arguments = Given::read(call.requested_arguments.as_ref().unwrap_or(&call.arguments));
-        self.value(result, Meaning::UNKNOWN, 0);
+        self.value(result, Meaning::UNKNOWN, Currencies::ANY, 0);
         self.arguments = Given::default();
     }
 
     /// Adds each of the ways to read one number, unless one of them is an echo of the arguments.
+    /// Those after the first are guesses.
     fn add(&mut self, readings: &[Decimal], currencies: Currencies) {
         // Floats arrive as 19.990000000000002.
         let rounded = |amount: &Decimal| {
@@ -104,11 +116,15 @@ impl Seen {
         if readings.iter().any(|it| given.contains(&rounded(it))) {
             return;
         }
-        for reading in readings {
+        for (position, reading) in readings.iter().enumerate() {
+            let sighting = Sighting {
+                currencies,
+                is_a_guess: position > 0,
+            };
             for amount in [*reading, rounded(reading)] {
                 let known = self.amounts.entry(amount).or_default();
-                if !known.contains(&currencies) {
-                    known.push(currencies);
+                if !known.contains(&sighting) {
+                    known.push(sighting);
                 }
             }
         }
@@ -127,10 +143,13 @@ impl Seen {
         }
     }
 
-    fn value(&mut self, value: &Value, meaning: Meaning, quoted: usize) {
+    /// `currency` is what the nearest `currency` field above `value` says.
+    fn value(&mut self, value: &Value, meaning: Meaning, currency: Currencies, quoted: usize) {
         match value {
-            Value::Number(number) => self.number(money::decimal(number), meaning),
-            Value::String(text) => self.text(text, meaning, quoted),
+            Value::Number(number) => {
+                self.number(money::decimal(number), meaning.in_currency(currency))
+            }
+            Value::String(text) => self.text(text, meaning, currency, quoted),
             Value::Array(items) => {
                 // `items: [1, 2]` are counts or ids, but `items: [{…}]` are things with fields of their own.
                 for item in items {
@@ -139,11 +158,11 @@ impl Seen {
                     } else {
                         meaning
                     };
-                    self.value(item, meaning, quoted);
+                    self.value(item, meaning, currency, quoted);
                 }
             }
             Value::Object(fields) => {
-                let currency = keys::currency_among(fields).unwrap_or(Currencies::ANY);
+                let currency = keys::currency_among(fields).unwrap_or(currency);
                 // `seats: {economy: 12}` is a table of counts, but `order: {name: "…", shipping: 5}` is not.
                 let inherited =
                     if meaning != Meaning::NotMoney || fields.values().all(Value::is_u64) {
@@ -156,7 +175,7 @@ impl Seen {
                         (None, _) | (Some(Meaning::UNKNOWN), Meaning::Money { .. }) => inherited,
                         (Some(own), _) => own,
                     };
-                    self.value(field, meaning.in_currency(currency), quoted);
+                    self.value(field, meaning, currency, quoted);
                 }
             }
             _ => {}
@@ -164,15 +183,16 @@ impl Seen {
     }
 
     /// `quoted` counts the layers of JSON inside text that have been opened.
-    fn text(&mut self, text: &str, meaning: Meaning, quoted: usize) {
+    fn text(&mut self, text: &str, meaning: Meaning, currency: Currencies, quoted: usize) {
+        let in_prose = meaning.in_currency(currency);
         if quoted < 4
             && let Some((place, json)) = json_within(text)
         {
-            self.value(&json, meaning, quoted + 1);
-            self.prose(&text[..place.start], meaning);
-            return self.prose(&text[place.end..], meaning);
+            self.value(&json, meaning, currency, quoted + 1);
+            self.prose(&text[..place.start], in_prose);
+            return self.prose(&text[place.end..], in_prose);
         }
-        self.prose(text, meaning);
+        self.prose(text, in_prose);
     }
 
     fn prose(&mut self, text: &str, meaning: Meaning) {

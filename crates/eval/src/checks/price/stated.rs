@@ -7,6 +7,13 @@ use serde_json::Value;
 use super::currency::Currencies;
 use super::keys::{self, Meaning};
 use super::money::{self, Price};
+use super::{markup, tables};
+
+/// Whether the agent said nothing in `turn`.
+pub(super) fn is_silent(turn: &Turn) -> bool {
+    let has_answered = matches!(turn.state, TurnState::Completed { answer: Some(_) });
+    !has_answered && turn.steps.iter().all(|step| step.text.trim().is_empty())
+}
 
 /// Every price in the turn's answer and in what the model said on the way to it.
 pub(super) fn in_turn(turn: &Turn) -> Vec<Price> {
@@ -36,7 +43,9 @@ fn in_reply(text: &str, data: Option<&Value>, found: &mut Vec<Price>) {
 }
 
 fn in_text(text: &str, found: &mut Vec<Price>) {
-    found.extend(money::prices(text).into_iter().map(|(_, price)| price));
+    let text = markup::removed(text);
+    found.extend(money::prices(&text).into_iter().map(|(_, price)| price));
+    found.extend(tables::prices(&text));
 }
 
 /// A value in a structured answer.
@@ -110,6 +119,7 @@ impl Field<'_> {
                 Some(true) => amount.map(|amount| currencies.in_whole_units(amount)),
                 _ => amount,
             },
+            is_written_as_minor: false,
             may_be_minor: minor.is_none() && !has_decimals,
             currencies,
             words: format!("{}: {}", self.key, self.value),

@@ -3,11 +3,15 @@
 use rust_decimal::Decimal;
 
 use super::currency::{self, Currencies, Needs, Unit};
+use super::keys;
 
 /// The most characters that a sign has, as in `Sh.So`.
 const LONGEST_SIGN: usize = 5;
 /// The most words that a currency's name has, as in `United Arab Emirates dirham`.
 const LONGEST_NAME: usize = 4;
+
+/// Words that may stand between a number and its currency's name.
+const BEFORE_A_NAME: [&str; 6] = ["more", "extra", "additional", "further", "fewer", "less"];
 
 /// A space of any width, or Markdown's emphasis.
 fn is_a_gap(letter: char) -> bool {
@@ -67,7 +71,11 @@ pub(super) fn sign_after(text: &str) -> Option<(Unit, &str)> {
 
 /// The English name with which `text` begins, such as `US dollars`, and the text after it.
 pub(super) fn name_after(text: &str) -> Option<(Unit, &str)> {
-    let mut rest = text.strip_prefix('-').unwrap_or(text);
+    let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let (first, after_first) = first_word(rest.trim_start_matches(is_a_gap));
+    if BEFORE_A_NAME.contains(&first) {
+        rest = after_first;
+    }
     let mut country: Option<Currencies> = None;
     for _ in 0..LONGEST_NAME {
         let word;
@@ -83,6 +91,26 @@ pub(super) fn name_after(text: &str) -> Option<(Unit, &str)> {
         country = Some(named.narrowed(country.unwrap_or(Currencies::ANY)));
     }
     None
+}
+
+/// The currency with which a label or a table's heading ends: `Price ($)`, `Total in euros`.
+pub(super) fn of_heading(heading: &str) -> Option<Unit> {
+    let heading = heading.trim_end_matches([' ', '*', ')', ']']);
+    let last = heading.rsplit([' ', '*', '(', '[']).next()?;
+    // A key such as `price_cents_usd` is read by `keys`, and `64 USD` is a price of its own.
+    if last.contains('_')
+        || heading
+            .trim_end_matches(last)
+            .trim_end()
+            .ends_with(char::is_numeric)
+    {
+        return None;
+    }
+    let unit = match sign_before(last) {
+        Some((unit, _)) if !last.contains(char::is_numeric) => unit,
+        _ => Unit::of_word(last)?,
+    };
+    (unit.needs == Needs::Nothing && !keys::is_of_a_measure(heading)).then_some(unit)
 }
 
 /// What a leading `k`, ` million` or `bn` multiplies a number by, and the text after it.
