@@ -246,3 +246,69 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_list_in_a_csv_cell_forbids_each_of_its_items() {
+    let check = "not_contains: '{{a}}'";
+    let list = "id,a\n1,\"[\"\"secret\"\",\"\"x\"\"]\"";
+    assert_eq!(
+        status("text: a secret", check, "d.csv", list),
+        Ok(Status::Failed)
+    );
+    assert_eq!(status("text: Hi", check, "d.csv", list), Ok(Status::Passed));
+    assert_eq!(
+        status("text: Gate 1", check, "d.csv", "a\n[1]"),
+        Ok(Status::Passed)
+    );
+    let nested = status("text: Hi", "not_contains: ['{{a}}']", "d.csv", list);
+    assert!(nested.unwrap_err().contains("a list inside a list"));
+    let python = status("text: Hi", check, "d.csv", "a\n['secret']");
+    assert!(python.unwrap_err().contains("is not JSON"));
+}
+
+#[test]
+fn a_space_before_a_quote_is_refused() {
+    let of = |rows| status("text: Hi", "not_contains: '{{a}}'", "d.csv", rows);
+    assert!(
+        of("id, a\n1, \"secret\"")
+            .unwrap_err()
+            .contains("a space before a quote")
+    );
+    assert_eq!(of("id, a\n1,\"secret\""), Ok(Status::Passed));
+    assert_eq!(of("id,a\n1,\" \"\"secret\"\"\""), Ok(Status::Passed));
+}
+
+#[test]
+fn a_placeholder_that_lacks_a_brace_is_refused() {
+    let of = |text| {
+        status(
+            "text: Hi",
+            &format!("not_contains: '{text}'"),
+            "d.csv",
+            "a\nsecret",
+        )
+    };
+    for broken in ["{{a}", "{a}}", "{{ a", "{{a}} {{a}"] {
+        assert!(
+            of(broken).unwrap_err().contains("lacks a brace"),
+            "{broken}"
+        );
+    }
+    for whole in ["{{a}}", r#"{"b": {"c": {{a}}}}"#] {
+        assert_eq!(of(whole), Ok(Status::Passed), "{whole}");
+    }
+}
+
+#[test]
+fn checks_under_a_misspelt_column_are_refused() {
+    let of = |column| {
+        let rows = format!(r#"[{{"{column}": {{"contains": ["Hi"]}}}}]"#);
+        status("text: Hi", "turn_completed", "d.json", &rows)
+    };
+    for column in ["expcted", "expect"] {
+        assert!(of(column).unwrap_err().contains("which nothing reads"));
+    }
+    for column in ["expected", "notes"] {
+        assert_eq!(of(column), Ok(Status::Passed));
+    }
+}

@@ -68,6 +68,19 @@ impl Cell<'_> {
         self.value.is_null() || self.value.as_str().is_some_and(|it| it.trim().is_empty())
     }
 
+    /// Whether it is a list, or text that is written as one. `[1]` and `[REDACTED]` are plain text.
+    pub(super) fn looks_like_a_list(&self) -> bool {
+        let Some(text) = self.value.as_str() else {
+            return self.value.is_array();
+        };
+        let Some(items) = text.trim().strip_prefix('[') else {
+            return false;
+        };
+        let begins_with_a_quote = items.trim_start().starts_with(['"', '\'']);
+        (begins_with_a_quote && items.ends_with(']'))
+            || (items.contains(',') && parse_json(text).is_ok())
+    }
+
     pub(super) fn text(&self) -> Cow<'_, str> {
         match self.typed.as_str() {
             Some(typed) => typed.into(),

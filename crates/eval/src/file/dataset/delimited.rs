@@ -56,7 +56,7 @@ pub(super) fn read(
     };
     let mut rows = Vec::with_capacity(count);
     for record in body() {
-        if let Some(fault) = header.fault_in(&record) {
+        if let Some(fault) = header.fault_in(&record, &text) {
             return Err(place_of(&record).error(format!("row {} {fault}", rows.len() + 1)));
         }
         rows.push(header.row(&record));
@@ -103,9 +103,15 @@ impl Header {
     }
 
     /// Completes the sentence "row 3 …", if `record` does not fit under this header.
-    fn fault_in(&self, record: &StringRecord) -> Option<String> {
+    fn fault_in(&self, record: &StringRecord, text: &str) -> Option<String> {
         if record.as_slice().ends_with(END) {
             return Some("has a quote that is never closed".to_owned());
+        }
+        if record
+            .iter()
+            .any(|cell| has_a_late_quote(cell, record, text))
+        {
+            return Some("has a space before a quote, which makes the quote a part of the cell; delete the space".to_owned());
         }
         let last_named = self.names.iter().rposition(|name| !name.is_empty());
         let width = last_named.map_or(0, |last| last + 1);
@@ -141,6 +147,24 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
         .into_records()
         .map_while(Result::ok)
         .filter(|record| !record.iter().all(is_blank))
+}
+
+/// Whether `cell` was written as ` "a"`. Within quotes of its own, its quote would be doubled.
+fn has_a_late_quote(cell: &str, record: &StringRecord, text: &str) -> bool {
+    if !cell.starts_with([' ', '\t']) || !cell.trim_start().starts_with('"') {
+        return false;
+    }
+    let start = record.position().map_or(0, |at| at.byte() as usize);
+    let written = &text[start..];
+    let quoted = format!("\"{}\"", cell.replace('"', "\"\""));
+    // No record is longer than it would be with every character doubled and every cell quoted.
+    let longest = 2 * record.as_slice().len() + 3 * record.len() + 2;
+    written
+        .trim_start_matches(['\r', '\n'])
+        .as_bytes()
+        .windows(quoted.len())
+        .take(longest)
+        .all(|part| part != quoted.as_bytes())
 }
 
 fn is_blank(cell: &str) -> bool {

@@ -70,6 +70,11 @@ impl Position {
         matches!(self.own_keys()[..], ["expect" | "always", ..])
     }
 
+    /// Whether it is in a check that text passes by not being found.
+    pub(super) fn forbids_text(&self) -> bool {
+        self.is_in_a_negative_check() || self.own_keys().contains(&"not_contains")
+    }
+
     /// Whether it is in a check that holds when nothing matches.
     pub(super) fn is_in_a_negative_check(&self) -> bool {
         let is_negative = |key: &&str| ["not", "no_tool_called"].contains(key);

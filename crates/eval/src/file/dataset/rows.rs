@@ -1,15 +1,16 @@
 //! One scenario for each row of a file.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::cells::{Cells, Row, Spellings};
+use super::cells::{CHECKS, Cells, Row, Spellings};
 use super::table::read_as_typed;
 use super::template::Template;
 use crate::plan::RowSource;
 use crate::scenario::Case;
 use crate::scenario::Setup;
-use crate::{LoadError, LoadErrors, Planned};
+use crate::{LoadError, LoadErrors, Place, Planned};
 
 pub(crate) struct Dataset {
     file: PathBuf,
@@ -23,6 +24,7 @@ impl Dataset {
     pub(crate) fn read(file: PathBuf, template: Template, setup: Setup) -> Result<Self, LoadError> {
         let columns: Vec<_> = template.columns.iter().map(String::as_str).collect();
         let (rows, spellings) = read_as_typed(&file, &columns)?;
+        refuse_misspelt_checks(&rows, &columns).map_err(|why| Place::whole(&file).error(why))?;
         Ok(Self {
             rows,
             spellings,
@@ -44,6 +46,30 @@ impl Dataset {
             }
         }
     }
+}
+
+/// Fails if checks stand in a column that nothing reads, whose name is nearly `expected`.
+fn refuse_misspelt_checks(rows: &[Row], used: &[&str]) -> Result<(), String> {
+    let mut cleared = BTreeSet::new();
+    for (number, row) in (1..).zip(rows) {
+        for (column, cell) in row {
+            let may_be_checks = cell.is_object()
+                || cell.is_array()
+                || cell
+                    .as_str()
+                    .is_some_and(|text| text.trim_start().starts_with(['{', '[']));
+            if !may_be_checks || !cleared.insert(column) || used.contains(&column.as_str()) {
+                continue;
+            }
+            if (1..=2).contains(&strsim::osa_distance(column, CHECKS)) {
+                return Err(format!(
+                    "row {number} has `{column}`, which nothing reads; \
+                     name it `{CHECKS}` if it holds checks, or less like that if it does not"
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 impl RowSource for Dataset {

@@ -17,6 +17,8 @@ pub(super) struct Slot {
     is_a_pattern: bool,
     refuses_blanks: bool,
     takes_null: bool,
+    /// Whether it is all of a text that must not be found. A list read as text never would be.
+    is_forbidden_text: bool,
 }
 
 /// How a cell is read.
@@ -53,6 +55,10 @@ impl Slot {
             reading,
             is_a_pattern: position.is_a_pattern(),
             refuses_blanks: position.is_a_regex() || (is_whole && is_needed),
+            is_forbidden_text: is_whole
+                && reading == Reading::Text
+                && position.forbids_text()
+                && !position.is_a_regex(),
             takes_null: position.takes_null() && reading == Reading::AsItIs,
             position,
         }
@@ -106,7 +112,14 @@ impl Slot {
         let mut cell = row
             .get(column)
             .ok_or_else(|| format!("it has no `{column}`"))?;
+        let is_a_forbidden_list = self.is_forbidden_text && cell.looks_like_a_list();
+        if is_a_forbidden_list && matches!(self.position.path.last(), Some(Step::Item(_))) {
+            return Err(format!(
+                "`{column}` is a list inside a list; write its placeholder in place of the whole list"
+            ));
+        }
         let is_json = match self.reading {
+            Reading::Text => is_a_forbidden_list && self.position.shape.takes("array"),
             Reading::Json => true,
             Reading::Name => cell.text().trim_start().starts_with('{'),
             _ => false,

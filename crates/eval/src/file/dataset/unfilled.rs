@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::placeholders::placeholders;
+use super::placeholders::{has_a_broken_one, placeholders};
 use super::position::{Position, Step};
 use super::slot::Slot;
 use crate::LoadError;
@@ -64,6 +64,10 @@ impl Unfilled {
             }
             Tree::Scalar(Value::String(text)) => {
                 let found = placeholders(text);
+                if has_a_broken_one(text, &found) {
+                    let why = "a placeholder lacks a brace; write it as `{{column}}`";
+                    return Err(source.place(node).error(why));
+                }
                 if !found.is_empty() {
                     let slot = Slot::new(text, found, position);
                     self.stand_ins.extend(node.bytes().zip(slot.stand_in()));
