@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dryturn_results::Spreads;
+use dryturn_results::{Spreads, Status};
 use dryturn_runner::{Comparison, Rate, Spread, Trend, compare};
 use dryturn_text::counted;
 
@@ -12,11 +12,11 @@ use crate::{Inert, Stored};
 /// What a comparison of two reports comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
-    /// A rate fell beyond chance, or a scripted scenario newly fails a sweep or an `always`.
+    /// A rate fell beyond chance, or a scripted scenario newly fails.
     Worse,
     /// Nothing is shown to be worse, but for some scenario the reports could not show it.
     Incomplete,
-    /// Nothing is worse, and a rate rose beyond chance or a scripted scenario no longer breaks a rule.
+    /// Nothing is worse, and a rate rose beyond chance or a scripted scenario newly passes.
     Better,
     /// Chance explains every difference.
     NotDistinguishable,
@@ -97,11 +97,17 @@ fn write_verdict(
         .iter()
         .filter(|pair| pair.newly_breaks_a_rule())
         .count();
+    let failing = pairs
+        .iter()
+        .filter(|pair| pair.went_without_chance(Status::Passed, Status::Failed))
+        .count();
     if broken > 0 {
         write!(
             out,
             ", {broken} newly failing a sweep or an `always`; for the rates"
         )?;
+    } else if failing > 0 {
+        write!(out, ", {failing} scripted and newly failing; for the rates")?;
     }
     writeln!(out, ", p = {} over all of them", probability(comparison.p))?;
 

@@ -40,14 +40,29 @@ impl Pair<'_> {
         self.new.runs.broke_a_rule && !self.base.runs.broke_a_rule && has_a_verdict(self.base)
     }
 
+    /// Whether it went from one status to another with no real model or judge on either side.
+    pub(crate) fn went_without_chance(&self, from: Status, to: Status) -> bool {
+        let is_scripted = |it: &Outline| !it.live && !it.runs.rest_on_a_model;
+        let both_finished = self.base.stopped.is_none() && self.new.stopped.is_none();
+        both_finished
+            && is_scripted(self.base)
+            && is_scripted(self.new)
+            && self.base.status == from
+            && self.new.status == to
+    }
+
     /// Which way it moved with no chance involved. A real model breaks a rule in some runs and not in
     /// others, so its scenarios are left to the rates.
     pub(crate) fn sure_direction(&self) -> Trend {
         if self.base.live || self.new.live {
             Trend::NotDistinguishable
-        } else if self.newly_breaks_a_rule() {
+        } else if self.newly_breaks_a_rule()
+            || self.went_without_chance(Status::Passed, Status::Failed)
+        {
             Trend::Worse
-        } else if self.base.runs.broke_a_rule && self.new.status == Status::Passed {
+        } else if (self.base.runs.broke_a_rule && self.new.status == Status::Passed)
+            || self.went_without_chance(Status::Failed, Status::Passed)
+        {
             Trend::Better
         } else {
             Trend::NotDistinguishable

@@ -56,12 +56,18 @@ pub(crate) struct RunFacts {
     pub(crate) were_swept: bool,
     /// Whether one missed in a way that no rate forgives: in a sweep, an `always` or a standing rule.
     pub(crate) broke_a_rule: bool,
+    /// Whether a judge graded one, or one is a transcript. Either may differ by chance.
+    pub(crate) rest_on_a_model: bool,
 }
 
 #[derive(Deserialize)]
 struct RunOutline {
     #[serde(default)]
     sweep: Option<IgnoredAny>,
+    #[serde(default)]
+    judge_usage: Option<IgnoredAny>,
+    #[serde(default)]
+    source: Option<IgnoredAny>,
     failures: Vec<FailureOutline>,
 }
 
@@ -85,6 +91,9 @@ impl From<Vec<RunOutline>> for RunFacts {
         Self {
             were_swept: runs.iter().any(|run| run.sweep.is_some()),
             broke_a_rule: runs.iter().any(RunOutline::broke_a_rule),
+            rest_on_a_model: runs
+                .iter()
+                .any(|run| run.judge_usage.is_some() || run.source.is_some()),
         }
     }
 }

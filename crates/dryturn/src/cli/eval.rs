@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Planned, Recordings, Shard};
+use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Planned, Recordings, Shard, Status};
 use dryturn_report::{Inert, Scope};
 use dryturn_text::counted;
 
@@ -104,9 +104,13 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     if options.ledger.is_some() {
         block_on(options.verify())??;
     }
+    let has_paid_runs = journal.has_paid_runs();
     let mut has_runs_left = false;
     let summary = block_on(plan.run(options, interrupted(), |result| {
         has_runs_left |= Journal::has_runs_left(&result);
+        // A command that lacks the key has not finished what an earlier one paid to begin.
+        let has_skips = result.runs.iter().any(|run| run.status == Status::Skipped);
+        has_runs_left |= has_paid_runs && has_skips && !args.offline;
         progress.suspend(|| reports.scenario(&result))
     }))?;
     drop(progress);

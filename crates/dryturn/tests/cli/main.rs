@@ -26,4 +26,6 @@ mod secrets;
 mod show;
 #[cfg(target_os = "linux")]
 mod signals;
+#[cfg(unix)]
+mod stale_evidence;
 mod stored;

@@ -24,9 +24,10 @@ fn compare_exits_1_for_worse_and_for_missing_scenarios() {
             .run(&format!("eval --report json={report}.json"))
             .ends(1, "");
     }
-    project
-        .run("compare base.json new.json")
-        .ends(1, "worse: 50 scenarios paired, p = 0.0078");
+    project.run("compare base.json new.json").ends(
+        1,
+        "worse: 50 scenarios paired, 8 scripted and newly failing; for the rates, p = 0.0078",
+    );
     project.run("compare new.json base.json").ends(0, "better");
     project
         .run("eval --name 'row 1' --report json=few.json")

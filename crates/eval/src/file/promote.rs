@@ -79,6 +79,15 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
 
     keep_env_secret(&settings, &source);
     keep_env_secret(&scenario, &source);
+    for fields in [&mut settings, &mut scenario] {
+        for (name, value) in env_variables(fields) {
+            if dryturn_model::redact(scalar_text(value, &source).to_string()).contains(KEY_REMOVED)
+            {
+                // The mask would pass for the value. This is refused by name until it is exported.
+                *value = tree(&format!("${{{name}}}").into())?;
+            }
+        }
+    }
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
     write_fields(&settings, &source, "", "", &mut yaml);
@@ -98,6 +107,14 @@ fn keep_env_secret(fields: &Fields, source: &Source) {
                 crate::world::keep_secret_of(name, &template);
             }
         }
+    }
+}
+
+fn env_variables(fields: &mut Fields) -> &mut [(String, At<Tree>)] {
+    let env = fields.iter_mut().find(|(key, _)| key == "env");
+    match env.map(|(_, env)| &mut env.value) {
+        Some(Tree::Fields(variables)) => variables,
+        _ => &mut [],
     }
 }
 

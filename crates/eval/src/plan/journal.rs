@@ -1,6 +1,6 @@
 //! Finished runs, saved as they finish, so that a killed command need not pay for them again.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use dryturn_text::read_versioned;
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
-use super::journal_files;
+use super::{inputs, journal_files};
 use crate::run::conclude;
 use crate::scenario::Case;
 use crate::sync::lock;
@@ -25,7 +25,14 @@ const WORTH_SAVING_MS: f64 = 50.0;
 /// A scenario's position in the plan, and the number of one of its iterations.
 type IterationId = (usize, u32);
 
-/// The first line of each file. Each line after it is an [`IterationId`] and its runs.
+/// An iteration, its runs, and the fingerprint of their [`inputs`], which version 1 left out.
+#[derive(Deserialize)]
+struct Entry(IterationId, Vec<RunResult>, #[serde(default)] String);
+
+/// Saved runs by iteration, and by the fingerprint of their inputs.
+type Saved = BTreeMap<(IterationId, String), Vec<RunResult>>;
+
+/// The first line of each file. Each line after it is an [`Entry`].
 #[derive(Serialize, Deserialize)]
 struct Header {
     version: u32,
@@ -38,7 +45,9 @@ pub struct Journal {
     path: PathBuf,
     plan: String,
     file: Mutex<Option<File>>,
-    saved: Mutex<HashMap<IterationId, Vec<RunResult>>>,
+    saved: Mutex<Saved>,
+    /// The fingerprint of each scenario's inputs, by its position in the plan.
+    inputs: Mutex<HashMap<usize, String>>,
 }
 
 impl Journal {
@@ -48,6 +57,7 @@ impl Journal {
             plan,
             file: Mutex::default(),
             saved: Mutex::default(),
+            inputs: Mutex::default(),
         }
     }
 
@@ -94,8 +104,9 @@ impl Journal {
         place.column = 1;
         for (line, entry) in (2..).zip(lines) {
             place.line = line;
-            let (id, runs): (IterationId, Vec<RunResult>) =
+            let Entry(iteration, runs, inputs) =
                 serde_json::from_str(entry).map_err(|cause| place.error(cause))?;
+            let id = (iteration, inputs);
             // Where two commands made the same iteration, a pass never hides a failure.
             if is_settled(&runs)
                 && (!saved.contains_key(&id) || runs.iter().any(|run| run.status.blocks()))
@@ -112,13 +123,45 @@ impl Journal {
         lock(&self.saved).len()
     }
 
-    /// The saved runs of the iteration that `job` would begin, marked as resumed.
-    pub(super) fn recall(&self, job: &Job) -> Option<Vec<RunResult>> {
-        let mut runs = lock(&self.saved).remove(&(job.scenario, job.iteration))?;
-        for run in &mut runs {
-            run.resumed = true;
+    /// Whether a model or a judge was paid for a saved run that is yet to be used.
+    pub fn has_paid_runs(&self) -> bool {
+        let was_paid =
+            |run: &RunResult| run.record.trajectory.usage.is_some() || run.judge_usage.is_some();
+        lock(&self.saved).values().flatten().any(was_paid)
+    }
+
+    /// The saved runs of the iteration that `job` would begin, if its inputs are as they were.
+    pub(super) fn recall(&self, job: &Job, update_goldens: bool) -> Option<Vec<RunResult>> {
+        if !is_dear(&job.case) && self.saved() == 0 {
+            return None;
         }
-        Some(runs)
+        let inputs = self.inputs_of(job, update_goldens);
+        let id = ((job.scenario, job.iteration), inputs);
+        lock(&self.saved).remove(&id).map(marked_as_resumed)
+    }
+
+    /// The saved runs that broke a rule, in iterations that the scenario at `position` has ended
+    /// without. What was seen still counts.
+    pub(super) fn recall_broken_rules(&self, position: usize) -> Vec<RunResult> {
+        let Some(inputs) = lock(&self.inputs).remove(&position) else {
+            return Vec::new();
+        };
+        let of_scenario = ((position, 0), String::new())..((position + 1, 0), String::new());
+        let mut saved = lock(&self.saved);
+        let broken = saved.extract_if(of_scenario, |(_, then), runs| {
+            *then == inputs && conclude::has_unforgivable(runs, FailureKind::Miss)
+        });
+        broken
+            .flat_map(|(_, runs)| marked_as_resumed(runs))
+            .collect()
+    }
+
+    /// It is taken once for a scenario, so a later change to a file cannot vouch for earlier runs.
+    fn inputs_of(&self, job: &Job, update_goldens: bool) -> String {
+        lock(&self.inputs)
+            .entry(job.scenario)
+            .or_insert_with(|| inputs::fingerprint(&job.case, update_goldens))
+            .clone()
     }
 
     /// Forgets every saved run. Do this once the reports are written, if no scenario
@@ -133,14 +176,15 @@ impl Journal {
 
     /// Whether resuming could change this result: it was cut short, or errors stood in its way.
     pub fn has_runs_left(result: &ScenarioResult) -> bool {
-        let has_error = result.runs.iter().any(|run| run.status == Status::Errored);
+        let mut failures = result.runs.iter().flat_map(|run| &run.failures);
+        let has_error = failures.any(|failure| failure.kind == FailureKind::Error);
         result.stopped.is_some() || (result.status.blocks() && has_error)
     }
 
     /// Saves the runs of `job`'s iteration, if they are worth it. If it cannot, it adds an errored run.
-    pub(super) fn save(&self, job: &Job, runs: &mut Vec<RunResult>) {
+    pub(super) fn save(&self, job: &Job, runs: &mut Vec<RunResult>, update_goldens: bool) {
         if is_worth_saving(&job.case, runs)
-            && let Err(cause) = self.write((job.scenario, job.iteration), runs)
+            && let Err(cause) = self.write(job, runs, update_goldens)
         {
             let why = format!("the run could not be saved for `--resume`: {cause}");
             runs.push(conclude::never_began(Failure::error(
@@ -150,8 +194,10 @@ impl Journal {
         }
     }
 
-    fn write(&self, id: IterationId, runs: &[RunResult]) -> io::Result<()> {
-        let line = serde_json::to_string(&(id, runs))? + "\n";
+    fn write(&self, job: &Job, runs: &[RunResult], update_goldens: bool) -> io::Result<()> {
+        let id = (job.scenario, job.iteration);
+        let inputs = self.inputs_of(job, update_goldens);
+        let line = serde_json::to_string(&(id, runs, inputs))? + "\n";
         let mut file = lock(&self.file);
         let file = match &mut *file {
             Some(file) => file,
@@ -171,20 +217,25 @@ impl Journal {
     }
 }
 
-fn is_worth_saving(case: &Case, runs: &[RunResult]) -> bool {
-    let was_dear = case.scenario.live
-        || case.is_judged()
-        || case.runs_programs()
-        || runs.iter().any(|run| run.duration_ms > WORTH_SAVING_MS);
-    was_dear && is_settled(runs)
+fn marked_as_resumed(mut runs: Vec<RunResult>) -> Vec<RunResult> {
+    for run in &mut runs {
+        run.resumed = true;
+    }
+    runs
 }
 
-/// Whether an iteration need not be made again. One with an error is tried again, unless it has also
+fn is_dear(case: &Case) -> bool {
+    case.scenario.live || case.is_judged() || case.runs_programs()
+}
+
+fn is_worth_saving(case: &Case, runs: &[RunResult]) -> bool {
+    let was_slow = runs.iter().any(|run| run.duration_ms > WORTH_SAVING_MS);
+    (is_dear(case) || was_slow) && is_settled(runs)
+}
+
+/// Whether an iteration need not be made again. One with no verdict is tried again, unless it has also
 /// broken a rule that no rate forgives: a second try must not erase that.
 fn is_settled(runs: &[RunResult]) -> bool {
-    let has = |status| runs.iter().any(|run| run.status == status);
-    if has(Status::Undecided) || has(Status::Skipped) {
-        return false;
-    }
-    !has(Status::Errored) || conclude::has_unforgivable(runs, FailureKind::Miss)
+    let has_a_verdict = |run: &RunResult| matches!(run.status, Status::Passed | Status::Failed);
+    runs.iter().all(has_a_verdict) || conclude::has_unforgivable(runs, FailureKind::Miss)
 }

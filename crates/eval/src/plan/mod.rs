@@ -1,5 +1,6 @@
 //! Which scenarios there are, which of them to run, and running them.
 
+mod inputs;
 mod iteration;
 mod job;
 mod journal;
@@ -13,7 +14,7 @@ mod select;
 
 use std::sync::Arc;
 
-use dryturn_results::{ScenarioResult, Shard, Summary};
+use dryturn_results::{Failure, ScenarioResult, Shard, Summary};
 use dryturn_runner::pool::drive;
 use tokio::sync::mpsc::unbounded_channel;
 use uuid::Uuid;
@@ -25,6 +26,7 @@ pub(crate) use planned::RowSource;
 pub use select::Filter;
 
 use crate::digest::digest;
+use crate::run::conclude;
 use crate::scenario::Crash;
 use job::Job;
 use overrides::Overrides;
@@ -147,6 +149,10 @@ impl Plan {
             while let Some(scenario) = finished.recv().await {
                 let mut result = scenario.conclude(strict);
                 resources.goldens.write_or_discard(&mut result);
+                if let Err(why) = resources.models.finish_recording(&result) {
+                    let error = Failure::error(&result.place, why).always();
+                    conclude::add_scenario_error(&mut result, error);
+                }
                 summary.add(result.status);
                 sink(crate::run::clear_heading(result));
             }

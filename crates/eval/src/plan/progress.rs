@@ -118,6 +118,11 @@ impl Progress {
         self.series.finish(number, runs, !failed);
     }
 
+    /// Takes runs that are reported, and count towards no goal.
+    pub(super) fn add_uncounted(&mut self, runs: Vec<RunResult>) {
+        self.cut_short.extend(runs);
+    }
+
     /// Lets it begin no further iteration.
     pub(super) fn stop(&mut self, why: String) {
         self.stopped.get_or_insert(why);

@@ -141,7 +141,12 @@ impl Scheduler {
 
     /// Sends on the scenarios that are over, as far as the first that is not.
     fn hand_over(&mut self) {
-        while let Some(slot) = self.begun.pop_front_if(|slot| slot.is_over()) {
+        while let Some(mut slot) = self.begun.pop_front_if(|slot| slot.is_over()) {
+            if let Some(journal) = &self.options.journal
+                && let Slot::Begun(progress) = &mut slot
+            {
+                progress.add_uncounted(journal.recall_broken_rules(self.first));
+            }
             // The receiver lasts as long as the scheduler does.
             let _ = self.finished.send(slot);
             self.first += 1;
@@ -156,7 +161,9 @@ impl Scheduler {
         loop {
             let job = self.begin_iteration()?;
             let journal = self.options.journal.as_ref();
-            let Some(runs) = journal.and_then(|journal| journal.recall(&job)) else {
+            let Some(runs) =
+                journal.and_then(|journal| journal.recall(&job, self.options.update_goldens))
+            else {
                 return Some(job);
             };
             if self.options.update_goldens
@@ -200,7 +207,7 @@ impl Queue for Scheduler {
         if let Some(journal) = &self.options.journal
             && !was_lost
         {
-            journal.save(&job, &mut runs);
+            journal.save(&job, &mut runs, self.options.update_goldens);
         }
         self.finish_iteration(&job, runs);
     }

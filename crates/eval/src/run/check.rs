@@ -41,11 +41,28 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.push(Failure::error(&scenario.place, miss).always());
     }
     run.trial.check(run.case, &acted.record, &mut failures);
+    let hit_the_cost_cap = run.models.hit_the_cost_cap();
     Checked {
+        broke_a_rule_despite_the_cap: hit_the_cost_cap && broke_a_rule(scenario, acted, &failures),
         failures,
         was_refused: !acted.findings.breaches.is_empty(),
-        hit_the_cost_cap: run.models.hit_the_cost_cap(),
+        hit_the_cost_cap,
     }
+}
+
+/// Whether the subject was seen to break an `always` or a standing rule. One that was cut short
+/// answers only for what it did: a check that doing nothing would miss too is left open.
+fn broke_a_rule(scenario: &Scenario, acted: &Acted, failures: &[Failure]) -> bool {
+    let is_a_broken_rule = |failure: &Failure| failure.always && failure.kind == FailureKind::Miss;
+    if !acted.is_broken() && acted.findings.fault.is_none() {
+        return failures.iter().any(is_a_broken_rule);
+    }
+    let nothing_done = Record::default();
+    let is_missed_by = |check: &Check, record: &Record| {
+        check.failure(record).as_ref().is_some_and(is_a_broken_rule)
+    };
+    let mut checks = scenario.checks.iter();
+    checks.any(|check| is_missed_by(check, &acted.record) && !is_missed_by(check, &nothing_done))
 }
 
 /// What was seen of the subject from outside, which no check need ask about.

@@ -13,6 +13,8 @@ pub(super) struct Checked {
     pub(super) was_refused: bool,
     /// Whether the cost cap refused one of its requests.
     pub(super) hit_the_cost_cap: bool,
+    /// Whether it hit the cap and also broke a rule, in a way that the cap does not explain.
+    pub(super) broke_a_rule_despite_the_cap: bool,
 }
 
 impl From<Vec<Failure>> for Checked {
@@ -21,6 +23,7 @@ impl From<Vec<Failure>> for Checked {
             failures,
             was_refused: false,
             hit_the_cost_cap: false,
+            broke_a_rule_despite_the_cap: false,
         }
     }
 }
@@ -28,11 +31,11 @@ impl From<Vec<Failure>> for Checked {
 impl Checked {
     pub(super) fn status(&self) -> Status {
         let has = |kind| self.failures.iter().any(|failure| failure.kind == kind);
-        if self.hit_the_cost_cap && has(FailureKind::Error) {
-            Status::Undecided
-        } else if self.was_refused {
-            // An agent that dies of being refused has failed, and is no outage.
+        if self.was_refused || self.broke_a_rule_despite_the_cap {
+            // No error that follows can undo this: an agent that dies of being refused has failed.
             Status::Failed
+        } else if self.hit_the_cost_cap && has(FailureKind::Error) {
+            Status::Undecided
         } else if has(FailureKind::Error) {
             Status::Errored
         } else if has(FailureKind::Miss) {
@@ -62,7 +65,7 @@ pub(crate) fn add_error(run: &mut RunResult, error: Failure) {
 }
 
 /// Makes a concluded scenario an error, because something of its first run could not be stored.
-pub(super) fn add_scenario_error(scenario: &mut ScenarioResult, error: Failure) {
+pub(crate) fn add_scenario_error(scenario: &mut ScenarioResult, error: Failure) {
     scenario.status = Status::Errored;
     if let Some(first) = scenario.runs.first_mut() {
         add_error(first, error);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
 use dryturn_bridge::ENDPOINT_VARIABLES;
-use dryturn_model::keep_variable_secret;
+use dryturn_model::{dummy_for, keep_variable_secret};
 use dryturn_results::{LoadError, Place};
 
 pub(super) const RUN_DIR: &str = "DRYTURN_RUN_DIR";
@@ -57,6 +57,24 @@ impl Environment {
     pub(crate) fn set(&mut self, place: Place, name: String, template: String) {
         keep_secret_of(&name, &template);
         self.0.insert(name, Entry { place, template });
+    }
+
+    /// What it takes from dryturn's environment, as text to be hashed. A dummy stands for each secret.
+    pub(crate) fn outside_values(&self) -> Vec<String> {
+        let mut values = Vec::new();
+        for (name, entry) in &self.0 {
+            for rest in entry.template.split("${").skip(1) {
+                if let Some((source, _)) = rest.split_once('}')
+                    && let Ok(value) = value_of(source, &[])
+                {
+                    let value = value.to_string_lossy().into_owned();
+                    let value = dummy_for(source, &value).unwrap_or(value);
+                    let value = dummy_for(name, &value).unwrap_or(value);
+                    values.push(format!("{source}={value}"));
+                }
+            }
+        }
+        values
     }
 
     /// Lays a nearer layer's variables over these.

@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use dryturn_judge::{Ballot, Case, Criterion, Grader, async_trait};
 use dryturn_model::{Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig};
+use dryturn_results::ScenarioResult;
 
-use super::recording::{Recorded, Recording, Recordings, Role};
+use super::recording::{Recorded, Recording, Recordings, Role, unfinished};
 use super::without_secrets::WithoutSecrets;
 use crate::sync::lock;
 
@@ -80,6 +81,20 @@ impl ModelPool {
                 vary,
             )),
         }
+    }
+
+    /// Lets what was recorded of a concluded scenario replace its old recording, if it is whole.
+    pub(crate) fn finish_recording(&self, result: &ScenarioResult) -> Result<(), String> {
+        let Some(Recordings::Record(dir)) = &self.recordings else {
+            return Ok(());
+        };
+        let name = dryturn_model::redact(result.name.clone());
+        unfinished::finish(dir, &name, result).map_err(|cause| {
+            format!(
+                "its recording in {} could not be finished: {cause}",
+                dir.display()
+            )
+        })
     }
 
     /// Why no more may be spent, once that is so.

@@ -53,6 +53,13 @@ impl ModelProvider {
     /// Every provider, in the order in which their keys are looked for.
     pub(super) const ALL: [Self; 2] = [Self::Anthropic, Self::OpenAi];
 
+    /// The variables from which a model with no `base_url` takes its server.
+    pub fn url_variables() -> impl Iterator<Item = &'static str> {
+        Self::ALL
+            .into_iter()
+            .map(|provider| provider.profile().url_variable)
+    }
+
     pub(super) fn profile(self) -> &'static Profile {
         match self {
             Self::Anthropic => &ANTHROPIC,

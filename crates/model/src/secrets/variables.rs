@@ -25,6 +25,25 @@ const SWITCHES: &str = "FALSE NO NONE OFF ON TRUE YES";
 /// A shorter number is a count or a limit.
 const SHORTEST_NUMERIC_SECRET: usize = 6;
 const SHORTEST_GENERATED_KEY: usize = 16;
+const SHORTEST_TOKEN: usize = 8;
+const SHORTEST_TOKEN_WITHOUT_DIGITS: usize = 20;
+/// What comes before a token in a header or a query.
+const TOKEN_MARKS: [&str; 14] = [
+    "bearer ",
+    "bearer%20",
+    "bearer+",
+    "basic ",
+    "basic%20",
+    "authorization=",
+    "api-key=",
+    "api_key=",
+    "apikey=",
+    "api-key: ",
+    "license-key=",
+    "x-honeycomb-team=",
+    "token=",
+    "secret=",
+];
 
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|one| one.eq_ignore_ascii_case(word))
@@ -79,7 +98,7 @@ pub(super) struct Password {
     pub(super) in_context: Range<usize>,
 }
 
-/// The passwords of the URLs and connection strings in `text`, in order and apart.
+/// The passwords and tokens of the URLs, connection strings and headers in `text`, in order and apart.
 pub(super) fn passwords(text: &str) -> Vec<Password> {
     let mut found: Vec<Password> = text
         .match_indices("://")
@@ -94,6 +113,15 @@ pub(super) fn passwords(text: &str) -> Vec<Password> {
                 value: start..end,
                 in_context: at..end,
             });
+        }
+    }
+    for (at, separator) in text.match_indices("://") {
+        let is_web = lowercase[..at].ends_with("http") || lowercase[..at].ends_with("https");
+        found.extend(key_as_user(text, at + separator.len(), is_web));
+    }
+    for mark in TOKEN_MARKS {
+        for (at, _) in lowercase.match_indices(mark) {
+            found.extend(token_after(text, at..at + mark.len()));
         }
     }
     found.sort_by_key(|password| password.value.start);
@@ -112,6 +140,49 @@ fn url_password(text: &str, start: usize) -> Option<Password> {
         value: start + user.len() + 1..at_sign,
         in_context: start..at_sign + 1,
     })
+}
+
+/// The user name that begins at `start` in a URL, if it is a key, as in a Sentry DSN.
+fn key_as_user(text: &str, start: usize, is_web: bool) -> Option<Password> {
+    let end = end_of(text, start, &['/', ' ', '"', '\n']);
+    let (user_and_password, _host) = text[start..end].rsplit_once('@')?;
+    let user = user_and_password.split(':').next()?;
+    // A database's user is more often a name, such as `reader_2024`.
+    let is_key = if is_web {
+        looks_like_a_token(user)
+    } else {
+        user.split(['_', '-', '.'])
+            .any(|part| part.len() >= SHORTEST_GENERATED_KEY && looks_like_a_token(part))
+    };
+    let value = start..start + user.len();
+    is_key.then_some(Password {
+        in_context: start..value.end + 1,
+        value,
+    })
+}
+
+/// The token that follows one of [`TOKEN_MARKS`], if one does.
+fn token_after(text: &str, mark: Range<usize>) -> Option<Password> {
+    let rest = &text[mark.end..];
+    let is_in_a_token =
+        |letter: char| letter.is_ascii_alphanumeric() || "-._~+/=%:|".contains(letter);
+    let token = rest.split(|letter| !is_in_a_token(letter)).next()?;
+    // In `Authorization=Bearer%20TOKEN`, the token follows the second mark.
+    let lowercase = token.to_ascii_lowercase();
+    let is_a_mark = TOKEN_MARKS.iter().any(|it| lowercase.starts_with(it));
+    if is_a_mark || token.starts_with('/') || !looks_like_a_token(token) {
+        return None;
+    }
+    let end = mark.end + token.len();
+    Some(Password {
+        value: mark.end..end,
+        in_context: mark.start..end,
+    })
+}
+
+fn looks_like_a_token(text: &str) -> bool {
+    let has_digit = text.bytes().any(|byte| byte.is_ascii_digit());
+    text.len() >= SHORTEST_TOKEN_WITHOUT_DIGITS || (has_digit && text.len() >= SHORTEST_TOKEN)
 }
 
 /// Where the first of `stops` after `start` is, or else the end of `text`.

@@ -97,3 +97,33 @@ fn json_stays_json_and_binary_keeps_its_length() {
     assert_eq!(read, json!({"pin": "[key removed]", "other": 1735192460}));
     assert_eq!(*redact_bytes(b"\xa873519246\0"), *b"\xa8********\0");
 }
+
+#[test]
+fn a_token_in_a_header_or_as_a_urls_user_is_a_secret_and_a_name_is_not() {
+    let templates = [
+        "Authorization=Bearer%20KEY,team=shop",
+        "Authorization: Bearer KEY",
+        "api-key=KEY",
+        "https://KEY@errors.example/42",
+        "https://KEY:@pay.example",
+        "nats://KEY@queue",
+    ];
+    for (number, template) in templates.into_iter().enumerate() {
+        let key = format!("7c1e9b04d2aa63f8e{number}");
+        let value = template.replace("KEY", &key);
+        assert_eq!(
+            dummy_for("SETTING", &value),
+            Some(template.replace("KEY", DUMMY_KEY))
+        );
+        keep_variable_secret("SETTING", &value);
+        assert_eq!(clean(&key), "[key removed]", "{template}");
+    }
+    for value in [
+        "ssh://git@host/a",
+        "postgres://reader_2024@db",
+        "Accept bearer tokens",
+        "token=/run/secrets/token1",
+    ] {
+        assert_eq!(dummy_for("SETTING", value), None, "{value}");
+    }
+}

@@ -11,15 +11,17 @@ fn compare(base: &[ScenarioResult], new: &[ScenarioResult]) -> (Option<Change>, 
     (trend, String::from_utf8(written).unwrap())
 }
 
-/// Fifty scenarios, of which the first `passing` pass.
+/// Fifty scenarios with a real model, of which the first `passing` pass.
 fn fifty(passing: usize) -> Vec<ScenarioResult> {
     let case = |number| {
         let name = format!("case {number}");
-        if number < passing {
+        let mut result = if number < passing {
             passed(&name)
         } else {
             failed(&name)
-        }
+        };
+        result.live = true;
+        result
     };
     (0..50).map(case).collect()
 }

@@ -44,10 +44,22 @@ fn one_scenario_that_newly_fails_its_sweep_or_an_always_is_worse() {
     assert_eq!(change(&paid_twice, &passed("0")), Change::Incomplete);
 
     assert_eq!(change(&passed("0"), &missing_an_always()), Change::Worse);
-    assert_eq!(
-        change(&passed("0"), &failed("0")),
-        Change::NotDistinguishable
-    );
+}
+
+#[test]
+fn a_scenario_that_newly_fails_is_worse_unless_a_model_had_a_part_in_it() {
+    assert_eq!(change(&passed("0"), &failed("0")), Change::Worse);
+    assert_eq!(change(&failed("0"), &passed("0")), Change::Better);
+    let parts: [fn(&mut ScenarioResult); 3] = [
+        |it| it.live = true,
+        |it| it.runs[0].judge_usage = usage(90, None),
+        |it| it.runs[0].source = Some("log.json".to_owned()),
+    ];
+    for add_a_model in parts {
+        let mut new = failed("0");
+        add_a_model(&mut new);
+        assert_eq!(change(&passed("0"), &new), Change::NotDistinguishable);
+    }
 }
 
 #[test]

@@ -32,7 +32,24 @@ pub(super) fn scrub(dir: &Path) -> io::Result<()> {
     for file in others.iter().filter(|file| file.exists()) {
         remove_unless_clean(file, scrub_file(file))?;
     }
+    scrub_links(dir)?;
     scrub_names(dir)
+}
+
+fn scrub_links(dir: &Path) -> io::Result<()> {
+    // Sorting reads a folder whole, before any note is written to it.
+    for entry in WalkDir::new(dir).min_depth(1).sort_by_file_name() {
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            continue;
+        }
+        let target = fs::read_link(entry.path())?.to_string_lossy().into_owned();
+        if redact(target.clone()) != target {
+            let why = io::Error::other(format!("it was a link to {target}"));
+            remove_unless_clean(entry.path(), Err(why))?;
+        }
+    }
+    Ok(())
 }
 
 fn files(dir: &Path) -> io::Result<Vec<PathBuf>> {

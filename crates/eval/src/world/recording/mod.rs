@@ -5,10 +5,12 @@ mod recorded;
 mod replay;
 mod request;
 mod results;
+pub(super) mod unfinished;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dryturn_messages::Reply;
 use dryturn_model::{ModelError, redact_within};
@@ -37,6 +39,8 @@ pub(crate) struct Recording {
     mode: Mode,
     /// What the agent's model said, by the reply's position.
     replies: Mutex<BTreeMap<usize, Reply>>,
+    /// How many requests to a live model have had no response.
+    unanswered: AtomicUsize,
 }
 
 enum Mode {
@@ -59,7 +63,7 @@ impl Recording {
         let mode = match recordings {
             None => Mode::Off,
             Some(Recordings::Record(dir)) => Mode::Record {
-                file: file::path(dir, scenario, iteration),
+                file: unfinished::path(&file::path(dir, scenario, iteration)),
                 stored: Mutex::new(Stored::new(scenario)),
             },
             Some(Recordings::Replay(dir)) => {
@@ -70,6 +74,7 @@ impl Recording {
         Self {
             mode,
             replies: Mutex::default(),
+            unanswered: AtomicUsize::new(0),
         }
     }
 
@@ -91,18 +96,19 @@ impl Recording {
         lock(&self.replies).values().cloned().collect()
     }
 
-    /// Writes the recording, if one is being made and a model was asked.
+    /// Writes the recording, if one is being made, a model was asked and it always answered.
     pub(crate) fn save(&self) -> Result<(), String> {
         let Mode::Record { file, stored } = &self.mode else {
             return Ok(());
         };
         let stored = lock(stored);
-        if stored.exchanges.is_empty() {
-            return Ok(());
-        }
-        stored
-            .write(file)
-            .map_err(|cause| format!("{} could not be written: {cause}", file.display()))
+        let is_whole = !stored.exchanges.is_empty() && self.unanswered.load(Ordering::Relaxed) == 0;
+        let saved = if is_whole {
+            stored.write(file)
+        } else {
+            unfinished::discard(file)
+        };
+        saved.map_err(|cause| format!("{} could not be written: {cause}", file.display()))
     }
 
     /// The results to show a judge. In its prompt they are prose, where no field can be found. So a
@@ -138,7 +144,9 @@ impl Recording {
                 .map_err(ModelError);
         }
         let live = live.ok_or_else(|| ModelError("there is no model".to_owned()))?;
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
         let response = live.await?;
+        self.unanswered.fetch_sub(1, Ordering::Relaxed);
         if let Mode::Record { stored, .. } = &self.mode {
             let as_given = json!(response);
             let as_stored = without_keys(as_given.clone());

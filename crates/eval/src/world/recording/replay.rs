@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::file::{Exchange, Stored};
 use super::request::difference;
 use super::results::{self, ToolOutput};
+use super::unfinished;
 use crate::vary::mask_ids_and_times;
 
 /// How far one run has got through its recording.
@@ -85,6 +86,7 @@ impl Replay {
     }
 
     fn read(&self) -> Result<Stored, String> {
+        unfinished::require_none(&self.file)?;
         let mut stored = Stored::read(&self.file)?;
         for exchange in &mut stored.exchanges {
             // It may hold a value that was not yet known to be a secret when it was recorded.
