@@ -83,6 +83,13 @@ proptest! {
     }
 
     #[test]
+    fn a_gemini_response_reads_back_as_its_reply(reply in reply()) {
+        let body = received(Api::Gemini, &[Message::User("Hi.".to_owned())], false).respond(&reply);
+        let read = Api::Gemini.reply_from_json(&body).unwrap();
+        prop_assert_eq!((read.text, read.calls), (reply.text, reply.calls));
+    }
+
+    #[test]
     fn a_request_reads_back_as_its_conversation(api in api(), reply in reply(), said in TEXT) {
         let text = format!("<{said}>");
         let mut messages = vec![Message::User(text.clone()), Message::Assistant(reply.clone())];

@@ -33,7 +33,7 @@ pub(crate) struct Args {
 
 /// A parser that takes this long over one small input has hung.
 const HUNG: Duration = Duration::from_secs(30);
-const APIS: [Api; 3] = [Api::Chat, Api::Responses, Api::Messages];
+const APIS: [Api; 4] = [Api::Chat, Api::Responses, Api::Messages, Api::Gemini];
 /// Ends the process with the last thing that it was sent, if nothing follows that in time.
 fn watchdog() -> Sender<String> {
     let (sender, received) = channel();

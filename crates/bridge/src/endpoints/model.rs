@@ -2,7 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use dryturn_messages::wire::{Api, Incoming};
+use dryturn_messages::wire::{Api, Incoming, Route};
 use dryturn_messages::{Reply, Request};
 
 use super::response::error_response;
@@ -14,10 +14,10 @@ use crate::launches::Killed;
 pub(super) async fn answer(
     shared: &Shared,
     launch: usize,
-    api: Api,
+    route: impl Into<Route>,
     body: &str,
 ) -> Result<Response, Killed> {
-    let asked = match Incoming::read(api, body) {
+    let asked = match Incoming::read(route, body) {
         Ok(asked) => asked,
         Err(why) => {
             shared.recorder().note_breach(Breach {
@@ -31,7 +31,7 @@ pub(super) async fn answer(
         return Ok(respond(&asked, &Reply::text(&background.reply)));
     }
     shared.recorder().note_request(&asked);
-    let replied = ask_model(shared, api, &asked).await;
+    let replied = ask_model(shared, asked.api, &asked).await;
     // The model has seen the request by now, as a real one has when its client dies waiting.
     shared.launches.pass(launch, || KillPoint::BeforeReply {
         number: asked.history.replies() + 1,

@@ -11,7 +11,7 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use dryturn_messages::Arguments;
-use dryturn_messages::wire::Api;
+use dryturn_messages::wire::{Api, Route};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
@@ -99,6 +99,7 @@ async fn handle(
     let key = head.headers.get("idempotency-key");
     let key = key.map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
     let path = path.to_owned();
+    let gemini = Route::of_gemini(&head.uri.to_string());
     let (connection, response) = oneshot::channel();
     let caller = Caller {
         launch,
@@ -107,7 +108,7 @@ async fn handle(
     };
     // A task of its own, so that a tool's result is stored even if the caller hangs up.
     tokio::spawn(async move {
-        let response = route(&shared, &caller, &path, &body, key.as_deref()).await;
+        let response = route(&shared, &caller, &path, gemini, &body, key.as_deref()).await;
         let _ = caller.connection.send(response);
     });
     match response.await {
@@ -128,6 +129,7 @@ async fn route(
     shared: &Shared,
     caller: &Caller,
     path: &str,
+    gemini: Option<Route>,
     body: &str,
     key: Option<&str>,
 ) -> Result<Response, Killed> {
@@ -138,7 +140,12 @@ async fn route(
         let result = tools::call(shared, caller, &tool, Arguments::parse(body), key).await?;
         return Ok(result.into_response());
     }
+    if let Some(route) = gemini {
+        return model::answer(shared, launch, route, body).await;
+    }
     match path.trim_end_matches('/') {
+        // Google's Python SDK adds no path to this URL when it has neither a key nor a project.
+        "vertex" => model::answer(shared, launch, Api::Gemini, body).await,
         "v1/chat/completions" => model::answer(shared, launch, Api::Chat, body).await,
         "v1/responses" => model::answer(shared, launch, Api::Responses, body).await,
         "v1/messages" => model::answer(shared, launch, Api::Messages, body).await,

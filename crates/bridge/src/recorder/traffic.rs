@@ -1,6 +1,6 @@
 //! The program's requests to its model, and the replies.
 
-use dryturn_messages::wire::Incoming;
+use dryturn_messages::wire::{Api, Incoming};
 use dryturn_messages::{Message, Reply, ToolResult};
 use dryturn_text::no_such;
 use dryturn_trajectory::{CallStatus, Step};
@@ -20,10 +20,40 @@ impl Recorder {
             if entry.reported_at.is_none()
                 && entry.call.hold.is_none()
                 && let Some(result) = last_result(asked, &entry.ids)
+                    .or_else(|| self.result_by_arguments(asked, position))
             {
                 self.note_reported_result(position, result, now);
             }
         }
+    }
+
+    /// The result in `asked` for the call at `position`, found by its name and arguments. Gemini
+    /// needs no ids, so its clients drop them or make up their own.
+    fn result_by_arguments<'a>(
+        &self,
+        asked: &'a Incoming,
+        position: usize,
+    ) -> Option<&'a ToolResult> {
+        let entry = &self.entries[position];
+        if asked.api != Api::Gemini || entry.ids.is_empty() {
+            return None;
+        }
+        let is_equal = |name: &str, arguments| name == entry.call.name && entry.has(arguments);
+        let earlier_twins = self.entries[..position]
+            .iter()
+            .filter(|other| other.call.step == entry.call.step)
+            .filter(|other| is_equal(&other.call.name, &other.call.arguments))
+            .count();
+        let mut messages = asked.history.messages().iter().rev();
+        let last_calls = messages.find_map(|message| match message {
+            Message::Assistant(reply) if !reply.calls.is_empty() => Some(&reply.calls),
+            _ => None,
+        })?;
+        let call = last_calls
+            .iter()
+            .filter(|call| is_equal(&call.name, &call.arguments))
+            .nth(earlier_twins)?;
+        last_result(asked, std::slice::from_ref(&call.id))
     }
 
     /// Takes the program's word for the result of a call, if it runs that tool itself.

@@ -10,22 +10,33 @@ use tokio::process::Command;
 use super::Protocol;
 
 /// The variables that lead a program to the endpoints, each with its path on the loopback server.
-pub const ENDPOINT_VARIABLES: [(&str, &str); 6] = [
+pub const ENDPOINT_VARIABLES: [(&str, &str); 8] = [
     ("OPENAI_BASE_URL", "/v1"),
     ("OPENAI_API_BASE", "/v1"),
     ("ANTHROPIC_BASE_URL", ""),
     ("ANTHROPIC_API_URL", ""),
+    ("GOOGLE_GEMINI_BASE_URL", ""),
+    ("GOOGLE_VERTEX_BASE_URL", "/vertex"),
     ("DRYTURN_TOOLS_URL", "/tools"),
     ("DRYTURN_MCP_URL", "/mcp"),
 ];
 
 /// What a program gets unless its command says otherwise. SDKs refuse to start without a key.
-const DEFAULTS: [(&str, &str); 5] = [
+const DEFAULTS: [(&str, &str); 7] = [
     ("OPENAI_API_KEY", DUMMY_KEY),
     ("ANTHROPIC_API_KEY", DUMMY_KEY),
+    ("GEMINI_API_KEY", DUMMY_KEY),
+    ("GOOGLE_API_KEY", DUMMY_KEY),
     ("LANGSMITH_TRACING", "false"),
     ("LANGCHAIN_TRACING_V2", "false"),
     ("OPENAI_AGENTS_DISABLE_TRACING", "1"),
+];
+
+/// What a program does not inherit. With either of Google's, its SDK would sign in to Google Cloud.
+const NOT_INHERITED: [&str; 3] = [
+    "ANTHROPIC_AUTH_TOKEN",
+    "GOOGLE_GENAI_USE_VERTEXAI",
+    "GOOGLE_GENAI_USE_ENTERPRISE",
 ];
 
 type MakeCommand = dyn Fn(&[(&str, &str)]) -> io::Result<Command> + Send + Sync;
@@ -70,8 +81,10 @@ impl Program {
                 command.env(name, value);
             }
         }
-        if !is_set_by(&command, "ANTHROPIC_AUTH_TOKEN".as_ref()) {
-            command.env_remove("ANTHROPIC_AUTH_TOKEN");
+        for name in NOT_INHERITED {
+            if !is_set_by(&command, name.as_ref()) {
+                command.env_remove(name);
+            }
         }
         withhold_credentials(&mut command);
         bypass_proxies(&mut command);

@@ -35,7 +35,7 @@ async fn ask(endpoints: &Endpoints, api: Api, stream: bool) -> Reply {
     let url = format!(
         "{}/v1{}",
         endpoints.url(),
-        api.path().trim_start_matches("/v1")
+        api.path("m", stream).trim_start_matches("/v1")
     );
     let (_, body) = post(url, api.request("m", Request::new(&history), None, stream)).await;
     if stream {
@@ -68,7 +68,7 @@ async fn every_reply_comes_through_every_api() {
     for mut reply in replies {
         reply.usage = usage;
         let endpoints = playing(reply.clone()).await;
-        for api in [Api::Chat, Api::Responses, Api::Messages] {
+        for api in [Api::Chat, Api::Responses, Api::Messages, Api::Gemini] {
             for stream in [false, true] {
                 assert_eq!(
                     gist(&ask(&endpoints, api, stream).await),

@@ -6,6 +6,7 @@ mod approvals;
 mod endpoints;
 mod executions;
 #[cfg(unix)]
+mod gemini;
 mod process;
 #[cfg(unix)]
 mod records;

@@ -1,6 +1,7 @@
 //! Responses that hold no reply.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -31,6 +32,8 @@ pub struct WireError {
     pub message: String,
     /// The provider's names and numbers for the error, such as `overloaded_error`.
     pub codes: Vec<String>,
+    /// How long the error itself asks its client to wait, as Google's do.
+    pub retry_after: Option<Duration>,
 }
 
 impl WireError {
@@ -42,6 +45,7 @@ impl WireError {
         Self {
             message: message.into(),
             codes: Vec::new(),
+            retry_after: None,
         }
     }
 
@@ -49,6 +53,7 @@ impl WireError {
         Self {
             message: message.to_owned(),
             codes: vec![Self::CUT_SHORT.to_owned()],
+            retry_after: None,
         }
     }
 
@@ -68,6 +73,7 @@ impl WireError {
         Some(Self {
             message: json_text(message).into_owned(),
             codes,
+            retry_after: retry_delay(error),
         })
     }
 
@@ -91,6 +97,14 @@ impl WireError {
             .iter()
             .any(|code| wanted.contains(&code.as_str()))
     }
+}
+
+/// The delay among the details of one of Google's errors, which is written like `48s`.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let mut details = error["details"].as_array()?.iter();
+    let delay = details.find_map(|detail| detail["retryDelay"].as_str())?;
+    let seconds = delay.strip_suffix('s')?.parse().ok()?;
+    Duration::try_from_secs_f64(seconds).ok()
 }
 
 /// Servers and proxies put an error in any of these places, whichever API they speak.

@@ -48,6 +48,18 @@ pub(super) fn read(text: &str) -> Result<Stream, WireError> {
     Ok(stream)
 }
 
+/// Reads a stream that is a JSON list of its events.
+pub(super) fn read_list(json: &str) -> Result<Stream, WireError> {
+    let events: Vec<Value> = serde_json::from_str(json).map_err(WireError::unreadable)?;
+    match events.iter().find_map(WireError::reported) {
+        Some(error) => Err(error),
+        None => Ok(Stream {
+            events,
+            done: false,
+        }),
+    }
+}
+
 /// The events that have data.
 fn split(text: &str) -> Vec<Event<'_>> {
     let text = text.trim_start_matches('\u{feff}');

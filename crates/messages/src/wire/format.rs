@@ -37,6 +37,11 @@ pub(super) trait Format {
     /// Where a request has the schema of the answer, as a JSON pointer.
     fn answer_schema_pointer(&self) -> &'static str;
 
+    /// The schema of the answer as JSON Schema, where a request may have it in another form.
+    fn convert_answer_schema(&self, _body: &Value) -> Option<Value> {
+        None
+    }
+
     /// The response that gives `reply` to `request`.
     fn write_response(&self, request: &Incoming, reply: &Reply) -> Value;
 

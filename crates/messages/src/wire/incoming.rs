@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Api;
+use super::{Api, Delivery, Route};
 use crate::{History, Message, Reply, ToolCall, ToolSpec, too_deep};
 
 /// A request that an agent has sent to one of the APIs.
@@ -11,7 +11,7 @@ use crate::{History, Message, Reply, ToolCall, ToolSpec, too_deep};
 pub struct Incoming {
     /// The API that it was sent to.
     pub api: Api,
-    /// All of it.
+    /// All of it. What Gemini has in its URL is here as `model` and `stream`, as in the other APIs.
     pub body: Value,
     /// Its system prompts, joined.
     pub instructions: String,
@@ -19,12 +19,17 @@ pub struct Incoming {
     pub history: History,
     /// The functions on offer.
     pub tools: Vec<ToolSpec>,
+    delivery: Delivery,
+    converted_schema: Option<Value>,
 }
 
 impl Incoming {
-    /// Reads a request's body, or says why a provider would refuse it.
-    pub fn read(api: Api, json: &str) -> Result<Self, String> {
-        let body: Value = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+    /// Reads a request's body, or says why a provider would refuse it. `route` is an [`Api`], or
+    /// the [`Route`] of a URL that says more.
+    pub fn read(route: impl Into<Route>, json: &str) -> Result<Self, String> {
+        let route = route.into();
+        let api = route.api;
+        let mut body: Value = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
         if too_deep(&body) {
             return Err("it nests too deeply".to_owned());
         }
@@ -47,8 +52,23 @@ impl Incoming {
             history.push(message);
         }
         let tools = format.read_tools(&body);
+        if let Value::Object(fields) = &mut body {
+            if let Some(model) = route.model {
+                fields.insert("model".to_owned(), model.into());
+            }
+            if let Some(delivery) = route.delivery {
+                fields.insert("stream".to_owned(), (delivery != Delivery::Whole).into());
+            }
+        }
+        let delivery = match route.delivery {
+            Some(delivery) => delivery,
+            None if body["stream"] == true => Delivery::Events,
+            None => Delivery::Whole,
+        };
         Ok(Self {
             api,
+            delivery,
+            converted_schema: format.convert_answer_schema(&body),
             body,
             instructions,
             history,
@@ -61,21 +81,22 @@ impl Incoming {
         Api::ALL
             .iter()
             .find_map(|api| self.body.pointer(api.format().answer_schema_pointer()))
+            .or(self.converted_schema.as_ref())
     }
 
     /// Whether it asks for server-sent events.
     pub fn streams(&self) -> bool {
-        self.body["stream"] == true
+        self.delivery == Delivery::Events
     }
 
     /// The body of the response that gives `reply`: events if those were asked for, and else JSON.
     pub fn respond(&self, reply: &Reply) -> String {
         let format = self.api.format();
         let response = format.write_response(self, reply);
-        if self.streams() {
-            format.write_stream(self, response)
-        } else {
-            response.to_string()
+        match self.delivery {
+            Delivery::Whole => response.to_string(),
+            Delivery::Events => format.write_stream(self, response),
+            Delivery::List => format!("[{response}]"),
         }
     }
 

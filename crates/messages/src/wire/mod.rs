@@ -9,6 +9,7 @@
 
 mod anthropic;
 mod chat;
+mod gemini;
 mod responses;
 
 mod api;
@@ -21,13 +22,17 @@ mod raw;
 mod reader;
 mod request;
 mod response;
+mod route;
 mod schema;
 mod usage;
 mod values;
 
 pub use api::Api;
 pub use error::WireError;
+pub use gemini::GeminiReader;
 pub use incoming::Incoming;
 pub use raw::Raw;
 pub use reader::Reader;
+use route::Delivery;
+pub use route::Route;
 pub use usage::read_usage;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Api, anthropic};
+use super::{Api, anthropic, gemini};
 use crate::Usage;
 
 /// Where a `usage` object has each count, as JSON pointers.
@@ -14,10 +14,10 @@ pub(super) struct UsageNames {
     pub(super) reasoning: &'static [&'static str],
 }
 
-/// The names in LangChain's and Gemini's logs, and of servers that depart from the API they speak.
+/// The names in LangChain's logs, and of servers that depart from the API they speak.
 const OTHER_NAMES: UsageNames = UsageNames {
-    input: &["/prompt_token_count"],
-    output: &["/candidates_token_count"],
+    input: &[],
+    output: &[],
     cache_read: &[
         "/input_token_details/cache_read",
         "/prompt_cache_hit_tokens",
@@ -29,7 +29,9 @@ const OTHER_NAMES: UsageNames = UsageNames {
 
 /// Reads any provider's `usage`, or LangChain's or Gemini's `usage_metadata`.
 pub fn read_usage(usage: &Value) -> Option<Usage> {
-    let input = count(usage, |names| names.input)?;
+    let Some(input) = count(usage, |names| names.input) else {
+        return gemini::read_usage(usage);
+    };
     let cost = usage["cost"].as_f64().or(usage["cost_usd"].as_f64());
     Some(Usage {
         input_tokens: input.saturating_add(anthropic::uncounted_input(usage)),

@@ -162,13 +162,15 @@ impl Model for HttpModel {
                 api.reply_from_json(&response.text)
             }
         };
-        let url = self.endpoint.url(api.path());
+        let asked_for = body["model"].as_str().unwrap_or(self.name()).to_owned();
+        let stream = body["stream"].as_bool().unwrap_or(self.config.stream);
+        let url = self.endpoint.url(&api.path(&asked_for, stream));
+        api.remove_path_fields(&mut body);
         let mut reply = self.transport.post(&url, &body, read).await?;
-        let asked_for = body["model"].as_str().unwrap_or(self.name());
         if let Some(usage) = reply.usage {
-            reply.usage = Some(self.priced(usage, reply.model.as_deref(), asked_for));
+            reply.usage = Some(self.priced(usage, reply.model.as_deref(), &asked_for));
         }
-        reply.model.get_or_insert_with(|| asked_for.to_owned());
+        reply.model.get_or_insert(asked_for);
         if !self.removes_secrets {
             return Ok(reply);
         }

@@ -64,7 +64,9 @@ impl ModelConfig {
         }
         let is_custom = self.base_url.is_some() || self.api_key_env.is_some();
         if is_custom && self.provider.is_none() && self.api.is_none() {
-            return Err("say which `provider` this is: `anthropic` or `openai`".to_owned());
+            return Err(
+                "say which `provider` this is: `anthropic`, `openai` or `gemini`".to_owned(),
+            );
         }
         if let Some(provider) = self.provider
             && let Some(api) = self.api

@@ -88,8 +88,14 @@ impl Endpoint {
         })
     }
 
-    pub(super) fn url(&self, path: &str) -> Url {
+    /// The URL of a path under the base. The path may end in a query.
+    pub(super) fn url(&self, mut path: &str) -> Url {
         let mut url = self.base.clone();
+        if let Some((bare, query)) = path.split_once('?') {
+            path = bare;
+            let pairs = url.query().map(|own| format!("{own}&{query}"));
+            url.set_query(Some(pairs.as_deref().unwrap_or(query)));
+        }
         url.set_path(&format!("{}{path}", self.base.path().trim_end_matches('/')));
         url
     }
@@ -134,6 +140,8 @@ fn key_headers(
     let mut headers = HeaderMap::new();
     if provider == ModelProvider::Anthropic && key.variable != ANTHROPIC_TOKEN {
         headers.insert("x-api-key", sensitive(&key.value, key.variable)?);
+    } else if provider == ModelProvider::Gemini {
+        headers.insert("x-goog-api-key", sensitive(&key.value, key.variable)?);
     } else {
         let bearer = format!("Bearer {}", key.value);
         headers.insert("authorization", sensitive(&bearer, key.variable)?);

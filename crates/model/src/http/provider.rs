@@ -3,7 +3,7 @@
 use dryturn_messages::wire::Api;
 use serde::{Deserialize, Serialize};
 
-use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY};
+use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, GEMINI_KEY, GOOGLE_KEY, OPENAI_KEY};
 
 /// Whose API a server speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub enum ModelProvider {
     Anthropic,
     /// OpenAI's, as do Ollama, vLLM, llama.cpp and OpenRouter.
     OpenAi,
+    /// Google's.
+    Gemini,
 }
 
 /// The facts about one provider.
@@ -49,9 +51,18 @@ const OPENAI: Profile = Profile {
     price_id: "openai",
 };
 
+const GEMINI: Profile = Profile {
+    apis: &[Api::Gemini],
+    key_variables: &[GEMINI_KEY, GOOGLE_KEY],
+    url_variable: "GOOGLE_GEMINI_BASE_URL",
+    own_url: "https://generativelanguage.googleapis.com",
+    default_model: "gemini-3.8-flash",
+    price_id: "google",
+};
+
 impl ModelProvider {
     /// Every provider, in the order in which their keys are looked for.
-    pub(super) const ALL: [Self; 2] = [Self::Anthropic, Self::OpenAi];
+    pub(super) const ALL: [Self; 3] = [Self::Anthropic, Self::OpenAi, Self::Gemini];
 
     /// The variables from which a model with no `base_url` takes its server.
     pub fn url_variables() -> impl Iterator<Item = &'static str> {
@@ -64,6 +75,7 @@ impl ModelProvider {
         match self {
             Self::Anthropic => &ANTHROPIC,
             Self::OpenAi => &OPENAI,
+            Self::Gemini => &GEMINI,
         }
     }
 
@@ -75,6 +87,8 @@ impl ModelProvider {
     pub(super) fn of_model(name: &str) -> Self {
         if name.starts_with("claude") {
             Self::Anthropic
+        } else if name.starts_with("gemini") {
+            Self::Gemini
         } else {
             Self::OpenAi
         }

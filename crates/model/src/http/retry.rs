@@ -48,7 +48,7 @@ impl Fault {
         Self {
             transient: error.is_transient(),
             throttled: error.is_throttled(),
-            retry_after: None,
+            retry_after: error.retry_after,
             message: error.message,
         }
     }
@@ -70,7 +70,7 @@ impl Fault {
         Self {
             message: format!("{status}: {shown}"),
             transient,
-            retry_after: retry_after(headers),
+            retry_after: retry_after(headers).or(error.retry_after),
             throttled: matches!(status.as_u16(), 429 | 529),
         }
     }

@@ -12,6 +12,8 @@ pub use variables::DUMMY_KEY;
 
 pub(crate) const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
 pub(crate) const ANTHROPIC_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+pub(crate) const GEMINI_KEY: &str = "GEMINI_API_KEY";
+pub(crate) const GOOGLE_KEY: &str = "GOOGLE_API_KEY";
 pub(crate) const OPENAI_KEY: &str = "OPENAI_API_KEY";
 
 /// What a program gets in place of a variable that is or holds a secret, and else `None`.

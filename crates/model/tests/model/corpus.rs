@@ -12,6 +12,8 @@ fn api_of(exchange: &Value) -> Api {
     let name = exchange["api"].as_str().unwrap();
     if name.contains("anthropic") {
         Api::Messages
+    } else if name == "gemini" {
+        Api::Gemini
     } else if name.contains("responses") {
         Api::Responses
     } else {
@@ -57,10 +59,17 @@ async fn replay(exchange: &Value, piece: usize) {
         },
     });
     assert_eq!(decoded, *expect);
-    let cut = ["length", "max_tokens", "max_output_tokens"]
-        .map(Value::from)
-        .contains(&expect["stop"]);
-    let refused = exchange["file"].as_str().unwrap().contains("refusal");
+    let cut = [
+        "length",
+        "max_tokens",
+        "max_output_tokens",
+        "MAX_TOKENS",
+        "UNEXPECTED_TOOL_CALL",
+    ]
+    .map(Value::from)
+    .contains(&expect["stop"]);
+    let refused =
+        exchange["file"].as_str().unwrap().contains("refusal") || expect["stop"] == "SAFETY";
     assert_eq!(
         reply.stop,
         if cut {
@@ -71,7 +80,7 @@ async fn replay(exchange: &Value, piece: usize) {
             Stop::Finished
         }
     );
-    assert!(cut || !reply.text.is_empty() || !reply.calls.is_empty());
+    assert!(cut || expect["stop"] == "SAFETY" || !reply.text.is_empty() || !reply.calls.is_empty());
 }
 
 #[tokio::test]
@@ -81,6 +90,7 @@ async fn every_exchange_decodes_however_its_bytes_are_split() {
     let folders = std::fs::read_dir(corpus.join("http")).unwrap();
     let files: Vec<_> = folders
         .flat_map(|folder| std::fs::read_dir(folder.unwrap().path()).unwrap())
+        .chain(std::fs::read_dir(corpus.join("gemini")).unwrap())
         .map(|file| file.unwrap().path())
         .collect();
     assert!(!files.is_empty());

@@ -3,6 +3,7 @@
 
 mod corpus;
 mod faults;
+mod gemini;
 mod keys;
 mod scripted;
 mod secrets;

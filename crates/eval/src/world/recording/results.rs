@@ -1,4 +1,4 @@
-//! Tools' results inside a request, in any of the three APIs, and their fields that may vary.
+//! Tools' results inside a request, in any API, and their fields that may vary.
 
 use std::collections::BTreeSet;
 
@@ -61,6 +61,29 @@ pub(super) fn visit(request: &mut Value, mut visit: impl FnMut(&str, &mut Value)
                 visit_entry(block);
             }
         }
+    }
+    // Gemini's results name their tools themselves.
+    for content in items(request, "contents") {
+        for part in items(content, "parts") {
+            for key in ["functionResponse", "function_response"] {
+                if let Some(result) = part.get_mut(key) {
+                    let name = result["name"].as_str().unwrap_or_default().to_owned();
+                    if let Some(response) = result.get_mut("response") {
+                        visit(&name, inside_wrapper(response));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Gemini's clients put a result under one of these keys, since a response must be an object.
+fn inside_wrapper(response: &mut Value) -> &mut Value {
+    let has_one_field = response.as_object().is_some_and(|fields| fields.len() == 1);
+    let mut wrappers = ["output", "result", "error"].into_iter();
+    match wrappers.find(|key| response.get(key).is_some()) {
+        Some(key) if has_one_field => &mut response[key],
+        _ => response,
     }
 }
 
@@ -209,6 +232,11 @@ mod tests {
         api.request("m", Request::new(&history), None, false)
     }
 
+    fn open_result(request: &mut Value) -> Value {
+        let mut outputs = take_from(request).into_iter();
+        outputs.find(|output| output.tool == "open").unwrap().result
+    }
+
     fn masked(mut request: Value, vary: &str) -> Value {
         mask_in(&mut request, &[vary.to_owned()]);
         request
@@ -226,7 +254,7 @@ mod tests {
             ),
             (|n| json!(format!("Opened {n}.")), "open:*"),
         ];
-        for api in [Api::Chat, Api::Messages, Api::Responses] {
+        for api in [Api::Chat, Api::Messages, Api::Responses, Api::Gemini] {
             for (result, path) in results {
                 let [old, new] = [1, 2].map(|n| request(api, result(n), false));
                 let advice = advice(&take_from(&mut old.clone()), &take_from(&mut new.clone()));
@@ -239,8 +267,9 @@ mod tests {
             }
             let [worked, failed] = [false, true].map(|is_error| {
                 let mut request = masked(request(api, json!("Text."), is_error), "open:*");
-                let is_flagged = request.to_string().contains("\"is_error\":true");
-                (take_from(&mut request).remove(1).result, is_flagged)
+                let text = request.to_string();
+                let is_flagged = text.contains("\"is_error\":true") || text.contains("\"error\":");
+                (open_result(&mut request), is_flagged)
             });
             assert_ne!(worked, failed);
         }
