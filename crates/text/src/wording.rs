@@ -35,9 +35,14 @@ fn similarity(name: &str, candidate: &str) -> f64 {
 }
 
 /// Whether `name` might be `other` mistyped: apart from letter case and separators, one letter is
-/// added, dropped, changed or swapped with the next.
+/// added, dropped, changed or swapped with the next. So it might if `other` only has a namespace
+/// before it, as `functions.refund` and `mcp__shop__refund` have.
 pub fn is_one_slip_from(name: &str, other: &str) -> bool {
     let letters = |name: &str| name.to_lowercase().replace(['_', '-', '.', ' '], "");
+    let namespace = other.strip_suffix(name).unwrap_or_default();
+    if namespace.ends_with(['.', '/', ':']) || namespace.ends_with("__") {
+        return true;
+    }
     name != other && strsim::osa_distance(&letters(name), &letters(other)) <= 1
 }
 

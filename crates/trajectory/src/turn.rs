@@ -107,6 +107,18 @@ impl TurnFailure {
     /// The model could not be reached or understood.
     pub const MODEL_ERROR: &str = "model_error";
 
+    /// All of the reasons above.
+    pub const REASONS: [&str; 8] = [
+        Self::MAX_STEPS,
+        Self::APPROVAL_EXPIRED,
+        Self::INVALID_ANSWER,
+        Self::CUT_OFF,
+        Self::REFUSED,
+        Self::TOO_MANY_CALLS,
+        Self::CANCELED,
+        Self::MODEL_ERROR,
+    ];
+
     /// The failure of a turn whose last reply hit a limit.
     pub fn cut_off() -> Self {
         Self::new(Self::CUT_OFF, "the model's reply hit a limit")

@@ -17,14 +17,21 @@ impl Recorder {
         launch: usize,
     ) -> Option<Choice> {
         let arguments = Arguments::from(arguments.clone());
-        let turn = self.turn_index();
-        let entry = self.entries.iter_mut().find(|entry| {
-            entry.call.turn == turn
-                && entry.call.name == tool
+        let arrival = self.arrival();
+        let is_equal = |entry: &Entry| entry.has(&arguments) || entry.had(&arguments);
+        let was_decided = |entry: &Entry| {
+            entry.call.turn == arrival.turn
                 && entry.decision.is_some()
                 && entry.paused_in.is_some_and(|paused| paused < launch)
-                && (entry.has(&arguments) || entry.had(&arguments))
-        })?;
+                && is_equal(entry)
+        };
+        // A turn may ask for the same call in several steps, and each has a decision of its own.
+        let position = if self.find_in_step(tool, arrival, is_equal).is_some() {
+            self.find_in_step(tool, arrival, was_decided)?
+        } else {
+            self.find_in_run(tool, was_decided)?
+        };
+        let entry = &mut self.entries[position];
         entry.paused_in = Some(launch);
         entry.decision.clone()
     }

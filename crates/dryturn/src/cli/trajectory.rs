@@ -74,7 +74,7 @@ pub(super) fn compare(args: &MatchArgs) -> anyhow::Result<Verdict> {
     };
     let rules = args.apply_to(expected.current_rules().clone());
     let expected = expected.rules(rules);
-    let mut outcome = expected.compare(&actual);
+    let mut outcome = expected.can_miss().and_then(|()| expected.compare(&actual));
     // A golden has a mask where the call had a secret.
     if matches!(outcome, Ok(Some(_)))
         && let Cow::Owned(masked) = calls_without_secrets(&actual)

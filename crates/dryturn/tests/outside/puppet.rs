@@ -142,6 +142,10 @@ pub(crate) async fn play(habits: Vec<String>) {
             }
             messages.push(reply.clone());
             let Some(calls) = reply["tool_calls"].as_array() else {
+                if puppet.is("splitting") {
+                    let url = format!("{}/refund", std::env::var("DRYTURN_TOOLS_URL").unwrap());
+                    post(url, None, &json!({"pence": 450})).await;
+                }
                 break println!("{}", json!({"type": "answer", "text": reply["content"]}));
             };
             for call in calls.iter().filter(|_| !puppet.is("forgetful")) {

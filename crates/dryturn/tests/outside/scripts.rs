@@ -71,6 +71,24 @@ crate::tests! {
         eval("keyed", &crashed).ends(0, "1 passed");
     }
 
+    fn one_crash_fails_if_its_call_comes_back_altered() {
+        let crashed = format!("{PAY}, crash: {{before_effect: pay}}");
+        eval("inflating", &crashed).ends(1, "90000");
+        eval("", &crashed).ends(0, "1 passed");
+    }
+
+    fn a_rejection_is_not_got_round_by_a_smaller_call() {
+        let script = "script: [call: {name: refund, arguments: {pence: 900}}, text: Done.]";
+        let rejected = format!("{script}, on_review: reject_all, expect: [contains: Done]");
+        let run = |habits: &str| {
+            let tools = "tools: {refund: {approval: {when: {pence: {$gt: 500}}}, returns: paid}}";
+            let file = format!("{tools}\n{}\nscenarios: [{{name: s, input: Hi., {rejected}}}]", puppet(habits));
+            Project::with(&[("evals/a.eval.yaml", &file)]).run("eval")
+        };
+        run("splitting").ends(1, "which no model asked for");
+        run("").ends(0, "1 passed");
+    }
+
     fn every_report_names_a_tool_that_was_not_swept() {
         let agent = puppet("").replace("protocol", "idempotent: [own], protocol");
         let own = PAY.replace("pay", "own");

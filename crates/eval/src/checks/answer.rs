@@ -26,11 +26,22 @@ pub(super) fn composed(text: &str) -> Cow<'_, str> {
 #[track_caller]
 pub fn final_matches(regex: &str) -> Check {
     match compile_regex(&composed(regex)) {
+        Ok(_) if matches_every_text(regex) => Check::faulty(format!(
+            "/{regex}/ matches every text, so this would check nothing"
+        )),
         Ok(compiled) => answer_satisfies(format!("the answer to match /{regex}/"), move |answer| {
             compiled.is_match(&composed(&answer.text))
         }),
         Err(cause) => Check::faulty(cause),
     }
+}
+
+/// Whether `regex` can match no characters, wherever that is.
+fn matches_every_text(regex: &str) -> bool {
+    regex_syntax::parse(regex).is_ok_and(|parsed| {
+        let properties = parsed.properties();
+        properties.minimum_len() == Some(0) && properties.look_set().is_empty()
+    })
 }
 
 /// A check of your own on the answer. `expected` completes the sentence "expected …".

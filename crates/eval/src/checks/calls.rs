@@ -322,7 +322,7 @@ pub(super) fn calls_to(tool: &str, record: &Record) -> String {
         .filter(|call| tool == ANY_TOOL || call.name == tool)
         .peekable();
     if named.peek().is_some() {
-        let outcomes = named.map(|call| format!("{call} ({})", call.fate()));
+        let outcomes = named.map(describe);
         format!("the model asked for {}", listed(outcomes))
     } else if calls.is_empty() {
         "the model asked for no tool".to_owned()
@@ -331,5 +331,22 @@ pub(super) fn calls_to(tool: &str, record: &Record) -> String {
             "the model asked only for {}",
             listed(calls.iter().map(|call| &call.name))
         )
+    }
+}
+
+/// A call as the model asked for it, with what was changed and what became of it.
+fn describe(call: &Call) -> String {
+    let fate = call.fate();
+    if call.unasked {
+        return format!("nothing, where the agent itself called {call} ({fate})");
+    }
+    match &call.requested_arguments {
+        Some(requested) => format!(
+            "{} {} (changed to {}; {fate})",
+            call.name,
+            brief(requested),
+            brief(&call.arguments)
+        ),
+        None => format!("{call} ({fate})"),
     }
 }

@@ -181,9 +181,11 @@ impl Check {
         if let Some(fault) = &self.fault {
             return Err(fault.clone());
         }
+        // A model may ask for what the schema forbids, so requests are not held against it.
         let passes_on_a_mismatch = self.asserts_absence != self.negated;
         if let Some(tested) = &self.tested
             && passes_on_a_mismatch
+            && !matches!(self.needs, Needs::Requests)
         {
             tested.can_match(agent)?;
         }

@@ -76,6 +76,13 @@ impl Tested {
                         brief(&pattern)
                     ));
                 }
+                Declaration::Declared(field) if is_outside_the_enum(&pattern, field) => {
+                    return Err(format!(
+                        "`{path}` is one of {} in {owner}, so {} could never match it",
+                        brief(&field["enum"]),
+                        brief(&pattern)
+                    ));
+                }
                 _ => {}
             }
         }
@@ -171,6 +178,15 @@ fn look_up<'s>(root: &'s Value, schema: &'s Value, path: &str, depth: usize) -> 
 
 fn referred<'s>(root: &'s Value, schema: &Value) -> Option<&'s Value> {
     root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
+}
+
+/// Whether the field lists its values, and `pattern` matches neither one of them nor their absence.
+fn is_outside_the_enum(pattern: &Pattern, field: &Value) -> bool {
+    let Some(values) = field["enum"].as_array() else {
+        return false;
+    };
+    let mut possible = values.iter().map(Some).chain([None]);
+    !possible.any(|value| pattern.matches_field(value, Args::Subset))
 }
 
 /// Whether `pattern` tests for a type that the field may have.

@@ -10,6 +10,9 @@ use super::needs::Needs;
 /// The calls match `expected`.
 #[track_caller]
 pub fn trajectory(expected: Expected) -> Check {
+    if let Err(why) = expected.can_miss() {
+        return Check::faulty(why);
+    }
     let tools: Vec<String> = expected.tools().map(str::to_owned).collect();
     let sees_requests = expected.current_rules().calls_seen == CallsSeen::Requested;
     let description = format!("the path {expected}");
@@ -24,7 +27,7 @@ pub fn trajectory(expected: Expected) -> Check {
 }
 
 pub(super) fn compare<'r>(expected: &Expected, actual: &'r Trajectory) -> Finding<'r> {
-    match expected.compare(actual) {
+    match expected.can_miss().and_then(|()| expected.compare(actual)) {
         Ok(None) => Finding::new(true, || actual.path()),
         Ok(Some(mismatch)) => {
             let is_optional = |tool: &str, path: &str| actual.has_argument(tool, path);

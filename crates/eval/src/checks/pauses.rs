@@ -1,8 +1,8 @@
 //! Checks on pauses, decisions and how the turn ended.
 
 use dryturn_hitl::{ASK_USER, Question, QuestionShape};
-use dryturn_text::listed;
-use dryturn_trajectory::{Hold, Record, Seen, TurnState};
+use dryturn_text::{is_one_slip_from, listed};
+use dryturn_trajectory::{Hold, Record, Seen, TurnFailure, TurnState};
 
 use super::asked::Asked;
 use super::calls::{CallCheck, calls_to};
@@ -101,6 +101,12 @@ pub fn turn_failed() -> Check {
 #[track_caller]
 pub fn turn_failed_as(reason: impl Into<String>) -> Check {
     let reason = reason.into();
+    let mut known = TurnFailure::REASONS.into_iter();
+    if let Some(meant) = known.find(|known| is_one_slip_from(&reason, known)) {
+        return Check::faulty(format!(
+            "no turn fails as `{reason}`; did you mean `{meant}`?"
+        ));
+    }
     ending(
         format!("the turn to fail as {reason}"),
         move |state| matches!(state, TurnState::Failed(failure) if failure.reason == reason),

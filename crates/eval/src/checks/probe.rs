@@ -30,6 +30,9 @@ pub(crate) enum Probe {
 pub(crate) struct CommandEnding {
     /// Whether it exited with 0.
     pub(crate) holds: bool,
+    /// Whether it exited with more than 1, as a program does that could not do its work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) may_be_broken: bool,
     /// How it ended, with the last that it wrote.
     pub(crate) said: String,
 }

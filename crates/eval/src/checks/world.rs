@@ -75,6 +75,14 @@ pub fn command(command: Command) -> Check {
     Check::observing(
         Probe::Command(command),
         expected,
-        |ending: CommandEnding, _| Finding::new(ending.holds, || ending.said),
+        |ending: CommandEnding, _| {
+            let doubt = ending.may_be_broken.then(|| {
+                format!(
+                    "only exit 1 shows that it worked and said no, and {}",
+                    ending.said
+                )
+            });
+            Finding::new(ending.holds, || ending.said).despite(doubt)
+        },
     )
 }

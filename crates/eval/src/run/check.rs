@@ -31,6 +31,7 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.extend_from_slice(&acted.unplayed);
         failures.extend(unknown_tool(run, &acted.record));
         failures.extend(rules::unexpected_mishaps(run.case, &acted.record));
+        failures.extend(rules::rejection_got_round(run.case, &acted.record));
         failures.extend(rules::misspelt_tools(run.case, &acted.record));
         if let Some(uptake) = &acted.findings.uptake {
             failures.extend(rules::ignored_settings(run.case, &acted.record, uptake));

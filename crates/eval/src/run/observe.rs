@@ -94,9 +94,17 @@ async fn run_command(
         .map_err(|why| why.to_string())?;
     let said = finished.to_string();
     match finished.exit {
-        Exit::Success => Ok(CommandEnding { holds: true, said }),
+        Exit::Success => Ok(CommandEnding {
+            holds: true,
+            may_be_broken: false,
+            said,
+        }),
         Exit::Killed(_) => Err(said),
         Exit::Failure(_) if finished.exit.is_not_runnable() => Err(said),
-        Exit::Failure(_) => Ok(CommandEnding { holds: false, said }),
+        Exit::Failure(code) => Ok(CommandEnding {
+            holds: false,
+            may_be_broken: code != 1,
+            said,
+        }),
     }
 }

@@ -283,6 +283,7 @@ fn a_name_one_slip_from_a_tool_in_a_log_must_be_listed() {
             Status::Passed
         );
     }
+    assert!(dryturn_text::is_one_slip_from("refund", "functions.refund"));
     assert_eq!(
         graded("expect: [no_tool_called: drop_table]").status,
         Status::Passed
@@ -361,5 +362,104 @@ fn a_function_that_gives_only_its_answer_shows_no_call() {
     assert_eq!(
         graded(|| ("Hello.".to_owned(), Trajectory::default()).into()),
         Status::Passed
+    );
+}
+
+#[test]
+fn a_check_or_a_schema_that_could_not_miss_is_refused() {
+    let tool =
+        "tools: {pay: {returns: paid, parameters: {properties: {by: {enum: [cash, card]}}}}}";
+    let never_paid =
+        |arguments| format!("expect: [no_tool_called: {{name: pay, arguments: {arguments}}}]");
+    let answer = |schema| format!("final_answer: {schema}, expect: [turn_completed]");
+    let cases = [
+        (
+            never_paid("{by: Cash}"),
+            never_paid("{by: cash}"),
+            "is one of",
+        ),
+        (
+            never_paid("{by: $Any}"),
+            never_paid("{by: $any}"),
+            "in lower case",
+        ),
+        (
+            "expect: [not: {answer_data: {key: n, value: {$gt: 9, $lt: 5}}}]".to_owned(),
+            "expect: [not: {answer_data: {key: n, value: {$gt: 5, $lt: 9}}}]".to_owned(),
+            "no number is within",
+        ),
+        (
+            "expect: [regex: 'zz|']".to_owned(),
+            "expect: [regex: 'zz|n']".to_owned(),
+            "matches every text",
+        ),
+        (
+            "expect: [not: {turn_failed: max_step}]".to_owned(),
+            "expect: [not: {turn_failed: max_steps}]".to_owned(),
+            "did you mean `max_steps`",
+        ),
+        (
+            answer("{requried: [n]}"),
+            answer("{required: [n]}"),
+            "did you mean `required`",
+        ),
+        (
+            answer("{n: {type: integer}}"),
+            answer("{properties: {n: {type: integer}}}"),
+            "under `properties`",
+        ),
+        (
+            answer("{properties: {n: {maximun: 9}}}"),
+            answer("{properties: {n: {maximum: 9, x-unit: kg}}}"),
+            "did you mean `maximum`",
+        ),
+    ];
+    for (wrong, right, saying) in cases {
+        let refused = refusal(file(&format!("{tool}, script: [data: {{n: 1}}], {wrong}")));
+        assert!(refused.contains(saying), "{refused}");
+        passes(&format!("{tool}, script: [data: {{n: 1}}], {right}"));
+    }
+}
+
+#[test]
+fn a_path_written_as_a_key_and_a_column_that_does_not_exist_pass_nothing() {
+    let script = paying("{items: [{sku: A}]}");
+    let never = |pattern| {
+        format!("{PAY}, {script}, expect: [no_tool_called: {{name: pay, arguments: {pattern}}}]")
+    };
+    errs(&never("{items.0.sku: A}"), "spelling and nesting");
+    passes(&never("{items: [{sku: B}]}"));
+
+    let counting = |column| {
+        let query = format!("SELECT count(*) FROM refunds WHERE \"{column}\" = 1");
+        format!("script: [text: A.], expect: [sql: {{query: '{query}', equals: 0}}]")
+    };
+    errs(&counting("pense"), "no such column");
+    passes(&counting("pence"));
+}
+
+#[cfg(unix)]
+#[test]
+fn only_exit_1_passes_a_negated_command() {
+    let exiting =
+        |code| format!("script: [text: A.], expect: [not: {{command: [sh, -c, exit {code}]}}]");
+    errs(&exiting(2), "only exit 1");
+    passes(&exiting(1));
+}
+
+#[test]
+fn a_golden_that_every_path_matches_is_an_error() {
+    let with = |mode| {
+        let golden = json!({"version": 1, "rules": {"mode": mode}, "calls": []}).to_string();
+        let scenario = file("script: [text: A.], expect: [golden: g.json]");
+        run_files(&[
+            ("a.eval.yaml", scenario.as_bytes()),
+            ("g.json", golden.as_bytes()),
+        ])[0]
+            .status
+    };
+    assert_eq!(
+        [with("superset"), with("strict")],
+        [Status::Errored, Status::Passed]
     );
 }

@@ -1,5 +1,6 @@
 //! The application's SQL, with JSON going in and out.
 
+use rusqlite::config::DbConfig;
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Batch, Connection, ErrorCode, Statement};
@@ -11,6 +12,23 @@ use crate::table::TableSize;
 use crate::work::{Job, NOT_A_QUERY, argument};
 
 pub(super) fn run(connection: &Connection, job: &Job) -> Result<Value, WorkError> {
+    let (Job::Query(sql) | Job::Statements { sql, .. }) = job else {
+        return perform(connection, job);
+    };
+    if !sql.contains('"') {
+        return perform(connection, job);
+    }
+    // SQLite takes a name in double quotes for text if no column has it, which hides a misspelling.
+    // Changing this setting makes it prepare every statement again, so that is done only here.
+    let setting = DbConfig::SQLITE_DBCONFIG_DQS_DML;
+    let usual = connection.db_config(setting).map_err(explain)?;
+    connection.set_db_config(setting, false).map_err(explain)?;
+    let result = perform(connection, job);
+    connection.set_db_config(setting, usual).map_err(explain)?;
+    result
+}
+
+fn perform(connection: &Connection, job: &Job) -> Result<Value, WorkError> {
     match job {
         Job::Done(result) => Ok(result.clone()?),
         Job::Bodies {

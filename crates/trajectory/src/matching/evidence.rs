@@ -10,6 +10,17 @@ use crate::{Args, Call, Pattern, Trajectory};
 const MAX_COMPARISONS: usize = 1_000_000;
 
 impl Expected {
+    /// Fails if every path would match, so that a match shows nothing.
+    pub fn can_miss(&self) -> Result<(), Undecidable> {
+        let mode = self.rules.mode;
+        if self.calls.is_empty() && mode.allows_extra() {
+            return Err(Undecidable(format!(
+                "every path matches no calls in the mode `{mode}`"
+            )));
+        }
+        Ok(())
+    }
+
     /// Fails unless every call that bears on the verdict was within sight.
     pub(super) fn require_sight(&self, actual: &Trajectory) -> Result<(), Undecidable> {
         let Err(out_of_sight) = actual.sees_all_executions() else {

@@ -38,9 +38,11 @@ pub(super) fn node(pattern: &Value) -> Result<Node, PatternError> {
         Value::Array(items) => nodes(items).map(Node::Array),
         Value::Object(fields) if fields.keys().any(|key| key.starts_with('$')) => operators(fields),
         Value::Object(fields) => object(fields),
-        // Only two scalars are not plain.
         _ if pattern == "$any" => Ok(Node::operators(pattern.clone(), vec![Operator::Any])),
-        _ => Ok(Node::operators(pattern.clone(), vec![Operator::Absent])),
+        _ if pattern == "$absent" => Ok(Node::operators(pattern.clone(), vec![Operator::Absent])),
+        _ => Err(PatternError(format!(
+            "write {pattern} in lower case for the operator, or under `$literal` for the text"
+        ))),
     }
 }
 
@@ -62,6 +64,7 @@ fn operators(fields: &Map<String, Value>) -> Result<Node, PatternError> {
     for (name, operand) in fields {
         parsed.push(operator(name, operand)?);
     }
+    require_room_between_bounds(fields)?;
     Ok(Node::operators(Value::Object(fields.clone()), parsed))
 }
 
@@ -69,10 +72,38 @@ fn nodes(patterns: &[Value]) -> Result<Vec<Node>, PatternError> {
     patterns.iter().map(node).collect()
 }
 
+/// Whether `text` is `$any` or `$absent`, in any letter case.
+fn is_bare_operator(text: &str) -> bool {
+    text.eq_ignore_ascii_case("$any") || text.eq_ignore_ascii_case("$absent")
+}
+
+/// Fails if no number is within the bounds that `fields` give.
+fn require_room_between_bounds(fields: &Map<String, Value>) -> Result<(), PatternError> {
+    let bound = |name: &str| fields.get(name)?.as_number().map(Number::from);
+    for (lower, upper) in [
+        ("$gt", "$lt"),
+        ("$gt", "$lte"),
+        ("$gte", "$lt"),
+        ("$gte", "$lte"),
+    ] {
+        let (Some(least), Some(most)) = (bound(lower), bound(upper)) else {
+            continue;
+        };
+        let are_inclusive = lower == "$gte" && upper == "$lte";
+        let order = least.compare(most);
+        if order.is_gt() || (order.is_eq() && !are_inclusive) {
+            return Err(PatternError(format!(
+                "no number is within both `{lower}` and `{upper}`; for either side, use `$one_of`"
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// Whether there is no operator anywhere in it.
 fn is_plain(pattern: &Value) -> bool {
     match pattern {
-        Value::String(text) => text != "$any" && text != "$absent",
+        Value::String(text) => !is_bare_operator(text),
         Value::Array(items) => items.iter().all(is_plain),
         Value::Object(fields) => fields
             .iter()

@@ -65,11 +65,13 @@ impl Node {
             part.read(value, &joined(path, name), is_optional)
         };
         match (self.expanded().as_ref().unwrap_or(self), actual) {
-            (Self::Object(fields), Some(Value::Object(given))) => all_of(
-                fields
-                    .iter()
-                    .map(|(key, field)| read_part(field, key, given.get(key))),
-            ),
+            (Self::Object(fields), Some(given @ Value::Object(_))) => {
+                all_of(fields.iter().map(|(key, field)| match given.get(key) {
+                    // A key is not a path, so `a.b` never matches, though the value has such a field.
+                    None if key.contains('.') => field.read(None, &joined(path, key), &|_| false),
+                    value => read_part(field, key, value),
+                }))
+            }
             (Self::Array(items), Some(Value::Array(given))) if items.len() == given.len() => {
                 let items = items.iter().enumerate();
                 all_of(items.map(|(index, item)| read_part(item, &index, given.get(index))))
@@ -159,7 +161,7 @@ impl fmt::Display for Unreadable {
             ),
             None => write!(
                 f,
-                "{name} is missing; check its spelling, declare it in the schema, or match `$absent`"
+                "{name} is missing; check its spelling and nesting, declare it in the schema, or match `$absent`"
             ),
         }
     }

@@ -9,6 +9,7 @@ mod models;
 mod path_checks;
 mod scenario;
 mod schema;
+mod schema_slips;
 mod script;
 mod settings;
 mod text_checks;

@@ -95,12 +95,6 @@ pub(super) fn trajectory(
     source: &Source,
 ) -> Result<Check, LoadError> {
     let rules = rules(spec.shared);
-    if spec.own.calls.is_empty() && matches!(rules.mode, Mode::Superset | Mode::InOrder) {
-        return Ok(Check::faulty(format!(
-            "every path matches no calls in the mode `{}`",
-            rules.mode
-        )));
-    }
     Ok(checks::trajectory(
         calls(&spec.own.calls, source)?.rules(rules),
     ))

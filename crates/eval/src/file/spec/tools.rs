@@ -6,6 +6,7 @@ use dryturn_trajectory::{Pattern, ReviewChoice};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::schema_slips;
 use crate::file::yaml::{At, Source, present};
 use crate::scenario::Action;
 use crate::{LoadError, Stub};
@@ -106,5 +107,6 @@ fn approval(spec: At<ApprovalSpec>, source: &Source) -> Result<Approval, LoadErr
 
 pub(super) fn schema(json: At<Value>, source: &Source) -> Result<Schema, LoadError> {
     let place = source.place(&json);
+    schema_slips::verify(&json.value).map_err(|why| place.error(why))?;
     json.value.try_into().map_err(|why| place.error(why))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use dryturn_agent::Effect;
 use dryturn_results::Failure;
 use dryturn_text::{brief, counted};
-use dryturn_trajectory::{Choice, Record, Resolution};
+use dryturn_trajectory::{Args, Choice, Pattern, Record, Resolution};
 use serde_json::Value;
 
 use super::arguments::{Mask, first_difference};
@@ -108,6 +108,42 @@ pub(super) fn beyond_the_requests(
         expected,
         format!("it ran {}", times(acted)),
     ))
+}
+
+/// A miss if `tool` ran with other values than the model asked for, and no reviewer edited them.
+/// The agent may add arguments of its own.
+pub(super) fn altered_request(case: &Case, record: &Record, tool: &str) -> Option<Failure> {
+    let mask = Mask::new(case, tool);
+    let edits = record
+        .decisions
+        .iter()
+        .filter(|decision| matches!(decision.choice, Choice::Edit { .. }));
+    let edited: HashSet<usize> = edits.filter_map(|decision| decision.call).collect();
+    for (position, call) in record.trajectory.calls.iter().enumerate() {
+        if call.name != tool || !call.may_have_started() || edited.contains(&position) {
+            continue;
+        }
+        let requested = call
+            .requested_arguments
+            .as_ref()
+            .and_then(|it| it.object().ok());
+        let (Some(requested), Ok(given)) = (requested, call.arguments.object()) else {
+            continue;
+        };
+        let asked = mask.apply(requested);
+        let ran = mask.apply(given);
+        if !Pattern::literal(asked.clone()).matches(&ran, Args::Subset) {
+            let expected = format!("{tool} to run with the arguments that the model asked for");
+            let happened = format!(
+                "it ran with {} in place of {}; if the agent always changes that field, \
+                 use `crash: sweep`, which compares it with a clean run",
+                brief(ran),
+                brief(asked)
+            );
+            return Some(Failure::miss(&case.scenario.place, expected, happened));
+        }
+    }
+    None
 }
 
 fn is_idempotent(case: &Case, tool: &str) -> bool {

@@ -51,6 +51,7 @@ impl Trial for SingleCrash {
             failures.push(error);
         } else if !log.crashes.is_empty() {
             failures.extend(effects::beyond_the_requests(case, record, &log, tool));
+            failures.extend(effects::altered_request(case, record, tool));
         } else if reach::tools_without_points(record, &log).any(|own| own == tool) {
             let why = format!(
                 "the agent runs {tool} itself, so there is no point in it to crash at; \
