@@ -50,7 +50,7 @@ pub(super) fn conversation_field(json: &str) -> Result<Raw<'_>, String> {
 }
 
 pub(super) fn read_messages(list: Raw<'_>) -> Result<Vec<Message>, String> {
-    let mut reader = Reader::default();
+    let mut reader = Reader::of_request();
     reader.list(list)?;
     Ok(reader.messages)
 }

@@ -1,12 +1,15 @@
 //! The Agent Trajectory Interchange Format (ATIF).
 
-use dryturn_messages::wire::{Raw, Reader};
+use dryturn_messages::wire::{Object, Raw, Reader};
 use dryturn_messages::{Message, Usage};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::builder::Builder;
+use super::sources::Source;
 use crate::Record;
+
+pub(super) const SOURCE: Source = Source::Document { recognises, read };
 
 const MAX_SUBAGENT_DEPTH: usize = 16;
 
@@ -26,12 +29,17 @@ struct Step {
     llm_call_count: Option<u32>,
 }
 
-pub(super) fn read(raw: Raw<'_>) -> Result<Record, String> {
-    let messages = messages(raw.read()?, 0)?;
+fn recognises(object: &Object<'_>) -> bool {
+    let version = object.text("schema_version");
+    version.is_some_and(|version| version.starts_with("ATIF"))
+}
+
+fn read(raw: Raw<'_>) -> Result<Vec<Record>, String> {
+    let messages = messages(raw.read_whole()?, 0)?;
     if messages.is_empty() {
         return Err("it has no steps".to_owned());
     }
-    Ok(Builder::record_of(messages))
+    Ok(vec![Builder::record_of(messages)?])
 }
 
 /// A sub-agent's calls follow the step that refers to it, or else come before the last step.
@@ -43,7 +51,7 @@ fn messages(atif: Atif<'_>, depth: usize) -> Result<Vec<Message>, String> {
     }
     let mut unplaced: Vec<Atif<'_>> = Vec::new();
     for subagent in atif.subagent_trajectories.unwrap_or_default() {
-        unplaced.push(subagent.read()?);
+        unplaced.push(subagent.read_whole()?);
     }
     let mut reader = Reader::default();
     for (index, &step) in atif.steps.iter().enumerate() {

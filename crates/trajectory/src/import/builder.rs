@@ -1,97 +1,229 @@
-//! From messages to a run record.
+//! From messages, or from their pieces, to a run record.
 
-use dryturn_messages::{Arguments, Message, Reply, Stop, ToolResult, Usage};
+use dryturn_messages::wire::stop_named;
+use dryturn_messages::{Arguments, Message, Reply, Stop, Usage};
+use dryturn_text::brief;
 use serde_json::Value;
 
 use super::open_calls::OpenCalls;
-use crate::{Answer, Call, CallStatus, Record, Step, Turn, TurnFailure, TurnState};
+pub(super) use super::outcome::{Outcome, set_result};
+use crate::{Answer, Call, Record, Step, Turn, TurnFailure, TurnState};
 
-/// A record that grows by one message at a time.
+/// A record that grows as a log is read.
 #[derive(Default)]
 pub(super) struct Builder {
     record: Record,
     /// What each model reply spent. There is one entry for each step.
     usages: Vec<Option<Usage>>,
     open_calls: OpenCalls,
+    /// The last step of the last turn, which decides how that turn ends.
+    last_step: Option<LastStep>,
+}
+
+#[derive(Default)]
+struct LastStep {
+    has_calls: bool,
+    stop: Stop,
+    failure: Option<TurnFailure>,
 }
 
 impl Builder {
     /// The record of a whole conversation.
-    pub(super) fn record_of(messages: Vec<Message>) -> Record {
+    pub(super) fn record_of(messages: Vec<Message>) -> Result<Record, String> {
+        let mut builder = Self::default();
+        builder.push_all(messages)?;
+        Ok(builder.finish())
+    }
+
+    pub(super) fn push_all(&mut self, messages: Vec<Message>) -> Result<(), String> {
         let mut call_count = 0;
         for message in &messages {
             if let Message::Assistant(reply) = message {
                 call_count += reply.calls.len();
             }
         }
-        let mut builder = Self::default();
-        builder.open_calls.reserve(call_count);
-        builder.record.trajectory.calls.reserve_exact(call_count);
-        builder.usages.reserve_exact(messages.len());
+        self.open_calls.reserve(call_count);
+        self.record.trajectory.calls.reserve(call_count);
+        self.usages.reserve(messages.len());
         for message in messages {
-            builder.push(message);
+            self.push(message)?;
         }
-        builder.finish()
+        Ok(())
     }
 
-    pub(super) fn push(&mut self, message: Message) {
+    /// Adds a message. It fails for a result that pairs with no call.
+    pub(super) fn push(&mut self, message: Message) -> Result<(), String> {
         match message {
-            Message::User(input) => self.begin_turn(input),
-            Message::Assistant(reply) => self.add_reply(reply),
-            Message::Tool(result) => self.add_result(result),
+            Message::User(input) => self.user(input),
+            Message::Assistant(reply) => self.reply(reply),
+            Message::Tool(result) => {
+                let outcome = Outcome::failed_if(result.is_error);
+                self.result(&result.call_id, &result.name, outcome, result.content)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Begins a turn.
+    pub(super) fn user(&mut self, input: impl Into<String>) {
+        self.end_turn();
+        let state = TurnState::Completed { answer: None };
+        self.record.turns.push(Turn::new(input, state));
+    }
+
+    /// Adds a whole reply of the model, as a step.
+    pub(super) fn reply(&mut self, reply: Reply) {
+        self.begin_step();
+        self.usage(reply.usage);
+        self.step().stop = reply.stop;
+        self.text(reply.text);
+        for call in reply.calls {
+            self.call(call.id, call.name, call.arguments);
         }
     }
 
-    /// The call that a result with this id and name, either of which may be empty, belongs to.
+    /// Begins a reply of the model.
+    pub(super) fn begin_step(&mut self) {
+        self.ensure_turn();
+        self.usages.push(None);
+        self.last_step = Some(LastStep::default());
+    }
+
+    /// Adds to the text of the step.
+    pub(super) fn text(&mut self, text: impl AsRef<str> + Into<String>) {
+        if text.as_ref().is_empty() {
+            return;
+        }
+        self.step();
+        let index = self.usages.len() - 1;
+        let turn = self.ensure_turn();
+        let steps = &mut self.record.turns[turn].steps;
+        match steps.last_mut() {
+            Some(step) if step.index == index => step.text += text.as_ref(),
+            _ => steps.push(Step {
+                index,
+                text: text.into(),
+            }),
+        }
+    }
+
+    /// Adds a call to the step. Its id may be empty.
+    pub(super) fn call(
+        &mut self,
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<Arguments>,
+    ) {
+        self.step().has_calls = true;
+        self.add_call(id.into(), Call::new(name, arguments));
+    }
+
+    /// Gives a result to its call. Either of `id` and `name` may be empty.
+    pub(super) fn result(
+        &mut self,
+        id: &str,
+        name: &str,
+        outcome: Outcome,
+        result: Value,
+    ) -> Result<(), String> {
+        let calls = &mut self.record.trajectory.calls;
+        let Some(position) = self.open_calls.take(calls, id, name) else {
+            return Err(unpaired(id, name, &result));
+        };
+        set_result(&mut calls[position], Some(result), outcome);
+        Ok(())
+    }
+
+    /// The call that a tool's span stands for. The span shows that the tool ran, so the call is
+    /// added if no reply asked for it. A span may have another id than the model gave.
     pub(super) fn call_for_result(&mut self, id: &str, name: &str) -> Option<&mut Call> {
         let calls = &self.record.trajectory.calls;
-        let position = match self.open_calls.take(calls, id, name) {
+        let open = self.open_calls.take(calls, id, name);
+        let position = match open {
             Some(position) => position,
             None if name.is_empty() => return None,
-            // A result with a name is evidence of a call, even where the log has lost that call.
-            None => self.add_call(String::new(), Call::new(name, Arguments::NotCaptured)),
+            None => match self.open_calls.take(calls, "", name) {
+                Some(position) => position,
+                None => self.add_call(String::new(), Call::new(name, Arguments::NotCaptured)),
+            },
         };
         Some(&mut self.record.trajectory.calls[position])
     }
 
-    pub(super) fn finish(mut self) -> Record {
-        self.ensure_turn();
-        self.record.trajectory.usage = Usage::sum(self.usages);
-        self.record.shrink_to_fit();
-        self.record
+    /// Says what the step spent, if that is known.
+    pub(super) fn usage(&mut self, usage: impl Into<Option<Usage>>) {
+        self.step();
+        if let Some(last) = self.usages.last_mut() {
+            *last = usage.into().or(*last);
+        }
     }
 
-    fn begin_turn(&mut self, input: String) {
-        self.record.turns.push(Turn {
-            input,
-            steps: Vec::new(),
-            state: TurnState::Completed { answer: None },
-        });
+    /// How many steps there are.
+    pub(super) fn step_count(&self) -> usize {
+        self.usages.len()
+    }
+
+    /// Says what the steps from position `first` on spent between them.
+    pub(super) fn usage_since(&mut self, first: usize, usage: Usage) {
+        if let [earlier @ .., last] = &mut self.usages[first..] {
+            earlier.fill(Some(Usage::NONE));
+            *last = Some(usage);
+        }
+    }
+
+    /// Says what the whole run spent, for when some step does not say.
+    pub(super) fn total_usage(&mut self, usage: impl Into<Option<Usage>>) {
+        self.record.trajectory.usage = usage.into();
+    }
+
+    /// Says why the step ended, by any provider's name for it.
+    pub(super) fn stop(&mut self, reason: &str) {
+        if reason.eq_ignore_ascii_case("error") || reason.eq_ignore_ascii_case("failed") {
+            let detail = "the model's reply ended in an error";
+            self.fail_turn(TurnFailure::new(TurnFailure::MODEL_ERROR, detail));
+        } else if let Some(stop) = stop_named(reason) {
+            self.step().stop = stop;
+        }
+    }
+
+    /// Fails the turn, unless another step follows in it.
+    pub(super) fn fail_turn(&mut self, failure: TurnFailure) {
+        self.step().failure = Some(failure);
+    }
+
+    /// Names the tools that were on offer.
+    pub(super) fn tools(&mut self, names: impl Into<Option<Vec<String>>>) {
+        self.record.tools = names.into();
+    }
+
+    /// Whether nothing has been said or called.
+    pub(super) fn is_empty(&self) -> bool {
+        self.record.turns.is_empty()
+    }
+
+    pub(super) fn finish(mut self) -> Record {
+        self.ensure_turn();
+        self.end_turn();
+        let trajectory = &mut self.record.trajectory;
+        trajectory.usage = Usage::sum(self.usages).or(trajectory.usage);
+        self.record.shrink_to_fit();
+        self.record
     }
 
     /// The position of the last turn. One is begun if the log starts after the user has spoken.
     fn ensure_turn(&mut self) -> usize {
         if self.record.turns.is_empty() {
-            self.begin_turn(String::new());
+            self.user(String::new());
         }
         self.record.turns.len() - 1
     }
 
-    fn add_reply(&mut self, reply: Reply) {
-        let step = self.usages.len();
-        self.usages.push(reply.usage);
-        let last = self.ensure_turn();
-        let turn = &mut self.record.turns[last];
-        turn.state = state_after(&reply);
-        if !reply.text.is_empty() {
-            turn.steps.push(Step {
-                index: step,
-                text: reply.text,
-            });
+    /// The last step. One is begun if the turn has none.
+    fn step(&mut self) -> &mut LastStep {
+        if self.last_step.is_none() {
+            self.begin_step();
         }
-        for call in reply.calls {
-            self.add_call(call.id, Call::new(call.name, call.arguments));
-        }
+        self.last_step.get_or_insert_default()
     }
 
     /// Adds a call to the last step, and gives its position.
@@ -104,36 +236,40 @@ impl Builder {
         calls.len() - 1
     }
 
-    fn add_result(&mut self, result: ToolResult) {
-        if let Some(call) = self.call_for_result(&result.call_id, &result.name) {
-            set_result(call, Some(result.content), result.is_error);
+    fn end_turn(&mut self) {
+        if let Some(last_step) = self.last_step.take()
+            && let Some(turn) = self.record.turns.last_mut()
+        {
+            let text = match turn.steps.last() {
+                Some(step) if step.index + 1 == self.usages.len() => &step.text,
+                _ => "",
+            };
+            turn.state = last_step.state(text);
         }
     }
 }
 
-/// Gives a call its result, and the status that follows from it.
-pub(super) fn set_result(call: &mut Call, result: Option<Value>, is_error: bool) {
-    call.result = result;
-    if call.status == CallStatus::Invalid {
-        // The agent could read arguments that we cannot, and ran the tool, so checks must see the call.
-        if !is_error {
-            call.effects = Some(1);
+impl LastStep {
+    /// Where its turn stands, given what it said.
+    fn state(self, text: &str) -> TurnState {
+        if let Some(failure) = self.failure {
+            return TurnState::Failed(failure);
         }
-    } else if is_error {
-        call.status = CallStatus::Failed;
-    } else {
-        call.status = CallStatus::Ran;
+        match self.stop {
+            Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
+            Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, text)),
+            _ if self.has_calls => TurnState::Completed { answer: None },
+            _ => TurnState::Completed {
+                answer: Answer::from_text(text).map(Answer::with_data_from_text),
+            },
+        }
     }
 }
 
-/// Where a turn stands if this reply is its last.
-fn state_after(reply: &Reply) -> TurnState {
-    match reply.stop {
-        Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
-        Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
-        _ if reply.calls.is_empty() => TurnState::Completed {
-            answer: Answer::from_text(&reply.text).map(Answer::with_data_from_text),
-        },
-        _ => TurnState::Completed { answer: None },
-    }
+fn unpaired(id: &str, name: &str, result: &Value) -> String {
+    let which = match [id, name].into_iter().find(|label| !label.is_empty()) {
+        Some(label) => format!("for `{}`", brief(label)),
+        None => brief(result),
+    };
+    format!("the result {which} pairs with no call, so a call is missing from the log")
 }

@@ -1,80 +1,122 @@
 //! A request to a provider, its response, or both in one object.
 
-use dryturn_messages::wire::{Raw, Reader, read_usage};
-use dryturn_messages::{Message, Usage};
+use dryturn_messages::Reply;
+use dryturn_messages::wire::{Object, Raw, Reader};
 use serde_json::Value;
 
 use super::builder::Builder;
-use super::document::Document;
+use super::items::Items;
+use super::message_list;
+use super::response::{Response, first_of};
 use crate::Record;
 
+/// Where a request may have its messages, or the whole request in turn.
+const REQUEST_KEYS: [&str; 3] = ["messages", "input", "request"];
 /// Where a tool's definition may have its name. The empty pointer is for a tool that is only a name.
 const TOOL_NAME_POINTERS: [&str; 5] = ["/function/name", "/custom/name", "/name", "/type", ""];
 
 /// The run in a request, with the response if the same object holds one.
-pub(super) fn read_request(document: &Document<'_>) -> Result<Record, String> {
-    let mut reader = Reader::default();
-    add_request(&mut reader, document)?;
-    let request_length = reader.messages.len();
-    add_response(&mut reader, document)?;
-    let has_response = reader.messages.len() > request_length;
+pub(super) fn read_request(object: &Object<'_>) -> Result<Record, String> {
+    let response = Response::read(object)?;
+    let mut builder = Builder::default();
+    let request_key = add_request(object, &response, &mut builder)?;
+    // A row of a dataset or an experiment has the calls that should have been made under `expected`.
+    object.skip_except(&[request_key, response.key, "expected"])?;
 
-    let mut record = Builder::record_of(reader.messages);
-    // Beside a response, `usage` is that reply's. Without one, it is the whole run's.
-    if !has_response && record.trajectory.usage.is_none() {
-        record.trajectory.usage = usage(document);
+    let first_step = builder.step_count();
+    message_list::add(
+        &Items::new("reply", response.messages.clone()),
+        &mut builder,
+    )?;
+    if let Some(text) = &response.text {
+        builder.reply(Reply::text(text));
     }
-    record.tools = document.tools.and_then(|tools| tool_names(&tools.value()));
-    Ok(record)
-}
-
-/// The messages of a response that stands alone.
-pub(super) fn read_response(document: &Document<'_>) -> Result<Vec<Message>, String> {
-    let mut reader = Reader::default();
-    add_response(&mut reader, document)?;
-    Ok(reader.messages)
-}
-
-fn add_request(reader: &mut Reader, document: &Document<'_>) -> Result<(), String> {
-    if let Some(messages) = document.messages {
-        return reader.list(messages);
-    }
-    let Some(input) = document.input else {
-        return Ok(());
-    };
-    let Some(text) = input.text() else {
-        return reader.list(input);
-    };
-    // Otherwise any object with an `input` would pass for a run that called nothing.
-    if !document.output.is_some_and(Raw::is_list) {
-        return Err("it has an `input`, but no messages and no list under `output`".to_owned());
-    }
-    reader.messages.push(Message::User(text.into_owned()));
-    Ok(())
-}
-
-/// Adds the response, if there is one. It fails if there is still no message after that.
-fn add_response(reader: &mut Reader, document: &Document<'_>) -> Result<(), String> {
-    let start = reader.messages.len();
-    if let Some([first_choice, ..]) = document.choices.as_deref() {
-        reader.entry(*first_choice)?;
-    } else if let Some(output) = document.output
-        && output.is_list()
-    {
-        reader.list(output)?;
-    }
-    if reader.messages.is_empty() {
+    if builder.is_empty() {
         return Err("it holds no messages".to_owned());
     }
-    if reader.messages.len() > start {
-        let status = document.status.map(Raw::text_or_json).unwrap_or_default();
-        reader.conclude(start, usage(document), &status);
+    // Beside a response, `usage` is that reply's. Without one, it is the whole run's.
+    if builder.step_count() == first_step {
+        builder.total_usage(response.usage);
+    } else if let Some(usage) = response.usage {
+        builder.usage_since(first_step, usage);
     }
+    response.end_turn(&mut builder);
+    Ok(builder.finish())
+}
+
+/// Adds the messages of a response that stands alone.
+pub(super) fn add_response(object: &Object<'_>, reader: &mut Reader) -> Result<(), String> {
+    let response = Response::read(object)?;
+    object.skip_except(&[response.key])?;
+    let start = reader.messages.len();
+    reader.entries(&response.messages)?;
+    if reader.messages.len() == start {
+        return Err("it holds no messages".to_owned());
+    }
+    let stop = if response.error.is_some() {
+        "error"
+    } else {
+        &response.status
+    };
+    reader.conclude(start, response.usage, stop);
     Ok(())
 }
 
-fn usage(document: &Document<'_>) -> Option<Usage> {
-    read_usage(&document.usage?.value())
+/// Adds what the model was shown, and gives the key under which that was.
+fn add_request(
+    object: &Object<'_>,
+    response: &Response<'_>,
+    builder: &mut Builder,
+) -> Result<&'static str, String> {
+    let (key, request) = first_of(object, &REQUEST_KEYS).ok_or("it holds no messages")?;
+    if !request.is_object() {
+        add_prompt(object, request, response, builder)?;
+        return Ok(key);
+    }
+    let body = Object::read(request)?;
+    let (inner_key, prompt) =
+        first_of(&body, &REQUEST_KEYS).ok_or_else(|| format!("its `{key}` holds no messages"))?;
+    body.skip_except(&[inner_key])?;
+    add_prompt(&body, prompt, response, builder)?;
+    Ok(key)
+}
+
+/// `prompt` is the messages of `body`, or the text of one.
+fn add_prompt(
+    body: &Object<'_>,
+    prompt: Raw<'_>,
+    response: &Response<'_>,
+    builder: &mut Builder,
+) -> Result<(), String> {
+    builder.tools(
+        body.get("tools")
+            .and_then(|tools| tool_names(&tools.value())),
+    );
+    if let Some(text) = prompt.text() {
+        // Otherwise any object with an `input` would pass for a run that called nothing.
+        if response.messages.is_empty() {
+            return Err("it has an `input`, but no messages and no list under `output`".to_owned());
+        }
+        // A logger may have made text of a list of messages.
+        prompt.skip()?;
+        builder.user(text);
+        return Ok(());
+    }
+    let mut messages: Vec<Raw<'_>> = prompt.read()?;
+    // Some logs add the reply to the conversation, and also keep it apart.
+    if let [reply] = response.messages[..] {
+        messages.pop_if(|last| last.value() == reply.value());
+    }
+    let outcome = message_list::add(&Items::new("message", messages), builder);
+    if body.has("previous_response_id") {
+        return outcome.map_err(|why| {
+            format!(
+                "{why}. The request continues from `previous_response_id`, so the provider has its \
+                 earlier calls: log the items of every request and response as one list"
+            )
+        });
+    }
+    outcome
 }
 
 /// The names of the tools on offer, if there are some and every one has a name.

@@ -1,31 +1,44 @@
-//! A list of messages, as OpenAI, Anthropic or LangChain write them.
+//! A list of messages in any format.
 //!
-//! These differ only inside a message, and one list may mix them. `dryturn-messages` reads them all.
+//! OpenAI's, Anthropic's and LangChain's differ only inside a message, and one list may mix them.
+//! `dryturn-messages` reads them all. Each other format is a source.
 
-use dryturn_messages::Message;
-use dryturn_messages::wire::{Raw, Reader};
+use dryturn_messages::wire::Reader;
 
 use super::builder::Builder;
+use super::items::Items;
+use super::sources;
 use crate::Record;
 
 /// Reads the commonest transcript, one list of plain messages, in a single pass. `None` means that
 /// the text must be read the general way.
 pub(super) fn read_plain(text: &str) -> Option<Record> {
     let messages = Reader::of_plain_list(text)?;
-    record(messages).ok()
-}
-
-/// The messages of a list, without the system's. It fails if an item is no message.
-pub(super) fn read_messages(items: &[Raw<'_>]) -> Result<Vec<Message>, String> {
-    let mut reader = Reader::default();
-    reader.entries(items)?;
-    Ok(reader.messages)
-}
-
-/// The run that a list's messages make.
-pub(super) fn record(messages: Vec<Message>) -> Result<Record, String> {
     if messages.is_empty() {
+        return None;
+    }
+    Builder::record_of(messages).ok()
+}
+
+/// The run that these messages make.
+pub(super) fn read(items: &Items<'_>) -> Result<Record, String> {
+    let mut builder = Builder::default();
+    add(items, &mut builder)?;
+    if builder.is_empty() {
         return Err("it has only system messages".to_owned());
     }
-    Ok(Builder::record_of(messages))
+    Ok(builder.finish())
+}
+
+/// Adds messages, without the system's. It fails if an item is no message.
+pub(super) fn add(items: &Items<'_>, builder: &mut Builder) -> Result<(), String> {
+    let mut reader = Reader::default();
+    reader.messages.reserve(items.all().len());
+    let outcome = items.each(|item| reader.entry(item));
+    let is_common = outcome.is_ok() && reader.met_only_common_shapes();
+    if !is_common && let Some(read) = sources::reader_of_messages(&items.objects()) {
+        return read(items, builder);
+    }
+    outcome?;
+    builder.push_all(reader.messages)
 }

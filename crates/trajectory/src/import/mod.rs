@@ -1,17 +1,23 @@
 //! Reading a transcript, whatever wrote it. The format is known by its shape.
 //!
-//! Three parts are shared. `transcript` splits a text into JSON documents, `document` says which
-//! source wrote each, and `builder` makes a run record of messages. Every other module reads one
-//! source. A new source needs such a module, a `Source` that names it, and an arm in `transcript`.
+//! `transcript` splits a text into JSON documents, `sources` and `document` say what wrote each,
+//! and `builder` makes a run record of what is read. A new source needs a module that reads it and
+//! a line in `sources`. Whatever it does not read goes through `Raw::skip` or `Raw::read_whole`,
+//! which refuse the file if a call may be there.
 
 mod atif;
 mod builder;
 mod document;
 mod dryturn;
 mod exchange;
+mod items;
 mod message_list;
 mod open_calls;
 mod otel;
+mod outcome;
+mod python_numbers;
+mod response;
+mod sources;
 mod transcript;
 
 use std::path::Path;

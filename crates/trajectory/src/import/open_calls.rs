@@ -20,13 +20,14 @@ enum Key {
     WithId(String),
     WithoutId,
     Named(String),
+    NamedWithoutId(String),
     All,
 }
 
 impl OpenCalls {
     /// Makes room for so many calls.
     pub(super) fn reserve(&mut self, calls: usize) {
-        self.new_ids.reserve_exact(calls);
+        self.new_ids.reserve(calls);
     }
 
     /// Notes that the run has one more call, with this id, which may be empty.
@@ -41,12 +42,12 @@ impl OpenCalls {
         if let Some(position) = self.take_first(calls, &Key::WithId(id.to_owned())) {
             return Some(position);
         }
-        let fallback = if !name.is_empty() {
-            Key::Named(name.to_owned())
-        } else if id.is_empty() {
-            Key::All
-        } else {
-            Key::WithoutId
+        // A result with an id never belongs to a call with another.
+        let fallback = match (id, name) {
+            ("", "") => Key::All,
+            ("", _) => Key::Named(name.to_owned()),
+            (_, "") => Key::WithoutId,
+            _ => Key::NamedWithoutId(name.to_owned()),
         };
         self.take_first(calls, &fallback)
     }
@@ -55,15 +56,18 @@ impl OpenCalls {
         let first_new = calls.len() - self.new_ids.len();
         for (position, id) in (first_new..).zip(self.new_ids.drain(..)) {
             let call = &calls[position];
-            let by_id = if id.is_empty() {
-                Key::WithoutId
-            } else {
-                Key::WithId(id)
-            };
-            for key in [by_id, Key::Named(call.name.clone()), Key::All] {
+            let mut list_under = |key| {
                 let candidates = self.index.entry(key).or_default();
                 candidates.insert((Reverse(call.step), position));
+            };
+            if id.is_empty() {
+                list_under(Key::WithoutId);
+                list_under(Key::NamedWithoutId(call.name.clone()));
+            } else {
+                list_under(Key::WithId(id));
             }
+            list_under(Key::Named(call.name.clone()));
+            list_under(Key::All);
         }
     }
 

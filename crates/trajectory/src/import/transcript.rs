@@ -1,10 +1,12 @@
 //! Splits a text into JSON documents, and hands each to the reader of its source.
 
-use dryturn_messages::wire::{Raw, Reader};
+use dryturn_messages::wire::{Object, Raw, Reader};
+use dryturn_text::brief;
 
 use super::builder::Builder;
-use super::document::{Document, Source};
-use super::{atif, dryturn, exchange, message_list, otel};
+use super::document::Document;
+use super::items::Items;
+use super::{dryturn, exchange, message_list, otel, python_numbers, sources};
 use crate::Record;
 
 /// The runs in a text of JSON or JSON Lines.
@@ -12,28 +14,19 @@ pub(super) fn read(text: &str) -> Result<Vec<Record>, String> {
     if let Some(run) = message_list::read_plain(text) {
         return Ok(vec![run]);
     }
-    let mut transcript = Transcript::default();
-    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Raw<'_>>();
-    while let Some(document) = documents.next() {
-        let document =
-            document.map_err(|cause| format!("it is not JSON or JSON Lines: {cause}"))?;
-        if let Err(why) = transcript.add(document) {
-            let end = documents.byte_offset();
-            let start = end - document.json().len();
-            return Err(with_line(why, &text[..start], &text[end..]));
-        }
+    if let Ok(documents) = Items::of_text(text) {
+        return read_documents(&documents);
     }
-    transcript.finish()
+    let mended = python_numbers::quoted(text);
+    let documents = Items::of_text(&mended)
+        .map_err(|cause| format!("it is not JSON or JSON Lines: {cause}"))?;
+    read_documents(&documents)
 }
 
-/// Says on which line a bad document begins, given the text around it, unless it is the only one.
-fn with_line(why: String, before: &str, after: &str) -> String {
-    let line = 1 + before.matches('\n').count();
-    if line == 1 && after.trim().is_empty() {
-        why
-    } else {
-        format!("line {line}: {why}")
-    }
+fn read_documents(documents: &Items<'_>) -> Result<Vec<Record>, String> {
+    let mut transcript = Transcript::default();
+    transcript.add_all(documents, &documents.objects())?;
+    transcript.finish()
 }
 
 /// What the documents of one text add up to.
@@ -48,64 +41,75 @@ struct Transcript {
 }
 
 impl Transcript {
-    fn add(&mut self, raw: Raw<'_>) -> Result<(), String> {
-        if raw.is_list() {
-            self.add_list(&raw.read::<Vec<_>>()?)
-        } else {
-            self.add_object(raw)
+    /// Adds the documents of a text, or the items of a list of runs. `objects` are those of `items`.
+    fn add_all(&mut self, items: &Items<'_>, objects: &[Object<'_>]) -> Result<(), String> {
+        if let Some(read) = sources::reader_of_records(objects) {
+            self.runs.extend(read(items)?);
+            return Ok(());
         }
+        let has_document = objects.iter().any(is_known_document);
+        if !has_document && sources::reader_of_messages(objects).is_some() {
+            self.runs.push(message_list::read(items)?);
+            return Ok(());
+        }
+        let mut objects = objects.iter().peekable();
+        items.each(|item| {
+            let is_this_item =
+                |object: &&Object<'_>| std::ptr::eq(object.raw().json(), item.json());
+            match objects.next_if(is_this_item) {
+                Some(object) => self.add_object(object),
+                None if item.is_list() => self.add_list(item),
+                None => Err(format!("{} is no transcript", brief(item.json()))),
+            }
+        })
     }
 
-    fn add_object(&mut self, raw: Raw<'_>) -> Result<(), String> {
-        let document = Document::read(raw)?;
-        match document.source(raw)? {
-            Source::Atif => self.runs.push(atif::read(raw)?),
-            Source::Record(record) => self.runs.push(dryturn::read_record(record)?),
-            Source::Calls(calls) => self.runs.push(dryturn::read_trajectory(calls, &document)?),
-            Source::Request => self.runs.push(exchange::read_request(&document)?),
-            Source::Response => {
-                let response = exchange::read_response(&document)?;
-                self.single_messages.messages.extend(response);
-            }
-            Source::OpenTelemetry => self.trace.get_or_insert_default().add(raw)?,
-            Source::Message => self
+    fn add_object(&mut self, object: &Object<'_>) -> Result<(), String> {
+        if let Some(read) = sources::reader_of_document(object) {
+            self.runs.extend(read(object.raw())?);
+            return Ok(());
+        }
+        match Document::of(object) {
+            Document::Record(record) => self.runs.push(dryturn::read_record(record)?),
+            Document::Calls(calls) => self.runs.push(dryturn::read_trajectory(calls, object)?),
+            Document::Request => self.runs.push(exchange::read_request(object)?),
+            Document::Response => exchange::add_response(object, &mut self.single_messages)?,
+            Document::OpenTelemetry => self.trace.get_or_insert_default().add(object.raw())?,
+            Document::Message => self
                 .single_messages
-                .entry(raw)
+                .entry(object.raw())
                 .map_err(|why| format!("this is no known kind of transcript or message: {why}"))?,
         }
         Ok(())
     }
 
-    /// A list holds messages or, failing that, calls or whole runs.
-    fn add_list(&mut self, items: &[Raw<'_>]) -> Result<(), String> {
-        let Some(&first) = items.first() else {
+    /// A list holds a source's records, or whole runs, or messages, or calls.
+    fn add_list(&mut self, list: Raw<'_>) -> Result<(), String> {
+        let items = Items::of_list("item", list)?;
+        let Some(&first) = items.all().first() else {
             return Err("the list is empty, so it is no transcript".to_owned());
         };
-        match message_list::read_messages(items) {
-            Ok(messages) => self.runs.push(message_list::record(messages)?),
-            Err(_) if dryturn::is_call(first) => self.runs.push(dryturn::read_calls(items)?),
-            Err(_) if is_run(first) => self.add_runs(items)?,
-            Err(why) => return Err(why),
+        // This bounds the recursion.
+        if items.all().iter().any(|&item| has_list(item)) {
+            return Err("lists nest too deeply to be a transcript".to_owned());
         }
-        Ok(())
-    }
-
-    fn add_runs(&mut self, runs: &[Raw<'_>]) -> Result<(), String> {
-        for (index, &run) in runs.iter().enumerate() {
-            let in_item = |why: &str| format!("item {}: {why}", index + 1);
-            // This bounds the recursion.
-            if is_list_of_lists(run) {
-                return Err(in_item("lists nest too deeply to be a transcript"));
-            }
-            self.add(run).map_err(|why| in_item(&why))?;
+        let objects = items.objects();
+        let holds_runs = first.is_list() || objects.first().is_some_and(is_run);
+        if holds_runs || sources::reader_of_records(&objects).is_some() {
+            return self.add_all(&items, &objects);
         }
+        let run = match message_list::read(&Items::new("message", items.all().to_vec())) {
+            Err(_) if dryturn::is_call(first) => dryturn::read_calls(items.all())?,
+            run => run?,
+        };
+        self.runs.push(run);
         Ok(())
     }
 
     fn finish(mut self) -> Result<Vec<Record>, String> {
         let messages = self.single_messages.messages;
         if !messages.is_empty() {
-            self.runs.push(Builder::record_of(messages));
+            self.runs.push(Builder::record_of(messages)?);
         }
         if let Some(exports) = self.trace {
             self.runs.push(otel::read(exports)?);
@@ -117,12 +121,27 @@ impl Transcript {
     }
 }
 
-fn is_run(raw: Raw<'_>) -> bool {
-    raw.is_list() || Document::read(raw).is_ok_and(|document| document.holds_a_run())
+fn is_known_document(object: &Object<'_>) -> bool {
+    sources::reader_of_document(object).is_some()
 }
 
-fn is_list_of_lists(raw: Raw<'_>) -> bool {
-    raw.json()
-        .strip_prefix('[')
-        .is_some_and(|inside| inside.trim_start().starts_with('['))
+/// Whether a list that begins with this object is a list of runs.
+fn is_run(object: &Object<'_>) -> bool {
+    if is_known_document(object) {
+        return true;
+    }
+    match Document::of(object) {
+        Document::Message => false,
+        // A call may have an `input` and an `output` too.
+        Document::Request | Document::Response => !dryturn::is_call(object.raw()),
+        Document::Record(_) | Document::Calls(_) | Document::OpenTelemetry => true,
+    }
+}
+
+/// Whether this is a list with a list among its items.
+fn has_list(raw: Raw<'_>) -> bool {
+    raw.is_list()
+        && raw
+            .read::<Vec<Raw<'_>>>()
+            .is_ok_and(|items| items.into_iter().any(Raw::is_list))
 }

@@ -3,6 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::wire::Object;
+use crate::wire::guard::Unread;
 use crate::wire::raw::{Raw, text};
 use crate::{Arguments, ToolCall, ToolResult};
 
@@ -16,6 +18,16 @@ const RESULT_ENDINGS: [&str; 5] = [
 ];
 /// How the type of a block ends if it is a call that the provider ran itself.
 const HOSTED_ENDINGS: [&str; 2] = ["_tool_use", "_call"];
+/// The types of block that OpenAI, Anthropic and LangChain write, and need no reader of their own.
+const COMMON_TYPES: [&str; 7] = [
+    "text",
+    "tool_use",
+    "tool_result",
+    "input_text",
+    "output_text",
+    "thinking",
+    "image_url",
+];
 
 /// A content block, an entry of `tool_calls`, or a Responses item that is not a message.
 #[derive(Deserialize)]
@@ -32,6 +44,8 @@ pub(super) struct Block<'a> {
     call_id: Option<Raw<'a>>,
     #[serde(alias = "function_name", alias = "toolName")]
     name: Option<Raw<'a>>,
+    /// Braintrust's name for it. The arguments are then wrapped with whether they are valid.
+    tool_name: Option<Raw<'a>>,
     #[serde(alias = "args")]
     arguments: Option<Raw<'a>>,
     #[serde(alias = "action", alias = "operation")]
@@ -69,16 +83,54 @@ pub(super) enum Part {
 
 impl Part {
     /// Reads a block, or takes anything else as text.
-    pub(super) fn read(raw: Raw<'_>) -> Result<Self, String> {
-        if raw.is_object() {
-            raw.read::<Block<'_>>()?.part()
-        } else {
-            Ok(Self::Text(raw.text_or_json().into_owned()))
+    pub(super) fn read(raw: Raw<'_>, unread: &mut Unread) -> Result<Self, String> {
+        if !raw.is_object() {
+            if raw.is_list() {
+                unread.search("content", raw);
+            }
+            return Ok(Self::Text(raw.text_or_json().into_owned()));
         }
+        let block: Block<'_> = raw.read_noting(unread)?;
+        unread.has_unknown_structure |= !COMMON_TYPES.contains(&&*text(block.r#type));
+        let part = block.part()?;
+        match part {
+            Self::Text(_) if block.is_only_text() => {}
+            Self::Text(_) | Self::Refusal(_) | Self::Other => unread.search("content", raw),
+            Self::Call(_) => block.search_beside_call(unread),
+            Self::Hosted(..) | Self::Result(_) => {}
+        }
+        Ok(part)
     }
 }
 
 impl Block<'_> {
+    /// Whether it has one string of text, and no field of a call or a result.
+    fn is_only_text(&self) -> bool {
+        let others = [
+            self.call_id,
+            self.name,
+            self.tool_name,
+            self.arguments,
+            self.input,
+            self.output,
+            self.content,
+            self.error,
+        ];
+        self.text.is_some_and(|text| text.json().starts_with('"'))
+            && others.iter().all(Option::is_none)
+            && self.function.is_none()
+            && self.function_response.is_none()
+    }
+
+    /// Searches the fields that a call has no use for.
+    pub(super) fn search_beside_call(&self, unread: &mut Unread) {
+        unread.search_each(&[
+            ("content", self.content),
+            ("text", self.text),
+            ("toolUse", self.tool_use),
+        ]);
+    }
+
     pub(super) fn part(&self) -> Result<Part, String> {
         let kind = text(self.r#type);
         let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| kind.ends_with(ending));
@@ -125,7 +177,7 @@ impl Block<'_> {
     pub(super) fn call(&self) -> Result<ToolCall, String> {
         let function = self.function.as_deref().unwrap_or(self);
         let kind = text(self.r#type);
-        let name = match function.name {
+        let name = match function.name.or(function.tool_name) {
             Some(name) => name.text_or_json().into_owned(),
             None => implied_name(&kind)
                 .ok_or("a tool call has no name")?
@@ -136,6 +188,7 @@ impl Block<'_> {
             Some(input) if kind.starts_with("custom") => {
                 serde_json::json!({"input": input.value()}).into()
             }
+            Some(wrapped) if function.tool_name.is_some() => unwrapped(wrapped).arguments(),
             Some(arguments) => arguments.arguments(),
             None => Arguments::NotCaptured,
         };
@@ -149,15 +202,31 @@ impl Block<'_> {
 
     pub(super) fn result(&self) -> ToolResult {
         let is_error = self.is_error == Some(true)
-            || self.error.is_some()
+            || self.error.is_some_and(is_set)
             || matches!(&*text(self.status), "error" | "failed");
         ToolResult {
             call_id: text(self.id()).into_owned(),
-            name: text(self.name).into_owned(),
+            name: text(self.name.or(self.tool_name)).into_owned(),
             content: result_content(self.output.or(self.content).or(self.error)),
             is_error,
         }
     }
+}
+
+/// Whether an `error` field says that there was one.
+pub(super) fn is_set(error: Raw<'_>) -> bool {
+    !matches!(error.json(), "false" | r#""""#)
+}
+
+/// The arguments inside `{type: valid, value}`, or `{type: invalid, value}`.
+fn unwrapped(arguments: Raw<'_>) -> Raw<'_> {
+    if let Ok(wrapper) = Object::read(arguments)
+        && matches!(wrapper.text("type").as_deref(), Some("valid" | "invalid"))
+        && let Some(value) = wrapper.get("value")
+    {
+        return value;
+    }
+    arguments
 }
 
 /// The name of a call that has only a type. A built-in tool's type is its name and `_call`.
@@ -170,7 +239,7 @@ fn implied_name(kind: &str) -> Option<&str> {
 }
 
 /// A result's content. One that is only text blocks is their text.
-pub(super) fn result_content(content: Option<Raw<'_>>) -> Value {
+pub fn result_content(content: Option<Raw<'_>>) -> Value {
     let value = content.map(Raw::value).unwrap_or_default();
     match joined_text(&value) {
         Some(text) => text.into(),

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::block::{Block, Part, result_content};
+use super::block::{Block, Part, is_set, result_content};
+use crate::wire::guard::Unread;
 use crate::wire::raw::{Raw, text};
 use crate::wire::read_usage;
 use crate::{ToolCall, ToolResult, Usage};
@@ -17,8 +18,8 @@ pub(super) struct Entry<'a> {
     pub(super) role: Option<Raw<'a>>,
     pub(super) r#type: Option<Raw<'a>>,
     id: Option<Raw<'a>>,
-    #[serde(alias = "parts")]
     content: Option<Raw<'a>>,
+    parts: Option<Raw<'a>>,
     #[serde(alias = "toolCalls")]
     pub(super) tool_calls: Option<Vec<Block<'a>>>,
     invalid_tool_calls: Option<Vec<Block<'a>>>,
@@ -28,7 +29,14 @@ pub(super) struct Entry<'a> {
     pub(super) tool_call_id: Option<Raw<'a>>,
     pub(super) name: Option<Raw<'a>>,
     status: Option<Raw<'a>>,
+    #[serde(alias = "isError")]
     is_error: Option<bool>,
+    error: Option<Raw<'a>>,
+    /// LangChain's place for the part of a tool's result that the model is not shown.
+    artifact: Option<Raw<'a>>,
+    // Those of a Responses item, which is read again as a block.
+    arguments: Option<Raw<'a>>,
+    output: Option<Raw<'a>>,
     #[serde(alias = "finish_reason")]
     pub(super) stop_reason: Option<Raw<'a>>,
     #[serde(alias = "usage_metadata", alias = "metrics")]
@@ -50,6 +58,7 @@ struct Observation<'a> {
 }
 
 /// Who a message is from.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Assistant,
     User,
@@ -81,7 +90,7 @@ impl<'a> Entry<'a> {
     /// The message inside, if this entry is only a wrapper around one.
     pub(super) fn wrapped(&self) -> Option<Raw<'a>> {
         self.message
-            .filter(|inner| inner.is_object() && self.content.is_none())
+            .filter(|inner| inner.is_object() && self.content.or(self.parts).is_none())
     }
 
     /// The class that a LangChain wrapper names, as the last part of its `id`.
@@ -91,17 +100,56 @@ impl<'a> Entry<'a> {
     }
 
     fn content(&self) -> Option<Raw<'a>> {
-        self.content.or(self.message)
+        self.content.or(self.parts).or(self.message)
+    }
+
+    /// Searches the fields that were not read for a message from `role`, or for a wrapper.
+    pub(super) fn search_unused(&self, role: Option<Role>, unread: &mut Unread) {
+        unread.has_unknown_structure |= self.parts.is_some();
+        unread.search_each(&[
+            ("usage", self.usage),
+            ("response_metadata", self.response_metadata),
+            ("additional_kwargs", self.additional_kwargs),
+            ("arguments", self.arguments),
+            ("status", self.status),
+            ("refusal", self.refusal),
+        ]);
+        if self.content.is_some() {
+            unread.search_each(&[("parts", self.parts)]);
+        }
+        if self.content.or(self.parts).is_some() {
+            unread.search_each(&[("message", self.message)]);
+        }
+        if role != Some(Role::Tool) {
+            unread.search_each(&[
+                ("artifact", self.artifact),
+                ("error", self.error),
+                ("output", self.output),
+            ]);
+        }
+        if role == Some(Role::System) {
+            let blocks = self.content().filter(|content| content.text().is_none());
+            unread.search_each(&[("content", blocks)]);
+        }
+        if role.is_none() {
+            unread.search_each(&[("observation", self.observation)]);
+        }
+        for block in self.tool_calls.iter().flatten() {
+            block.search_beside_call(unread);
+        }
     }
 
     /// Its content, which is text, one block, or a list of texts and blocks.
-    pub(super) fn parts(&self) -> Result<Vec<Part>, String> {
+    pub(super) fn parts(&self, unread: &mut Unread) -> Result<Vec<Part>, String> {
         match self.content() {
             Some(list) if list.is_list() => {
                 let pieces: Vec<Raw<'_>> = list.read()?;
-                pieces.into_iter().map(Part::read).collect()
+                pieces
+                    .into_iter()
+                    .map(|piece| Part::read(piece, unread))
+                    .collect()
             }
-            Some(piece) if piece.json() != r#""""# => Ok(vec![Part::read(piece)?]),
+            Some(piece) if piece.json() != r#""""# => Ok(vec![Part::read(piece, unread)?]),
             _ => Ok(Vec::new()),
         }
     }
@@ -133,17 +181,19 @@ impl<'a> Entry<'a> {
         ToolResult {
             call_id: text(self.tool_call_id).into_owned(),
             name: text(self.name).into_owned(),
-            content: result_content(self.content()),
-            is_error: self.is_error == Some(true) || text(self.status) == "error",
+            content: result_content(self.content().or(self.output).or(self.error)),
+            is_error: self.is_error == Some(true)
+                || self.error.is_some_and(is_set)
+                || matches!(&*text(self.status), "error" | "failed"),
         }
     }
 
     /// The tools' results in an ATIF step.
-    pub(super) fn observed_results(&self) -> Result<Vec<ToolResult>, String> {
+    pub(super) fn observed_results(&self, unread: &mut Unread) -> Result<Vec<ToolResult>, String> {
         let Some(observation) = self.observation else {
             return Ok(Vec::new());
         };
-        let observation: Observation<'_> = observation.read()?;
+        let observation: Observation<'_> = observation.read_noting(unread)?;
         let mut results: Vec<_> = observation.results.iter().map(Block::result).collect();
         // A result without a call's id comes from the environment, and not from a tool, unless
         // the step made calls and none of its results has an id.

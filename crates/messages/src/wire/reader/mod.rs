@@ -2,15 +2,16 @@
 
 mod block;
 mod entry;
+mod plain_list;
+mod stop;
 
-use std::fmt;
-
-use serde::Deserializer;
-use serde::de::{self, SeqAccess, Visitor};
 use serde_json::Value;
 
-use self::block::{Block, Part};
+use self::block::Part;
+pub use self::block::result_content;
 use self::entry::{Entry, Role};
+pub use self::stop::stop_named;
+use super::guard::Unread;
 use super::raw::{Raw, text};
 use crate::{Message, Reply, Stop, ToolCall, Usage};
 
@@ -18,38 +19,61 @@ use crate::{Message, Reply, Stop, ToolCall, Usage};
 const MAX_WRAPPERS: usize = 2;
 
 /// Gathers messages from entries. System prompts are left out.
+///
+/// It refuses an entry in which what it does not understand may hold a call.
 #[derive(Default)]
 pub struct Reader {
     /// The messages so far.
     pub messages: Vec<Message>,
-    /// Whether these are a live model's replies, in which the calls that the provider ran itself
-    /// are left out, since an agent must not run them again.
-    live: bool,
+    origin: Origin,
+    /// What may be a call in the parts of the present entry that were not understood.
+    unread: Unread,
+    /// Whether an entry had a key or a block that a reader of another format may know better.
+    met_unknown_structure: bool,
     /// Whether the last message is a reply that a Responses item may continue.
     open: bool,
+}
+
+/// Where the entries come from.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Origin {
+    /// A stored log, which is all the evidence of a run.
+    #[default]
+    Log,
+    /// An agent's request, which repeats calls that were seen when the model made them.
+    Request,
+    /// A live model's replies, in which the calls that the provider ran itself are left out, since
+    /// an agent must not run them again.
+    Replies,
 }
 
 impl Reader {
     pub(super) fn of_replies() -> Self {
         Self {
-            live: true,
+            origin: Origin::Replies,
             ..Self::default()
         }
+    }
+
+    pub(super) fn of_request() -> Self {
+        Self {
+            origin: Origin::Request,
+            ..Self::default()
+        }
+    }
+
+    /// Whether every entry so far was laid out as OpenAI, Anthropic or LangChain commonly do.
+    pub fn met_only_common_shapes(&self) -> bool {
+        !self.met_unknown_structure
+    }
+
+    fn is_live(&self) -> bool {
+        self.origin == Origin::Replies
     }
 
     /// Reads a list of entries. An error says which of them is at fault.
     pub fn list(&mut self, list: Raw<'_>) -> Result<(), String> {
         self.entries(&list.read::<Vec<Raw<'_>>>()?)
-    }
-
-    /// The messages of a text that is a list of them, read in one pass. It is `None` for any other
-    /// text, and for a list with Responses items: [`entries`](Self::entries) reads those, and says
-    /// what is wrong.
-    pub fn of_plain_list(json: &str) -> Option<Vec<Message>> {
-        let mut deserializer = serde_json::Deserializer::from_str(json);
-        let messages = deserializer.deserialize_seq(PlainList).ok()?;
-        deserializer.end().ok()?;
-        Some(messages)
     }
 
     /// Reads entries. An error says which of them is at fault.
@@ -64,15 +88,59 @@ impl Reader {
 
     /// Reads one entry.
     pub fn entry(&mut self, raw: Raw<'_>) -> Result<(), String> {
-        self.interpret(&raw.read()?, Some(raw), "", 0)
+        self.unread = Unread::default();
+        let entry = raw.read_noting(&mut self.unread)?;
+        self.add_entry(&entry, Some(raw))
+    }
+
+    /// Interprets an entry, and checks that no call was left in what it did not understand.
+    fn add_entry(&mut self, entry: &Entry<'_>, raw: Option<Raw<'_>>) -> Result<(), String> {
+        let since = self.messages.len();
+        self.interpret(entry, raw, "", 0)?;
+        let unread = std::mem::take(&mut self.unread);
+        self.met_unknown_structure |= unread.has_unknown_structure;
+        if self.origin == Origin::Log {
+            // Frameworks keep the provider's form of a call beside their own.
+            unread.allow_only(self.calls_since(since))?;
+        }
+        Ok(())
+    }
+
+    fn calls_since(&self, since: usize) -> impl Iterator<Item = &ToolCall> + Clone {
+        self.messages[since..]
+            .iter()
+            .flat_map(|message| match message {
+                Message::Assistant(reply) => reply.calls.as_slice(),
+                _ => &[],
+            })
+    }
+
+    /// Fails if a wrapper, or a message that is not the model's, lists a call that was not read.
+    fn refuse_listed_calls(&self, entry: &Entry<'_>, since: usize) -> Result<(), String> {
+        for call in entry.listed_calls()? {
+            if self.origin == Origin::Log && !self.calls_since(since).any(|read| *read == call) {
+                return Err(format!(
+                    "the call to `{}` is outside any message of the model",
+                    call.name
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Says what the messages from position `since` on cost between them, and why they ended.
     pub fn conclude(&mut self, since: usize, mut usage: Option<Usage>, stop: &str) {
+        // A live failure is an error of the request. In a log, it leaves a reply that is not whole.
+        let has_failed = self.origin == Origin::Log && matches!(stop, "error" | "failed");
+        let stop = if has_failed {
+            Some(Stop::CutOff)
+        } else {
+            stop_named(stop)
+        };
         for message in self.messages[since..].iter_mut().rev() {
             if let Message::Assistant(reply) = message {
                 reply.usage = usage.or(reply.usage);
-                reply.stop = stop_named(stop).unwrap_or(reply.stop);
+                reply.stop = stop.unwrap_or(reply.stop);
                 // The last reply bears the whole cost, so those before it cost nothing.
                 if usage.is_some() {
                     usage = Some(Usage::NONE);
@@ -93,32 +161,44 @@ impl Reader {
     ) -> Result<(), String> {
         let role = text(entry.role);
         let kind = text(entry.r#type);
+        let since = self.messages.len();
         if depth < MAX_WRAPPERS
             && let Some(inner) = entry.wrapped()
         {
             let class = entry.class();
             let inner_role = class.as_deref().unwrap_or(&kind);
-            let since = self.messages.len();
-            self.interpret(&inner.read()?, Some(inner), inner_role, depth + 1)?;
+            let message = inner.read_noting(&mut self.unread)?;
+            self.interpret(&message, Some(inner), inner_role, depth + 1)?;
+            entry.search_unused(None, &mut self.unread);
+            self.refuse_listed_calls(entry, since)?;
             if let Some(stop) = entry.stop_reason {
                 self.conclude(since, None, &stop.text_or_json());
             }
             return Ok(());
         }
-        let default_role = if self.live { "assistant" } else { "" };
+        let default_role = if self.is_live() { "assistant" } else { "" };
         let names = [&*role, &*kind, outer_role];
         let name = names.into_iter().find(|name| !name.is_empty());
-        match Role::named(name.unwrap_or(default_role)) {
-            Some(Role::Assistant) => self.assistant(entry)?,
-            Some(Role::User) => self.user(entry.parts()?)?,
-            Some(Role::Tool) => self.tool(entry)?,
-            Some(Role::System) => {}
-            None => match raw {
-                Some(item) if role.is_empty() => self.responses_item(item, &kind)?,
-                _ => return Err(format!("`{role}` is not a known role")),
-            },
+        let Some(role) = Role::named(name.unwrap_or(default_role)) else {
+            return match raw {
+                Some(item) if role.is_empty() => self.responses_item(item, &kind),
+                _ => Err(format!("`{role}` is not a known role")),
+            };
+        };
+        match role {
+            Role::Assistant => self.assistant(entry)?,
+            Role::User => {
+                let parts = entry.parts(&mut self.unread)?;
+                self.user(parts)?;
+            }
+            Role::Tool => self.tool(entry)?,
+            Role::System => {}
         }
-        for result in entry.observed_results()? {
+        entry.search_unused(Some(role), &mut self.unread);
+        if role != Role::Assistant {
+            self.refuse_listed_calls(entry, since)?;
+        }
+        for result in entry.observed_results(&mut self.unread)? {
             self.push(Message::Tool(result));
         }
         Ok(())
@@ -153,10 +233,12 @@ impl Reader {
 
     fn tool(&mut self, entry: &Entry<'_>) -> Result<(), String> {
         // Some formats put results in blocks, as Anthropic does in a user's message.
+        // If this one does not, its content is a tool's data, in which nothing is looked for.
         if entry.tool_call_id.is_none()
-            && let Ok(parts) = entry.parts()
+            && let Ok(parts) = entry.parts(&mut Unread::default())
             && parts.iter().any(|part| matches!(part, Part::Result(_)))
         {
+            let parts = entry.parts(&mut self.unread)?;
             return self.user(parts);
         }
         self.push(Message::Tool(entry.result()));
@@ -165,7 +247,7 @@ impl Reader {
 
     fn assistant(&mut self, entry: &Entry<'_>) -> Result<(), String> {
         let mut calls = entry.listed_calls()?;
-        let mut parts = entry.parts()?;
+        let mut parts = entry.parts(&mut self.unread)?;
         if calls.is_empty() && !parts.iter().any(|part| matches!(part, Part::Call(_))) {
             calls = entry.legacy_calls()?;
         }
@@ -203,7 +285,13 @@ impl Reader {
     }
 
     fn responses_item(&mut self, raw: Raw<'_>, kind: &str) -> Result<(), String> {
-        match raw.read::<Block<'_>>()?.part()? {
+        // What was noted when it was taken for a message includes its arguments, which are data.
+        self.unread = Unread::default();
+        // A request for approval is no call yet. If it is granted, the call is an item of its own.
+        if kind == "mcp_approval_request" {
+            return Ok(());
+        }
+        match Part::read(raw, &mut self.unread)? {
             Part::Result(result) => self.push(Message::Tool(result)),
             Part::Other if is_bookkeeping(kind) => {}
             call @ (Part::Call(_) | Part::Hosted(..)) => {
@@ -228,7 +316,7 @@ impl Reader {
                 reply.stop = Stop::Refused;
             }),
             Part::Call(call) => self.amend_reply(|reply| reply.calls.push(call)),
-            Part::Hosted(..) | Part::Result(_) if self.live => {}
+            Part::Hosted(..) | Part::Result(_) if self.is_live() => {}
             Part::Hosted(call, result) => {
                 self.amend_reply(|reply| reply.calls.push(call));
                 if let Some(result) = result {
@@ -252,27 +340,6 @@ impl Reader {
     }
 }
 
-/// Interprets each entry of a list as it is parsed.
-struct PlainList;
-
-impl<'de> Visitor<'de> for PlainList {
-    type Value = Vec<Message>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list of messages")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Message>, A::Error> {
-        let mut reader = Reader::default();
-        while let Some(entry) = &list.next_element()? {
-            reader
-                .interpret(entry, None, "", 0)
-                .map_err(de::Error::custom)?;
-        }
-        Ok(reader.messages)
-    }
-}
-
 fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {
     let Part::Call(call) = part else {
         return false;
@@ -285,19 +352,4 @@ fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {
 /// Whether a Responses item of this type is left out of the conversation.
 fn is_bookkeeping(kind: &str) -> bool {
     matches!(kind, "reasoning" | "compaction" | "item_reference") || kind.starts_with("mcp_")
-}
-
-/// The reasons for which a reply is not an answer.
-fn stop_named(reason: &str) -> Option<Stop> {
-    match &*reason.to_ascii_lowercase() {
-        "length"
-        | "max_tokens"
-        | "max_output_tokens"
-        | "model_context_window_exceeded"
-        | "schema_enforcement_failed"
-        | "incomplete"
-        | "pause_turn" => Some(Stop::CutOff),
-        "refusal" | "content_filter" | "safety" => Some(Stop::Refused),
-        _ => None,
-    }
 }

@@ -8,7 +8,7 @@ use super::layers::{find_in_layers, find_wrappers};
 use super::messages;
 use super::otlp::Exports;
 use super::span::Span;
-use crate::import::builder::{Builder, set_result};
+use crate::import::builder::{Builder, Outcome, set_result};
 use crate::{CallStatus, Record};
 
 const ARGUMENT_KEYS: &[&str] = &[
@@ -107,13 +107,21 @@ impl<'a> Run<'a> {
         for message in prompt.drain(first_new..) {
             if let Message::User(text) = message {
                 input = Some(text);
-            } else if self.awaits_results && !self.has_tool_spans {
-                self.builder.push(message);
+            } else if let Message::Tool(result) = message
+                && self.awaits_results
+                && !self.has_tool_spans
+                && let Some(call) = self.builder.call_for_result(&result.call_id, &result.name)
+            {
+                set_result(
+                    call,
+                    Some(result.content),
+                    Outcome::failed_if(result.is_error),
+                );
             }
         }
         if self.begins_turn(span, input.as_deref()) {
             let input = input.unwrap_or_default();
-            self.builder.push(Message::User(input.clone()));
+            self.builder.user(input.clone());
             self.open_turn = Some(OpenTurn {
                 trace_id: &span.trace_id,
                 input,
@@ -146,7 +154,7 @@ impl<'a> Run<'a> {
                 usage = Some(Usage::NONE);
                 self.awaits_results |= !reply.calls.is_empty();
             }
-            self.builder.push(message);
+            self.builder.push(message)?;
         }
         self.has_replied = true;
         Ok(())
@@ -155,7 +163,7 @@ impl<'a> Run<'a> {
     fn add_tool_call(&mut self, span: &'a Span, name: &str) {
         // Without model spans, tools that overlap in time are taken to be one step.
         if !self.has_replied && span.start >= self.tools_end {
-            self.builder.push(Message::Assistant(Reply::default()));
+            self.builder.begin_step();
         }
         self.tools_end = self.tools_end.max(span.end);
         self.awaits_results = true;
@@ -172,7 +180,7 @@ impl<'a> Run<'a> {
         if let Some(arguments) = arguments {
             call.arguments = Arguments::from(arguments.clone());
         }
-        set_result(call, result.cloned(), span.failed);
+        set_result(call, result.cloned(), Outcome::failed_if(span.failed));
     }
 
     fn arguments(&self, span: &'a Span, result: Option<&Value>) -> Option<&'a Value> {

@@ -1,0 +1,60 @@
+//! How a call in a log ended.
+
+use serde_json::Value;
+
+use crate::{Call, CallStatus};
+
+/// The keys that are true in a result that reports its own failure. `isError` is MCP's.
+const ERROR_FLAGS: [&str; 3] = ["isError", "is_error", "error"];
+
+/// What a log says about a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Completed,
+    Failed,
+    /// A person or a policy did not let the tool run.
+    Rejected,
+}
+
+impl Outcome {
+    pub(super) fn failed_if(has_failed: bool) -> Self {
+        if has_failed {
+            Self::Failed
+        } else {
+            Self::Completed
+        }
+    }
+}
+
+/// Gives a call its result, and the status that follows from it.
+pub(super) fn set_result(call: &mut Call, result: Option<Value>, mut outcome: Outcome) {
+    if outcome == Outcome::Completed && result.as_ref().is_some_and(reports_error) {
+        outcome = Outcome::Failed;
+    }
+    call.result = result;
+    if call.status == CallStatus::Invalid {
+        // The agent could read arguments that we cannot, and ran the tool, so checks must see the call.
+        if outcome == Outcome::Completed {
+            call.effects = Some(1);
+        }
+        return;
+    }
+    call.status = match outcome {
+        Outcome::Completed => CallStatus::Ran,
+        Outcome::Failed => CallStatus::Failed,
+        Outcome::Rejected => CallStatus::Rejected,
+    };
+}
+
+/// Whether a result, or the JSON in its text, is an object with one of the [`ERROR_FLAGS`].
+fn reports_error(result: &Value) -> bool {
+    let has_flag = |result: &Value| ERROR_FLAGS.iter().any(|&flag| result[flag] == true);
+    match result.as_str() {
+        Some(text) => {
+            // Most results are spared the parsing.
+            let may_have_flag = text.starts_with('{') && text.contains("rror\"");
+            may_have_flag && serde_json::from_str(text).is_ok_and(|result| has_flag(&result))
+        }
+        None => has_flag(result),
+    }
+}
