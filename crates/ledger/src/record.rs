@@ -13,11 +13,14 @@ impl Rows {
             .iter()
             .map(|turn| Turn::new(turn.input.to_string(), turn.state.clone()))
             .collect();
-        for step in self.steps.iter().filter(|step| !step.reply.text.is_empty()) {
-            turns[step.turn].steps.push(Step {
-                index: step.index,
-                text: step.reply.text.clone(),
-            });
+        for step in &self.steps {
+            let text = step.reply.said();
+            if !text.is_empty() {
+                turns[step.turn].steps.push(Step {
+                    index: step.index,
+                    text,
+                });
+            }
         }
         let mut calls: Vec<Call> = self
             .invocations

@@ -25,12 +25,18 @@ pub struct Reply {
     /// Its text, which may be empty.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
+    /// What the model said of its work in progress. It is no part of an answer.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub commentary: String,
     /// A structured answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<Value>,
     /// The tools that it asks for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
+    /// The calls in a live reply that the provider runs itself, and the agent must not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosted_calls: Vec<ToolCall>,
     /// Why it ends.
     pub stop: Stop,
     /// What it cost, if known.
@@ -54,6 +60,15 @@ impl Reply {
         match &self.data {
             Some(data) => format!("{}\n{data}", self.text).trim_start().to_owned(),
             None => self.text.clone(),
+        }
+    }
+
+    /// All that it says: any commentary, and then its text.
+    pub fn said(&self) -> String {
+        if self.commentary.is_empty() || self.text.is_empty() {
+            [self.commentary.as_str(), &self.text].concat()
+        } else {
+            format!("{}\n{}", self.commentary, self.text)
         }
     }
 

@@ -61,7 +61,11 @@ impl Recorder {
         let entry = &mut self.entries[position];
         entry.reported_at = Some(now);
         let has_body = self.agent.gate().tool(&entry.call.name).is_some();
-        if !has_body && entry.call.status == CallStatus::Pending {
+        if !has_body && entry.call.status == CallStatus::Invalid && !result.is_error {
+            // The program may have a tool that it did not list, or may have said in words that it has none.
+            entry.call.status = CallStatus::InDoubt;
+            entry.call.result = Some(result.content.clone());
+        } else if !has_body && entry.call.status == CallStatus::Pending {
             entry.call.status = if result.is_error {
                 CallStatus::Failed
             } else {
@@ -84,15 +88,25 @@ impl Recorder {
         }
         self.step = self.replies.len();
         self.replies.push(reply.clone());
-        if !reply.text.is_empty()
+        let text = reply.said();
+        if !text.is_empty()
             && let Some(turn) = self.record.turns.last_mut()
         {
             turn.steps.push(Step {
                 index: self.step,
-                text: reply.text.clone(),
+                text,
             });
         }
         let arrival = self.arrival();
+        for call in &reply.hosted_calls {
+            let position = self.add(&call.name, call.arguments.clone(), arrival);
+            // An empty id would match any result that has none.
+            let id = match call.id.as_str() {
+                "" => format!("hosted_{position}"),
+                id => id.to_owned(),
+            };
+            self.entries[position].ids.push(id);
+        }
         for call in &reply.calls {
             let unknown = self.why_unknown(&call.name, asked);
             let position = self.add(&call.name, call.arguments.clone(), arrival);

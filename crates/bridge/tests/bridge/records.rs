@@ -161,3 +161,23 @@ async fn a_call_that_is_run_again_after_a_crash_keeps_its_key_and_its_place() {
     assert_ne!(next.0, first.0);
     assert_eq!(next.1, 1);
 }
+
+#[tokio::test]
+async fn a_call_with_a_result_is_not_invalid() {
+    let mut run = asking_for(Reply::call("refnud", json!({}))).await;
+    let reply = ask(&run, &[], &["search"]).await;
+    report(&run, reply).await;
+    let seen = record(&mut run).await;
+    assert_eq!(seen.trajectory.calls[1].status, CallStatus::InDoubt);
+}
+
+#[tokio::test]
+async fn a_call_that_the_provider_runs_is_in_the_record() {
+    let mut reply = Reply::text("Sunny.");
+    reply.hosted_calls = Reply::call("web_search", json!({})).calls;
+    let mut run = asking_for(reply).await;
+    ask(&run, &[], &["search"]).await;
+    let seen = record(&mut run).await;
+    assert_eq!(seen.trajectory.calls[1].name, "web_search");
+    assert_eq!(seen.trajectory.calls[1].status, CallStatus::InDoubt);
+}

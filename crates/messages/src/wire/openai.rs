@@ -63,3 +63,11 @@ fn subschemas(schema: &Value) -> Vec<&Value> {
     found.extend(items(&schema["anyOf"]));
     found
 }
+
+/// The free text that a custom tool takes, which its call holds as the argument `input`.
+pub(super) fn custom_input(call: &ToolCall) -> String {
+    match arguments_object(call).get("input") {
+        Some(input) => json_text(input).into_owned(),
+        None => arguments_text(call),
+    }
+}

@@ -52,7 +52,7 @@ pub(super) fn conversation_field(json: &str) -> Result<Raw<'_>, String> {
 pub(super) fn read_messages(list: Raw<'_>) -> Result<Vec<Message>, String> {
     let mut reader = Reader::of_request();
     reader.list(list)?;
-    Ok(reader.messages)
+    Ok(reader.without_unfinished_hosted_calls())
 }
 
 pub(super) fn read_instructions(body: &Value) -> String {
@@ -77,16 +77,26 @@ pub(super) fn read_instructions(body: &Value) -> String {
 }
 
 pub(super) fn read_tools(body: &Value) -> Vec<ToolSpec> {
-    items(&body["tools"]).iter().filter_map(read_tool).collect()
+    // Chat Completions once called them `functions`.
+    let offered = items(&body["tools"])
+        .iter()
+        .chain(items(&body["functions"]));
+    offered.filter_map(read_tool).collect()
 }
 
 /// It is `None` for a tool without a name, such as one that the provider runs itself.
-fn read_tool(offered: &Value) -> Option<ToolSpec> {
-    let tool = offered.get("function").unwrap_or(offered);
-    let parameters = tool.get("input_schema").unwrap_or(&tool["parameters"]);
+pub(super) fn read_tool(offered: &Value) -> Option<ToolSpec> {
+    let inner = offered.get("function").or(offered.get("custom"));
+    let tool = inner.unwrap_or(offered);
+    let parameters = match tool.get("input_schema").or(tool.get("parameters")) {
+        Some(schema) => schema.clone(),
+        // A custom tool takes free text.
+        None if offered["type"] == "custom" => json!({"properties": {"input": {"type": "string"}}}),
+        None => Value::Null,
+    };
     Some(ToolSpec {
         name: tool["name"].as_str()?.to_owned(),
         description: tool["description"].as_str().unwrap_or_default().to_owned(),
-        parameters: parameters.clone(),
+        parameters,
     })
 }

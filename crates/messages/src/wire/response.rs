@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::format::NewId;
+use super::values::type_of;
 use super::{Api, Raw, Reader, WireError, read_usage};
 use crate::{Message, Reply, Stop, too_deep};
 
@@ -72,16 +73,33 @@ fn join(messages: Vec<Message>) -> Reply {
         let Message::Assistant(part) = message else {
             continue;
         };
-        if !whole.text.is_empty() && !part.text.is_empty() {
-            whole.text.push('\n');
-        }
-        whole.text += &part.text;
+        add_line(&mut whole.text, &part.text);
+        add_line(&mut whole.commentary, &part.commentary);
         whole.calls.extend(part.calls);
+        whole.hosted_calls.extend(part.hosted_calls);
         if whole.stop == Stop::Finished {
             whole.stop = part.stop;
         }
     }
     whole
+}
+
+fn add_line(text: &mut String, line: &str) {
+    if !text.is_empty() && !line.is_empty() {
+        text.push('\n');
+    }
+    *text += line;
+}
+
+/// Fails if any of `parts` has a type that is not known. It could be a call that no check would see.
+pub(super) fn refuse_unknown_types(
+    parts: &[Value],
+    is_known: impl Fn(&str) -> bool,
+) -> Result<(), String> {
+    match parts.iter().map(type_of).find(|kind| !is_known(kind)) {
+        Some(kind) => Err(format!("`{kind}` is not a known type of output")),
+        None => Ok(()),
+    }
 }
 
 fn give_missing_ids(reply: &mut Reply) -> Vec<NewId> {
@@ -99,6 +117,6 @@ fn give_missing_ids(reply: &mut Reply) -> Vec<NewId> {
 }
 
 fn is_worth_echoing(reply: &Reply) -> bool {
-    let is_answer = reply.stop == Stop::Finished && !reply.text.trim().is_empty();
-    is_answer || !reply.calls.is_empty()
+    let is_answer = reply.stop == Stop::Finished && !reply.said().trim().is_empty();
+    is_answer || !reply.calls.is_empty() || !reply.hosted_calls.is_empty()
 }

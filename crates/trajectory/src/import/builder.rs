@@ -23,6 +23,8 @@ pub(super) struct Builder {
 #[derive(Default)]
 struct LastStep {
     has_calls: bool,
+    /// Whether its text only tells of work in progress, and so is no answer.
+    is_commentary: bool,
     stop: Stop,
     failure: Option<TurnFailure>,
 }
@@ -76,7 +78,12 @@ impl Builder {
         self.begin_step();
         self.usage(reply.usage);
         self.step().stop = reply.stop;
-        self.text(reply.text);
+        if reply.commentary.is_empty() {
+            self.text(reply.text);
+        } else {
+            self.step().is_commentary = reply.text.is_empty();
+            self.text(reply.said());
+        }
         for call in reply.calls {
             self.call(call.id, call.name, call.arguments);
         }
@@ -258,7 +265,7 @@ impl LastStep {
         match self.stop {
             Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
             Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, text)),
-            _ if self.has_calls => TurnState::Completed { answer: None },
+            _ if self.has_calls || self.is_commentary => TurnState::Completed { answer: None },
             _ => TurnState::Completed {
                 answer: Answer::from_text(text).map(Answer::with_data_from_text),
             },

@@ -125,7 +125,16 @@ fn tool_names(tools: &Value) -> Option<Vec<String>> {
     if tools.is_empty() {
         return None;
     }
-    tools.iter().map(tool_name).collect()
+    let mut names = Vec::new();
+    for tool in tools {
+        match tool["type"].as_str() {
+            Some("namespace") => names.extend(tool_names(&tool["tools"])?),
+            Some("computer_use_preview") => names.push("computer".to_owned()),
+            Some(kind) if kind.starts_with("web_search") => names.push("web_search".to_owned()),
+            _ => names.push(tool_name(tool)?),
+        }
+    }
+    Some(names)
 }
 
 fn tool_name(tool: &Value) -> Option<String> {

@@ -10,3 +10,4 @@ mod oracle;
 mod otel;
 mod patterns;
 mod properties;
+mod responses_items;

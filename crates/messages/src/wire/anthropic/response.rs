@@ -5,8 +5,23 @@ use serde_json::{Value, json};
 use super::request::assistant_messages;
 use super::usage;
 use crate::wire::format::{NewId, Summary};
+use crate::wire::response::{raw_field, refuse_unknown_types};
 use crate::wire::{Incoming, Reader};
 use crate::{Arguments, Reply, Stop};
+
+/// The types of block that a reply may have, other than results.
+const BLOCKS: [&str; 10] = [
+    "text",
+    "thinking",
+    "redacted_thinking",
+    "tool_use",
+    "server_tool_use",
+    "mcp_tool_use",
+    "mcp_tool_listing",
+    "container_upload",
+    "compaction",
+    "fallback",
+];
 
 pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
     let is_blank = reply.calls.is_empty() && reply.whole_text().trim().is_empty();
@@ -45,6 +60,11 @@ pub(super) fn read_summary(body: &Value) -> Option<Summary<'_>> {
 
 /// The response is itself a message.
 pub(super) fn read_output(json: &str, reader: &mut Reader) -> Result<(), String> {
+    let blocks: Vec<Value> = raw_field(json, "content")?.read()?;
+    refuse_unknown_types(&blocks, |kind| {
+        // Each tool that the provider runs has a type of result of its own.
+        BLOCKS.contains(&kind) || kind.ends_with("_tool_result")
+    })?;
     let message = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
     reader.entry(message)
 }

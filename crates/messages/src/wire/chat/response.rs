@@ -5,10 +5,21 @@ use serde_json::{Value, json};
 use super::request::assistant_messages;
 use super::usage;
 use crate::wire::format::{NewId, Summary};
-use crate::wire::response::raw_field;
-use crate::wire::values::{take, without_nulls};
+use crate::wire::openai::custom_input;
+use crate::wire::response::{raw_field, refuse_unknown_types};
+use crate::wire::values::{items, take, without_nulls};
 use crate::wire::{Incoming, Raw, Reader};
 use crate::{Reply, Stop};
+
+/// The types of part in a reply's content, which some servers give as a list.
+const CONTENT_PARTS: [&str; 6] = [
+    "text",
+    "refusal",
+    "thinking",
+    "reasoning",
+    "reference",
+    "image_url",
+];
 
 pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
     let mut message = assistant_messages(reply).remove(0);
@@ -17,8 +28,10 @@ pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
     } else if !reply.calls.is_empty() && message["content"] == "" {
         message["content"] = Value::Null;
     }
+    write_calls_as_offered(&mut message, reply, &request.body);
     let finish_reason = match reply.stop {
         Stop::CutOff => "length",
+        _ if message["function_call"].is_object() => "function_call",
         _ if reply.calls.is_empty() => "stop",
         _ => "tool_calls",
     };
@@ -29,6 +42,26 @@ pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
         "usage": usage::write(reply.usage.unwrap_or_default()),
     });
     request.identify(response, reply)
+}
+
+/// Rewrites the calls to custom tools, and a call to one of a request's older `functions`.
+fn write_calls_as_offered(message: &mut Value, reply: &Reply, request: &Value) {
+    let Some(Value::Array(written)) = message.get_mut("tool_calls") else {
+        return;
+    };
+    for (written, call) in written.iter_mut().zip(&reply.calls) {
+        let is_custom = |tool: &Value| tool["custom"]["name"] == call.name;
+        if items(&request["tools"]).iter().any(is_custom) {
+            let custom = json!({"name": call.name, "input": custom_input(call)});
+            *written = json!({"id": call.id, "type": "custom", "custom": custom});
+        }
+    }
+    if request["functions"].is_array()
+        && let [only] = written.as_mut_slice()
+    {
+        message["function_call"] = only["function"].take();
+        message["tool_calls"] = Value::Null;
+    }
 }
 
 pub(super) fn read_summary(body: &Value) -> Option<Summary<'_>> {
@@ -47,6 +80,12 @@ pub(super) fn read_summary(body: &Value) -> Option<Summary<'_>> {
 pub(super) fn read_output(json: &str, reader: &mut Reader) -> Result<(), String> {
     let mut choices: Vec<Raw<'_>> = raw_field(json, "choices")?.read()?;
     choices.truncate(1);
+    for choice in &choices {
+        let choice = choice.value();
+        refuse_unknown_types(items(&choice["message"]["content"]), |kind| {
+            CONTENT_PARTS.contains(&kind)
+        })?;
+    }
     reader.entries(&choices)
 }
 

@@ -19,7 +19,7 @@ const CANDIDATE_NOTES: [&str; 3] = ["safetyRatings", "citationMetadata", "logpro
 pub struct GeminiReader {
     /// The messages so far.
     pub messages: Vec<Message>,
-    /// Whether to leave out the calls that Google ran itself, which an agent must not run again.
+    /// Whether to keep apart the calls that Google ran itself, which an agent must not run again.
     skips_hosted: bool,
     /// Whether the last message is a reply that more parts may continue.
     open: bool,
@@ -192,6 +192,7 @@ impl GeminiReader {
     /// Adds a call that Google ran. It goes before any text of the reply, which rests on it.
     fn add_hosted(&mut self, tool: &str, arguments: Value, content: Value, is_error: bool) {
         if self.skips_hosted {
+            self.amend_reply(|reply| reply.hosted_calls.push(ToolCall::new("", tool, arguments)));
             return;
         }
         let result = ToolResult {
@@ -216,7 +217,10 @@ impl GeminiReader {
         for part in parts {
             match part {
                 Part::Text(text) => self.amend_reply(|reply| reply.text += &text),
-                Part::HostedCall(_) | Part::HostedResult(_) if self.skips_hosted => {}
+                Part::HostedCall(call) if self.skips_hosted => {
+                    self.amend_reply(|reply| reply.hosted_calls.push(call));
+                }
+                Part::HostedResult(_) if self.skips_hosted => {}
                 Part::Call(call) | Part::HostedCall(call) => {
                     self.amend_reply(|reply| reply.calls.push(call));
                 }

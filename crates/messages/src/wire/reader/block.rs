@@ -28,6 +28,8 @@ const COMMON_TYPES: [&str; 7] = [
     "thinking",
     "image_url",
 ];
+/// The types of block that only name a tool.
+const NAMES_A_TOOL: [&str; 3] = ["tool_reference", "tool_addition", "tool_removal"];
 
 /// A content block, an entry of `tool_calls`, or a Responses item that is not a message.
 #[derive(Deserialize)]
@@ -159,7 +161,7 @@ impl Block<'_> {
     }
 
     fn may_be_call(&self, kind: &str) -> bool {
-        self.tool_use.is_some() || (kind.starts_with("tool") && !kind.ends_with("reference"))
+        self.tool_use.is_some() || (kind.starts_with("tool") && !NAMES_A_TOOL.contains(&kind))
     }
 
     /// The result of a call that the provider ran, if that call has ended.

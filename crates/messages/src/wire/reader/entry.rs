@@ -29,6 +29,7 @@ pub(super) struct Entry<'a> {
     pub(super) tool_call_id: Option<Raw<'a>>,
     pub(super) name: Option<Raw<'a>>,
     status: Option<Raw<'a>>,
+    pub(super) phase: Option<Raw<'a>>,
     #[serde(alias = "isError")]
     is_error: Option<bool>,
     error: Option<Raw<'a>>,

@@ -2,6 +2,7 @@
 
 mod block;
 mod entry;
+mod item;
 mod plain_list;
 mod stop;
 
@@ -10,6 +11,7 @@ use serde_json::Value;
 use self::block::Part;
 pub use self::block::result_content;
 use self::entry::{Entry, Role};
+pub(super) use self::item::ItemKind;
 pub use self::stop::stop_named;
 use super::guard::Unread;
 use super::raw::{Raw, text};
@@ -32,6 +34,8 @@ pub struct Reader {
     met_unknown_structure: bool,
     /// Whether the last message is a reply that a Responses item may continue.
     open: bool,
+    /// The ids of the calls that the provider runs itself, and whose results are separate parts.
+    hosted_ids: Vec<String>,
 }
 
 /// Where the entries come from.
@@ -42,7 +46,7 @@ enum Origin {
     Log,
     /// An agent's request, which repeats calls that were seen when the model made them.
     Request,
-    /// A live model's replies, in which the calls that the provider ran itself are left out, since
+    /// A live model's replies, in which the calls that the provider ran itself are kept apart, since
     /// an agent must not run them again.
     Replies,
 }
@@ -128,6 +132,23 @@ impl Reader {
         Ok(())
     }
 
+    /// The messages, without the calls that the provider has yet to finish. An agent owes those no result.
+    pub(super) fn without_unfinished_hosted_calls(mut self) -> Vec<Message> {
+        for message in &self.messages {
+            if let Message::Tool(result) = message {
+                self.hosted_ids.retain(|id| *id != result.call_id);
+            }
+        }
+        for message in &mut self.messages {
+            if let Message::Assistant(reply) = message {
+                reply
+                    .calls
+                    .retain(|call| !self.hosted_ids.contains(&call.id));
+            }
+        }
+        self.messages
+    }
+
     /// Says what the messages from position `since` on cost between them, and why they ended.
     pub fn conclude(&mut self, since: usize, mut usage: Option<Usage>, stop: &str) {
         // A live failure is an error of the request. In a log, it leaves a reply that is not whole.
@@ -161,6 +182,9 @@ impl Reader {
     ) -> Result<(), String> {
         let role = text(entry.role);
         let kind = text(entry.r#type);
+        if let Some(known) = ItemKind::of(&kind) {
+            return self.known_item(raw.ok_or("it is a Responses item")?, known);
+        }
         let since = self.messages.len();
         if depth < MAX_WRAPPERS
             && let Some(inner) = entry.wrapped()
@@ -266,8 +290,14 @@ impl Reader {
             calls,
             ..Reply::default()
         }));
+        let is_commentary = text(entry.phase) == "commentary";
         for part in parts {
-            self.add(part);
+            match part {
+                Part::Text(text) if is_commentary => {
+                    self.amend_reply(|reply| reply.commentary += &text);
+                }
+                _ => self.add(part),
+            }
         }
 
         let metadata = entry.metadata();
@@ -287,24 +317,33 @@ impl Reader {
     fn responses_item(&mut self, raw: Raw<'_>, kind: &str) -> Result<(), String> {
         // What was noted when it was taken for a message includes its arguments, which are data.
         self.unread = Unread::default();
-        // A request for approval is no call yet. If it is granted, the call is an item of its own.
-        if kind == "mcp_approval_request" {
-            return Ok(());
-        }
         match Part::read(raw, &mut self.unread)? {
-            Part::Result(result) => self.push(Message::Tool(result)),
-            Part::Other if is_bookkeeping(kind) => {}
-            call @ (Part::Call(_) | Part::Hosted(..)) => {
-                if !self.open {
-                    self.messages.push(Message::Assistant(Reply::default()));
-                }
-                self.add(call);
-                self.open = true;
-            }
+            part @ (Part::Call(_) | Part::Hosted(..) | Part::Result(_)) => self.add_item(part),
             _ if kind.is_empty() => return Err("it has no `role` and no `type`".to_owned()),
             _ => return Err(format!("`{kind}` is not a known type of message")),
         }
         Ok(())
+    }
+
+    fn known_item(&mut self, raw: Raw<'_>, kind: ItemKind) -> Result<(), String> {
+        self.unread = Unread::default();
+        let part = kind.read(raw, &self.messages, &mut self.unread)?;
+        self.add_item(part);
+        Ok(())
+    }
+
+    fn add_item(&mut self, part: Part) {
+        match part {
+            Part::Result(result) => self.push(Message::Tool(result)),
+            Part::Call(_) | Part::Hosted(..) => {
+                if !self.open {
+                    self.messages.push(Message::Assistant(Reply::default()));
+                }
+                self.add(part);
+                self.open = true;
+            }
+            _ => {}
+        }
     }
 
     /// Adds a part to the last reply. What follows the result of a hosted call is a new step.
@@ -316,8 +355,14 @@ impl Reader {
                 reply.stop = Stop::Refused;
             }),
             Part::Call(call) => self.amend_reply(|reply| reply.calls.push(call)),
-            Part::Hosted(..) | Part::Result(_) if self.is_live() => {}
+            Part::Hosted(call, _) if self.is_live() => {
+                self.amend_reply(|reply| reply.hosted_calls.push(call));
+            }
+            Part::Result(_) if self.is_live() => {}
             Part::Hosted(call, result) => {
+                if result.is_none() {
+                    self.hosted_ids.push(call.id.clone());
+                }
                 self.amend_reply(|reply| reply.calls.push(call));
                 if let Some(result) = result {
                     self.messages.push(Message::Tool(result));
@@ -347,9 +392,4 @@ fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {
     calls
         .iter()
         .any(|listed| listed.id == call.id && listed.name == call.name)
-}
-
-/// Whether a Responses item of this type is left out of the conversation.
-fn is_bookkeeping(kind: &str) -> bool {
-    matches!(kind, "reasoning" | "compaction" | "item_reference") || kind.starts_with("mcp_")
 }

@@ -11,6 +11,8 @@ pub fn stop_named(reason: &str) -> Option<Stop> {
         | "model_context_window_exceeded"
         | "schema_enforcement_failed"
         | "incomplete"
+        | "server_timeout"
+        | "compaction"
         | "pause_turn" => Some(Stop::CutOff),
         "refusal" | "content_filter" | "safety" => Some(Stop::Refused),
         _ => None,

@@ -3,6 +3,7 @@
 mod request;
 mod response;
 mod stream;
+mod tools;
 mod usage;
 
 use serde_json::Value;
@@ -11,7 +12,7 @@ use crate::wire::events::Stream;
 use crate::wire::format::{Format, NewId, RequestOptions, Summary};
 use crate::wire::usage::UsageNames;
 use crate::wire::{Incoming, Reader};
-use crate::{Message, Reply, Request};
+use crate::{Message, Reply, Request, ToolSpec};
 
 pub(super) struct Responses;
 
@@ -30,6 +31,10 @@ impl Format for Responses {
 
     fn read_conversation(&self, json: &str) -> Result<Vec<Message>, String> {
         request::read_conversation(json)
+    }
+
+    fn read_tools(&self, body: &Value) -> Vec<ToolSpec> {
+        tools::read(body)
     }
 
     fn answer_schema_pointer(&self) -> &'static str {

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::tools::call_item;
 use crate::wire::Api;
 use crate::wire::format::RequestOptions;
-use crate::wire::openai::{arguments_text, is_strict, result_text};
+use crate::wire::openai::{is_strict, result_text};
 use crate::wire::request::{conversation_field, finish, native, read_messages, system_prompt};
 use crate::{Message, Reply, Request, ToolSpec};
 
@@ -36,7 +37,7 @@ fn input_items(messages: &[Message]) -> Vec<Value> {
     for message in messages {
         match message {
             Message::User(text) => items.push(json!({"role": "user", "content": text})),
-            Message::Assistant(reply) => items.extend(reply_items(reply)),
+            Message::Assistant(reply) => items.extend(reply_items(reply, &Value::Null)),
             Message::Tool(result) => items.push(json!({
                 "type": "function_call_output",
                 "call_id": result.call_id,
@@ -47,22 +48,26 @@ fn input_items(messages: &[Message]) -> Vec<Value> {
     items
 }
 
-pub(super) fn reply_items(reply: &Reply) -> Vec<Value> {
+/// The items of `reply`. Each call is to a function, unless `request` offers its tool as another kind.
+pub(super) fn reply_items(reply: &Reply, request: &Value) -> Vec<Value> {
     if let Some(items) = native(reply, Api::Responses) {
         return items;
     }
     let mut items = Vec::new();
+    if !reply.commentary.is_empty() {
+        items.push(json!({
+            "type": "message",
+            "role": "assistant",
+            "phase": "commentary",
+            "content": reply.commentary,
+        }));
+    }
     let text = reply.whole_text();
     if !text.is_empty() || reply.calls.is_empty() {
         items.push(json!({"type": "message", "role": "assistant", "content": text}));
     }
     for call in &reply.calls {
-        items.push(json!({
-            "type": "function_call",
-            "call_id": call.id,
-            "name": call.name,
-            "arguments": arguments_text(call),
-        }));
+        items.push(call_item(call, request));
     }
     items
 }

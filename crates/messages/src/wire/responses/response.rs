@@ -5,10 +5,21 @@ use serde_json::{Value, json};
 use super::request::reply_items;
 use super::usage;
 use crate::wire::format::{NewId, Summary};
-use crate::wire::response::raw_field;
-use crate::wire::values::with;
+use crate::wire::reader::ItemKind;
+use crate::wire::response::{raw_field, refuse_unknown_types};
+use crate::wire::values::{items, type_of, with};
 use crate::wire::{Incoming, Reader};
 use crate::{Reply, Stop};
+
+/// The types of item that have no [`ItemKind`], since other formats share them.
+const COMMON_ITEMS: [&str; 5] = [
+    "message",
+    "function_call",
+    "function_call_output",
+    "custom_tool_call",
+    "custom_tool_call_output",
+];
+const MESSAGE_PARTS: [&str; 4] = ["output_text", "refusal", "text", "reasoning_text"];
 
 pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
     let mut response = json!({
@@ -19,7 +30,7 @@ pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
         "tools": [],
         "status": "completed",
         "incomplete_details": null,
-        "output": output_items(reply, &request.id_prefix(reply)),
+        "output": output_items(request, reply),
         "usage": usage::write(reply.usage.unwrap_or_default()),
     });
     if reply.stop == Stop::CutOff {
@@ -30,8 +41,9 @@ pub(super) fn write(request: &Incoming, reply: &Reply) -> Value {
 }
 
 /// Unlike an item of input, an item of output needs an id, a status, and its content in parts.
-fn output_items(reply: &Reply, id_prefix: &str) -> Vec<Value> {
-    let mut items = reply_items(reply);
+fn output_items(request: &Incoming, reply: &Reply) -> Vec<Value> {
+    let id_prefix = request.id_prefix(reply);
+    let mut items = reply_items(reply, &request.body);
     for (position, item) in items.iter_mut().enumerate() {
         if let Some(text) = item["content"].as_str() {
             item["content"] = match reply.stop {
@@ -66,7 +78,17 @@ pub(super) fn read_summary(body: &Value) -> Option<Summary<'_>> {
 }
 
 pub(super) fn read_output(json: &str, reader: &mut Reader) -> Result<(), String> {
-    reader.list(raw_field(json, "output")?)
+    let output = raw_field(json, "output")?;
+    let listed: Vec<Value> = output.read()?;
+    refuse_unknown_types(&listed, |kind| {
+        COMMON_ITEMS.contains(&kind) || ItemKind::of(kind).is_some()
+    })?;
+    for message in listed.iter().filter(|item| type_of(item) == "message") {
+        refuse_unknown_types(items(&message["content"]), |kind| {
+            MESSAGE_PARTS.contains(&kind)
+        })?;
+    }
+    reader.list(output)
 }
 
 pub(super) fn echo(mut body: Value, new_ids: &[NewId]) -> Option<Vec<Value>> {
