@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::{Call, CallStatus};
 
-/// The calls that have no result yet. They are indexed only once a result needs them.
+/// A step of up to so many calls is searched without the index.
+const SHORT_STEP: usize = 16;
+
+/// The calls that have no result yet. They are indexed only once a result needs that.
 #[derive(Default)]
 pub(super) struct OpenCalls {
     /// The provider's id of each call that is not indexed yet. These are the last calls of the run.
@@ -38,6 +41,9 @@ impl OpenCalls {
     /// The position in `calls` of the call that a result with this id and name belongs to. Either
     /// may be empty.
     pub(super) fn take(&mut self, calls: &[Call], id: &str, name: &str) -> Option<usize> {
+        if let Some(position) = self.find_in_last_step(calls, id) {
+            return Some(position);
+        }
         self.index_new_calls(calls);
         if let Some(position) = self.take_first(calls, &Key::WithId(id.to_owned())) {
             return Some(position);
@@ -52,10 +58,28 @@ impl OpenCalls {
         self.take_first(calls, &fallback)
     }
 
+    /// The usual case: the result has the id of an open call in a short last step.
+    fn find_in_last_step(&self, calls: &[Call], id: &str) -> Option<usize> {
+        let step = calls.last()?.step;
+        let latest = calls.iter().rev().take(SHORT_STEP + 1);
+        let length = latest.take_while(|call| call.step == step).count();
+        if id.is_empty() || length > SHORT_STEP || length > self.new_ids.len() {
+            return None;
+        }
+        let ids = &self.new_ids[self.new_ids.len() - length..];
+        let mut candidates = (calls.len() - length..).zip(ids);
+        let (position, _) =
+            candidates.find(|&(position, other)| other == id && is_open(&calls[position]))?;
+        Some(position)
+    }
+
     fn index_new_calls(&mut self, calls: &[Call]) {
         let first_new = calls.len() - self.new_ids.len();
         for (position, id) in (first_new..).zip(self.new_ids.drain(..)) {
             let call = &calls[position];
+            if !is_open(call) {
+                continue;
+            }
             let mut list_under = |key| {
                 let candidates = self.index.entry(key).or_default();
                 candidates.insert((Reverse(call.step), position));

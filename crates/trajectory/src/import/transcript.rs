@@ -47,8 +47,8 @@ impl Transcript {
             self.runs.extend(read(items)?);
             return Ok(());
         }
-        let has_document = objects.iter().any(is_known_document);
-        if !has_document && sources::reader_of_messages(objects).is_some() {
+        if sources::reader_of_messages(objects).is_some() && !objects.iter().any(is_known_document)
+        {
             self.runs.push(message_list::read(items)?);
             return Ok(());
         }

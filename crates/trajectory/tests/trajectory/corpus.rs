@@ -42,3 +42,13 @@ fn the_airline_runs_import_with_all_their_calls() {
         (140, 1001)
     );
 }
+
+/// Each log from another project, with the `tools` that it calls and whether it `may_refuse`.
+pub(crate) fn expected_of_logs() -> Vec<(PathBuf, Value)> {
+    let json = std::fs::read(corpus("logs/expected.json")).unwrap();
+    let expected: Map<String, Value> = serde_json::from_slice(&json).unwrap();
+    assert!(!expected.is_empty());
+    let logs = expected.into_iter();
+    logs.map(|(file, expected)| (corpus("logs").join(file), expected))
+        .collect()
+}

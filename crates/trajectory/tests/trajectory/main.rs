@@ -3,6 +3,7 @@
 
 mod corpus;
 mod goldens;
+mod hidden_calls;
 mod import;
 mod long_lists;
 mod matching;
@@ -11,3 +12,4 @@ mod otel;
 mod patterns;
 mod properties;
 mod responses_items;
+mod unknown_parts;

@@ -110,7 +110,11 @@ impl Unread {
         for (index, item) in items.into_iter().enumerate() {
             // Writing to a string cannot fail.
             let _ = write!(place, "[{index}]");
-            self.walk(place, key, item, depth + 1);
+            if item.json().starts_with('"') && shape::is_key_of_calls(key) {
+                self.note(place, Identity::default());
+            } else {
+                self.walk(place, key, item, depth + 1);
+            }
             place.truncate(length);
         }
     }

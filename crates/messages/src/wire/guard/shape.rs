@@ -67,7 +67,7 @@ pub(super) fn is_call(key: &str, object: &Object<'_>) -> bool {
 
     (has_name && has_arguments)
         || (has_call_id && (has_name || has_arguments || has_result))
-        || (has_text && ends_with_any(key, CALL_ENDINGS))
+        || (has_text && is_key_of_calls(key))
         || has_kind_of_call(object)
         || wraps_function(object)
         || is_tool_span(object)
@@ -110,11 +110,18 @@ pub(super) fn is_attribute_of_call(key: &str) -> bool {
         || key.contains(".function_call")
 }
 
-/// Whether text that begins as JSON and cannot be parsed, perhaps because it was cut, has a call's
-/// key or kind in quotes.
+/// Whether text that begins as JSON and cannot be parsed, perhaps because it was cut or Python printed it,
+/// has a call's key or kind in quotes.
 pub(super) fn mentions_call(text: &str) -> bool {
-    let mut pieces = text.split(['"', '\'']);
-    pieces.any(|piece| is_any(piece, CALL_ENDINGS) || is_any(piece, CALL_ID_KEYS))
+    let mentions = |names| text.split(['"', '\'']).any(|piece| is_any(piece, names));
+    mentions(CALL_ENDINGS)
+        || mentions(CALL_ID_KEYS)
+        || (mentions(NAME_KEYS) && mentions(ARGUMENT_KEYS))
+}
+
+/// Whether a list under this key is one of calls or results, whatever its items look like.
+pub(super) fn is_key_of_calls(key: &str) -> bool {
+    ends_with_any(key, CALL_ENDINGS)
 }
 
 /// Whether a call has its name, arguments or result under this key.

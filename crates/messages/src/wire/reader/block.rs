@@ -234,8 +234,10 @@ fn unwrapped(arguments: Raw<'_>) -> Raw<'_> {
 /// The name of a call that has only a type. A built-in tool's type is its name and `_call`.
 fn implied_name(kind: &str) -> Option<&str> {
     match kind {
-        "function_call" | "tool_call" | "custom_tool_call" => None,
         "invalid_tool_call" => Some(""),
+        // These say that it is a call, and not to which tool.
+        "function_call" => None,
+        _ if kind.ends_with("tool_call") => None,
         _ => kind.strip_suffix("_call"),
     }
 }

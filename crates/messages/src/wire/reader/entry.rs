@@ -35,7 +35,10 @@ pub(super) struct Entry<'a> {
     error: Option<Raw<'a>>,
     /// LangChain's place for the part of a tool's result that the model is not shown.
     artifact: Option<Raw<'a>>,
-    // Those of a Responses item, which is read again as a block.
+    // Those of a Responses item, which is read again as a block, or of a home-made log's call.
+    #[serde(alias = "tool_name", alias = "toolName")]
+    tool: Option<Raw<'a>>,
+    #[serde(alias = "args", alias = "tool_args", alias = "tool_input")]
     arguments: Option<Raw<'a>>,
     output: Option<Raw<'a>>,
     #[serde(alias = "finish_reason")]
@@ -104,6 +107,11 @@ impl<'a> Entry<'a> {
         self.content.or(self.parts).or(self.message)
     }
 
+    /// Whether it has a tool's name or arguments among its own keys.
+    pub(super) fn has_fields_of_call(&self) -> bool {
+        self.tool.is_some() || self.arguments.is_some()
+    }
+
     /// Searches the fields that were not read for a message from `role`, or for a wrapper.
     pub(super) fn search_unused(&self, role: Option<Role>, unread: &mut Unread) {
         unread.has_unknown_structure |= self.parts.is_some();
@@ -111,8 +119,11 @@ impl<'a> Entry<'a> {
             ("usage", self.usage),
             ("response_metadata", self.response_metadata),
             ("additional_kwargs", self.additional_kwargs),
+            ("tool", self.tool),
             ("arguments", self.arguments),
             ("status", self.status),
+            ("id", self.id),
+            ("name", self.name),
             ("refusal", self.refusal),
         ]);
         if self.content.is_some() {

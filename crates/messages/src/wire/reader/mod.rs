@@ -275,6 +275,9 @@ impl Reader {
         if calls.is_empty() && !parts.iter().any(|part| matches!(part, Part::Call(_))) {
             calls = entry.legacy_calls()?;
         }
+        if self.origin == Origin::Log && calls.is_empty() && entry.has_fields_of_call() {
+            return Err("its own keys may be a tool call, and cannot be read".to_owned());
+        }
         // LangChain lists the calls that are also among the provider's blocks.
         parts.retain(|part| !is_listed(part, &calls));
         if let Some(why) = entry.refusal.and_then(Raw::text)
