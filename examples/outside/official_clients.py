@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from anthropic import Anthropic
+import openai as openai_module
+from anthropic import Anthropic, AnthropicFoundry
 from mcp import Client
-from openai import OpenAI
+from openai import AzureOpenAI, OpenAI
 
 # A reply's text, and the name and arguments of each call.
 Said = tuple[str, list[tuple[str, Any]]]
@@ -43,12 +44,27 @@ def messages() -> Iterator[Said]:
         yield reply.content[0].text, [(call.name, call.input) for call in reply.content[1:]]
 
 
+def other_paths() -> None:
+    azure = AzureOpenAI(api_version="2024-10-21", _strict_response_validation=True)
+    assert azure.chat.completions.create(model="m", messages=ASK).choices[0].message.tool_calls
+    assert AnthropicFoundry().messages.create(model="m", max_tokens=9, messages=ASK).stop_reason == "tool_use"
+    assert [model.id for model in openai_module.models.list()] == ["dryturn"]
+    assert [model.id for model in anthropic.models.list()] == ["dryturn"]
+    assert anthropic.messages.count_tokens(model="m", messages=ASK).input_tokens > 0
+    assert openai.responses.input_tokens.count(model="m", input="Go.").input_tokens > 0
+    assert len(AzureOpenAI(api_version="1").embeddings.create(model="m", input="Go.").data[0].embedding) == 1536
+
+
 async def main() -> None:
     replies = [*chat(), *responses(), *messages()]
     text, calls = replies[0]
     assert text == 'One moment: "é"\n\n✓', text
     assert replies == [(text, calls)] * 6, replies
-    async with Client(os.environ["DRYTURN_MCP_URL"]) as shop:
+    other_paths()
+    for mode in ["legacy", "auto"]:
+        async with Client(os.environ["DRYTURN_MCP_URL"], mode=mode) as shop:
+            assert (await shop.list_tools()).tools
+    async with Client(os.environ["DRYTURN_MCP_URL"], mode="2026-07-28") as shop:
         assert [tool.name for tool in (await shop.list_tools()).tools] == ["issue_refund"]
         for name, arguments in calls:
             assert (await shop.call_tool(name, arguments)).structured_content == {"rows_affected": 1}

@@ -42,6 +42,15 @@ pub(crate) fn run() -> anyhow::Result<()> {
         "cargo run --quiet --bin dryturn -- eval agents.eval.yaml"
     )
     .run()?;
+    // A replay gives the clients the same bytes again.
+    for recordings in ["--record", "--replay"] {
+        cmd!(
+            shell,
+            "python local_provider.py cargo run --quiet --bin dryturn --
+             eval relay.yaml --strict --concurrency 1 {recordings} {home}/recordings"
+        )
+        .run()?;
+    }
     let stock = cmd!(
         shell,
         "cargo run --quiet --bin dryturn -- eval double-refund.yaml"

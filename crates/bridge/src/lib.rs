@@ -5,6 +5,7 @@ mod endpoints;
 mod findings;
 mod kill_point;
 mod launches;
+mod open_streams;
 pub mod process;
 mod recorder;
 mod session;

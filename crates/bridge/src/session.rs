@@ -83,10 +83,14 @@ impl OutsideSession {
                 FromProgram::Answer { text, data } => {
                     return Ok(complete_turn(&shared, text.unwrap_or_default(), data).await);
                 }
-                FromProgram::Failed(failure) => return Ok(fail_turn(&shared, failure)),
+                FromProgram::Failed(failure) => {
+                    shared.wait_for_streams().await;
+                    return Ok(fail_turn(&shared, failure));
+                }
                 FromProgram::Review { name, arguments } => (name, Value::from(arguments)),
                 FromProgram::Question(arguments) => (ASK_USER.to_owned(), Value::from(arguments)),
             };
+            shared.wait_for_streams().await;
             let mut recorder = shared.recorder();
             match recorder.repeat_decision(&tool, &arguments, launch) {
                 Some(choice) => child.send(&ToProgram::Decision(&choice)),
@@ -123,14 +127,14 @@ impl OutsideSession {
                 () = running.child.let_end() => {}
             }
         }
-        shared.wait_for_tools().await;
+        shared.wait_for_requests().await;
     }
 }
 
 async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
     shared.recorder().note_answer();
     // A tool that the program did not wait for is part of the turn all the same.
-    shared.wait_for_tools().await;
+    shared.wait_for_requests().await;
     let mut reply = Reply::text(text);
     reply.data = data;
     let answer = match shared.agent.answer(&reply) {
@@ -229,6 +233,6 @@ impl Session for OutsideSession {
         if let Some(running) = self.running.take() {
             running.child.kill().await;
         }
-        shared.wait_for_tools().await;
+        shared.wait_for_requests().await;
     }
 }

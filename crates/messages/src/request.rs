@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::wire::Api;
+use crate::wire::{Api, Relay};
 use crate::{History, ToolSpec};
 
 /// All that a model is shown.
@@ -19,6 +19,8 @@ pub struct Request<'a> {
     pub answer_schema: Option<&'a Value>,
     /// The body that all this was read from, where an agent sent one. A provider of that API gets it as it is.
     pub original: Option<(Api, &'a Value)>,
+    /// The HTTP request that held `original`, and the way back for the provider's own response.
+    pub relay: Option<Relay<'a>>,
     /// Whether it is a question by itself, as a judge's is, and no part of a conversation.
     pub stands_alone: bool,
 }
@@ -32,6 +34,7 @@ impl<'a> Request<'a> {
             tools: &[],
             answer_schema: None,
             original: None,
+            relay: None,
             stands_alone: false,
         }
     }

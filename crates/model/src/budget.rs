@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use async_trait::async_trait;
+use dryturn_messages::wire::{Service, ServiceRequest, ServiceResponse};
 use dryturn_messages::{Reply, Request, Usage};
 
 use crate::{Embedder, Embeddings, Model, ModelError};
@@ -89,6 +90,21 @@ impl<M: Model + ?Sized> Model for Metered<M> {
         let reply = model.reply(request).await?;
         budget.charge(reply.usage);
         Ok(reply)
+    }
+
+    async fn pass_on(
+        &self,
+        asked: ServiceRequest<'_>,
+    ) -> Result<Option<ServiceResponse>, ModelError> {
+        let Self(budget, model) = self;
+        if asked.service == Service::Embeddings {
+            budget.admit()?;
+        }
+        let answered = model.pass_on(asked).await?;
+        if let Some(answered) = &answered {
+            budget.charge(answered.usage);
+        }
+        Ok(answered)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The interface that every model has.
 
 use async_trait::async_trait;
+use dryturn_messages::wire::{ServiceRequest, ServiceResponse};
 use dryturn_messages::{Reply, Request, Usage};
 
 /// Decides what an agent does next.
@@ -8,6 +9,15 @@ use dryturn_messages::{Reply, Request, Usage};
 pub trait Model: Send + Sync {
     /// The next reply in the conversation.
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError>;
+
+    /// Asks its provider what an agent asked, other than a reply. It is `None` if the model has no
+    /// provider that could answer.
+    async fn pass_on(
+        &self,
+        _asked: ServiceRequest<'_>,
+    ) -> Result<Option<ServiceResponse>, ModelError> {
+        Ok(None)
+    }
 }
 
 /// Turns texts into vectors.

@@ -4,12 +4,15 @@ use axum::response::Response;
 use tokio::sync::oneshot;
 
 use crate::launches::Killed;
+use crate::open_streams::OpenStreams;
 use crate::recorder::Arrival;
 
 /// The program, as the sender of one request.
 pub(super) struct Caller {
     pub(super) launch: usize,
     pub(super) arrival: Arrival,
+    /// The replies that were streaming when it arrived.
+    pub(super) streams: OpenStreams,
     /// The way back to its connection.
     pub(super) connection: oneshot::Sender<Result<Response, Killed>>,
 }

@@ -11,13 +11,18 @@ use super::state::Shared;
 use super::tools;
 use crate::launches::Killed;
 
-const LATEST_VERSION: &str = "2025-11-25";
-/// The revisions in which tools work as they do here.
-const VERSIONS: [&str; 3] = ["2025-03-26", "2025-06-18", LATEST_VERSION];
+/// The last revision in which a client begins with `initialize`.
+const LAST_WITH_HANDSHAKE: &str = "2025-11-25";
+/// The revisions with that handshake in which tools work as they do here.
+const HANDSHAKE_VERSIONS: [&str; 3] = ["2025-03-26", "2025-06-18", LAST_WITH_HANDSHAKE];
+/// The revision that has no handshake. Each request names it, under `VERSION_KEY` in its `_meta`.
+const STATELESS_VERSION: &str = "2026-07-28";
+const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 // JSON-RPC's error codes.
 const PARSE_ERROR: i32 = -32700;
 const METHOD_NOT_FOUND: i32 = -32601;
+const UNSUPPORTED_VERSION: i32 = -32022;
 
 pub(super) async fn answer(
     shared: &Shared,
@@ -33,16 +38,40 @@ pub(super) async fn answer(
         return Ok(StatusCode::ACCEPTED.into_response());
     };
     let params = &request["params"];
-    let result = match method {
+    let version = params["_meta"][VERSION_KEY].as_str();
+    if let Some(requested) = version
+        && requested != STATELESS_VERSION
+        && !HANDSHAKE_VERSIONS.contains(&requested)
+    {
+        let mut error = rpc_error(id, UNSUPPORTED_VERSION, "that revision is not supported");
+        error["error"]["data"] = json!({"supported": [STATELESS_VERSION], "requested": requested});
+        return Ok(json_response(StatusCode::BAD_REQUEST, &error));
+    }
+    let is_stateless = version == Some(STATELESS_VERSION);
+    let mut result = match method {
+        "server/discover" => discover(),
         "initialize" => initialize(params),
         "ping" => json!({}),
         "tools/list" => list_tools(shared),
         "tools/call" => call_tool(shared, caller, params).await?,
         _ => {
             let error = rpc_error(id, METHOD_NOT_FOUND, "there is no such method");
-            return Ok(json_response(StatusCode::OK, &error));
+            let status = if is_stateless {
+                StatusCode::NOT_FOUND
+            } else {
+                StatusCode::OK
+            };
+            return Ok(json_response(status, &error));
         }
     };
+    if is_stateless {
+        result["resultType"] = "complete".into();
+        if matches!(method, "server/discover" | "tools/list") {
+            // Another run has other tools.
+            result["cacheScope"] = "private".into();
+            result["ttlMs"] = 0.into();
+        }
+    }
     let response = json!({"jsonrpc": "2.0", "id": id, "result": result});
     Ok(json_response(StatusCode::OK, &response))
 }
@@ -53,12 +82,24 @@ fn rpc_error(id: &Value, code: i32, why: &str) -> Value {
 
 fn initialize(params: &Value) -> Value {
     let wanted = params["protocolVersion"].as_str();
-    let version = wanted.filter(|wanted| VERSIONS.contains(wanted));
+    let version = wanted.filter(|wanted| HANDSHAKE_VERSIONS.contains(wanted));
     json!({
-        "protocolVersion": version.unwrap_or(LATEST_VERSION),
+        "protocolVersion": version.unwrap_or(LAST_WITH_HANDSHAKE),
         "capabilities": {"tools": {}},
-        "serverInfo": {"name": "dryturn", "version": env!("CARGO_PKG_VERSION")},
+        "serverInfo": server_info(),
     })
+}
+
+fn discover() -> Value {
+    json!({
+        "supportedVersions": [STATELESS_VERSION],
+        "capabilities": {"tools": {}},
+        "_meta": {"io.modelcontextprotocol/serverInfo": server_info()},
+    })
+}
+
+fn server_info() -> Value {
+    json!({"name": "dryturn", "version": env!("CARGO_PKG_VERSION")})
 }
 
 fn list_tools(shared: &Shared) -> Value {

@@ -2,11 +2,15 @@
 
 mod background;
 mod caller;
+mod downstream;
 mod mcp;
 mod model;
 mod response;
+mod sent;
 mod server;
+mod services;
 mod state;
+mod target;
 mod tool_response;
 mod tools;
 

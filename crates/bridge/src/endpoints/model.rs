@@ -1,23 +1,28 @@
 //! The model endpoint.
 
+use std::sync::Arc;
+
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use dryturn_messages::wire::{Api, Incoming, Route};
+use dryturn_messages::wire::{Incoming, Relay, ResponseSink, Route};
 use dryturn_messages::{Reply, Request};
+use tokio::sync::oneshot;
 
-use super::response::error_response;
+use super::caller::Caller;
+use super::downstream::Downstream;
+use super::response::{error_response, panicked};
+use super::sent::Sent;
 use super::state::Shared;
 use crate::findings::{Breach, Fault};
-use crate::kill_point::KillPoint;
 use crate::launches::Killed;
 
 pub(super) async fn answer(
-    shared: &Shared,
-    launch: usize,
-    route: impl Into<Route>,
-    body: &str,
+    shared: &Arc<Shared>,
+    caller: &Caller,
+    route: Route,
+    sent: Sent,
 ) -> Result<Response, Killed> {
-    let asked = match Incoming::read(route, body) {
+    let asked = match read(shared, caller, &route, &sent).await {
         Ok(asked) => asked,
         Err(why) => {
             shared.recorder().note_breach(Breach {
@@ -28,44 +33,114 @@ pub(super) async fn answer(
         }
     };
     if let Some(background) = shared.background.iter().find(|it| it.fits(&asked)) {
-        return Ok(respond(&asked, &Reply::text(&background.reply)));
+        return Ok(respond(shared, &asked, &Reply::text(&background.reply)));
     }
     shared.recorder().note_request(&asked);
-    let replied = ask_model(shared, asked.api, &asked).await;
-    // The model has seen the request by now, as a real one has when its client dies waiting.
-    shared.launches.pass(launch, || KillPoint::BeforeReply {
-        number: asked.history.replies() + 1,
-    })?;
-    match replied {
-        Ok(reply) => {
-            shared.recorder().note_reply(&asked, &reply);
-            Ok(respond(&asked, &reply))
-        }
-        Err(fault) => {
-            let response = error_response(StatusCode::BAD_REQUEST, &fault.to_string());
-            shared.recorder().note_fault(fault);
-            Ok(response)
-        }
+
+    let (connection, response) = oneshot::channel();
+    let launch = caller.launch;
+    // A task of its own, since a stream goes on after its response has begun.
+    let exchange = tokio::spawn(exchange(shared.clone(), launch, asked, sent, connection));
+    match response.await {
+        Ok(response) => Ok(response),
+        Err(_) if matches!(exchange.await, Ok(Err(Killed))) => Err(Killed),
+        Err(_) => Ok(panicked()),
     }
 }
 
-async fn ask_model(shared: &Shared, api: Api, asked: &Incoming) -> Result<Reply, Fault> {
+/// Reads the request. One that may follow from a reply that is still streaming waits for its end.
+async fn read(
+    shared: &Shared,
+    caller: &Caller,
+    route: &Route,
+    sent: &Sent,
+) -> Result<Incoming, String> {
+    let read = || Incoming::read_after(route.clone(), &sent.body, &shared.responses);
+    let asked = read();
+    if caller.streams.is_empty() {
+        return asked;
+    }
+    if let Ok(asked) = asked
+        && shared.recorder().awaits_last_result(&asked)
+    {
+        return Ok(asked);
+    }
+    caller.streams.ended().await;
+    read()
+}
+
+/// Asks the model, puts what comes of it in the record, and then ends the response.
+async fn exchange(
+    shared: Arc<Shared>,
+    launch: usize,
+    asked: Incoming,
+    sent: Sent,
+    connection: oneshot::Sender<Response>,
+) -> Result<(), Killed> {
+    let downstream = Downstream::new(&shared, launch, asked.history.replies() + 1, connection);
+    let relay = Relay {
+        request: sent.raw(),
+        sink: &downstream,
+    };
+    let replied = tokio::select! {
+        biased;
+        replied = ask_model(&shared, &asked, relay) => replied,
+        () = closed_in_mid_stream(&shared, &downstream) => {
+            Err(Fault::Model("its stream had not ended when the run did".to_owned()))
+        }
+    };
+    downstream.pass_kill_point()?;
+    match replied {
+        Ok(reply) => {
+            shared.recorder().note_reply(&asked, &reply);
+            shared.recorder().note_accepted(&sent.body);
+            if let Some(response) = downstream.finished() {
+                shared.responses.keep(&asked, &reply, &response.body);
+            }
+            downstream.end(|| respond(&shared, &asked, &reply));
+        }
+        Err(fault) => {
+            let why = fault.to_string();
+            if downstream.finished().is_some_and(|it| !it.is_success()) {
+                shared.recorder().note_refused(&sent.body, fault);
+            } else {
+                shared.recorder().note_fault(fault);
+            }
+            downstream.end(|| error_response(StatusCode::BAD_REQUEST, &why));
+        }
+    }
+    Ok(())
+}
+
+async fn closed_in_mid_stream(shared: &Shared, downstream: &Downstream<'_>) {
+    shared.launches.closed().await;
+    if !downstream.is_streaming() {
+        // The program has seen none of the reply, and the budget should still learn its cost.
+        std::future::pending().await
+    }
+}
+
+async fn ask_model(shared: &Shared, asked: &Incoming, relay: Relay<'_>) -> Result<Reply, Fault> {
     let model = shared.model.as_ref().ok_or(Fault::NoModel)?;
     let tools: Vec<_> = asked.tools.iter().collect();
     let mut request = Request::new(&asked.history);
     request.instructions = &asked.instructions;
     request.tools = &tools;
     request.answer_schema = asked.answer_schema();
-    request.original = Some((api, &asked.body));
+    request.original = Some((asked.api, &asked.body));
+    request.relay = Some(relay);
     let replied = model.reply(request).await;
     replied.map_err(|why| Fault::Model(why.to_string()))
 }
 
-fn respond(asked: &Incoming, reply: &Reply) -> Response {
+/// The response that we write ourselves, for a reply that was scripted or translated.
+fn respond(shared: &Shared, asked: &Incoming, reply: &Reply) -> Response {
     let kind = if asked.streams() {
         "text/event-stream"
     } else {
         "application/json"
     };
-    ([(header::CONTENT_TYPE, kind)], asked.respond(reply)).into_response()
+    let body = asked.respond(reply);
+    shared.responses.keep(asked, reply, &body);
+    ([(header::CONTENT_TYPE, kind)], body).into_response()
 }

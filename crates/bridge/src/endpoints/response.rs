@@ -1,12 +1,32 @@
 //! The responses that the endpoints share.
 
-use axum::http::{StatusCode, header};
+use axum::body::Body;
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use dryturn_messages::wire::RawResponse;
 use serde_json::{Value, json};
 
 pub(super) fn json_response(status: StatusCode, body: &Value) -> Response {
     let headers = [(header::CONTENT_TYPE, "application/json")];
     (status, headers, body.to_string()).into_response()
+}
+
+/// `body`, with the status and the headers of a provider's response.
+pub(super) fn with_head(head: &RawResponse, body: Body) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = StatusCode::from_u16(head.status).unwrap_or(StatusCode::BAD_GATEWAY);
+    for (name, value) in &head.headers {
+        if let Ok(name) = HeaderName::try_from(name)
+            && let Ok(value) = HeaderValue::try_from(value)
+        {
+            response.headers_mut().append(name, value);
+        }
+    }
+    response
+}
+
+pub(super) fn panicked() -> Response {
+    error_response(StatusCode::INTERNAL_SERVER_ERROR, "the endpoint panicked")
 }
 
 /// An error in a shape that the OpenAI and Anthropic SDKs both read, and do not retry.

@@ -7,19 +7,21 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::to_bytes;
 use axum::extract::{Request, State};
-use axum::http::{Method, StatusCode};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use dryturn_messages::Arguments;
-use dryturn_messages::wire::{Api, Route};
+use dryturn_messages::wire::ServiceRequest;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 
 use super::caller::Caller;
-use super::response::error_response;
+use super::response::{error_response, panicked};
+use super::sent::Sent;
 use super::state::{Settings, Shared};
-use super::{mcp, model, tools};
+use super::target::Target;
+use super::{mcp, model, services, tools};
 use crate::findings::Findings;
 use crate::launches::Killed;
 
@@ -85,9 +87,6 @@ async fn handle(
         shared.start_up().end();
         shared.recorder().note_use_of_an_endpoint();
     }
-    if head.method != Method::POST {
-        return error_response(StatusCode::METHOD_NOT_ALLOWED, "only POST is served");
-    }
     let Ok(bytes) = to_bytes(body, MAX_REQUEST_BYTES).await else {
         let limit = MAX_REQUEST_BYTES >> 20;
         let why = format!("the request is cut short, or over the limit of {limit} MiB");
@@ -96,25 +95,25 @@ async fn handle(
     let Ok(body) = String::from_utf8(bytes.into()) else {
         return error_response(StatusCode::BAD_REQUEST, "the request is not UTF-8");
     };
-    let key = head.headers.get("idempotency-key");
-    let key = key.map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
-    let path = path.to_owned();
-    let gemini = Route::of_gemini(&head.uri.to_string());
+    let sent = Sent::new(&head, path, body);
+    // Before the arrival is timed, so that each reply is either among these or earlier than that.
+    let streams = shared.streams().still_open();
     let (connection, response) = oneshot::channel();
     let caller = Caller {
         launch,
         arrival: shared.recorder().arrival(),
+        streams,
         connection,
     };
     // A task of its own, so that a tool's result is stored even if the caller hangs up.
     tokio::spawn(async move {
-        let response = route(&shared, &caller, &path, gemini, &body, key.as_deref()).await;
+        let response = serve(&shared, &caller, sent).await;
         let _ = caller.connection.send(response);
     });
     match response.await {
         Ok(Ok(response)) => response,
         Ok(Err(Killed)) => std::future::pending().await,
-        Err(_) => error_response(StatusCode::INTERNAL_SERVER_ERROR, "the endpoint panicked"),
+        Err(_) => panicked(),
     }
 }
 
@@ -125,34 +124,34 @@ fn split_path<'a>(path: &'a str, token: &str) -> Option<(usize, &'a str)> {
     Some((launch.parse().ok()?, rest))
 }
 
-async fn route(
-    shared: &Shared,
-    caller: &Caller,
-    path: &str,
-    gemini: Option<Route>,
-    body: &str,
-    key: Option<&str>,
-) -> Result<Response, Killed> {
-    let launch = caller.launch;
-    shared.launches.require_current(launch)?;
-    if let Some(tool) = path.strip_prefix("tools/") {
-        let tool = percent_encoding::percent_decode_str(tool).decode_utf8_lossy();
-        let result = tools::call(shared, caller, &tool, Arguments::parse(body), key).await?;
-        return Ok(result.into_response());
+async fn serve(shared: &Arc<Shared>, caller: &Caller, sent: Sent) -> Result<Response, Killed> {
+    shared.launches.require_current(caller.launch)?;
+    let Some(target) = Target::of(&sent) else {
+        let why = format!("dryturn does not serve /{}", sent.path);
+        return Ok(error_response(StatusCode::NOT_FOUND, &why));
+    };
+    if sent.method != target.method() {
+        let why = format!("only {} is served", target.method());
+        return Ok(error_response(StatusCode::METHOD_NOT_ALLOWED, &why));
     }
-    if let Some(route) = gemini {
-        return model::answer(shared, launch, route, body).await;
-    }
-    match path.trim_end_matches('/') {
-        // Google's Python SDK adds no path to this URL when it has neither a key nor a project.
-        "vertex" => model::answer(shared, launch, Api::Gemini, body).await,
-        "v1/chat/completions" => model::answer(shared, launch, Api::Chat, body).await,
-        "v1/responses" => model::answer(shared, launch, Api::Responses, body).await,
-        "v1/messages" => model::answer(shared, launch, Api::Messages, body).await,
-        "mcp" => mcp::answer(shared, caller, body).await,
-        _ => {
-            let why = format!("dryturn does not serve /{path}");
-            Ok(error_response(StatusCode::NOT_FOUND, &why))
+    match target {
+        Target::Tool(tool) => {
+            let tool = percent_encoding::percent_decode_str(tool).decode_utf8_lossy();
+            let arguments = Arguments::parse(&sent.body);
+            let key = sent.header("idempotency-key");
+            let result = tools::call(shared, caller, &tool, arguments, key).await?;
+            Ok(result.into_response())
+        }
+        Target::Mcp => mcp::answer(shared, caller, &sent.body).await,
+        Target::Model(route) => model::answer(shared, caller, route, sent).await,
+        Target::Service { service, api, path } => {
+            let asked = ServiceRequest {
+                service,
+                api,
+                path: &path,
+                request: sent.raw(),
+            };
+            Ok(services::answer(shared, asked).await)
         }
     }
 }

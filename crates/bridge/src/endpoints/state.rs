@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dryturn_agent::{Agent, AgentError, Executor};
 use dryturn_ledger::Ledger;
+use dryturn_messages::wire::StoredResponses;
 use dryturn_model::Model;
 use serde_json::Value;
 
 use super::background::Background;
 use super::tool_response::ToolResponse;
 use crate::launches::{KillRule, Launches};
+use crate::open_streams::OpenStreams;
 use crate::recorder::Recorder;
 use crate::start_up::StartUp;
 
@@ -36,6 +38,8 @@ pub(crate) struct Shared {
     pub(super) background: Vec<Background>,
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
     pub(super) tools: tokio::sync::Mutex<ToolRunner>,
+    pub(super) responses: StoredResponses,
+    streams: Mutex<OpenStreams>,
     recorder: Mutex<Recorder>,
     start_up: Mutex<StartUp>,
 }
@@ -66,6 +70,8 @@ impl Shared {
                 executor,
                 keyed_calls: HashMap::new(),
             }),
+            responses: StoredResponses::default(),
+            streams: Mutex::default(),
             start_up: Mutex::default(),
             launches: Launches::new(settings.kills),
             agent: settings.agent,
@@ -83,8 +89,19 @@ impl Shared {
         self.start_up.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits for the tool calls that have arrived to end.
-    pub(crate) async fn wait_for_tools(&self) {
+    pub(super) fn streams(&self) -> MutexGuard<'_, OpenStreams> {
+        self.streams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits until the replies that are streaming are in the record.
+    pub(crate) async fn wait_for_streams(&self) {
+        let streams = self.streams().still_open();
+        streams.ended().await;
+    }
+
+    /// Waits for the streams that have begun, and the tool calls that have arrived, to end.
+    pub(crate) async fn wait_for_requests(&self) {
+        self.wait_for_streams().await;
         drop(self.tools.lock().await);
     }
 }

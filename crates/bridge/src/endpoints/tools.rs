@@ -20,13 +20,19 @@ pub(super) async fn call(
     arguments: Arguments,
     idempotency_key: Option<&str>,
 ) -> Result<ToolResponse, Killed> {
+    let mut runner = shared.tools.lock().await;
+    let mut arrival = caller.arrival;
+    if !caller.streams.is_empty() {
+        // The call may be one that such a stream asks for, so it counts as coming after them.
+        caller.streams.ended().await;
+        arrival = shared.recorder().arrival();
+    }
     let request = ToolRequest {
         tool,
         arguments,
         launch: caller.launch,
-        arrival: caller.arrival,
+        arrival,
     };
-    let mut runner = shared.tools.lock().await;
     let launches = &shared.launches;
     launches.require_current(caller.launch)?;
     let key = idempotency_key
@@ -62,7 +68,7 @@ pub(super) async fn call(
         tool: tool.to_owned(),
     })?;
     if !caller.has_hung_up() {
-        shared.recorder().note_delivery(position, caller.arrival);
+        shared.recorder().note_delivery(position, arrival);
     }
     Ok(response)
 }
@@ -80,7 +86,7 @@ fn answer_repeated_key(
     }
     recorder.note_repeated_key(first.position, request);
     if !caller.has_hung_up() {
-        recorder.note_delivery(first.position, caller.arrival);
+        recorder.note_delivery(first.position, request.arrival);
     }
     first.response.clone()
 }

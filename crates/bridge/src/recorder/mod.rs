@@ -38,6 +38,10 @@ pub(crate) struct Recorder {
     has_answered: bool,
     breaches: Vec<Breach>,
     faults: Vec<Fault>,
+    /// The body of each request that a provider refused and has not accepted since, with its error.
+    refused: Vec<(String, Fault)>,
+    /// What each request for real embeddings cost.
+    embeddings: Vec<Option<Usage>>,
 }
 
 impl Recorder {
@@ -55,6 +59,8 @@ impl Recorder {
             has_answered: false,
             breaches: Vec::new(),
             faults: Vec::new(),
+            refused: Vec::new(),
+            embeddings: Vec::new(),
         }
     }
 
@@ -94,6 +100,7 @@ impl Recorder {
     /// All of the findings but stderr, which the endpoints do not see.
     pub(crate) fn findings(&self) -> Findings {
         let mut faults = self.faults.clone();
+        faults.extend(self.refused.iter().map(|(_, fault)| fault.clone()));
         let bypassed = self.entries.iter().filter(|entry| self.is_bypassed(entry));
         faults.extend(bypassed.map(|entry| Fault::Bypassed {
             tool: entry.call.name.clone(),
@@ -143,7 +150,8 @@ impl Recorder {
         }
         let replies = self.replies.iter();
         let real = replies.filter(|reply| reply.stop != Stop::EndOfScript);
-        Usage::sum(real.map(|reply| reply.usage))
+        let embeddings = self.embeddings.iter().copied();
+        Usage::sum(real.map(|reply| reply.usage).chain(embeddings))
     }
 
     fn turn_index(&self) -> usize {

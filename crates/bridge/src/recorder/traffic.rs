@@ -1,11 +1,12 @@
 //! The program's requests to its model, and the replies.
 
 use dryturn_messages::wire::{Api, Incoming};
-use dryturn_messages::{Message, Reply, ToolResult};
+use dryturn_messages::{Message, Reply, ToolResult, Usage};
 use dryturn_text::no_such;
 use dryturn_trajectory::{CallStatus, Step};
 
 use super::Recorder;
+use crate::findings::Fault;
 
 impl Recorder {
     /// Takes the tools that the program offers, and the results that it shows its model.
@@ -54,6 +55,30 @@ impl Recorder {
             .filter(|call| is_equal(&call.name, &call.arguments))
             .nth(earlier_twins)?;
         last_result(asked, std::slice::from_ref(&call.id))
+    }
+
+    /// Whether the result that `asked` ends with, if it ends with one, is of a call in the record.
+    pub(crate) fn awaits_last_result(&self, asked: &Incoming) -> bool {
+        let Some(Message::Tool(result)) = asked.history.messages().last() else {
+            return true;
+        };
+        let mut awaited = self.entries.iter().filter(|it| it.reported_at.is_none());
+        awaited.any(|entry| entry.ids.contains(&result.call_id))
+    }
+
+    /// A provider's error response is a fault, unless the program tries again and succeeds.
+    pub(crate) fn note_refused(&mut self, request: &str, fault: Fault) {
+        self.refused.retain(|(refused, _)| refused != request);
+        self.refused.push((request.to_owned(), fault));
+    }
+
+    /// Forgets any earlier refusal of `request`.
+    pub(crate) fn note_accepted(&mut self, request: &str) {
+        self.refused.retain(|(refused, _)| refused != request);
+    }
+
+    pub(crate) fn note_embeddings(&mut self, usage: Option<Usage>) {
+        self.embeddings.push(usage);
     }
 
     /// Takes the program's word for the result of a call, if it runs that tool itself.

@@ -10,31 +10,39 @@ use tokio::process::Command;
 use super::Protocol;
 
 /// The variables that lead a program to the endpoints, each with its path on the loopback server.
-pub const ENDPOINT_VARIABLES: [(&str, &str); 8] = [
+pub const ENDPOINT_VARIABLES: [(&str, &str); 11] = [
     ("OPENAI_BASE_URL", "/v1"),
     ("OPENAI_API_BASE", "/v1"),
     ("ANTHROPIC_BASE_URL", ""),
     ("ANTHROPIC_API_URL", ""),
     ("GOOGLE_GEMINI_BASE_URL", ""),
     ("GOOGLE_VERTEX_BASE_URL", "/vertex"),
+    ("AZURE_OPENAI_ENDPOINT", ""),
+    ("AZURE_API_BASE", ""),
+    ("ANTHROPIC_FOUNDRY_BASE_URL", ""),
     ("DRYTURN_TOOLS_URL", "/tools"),
     ("DRYTURN_MCP_URL", "/mcp"),
 ];
 
 /// What a program gets unless its command says otherwise. SDKs refuse to start without a key.
-const DEFAULTS: [(&str, &str); 7] = [
+const DEFAULTS: [(&str, &str); 10] = [
     ("OPENAI_API_KEY", DUMMY_KEY),
     ("ANTHROPIC_API_KEY", DUMMY_KEY),
     ("GEMINI_API_KEY", DUMMY_KEY),
     ("GOOGLE_API_KEY", DUMMY_KEY),
+    ("AZURE_OPENAI_API_KEY", DUMMY_KEY),
+    ("AZURE_API_KEY", DUMMY_KEY),
+    ("ANTHROPIC_FOUNDRY_API_KEY", DUMMY_KEY),
     ("LANGSMITH_TRACING", "false"),
     ("LANGCHAIN_TRACING_V2", "false"),
     ("OPENAI_AGENTS_DISABLE_TRACING", "1"),
 ];
 
 /// What a program does not inherit. With either of Google's, its SDK would sign in to Google Cloud.
-const NOT_INHERITED: [&str; 3] = [
+/// Anthropic's refuses a resource of Azure beside a base URL.
+const NOT_INHERITED: [&str; 4] = [
     "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_FOUNDRY_RESOURCE",
     "GOOGLE_GENAI_USE_VERTEXAI",
     "GOOGLE_GENAI_USE_ENTERPRISE",
 ];
@@ -85,6 +93,10 @@ impl Program {
             if !is_set_by(&command, name.as_ref()) {
                 command.env_remove(name);
             }
+        }
+        // With keys for both OpenAI and Azure, Python's `openai` module refuses to choose.
+        if value_for(&command, "OPENAI_API_TYPE").is_none() {
+            command.env("OPENAI_API_TYPE", "openai");
         }
         withhold_credentials(&mut command);
         bypass_proxies(&mut command);

@@ -10,8 +10,11 @@ mod gemini;
 mod process;
 #[cfg(unix)]
 mod records;
+mod relay;
+mod services;
 #[cfg(unix)]
 mod sessions;
 mod support;
+mod upstream;
 #[cfg(target_os = "linux")]
 mod watchdog;

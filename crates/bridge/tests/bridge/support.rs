@@ -10,6 +10,11 @@ use tempfile::TempDir;
 use tokio::process::Command;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
+pub(crate) fn client() -> reqwest::Client {
+    let builder = reqwest::Client::builder().tls_certs_only([]).no_proxy();
+    builder.build().unwrap()
+}
+
 pub(crate) async fn post(url: String, body: impl ToString) -> (u16, String) {
     post_with_key(url, body, None).await
 }
@@ -19,12 +24,7 @@ pub(crate) async fn post_with_key(
     body: impl ToString,
     key: Option<&str>,
 ) -> (u16, String) {
-    let client = reqwest::Client::builder()
-        .tls_certs_only([])
-        .no_proxy()
-        .build()
-        .unwrap();
-    let mut request = client.post(url).body(body.to_string());
+    let mut request = client().post(url).body(body.to_string());
     if let Some(key) = key {
         request = request.header("Idempotency-Key", key);
     }

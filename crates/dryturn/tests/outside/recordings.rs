@@ -83,7 +83,7 @@ crate::tests! {
     fn a_promoted_scenario_fails_as_the_live_run_did() {
         for (agent, dataset, kept) in [("", "input: Hi.", "s"), ("", "dataset: rows.csv", "s-row-1"), (&*puppet(""), "input: Hi.", "s")] {
             let provider = Provider::start(|number, _| match number {
-                1 => reply(json!({"tool_calls": [{"id": "a", "function": {"name": "email", "arguments": "{\"to\": \"007\", \"yes: no\": [{}, [1]]}"}}]})),
+                1 => reply(json!({"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "email", "arguments": "{\"to\": \"007\", \"yes: no\": [{}, [1]]}"}}]})),
                 _ => says("That is 12.5 \u{9b}\n\"in all\"."),
             });
             let price = if dataset.starts_with("input") { "12.50" } else { "'12.50'" };

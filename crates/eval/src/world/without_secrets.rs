@@ -4,9 +4,12 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use dryturn_hitl::async_trait;
+use dryturn_messages::wire::{RawRequest, Relay, ServiceRequest, ServiceResponse};
 use dryturn_messages::{History, Message, Reply, Request};
-use dryturn_model::{KEY_REMOVED, Model, ModelError, redact, redact_within, redacted};
-use serde_json::json;
+use dryturn_model::{
+    KEY_REMOVED, Model, ModelError, redact, redact_bytes, redact_within, redacted,
+};
+use serde_json::{Value, json};
 
 pub(super) struct WithoutSecrets(pub(super) Arc<dyn Model>);
 
@@ -20,7 +23,12 @@ impl Model for WithoutSecrets {
             Some((api, body)) => Some((api, redacted(body).ok_or_else(unremovable)?)),
             None => None,
         };
+        let sent = CleanRequest::of(request.relay.map(|it| it.request).unwrap_or_default());
         let mut clean = request;
+        clean.relay = request.relay.map(|relay| Relay {
+            request: sent.raw(),
+            sink: relay.sink,
+        });
         clean.instructions = &instructions;
         clean.history = &history;
         clean.original = original.as_ref().map(|(api, body)| (*api, body.as_ref()));
@@ -36,6 +44,51 @@ impl Model for WithoutSecrets {
             return Err(ModelError(why.to_owned()));
         }
         Ok(reply)
+    }
+
+    async fn pass_on(
+        &self,
+        asked: ServiceRequest<'_>,
+    ) -> Result<Option<ServiceResponse>, ModelError> {
+        let sent = CleanRequest::of(asked.request);
+        let request = sent.raw();
+        self.0.pass_on(ServiceRequest { request, ..asked }).await
+    }
+}
+
+/// An agent's HTTP request, with no change but that its secrets are removed.
+struct CleanRequest {
+    query: String,
+    headers: Vec<(String, String)>,
+    body: String,
+}
+
+impl CleanRequest {
+    fn of(request: RawRequest<'_>) -> Self {
+        let headers = request.headers.iter().cloned();
+        Self {
+            query: redact(request.query.to_owned()),
+            headers: headers.map(|(name, value)| (name, redact(value))).collect(),
+            body: clean_body(request.body),
+        }
+    }
+
+    fn raw(&self) -> RawRequest<'_> {
+        RawRequest {
+            query: &self.query,
+            headers: &self.headers,
+            body: &self.body,
+        }
+    }
+}
+
+fn clean_body(body: &str) -> String {
+    let text = String::from_utf8_lossy(&redact_bytes(body.as_bytes())).into_owned();
+    // An escape can hide a secret in the text, and not in the value that is read from it.
+    let value: Value = serde_json::from_str(&text).unwrap_or_default();
+    match redacted(&value) {
+        Some(Cow::Owned(clean)) => clean.to_string(),
+        _ => text,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Api, Delivery, Route};
+use super::{Api, Delivery, Route, StoredResponses};
 use crate::{History, Message, Reply, ToolCall, ToolSpec, too_deep};
 
 /// A request that an agent has sent to one of the APIs.
@@ -27,21 +27,19 @@ impl Incoming {
     /// Reads a request's body, or says why a provider would refuse it. `route` is an [`Api`], or
     /// the [`Route`] of a URL that says more.
     pub fn read(route: impl Into<Route>, json: &str) -> Result<Self, String> {
-        let route = route.into();
+        Self::read_after(route.into(), json, &StoredResponses::default())
+    }
+
+    /// Like [`read`](Self::read), for a request that may continue one of `stored`.
+    pub fn read_after(route: Route, json: &str, stored: &StoredResponses) -> Result<Self, String> {
         let api = route.api;
         let mut body: Value = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
         if too_deep(&body) {
             return Err("it nests too deeply".to_owned());
         }
-        for key in ["previous_response_id", "conversation"] {
-            if !body[key].is_null() {
-                return Err(format!(
-                    "`{key}` is not supported; send the whole conversation"
-                ));
-            }
-        }
         let format = api.format();
-        let messages = format.read_conversation(json)?;
+        let mut messages = format.read_conversation(json)?;
+        messages.splice(..0, stored.before(&body)?);
         let instructions = format.read_instructions(&body);
         if messages.is_empty() && instructions.is_empty() {
             return Err("it has no messages".to_owned());

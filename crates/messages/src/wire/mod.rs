@@ -22,10 +22,12 @@ mod object;
 mod openai;
 mod raw;
 mod reader;
+mod relay;
 mod request;
 mod response;
 mod route;
 mod schema;
+mod stored;
 mod usage;
 mod values;
 
@@ -37,6 +39,10 @@ pub use incoming::Incoming;
 pub use object::Object;
 pub use raw::Raw;
 pub use reader::{Reader, result_content, stop_named};
+pub use relay::{
+    RawRequest, RawResponse, Relay, ResponseSink, Service, ServiceRequest, ServiceResponse,
+};
 use route::Delivery;
 pub use route::Route;
+pub use stored::StoredResponses;
 pub use usage::read_usage;

@@ -1,13 +1,19 @@
 //! One client for every API.
 
 use async_trait::async_trait;
-use dryturn_messages::wire::{Api, WireError, read_usage};
+use dryturn_messages::wire::{
+    Api, RawRequest, Relay, Service, ServiceRequest, ServiceResponse, WireError, read_usage,
+};
 use dryturn_messages::{Reply, Request, Usage};
+use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::endpoint::Endpoint;
-use super::transport::{Body, Transport};
+use super::json_edit::merge_field;
+use super::relay::Upstream;
+use super::retry::Fault;
+use super::transport::{Body, Transport, failure};
 use super::{ConnectError, ModelConfig, price};
 use crate::{Embedder, Embeddings, Model, ModelError, redact_within};
 
@@ -54,11 +60,15 @@ impl HttpModel {
         &self.endpoint.name
     }
 
-    /// An agent's own request goes as it is, if this provider has its API. Any other is written out.
+    /// A request that is not relayed. An agent's own body goes as it is, if this provider has its API.
     fn body(&self, request: Request<'_>) -> Result<(Api, Value), ModelError> {
         if let Some((api, original)) = request.original {
             if self.accepts(api) {
-                return Ok((api, self.relayed_body(api, original)));
+                let mut body = original.clone();
+                if let Some(name) = &self.config.name {
+                    body["model"] = name.as_str().into();
+                }
+                return Ok((api, body));
             }
             if self.config.name.is_none() {
                 let why = "the agent speaks another provider's API; set the `provider` of `model` \
@@ -83,16 +93,84 @@ impl HttpModel {
         }
     }
 
-    fn relayed_body(&self, api: Api, original: &Value) -> Value {
-        let mut body = original.clone();
-        if let Some(name) = &self.config.name {
-            body["model"] = name.as_str().into();
+    fn upstream(&self, method: Method, url: Url) -> Upstream<'_> {
+        Upstream {
+            transport: &self.transport,
+            endpoint: &self.endpoint,
+            method,
+            url,
+            removes_secrets: self.removes_secrets,
         }
-        // A stream of Chat Completions has no usage unless that is asked for.
-        if api == Api::Chat && body["stream"] == true {
-            body["stream_options"] = json!({"include_usage": true});
+    }
+
+    /// Passes an agent's request on and the response back, and reads the reply from a copy.
+    async fn relay(
+        &self,
+        api: Api,
+        original: &Value,
+        relay: Relay<'_>,
+    ) -> Result<Reply, ModelError> {
+        let mut body = self.with_name(api, relay.request.body)?;
+        for (key, value) in &self.config.params {
+            // OpenAI refuses this field in a request that is not streamed.
+            if key != "stream_options" || original["stream"] == true {
+                body = merge_field(&body, key, value).map_err(not_an_object)?;
+            }
         }
-        body
+        let request = RawRequest {
+            body: &body,
+            ..relay.request
+        };
+        let asked_for = self.config.name.as_deref().or(original["model"].as_str());
+        let asked_for = asked_for.unwrap_or(self.name());
+        let path = api.path(asked_for, original["stream"] == true);
+        // The query is the agent's own.
+        let path = path.split('?').next().unwrap_or_default();
+        let upstream = self.upstream(Method::POST, self.endpoint.url(path));
+        let relayed = upstream.send(request, Some(relay.sink)).await?;
+        let response = relayed.response;
+        let read = match relayed.error {
+            Some(error) => Err(error),
+            None => read_reply(api, &response.body, response.is_event_stream())
+                .map_err(|error| failure(&upstream.url, &Fault::in_body(error), "")),
+        };
+        relay.sink.finish(response);
+        self.completed(read?, asked_for)
+    }
+
+    /// An agent's `body`, with the model's name in place of its own if the user gave one. Gemini's
+    /// has no name.
+    fn with_name(&self, api: Api, body: &str) -> Result<String, ModelError> {
+        match &self.config.name {
+            Some(name) if api != Api::Gemini => {
+                merge_field(body, "model", &name.as_str().into()).map_err(not_an_object)
+            }
+            _ => Ok(body.to_owned()),
+        }
+    }
+
+    /// `reply` with its cost and its model, and without secrets.
+    fn completed(&self, mut reply: Reply, asked_for: &str) -> Result<Reply, ModelError> {
+        if let Some(usage) = reply.usage {
+            reply.usage = Some(self.priced(usage, reply.model.as_deref(), asked_for));
+        }
+        reply.model.get_or_insert_with(|| asked_for.to_owned());
+        if !self.removes_secrets {
+            return Ok(reply);
+        }
+        redact_within(reply)
+            .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
+    }
+
+    /// What an agent's embeddings cost. The user's `price` is that of another model.
+    fn embeddings_usage(&self, response: &str) -> Option<Usage> {
+        let body: Value = serde_json::from_str(response).ok()?;
+        let Endpoint { provider, base, .. } = &self.endpoint;
+        let mut usage = Usage::new(body["usage"]["prompt_tokens"].as_u64()?, 0);
+        if let Some(name) = body["model"].as_str() {
+            usage.cost = price::listed(name, *provider, base.as_str(), usage);
+        }
+        Some(usage)
     }
 
     /// The user's price comes first, then what the server charged, then the table.
@@ -140,6 +218,18 @@ impl HttpModel {
     }
 }
 
+fn not_an_object(cause: serde_json::Error) -> ModelError {
+    ModelError(format!("the request is not a JSON object: {cause}"))
+}
+
+fn read_reply(api: Api, text: &str, is_event_stream: bool) -> Result<Reply, WireError> {
+    if is_event_stream {
+        api.reply_from_events(text)
+    } else {
+        api.reply_from_json(text)
+    }
+}
+
 /// Puts the user's fields in a request. An object is merged with ours, and anything else replaces it.
 fn add_params(body: &mut Value, params: &Map<String, Value>) {
     for (key, value) in params {
@@ -153,29 +243,55 @@ fn add_params(body: &mut Value, params: &Map<String, Value>) {
 #[async_trait]
 impl Model for HttpModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        if let Some((api, original)) = request.original
+            && let Some(relay) = request.relay
+            && self.accepts(api)
+        {
+            return self.relay(api, original, relay).await;
+        }
         let (api, mut body) = self.body(request)?;
         add_params(&mut body, &self.config.params);
-        let read = |response: Body| {
-            if response.is_event_stream {
-                api.reply_from_events(&response.text)
-            } else {
-                api.reply_from_json(&response.text)
-            }
-        };
+        let read = |response: Body| read_reply(api, &response.text, response.is_event_stream);
         let asked_for = body["model"].as_str().unwrap_or(self.name()).to_owned();
         let stream = body["stream"].as_bool().unwrap_or(self.config.stream);
         let url = self.endpoint.url(&api.path(&asked_for, stream));
         api.remove_path_fields(&mut body);
-        let mut reply = self.transport.post(&url, &body, read).await?;
-        if let Some(usage) = reply.usage {
-            reply.usage = Some(self.priced(usage, reply.model.as_deref(), &asked_for));
+        let reply = self.transport.post(&url, &body, read).await?;
+        self.completed(reply, &asked_for)
+    }
+
+    async fn pass_on(
+        &self,
+        asked: ServiceRequest<'_>,
+    ) -> Result<Option<ServiceResponse>, ModelError> {
+        if !self.endpoint.provider.has_api(asked.api) {
+            if asked.service == Service::Embeddings {
+                let why =
+                    "the agent asked for embeddings from another provider than that of `model`";
+                return Err(ModelError(why.to_owned()));
+            }
+            return Ok(None);
         }
-        reply.model.get_or_insert(asked_for);
-        if !self.removes_secrets {
-            return Ok(reply);
-        }
-        redact_within(reply)
-            .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
+        let body = match asked.service {
+            Service::TokenCount => self.with_name(asked.api, asked.request.body)?,
+            _ => asked.request.body.to_owned(),
+        };
+        let method = match asked.service {
+            Service::Models => Method::GET,
+            _ => Method::POST,
+        };
+        let request = RawRequest {
+            body: &body,
+            ..asked.request
+        };
+        let upstream = self.upstream(method, self.endpoint.url(asked.path));
+        let response = upstream.send(request, None).await?.response;
+        let usage = if asked.service == Service::Embeddings && response.is_success() {
+            self.embeddings_usage(&response.body)
+        } else {
+            Some(Usage::NONE)
+        };
+        Ok(Some(ServiceResponse { response, usage }))
     }
 }
 

@@ -3,8 +3,10 @@
 mod client;
 mod config;
 mod endpoint;
+mod json_edit;
 mod price;
 mod provider;
+mod relay;
 mod retry;
 mod transport;
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_messages::wire::WireError;
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, Url};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use reqwest::{Client, Method, Response, Url};
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
@@ -22,7 +22,19 @@ const DEFAULT_RETRIES: u32 = 3;
 pub(super) struct Transport {
     client: Client,
     throttle: Arc<Throttle>,
-    max_retries: u32,
+    /// How often to try again, if the user has said.
+    retries: Option<u32>,
+}
+
+/// A response to an agent's own request.
+pub(super) enum Opened {
+    /// A success, whose body is still to be read.
+    Accepted(Response),
+    Refused {
+        response: Response,
+        body: String,
+        error: ModelError,
+    },
 }
 
 /// The body of a successful response.
@@ -55,7 +67,7 @@ impl Transport {
         Ok(Self {
             client,
             throttle: Throttle::of(&endpoint.base),
-            max_retries: config.retries.unwrap_or(DEFAULT_RETRIES),
+            retries: config.retries,
         })
     }
 
@@ -76,23 +88,79 @@ impl Transport {
                 },
                 Err(fault) => fault,
             };
-            if !fault.transient {
-                return Err(failure(url, &fault, &attempts_note(retries)));
-            }
-            let pause = fault.pause(retries);
-            if pause > LONGEST_WAIT {
-                let note = format!(" (it asks for a wait of over {LONGEST_WAIT:?})");
-                return Err(failure(url, &fault, &note));
-            }
-            if fault.throttled {
-                self.throttle.hold(pause);
-            }
-            if retries >= self.max_retries {
-                return Err(failure(url, &fault, &attempts_note(retries)));
-            }
-            tokio::time::sleep(pause).await;
+            let max_retries = self.retries.unwrap_or(DEFAULT_RETRIES);
+            self.wait_to_retry(url, &fault, retries, max_retries)
+                .await?;
             retries += 1;
         }
+    }
+
+    /// Sends an agent's own request until the server responds. An error response is the agent's to
+    /// retry, unless the user has set `retries`.
+    pub(super) async fn open(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: &HeaderMap,
+        body: &str,
+    ) -> Result<Opened, ModelError> {
+        let mut retries = 0;
+        loop {
+            self.throttle.wait().await;
+            let request = self.client.request(method.clone(), url.clone());
+            let request = request.headers(headers.clone()).body(body.to_owned());
+            match request.send().await {
+                Ok(response) if response.status().is_success() => {
+                    return Ok(Opened::Accepted(response));
+                }
+                Ok(mut response) => {
+                    let body = read_text(&mut response).await;
+                    let body = body.map_err(|fault| failure(url, &fault, ""))?;
+                    let fault = Fault::of_status(response.status(), response.headers(), &body);
+                    let max_retries = self.retries.unwrap_or(0);
+                    if let Err(error) = self.wait_to_retry(url, &fault, retries, max_retries).await
+                    {
+                        return Ok(Opened::Refused {
+                            response,
+                            body,
+                            error,
+                        });
+                    }
+                }
+                Err(cause) => {
+                    let max_retries = self.retries.unwrap_or(DEFAULT_RETRIES);
+                    self.wait_to_retry(url, &connection_fault(cause), retries, max_retries)
+                        .await?;
+                }
+            }
+            retries += 1;
+        }
+    }
+
+    /// Waits before the next attempt, or gives the error if there is to be none.
+    async fn wait_to_retry(
+        &self,
+        url: &Url,
+        fault: &Fault,
+        retries: u32,
+        max_retries: u32,
+    ) -> Result<(), ModelError> {
+        if !fault.transient {
+            return Err(failure(url, fault, &attempts_note(retries)));
+        }
+        let pause = fault.pause(retries);
+        if pause > LONGEST_WAIT {
+            let note = format!(" (it asks for a wait of over {LONGEST_WAIT:?})");
+            return Err(failure(url, fault, &note));
+        }
+        if fault.throttled {
+            self.throttle.hold(pause);
+        }
+        if retries >= max_retries {
+            return Err(failure(url, fault, &attempts_note(retries)));
+        }
+        tokio::time::sleep(pause).await;
+        Ok(())
     }
 
     async fn attempt(&self, url: &Url, request: &Value) -> Result<Body, Fault> {
@@ -102,16 +170,7 @@ impl Transport {
             .header(CONTENT_TYPE, "application/json")
             .body(request.to_string());
         let mut response = post.send().await.map_err(connection_fault)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(connection_fault)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_RESPONSE_MIB * 1024 * 1024 {
-                return Err(Fault::permanent(format!(
-                    "the response is over the limit of {MAX_RESPONSE_MIB} MiB"
-                )));
-            }
-        }
-        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let text = read_text(&mut response).await?;
         if !response.status().is_success() {
             return Err(Fault::of_status(
                 response.status(),
@@ -130,6 +189,29 @@ impl Transport {
     }
 }
 
+async fn read_text(response: &mut Response) -> Result<String, Fault> {
+    let mut bytes = Vec::new();
+    while next_chunk(response, &mut bytes).await? {}
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Adds the next chunk of the body to `bytes`, and says whether there was one.
+pub(super) async fn next_chunk(
+    response: &mut Response,
+    bytes: &mut Vec<u8>,
+) -> Result<bool, Fault> {
+    let Some(chunk) = response.chunk().await.map_err(connection_fault)? else {
+        return Ok(false);
+    };
+    bytes.extend_from_slice(&chunk);
+    if bytes.len() > MAX_RESPONSE_MIB * 1024 * 1024 {
+        return Err(Fault::permanent(format!(
+            "the response is over the limit of {MAX_RESPONSE_MIB} MiB"
+        )));
+    }
+    Ok(true)
+}
+
 fn connection_fault(error: reqwest::Error) -> Fault {
     if error.is_timeout() {
         Fault::transient("it timed out".to_owned())
@@ -146,7 +228,7 @@ fn attempts_note(retries: u32) -> String {
 }
 
 /// It shows only the URL's origin and path, since the rest may hold a password.
-fn failure(url: &Url, fault: &Fault, note: &str) -> ModelError {
+pub(super) fn failure(url: &Url, fault: &Fault, note: &str) -> ModelError {
     let origin = url.origin().ascii_serialization();
     ModelError(redact(format!(
         "{origin}{}: {}{note}",

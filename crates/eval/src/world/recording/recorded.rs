@@ -1,11 +1,14 @@
 //! Models whose exchanges are recorded or replayed.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use dryturn_hitl::async_trait;
 use dryturn_judge::{Ballot, Case, Criterion, Grader};
+use dryturn_messages::wire::{RawResponse, ServiceRequest, ServiceResponse};
 use dryturn_messages::{Reply, Request};
-use dryturn_model::{Embedder, Embeddings, Model, ModelConfig, ModelError};
+use dryturn_model::{Embedder, Embeddings, Model, ModelConfig, ModelError, redacted};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Mode, Recording, request};
@@ -49,20 +52,80 @@ impl<M: ?Sized> Recorded<M> {
     }
 }
 
+/// A reply as a recording has it.
+#[derive(Serialize, Deserialize)]
+struct RecordedReply {
+    #[serde(flatten)]
+    reply: Reply,
+    /// The provider's own response, where an outside agent was given that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    relayed: Option<RawResponse>,
+}
+
+impl RecordedReply {
+    async fn from_live(model: &dyn Model, request: Request<'_>) -> Result<Self, ModelError> {
+        let reply = model.reply(request).await?;
+        let mut relayed = None;
+        // A stream may have a secret in pieces, in which it would not be found.
+        if let Some(response) = request.relay.and_then(|relay| relay.sink.finished())
+            && matches!(redacted(&reply), Some(Cow::Borrowed(_)))
+        {
+            let mut response = response.clone();
+            keep_only_content_type(&mut response);
+            relayed = Some(response);
+        }
+        Ok(Self { reply, relayed })
+    }
+}
+
+/// The other headers name the user's account, and differ each time.
+fn keep_only_content_type(response: &mut RawResponse) {
+    response.headers.retain(|(name, _)| name == "content-type");
+}
+
 #[async_trait]
 impl Model for Recorded<dyn Model> {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        let live = self.live.as_ref().map(|model| model.reply(request));
-        let reply = self
+        let live = self
+            .live
+            .as_deref()
+            .map(|model| RecordedReply::from_live(model, request));
+        let RecordedReply { reply, relayed } = self
             .recording
             .exchange(&self.settings, || request::as_json(request), live)
             .await?;
+        if self.live.is_none()
+            && let Some(relay) = request.relay
+            && let Some(response) = relayed
+        {
+            relay.sink.finish(response);
+        }
         if self.role == Role::Agent {
             let mut kept = reply.clone();
             kept.native = None;
             lock(&self.recording.replies).insert(request.history.replies(), kept);
         }
         Ok(reply)
+    }
+
+    async fn pass_on(
+        &self,
+        asked: ServiceRequest<'_>,
+    ) -> Result<Option<ServiceResponse>, ModelError> {
+        let live = self.live.as_ref().map(|model| async {
+            let mut answered = model.pass_on(asked).await?;
+            if let Some(answered) = &mut answered
+                && matches!(self.recording.mode, Mode::Record { .. })
+            {
+                keep_only_content_type(&mut answered.response);
+            }
+            Ok(answered)
+        });
+        let request = || {
+            let body: Value = serde_json::from_str(asked.request.body).unwrap_or_default();
+            json!({"path": asked.path, "query": asked.request.query, "body": body})
+        };
+        self.recording.exchange(&self.settings, request, live).await
     }
 }
 
