@@ -1,7 +1,7 @@
 //! From messages, or from their pieces, to a run record.
 
 use dryturn_messages::wire::stop_named;
-use dryturn_messages::{Arguments, Message, Reply, Stop, Usage};
+use dryturn_messages::{Arguments, Message, Reply, Stop, ToolCall, Usage};
 use dryturn_text::brief;
 use serde_json::Value;
 
@@ -22,6 +22,8 @@ pub(super) struct Builder {
 
 #[derive(Default)]
 struct LastStep {
+    index: usize,
+    is_parked: bool,
     has_calls: bool,
     /// Whether its text only tells of work in progress, and so is no answer.
     is_commentary: bool,
@@ -92,8 +94,29 @@ impl Builder {
     /// Begins a reply of the model.
     pub(super) fn begin_step(&mut self) {
         self.ensure_turn();
+        self.last_step = Some(LastStep {
+            index: self.usages.len(),
+            ..LastStep::default()
+        });
         self.usages.push(None);
-        self.last_step = Some(LastStep::default());
+    }
+
+    /// Adds a sub-agent's reply, which has no bearing on how the turn ends.
+    pub(super) fn subagent_step(&mut self, calls: Vec<ToolCall>) {
+        self.usages.push(None);
+        for call in calls {
+            self.add_call(call.id, Call::new(call.name, call.arguments));
+        }
+    }
+
+    /// The calls so far, for a source that knows more of one than its result shows.
+    pub(super) fn calls_mut(&mut self) -> &mut [Call] {
+        &mut self.record.trajectory.calls
+    }
+
+    /// Says that the turn waits for a person, unless it failed or another step follows in it.
+    pub(super) fn park_turn(&mut self) {
+        self.step().is_parked = true;
     }
 
     /// Adds to the text of the step.
@@ -185,7 +208,16 @@ impl Builder {
 
     /// Says why the step ended, by any provider's name for it.
     pub(super) fn stop(&mut self, reason: &str) {
-        if reason.eq_ignore_ascii_case("error") || reason.eq_ignore_ascii_case("failed") {
+        let errors = [
+            "error",
+            "failed",
+            "malformed_model_output",
+            "malformed_tool_use",
+        ];
+        if errors
+            .iter()
+            .any(|error| reason.eq_ignore_ascii_case(error))
+        {
             let detail = "the model's reply ended in an error";
             self.fail_turn(TurnFailure::new(TurnFailure::MODEL_ERROR, detail));
         } else if let Some(stop) = stop_named(reason) {
@@ -248,7 +280,7 @@ impl Builder {
             && let Some(turn) = self.record.turns.last_mut()
         {
             let text = match turn.steps.last() {
-                Some(step) if step.index + 1 == self.usages.len() => &step.text,
+                Some(step) if step.index == last_step.index => &step.text,
                 _ => "",
             };
             turn.state = last_step.state(text);
@@ -265,6 +297,7 @@ impl LastStep {
         match self.stop {
             Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
             Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, text)),
+            _ if self.is_parked => TurnState::Parked,
             _ if self.has_calls || self.is_commentary => TurnState::Completed { answer: None },
             _ => TurnState::Completed {
                 answer: Answer::from_text(text).map(Answer::with_data_from_text),

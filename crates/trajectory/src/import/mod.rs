@@ -10,6 +10,7 @@ mod builder;
 mod document;
 mod dryturn;
 mod exchange;
+mod frameworks;
 mod items;
 mod message_list;
 mod open_calls;

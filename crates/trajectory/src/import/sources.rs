@@ -10,6 +10,18 @@ use crate::Record;
 const SOURCES: &[Source] = &[
     // One to a line.
     super::atif::SOURCE,
+    super::frameworks::agent_framework::MESSAGES,
+    super::frameworks::agent_framework::RESPONSE,
+    super::frameworks::agent_framework::SESSION,
+    super::frameworks::bedrock::EXCHANGE,
+    super::frameworks::bedrock::MESSAGES,
+    super::frameworks::claude_code::SOURCE,
+    super::frameworks::codex::exec::SOURCE,
+    super::frameworks::codex::rollout::SOURCE,
+    super::frameworks::llamaindex::MESSAGES,
+    super::frameworks::pydantic_ai::MESSAGES,
+    super::frameworks::rig::MESSAGES,
+    super::frameworks::vercel::MESSAGES,
 ];
 
 type Recognises = fn(&Object<'_>) -> bool;

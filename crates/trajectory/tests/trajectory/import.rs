@@ -221,7 +221,7 @@ fn what_is_no_transcript_is_an_error_and_never_an_empty_run() {
             "message 2: `wizard` is not a known role",
         ),
         (
-            r#"[{"role": "assistant", "content": [{"toolUse": {"name": "f"}}]}]"#,
+            r#"[{"role": "assistant", "content": [{"novelToolUse": {"name": "f"}}]}]"#,
             "may be a tool call",
         ),
         (

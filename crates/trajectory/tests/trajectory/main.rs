@@ -1,7 +1,9 @@
 //! Patterns, matching, goldens and import, through the public API.
 #![allow(clippy::unwrap_used)]
 
+mod coding_agents;
 mod corpus;
+mod frameworks;
 mod goldens;
 mod hidden_calls;
 mod import;

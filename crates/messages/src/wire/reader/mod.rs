@@ -189,6 +189,8 @@ impl Reader {
         if depth < MAX_WRAPPERS
             && let Some(inner) = entry.wrapped()
         {
+            // Claude Code's lines have this type, and say more than the messages inside them.
+            self.met_unknown_structure |= kind == "assistant";
             let class = entry.class();
             let inner_role = class.as_deref().unwrap_or(&kind);
             let message = inner.read_noting(&mut self.unread)?;

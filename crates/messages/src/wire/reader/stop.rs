@@ -14,7 +14,9 @@ pub fn stop_named(reason: &str) -> Option<Stop> {
         | "server_timeout"
         | "compaction"
         | "pause_turn" => Some(Stop::CutOff),
-        "refusal" | "content_filter" | "safety" => Some(Stop::Refused),
+        "refusal" | "content_filter" | "content_filtered" | "guardrail_intervened" | "safety" => {
+            Some(Stop::Refused)
+        }
         _ => None,
     }
 }
