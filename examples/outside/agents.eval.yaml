@@ -45,6 +45,10 @@ scenarios:
     agent: {run: [node, --import, tsx, anthropic_agent.ts]}
     crash: sweep
 
+  - <<: *small
+    name: Google's Agent Development Kit pays a small refund
+    agent: {run: [python, adk_agent.py]}
+
   - name: the official clients read every API, streamed and not
     agent: {run: [python, official_clients.py]}
     fixture: shop

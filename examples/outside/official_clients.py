@@ -8,6 +8,7 @@ from typing import Any
 
 import openai as openai_module
 from anthropic import Anthropic, AnthropicFoundry
+from google import genai
 from mcp import Client
 from openai import AzureOpenAI, OpenAI
 
@@ -44,6 +45,15 @@ def messages() -> Iterator[Said]:
         yield reply.content[0].text, [(call.name, call.input) for call in reply.content[1:]]
 
 
+def gemini(vertex: bool) -> Iterator[Said]:
+    with genai.Client(vertexai=vertex) as client:
+        replies: list[Any] = [*client.models.generate_content_stream(model="m", contents="Go.")]
+        replies.append(client.models.generate_content(model="m", contents="Go."))
+    for reply in replies:
+        assert reply.usage_metadata.total_token_count == 10
+        yield reply.parts[0].text, [(call.name, call.args) for call in reply.function_calls]
+
+
 def other_paths() -> None:
     azure = AzureOpenAI(api_version="2024-10-21", _strict_response_validation=True)
     assert azure.chat.completions.create(model="m", messages=ASK).choices[0].message.tool_calls
@@ -56,10 +66,10 @@ def other_paths() -> None:
 
 
 async def main() -> None:
-    replies = [*chat(), *responses(), *messages()]
+    replies = [*chat(), *responses(), *messages(), *gemini(vertex=False), *gemini(vertex=True)]
     text, calls = replies[0]
     assert text == 'One moment: "é"\n\n✓', text
-    assert replies == [(text, calls)] * 6, replies
+    assert replies == [(text, calls)] * 10, replies
     other_paths()
     for mode in ["legacy", "auto"]:
         async with Client(os.environ["DRYTURN_MCP_URL"], mode=mode) as shop:
