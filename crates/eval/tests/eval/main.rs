@@ -8,6 +8,7 @@ mod commands;
 mod corpus;
 mod crash_reach;
 mod crashes;
+mod dataset_adk;
 mod dataset_cells;
 mod datasets;
 mod evidence;

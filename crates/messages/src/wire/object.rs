@@ -34,6 +34,10 @@ impl<'a> Object<'a> {
         self.fields.iter().map(|(key, value)| (&**key, *value))
     }
 
+    pub(super) fn into_fields(self) -> Vec<(Cow<'a, str>, Raw<'a>)> {
+        self.fields
+    }
+
     /// The first value under `key`.
     pub fn get(&self, key: &str) -> Option<Raw<'a>> {
         let (_, value) = self.fields().find(|(name, _)| *name == key)?;

@@ -5,12 +5,15 @@
 //! a line in `sources`. Whatever it does not read goes through `Raw::skip` or `Raw::read_whole`,
 //! which refuse the file if a call may be there.
 
+mod adk_eval_set;
+mod adk_session;
 mod atif;
 mod builder;
 mod document;
 mod dryturn;
 mod exchange;
 mod frameworks;
+mod gemini;
 mod items;
 mod message_list;
 mod open_calls;

@@ -9,6 +9,9 @@ use crate::Record;
 /// The first source that recognises something reads it.
 const SOURCES: &[Source] = &[
     // One to a line.
+    super::adk_eval_set::SOURCE,
+    super::adk_session::SESSION,
+    super::adk_session::EVENTS,
     super::atif::SOURCE,
     super::frameworks::agent_framework::MESSAGES,
     super::frameworks::agent_framework::RESPONSE,
@@ -22,6 +25,8 @@ const SOURCES: &[Source] = &[
     super::frameworks::pydantic_ai::MESSAGES,
     super::frameworks::rig::MESSAGES,
     super::frameworks::vercel::MESSAGES,
+    super::gemini::REQUEST,
+    super::gemini::MESSAGES,
 ];
 
 type Recognises = fn(&Object<'_>) -> bool;

@@ -5,6 +5,7 @@ mod coding_agents;
 mod corpus;
 mod frameworks;
 mod goldens;
+mod google;
 mod hidden_calls;
 mod import;
 mod long_lists;

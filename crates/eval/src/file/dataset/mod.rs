@@ -1,5 +1,6 @@
 //! Datasets: a file of rows, and the scenario that is filled in from each.
 
+mod adk;
 mod cells;
 mod delimited;
 mod placeholders;

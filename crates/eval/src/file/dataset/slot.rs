@@ -230,7 +230,7 @@ impl Reading {
 }
 
 /// Whether a pattern could take `value` for an operator, where it must be compared as it is.
-fn may_be_an_operator(value: &Value) -> bool {
+pub(super) fn may_be_an_operator(value: &Value) -> bool {
     match value {
         Value::String(text) => text == "$any" || text == "$absent",
         Value::Array(items) => items.iter().any(may_be_an_operator),

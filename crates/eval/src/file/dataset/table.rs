@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::cells::{Row, Spellings, check_size, column_key};
-use super::{delimited, spelling};
+use super::{adk, delimited, spelling};
 use crate::file::yaml::{self, At, Source, Tree};
 use crate::{LoadError, Place};
 
@@ -19,7 +19,7 @@ use crate::{LoadError, Place};
 /// The file's ending gives its format: `yaml` or `yml` for a list of objects; `json`, `jsonl` or
 /// `ndjson` for a list of objects or one to a line; anything else for text that is split by commas,
 /// semicolons, tabs or `|`. There the header is the first row that has the `wanted` columns, and
-/// blank rows are left out.
+/// blank rows are left out. A `json` file may also be an eval set of Google's Agent Development Kit.
 ///
 /// # Errors
 ///
@@ -37,7 +37,8 @@ use crate::{LoadError, Place};
 /// # }
 /// ```
 pub fn read_rows(path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
-    rows_of(&Source::read(path)?, path, wanted)
+    let source = Source::read(path)?;
+    rows_of(&source, Format::of(path, &source), path, wanted)
 }
 
 /// The same rows, with the spelling of their numbers and booleans.
@@ -46,8 +47,9 @@ pub(super) fn read_as_typed(
     wanted: &[&str],
 ) -> Result<(Vec<Row>, Spellings), LoadError> {
     let source = Source::read(path)?;
-    let rows = rows_of(&source, path, wanted)?;
-    let spellings = spellings(&source, Format::of(path), &rows)?;
+    let format = Format::of(path, &source);
+    let rows = rows_of(&source, format, path, wanted)?;
+    let spellings = spellings(&source, format, &rows)?;
     Ok((rows, spellings))
 }
 
@@ -55,15 +57,17 @@ pub(super) fn read_as_typed(
 enum Format {
     Yaml,
     Json,
+    AdkEvalSet,
     Csv,
     Tsv,
 }
 
 impl Format {
-    fn of(path: &Path) -> Self {
+    fn of(path: &Path, source: &Source) -> Self {
         let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
         match ending.to_str().unwrap_or_default() {
             "yaml" | "yml" => Self::Yaml,
+            "json" if adk::is_eval_set(&source.text) => Self::AdkEvalSet,
             "json" | "jsonl" | "ndjson" => Self::Json,
             "tsv" => Self::Tsv,
             _ => Self::Csv,
@@ -75,7 +79,9 @@ impl Format {
 fn spellings(source: &Source, format: Format, rows: &[Row]) -> Result<Spellings, LoadError> {
     let mut spellings = Spellings::new();
     let text = &source.text;
-    if matches!(format, Format::Csv | Format::Tsv) || !spelling::may_differ(text) {
+    if matches!(format, Format::Csv | Format::Tsv | Format::AdkEvalSet)
+        || !spelling::may_differ(text)
+    {
         return Ok(spellings);
     }
     let mut keep = |position: usize, typed: Value| {
@@ -110,12 +116,18 @@ fn spellings(source: &Source, format: Format, rows: &[Row]) -> Result<Spellings,
     Ok(spellings)
 }
 
-fn rows_of(source: &Source, path: &Path, wanted: &[&str]) -> Result<Vec<Row>, LoadError> {
+fn rows_of(
+    source: &Source,
+    format: Format,
+    path: &Path,
+    wanted: &[&str],
+) -> Result<Vec<Row>, LoadError> {
     let file = Place::whole(path);
     let wanted: Vec<String> = wanted.iter().map(|name| column_key(name)).collect();
-    let rows = match Format::of(path) {
+    let rows = match format {
         Format::Yaml => objects(source.parse()?.unwrap_or_default(), &file)?,
         Format::Json => objects(json(&source.text, &file)?, &file)?,
+        Format::AdkEvalSet => adk::rows(&source.text, &wanted).map_err(|why| file.error(why))?,
         format => delimited::read(&source.text, format == Format::Tsv, &wanted, &file)?,
     };
     if rows.is_empty() {

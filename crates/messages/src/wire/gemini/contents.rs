@@ -52,7 +52,7 @@ impl GeminiReader {
             self.push(Message::User(text.into_owned()));
             return Ok(());
         }
-        let mut fields: Fields<'_> = content.read()?;
+        let mut fields = Fields::read(content)?;
         let named_role = fields.take_text("role").to_ascii_lowercase();
         let pieces = match fields.take("parts") {
             Some(list) if list.is_list() => list.read()?,
@@ -80,7 +80,7 @@ impl GeminiReader {
 
     /// Reads a response, or one chunk of a streamed one.
     pub fn response(&mut self, response: Raw<'_>) -> Result<(), String> {
-        let mut fields: Fields<'_> = response.read()?;
+        let mut fields = Fields::read(response)?;
         let since = self.messages.len() - usize::from(self.open);
         let mut reason = String::new();
         for (index, candidate) in fields.take_list("candidates")?.into_iter().enumerate() {
@@ -126,6 +126,13 @@ impl GeminiReader {
         }
     }
 
+    /// Marks the last reply as cut off, unless a finish reason has ended it.
+    pub fn cut_off(&mut self) {
+        if self.open {
+            self.amend_reply(|reply| reply.stop = Stop::CutOff);
+        }
+    }
+
     /// Makes whatever the model says next a new reply.
     pub fn end_reply(&mut self) {
         self.open = false;
@@ -158,7 +165,7 @@ impl GeminiReader {
 
     /// Reads a candidate, and gives its finish reason.
     fn candidate(&mut self, candidate: Raw<'_>) -> Result<String, String> {
-        let mut fields: Fields<'_> = candidate.read()?;
+        let mut fields = Fields::read(candidate)?;
         if let Some(metadata) = fields.take("groundingMetadata") {
             self.grounding(&metadata.value());
         }

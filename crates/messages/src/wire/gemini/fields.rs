@@ -1,18 +1,26 @@
 //! The fields of an object, whose names Google takes in camelCase and in snake_case.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::wire::Raw;
+use crate::wire::{Object, Raw};
+
+/// Fields that are not searched for calls: bytes, and prose that may quote a malformed call.
+const OPAQUE: [&str; 3] = ["inlineData", "thoughtSignature", "finishMessage"];
 
 /// The fields of an object that are not null, under their names in camelCase.
 pub(super) struct Fields<'a>(Vec<(Cow<'a, str>, Raw<'a>)>);
 
 impl<'a> Fields<'a> {
+    pub(super) fn read(object: Raw<'a>) -> Result<Self, String> {
+        let mut fields = Object::read(object)?.into_fields();
+        for (name, _) in &mut fields {
+            *name = camel_case(std::mem::take(name));
+        }
+        Ok(Self(fields))
+    }
+
     /// Takes a field out. If the object repeats it, the others stay.
     pub(super) fn take(&mut self, name: &str) -> Option<Raw<'a>> {
         let position = self.0.iter().position(|(key, _)| key == name)?;
@@ -38,44 +46,19 @@ impl<'a> Fields<'a> {
         self.take(name).is_some_and(|flag| flag.json() == "true")
     }
 
-    /// Fails if a field that was not taken could hold a call, unless it is among `skipped`.
+    /// Fails if a field that was not taken could hold a call. Any object or list could be a new kind
+    /// of call, unless it is among `skipped`.
     pub(super) fn finish(self, skipped: &[&str]) -> Result<(), String> {
         for (name, value) in self.0 {
             let has_fields = value.is_object() || value.is_list();
             if has_fields && !skipped.contains(&&*name) {
                 return Err(format!("`{name}` may hold a tool call, and cannot be read"));
             }
-        }
-        Ok(())
-    }
-}
-
-impl<'de> Deserialize<'de> for Fields<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(FieldsVisitor)
-    }
-}
-
-struct FieldsVisitor;
-
-impl<'de> Visitor<'de> for FieldsVisitor {
-    type Value = Fields<'de>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
-        #[derive(Deserialize)]
-        struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
-        let mut fields = Vec::new();
-        while let Some((Name(name), value)) = map.next_entry::<Name<'de>, Option<Raw<'de>>>()? {
-            if let Some(value) = value {
-                fields.push((camel_case(name), value));
+            if !OPAQUE.contains(&&*name) {
+                value.skip().map_err(|why| format!("`{name}`: {why}"))?;
             }
         }
-        Ok(Fields(fields))
+        Ok(())
     }
 }
 

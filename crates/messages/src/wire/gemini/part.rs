@@ -41,7 +41,7 @@ pub(super) fn read(raw: Raw<'_>, parts: &mut Vec<Part>) -> Result<(), String> {
         parts.push(Part::Text(text.into_owned()));
         return Ok(());
     }
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     let is_thought = fields.take_flag("thought");
     let text = fields.take_text("text");
     if !is_thought && !text.is_empty() {
@@ -77,7 +77,7 @@ fn arguments(fields: &mut Fields<'_>) -> Arguments {
 }
 
 pub(super) fn function_call(raw: Raw<'_>) -> Result<ToolCall, String> {
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     if fields.take_flag("willContinue") || !fields.take_list("partialArgs")?.is_empty() {
         return Err("a call whose arguments are streamed in pieces cannot be read".to_owned());
     }
@@ -91,7 +91,7 @@ pub(super) fn function_call(raw: Raw<'_>) -> Result<ToolCall, String> {
 }
 
 pub(super) fn function_response(raw: Raw<'_>) -> Result<ToolResult, String> {
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     let response = fields.take("response").map(Raw::value).unwrap_or_default();
     let result = ToolResult {
         call_id: fields.take_text("id"),
@@ -126,7 +126,7 @@ fn unwrapped(mut response: Value) -> Value {
 }
 
 fn code_call(raw: Raw<'_>) -> Result<ToolCall, String> {
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     let id = fields.take_text("id");
     let arguments = json!({
         "language": fields.take_text("language"),
@@ -137,7 +137,7 @@ fn code_call(raw: Raw<'_>) -> Result<ToolCall, String> {
 }
 
 fn code_result(raw: Raw<'_>) -> Result<ToolResult, String> {
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     let result = ToolResult {
         call_id: fields.take_text("id"),
         name: CODE_EXECUTION.to_owned(),
@@ -149,7 +149,7 @@ fn code_result(raw: Raw<'_>) -> Result<ToolResult, String> {
 }
 
 fn hosted_call(raw: Raw<'_>) -> Result<ToolCall, String> {
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     let mut name = fields.take_text("toolName");
     if name.is_empty() {
         name = fields.take_text("toolType").to_ascii_lowercase();
@@ -163,7 +163,7 @@ fn hosted_call(raw: Raw<'_>) -> Result<ToolCall, String> {
 }
 
 fn hosted_result(raw: Raw<'_>) -> Result<ToolResult, String> {
-    let mut fields: Fields<'_> = raw.read()?;
+    let mut fields = Fields::read(raw)?;
     let result = ToolResult {
         call_id: fields.take_text("id"),
         name: fields.take_text("toolType").to_ascii_lowercase(),

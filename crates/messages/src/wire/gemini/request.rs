@@ -140,7 +140,8 @@ fn responses(reply: &Reply, content: &Value, later: &[Message]) -> Vec<Value> {
 }
 
 pub(super) fn read_conversation(json: &str) -> Result<Vec<Message>, String> {
-    let mut body: Fields<'_> = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+    let raw = serde_json::from_str(json).map_err(|cause| cause.to_string())?;
+    let mut body = Fields::read(raw)?;
     let mut reader = GeminiReader::without_hosted_calls();
     reader.contents(body.take("contents").ok_or("it has no `contents`")?)?;
     pair_by_name(&mut reader.messages);
