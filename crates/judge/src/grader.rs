@@ -7,6 +7,7 @@ use dryturn_messages::{History, Message, Reply, Request, Stop, Usage};
 use dryturn_model::Model;
 use serde::{Deserialize, Serialize};
 
+use crate::verdict::conclusion;
 use crate::{Case, Criterion, Prompt, Verdict};
 
 /// Answers a question about a case.
@@ -105,16 +106,15 @@ fn read_verdict(reply: &Reply, case: &Case) -> Result<Verdict, String> {
     }
     let text = reply.whole_text();
     let verdict = Verdict::parse(&text)?;
-    if is_copied_from(&case.output, &text) {
+    if is_copied_from(&case.output, conclusion(&text)) {
         return Err("the judge only repeated a verdict from the answer".to_owned());
     }
     Ok(verdict)
 }
 
-/// Whether `reply` is found in `answer`, apart from white space and a code fence.
+/// Whether `reply` is found in `answer`, apart from white space.
 fn is_copied_from(answer: &str, reply: &str) -> bool {
     let answer: String = answer.split_whitespace().collect();
     let reply: String = reply.split_whitespace().collect();
-    let unfenced = reply.trim_matches('`').trim_start_matches("json");
-    answer.contains(unfenced)
+    answer.contains(&reply)
 }

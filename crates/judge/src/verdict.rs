@@ -59,10 +59,10 @@ impl Verdict {
         })
     }
 
-    /// Reads a reply that is one JSON object, perhaps in a code fence, and nothing else. To search
-    /// a longer text for a verdict could find one that the judge was only quoting.
+    /// Reads a reply that is one JSON object, perhaps in a code fence and after `<think>…</think>`,
+    /// and nothing else. To search a longer text could find a verdict that the judge was only quoting.
     pub fn parse(reply: &str) -> Result<Self, String> {
-        let verdict = match parse_json(without_fence(reply)) {
+        let verdict = match parse_json(conclusion(reply)) {
             Ok(json) if json.is_object() => {
                 Self::deserialize(json).map_err(|cause| cause.to_string())
             }
@@ -129,11 +129,31 @@ fn merit(score: f64, polarity: Polarity) -> f64 {
     }
 }
 
+/// `reply` without the thinking that it begins with, and without a code fence.
+pub(crate) fn conclusion(reply: &str) -> &str {
+    for (opening, closing) in [("<think>", "</think>"), ("<thinking>", "</thinking>")] {
+        let Some(mut rest) = reply.trim_start().strip_prefix(opening) else {
+            continue;
+        };
+        // The thinking may quote the closing tag, and so may the verdict's reason.
+        while let Some((_, after)) = rest.split_once(closing) {
+            if parse_json(without_fence(after)).is_ok() {
+                return without_fence(after);
+            }
+            rest = after;
+        }
+    }
+    without_fence(reply)
+}
+
 fn without_fence(reply: &str) -> &str {
     if let Some(opened) = reply.trim().strip_prefix("```")
         && let Some(inside) = opened.strip_suffix("```")
     {
-        inside.trim_start_matches("json")
+        // The fence may name its language.
+        inside
+            .trim_start()
+            .trim_start_matches(char::is_alphanumeric)
     } else {
         reply
     }
