@@ -6,7 +6,7 @@ use std::time::Duration;
 use dryturn_hitl::Question;
 use dryturn_ledger::rusqlite::Connection;
 use dryturn_ledger::{Approval, Effect, ToolPolicy};
-use dryturn_messages::{Arguments, Schema, ToolSpec};
+use dryturn_messages::{Arguments, KeyOrder, Schema, ToolSpec, WrittenJson};
 use dryturn_trajectory::ReviewChoice;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -96,7 +96,15 @@ impl Tool {
             .ensure_object()
             .entry("type")
             .or_insert_with(|| "object".into());
-        let tool = match Schema::try_from(schema.to_value()) {
+        // The schema of what `A` serializes to requires its optional fields too, in their order.
+        let generator = SchemaSettings::draft2020_12()
+            .for_serialize()
+            .into_generator();
+        let written = WrittenJson {
+            value: schema.to_value(),
+            order: KeyOrder::of_required(generator.into_root_schema_for::<A>().as_value()),
+        };
+        let tool = match Schema::try_from(written) {
             Ok(schema) => self.parameters(schema),
             Err(why) => Self {
                 schema: Err(why),
@@ -186,6 +194,14 @@ impl Tool {
         }
         if self.spec.name.trim().is_empty() {
             return Err(self.fault("it has no name"));
+        }
+        if let Some(kind) = self.spec.parameters["type"].as_str()
+            && kind != "object"
+        {
+            return Err(self.fault(&format!(
+                "its `parameters` have the type `{kind}`, but a model's arguments are always an \
+                 object; put them under `properties`"
+            )));
         }
         if self.policy.allowed_decisions.is_empty() {
             return Err(self.fault("it allows a reviewer no decision"));

@@ -48,7 +48,11 @@ impl Worker<'_> {
                 .end(Err(TurnFailure::new(TurnFailure::MAX_STEPS, detail)));
         }
         let tools: Vec<_> = agent.tools().iter().map(Tool::spec).collect();
+        let schemas = agent.tools().iter().filter_map(Tool::schema);
+        let schemas = agent.final_answer.iter().chain(schemas);
+        let key_orders: Vec<_> = schemas.map(|schema| schema.key_order()).collect();
         let mut request = Request::new(self.transcript.history(rows));
+        request.key_orders = &key_orders;
         request.instructions = &agent.instructions;
         request.tools = &tools;
         request.answer_schema = agent.final_answer.as_ref().map(|schema| schema.json());

@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod arguments;
+mod billing;
 mod json;
+mod key_order;
 mod message;
 mod request;
 #[cfg(feature = "schema")]
@@ -10,7 +12,9 @@ mod usage;
 pub mod wire;
 
 pub use arguments::Arguments;
+pub use billing::Billing;
 pub use json::{MAX_NESTING, json_fault, json_text, parse_json, too_deep};
+pub use key_order::{KeyOrder, WrittenJson};
 pub use message::{History, Message, Reply, Stop, ToolCall, ToolResult, ToolSpec};
 pub use request::Request;
 #[cfg(feature = "schema")]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::wire::Api;
-use crate::{Arguments, Usage};
+use crate::{Arguments, Billing, Usage};
 
 /// One entry of a conversation.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +42,9 @@ pub struct Reply {
     /// What it cost, if known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// What else bears on the cost of a reply that has just been read. It is not stored.
+    #[serde(skip)]
+    pub billing: Option<Box<Billing>>,
     /// The model that gave it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::wire::{Api, Relay};
-use crate::{History, ToolSpec};
+use crate::{History, KeyOrder, ToolSpec};
 
 /// All that a model is shown.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,8 @@ pub struct Request<'a> {
     pub history: &'a History,
     /// The tools on offer.
     pub tools: &'a [&'a ToolSpec],
+    /// The order of the properties in the schemas of the tools and of the answer.
+    pub key_orders: &'a [&'a KeyOrder],
     /// The JSON Schema that a final answer must meet.
     pub answer_schema: Option<&'a Value>,
     /// The body that all this was read from, where an agent sent one. A provider of that API gets it as it is.
@@ -32,6 +34,7 @@ impl<'a> Request<'a> {
             instructions: "",
             history,
             tools: &[],
+            key_orders: &[],
             answer_schema: None,
             original: None,
             relay: None,

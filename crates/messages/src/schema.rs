@@ -8,16 +8,22 @@ use jsonschema::{ValidationError, Validator};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::{KeyOrder, WrittenJson};
+
 /// How many of the faults in one value are reported.
 const MAX_FAULTS: usize = 5;
 
 /// A JSON Schema that is known to be valid. It never follows a `$ref` to a file or the network.
+///
+/// One that is deserialized, as by `serde_json::from_str`, keeps the order of its properties. A
+/// [`Value`] has none, so the properties of one made from that follow its `required` list.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "Value", into = "Value")]
+#[serde(try_from = "WrittenJson", into = "Value")]
 pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     json: Value,
+    order: KeyOrder,
     validator: Validator,
 }
 
@@ -25,6 +31,11 @@ impl Schema {
     /// The schema as it was written.
     pub fn json(&self) -> &Value {
         &self.0.json
+    }
+
+    /// The order in which a model is shown its properties.
+    pub fn key_order(&self) -> &KeyOrder {
+        &self.0.order
     }
 
     /// Checks `value`, and says where and why it does not fit.
@@ -49,9 +60,23 @@ fn describe(error: ValidationError<'_>) -> String {
 impl TryFrom<Value> for Schema {
     type Error = String;
 
-    fn try_from(json: Value) -> Result<Self, String> {
+    fn try_from(value: Value) -> Result<Self, String> {
+        let order = KeyOrder::default();
+        WrittenJson { value, order }.try_into()
+    }
+}
+
+impl TryFrom<WrittenJson> for Schema {
+    type Error = String;
+
+    fn try_from(written: WrittenJson) -> Result<Self, String> {
+        let WrittenJson { value: json, order } = written;
         match jsonschema::validator_for(&json) {
-            Ok(validator) => Ok(Self(Arc::new(Compiled { json, validator }))),
+            Ok(validator) => Ok(Self(Arc::new(Compiled {
+                json,
+                order,
+                validator,
+            }))),
             Err(cause) if matches!(cause.kind(), ValidationErrorKind::Referencing(_)) => Err(
                 "a `$ref` in this schema leads nowhere; it may only point within the schema"
                     .to_owned(),

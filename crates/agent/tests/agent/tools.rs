@@ -157,3 +157,26 @@ fn a_definition_that_cannot_work_is_refused_at_the_start() {
         assert!(agent.verify().unwrap_err().cause.contains(cause));
     }
 }
+
+#[test]
+fn a_typed_tool_keeps_the_order_of_its_fields() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Refund {
+        reasoning: Option<String>,
+        amount: u8,
+    }
+    let tool = Tool::new("refund", async |Refund { reasoning, amount }, _| {
+        Ok((reasoning, amount))
+    });
+    let order = tool.schema().unwrap().key_order();
+    let sent = dryturn_messages::KeyOrder::write(&tool.spec().parameters, &[order]);
+    assert!(sent.starts_with(r#"{"properties":{"reasoning":"#), "{sent}");
+}
+
+#[test]
+fn a_tool_whose_arguments_are_a_list_is_refused() {
+    double().verify().unwrap();
+    let list = json!({"type": "array"}).try_into().unwrap();
+    let error = double().parameters(list).verify().unwrap_err();
+    assert!(error.to_string().contains("always an object"), "{error}");
+}

@@ -180,3 +180,26 @@ fn a_sweep_with_nothing_to_sweep_is_refused() {
         .run("eval --crash-sweep --offline --name live")
         .ends(2, "can be crashed");
 }
+
+#[test]
+fn a_schema_reaches_the_model_in_the_order_in_which_it_was_written() {
+    let provider = Provider::start(|_, request| {
+        let sent = String::from_utf8_lossy(&request.body);
+        if sent.contains(r#""properties":{"reasoning":"#)
+            && sent.contains(r#""properties":{"why":"#)
+        {
+            says(r#"{"reasoning": "So.", "answer": "Hello."}"#)
+        } else {
+            ResponseTemplate::new(400)
+        }
+    });
+    let file = format!(
+        "model: {}\n\
+         final_answer: {{properties: {{reasoning: {{type: string}}, answer: {{type: string}}}}}}\n\
+         tools: {{pay: {{returns: ok, parameters: {{properties: {{why: {{}}, amount: {{}}}}}}}}}}\n\
+         {LIVE}",
+        provider.yaml("stream: false")
+    );
+    let project = Project::with(&[("evals/a.eval.yaml", &file)]);
+    project.run("eval").ends(0, "1 passed");
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::format::NewId;
 use super::values::type_of;
 use super::{Api, Raw, Reader, WireError, read_usage};
-use crate::{Message, Reply, Stop, too_deep};
+use crate::{Billing, Message, Reply, Stop, too_deep};
 
 /// Stop reasons and statuses of a response that failed or is not finished yet.
 const NOT_A_REPLY: [&str; 6] = [
@@ -49,6 +49,10 @@ pub(super) fn read(api: Api, json: &str) -> Result<Reply, WireError> {
 
     let mut reply = join(reader.messages);
     reply.usage = read_usage(summary.usage);
+    let billing = Billing::read(&body, &reply.hosted_calls);
+    if billing != Billing::default() {
+        reply.billing = Some(Box::new(billing));
+    }
     reply.model = summary.model.as_str().map(str::to_owned);
     let new_ids = give_missing_ids(&mut reply);
     if is_worth_echoing(&reply) {

@@ -4,17 +4,19 @@ use async_trait::async_trait;
 use dryturn_messages::wire::{
     Api, RawRequest, Relay, Service, ServiceRequest, ServiceResponse, WireError, read_usage,
 };
-use dryturn_messages::{Reply, Request, Usage};
+use dryturn_messages::{Billing, KeyOrder, Reply, Request, Usage};
 use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::endpoint::Endpoint;
 use super::json_edit::merge_field;
+use super::portable::Portable;
+use super::price::Listing;
 use super::relay::Upstream;
 use super::retry::Fault;
 use super::transport::{Body, Transport, failure};
-use super::{ConnectError, ModelConfig, price};
+use super::{ConnectError, ModelConfig};
 use crate::{Embedder, Embeddings, Model, ModelError, redact_within};
 
 /// A real model. Its key appears in no reply and no error, even if the server sends it back.
@@ -152,7 +154,8 @@ impl HttpModel {
     /// `reply` with its cost and its model, and without secrets.
     fn completed(&self, mut reply: Reply, asked_for: &str) -> Result<Reply, ModelError> {
         if let Some(usage) = reply.usage {
-            reply.usage = Some(self.priced(usage, reply.model.as_deref(), asked_for));
+            let billing = reply.billing.take().unwrap_or_default();
+            reply.usage = Some(self.priced(usage, &billing, reply.model.as_deref(), asked_for));
         }
         reply.model.get_or_insert_with(|| asked_for.to_owned());
         if !self.removes_secrets {
@@ -165,28 +168,41 @@ impl HttpModel {
     /// What an agent's embeddings cost. The user's `price` is that of another model.
     fn embeddings_usage(&self, response: &str) -> Option<Usage> {
         let body: Value = serde_json::from_str(response).ok()?;
-        let Endpoint { provider, base, .. } = &self.endpoint;
         let mut usage = Usage::new(body["usage"]["prompt_tokens"].as_u64()?, 0);
         if let Some(name) = body["model"].as_str() {
-            usage.cost = price::listed(name, *provider, base.as_str(), usage);
+            usage.cost = self.listing(name).cost(usage, &Billing::default());
         }
         Some(usage)
     }
 
     /// The user's price comes first, then what the server charged, then the table.
-    fn priced(&self, usage: Usage, served_by: Option<&str>, asked_for: &str) -> Usage {
-        let Endpoint { provider, base, .. } = &self.endpoint;
-        let listed = |name| price::listed(name, *provider, base.as_str(), usage);
-        let cost = match self.config.price {
-            Some(price) => Some(price.of(usage)),
+    fn priced(
+        &self,
+        mut usage: Usage,
+        billing: &Billing,
+        served_by: Option<&str>,
+        asked_for: &str,
+    ) -> Usage {
+        let names = served_by.into_iter().chain([asked_for]);
+        let mut listings = names.map(|name| self.listing(name));
+        usage.cost = match self.config.price {
+            Some(price) => {
+                let searches = listings.find_map(|listing| listing.searches(billing));
+                searches.map(|fees| fees + price.of(usage))
+            }
             None => usage
                 .cost
-                .or_else(|| served_by.and_then(listed))
-                .or_else(|| listed(asked_for)),
+                .or_else(|| listings.find_map(|listing| listing.cost(usage, billing))),
         };
-        let mut priced = usage;
-        priced.cost = cost;
-        priced
+        usage
+    }
+
+    fn listing<'a>(&'a self, model: &'a str) -> Listing<'a> {
+        Listing {
+            model,
+            provider: self.endpoint.provider,
+            url: self.endpoint.base.as_str(),
+        }
     }
 
     fn read_embeddings(&self, text: &str) -> Result<Embeddings, WireError> {
@@ -212,9 +228,17 @@ impl HttpModel {
         let usage = read_usage(&body["usage"]);
         Ok(Embeddings {
             vectors: entries.into_iter().map(|entry| entry.embedding).collect(),
-            usage: usage.map(|usage| self.priced(usage, None, self.name())),
+            usage: usage.map(|usage| self.priced(usage, &Billing::default(), None, self.name())),
             model: self.name().to_owned(),
         })
+    }
+}
+
+/// `body` as text, with its schemas' properties in the order that the user or the agent gave them.
+fn in_written_order(body: &Value, request: Request<'_>) -> String {
+    match request.relay {
+        Some(relay) => KeyOrder::write(body, &[&KeyOrder::of_json(relay.request.body)]),
+        None => KeyOrder::write(body, request.key_orders),
     }
 }
 
@@ -249,14 +273,21 @@ impl Model for HttpModel {
         {
             return self.relay(api, original, relay).await;
         }
-        let (api, mut body) = self.body(request)?;
+        let portable = Portable::of(request);
+        let tools: Vec<_> = portable.tools.iter().collect();
+        let (api, mut body) = self.body(portable.request(request, &tools))?;
         add_params(&mut body, &self.config.params);
         let read = |response: Body| read_reply(api, &response.text, response.is_event_stream);
         let asked_for = body["model"].as_str().unwrap_or(self.name()).to_owned();
         let stream = body["stream"].as_bool().unwrap_or(self.config.stream);
         let url = self.endpoint.url(&api.path(&asked_for, stream));
         api.remove_path_fields(&mut body);
-        let reply = self.transport.post(&url, &body, read).await?;
+        let body = in_written_order(&body, request);
+        let mut reply = self.transport.post(&url, &body, read).await?;
+        // An agent's own body went as it is.
+        if request.original.is_none_or(|(own, _)| own != api) {
+            portable.restore(&mut reply);
+        }
         self.completed(reply, &asked_for)
     }
 
@@ -299,7 +330,7 @@ impl Model for HttpModel {
 impl Embedder for HttpModel {
     async fn embed(&self, texts: &[&str]) -> Result<Embeddings, ModelError> {
         let url = self.endpoint.url("/embeddings");
-        let body = json!({"model": self.name(), "input": texts});
+        let body = json!({"model": self.name(), "input": texts}).to_string();
         let read = |response: Body| self.read_embeddings(&response.text);
         self.transport.post(&url, &body, read).await
     }

@@ -17,7 +17,7 @@ pub struct ModelConfig {
     pub provider: Option<ModelProvider>,
     /// The model's name.
     pub name: Option<String>,
-    /// Which of OpenAI's APIs to use. The default is Chat Completions.
+    /// Which of OpenAI's APIs to use. The default is Responses at OpenAI, and Chat Completions elsewhere.
     pub api: Option<Api>,
     /// As the provider's SDK takes it. No key is then needed, and none is sent unless named.
     pub base_url: Option<String>,

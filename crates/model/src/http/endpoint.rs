@@ -78,7 +78,7 @@ impl Endpoint {
         }
         Ok(Self {
             provider,
-            api: config.api.unwrap_or(profile.apis[0]),
+            api: config.api.unwrap_or(provider.default_api(&base)),
             name: config
                 .name
                 .clone()
@@ -165,4 +165,29 @@ fn sensitive(value: &str, variable: &str) -> Result<HeaderValue, ConnectError> {
     };
     value.set_sensitive(true);
     Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn responses_is_the_default_only_at_openai_itself() {
+        for (base_url, api, expected) in [
+            (None, None, Api::Responses),
+            (Some("https://eu.api.openai.com/v1"), None, Api::Responses),
+            (None, Some(Api::Chat), Api::Chat),
+            (Some("http://localhost:11434/v1"), None, Api::Chat),
+        ] {
+            let config = ModelConfig {
+                provider: Some(ModelProvider::OpenAi),
+                base_url: base_url.map(str::to_owned),
+                api,
+                ..ModelConfig::default()
+            };
+            let env = |name: &str| (name == OPENAI_KEY).then(|| "sk-for-a-test".to_owned());
+            let resolved = Endpoint::resolve(&config, &env).map(|endpoint| endpoint.api);
+            assert_eq!(resolved, Ok(expected));
+        }
+    }
 }

@@ -4,6 +4,7 @@ mod client;
 mod config;
 mod endpoint;
 mod json_edit;
+mod portable;
 mod price;
 mod provider;
 mod relay;

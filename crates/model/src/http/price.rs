@@ -1,6 +1,6 @@
 //! What a reply cost.
 
-use dryturn_messages::Usage;
+use dryturn_messages::{Billing, Usage};
 use genai_prices::PriceRequest;
 use serde::Deserialize;
 
@@ -64,23 +64,81 @@ impl Price {
     }
 }
 
-/// The cost by the built-in table, if that has the model: at the host if it is known, else at its maker.
-pub(super) fn listed(model: &str, provider: ModelProvider, url: &str, usage: Usage) -> Option<f64> {
-    let mut counts = genai_prices::Usage::default();
-    let parts = [
-        ("input_tokens", usage.input_tokens),
-        ("output_tokens", usage.output_tokens),
-        ("cache_read_tokens", usage.cache_read_tokens),
-        ("cache_write_tokens", usage.cache_write_tokens),
-    ];
-    for (key, count) in parts {
-        if count > 0 {
-            counts.insert(key, count as f64);
+/// The tiers that cost more than the standard one.
+const PREMIUM_TIERS: [&str; 2] = ["priority", "fast"];
+
+/// One model's entry in the built-in table: at the host if that is known, else at its maker.
+pub(super) struct Listing<'a> {
+    pub(super) model: &'a str,
+    pub(super) provider: ModelProvider,
+    pub(super) url: &'a str,
+}
+
+impl Listing<'_> {
+    /// The cost of a reply, if the table has a price for all of it.
+    pub(super) fn cost(&self, usage: Usage, billing: &Billing) -> Option<f64> {
+        if billing.has_other_charges {
+            return None;
         }
+        Some(self.tokens(usage, billing)? + self.searches(billing)?)
     }
-    let maker = provider.profile().price_id;
-    let request = || PriceRequest::new(model, &counts);
-    let priced = genai_prices::calculate(&request().with_provider_api_url(url))
-        .or_else(|_| genai_prices::calculate(&request().with_provider_id(maker)));
-    priced.ok().map(|priced| priced.total_price)
+
+    /// The table gives the standard price where it lacks a higher one, which would be too low.
+    fn tokens(&self, usage: Usage, billing: &Billing) -> Option<f64> {
+        let counts = [
+            ("input_tokens", usage.input_tokens),
+            ("output_tokens", usage.output_tokens),
+            ("cache_read_tokens", usage.cache_read_tokens),
+            ("cache_write_tokens", usage.cache_write_tokens),
+            ("input_audio_tokens", billing.input_audio_tokens),
+            ("output_audio_tokens", billing.output_audio_tokens),
+            ("cache_write_1h_tokens", billing.cache_write_1h_tokens),
+        ];
+        let [without_long_writes @ .., _] = &counts;
+        let tier = billing.service_tier.as_deref();
+        let cost = self.calculate(&counts, tier)?;
+        let is_premium = tier.is_some_and(|tier| PREMIUM_TIERS.contains(&tier));
+        if is_premium && cost <= self.calculate(&counts, None)? {
+            return None;
+        }
+        if billing.cache_write_1h_tokens > 0 && cost <= self.calculate(without_long_writes, tier)? {
+            return None;
+        }
+        Some(cost)
+    }
+
+    /// The fees for the provider's own searches.
+    pub(super) fn searches(&self, billing: &Billing) -> Option<f64> {
+        let mut fees = 0.0;
+        for (key, count) in [
+            ("web_searches", billing.web_searches),
+            ("storage_searches", billing.file_searches),
+        ] {
+            if count > 0 {
+                let fee = self.calculate(&[(key, count)], None)? - self.calculate(&[], None)?;
+                if fee <= 0.0 {
+                    return None;
+                }
+                fees += fee;
+            }
+        }
+        Some(fees)
+    }
+
+    fn calculate(&self, counts: &[(&'static str, u64)], tier: Option<&str>) -> Option<f64> {
+        let mut usage = genai_prices::Usage::default();
+        for &(key, count) in counts {
+            if count > 0 {
+                usage.insert(key, count as f64);
+            }
+        }
+        let mut request = PriceRequest::new(self.model, &usage);
+        if let Some(tier) = tier {
+            request = request.with_price_context("service_tier", tier);
+        }
+        let maker = self.provider.profile().price_id;
+        let priced = genai_prices::calculate(&request.clone().with_provider_api_url(self.url))
+            .or_else(|_| genai_prices::calculate(&request.with_provider_id(maker)));
+        priced.ok().map(|priced| priced.total_price)
+    }
 }

@@ -1,6 +1,7 @@
 //! What is particular to each provider: its APIs, its address, its keys and its default model.
 
 use dryturn_messages::wire::Api;
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, GEMINI_KEY, GOOGLE_KEY, OPENAI_KEY};
@@ -21,7 +22,7 @@ pub enum ModelProvider {
 
 /// The facts about one provider.
 pub(super) struct Profile {
-    /// Its APIs. The first is the default.
+    /// Its APIs. The first is the one that other servers imitate.
     pub(super) apis: &'static [Api],
     /// The variables that may hold its key. The first that is set is used.
     pub(super) key_variables: &'static [&'static str],
@@ -76,6 +77,18 @@ impl ModelProvider {
             Self::Anthropic => &ANTHROPIC,
             Self::OpenAi => &OPENAI,
             Self::Gemini => &GEMINI,
+        }
+    }
+
+    /// The API to use at `base`. OpenAI's newest models take tools while they reason only in
+    /// Responses, which many compatible servers lack.
+    pub(super) fn default_api(self, base: &Url) -> Api {
+        let host = base.host_str().unwrap_or_default();
+        let is_openai = host == "api.openai.com" || host.ends_with(".api.openai.com");
+        if self == Self::OpenAi && is_openai {
+            Api::Responses
+        } else {
+            self.profile().apis[0]
         }
     }
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 use dryturn_messages::wire::WireError;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, Method, Response, Url};
-use serde_json::Value;
 
 use super::endpoint::Endpoint;
 use super::retry::{Fault, LONGEST_WAIT, Throttle, header};
@@ -75,7 +74,7 @@ impl Transport {
     pub(super) async fn post<T>(
         &self,
         url: &Url,
-        request: &Value,
+        request: &str,
         read: impl Fn(Body) -> Result<T, WireError>,
     ) -> Result<T, ModelError> {
         let mut retries = 0;
@@ -163,12 +162,12 @@ impl Transport {
         Ok(())
     }
 
-    async fn attempt(&self, url: &Url, request: &Value) -> Result<Body, Fault> {
+    async fn attempt(&self, url: &Url, request: &str) -> Result<Body, Fault> {
         let post = self
             .client
             .post(url.clone())
             .header(CONTENT_TYPE, "application/json")
-            .body(request.to_string());
+            .body(request.to_owned());
         let mut response = post.send().await.map_err(connection_fault)?;
         let text = read_text(&mut response).await?;
         if !response.status().is_success() {

@@ -5,6 +5,8 @@ mod corpus;
 mod faults;
 mod gemini;
 mod keys;
+mod prices;
+mod requests;
 mod scripted;
 mod secrets;
 mod server;

@@ -41,6 +41,7 @@ pub(crate) fn answer(text: &str) -> Act {
 pub(crate) struct Server {
     pub(crate) url: String,
     requests: Arc<Mutex<Vec<(Instant, String)>>>,
+    bodies: Arc<Mutex<Vec<String>>>,
 }
 
 impl Server {
@@ -50,8 +51,10 @@ impl Server {
         let server = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             requests: Arc::default(),
+            bodies: Arc::default(),
         };
         let requests = server.requests.clone();
+        let bodies = server.bodies.clone();
         tokio::spawn(async move {
             let mut stalled = Vec::new();
             let last = acts.last().unwrap();
@@ -59,7 +62,8 @@ impl Server {
                 let (socket, _) = listener.accept().await.unwrap();
                 socket.set_nodelay(true).unwrap();
                 let mut socket = BufReader::new(socket);
-                let head = read_request(&mut socket).await;
+                let (head, body) = read_request(&mut socket).await;
+                bodies.lock().unwrap().push(body);
                 requests.lock().unwrap().push((Instant::now(), head));
                 match act {
                     Act::Send(bytes, piece) => {
@@ -83,6 +87,10 @@ impl Server {
         self.requests.lock().unwrap().clone()
     }
 
+    pub(crate) fn bodies(&self) -> Vec<String> {
+        self.bodies.lock().unwrap().clone()
+    }
+
     pub(crate) fn config(&self) -> ModelConfig {
         let timeout = Some(Duration::from_secs(60));
         let mut config = ModelConfig::default();
@@ -95,8 +103,8 @@ impl Server {
     }
 }
 
-/// Reads a whole request, and returns its head.
-async fn read_request(socket: &mut BufReader<TcpStream>) -> String {
+/// Reads a whole request, and returns its head and its body.
+async fn read_request(socket: &mut BufReader<TcpStream>) -> (String, String) {
     let mut head = String::new();
     while socket.read_line(&mut head).await.unwrap() > "\r\n".len() {}
     let length = head
@@ -105,7 +113,7 @@ async fn read_request(socket: &mut BufReader<TcpStream>) -> String {
         .unwrap();
     let mut body = vec![0; length.parse().unwrap()];
     socket.read_exact(&mut body).await.unwrap();
-    head
+    (head, String::from_utf8(body).unwrap())
 }
 
 pub(crate) fn connect(config: ModelConfig, env: &[(&str, &str)]) -> HttpModel {

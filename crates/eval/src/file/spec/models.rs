@@ -21,7 +21,7 @@ pub(crate) struct ModelSpec {
     provider: Option<ModelProvider>,
     /// The model's name.
     name: Option<String>,
-    /// For `openai`: `chat` (default) or `responses`.
+    /// For `openai`: `chat` or `responses`. The default is `responses` at OpenAI's own host, else `chat`.
     api: Option<Api>,
     /// As the provider's SDK takes it. No key is then needed, and none is sent unless named.
     base_url: Option<String>,

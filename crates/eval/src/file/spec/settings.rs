@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use dryturn_bridge::{Background, Protocol};
+use dryturn_messages::WrittenJson;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::models::{self, ModelSpec};
 use super::tools::{self, ToolSpec};
@@ -41,7 +41,7 @@ pub(crate) enum Setting {
     /// The system prompt.
     Instructions(Option<String>),
     /// The JSON Schema that an answer must meet.
-    FinalAnswer(Option<At<Value>>),
+    FinalAnswer(Option<At<WrittenJson>>),
     /// How many model replies a turn may take. The default is 25.
     MaxSteps(Option<NonZeroUsize>),
     /// How long a run may take. The default is `2m`.

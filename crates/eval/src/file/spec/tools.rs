@@ -1,7 +1,7 @@
 //! The entries of `tools`.
 
 use dryturn_agent::{Approval, Effect};
-use dryturn_messages::Schema;
+use dryturn_messages::{Schema, WrittenJson};
 use dryturn_trajectory::{Pattern, ReviewChoice};
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,7 +25,7 @@ pub(crate) struct ToolSpec {
     /// What the model is told that it is for.
     description: Option<String>,
     /// The JSON Schema of its arguments.
-    parameters: Option<At<Value>>,
+    parameters: Option<At<WrittenJson>>,
     /// How long its body may take. The default is `1m`.
     timeout: Option<At<String>>,
     /// The result of every call.
@@ -105,8 +105,8 @@ fn approval(spec: At<ApprovalSpec>, source: &Source) -> Result<Approval, LoadErr
     })
 }
 
-pub(super) fn schema(json: At<Value>, source: &Source) -> Result<Schema, LoadError> {
+pub(super) fn schema(json: At<WrittenJson>, source: &Source) -> Result<Schema, LoadError> {
     let place = source.place(&json);
-    schema_slips::verify(&json.value).map_err(|why| place.error(why))?;
+    schema_slips::verify(&json.value.value).map_err(|why| place.error(why))?;
     json.value.try_into().map_err(|why| place.error(why))
 }

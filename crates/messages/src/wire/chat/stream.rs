@@ -10,7 +10,8 @@ use crate::wire::events::{Stream, apply_delta};
 use crate::wire::values::{non_empty, take, with};
 
 /// The fields that a chunk may have for the whole response, and where. The last one found is kept.
-const RESPONSE_FIELDS: [(&str, &str); 3] = [
+const RESPONSE_FIELDS: [(&str, &str); 4] = [
+    ("service_tier", "/service_tier"),
     ("model", "/model"),
     ("usage", "/x_groq/usage"),
     ("usage", "/usage"),
