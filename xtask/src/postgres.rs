@@ -1,8 +1,10 @@
 //! `cargo xtask postgres`: a throwaway server, and all that needs one.
 
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::time::Duration;
 
 use anyhow::Context;
 use tempfile::TempDir;
@@ -15,20 +17,20 @@ pub(crate) struct Server {
     shell: Shell,
     programs: PathBuf,
     home: TempDir,
+    port: u16,
     pub(crate) url: String,
 }
 
 impl Server {
     pub(crate) fn start() -> anyhow::Result<Self> {
         let programs = find_programs()?;
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?
-            .local_addr()?
-            .port();
+        let port = free_port()?;
         let server = Self {
             shell: Shell::new()?,
             programs,
             home: TempDir::new()?,
-            url: format!("postgres://dryturn:{PASSWORD}@localhost:{port}/postgres"),
+            port,
+            url: url(port),
         };
         std::fs::set_permissions(&server.home, std::fs::Permissions::from_mode(0o777))?;
         server.shell.change_dir(&server.home);
@@ -80,6 +82,60 @@ impl Server {
     }
 }
 
+/// PgBouncer in front of a server, giving each transaction whichever session is free.
+struct Pooler {
+    process: Child,
+    url: String,
+}
+
+impl Pooler {
+    fn start(server: &Server, settings: &str) -> anyhow::Result<Self> {
+        let port = free_port()?;
+        let file = format!("pooler-{port}.ini");
+        let configuration = format!(
+            "[databases]\npostgres = host=127.0.0.1 port={}\n\
+             [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n\
+             auth_type = scram-sha-256\nauth_file = users\nmax_client_conn = 500\n\
+             pool_mode = transaction\nserver_round_robin = 1\n{settings}\n",
+            server.port
+        );
+        let shell = &server.shell;
+        shell.write_file(&file, configuration)?;
+        shell.write_file("users", format!("\"dryturn\" \"{PASSWORD}\"\n"))?;
+        let mut command = Command::from(cmd!(shell, "pgbouncer --quiet {file}"));
+        if rustix::process::geteuid().is_root() {
+            command.args(["--user", "nobody"]);
+        }
+        let pooler = Self {
+            process: command.spawn().context("PgBouncer is not on the path")?,
+            url: url(port),
+        };
+        for _ in 0..200 {
+            if TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok() {
+                return Ok(pooler);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        anyhow::bail!("PgBouncer did not start")
+    }
+}
+
+impl Drop for Pooler {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+fn free_port() -> std::io::Result<u16> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    Ok(listener.local_addr()?.port())
+}
+
+fn url(port: u16) -> String {
+    format!("postgres://dryturn:{PASSWORD}@localhost:{port}/postgres")
+}
+
 /// The folder of the server's programs: one on the path, or else Debian's.
 fn find_programs() -> anyhow::Result<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -110,7 +166,21 @@ pub(crate) fn run() -> anyhow::Result<()> {
         "DRYTURN_POSTGRES_CERTIFICATE",
         server.home.path().join("data/server.crt"),
     );
+    // PgBouncer refuses a client's options, or drops them if it is told to.
+    let refusing = Pooler::start(&server, "")?;
+    let dropping = Pooler::start(&server, "ignore_startup_parameters = options")?;
+    shell.set_var(
+        "DRYTURN_POOLERS",
+        format!("{} {}", refusing.url, dropping.url),
+    );
     cmd!(shell, "cargo test --workspace --test ledger").run()?;
+    // The property test opens a hundred stores, and a pooler makes each log in twice.
+    cmd!(
+        shell,
+        "cargo test --workspace --test ledger -- --skip model::"
+    )
+    .env("DRYTURN_POSTGRES", &refusing.url)
+    .run()?;
     cmd!(
         shell,
         "cargo test --workspace --tests postgres -- --ignored"

@@ -137,3 +137,84 @@ async fn a_tool_runs_the_body_for_its_database_and_one_without_is_refused() {
         );
     }
 }
+
+const PLAIN: &str =
+    "scenarios: [{name: s, input: Go., script: [text: A.], expect: [turn_completed]}]";
+
+#[test]
+#[ignore = "needs DRYTURN_POSTGRES"]
+fn sslrootcert_names_the_roots_and_only_verify_full_needs_the_host() {
+    let project = Project::with(&[("evals/a.eval.yaml", PLAIN), ("empty.pem", "")]);
+    let roots = std::env::var("DRYTURN_POSTGRES_CERTIFICATE").unwrap();
+    let by_address = url().replace("localhost", "127.0.0.1");
+    let eval = |url: &str, query: String| project.run(&format!("eval --ledger {url}?{query}"));
+    let full = format!("sslmode=verify-full&sslrootcert={roots}");
+    eval(&url(), full.clone()).ends(0, "1 passed");
+    eval(&by_address, full).ends(2, "not valid for name");
+    eval(
+        &by_address,
+        format!("sslrootcert={roots}&sslmode=verify-ca"),
+    )
+    .ends(0, "1 passed");
+    eval(&url(), "sslrootcert=empty.pem".to_owned()).ends(2, "holds no certificate");
+    eval(&url(), "sslrootcert=gone.pem".to_owned()).ends(2, "gone.pem");
+    eval(&url(), "sslmode=verify".to_owned()).ends(2, "`sslmode` must be");
+
+    let stranger = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout k -out other.pem";
+    let mut openssl = std::process::Command::new("openssl");
+    openssl
+        .args(stranger.split(' '))
+        .current_dir(project.path(""));
+    assert!(openssl.output().unwrap().status.success());
+    eval(&url(), "sslrootcert=other.pem".to_owned()).ends(2, "certificate");
+}
+
+#[test]
+#[ignore = "needs DRYTURN_POSTGRES"]
+fn pgpassword_gives_the_password_that_the_url_lacks() {
+    let project = Project::with(&[("evals/a.eval.yaml", PLAIN)]);
+    let password = "planted-throwaway-password";
+    let eval = |url: &str, password: &str| {
+        Ran::of(
+            project
+                .command(&format!("eval --ledger {url}"))
+                .env("PGPASSWORD", password),
+        )
+    };
+    let bare = url().replace(&format!(":{password}"), "");
+    eval(&bare, password).ends(0, "1 passed");
+    eval(&bare, "mistaken").ends(2, "authentication failed");
+    eval(&url(), "mistaken").ends(0, "1 passed");
+}
+
+#[tokio::test]
+#[ignore = "needs DRYTURN_POSTGRES"]
+async fn a_run_behind_a_pooler_stays_in_its_schema() {
+    let with_types = SHOP
+        .replace(
+            "DROP TABLE IF EXISTS refunds;",
+            "CREATE TYPE size AS ENUM ($$small$$);",
+        )
+        .replace("at TIMESTAMPTZ", "size size, at TIMESTAMPTZ")
+        .replace("refunds", "pooled");
+    let commits = with_types.replace("CREATE TABLE", "COMMIT; CREATE TABLE");
+    let rolls_back = with_types.replace(
+        "INSERT INTO",
+        "ROLLBACK; CREATE TABLE public.pooled (); INSERT INTO",
+    );
+    for pooler in std::env::var("DRYTURN_POOLERS").unwrap().split(' ') {
+        let eval = |file: &str, flags: &str| {
+            Project::with(&[("evals/a.eval.yaml", file)])
+                .run(&format!("eval --ledger {pooler}{flags}"))
+        };
+        eval(&with_types, " --crash-sweep").ends(0, "crashes were survived");
+        eval(&commits, "").ends(1, "with no BEGIN or COMMIT");
+        eval(&rolls_back, "").ends(1, "it ended the transaction");
+    }
+    let store = PostgresStore::connect(&url()).await.unwrap();
+    let left = Work::query("SELECT count(*) FROM pg_tables WHERE tablename = 'pooled'");
+    assert_eq!(
+        store.work(left).await.unwrap().unwrap()["rows"],
+        json!([[0]])
+    );
+}

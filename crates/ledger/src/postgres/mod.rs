@@ -1,15 +1,19 @@
 //! The Postgres store.
 
-mod connect;
+mod connections;
+mod open;
 mod statements;
+mod target;
+mod tls;
 mod work;
 
 use async_trait::async_trait;
-use deadpool_postgres::{Object, Pool, PoolError, Transaction};
+use deadpool_postgres::Transaction;
 use futures_util::future::try_join_all;
-use tokio_postgres::types::ToSql;
-use tokio_postgres::{IsolationLevel, Row};
+use tokio_postgres::Row;
+use tokio_postgres::types::{ToSql, Type};
 
+use self::connections::Connections;
 use crate::error::Result;
 use crate::sql::read::{self, Columns};
 use crate::sql::{Cell, Statement};
@@ -20,45 +24,23 @@ use crate::{
 /// A ledger in Postgres, which workers on many machines can share. Its tables are named `dryturn_*`,
 /// and lie in the first schema of the connection's search path.
 pub struct PostgresStore {
-    pool: Pool,
+    connections: Connections,
     /// The schema that this store made for itself, if it did.
     scratch: Option<String>,
 }
 
-impl PostgresStore {
-    async fn client(&self) -> Result<Object> {
-        self.pool.get().await.map_err(|cause| match cause {
-            PoolError::Backend(cause) => cause.into(),
-            PoolError::Timeout(_) => {
-                connect::no_answer(self.pool.timeouts().create.unwrap_or_default())
-            }
-            other => LedgerError::Database(other.to_string()),
-        })
-    }
-}
-
-/// Connections are read-only by default, so that nothing can be written outside one of these.
-async fn begin(client: &mut Object) -> Result<Transaction<'_>> {
-    Ok(client
-        .build_transaction()
-        .isolation_level(IsolationLevel::ReadCommitted)
-        .read_only(false)
-        .start()
-        .await?)
-}
-
-fn parameters<'a>(statement: &'a Statement<'_>) -> Vec<&'a (dyn ToSql + Sync)> {
+/// The values with their types. So a statement is sent whole, and no session has to remember it.
+fn parameters<'a>(statement: &'a Statement<'_>) -> Vec<(&'a (dyn ToSql + Sync), Type)> {
     let parameter = |cell: &'a Cell<'_>| match cell {
-        Cell::Int(number) => number as &(dyn ToSql + Sync),
-        Cell::Text(text) => text,
+        Cell::Int(number) => (number as &(dyn ToSql + Sync), Type::INT8),
+        Cell::Text(text) => (text as &(dyn ToSql + Sync), Type::TEXT),
     };
     statement.values.iter().map(parameter).collect()
 }
 
 async fn execute(transaction: &Transaction<'_>, statement: &Statement<'_>) -> Result<u64> {
-    let prepared = transaction.prepare_cached(statement.sql).await?;
     Ok(transaction
-        .execute(&prepared, &parameters(statement))
+        .execute_typed(statement.sql, &parameters(statement))
         .await?)
 }
 
@@ -78,8 +60,9 @@ async fn insert(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
 }
 
 async fn select(transaction: &Transaction<'_>, query: &Statement<'_>) -> Result<Vec<Row>> {
-    let prepared = transaction.prepare_cached(query.sql).await?;
-    Ok(transaction.query(&prepared, &parameters(query)).await?)
+    Ok(transaction
+        .query_typed(query.sql, &parameters(query))
+        .await?)
 }
 
 #[async_trait]
@@ -89,12 +72,8 @@ impl Store for PostgresStore {
     }
 
     async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
-        let mut client = self.client().await?;
-        let snapshot = client
-            .build_transaction()
-            .isolation_level(IsolationLevel::RepeatableRead)
-            .start()
-            .await?;
+        let mut client = self.connections.client().await?;
+        let snapshot = self.connections.begin_reading(&mut client).await?;
         let queries = read::load(conversation, from);
         let results =
             try_join_all(queries.iter().map(|(query, _)| select(&snapshot, query))).await?;
@@ -108,8 +87,8 @@ impl Store for PostgresStore {
     }
 
     async fn commit(&self, change: Change) -> Result<()> {
-        let mut client = self.client().await?;
-        let transaction = begin(&mut client).await?;
+        let mut client = self.connections.client().await?;
+        let transaction = self.connections.begin_writing(&mut client).await?;
         swap(&transaction, &change).await?;
         insert(&transaction, &change).await?;
         Ok(transaction.commit().await?)
@@ -129,8 +108,9 @@ impl Store for PostgresStore {
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {
-        let mut client = self.client().await?;
-        let found = select(&client.transaction().await?, &search.query()).await?;
+        let mut client = self.connections.client().await?;
+        let snapshot = self.connections.begin_reading(&mut client).await?;
+        let found = select(&snapshot, &search.query()).await?;
         found.iter().map(|row| read::open_turn(row)).collect()
     }
 }

@@ -20,6 +20,9 @@ use crate::defect::{Defect, WorkError};
 use crate::table::{MAX_ROWS, TableSize};
 use crate::work::{NOT_A_QUERY, argument};
 
+/// This fails once the transaction has ended, and with it the cursor that `work` declares.
+const FIND_GUARD: &str = "MOVE FORWARD 0 IN dryturn_guard";
+
 /// A parameter, the end of a statement, or something in which neither can be.
 #[expect(
     clippy::expect_used,
@@ -169,6 +172,11 @@ pub(super) async fn run(
 ) -> Result<Value, WorkError> {
     let mut result = Err(Defect::Empty.into());
     for (sql, values) in split(sql, arguments)? {
+        if result.is_ok() {
+            // The statement before may have been a `ROLLBACK`.
+            let still_open = transaction.batch_execute(FIND_GUARD).await;
+            still_open.map_err(|_| "it ended the transaction".to_owned())?;
+        }
         let (table, changed) = table(transaction, &sql, &values).await?;
         result = Ok(table.into_result(changed));
     }
