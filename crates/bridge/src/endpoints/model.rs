@@ -79,6 +79,7 @@ async fn exchange(
 ) -> Result<(), Killed> {
     let downstream = Downstream::new(&shared, launch, asked.history.replies() + 1, connection);
     let relay = Relay {
+        path: &sent.path,
         request: sent.raw(),
         sink: &downstream,
     };

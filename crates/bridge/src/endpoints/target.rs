@@ -26,7 +26,11 @@ impl<'a> Target<'a> {
         if let Some(route) = Route::of_gemini(&format!("/{}?{}", sent.path, sent.query)) {
             return Some(Self::Model(route));
         }
-        if let Some(path) = sent.path.strip_prefix("v1beta/") {
+        // OpenAI's paths begin with `v1` too.
+        if let Some(version) = Api::gemini_version(&sent.path)
+            && (version != "v1" || sent.header("x-goog-api-key").is_some())
+        {
+            let path = &sent.path[version.len() + 1..];
             return Some(Self::Service {
                 service: gemini_service(path)?,
                 api: Api::Gemini,

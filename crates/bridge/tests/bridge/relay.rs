@@ -125,7 +125,7 @@ async fn geminis_name_is_changed_in_the_path_and_its_key_leaves_the_query() {
     config.name = Some("ours".to_owned());
     let endpoints = bridge(config).serve().await.unwrap();
     let body = r#"{"contents": [{"role": "user", "parts": [{"text": "Hi."}]}]}"#;
-    let path = "/v1beta/models/own:streamGenerateContent?alt=sse&key=own-key";
+    let path = "/v1/models/own:streamGenerateContent?alt=sse&key=own-key";
     let first =
         "data: {\"candidates\": [{\"content\": {\"parts\": [{\"text\": \"So\"}]}}]}\r\n\r\n";
     let last = "data: {\"candidates\": [{\"finishReason\": \"STOP\"}]}\r\n\r\n";
@@ -133,7 +133,7 @@ async fn geminis_name_is_changed_in_the_path_and_its_key_leaves_the_query() {
     assert!(
         asked
             .head
-            .starts_with("POST /v1beta/models/ours:streamGenerateContent?alt=sse ")
+            .starts_with("POST /v1/models/ours:streamGenerateContent?alt=sse ")
     );
     assert_eq!(asked.body, body);
     asked.end(last).await;

@@ -16,6 +16,7 @@ mod process;
 mod properties;
 mod puppet;
 mod recordings;
+mod relay;
 mod scripts;
 mod truth;
 mod verdicts;
@@ -59,6 +60,7 @@ fn main() {
         process::TESTS,
         properties::TESTS,
         recordings::TESTS,
+        relay::TESTS,
         scripts::TESTS,
         verdicts::TESTS,
     ]

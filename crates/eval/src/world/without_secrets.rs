@@ -27,7 +27,7 @@ impl Model for WithoutSecrets {
         let mut clean = request;
         clean.relay = request.relay.map(|relay| Relay {
             request: sent.raw(),
-            sink: relay.sink,
+            ..relay
         });
         clean.instructions = &instructions;
         clean.history = &history;

@@ -1,30 +1,24 @@
 //! One client for every API.
 
 use async_trait::async_trait;
-use dryturn_messages::wire::{
-    Api, RawRequest, Relay, Service, ServiceRequest, ServiceResponse, WireError, read_usage,
-};
+use dryturn_messages::wire::{Api, ServiceRequest, ServiceResponse, WireError, read_usage};
 use dryturn_messages::{Billing, KeyOrder, Reply, Request, Usage};
-use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::endpoint::Endpoint;
-use super::json_edit::merge_field;
 use super::portable::Portable;
 use super::price::Listing;
-use super::relay::Upstream;
-use super::retry::Fault;
-use super::transport::{Body, Transport, failure};
+use super::transport::{Body, Transport};
 use super::{ConnectError, ModelConfig};
 use crate::{Embedder, Embeddings, Model, ModelError, redact_within};
 
 /// A real model. Its key appears in no reply and no error, even if the server sends it back.
 pub struct HttpModel {
-    config: ModelConfig,
-    endpoint: Endpoint,
-    transport: Transport,
-    removes_secrets: bool,
+    pub(super) config: ModelConfig,
+    pub(super) endpoint: Endpoint,
+    pub(super) transport: Transport,
+    pub(super) removes_secrets: bool,
 }
 
 impl HttpModel {
@@ -95,64 +89,8 @@ impl HttpModel {
         }
     }
 
-    fn upstream(&self, method: Method, url: Url) -> Upstream<'_> {
-        Upstream {
-            transport: &self.transport,
-            endpoint: &self.endpoint,
-            method,
-            url,
-            removes_secrets: self.removes_secrets,
-        }
-    }
-
-    /// Passes an agent's request on and the response back, and reads the reply from a copy.
-    async fn relay(
-        &self,
-        api: Api,
-        original: &Value,
-        relay: Relay<'_>,
-    ) -> Result<Reply, ModelError> {
-        let mut body = self.with_name(api, relay.request.body)?;
-        for (key, value) in &self.config.params {
-            // OpenAI refuses this field in a request that is not streamed.
-            if key != "stream_options" || original["stream"] == true {
-                body = merge_field(&body, key, value).map_err(not_an_object)?;
-            }
-        }
-        let request = RawRequest {
-            body: &body,
-            ..relay.request
-        };
-        let asked_for = self.config.name.as_deref().or(original["model"].as_str());
-        let asked_for = asked_for.unwrap_or(self.name());
-        let path = api.path(asked_for, original["stream"] == true);
-        // The query is the agent's own.
-        let path = path.split('?').next().unwrap_or_default();
-        let upstream = self.upstream(Method::POST, self.endpoint.url(path));
-        let relayed = upstream.send(request, Some(relay.sink)).await?;
-        let response = relayed.response;
-        let read = match relayed.error {
-            Some(error) => Err(error),
-            None => read_reply(api, &response.body, response.is_event_stream())
-                .map_err(|error| failure(&upstream.url, &Fault::in_body(error), "")),
-        };
-        relay.sink.finish(response);
-        self.completed(read?, asked_for)
-    }
-
-    /// An agent's `body`, with the model's name in place of its own if the user gave one. Gemini's
-    /// has no name.
-    fn with_name(&self, api: Api, body: &str) -> Result<String, ModelError> {
-        match &self.config.name {
-            Some(name) if api != Api::Gemini => {
-                merge_field(body, "model", &name.as_str().into()).map_err(not_an_object)
-            }
-            _ => Ok(body.to_owned()),
-        }
-    }
-
     /// `reply` with its cost and its model, and without secrets.
-    fn completed(&self, mut reply: Reply, asked_for: &str) -> Result<Reply, ModelError> {
+    pub(super) fn completed(&self, mut reply: Reply, asked_for: &str) -> Result<Reply, ModelError> {
         if let Some(usage) = reply.usage {
             let billing = reply.billing.take().unwrap_or_default();
             reply.usage = Some(self.priced(usage, &billing, reply.model.as_deref(), asked_for));
@@ -163,16 +101,6 @@ impl HttpModel {
         }
         redact_within(reply)
             .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
-    }
-
-    /// What an agent's embeddings cost. The user's `price` is that of another model.
-    fn embeddings_usage(&self, response: &str) -> Option<Usage> {
-        let body: Value = serde_json::from_str(response).ok()?;
-        let mut usage = Usage::new(body["usage"]["prompt_tokens"].as_u64()?, 0);
-        if let Some(name) = body["model"].as_str() {
-            usage.cost = self.listing(name).cost(usage, &Billing::default());
-        }
-        Some(usage)
     }
 
     /// The user's price comes first, then what the server charged, then the table.
@@ -197,7 +125,7 @@ impl HttpModel {
         usage
     }
 
-    fn listing<'a>(&'a self, model: &'a str) -> Listing<'a> {
+    pub(super) fn listing<'a>(&'a self, model: &'a str) -> Listing<'a> {
         Listing {
             model,
             provider: self.endpoint.provider,
@@ -242,11 +170,7 @@ fn in_written_order(body: &Value, request: Request<'_>) -> String {
     }
 }
 
-fn not_an_object(cause: serde_json::Error) -> ModelError {
-    ModelError(format!("the request is not a JSON object: {cause}"))
-}
-
-fn read_reply(api: Api, text: &str, is_event_stream: bool) -> Result<Reply, WireError> {
+pub(super) fn read_reply(api: Api, text: &str, is_event_stream: bool) -> Result<Reply, WireError> {
     if is_event_stream {
         api.reply_from_events(text)
     } else {
@@ -271,7 +195,7 @@ impl Model for HttpModel {
             && let Some(relay) = request.relay
             && self.accepts(api)
         {
-            return self.relay(api, original, relay).await;
+            return self.relay_reply(api, original, relay).await;
         }
         let portable = Portable::of(request);
         let tools: Vec<_> = portable.tools.iter().collect();
@@ -295,34 +219,7 @@ impl Model for HttpModel {
         &self,
         asked: ServiceRequest<'_>,
     ) -> Result<Option<ServiceResponse>, ModelError> {
-        if !self.endpoint.provider.has_api(asked.api) {
-            if asked.service == Service::Embeddings {
-                let why =
-                    "the agent asked for embeddings from another provider than that of `model`";
-                return Err(ModelError(why.to_owned()));
-            }
-            return Ok(None);
-        }
-        let body = match asked.service {
-            Service::TokenCount => self.with_name(asked.api, asked.request.body)?,
-            _ => asked.request.body.to_owned(),
-        };
-        let method = match asked.service {
-            Service::Models => Method::GET,
-            _ => Method::POST,
-        };
-        let request = RawRequest {
-            body: &body,
-            ..asked.request
-        };
-        let upstream = self.upstream(method, self.endpoint.url(asked.path));
-        let response = upstream.send(request, None).await?.response;
-        let usage = if asked.service == Service::Embeddings && response.is_success() {
-            self.embeddings_usage(&response.body)
-        } else {
-            Some(Usage::NONE)
-        };
-        Ok(Some(ServiceResponse { response, usage }))
+        self.relay_service(asked).await
     }
 }
 

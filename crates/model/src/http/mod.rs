@@ -10,6 +10,7 @@ mod provider;
 mod relay;
 mod retry;
 mod transport;
+mod upstream;
 
 pub use client::HttpModel;
 pub use config::{ConnectError, ModelConfig};

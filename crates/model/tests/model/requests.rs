@@ -133,6 +133,7 @@ async fn a_translated_request_keeps_the_order_of_the_agent() {
     request.tools = &tools;
     request.original = Some((Api::Messages, &original));
     request.relay = Some(Relay {
+        path: "v1/messages",
         request: RawRequest {
             body,
             ..RawRequest::default()
