@@ -103,8 +103,26 @@ fn a_tools_data_and_a_copy_of_a_call_are_not_calls() {
         {"role": "user", "content": call().to_string()},
         {"role": "assistant", "provider": {"tool_calls": [{"id": "c2", "function": {"name": "replay"}}]},
          "content": [{"type": "tool_use", "id": "c2", "name": "replay", "input": call()}]},
-        {"role": "tool", "tool_call_id": "c2", "content": [call()], "artifact": call()}]));
+        {"role": "tool", "tool_call_id": "c2", "content": [call()], "artifact": call(),
+         "provider": {"type": "tool_result", "tool_use_id": "c2"}}]));
     assert_trajectory!(run.trajectory, ["replay"]);
+}
+
+#[test]
+fn calls_without_ids_are_copies_only_if_their_arguments_agree() {
+    let with_block = |pence| {
+        one(&json!([{"role": "assistant", "tool_calls": [{"name": "refund", "args": {"pence": 5}}],
+            "content": [{"type": "tool_use", "name": "refund", "input": {"pence": pence}}]}]))
+    };
+    assert_trajectory!(with_block(5).trajectory, ["refund"]);
+    assert_trajectory!(with_block(6).trajectory, ["refund", "refund"]);
+}
+
+#[test]
+fn a_wrapper_around_an_item_is_searched_too() {
+    let wrapping = |beside| json!([asking(), {"data": {"type": "reasoning", "summary": []}, "beside": beside}]);
+    assert_eq!(one(&wrapping(json!({"at": 1}))).turns.len(), 1);
+    assert!(refusal(&wrapping(call())).contains("`beside`"));
 }
 
 #[test]

@@ -47,6 +47,17 @@ impl Unread {
         }
     }
 
+    /// Adds what another search found.
+    pub(in crate::wire) fn append(&mut self, other: Self) {
+        self.found.extend(other.found);
+        self.has_unknown_structure |= other.has_unknown_structure;
+    }
+
+    /// Forgets what was found of the call with this id.
+    pub(in crate::wire) fn forget(&mut self, id: &str) {
+        self.found.retain(|found| !found.identity.has_id(id));
+    }
+
     /// Fails unless all that was found is a copy of one of `calls` or of its result.
     pub(in crate::wire) fn allow_only<'c>(
         &self,

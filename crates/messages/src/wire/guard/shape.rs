@@ -159,6 +159,10 @@ impl Identity {
         }
     }
 
+    pub(super) fn has_id(&self, id: &str) -> bool {
+        self.id.as_deref() == Some(id)
+    }
+
     /// Whether this is `call` again, or its result.
     pub(super) fn is_of(&self, call: &ToolCall) -> bool {
         match &self.id {

@@ -101,10 +101,15 @@ impl Reader {
     fn add_entry(&mut self, entry: &Entry<'_>, raw: Option<Raw<'_>>) -> Result<(), String> {
         let since = self.messages.len();
         self.interpret(entry, raw, "", 0)?;
-        let unread = std::mem::take(&mut self.unread);
+        let mut unread = std::mem::take(&mut self.unread);
         self.met_unknown_structure |= unread.has_unknown_structure;
         if self.origin == Origin::Log {
-            // Frameworks keep the provider's form of a call beside their own.
+            // Frameworks keep the provider's form of a call or a result beside their own.
+            for message in &self.messages[since..] {
+                if let Message::Tool(result) = message {
+                    unread.forget(&result.call_id);
+                }
+            }
             unread.allow_only(self.calls_since(since))?;
         }
         Ok(())
@@ -193,8 +198,11 @@ impl Reader {
             self.met_unknown_structure |= kind == "assistant";
             let class = entry.class();
             let inner_role = class.as_deref().unwrap_or(&kind);
+            // The message may prove to be a Responses item, whose search begins afresh.
+            let in_wrapper = std::mem::take(&mut self.unread);
             let message = inner.read_noting(&mut self.unread)?;
             self.interpret(&message, Some(inner), inner_role, depth + 1)?;
+            self.unread.append(in_wrapper);
             entry.search_unused(None, &mut self.unread);
             self.refuse_listed_calls(entry, since)?;
             if let Some(stop) = entry.stop_reason {
@@ -394,7 +402,8 @@ fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {
     let Part::Call(call) = part else {
         return false;
     };
-    calls
-        .iter()
-        .any(|listed| listed.id == call.id && listed.name == call.name)
+    calls.iter().any(|listed| {
+        let is_told_apart = listed.id.is_empty() && listed.arguments != call.arguments;
+        listed.id == call.id && listed.name == call.name && !is_told_apart
+    })
 }
