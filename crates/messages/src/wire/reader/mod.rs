@@ -3,10 +3,10 @@
 mod block;
 mod entry;
 mod item;
+mod left_over;
 mod plain_list;
+mod roles;
 mod stop;
-
-use serde_json::Value;
 
 use self::block::Part;
 pub use self::block::result_content;
@@ -15,7 +15,7 @@ pub(super) use self::item::ItemKind;
 pub use self::stop::stop_named;
 use super::guard::Unread;
 use super::raw::{Raw, text};
-use crate::{Message, Reply, Stop, ToolCall, Usage};
+use crate::{Message, Reply, Stop, Usage};
 
 /// How many wrappers may lie around one message.
 const MAX_WRAPPERS: usize = 2;
@@ -95,46 +95,6 @@ impl Reader {
         self.unread = Unread::default();
         let entry = raw.read_noting(&mut self.unread)?;
         self.add_entry(&entry, Some(raw))
-    }
-
-    /// Interprets an entry, and checks that no call was left in what it did not understand.
-    fn add_entry(&mut self, entry: &Entry<'_>, raw: Option<Raw<'_>>) -> Result<(), String> {
-        let since = self.messages.len();
-        self.interpret(entry, raw, "", 0)?;
-        let mut unread = std::mem::take(&mut self.unread);
-        self.met_unknown_structure |= unread.has_unknown_structure;
-        if self.origin == Origin::Log {
-            // Frameworks keep the provider's form of a call or a result beside their own.
-            for message in &self.messages[since..] {
-                if let Message::Tool(result) = message {
-                    unread.forget(&result.call_id);
-                }
-            }
-            unread.allow_only(self.calls_since(since))?;
-        }
-        Ok(())
-    }
-
-    fn calls_since(&self, since: usize) -> impl Iterator<Item = &ToolCall> + Clone {
-        self.messages[since..]
-            .iter()
-            .flat_map(|message| match message {
-                Message::Assistant(reply) => reply.calls.as_slice(),
-                _ => &[],
-            })
-    }
-
-    /// Fails if a wrapper, or a message that is not the model's, lists a call that was not read.
-    fn refuse_listed_calls(&self, entry: &Entry<'_>, since: usize) -> Result<(), String> {
-        for call in entry.listed_calls()? {
-            if self.origin == Origin::Log && !self.calls_since(since).any(|read| *read == call) {
-                return Err(format!(
-                    "the call to `{}` is outside any message of the model",
-                    call.name
-                ));
-            }
-        }
-        Ok(())
     }
 
     /// The messages, without the calls that the provider has yet to finish. An agent owes those no result.
@@ -243,90 +203,6 @@ impl Reader {
         self.open = false;
     }
 
-    fn user(&mut self, parts: Vec<Part>) -> Result<(), String> {
-        let mut texts = Vec::new();
-        let mut has_results = false;
-        for part in parts {
-            match part {
-                Part::Text(text) => texts.push(text),
-                Part::Result(result) => {
-                    has_results = true;
-                    self.push(Message::Tool(result));
-                }
-                Part::Call(call) | Part::Hosted(call, _) => {
-                    return Err(format!("the user cannot call `{}`", call.name));
-                }
-                Part::Refusal(_) | Part::Other => {}
-            }
-        }
-        if !has_results || texts.iter().any(|text| !text.is_empty()) {
-            self.push(Message::User(texts.join("\n")));
-        }
-        Ok(())
-    }
-
-    fn tool(&mut self, entry: &Entry<'_>) -> Result<(), String> {
-        // Some formats put results in blocks, as Anthropic does in a user's message.
-        // If this one does not, its content is a tool's data, in which nothing is looked for.
-        if entry.tool_call_id.is_none()
-            && let Ok(parts) = entry.parts(&mut Unread::default())
-            && parts.iter().any(|part| matches!(part, Part::Result(_)))
-        {
-            let parts = entry.parts(&mut self.unread)?;
-            return self.user(parts);
-        }
-        self.push(Message::Tool(entry.result()));
-        Ok(())
-    }
-
-    fn assistant(&mut self, entry: &Entry<'_>) -> Result<(), String> {
-        let mut calls = entry.listed_calls()?;
-        let mut parts = entry.parts(&mut self.unread)?;
-        if calls.is_empty() && !parts.iter().any(|part| matches!(part, Part::Call(_))) {
-            calls = entry.legacy_calls()?;
-        }
-        if self.origin == Origin::Log && calls.is_empty() && entry.has_fields_of_call() {
-            return Err("its own keys may be a tool call, and cannot be read".to_owned());
-        }
-        // LangChain lists the calls that are also among the provider's blocks.
-        parts.retain(|part| !is_listed(part, &calls));
-        if let Some(why) = entry.refusal.and_then(Raw::text)
-            && !why.is_empty()
-        {
-            parts.push(Part::Refusal(why.into_owned()));
-        }
-        let is_text = |part: &Part| matches!(part, Part::Text(_) | Part::Refusal(_));
-        let only_text = entry.tool_calls.is_none() && parts.iter().all(is_text);
-
-        let since = self.messages.len();
-        self.push(Message::Assistant(Reply {
-            calls,
-            ..Reply::default()
-        }));
-        let is_commentary = text(entry.phase) == "commentary";
-        for part in parts {
-            match part {
-                Part::Text(text) if is_commentary => {
-                    self.amend_reply(|reply| reply.commentary += &text);
-                }
-                _ => self.add(part),
-            }
-        }
-
-        let metadata = entry.metadata();
-        let usage = entry.usage(&metadata);
-        let stop = metadata
-            .get("finish_reason")
-            .or(metadata.get("stop_reason"));
-        match stop.and_then(Value::as_str) {
-            Some(stop) => self.conclude(since, usage, stop),
-            None => self.conclude(since, usage, &text(entry.stop_reason)),
-        }
-        // Responses puts one reply's text and its calls in separate items.
-        self.open = only_text && usage.is_none() && entry.stop_reason.is_none();
-        Ok(())
-    }
-
     fn responses_item(&mut self, raw: Raw<'_>, kind: &str) -> Result<(), String> {
         // What was noted when it was taken for a message includes its arguments, which are data.
         self.unread = Unread::default();
@@ -396,14 +272,4 @@ impl Reader {
             self.messages.push(Message::Assistant(reply));
         }
     }
-}
-
-fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {
-    let Part::Call(call) = part else {
-        return false;
-    };
-    calls.iter().any(|listed| {
-        let is_told_apart = listed.id.is_empty() && listed.arguments != call.arguments;
-        listed.id == call.id && listed.name == call.name && !is_told_apart
-    })
 }

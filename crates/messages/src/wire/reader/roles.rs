@@ -1,0 +1,106 @@
+//! Reading a message from the user, a tool or the model.
+
+use serde_json::Value;
+
+use super::block::Part;
+use super::entry::Entry;
+use super::{Origin, Reader};
+use crate::wire::guard::Unread;
+use crate::wire::raw::{Raw, text};
+use crate::{Message, Reply, ToolCall};
+
+impl Reader {
+    pub(super) fn user(&mut self, parts: Vec<Part>) -> Result<(), String> {
+        let mut texts = Vec::new();
+        let mut has_results = false;
+        for part in parts {
+            match part {
+                Part::Text(text) => texts.push(text),
+                Part::Result(result) => {
+                    has_results = true;
+                    self.push(Message::Tool(result));
+                }
+                Part::Call(call) | Part::Hosted(call, _) => {
+                    return Err(format!("the user cannot call `{}`", call.name));
+                }
+                Part::Refusal(_) | Part::Other => {}
+            }
+        }
+        if !has_results || texts.iter().any(|text| !text.is_empty()) {
+            self.push(Message::User(texts.join("\n")));
+        }
+        Ok(())
+    }
+
+    pub(super) fn tool(&mut self, entry: &Entry<'_>) -> Result<(), String> {
+        // Some formats put results in blocks, as Anthropic does in a user's message.
+        // If this one does not, its content is a tool's data, in which nothing is looked for.
+        if entry.tool_call_id.is_none()
+            && let Ok(parts) = entry.parts(&mut Unread::default())
+            && parts.iter().any(|part| matches!(part, Part::Result(_)))
+        {
+            let parts = entry.parts(&mut self.unread)?;
+            return self.user(parts);
+        }
+        self.push(Message::Tool(entry.result()));
+        Ok(())
+    }
+
+    pub(super) fn assistant(&mut self, entry: &Entry<'_>) -> Result<(), String> {
+        let mut calls = entry.listed_calls()?;
+        let mut parts = entry.parts(&mut self.unread)?;
+        if calls.is_empty() && !parts.iter().any(|part| matches!(part, Part::Call(_))) {
+            calls = entry.legacy_calls()?;
+        }
+        if self.origin == Origin::Log && calls.is_empty() && entry.has_fields_of_call() {
+            return Err("its own keys may be a tool call, and cannot be read".to_owned());
+        }
+        // LangChain lists the calls that are also among the provider's blocks.
+        parts.retain(|part| !is_listed(part, &calls));
+        if let Some(why) = entry.refusal.and_then(Raw::text)
+            && !why.is_empty()
+        {
+            parts.push(Part::Refusal(why.into_owned()));
+        }
+        let is_text = |part: &Part| matches!(part, Part::Text(_) | Part::Refusal(_));
+        let only_text = entry.tool_calls.is_none() && parts.iter().all(is_text);
+
+        let since = self.messages.len();
+        self.push(Message::Assistant(Reply {
+            calls,
+            ..Reply::default()
+        }));
+        let is_commentary = text(entry.phase) == "commentary";
+        for part in parts {
+            match part {
+                Part::Text(text) if is_commentary => {
+                    self.amend_reply(|reply| reply.commentary += &text);
+                }
+                _ => self.add(part),
+            }
+        }
+
+        let metadata = entry.metadata();
+        let usage = entry.usage(&metadata);
+        let stop = metadata
+            .get("finish_reason")
+            .or(metadata.get("stop_reason"));
+        match stop.and_then(Value::as_str) {
+            Some(stop) => self.conclude(since, usage, stop),
+            None => self.conclude(since, usage, &text(entry.stop_reason)),
+        }
+        // Responses puts one reply's text and its calls in separate items.
+        self.open = only_text && usage.is_none() && entry.stop_reason.is_none();
+        Ok(())
+    }
+}
+
+fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {
+    let Part::Call(call) = part else {
+        return false;
+    };
+    calls.iter().any(|listed| {
+        let is_told_apart = listed.id.is_empty() && listed.arguments != call.arguments;
+        listed.id == call.id && listed.name == call.name && !is_told_apart
+    })
+}
