@@ -6,6 +6,7 @@ mod figure;
 mod gate;
 mod imports;
 mod inbox;
+mod long_logs;
 mod matching;
 mod reports;
 mod rig;
