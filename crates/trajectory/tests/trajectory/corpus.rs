@@ -52,3 +52,23 @@ pub(crate) fn expected_of_logs() -> Vec<(PathBuf, Value)> {
     logs.map(|(file, expected)| (corpus("logs").join(file), expected))
         .collect()
 }
+
+#[test]
+#[ignore = "needs DRYTURN_CORPUS"]
+fn every_log_of_the_corpus_gives_its_calls() {
+    let mut faults = Vec::new();
+    for (path, expected) in expected_of_logs() {
+        match import_file(&path) {
+            Ok(runs) => {
+                let calls = runs.iter().flat_map(|run| &run.trajectory.calls);
+                let tools: Value = calls.map(|call| call.name.as_str()).collect();
+                if tools != expected["tools"] {
+                    faults.push(format!("{}: it gives {tools}", path.display()));
+                }
+            }
+            Err(_) if expected["may_refuse"] == true => {}
+            Err(error) => faults.push(error.to_string()),
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}

@@ -111,8 +111,10 @@ fn a_tools_data_and_a_copy_of_a_call_are_not_calls() {
 #[test]
 fn calls_without_ids_are_copies_only_if_their_arguments_agree() {
     let with_block = |pence| {
-        one(&json!([{"role": "assistant", "tool_calls": [{"name": "refund", "args": {"pence": 5}}],
-            "content": [{"type": "tool_use", "name": "refund", "input": {"pence": pence}}]}]))
+        one(
+            &json!([{"role": "assistant", "tool_calls": [{"name": "refund", "args": {"pence": 5}}],
+            "content": [{"type": "tool_use", "name": "refund", "input": {"pence": pence}}]}]),
+        )
     };
     assert_trajectory!(with_block(5).trajectory, ["refund"]);
     assert_trajectory!(with_block(6).trajectory, ["refund", "refund"]);
