@@ -20,8 +20,7 @@ impl Agent {
 /// How `reply` ends the turn, or `None` if its calls are to run.
 pub(crate) fn ending(reply: &Reply, agent: &Agent) -> Option<Result<Option<Answer>, TurnFailure>> {
     Some(match reply.stop {
-        Stop::CutOff => Err(TurnFailure::cut_off()),
-        Stop::Refused => Err(TurnFailure::new(TurnFailure::REFUSED, &reply.text)),
+        Stop::CutOff | Stop::Refused => Err(TurnFailure::of_last_reply(reply.stop, &reply.text)?),
         Stop::EndOfScript => Ok(None),
         Stop::Finished if reply.calls.len() > MAX_CALLS => Err(TurnFailure::new(
             TurnFailure::TOO_MANY_CALLS,

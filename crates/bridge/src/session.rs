@@ -135,6 +135,10 @@ async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Ou
     shared.recorder().note_answer();
     // A tool that the program did not wait for is part of the turn all the same.
     shared.wait_for_requests().await;
+    let failure = shared.recorder().failure_behind(&text);
+    if let Some(failure) = failure {
+        return fail_turn(shared, failure);
+    }
     let mut reply = Reply::text(text);
     reply.data = data;
     let answer = match shared.agent.answer(&reply) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use dryturn_messages::{parse_json, too_deep};
+use dryturn_messages::{Stop, parse_json, too_deep};
 use dryturn_text::brief;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -122,6 +122,15 @@ impl TurnFailure {
     /// The failure of a turn whose last reply hit a limit.
     pub fn cut_off() -> Self {
         Self::new(Self::CUT_OFF, "the model's reply hit a limit")
+    }
+
+    /// The failure of a turn whose last reply said `text` and stopped so, if that fails it.
+    pub fn of_last_reply(stop: Stop, text: &str) -> Option<Self> {
+        match stop {
+            Stop::CutOff => Some(Self::cut_off()),
+            Stop::Refused => Some(Self::new(Self::REFUSED, text)),
+            Stop::Finished | Stop::EndOfScript => None,
+        }
     }
 
     /// A failure for `reason`.

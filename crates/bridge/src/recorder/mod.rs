@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use dryturn_agent::Agent;
 use dryturn_messages::{Arguments, Reply, Stop, Usage};
-use dryturn_trajectory::{Record, Turn, TurnState};
+use dryturn_trajectory::{Record, Turn, TurnFailure, TurnState};
 
 use crate::findings::{Breach, Fault, Findings};
 pub(crate) use arrival::Arrival;
@@ -26,6 +26,8 @@ pub(crate) struct Recorder {
     record: Record,
     entries: Vec<Entry>,
     replies: Vec<Reply>,
+    /// How many replies came before the last turn.
+    earlier_replies: usize,
     /// The reply that was given last, and so the one that the program is acting on.
     step: usize,
     /// The names of the tools that the program has offered the model.
@@ -51,6 +53,7 @@ impl Recorder {
             record: Record::default(),
             entries: Vec::new(),
             replies: Vec::new(),
+            earlier_replies: 0,
             step: 0,
             offered: BTreeSet::new(),
             clock: 0,
@@ -86,6 +89,23 @@ impl Recorder {
         self.has_answered = true;
     }
 
+    /// Why `answer` does not complete the turn, if the model's last reply was cut off or refused.
+    pub(crate) fn failure_behind(&self, answer: &str) -> Option<TurnFailure> {
+        let replies = &self.replies[self.earlier_replies..];
+        let last = replies.last()?;
+        let is_the_answer = |reply: &Reply| reply.text.trim() == answer.trim();
+        // The last request may have been for something else, such as a title.
+        let mut whole = replies.iter().filter(|reply| reply.stop == Stop::Finished);
+        if !answer.trim().is_empty() && whole.any(is_the_answer) {
+            return None;
+        }
+        // A script stops short on purpose, to see what the program says in its own words.
+        if last.script_step.is_some() && !is_the_answer(last) {
+            return None;
+        }
+        TurnFailure::of_last_reply(last.stop, &last.text)
+    }
+
     /// A program that retries a refused request has broken the rule once.
     pub(crate) fn note_breach(&mut self, breach: Breach) {
         if self.breaches.last() != Some(&breach) {
@@ -115,6 +135,7 @@ impl Recorder {
 
     pub(crate) fn begin_turn(&mut self, input: &str) {
         self.has_answered = false;
+        self.earlier_replies = self.replies.len();
         self.record.turns.push(Turn::new(input, TurnState::Running));
     }
 

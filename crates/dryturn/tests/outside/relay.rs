@@ -43,6 +43,15 @@ crate::tests! {
         project.run("eval").ends(0, "1 passed");
     }
 
+    fn an_answer_from_a_reply_that_stopped_short_completes_no_turn() {
+        for (reason, code, said) in [("length", 1, "cut_off"), ("content_filter", 1, "refused"), ("stop", 0, "1 passed")] {
+            let message = json!({"role": "assistant", "content": "Hello"});
+            let reply = json!({"choices": [{"message": message, "finish_reason": reason}]});
+            let provider = Provider::start(move |_, _| ResponseTemplate::new(200).set_body_json(&reply));
+            live(&provider, "Hi.").run("eval").ends(code, said);
+        }
+    }
+
     fn a_secret_in_a_relayed_request_is_not_sent() {
         let provider = Provider::start(|_, _| says("Hello."));
         let project = live(&provider, KEY);

@@ -294,14 +294,16 @@ impl LastStep {
         if let Some(failure) = self.failure {
             return TurnState::Failed(failure);
         }
-        match self.stop {
-            Stop::CutOff => TurnState::Failed(TurnFailure::cut_off()),
-            Stop::Refused => TurnState::Failed(TurnFailure::new(TurnFailure::REFUSED, text)),
-            _ if self.is_parked => TurnState::Parked,
-            _ if self.has_calls || self.is_commentary => TurnState::Completed { answer: None },
-            _ => TurnState::Completed {
+        if let Some(failure) = TurnFailure::of_last_reply(self.stop, text) {
+            TurnState::Failed(failure)
+        } else if self.is_parked {
+            TurnState::Parked
+        } else if self.has_calls || self.is_commentary {
+            TurnState::Completed { answer: None }
+        } else {
+            TurnState::Completed {
                 answer: Answer::from_text(text).map(Answer::with_data_from_text),
-            },
+            }
         }
     }
 }
