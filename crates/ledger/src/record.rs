@@ -1,7 +1,7 @@
 //! From rows to the run record.
 
 use dryturn_messages::{Arguments, Stop, Usage};
-use dryturn_trajectory::{Call, CallStatus, Hold, Record, Step, Trajectory, Turn, TurnState};
+use dryturn_trajectory::{Call, CallStatus, Hold, Record, Seen, Step, Trajectory, Turn, TurnState};
 
 use crate::{Effect, Ending, Invocation, InvocationState as State, Rows};
 
@@ -43,7 +43,35 @@ impl Rows {
         let trajectory = Trajectory::new(calls, Usage::sum(replies.map(|reply| reply.usage)));
         let mut record = Record::new(turns, trajectory);
         record.decisions = self.decisions.clone();
+        self.insert_hosted_calls(&mut record);
         record
+    }
+
+    /// Puts the calls that the provider ran before the other calls of their step. They are stored in
+    /// their reply and have no rows, so the positions in the record's decisions move to make room.
+    fn insert_hosted_calls(&self, record: &mut Record) {
+        let calls = &mut record.trajectory.calls;
+        for step in &self.steps {
+            for hosted in &step.reply.hosted_calls {
+                let mut call = Call::new(&hosted.name, hosted.arguments.clone());
+                call.status = CallStatus::InDoubt;
+                call.turn = step.turn;
+                call.step = step.index;
+                call.seen = Some(Seen::InModelTraffic);
+                call.hosted = true;
+                let position = calls.partition_point(|other| {
+                    other.step < step.index || (other.step == step.index && other.hosted)
+                });
+                calls.insert(position, call);
+                for decision in &mut record.decisions {
+                    if let Some(decided) = &mut decision.call
+                        && *decided >= position
+                    {
+                        *decided += 1;
+                    }
+                }
+            }
+        }
     }
 
     fn call(&self, invocation: &Invocation) -> Call {

@@ -25,6 +25,8 @@ pub struct Billing {
     pub file_searches: u64,
     /// Whether there is a charge that none of this measures.
     pub has_other_charges: bool,
+    /// Whether some of the tokens are another model's, such as an advisor's, at its own price.
+    pub used_another_model: bool,
 }
 
 impl Billing {
@@ -37,7 +39,9 @@ impl Billing {
             cache_write_1h_tokens: count("/cache_creation/ephemeral_1h_input_tokens"),
             input_audio_tokens: count("/prompt_tokens_details/audio_tokens"),
             output_audio_tokens: count("/completion_tokens_details/audio_tokens"),
-            has_other_charges: usage["speed"] == "fast" || has_uncounted_iterations(usage),
+            has_other_charges: usage["speed"] == "fast"
+                || has_iteration_beyond(usage, &["message"]),
+            used_another_model: has_iteration_beyond(usage, &["message", "compaction"]),
             ..Self::default()
         };
         for call in hosted_calls {
@@ -78,8 +82,9 @@ fn only_reads_a_page(search: &ToolCall) -> bool {
     action.is_ok_and(|action| action["type"] == "open_page" || action["type"] == "find_in_page")
 }
 
-/// Anthropic leaves the tokens of a compaction, or of another model's advice, out of its totals.
-fn has_uncounted_iterations(usage: &Value) -> bool {
+/// Whether Anthropic lists a part of the work, charged by itself, that is of none of these `types`.
+fn has_iteration_beyond(usage: &Value, types: &[&str]) -> bool {
+    let is_other = |iteration: &Value| types.iter().all(|kind| iteration["type"] != *kind);
     let iterations = usage["iterations"].as_array();
-    iterations.is_some_and(|all| all.iter().any(|iteration| iteration["type"] != "message"))
+    iterations.is_some_and(|all| all.iter().any(is_other))
 }

@@ -231,3 +231,50 @@ fn chat_calls_custom_tools_and_older_functions_as_they_were_offered() {
         );
     }
 }
+
+#[test]
+fn a_call_in_a_later_choice_is_never_dropped() {
+    let text = json!({"role": "assistant", "content": "No."});
+    let call = json!({"id": "c", "function": {"name": "refund", "arguments": "{}"}});
+    let calling = json!({"role": "assistant", "tool_calls": [call]});
+    let body = |key: &str, second: &Value| {
+        let choice = |index, said| json!({"index": index, key: said, "finish_reason": "stop"});
+        json!({"choices": [choice(0, &text), choice(1, second)]}).to_string()
+    };
+    let read = |second| Api::Chat.reply_from_json(&body("message", second));
+    assert_eq!(read(&text).unwrap().text, "No.");
+    let why = read(&calling).unwrap_err().message;
+    assert!(why.contains("choice 2: it has a tool call"), "{why}");
+
+    let events = format!("data: {}\n\n", body("delta", &calling));
+    let streamed = Api::Chat.reply_from_events(&events).unwrap();
+    assert_eq!(described(&streamed.calls), ["c refund {}"]);
+}
+
+#[test]
+fn iterations_that_anthropic_leaves_out_are_counted_once() {
+    for (kind, tokens, used_another_model) in [
+        ("message", 15, false),
+        ("compaction", 1135, false),
+        ("advisor_message", 1135, true),
+    ] {
+        let iteration = json!({
+            "type": kind, "input_tokens": 1000, "output_tokens": 100, "cache_read_input_tokens": 20
+        });
+        let usage = json!({"input_tokens": 10, "output_tokens": 5, "iterations": [iteration]});
+        let message = json!({"role": "assistant", "content": [], "usage": usage});
+        let events = [
+            json!({"type": "message_start", "message": message}),
+            json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage}),
+            json!({"type": "message_stop"}),
+        ];
+        let events = events.map(|event| format!("data: {event}\n\n")).concat();
+        let whole = Api::Messages.reply_from_json(&message.to_string());
+        for reply in [whole, Api::Messages.reply_from_events(&events)] {
+            let reply = reply.unwrap();
+            assert_eq!(reply.usage.unwrap().total_tokens(), tokens, "{kind}");
+            let billing = reply.billing.unwrap_or_default();
+            assert_eq!(billing.used_another_model, used_another_model, "{kind}");
+        }
+    }
+}

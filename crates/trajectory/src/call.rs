@@ -36,7 +36,7 @@ pub struct Call {
     /// How many of its executions may have acted, where a ledger counted them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<usize>,
-    /// For an outside agent, where its outcome and its count were seen.
+    /// For an outside agent or a provider, where its outcome and its count were seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
     /// For an outside agent, when its first execution was at the tool endpoint.
@@ -48,6 +48,9 @@ pub struct Call {
     /// Whether an outside agent made it without its model having asked for it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unasked: bool,
+    /// Whether the model's provider ran it, and not the agent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hosted: bool,
     /// Whether an outside agent gave up on it before it ended, and so never had its result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub result_missed: bool,
@@ -78,6 +81,7 @@ impl Call {
             span: None,
             put_off_until: None,
             unasked: false,
+            hosted: false,
             result_missed: false,
             hold: None,
         }

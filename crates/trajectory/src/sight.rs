@@ -47,19 +47,21 @@ impl Trajectory {
         if is_served && !calls.any(|call| call.seen == Some(Seen::InModelTraffic)) {
             return Ok(());
         }
-        Err(out_of_sight(tool))
+        Err(self.out_of_sight(tool))
     }
 
     /// Fails unless every execution of every tool that the agent is known to have would be on record.
     pub fn sees_all_executions(&self) -> Result<(), Undecidable> {
         match &self.sight {
             Sight::Answers => return Err(Undecidable(NO_CALLS.to_owned())),
-            Sight::Endpoints { own, .. } if !own.is_empty() => return Err(out_of_sight(&own[0])),
+            Sight::Endpoints { own, .. } if !own.is_empty() => {
+                return Err(self.out_of_sight(&own[0]));
+            }
             Sight::Whole | Sight::Log | Sight::Endpoints { .. } => {}
         }
         let mut calls = self.calls.iter();
         match calls.find(|call| call.seen == Some(Seen::InModelTraffic)) {
-            Some(call) => Err(out_of_sight(&call.name)),
+            Some(call) => Err(self.out_of_sight(&call.name)),
             None => Ok(()),
         }
     }
@@ -96,12 +98,18 @@ impl Trajectory {
                 .to_owned(),
         ))
     }
-}
 
-fn out_of_sight(tool: &str) -> Undecidable {
-    Undecidable(format!(
-        "the agent runs {tool} itself, and model traffic cannot show whether or how it ran; \
-         have it call {tool} at DRYTURN_TOOLS_URL, or check what the model asked for with \
-         `tool_requested` or `calls_seen: requested`"
-    ))
+    fn out_of_sight(&self, tool: &str) -> Undecidable {
+        if self.calls_by_name(tool).any(|call| call.hosted) {
+            return Undecidable(format!(
+                "the model's provider ran {tool} itself, so how that went was not seen; \
+                 check what the model asked for with `tool_requested` or `calls_seen: requested`"
+            ));
+        }
+        Undecidable(format!(
+            "the agent runs {tool} itself, and model traffic cannot show whether or how it ran; \
+             have it call {tool} at DRYTURN_TOOLS_URL, or check what the model asked for with \
+             `tool_requested` or `calls_seen: requested`"
+        ))
+    }
 }

@@ -60,9 +60,10 @@ impl Recorder {
         })
     }
 
-    /// The position of the first call to `tool` that `fits`, in any step.
+    /// The position of the first call to `tool` that `fits`, in any step. A call that the provider
+    /// ran is never the one that a program means.
     pub(super) fn find_in_run(&self, tool: &str, fits: impl Fn(&Entry) -> bool) -> Option<usize> {
         let mut entries = self.entries.iter();
-        entries.position(|entry| entry.call.name == tool && fits(entry))
+        entries.position(|entry| entry.call.name == tool && !entry.call.hosted && fits(entry))
     }
 }

@@ -44,6 +44,7 @@ impl Recorder {
     /// Whether the program got a result for a served tool from somewhere else.
     pub(super) fn is_bypassed(&self, entry: &Entry) -> bool {
         entry.was_reported_uncalled()
+            && !entry.call.hosted
             && entry.call.status != CallStatus::Rejected
             && self.agent.gate().tool(&entry.call.name).is_some()
             && !self.is_refused_by_schema(entry)
@@ -62,7 +63,7 @@ impl Recorder {
         let is_undecided = call.status == CallStatus::Pending && call.hold.is_none();
         let asked_by_itself = call.name == ASK_USER && entry.was_reported_uncalled();
 
-        if !self.serves(&call.name) || (asked_by_itself && !entry.answered) {
+        if call.hosted || !self.serves(&call.name) || (asked_by_itself && !entry.answered) {
             let is_unreadable = call.arguments.object().is_err();
             let has_result = matches!(call.status, CallStatus::Ran | CallStatus::Failed);
             if is_undecided || (has_result && is_unreadable) {

@@ -85,7 +85,7 @@ impl Recorder {
     fn note_reported_result(&mut self, position: usize, result: &ToolResult, now: u32) {
         let entry = &mut self.entries[position];
         entry.reported_at = Some(now);
-        let has_body = self.agent.gate().tool(&entry.call.name).is_some();
+        let has_body = !entry.call.hosted && self.agent.gate().tool(&entry.call.name).is_some();
         if !has_body && entry.call.status == CallStatus::Invalid && !result.is_error {
             // The program may have a tool that it did not list, or may have said in words that it has none.
             entry.call.status = CallStatus::InDoubt;
@@ -130,7 +130,9 @@ impl Recorder {
                 "" => format!("hosted_{position}"),
                 id => id.to_owned(),
             };
-            self.entries[position].ids.push(id);
+            let entry = &mut self.entries[position];
+            entry.ids.push(id);
+            entry.call.hosted = true;
         }
         for call in &reply.calls {
             let unknown = self.why_unknown(&call.name, asked);

@@ -181,3 +181,18 @@ async fn a_call_that_the_provider_runs_is_in_the_record() {
     assert_eq!(seen.trajectory.calls[1].name, "web_search");
     assert_eq!(seen.trajectory.calls[1].status, CallStatus::InDoubt);
 }
+
+#[tokio::test]
+async fn a_providers_call_is_not_taken_for_the_served_tool_of_its_name() {
+    for (name, is_seen) in [("refund", false), ("web_search", true)] {
+        let mut reply = Reply::text("Done.");
+        reply.hosted_calls = Reply::call(name, json!({"pence": 7})).calls;
+        let mut run = asking_for(reply).await;
+        ask(&run, &[], &["search"]).await;
+        run.refund(7).await;
+        let seen = record(&mut run).await.trajectory;
+        assert_eq!(seen.calls[1].status, CallStatus::InDoubt);
+        assert_eq!(seen.calls[1].seen, Some(Seen::InModelTraffic));
+        assert_eq!(seen.sees_executions_of("refund").is_ok(), is_seen);
+    }
+}

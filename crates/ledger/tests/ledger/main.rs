@@ -7,6 +7,7 @@ mod connecting;
 mod defects;
 mod effects;
 mod files;
+mod hosted;
 mod leases;
 mod model;
 mod questions;

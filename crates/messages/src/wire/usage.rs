@@ -29,6 +29,17 @@ const OTHER_NAMES: UsageNames = UsageNames {
 
 /// Reads any provider's `usage`, or LangChain's or Gemini's `usage_metadata`.
 pub fn read_usage(usage: &Value) -> Option<Usage> {
+    let stated = read_counts(usage)?;
+    let mut whole = stated;
+    for iteration in anthropic::uncounted_iterations(usage) {
+        whole = whole + read_counts(iteration)?;
+    }
+    // What a server says that it charged is for the whole response.
+    whole.cost = stated.cost;
+    Some(whole)
+}
+
+fn read_counts(usage: &Value) -> Option<Usage> {
     let Some(input) = count(usage, |names| names.input) else {
         return gemini::read_usage(usage);
     };

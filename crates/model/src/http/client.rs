@@ -114,6 +114,7 @@ impl HttpModel {
         let names = served_by.into_iter().chain([asked_for]);
         let mut listings = names.map(|name| self.listing(name));
         usage.cost = match self.config.price {
+            Some(_) if billing.used_another_model => None,
             Some(price) => {
                 let searches = listings.find_map(|listing| listing.searches(billing));
                 searches.map(|fees| fees + price.of(usage))

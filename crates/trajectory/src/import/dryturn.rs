@@ -19,6 +19,7 @@ const STORED_KEYS: &[&str] = &[
     "span",
     "put_off_until",
     "unasked",
+    "hosted",
     "result_missed",
     "hold",
 ];

@@ -14,7 +14,7 @@ use crate::wire::usage::UsageNames;
 use crate::wire::{Incoming, Reader};
 use crate::{Reply, Request};
 
-pub(super) use usage::uncounted_input;
+pub(super) use usage::{uncounted_input, uncounted_iterations};
 
 pub(super) struct Messages;
 

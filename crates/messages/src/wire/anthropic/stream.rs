@@ -68,6 +68,11 @@ pub(super) fn read(stream: Stream) -> Option<Value> {
                 message.extend(event["delta"].as_object()?.clone());
                 // These counts are running totals, so they replace the earlier ones.
                 let usage = message.entry("usage").or_insert(Value::Null);
+                if event["usage"]["iterations"].is_array()
+                    && let Some(earlier) = usage.get_mut("iterations")
+                {
+                    *earlier = Value::Null;
+                }
                 apply_delta(usage, event["usage"].take());
             }
             "message_stop" => {

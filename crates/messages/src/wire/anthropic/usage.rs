@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Usage;
 use crate::wire::usage::UsageNames;
+use crate::wire::values::{items, type_of};
 
 pub(super) const NAMES: UsageNames = UsageNames {
     // These two have the same names as in the Responses API, and are found under those.
@@ -23,6 +24,12 @@ pub(in crate::wire) fn uncounted_input(usage: &Value) -> u64 {
     let read = usage["cache_read_input_tokens"].as_u64().unwrap_or(0);
     let written = usage["cache_creation_input_tokens"].as_u64().unwrap_or(0);
     read.saturating_add(written)
+}
+
+/// The iterations that the counts of `usage` leave out, such as a compaction or an advisor's reply.
+pub(in crate::wire) fn uncounted_iterations(usage: &Value) -> impl Iterator<Item = &Value> {
+    let iterations = items(&usage["iterations"]).iter();
+    iterations.filter(|iteration| !matches!(type_of(iteration), "message" | "fallback_message"))
 }
 
 pub(super) fn write(usage: Usage) -> Value {

@@ -9,7 +9,7 @@ use crate::wire::openai::custom_input;
 use crate::wire::response::{raw_field, refuse_unknown_types};
 use crate::wire::values::{items, take, without_nulls};
 use crate::wire::{Incoming, Raw, Reader};
-use crate::{Reply, Stop};
+use crate::{Message, Reply, Stop};
 
 /// The types of part in a reply's content, which some servers give as a list.
 const CONTENT_PARTS: [&str; 6] = [
@@ -76,17 +76,37 @@ pub(super) fn read_summary(body: &Value) -> Option<Summary<'_>> {
     })
 }
 
-/// Only the first choice is read.
+/// The first choice is the reply. A call in any other is an error, since no check would see it.
 pub(super) fn read_output(json: &str, reader: &mut Reader) -> Result<(), String> {
-    let mut choices: Vec<Raw<'_>> = raw_field(json, "choices")?.read()?;
-    choices.truncate(1);
-    for choice in &choices {
-        let choice = choice.value();
-        refuse_unknown_types(items(&choice["message"]["content"]), |kind| {
-            CONTENT_PARTS.contains(&kind)
-        })?;
+    let choices: Vec<Raw<'_>> = raw_field(json, "choices")?.read()?;
+    for (index, choice) in choices.into_iter().enumerate() {
+        if index == 0 {
+            read_choice(choice, reader)?;
+        } else {
+            refuse_calls(choice).map_err(|why| format!("choice {}: {why}", index + 1))?;
+        }
     }
-    reader.entries(&choices)
+    Ok(())
+}
+
+fn read_choice(choice: Raw<'_>, reader: &mut Reader) -> Result<(), String> {
+    refuse_unknown_types(items(&choice.value()["message"]["content"]), |kind| {
+        CONTENT_PARTS.contains(&kind)
+    })?;
+    reader.entries(&[choice])
+}
+
+fn refuse_calls(choice: Raw<'_>) -> Result<(), String> {
+    let mut reader = Reader::of_replies();
+    read_choice(choice, &mut reader)?;
+    for message in &reader.messages {
+        if let Message::Assistant(reply) = message
+            && !(reply.calls.is_empty() && reply.hosted_calls.is_empty())
+        {
+            return Err("it has a tool call, and only the first choice is read".to_owned());
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn echo(mut body: Value, new_ids: &[NewId]) -> Option<Vec<Value>> {

@@ -56,19 +56,24 @@ pub(super) fn read(stream: Stream) -> Option<Value> {
                 response[key] = value;
             }
         }
-        let reason = take(&mut chunk, "/choices/0/finish_reason");
-        if non_empty(&reason).is_some() {
-            finish_reason = reason;
-        }
-        if let Value::Array(deltas) = take(&mut chunk, "/choices/0/delta/tool_calls") {
-            for mut delta in deltas {
-                let index = delta.as_object_mut()?.remove("index");
-                calls.add(index.and_then(|index| index.as_u64()), delta);
+        let Value::Array(choices) = take(&mut chunk, "/choices") else {
+            continue;
+        };
+        for mut choice in choices {
+            let reason = take(&mut choice, "/finish_reason");
+            if non_empty(&reason).is_some() {
+                finish_reason = reason;
             }
-        }
-        let delta = take(&mut chunk, "/choices/0/delta");
-        if delta.is_object() {
-            apply_delta(&mut message, delta);
+            if let Value::Array(deltas) = take(&mut choice, "/delta/tool_calls") {
+                for mut delta in deltas {
+                    let index = delta.as_object_mut()?.remove("index");
+                    calls.add(index.and_then(|index| index.as_u64()), delta);
+                }
+            }
+            let delta = take(&mut choice, "/delta");
+            if delta.is_object() {
+                apply_delta(&mut message, delta);
+            }
         }
     }
     // Without a reason for finishing, only the closing line shows that nothing was lost.
