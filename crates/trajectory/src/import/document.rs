@@ -2,15 +2,6 @@
 
 use dryturn_messages::wire::{Object, Raw};
 
-/// The keys that an export of OpenTelemetry's protocol begins with.
-const OTLP_KEYS: [&str; 5] = [
-    "resourceSpans",
-    "resource_spans",
-    "batches",
-    "resourceLogs",
-    "resource_logs",
-];
-
 /// What an object is.
 pub(super) enum Document<'a> {
     /// dryturn's run record: the object itself, or what it has under `run`.
@@ -21,8 +12,6 @@ pub(super) enum Document<'a> {
     Request,
     /// A provider's response, which may be one of many in a log.
     Response,
-    /// An export of spans or log records.
-    OpenTelemetry,
     /// A single message, or else nothing that is known.
     Message,
 }
@@ -32,9 +21,6 @@ impl<'a> Document<'a> {
     pub(super) fn of(object: &Object<'a>) -> Self {
         if object.has("role") {
             return Self::Message;
-        }
-        if OTLP_KEYS.iter().any(|key| object.has(key)) {
-            return Self::OpenTelemetry;
         }
         if let Some(run) = object.get("run")
             && Object::read(run).is_ok_and(|run| run.has("trajectory"))

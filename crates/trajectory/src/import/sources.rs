@@ -13,6 +13,7 @@ const SOURCES: &[Source] = &[
     super::adk_session::SESSION,
     super::adk_session::EVENTS,
     super::atif::SOURCE,
+    super::otel::SOURCE,
     super::frameworks::agent_framework::MESSAGES,
     super::frameworks::agent_framework::RESPONSE,
     super::frameworks::agent_framework::SESSION,

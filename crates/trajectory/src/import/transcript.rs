@@ -6,7 +6,7 @@ use dryturn_text::brief;
 use super::builder::Builder;
 use super::document::Document;
 use super::items::Items;
-use super::{dryturn, exchange, message_list, otel, python_numbers, sources};
+use super::{dryturn, exchange, message_list, python_numbers, sources};
 use crate::Record;
 
 /// The runs in a text of JSON or JSON Lines.
@@ -36,8 +36,6 @@ struct Transcript {
     runs: Vec<Record>,
     /// Single messages and responses, which make one run between them.
     single_messages: Reader,
-    /// OpenTelemetry exports, which also make one run between them.
-    trace: Option<otel::Exports>,
 }
 
 impl Transcript {
@@ -74,7 +72,6 @@ impl Transcript {
             Document::Calls(calls) => self.runs.push(dryturn::read_trajectory(calls, object)?),
             Document::Request => self.runs.push(exchange::read_request(object)?),
             Document::Response => exchange::add_response(object, &mut self.single_messages)?,
-            Document::OpenTelemetry => self.trace.get_or_insert_default().add(object.raw())?,
             Document::Message => self
                 .single_messages
                 .entry(object.raw())
@@ -111,9 +108,6 @@ impl Transcript {
         if !messages.is_empty() {
             self.runs.push(Builder::record_of(messages)?);
         }
-        if let Some(exports) = self.trace {
-            self.runs.push(otel::read(exports)?);
-        }
         if self.runs.is_empty() {
             return Err("it holds no messages".to_owned());
         }
@@ -134,7 +128,7 @@ fn is_run(object: &Object<'_>) -> bool {
         Document::Message => false,
         // A call may have an `input` and an `output` too.
         Document::Request | Document::Response => !dryturn::is_call(object.raw()),
-        Document::Record(_) | Document::Calls(_) | Document::OpenTelemetry => true,
+        Document::Record(_) | Document::Calls(_) => true,
     }
 }
 

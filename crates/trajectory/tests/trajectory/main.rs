@@ -15,4 +15,5 @@ mod otel;
 mod patterns;
 mod properties;
 mod responses_items;
+mod traces;
 mod unknown_parts;

@@ -1,13 +1,39 @@
-//! A run from OpenTelemetry's GenAI spans.
+//! A run from the spans of a trace, whatever wrote them.
 //!
-//! `otlp` reads the exports, `span` and `messages` know what the attributes mean, `layers` finds
-//! the one span that stands for each call, and `run` puts those spans in a record.
+//! `exports` gathers spans from the files that `otlp`, `sdk`, `phoenix`, `langfuse` and `langsmith`
+//! each read. `span`, `messages` and `tool` know what the attributes mean, with `openinference` and
+//! `payload` for the messages of some conventions. `layers` finds the one span that stands for each
+//! call, `run` puts those spans in a record, and `unread` refuses a trace that may hold more calls.
 
+mod exports;
+mod fields;
+mod langfuse;
+mod langsmith;
 mod layers;
 mod messages;
+mod openinference;
 mod otlp;
+mod payload;
+mod phoenix;
+mod requests;
 mod run;
+mod sdk;
 mod span;
+mod tool;
+mod unread;
 
-pub(super) use otlp::Exports;
-pub(super) use run::read;
+use super::items::Items;
+use super::sources::Source;
+use crate::Record;
+
+/// All the spans of a file make one run between them.
+pub(super) const SOURCE: Source = Source::Records {
+    recognises: exports::is_trace,
+    read,
+};
+
+fn read(items: &Items<'_>) -> Result<Vec<Record>, String> {
+    let mut exports = exports::Exports::default();
+    items.each(|item| exports.add(item, 0))?;
+    Ok(vec![run::read(&exports.into_spans()?)?])
+}

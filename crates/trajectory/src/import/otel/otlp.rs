@@ -1,28 +1,25 @@
 //! OTLP's JSON, reduced to spans with plain attributes.
 
-use std::collections::HashMap;
-
-use dryturn_messages::json_text;
-use dryturn_messages::wire::Raw;
+use dryturn_messages::wire::{Raw, skip_value_except};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::fields::{field, list, text, time};
 use super::span::Span;
 
-/// The event that carries a model's reply.
-const CHOICE_EVENT: &str = "gen_ai.choice";
-
-/// The spans and log records of any number of exports.
+/// The spans and log records of OTLP's exports.
 #[derive(Default)]
-pub(in crate::import) struct Exports {
-    spans: Vec<Span>,
-    log_records: Vec<LogRecord>,
+pub(super) struct Signals {
+    pub(super) spans: Vec<Span>,
+    pub(super) log_records: Vec<LogRecord>,
 }
 
-struct LogRecord {
-    trace_id: String,
-    span_id: String,
-    attributes: Map<String, Value>,
+/// An event that was exported apart from its span.
+pub(super) struct LogRecord {
+    pub(super) trace_id: String,
+    pub(super) span_id: String,
+    pub(super) name: String,
+    pub(super) attributes: Map<String, Value>,
 }
 
 /// An export, a resource or a scope. Only one span at a time becomes a `Value`, which is many times
@@ -49,14 +46,21 @@ struct Level<'a> {
     log_records: Option<Vec<Raw<'a>>>,
 }
 
-impl Exports {
-    pub(in crate::import) fn add(&mut self, export: Raw<'_>) -> Result<(), String> {
-        self.add_level(export.read()?)
+impl Signals {
+    pub(super) fn add_export(&mut self, export: Raw<'_>) -> Result<(), String> {
+        self.add_level(export.read_whole()?)
+    }
+
+    pub(super) fn add_span(&mut self, span: Raw<'_>) -> Result<(), String> {
+        let span = span.read()?;
+        skip_value_except(&span, &["attributes", "events"])?;
+        self.spans.push(read_span(&span)?);
+        Ok(())
     }
 
     fn add_level(&mut self, level: Level<'_>) -> Result<(), String> {
         for span in level.spans.unwrap_or_default() {
-            self.spans.push(read_span(&span.read()?));
+            self.add_span(span)?;
         }
         for record in level.log_records.unwrap_or_default() {
             self.log_records.push(read_log_record(&record.read()?));
@@ -69,84 +73,50 @@ impl Exports {
         }
         Ok(())
     }
-
-    /// The spans in the order in which they began, each once, linked to their parents and with the
-    /// attributes of their log records.
-    pub(super) fn into_spans(self) -> Vec<Span> {
-        let mut spans = self.spans;
-        spans.sort_by_key(|span| span.start);
-        // Each span's position, by its trace's id and its own.
-        let mut positions = HashMap::new();
-        // An exporter that retries sends a span twice.
-        spans.retain(|span| {
-            let next_position = positions.len();
-            let id = if span.id.is_empty() {
-                format!("#{next_position}")
-            } else {
-                span.id.clone()
-            };
-            let key = (span.trace_id.clone(), id);
-            let first_position = *positions.entry(key).or_insert(next_position);
-            first_position == next_position
-        });
-        for span in &mut spans {
-            let parent = (span.trace_id.clone(), span.parent_id.clone());
-            span.parent = positions.get(&parent).copied();
-        }
-        for record in self.log_records {
-            if let Some(&position) = positions.get(&(record.trace_id, record.span_id)) {
-                spans[position].add_attributes(record.attributes);
-            }
-        }
-        spans
-    }
 }
 
-fn read_span(json: &Value) -> Span {
-    let time = |spellings| text(json, spellings).parse().unwrap_or(0);
+/// Protobuf's JSON allows two spellings of each field.
+fn read_span(json: &Value) -> Result<Span, String> {
     let status = &json["status"]["code"];
     let mut span = Span {
-        trace_id: text(json, ["traceId", "trace_id"]),
-        id: text(json, ["spanId", "span_id"]),
-        parent_id: text(json, ["parentSpanId", "parent_span_id"]),
-        parent: None,
-        name: json["name"].as_str().unwrap_or_default().to_owned(),
-        start: time(["startTimeUnixNano", "start_time_unix_nano"]),
-        end: time(["endTimeUnixNano", "end_time_unix_nano"]),
-        failed: status == 2 || status == "STATUS_CODE_ERROR",
+        trace_id: text(json, &["traceId", "trace_id"]),
+        id: text(json, &["spanId", "span_id"]),
+        parent_id: text(json, &["parentSpanId", "parent_span_id"]),
+        name: text(json, &["name"]),
+        start: time(json, &["startTimeUnixNano", "start_time_unix_nano"])?,
+        end: time(json, &["endTimeUnixNano", "end_time_unix_nano"])?,
         attributes: key_values(list(json, "attributes")),
+        ..Span::default()
     };
-    for event in list(json, "events") {
-        span.add_attributes(key_values(list(event, "attributes")));
+    if status == 2 || status == "STATUS_CODE_ERROR" {
+        span.error = Some(text(json, &["status/message"]));
     }
-    span.failed |= span.attributes.contains_key("error.type");
-    span
+    for event in list(json, "events") {
+        span.add_event(
+            &text(event, &["name"]),
+            key_values(list(event, "attributes")),
+        );
+    }
+    Ok(span)
 }
 
 fn read_log_record(json: &Value) -> LogRecord {
     let mut attributes = key_values(list(json, "attributes"));
-    let is_choice = text(json, ["eventName", "event_name"]) == CHOICE_EVENT
-        || attributes.get("event.name").and_then(Value::as_str) == Some(CHOICE_EVENT);
-    if is_choice {
-        attributes.insert(CHOICE_EVENT.to_owned(), any_value(&json["body"]));
+    let mut name = field(json, &["eventName", "event_name"]);
+    if name.is_null() {
+        name = attributes.get("event.name").unwrap_or(name);
+    }
+    let name = name.as_str().unwrap_or_default().to_owned();
+    if name == Span::CHOICE_EVENT
+        && let Value::Object(choice) = any_value(&json["body"])
+    {
+        attributes.extend(choice);
     }
     LogRecord {
-        trace_id: text(json, ["traceId", "trace_id"]),
-        span_id: text(json, ["spanId", "span_id"]),
+        trace_id: text(json, &["traceId", "trace_id"]),
+        span_id: text(json, &["spanId", "span_id"]),
+        name,
         attributes,
-    }
-}
-
-/// The list under `key`, which is empty if there is none.
-fn list<'a>(object: &'a Value, key: &str) -> &'a [Value] {
-    object[key].as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A field as text, which is empty if there is none. Protobuf's JSON allows two spellings.
-fn text(object: &Value, spellings: [&str; 2]) -> String {
-    match spellings.iter().find_map(|key| object.get(key)) {
-        Some(value) => json_text(value).into_owned(),
-        None => String::new(),
     }
 }
 

@@ -1,76 +1,72 @@
 //! From the spans of model calls and tool calls to a run record.
 
-use dryturn_messages::wire::{Raw, Reader};
-use dryturn_messages::{Arguments, Message, Reply, Usage, json_text};
-use serde_json::Value;
+use std::collections::HashMap;
+use std::mem;
 
-use super::layers::{find_in_layers, find_wrappers};
-use super::messages;
-use super::otlp::Exports;
+use dryturn_messages::{Message, Reply, ToolCall, ToolResult, Usage};
+
+use super::layers::{Node, Role, Tree};
+use super::messages::{self, Output};
+use super::requests::Requests;
 use super::span::Span;
-use crate::import::builder::{Builder, Outcome, set_result};
-use crate::{CallStatus, Record};
+use super::tool::Execution;
+use super::unread;
+use crate::import::builder::{Builder, Outcome};
+use crate::{Record, TurnFailure};
 
-const ARGUMENT_KEYS: &[&str] = &[
-    "gen_ai.tool.call.arguments",
-    "tool_arguments",
-    "input.value",
-];
-const RESULT_KEYS: &[&str] = &[
-    "gen_ai.tool.call.result",
-    "gcp.vertex.agent.tool_response",
-    "tool_response",
-    "traceloop.entity.output",
-    "output.value",
-];
-
-/// The one run that all of `exports` describe.
-pub(in crate::import) fn read(exports: Exports) -> Result<Record, String> {
-    let spans = exports.into_spans();
-    let mut run = Run {
-        builder: Builder::default(),
-        spans: &spans,
-        has_tool_spans: spans.iter().any(|span| span.tool_name().is_some()),
-        open_turn: None,
-        has_replied: false,
-        tools_end: 0,
-        awaits_results: false,
-    };
-    let mut found_a_call = false;
-    for (span, is_wrapper) in spans.iter().zip(find_wrappers(&spans)) {
-        if is_wrapper {
-            continue;
-        }
-        if let Some(name) = span.tool_name() {
-            run.add_tool_call(span, name);
-            found_a_call = true;
-        } else if span.is_model_call() {
-            run.add_model_call(span)
-                .map_err(|why| format!("the span `{}`: {why}", span.name))?;
-            found_a_call = true;
+/// The one run that `spans` describe.
+pub(super) fn read(spans: &[Span]) -> Result<Record, String> {
+    let tree = Tree::new(spans)?;
+    let mut run = Run::default();
+    for node in &tree.nodes {
+        run.has_tool_spans |= matches!(node.role, Role::Tool(_));
+        if let Some(why) = node.span.failure()
+            && node.span.parent.is_none()
+            && matches!(node.role, Role::Wrapper | Role::Other)
+        {
+            run.failed_traces.insert(&node.span.trace_id, why);
         }
     }
-    if !found_a_call {
-        return Err(
-            "the trace has no span of a model or a tool under OpenTelemetry's GenAI conventions"
-                .to_owned(),
-        );
+    for node in &tree.nodes {
+        let added = match node.role {
+            Role::Tool(name) => run.add_tool_call(&tree, node, name),
+            Role::Model => run.add_model_call(&tree, node),
+            Role::Wrapper | Role::Other => continue,
+        };
+        added.map_err(|why| format!("the span `{}`: {why}", node.span.name))?;
+        run.last_trace_id = &node.span.trace_id;
     }
-    Ok(run.builder.finish())
+    unread::check_spans(&tree, &run.requests)?;
+    run.finish()
 }
 
+#[derive(Default)]
 struct Run<'a> {
     builder: Builder,
-    spans: &'a [Span],
+    requests: Requests,
     /// If not, tools' results are taken from what the model is shown next.
     has_tool_spans: bool,
+    /// Results from prompts, by id. They wait, since clocks differ and the tool's span may come later.
+    shown_results: HashMap<String, ToolResult>,
+    /// The error of each trace whose outermost span has one.
+    failed_traces: HashMap<&'a str, &'a str>,
+    /// The trace of the last call that was added.
+    last_trace_id: &'a str,
     open_turn: Option<OpenTurn<'a>>,
     /// Whether a model call has been added.
     has_replied: bool,
+    /// Whether the last model call left the turn failed.
+    has_failed: bool,
     /// When the tools of the last step ended.
     tools_end: u64,
     /// Whether the last reply asked for tools, so that the next belongs to the same turn.
     awaits_results: bool,
+    /// How many more calls the last reply asked for than there have been tool spans since.
+    calls_without_span: usize,
+    /// A model call of which only a text was kept.
+    text_only: Option<&'a Span>,
+    /// A model call that ended in order to call a tool, where no call has been seen since.
+    lacks_call: Option<&'a Span>,
 }
 
 struct OpenTurn<'a> {
@@ -80,13 +76,14 @@ struct OpenTurn<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn add_model_call(&mut self, span: &'a Span) -> Result<(), String> {
-        let continues_turn = self.awaits_results && self.open_turn_of(span).is_some();
+    fn add_model_call(&mut self, tree: &Tree<'a>, node: &Node<'a>) -> Result<(), String> {
+        let continues_turn = self.awaits_results && self.open_turn_of(node.span).is_some();
         // In the middle of a turn the prompt adds only results, which tool spans show better.
-        if !(continues_turn && self.has_tool_spans) {
-            self.add_prompt(span);
+        if !(continues_turn && self.calls_without_span == 0) {
+            let prompt = tree.find(node, messages::input).unwrap_or_default();
+            self.add_prompt(node, prompt)?;
         }
-        self.add_reply(span)
+        self.add_reply(tree, node)
     }
 
     /// The open turn, if it began in the trace of `span`.
@@ -96,37 +93,78 @@ impl<'a> Run<'a> {
     }
 
     /// Adds what the model was shown since its last reply: results, or a user's new message.
-    fn add_prompt(&mut self, span: &'a Span) {
-        // Exporters cut long prompts short, and the calls do not depend on them.
-        let mut prompt = self.messages(span, messages::input).unwrap_or_default();
-        let last_reply = prompt
-            .iter()
-            .rposition(|message| matches!(message, Message::Assistant(_)));
-        let first_new = last_reply.map_or(0, |position| position + 1);
+    fn add_prompt(&mut self, node: &Node<'a>, prompt: Vec<Message>) -> Result<(), String> {
+        let mut calls = HashMap::new();
+        let mut results = Vec::new();
         let mut input = None;
-        for message in prompt.drain(first_new..) {
-            if let Message::User(text) = message {
-                input = Some(text);
-            } else if let Message::Tool(result) = message
-                && self.awaits_results
-                && !self.has_tool_spans
-                && let Some(call) = self.builder.call_for_result(&result.call_id, &result.name)
-            {
-                set_result(
-                    call,
-                    Some(result.content),
-                    Outcome::failed_if(result.is_error),
-                );
+        for message in prompt {
+            match message {
+                Message::Assistant(reply) => {
+                    calls.extend(reply.calls.into_iter().map(|call| (call.id.clone(), call)));
+                    results.clear();
+                    input = None;
+                }
+                Message::Tool(result) => results.push(result),
+                Message::User(text) => input = Some(text),
             }
         }
-        if self.begins_turn(span, input.as_deref()) {
+        for result in results {
+            let call = calls.remove(&result.call_id);
+            self.add_shown_result(result, call)?;
+        }
+        // What a sub-agent is told is no message of the user.
+        if !node.is_in_tool && self.begins_turn(node.span, input.as_deref()) {
             let input = input.unwrap_or_default();
+            if node.span.trace_id != self.last_trace_id {
+                self.end_trace();
+            }
             self.builder.user(input.clone());
             self.open_turn = Some(OpenTurn {
-                trace_id: &span.trace_id,
+                trace_id: &node.span.trace_id,
                 input,
             });
         }
+        Ok(())
+    }
+
+    /// Adds a result from a prompt. `call` is the call that the same prompt has for it.
+    fn add_shown_result(
+        &mut self,
+        result: ToolResult,
+        call: Option<ToolCall>,
+    ) -> Result<(), String> {
+        let id = &result.call_id;
+        let name = match &call {
+            Some(call) if result.name.is_empty() => &call.name,
+            _ => &result.name,
+        };
+        if !self.requests.has_call_of(id, name) {
+            let Some(call) = call else {
+                return Err(format!(
+                    "its prompt has a result, `{id}`, that pairs with no call"
+                ));
+            };
+            let mut reply = Reply::default();
+            reply.calls.push(call);
+            self.add_step(reply);
+        } else if id.is_empty() && (self.has_tool_spans || !self.awaits_results) {
+            // Without an id, it cannot be told from a result that was added before.
+            return Ok(());
+        }
+        if self.has_tool_spans && !id.is_empty() {
+            self.shown_results.insert(id.clone(), result);
+        } else {
+            self.give_result(result);
+        }
+        Ok(())
+    }
+
+    fn give_result(&mut self, result: ToolResult) {
+        let outcome = Outcome::failed_if(result.is_error);
+        // The call is known, so this fails only if it has its result already.
+        let _ = self
+            .builder
+            .result(&result.call_id, &result.name, outcome, result.content);
     }
 
     /// Whether a model call, whose prompt ends in this message of the user, begins a turn.
@@ -137,78 +175,134 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn add_reply(&mut self, span: &'a Span) -> Result<(), String> {
-        let mut output = self.messages(span, messages::output)?;
-        if !matches!(output.first(), Some(Message::Assistant(_))) {
-            output.insert(0, Message::Assistant(Reply::default()));
-        }
-        let mut usage = find_in_layers(self.spans, span, Span::usage);
-        if usage.is_none() && span.failed {
-            usage = Some(Usage::NONE);
-        }
-        self.awaits_results = false;
-        for mut message in output {
-            if let Message::Assistant(reply) = &mut message {
-                // The span's usage is counted once, however many messages it has.
-                reply.usage = usage;
-                usage = Some(Usage::NONE);
-                self.awaits_results |= !reply.calls.is_empty();
+    fn add_reply(&mut self, tree: &Tree<'a>, node: &Node<'a>) -> Result<(), String> {
+        let span = node.span;
+        let reason = tree.find(node, messages::finish_reason).unwrap_or_default();
+        let failure = model_failure(span);
+        let output = match tree.find(node, messages::output).transpose()? {
+            Some(output) => {
+                if matches!(output, Output::Text(_)) && failure.is_none() {
+                    self.text_only = Some(span);
+                }
+                output.into_messages()
             }
-            self.builder.push(message)?;
+            None if failure.is_some() || self.has_tool_spans => Vec::new(),
+            None => return Err(NOT_CAPTURED.to_owned()),
+        };
+        let (mut reply, results) = messages::as_one_reply(output);
+        reply.usage = tree.find(node, Span::usage).or(reply.usage);
+        if failure.is_some() {
+            reply.usage = reply.usage.or(Some(Usage::NONE));
+        }
+        if reply.calls.is_empty() && is_reason_to_call(&reason) {
+            self.lacks_call = Some(span);
+        }
+        // A sub-agent's answer is its tool's result, and no answer to the user.
+        if node.is_in_tool {
+            reply.text.clear();
         }
         self.has_replied = true;
+        self.add_step(reply);
+        self.builder.stop(&reason);
+        self.has_failed = failure.is_some();
+        if let Some(failure) = failure {
+            self.builder.fail_turn(failure);
+        }
+        for result in results {
+            self.add_shown_result(result, None)?;
+        }
         Ok(())
     }
 
-    fn add_tool_call(&mut self, span: &'a Span, name: &str) {
+    fn add_step(&mut self, reply: Reply) {
+        for call in &reply.calls {
+            // Some providers use an id again.
+            if let Some(earlier) = self.shown_results.remove(&call.id) {
+                self.give_result(earlier);
+            }
+            self.requests.add(&call.id, &call.name);
+            self.lacks_call = None;
+        }
+        self.awaits_results = !reply.calls.is_empty();
+        self.calls_without_span = reply.calls.len();
+        self.builder.reply(reply);
+    }
+
+    /// Fails the last turn if the agent's own span failed, as it does when a run breaks off.
+    fn end_trace(&mut self) {
+        if let Some(why) = self.failed_traces.remove(self.last_trace_id)
+            && !self.has_failed
+            && !self.builder.is_empty()
+        {
+            self.builder.fail_turn(TurnFailure::new("error", why));
+        }
+    }
+
+    fn add_tool_call(
+        &mut self,
+        tree: &Tree<'a>,
+        node: &Node<'a>,
+        name: &str,
+    ) -> Result<(), String> {
         // Without model spans, tools that overlap in time are taken to be one step.
-        if !self.has_replied && span.start >= self.tools_end {
-            self.builder.begin_step();
+        if !self.has_replied && node.span.start >= self.tools_end {
+            self.add_step(Reply::default());
         }
-        self.tools_end = self.tools_end.max(span.end);
+        self.tools_end = self.tools_end.max(node.span.end);
         self.awaits_results = true;
+        self.calls_without_span = self.calls_without_span.saturating_sub(1);
+        self.lacks_call = None;
 
-        let id = find_in_layers(self.spans, span, Span::tool_call_id);
-        let id = id.map(json_text).unwrap_or_default();
-        let result = self.attribute(span, RESULT_KEYS);
-        let arguments = self.arguments(span, result);
-        let Some(call) = self.builder.call_for_result(&id, name) else {
-            return;
-        };
-        // The span shows that the tool ran, whatever its arguments look like.
-        call.status = CallStatus::Unknown;
-        if let Some(arguments) = arguments {
-            call.arguments = Arguments::from(arguments.clone());
+        let execution = Execution::read(tree, node);
+        self.requests.add(&execution.id, name);
+        let call = self.builder.call_for_result(&execution.id, name);
+        execution.complete(call.ok_or("it is a tool call with no name")?);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Record, String> {
+        if !self.has_replied && !self.has_tool_spans {
+            return Err(
+                "the trace has no span of a model or a tool under a known convention".to_owned(),
+            );
         }
-        set_result(call, result.cloned(), Outcome::failed_if(span.failed));
-    }
-
-    fn arguments(&self, span: &'a Span, result: Option<&Value>) -> Option<&'a Value> {
-        if let Some(arguments) = self.attribute(span, ARGUMENT_KEYS) {
-            return Some(arguments);
+        if let Some(span) = self.lacks_call {
+            return Err(format!(
+                "the span `{}`: the model stopped to call a tool, and the trace does not show the call",
+                span.name
+            ));
         }
-        let arguments = self.attribute(span, &["gcp.vertex.agent.tool_call_args"])?;
-        // With capture off, ADK writes `{}` for both the arguments and the result.
-        let was_captured = arguments != "{}" || result.is_some_and(|result| result != "{}");
-        was_captured.then_some(arguments)
-    }
-
-    fn attribute(&self, span: &'a Span, keys: &[&str]) -> Option<&'a Value> {
-        find_in_layers(self.spans, span, |layer| layer.attribute(keys))
-    }
-
-    /// The messages that `find_list` finds for a model call. There may be none.
-    fn messages(
-        &self,
-        span: &'a Span,
-        find_list: fn(&Span) -> Option<String>,
-    ) -> Result<Vec<Message>, String> {
-        let mut reader = Reader::default();
-        if let Some(text) = find_in_layers(self.spans, span, find_list) {
-            let list: Raw<'_> = serde_json::from_str(&text)
-                .map_err(|cause| format!("its messages are not valid JSON: {cause}"))?;
-            reader.list(list)?;
+        if let Some(span) = self.text_only
+            && self.requests.is_empty()
+        {
+            return Err(format!("the span `{}`: {NOT_CAPTURED}", span.name));
         }
-        Ok(reader.messages)
+        for result in mem::take(&mut self.shown_results).into_values() {
+            self.give_result(result);
+        }
+        self.end_trace();
+        Ok(self.builder.finish())
     }
+}
+
+const NOT_CAPTURED: &str = "the model's reply was not captured as a message and there are no tool spans, \
+                            so the trace cannot show which tools were called; trace with content capture on";
+
+/// Why the turn failed, if this model call is its last and gave no whole reply.
+fn model_failure(span: &Span) -> Option<TurnFailure> {
+    let detail = if let Some(why) = span.failure() {
+        why
+    } else if span.is_unfinished {
+        "the model call did not end"
+    } else {
+        return None;
+    };
+    Some(TurnFailure::new(TurnFailure::MODEL_ERROR, detail))
+}
+
+fn is_reason_to_call(finish_reason: &str) -> bool {
+    matches!(
+        finish_reason,
+        "tool_calls" | "tool_call" | "tool-calls" | "tool_use" | "function_call"
+    )
 }
