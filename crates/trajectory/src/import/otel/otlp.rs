@@ -54,6 +54,9 @@ impl Signals {
     pub(super) fn add_span(&mut self, span: Raw<'_>) -> Result<(), String> {
         let span = span.read()?;
         skip_value_except(&span, &["attributes", "events"])?;
+        for attribute in list(&span, "attributes") {
+            skip_value_except(attribute, &["key", "value"])?;
+        }
         self.spans.push(read_span(&span)?);
         Ok(())
     }
