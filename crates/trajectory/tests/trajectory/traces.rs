@@ -308,3 +308,65 @@ fn each_trace_in_the_corpus_gives_its_calls_and_their_results() {
         }
     }
 }
+
+/// A web request, the agent's span inside it, and these spans inside that.
+fn under_an_agent(inner: &[Value]) -> Value {
+    let mut spans = vec![json!({}), json!({"openinference.span.kind": "AGENT"})];
+    spans.extend_from_slice(inner);
+    let mut trace = dump(&spans);
+    for at in 1..spans.len() {
+        trace[at]["parent_id"] = if at == 1 { "0" } else { "1" }.into();
+    }
+    trace
+}
+
+#[test]
+fn the_agents_own_span_ends_the_turn_even_inside_other_work() {
+    let trace = under_an_agent(&[reply(&["refund"])]);
+    assert_eq!(failure(&one(&trace)), None);
+    let mut failed = trace.clone();
+    failed[1]["status"] = json!({"status_code": "ERROR"});
+    assert_eq!(failure(&one(&failed)), Some("error"));
+    let mut interrupted = trace;
+    interrupted[1]["attributes"]["output.value"] = r#"{"__interrupt__": [1]}"#.into();
+    assert_eq!(one(&interrupted).state(), Some(&TurnState::Parked));
+}
+
+#[test]
+fn a_langfuse_trace_that_is_open_or_cut_off_has_failed() {
+    let trace = |end: Value, reason: &str| {
+        let start = "2026-01-01T00:00:00Z";
+        one(&json!([
+            {"id": "1", "type": "SPAN", "name": "agent", "startTime": start, "endTime": end},
+            {"id": "2", "type": "GENERATION", "parentObservationId": "1", "startTime": start,
+             "output": {"role": "assistant", "content": "Done."},
+             "metadata": {"finish_reason": reason}}
+        ]))
+    };
+    let end = json!("2026-01-01T00:00:09Z");
+    assert_eq!(failure(&trace(end.clone(), "stop")), None);
+    assert_eq!(failure(&trace(end, "length")), Some(TurnFailure::CUT_OFF));
+    assert_eq!(failure(&trace(Value::Null, "stop")), Some("error"));
+}
+
+#[test]
+fn a_tool_that_threw_and_gave_nothing_has_failed() {
+    let mut threw = tool("refund");
+    threw["exception.type"] = "ValueError".into();
+    assert_eq!(statuses(&one(&dump(&[threw.clone()]))), [CallStatus::Ran]);
+    threw["output.value"] = Value::Null;
+    assert_eq!(statuses(&one(&dump(&[threw]))), [CallStatus::Failed]);
+}
+
+#[test]
+fn a_model_call_inside_a_tool_begins_no_step_of_the_agent() {
+    let hidden = json!({"openinference.span.kind": "LLM", "output.value": "__REDACTED__"});
+    let mut trace = under_an_agent(&[hidden, tool("lookup"), reply(&[]), tool("refund")]);
+    let are_one_step = |trace: &Value| {
+        let calls = one(trace).trajectory.calls;
+        calls[0].step == calls[1].step
+    };
+    assert!(!are_one_step(&trace));
+    trace[4]["parent_id"] = "3".into();
+    assert!(are_one_step(&trace));
+}

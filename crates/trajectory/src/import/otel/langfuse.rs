@@ -62,6 +62,8 @@ fn read_observation(mut json: Value) -> Result<Span, String> {
         "GENERATION" => {
             input = without_tool_definitions(parsed(input));
             add_usage(&mut span, &json);
+            let reason = field(&metadata, &["finish_reason", "incomplete_details/reason"]);
+            span.set("llm.finish_reason", reason.clone());
             // Langfuse's own list of the calls that it found in the output.
             span.set("langfuse.tool_call_names", take(&mut json, "toolCallNames"));
             "LLM"

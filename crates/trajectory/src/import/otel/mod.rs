@@ -5,6 +5,7 @@
 //! `payload` for the messages of some conventions. `layers` finds the one span that stands for each
 //! call, `run` puts those spans in a record, and `unread` refuses a trace that may hold more calls.
 
+mod ending;
 mod exports;
 mod fields;
 mod langfuse;

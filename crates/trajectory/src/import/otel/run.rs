@@ -5,6 +5,7 @@ use std::mem;
 
 use dryturn_messages::{Message, Reply, ToolCall, ToolResult, Usage};
 
+use super::ending::{self, Ending};
 use super::layers::{Node, Role, Tree};
 use super::messages::{self, Output};
 use super::requests::Requests;
@@ -17,16 +18,12 @@ use crate::{Record, TurnFailure};
 /// The one run that `spans` describe.
 pub(super) fn read(spans: &[Span]) -> Result<Record, String> {
     let tree = Tree::new(spans)?;
-    let mut run = Run::default();
-    for node in &tree.nodes {
-        run.has_tool_spans |= matches!(node.role, Role::Tool(_));
-        if let Some(why) = node.span.failure()
-            && node.span.parent.is_none()
-            && matches!(node.role, Role::Wrapper | Role::Other)
-        {
-            run.failed_traces.insert(&node.span.trace_id, why);
-        }
-    }
+    let is_tool = |node: &Node<'_>| matches!(node.role, Role::Tool(_));
+    let mut run = Run {
+        has_tool_spans: tree.nodes.iter().any(is_tool),
+        endings: ending::of_traces(&tree),
+        ..Run::default()
+    };
     for node in &tree.nodes {
         let added = match node.role {
             Role::Tool(name) => run.add_tool_call(&tree, node, name),
@@ -48,8 +45,7 @@ struct Run<'a> {
     has_tool_spans: bool,
     /// Results from prompts, by id. They wait, since clocks differ and the tool's span may come later.
     shown_results: HashMap<String, ToolResult>,
-    /// The error of each trace whose outermost span has one.
-    failed_traces: HashMap<&'a str, &'a str>,
+    endings: HashMap<&'a str, Ending<'a>>,
     /// The trace of the last call that was added.
     last_trace_id: &'a str,
     open_turn: Option<OpenTurn<'a>>,
@@ -63,6 +59,10 @@ struct Run<'a> {
     awaits_results: bool,
     /// How many more calls the last reply asked for than there have been tool spans since.
     calls_without_span: usize,
+    /// Whether the agent's own last reply shows no call, as when replies were not captured.
+    shows_no_call: bool,
+    /// The step of the agent's own tool spans since that reply.
+    step_of_tools: Option<usize>,
     /// A model call of which only a text was kept.
     text_only: Option<&'a Span>,
     /// A model call that ended in order to call a tool, where no call has been seen since.
@@ -200,6 +200,9 @@ impl<'a> Run<'a> {
         // A sub-agent's answer is its tool's result, and no answer to the user.
         if node.is_in_tool {
             reply.text.clear();
+        } else {
+            self.shows_no_call = reply.calls.is_empty();
+            self.step_of_tools = None;
         }
         self.has_replied = true;
         self.add_step(reply);
@@ -228,13 +231,16 @@ impl<'a> Run<'a> {
         self.builder.reply(reply);
     }
 
-    /// Fails the last turn if the agent's own span failed, as it does when a run breaks off.
+    /// Ends the last turn as the agent's own span did, which fails when a run breaks off.
     fn end_trace(&mut self) {
-        if let Some(why) = self.failed_traces.remove(self.last_trace_id)
+        if let Some(ending) = self.endings.remove(self.last_trace_id)
             && !self.has_failed
             && !self.builder.is_empty()
         {
-            self.builder.fail_turn(TurnFailure::new("error", why));
+            match ending {
+                Ending::Failed(why) => self.builder.fail_turn(TurnFailure::new("error", why)),
+                Ending::Interrupted => self.builder.park_turn(),
+            }
         }
     }
 
@@ -256,7 +262,12 @@ impl<'a> Run<'a> {
         let execution = Execution::read(tree, node);
         self.requests.add(&execution.id, name);
         let call = self.builder.call_for_result(&execution.id, name);
-        execution.complete(call.ok_or("it is a tool call with no name")?);
+        let call = call.ok_or("it is a tool call with no name")?;
+        // A model call inside one tool does not put the next tool in a later step.
+        if self.shows_no_call && !node.is_in_tool {
+            call.step = *self.step_of_tools.get_or_insert(call.step);
+        }
+        execution.complete(call);
         Ok(())
     }
 

@@ -51,11 +51,13 @@ impl Execution {
         }
         let id = tree.find(node, Span::tool_call_id);
         let failure = node.span.failure();
+        // Some tracers record an exception and leave the status unset.
+        let has_thrown = result.is_none() && attribute(&["exception.type"]).is_some();
         let mut execution = Self {
             id: id.map(json_text).unwrap_or_default().into_owned(),
             arguments: unwrapped(arguments.cloned().unwrap_or_default().into()),
             result: result.cloned().or(failure.map(Value::from)),
-            failed: failure.is_some(),
+            failed: failure.is_some() || has_thrown,
             is_unfinished: node.span.is_unfinished && failure.is_none(),
         };
         if let Some(result) = result {
