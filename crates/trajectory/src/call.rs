@@ -54,6 +54,9 @@ pub struct Call {
     /// Whether an outside agent gave up on it before it ended, and so never had its result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub result_missed: bool,
+    /// In a log, the last later step that is not known to have had its result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result_after_step: Option<usize>,
     /// What it is waiting for a person to do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
@@ -83,6 +86,7 @@ impl Call {
             unasked: false,
             hosted: false,
             result_missed: false,
+            result_after_step: None,
             hold: None,
         }
     }
@@ -102,6 +106,18 @@ impl Call {
     /// The step in which it ran, or would have.
     pub(crate) fn step_of_execution(&self) -> usize {
         self.put_off_until.unwrap_or(self.step)
+    }
+
+    /// The last step that may have been asked for without its result.
+    pub(crate) fn last_step_without_result(&self) -> usize {
+        self.result_after_step.unwrap_or(self.step_of_execution())
+    }
+
+    /// Notes that `step` is not known to have had its result.
+    pub(crate) fn note_unseen_in(&mut self, step: usize) {
+        if step > self.last_step_without_result() {
+            self.result_after_step = Some(step);
+        }
     }
 
     /// What became of it, in a few words.

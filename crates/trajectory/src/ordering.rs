@@ -78,7 +78,7 @@ impl Trajectory {
         let earliest = self
             .started()
             .filter(|call| call.name == first && !call.result_missed)
-            .map(Call::step_of_execution)
+            .map(Call::last_step_without_result)
             .min();
         self.started()
             .filter(|call| call.name == then)
@@ -95,7 +95,15 @@ impl Trajectory {
             let names: Vec<&str> = calls.iter().map(|call| call.name.as_str()).collect();
             brief(names.join(" + "))
         });
-        format!("the path was {}", listed(steps))
+        let path = format!("the path was {}", listed(steps));
+        let is_late = |call: &&&Call| call.result_after_step.is_some();
+        match started.iter().find(is_late) {
+            Some(call) => format!(
+                "{path}; the log does not show that the next step had the result of {}",
+                brief(&call.name)
+            ),
+            None => path,
+        }
     }
 
     fn started(&self) -> impl Iterator<Item = &Call> {

@@ -105,7 +105,8 @@ fn add_content(content: Raw<'_>, role: &str, builder: &mut Builder) -> Result<()
     builder.push_all(reader.messages)
 }
 
-/// Calls and results are listed apart, and in order. Each call is given a step of its own.
+/// Calls and results are listed apart, and in order. Each call is given a step of its own, which
+/// keeps that order. The list does not show whether a call waited for another's result.
 fn add_tool_uses(data: &Object<'_>, builder: &mut Builder) -> Result<(), String> {
     let mut results = Vec::new();
     list(data, "tool response", "toolResponses", "tool_responses")?.each(|response| {
@@ -113,6 +114,7 @@ fn add_tool_uses(data: &Object<'_>, builder: &mut Builder) -> Result<(), String>
         Ok(())
     })?;
     let mut results = results.into_iter().peekable();
+    let first_call = builder.calls_mut().len();
     list(data, "tool use", "toolUses", "tool_uses")?.each(|tool_use| {
         let call = GeminiReader::function_call(tool_use)?;
         let result = results.next_if(|result| {
@@ -129,6 +131,11 @@ fn add_tool_uses(data: &Object<'_>, builder: &mut Builder) -> Result<(), String>
     })?;
     for result in results {
         builder.push(Message::Tool(result))?;
+    }
+    if let [earlier @ .., last] = &mut builder.calls_mut()[first_call..] {
+        for call in earlier {
+            call.note_unseen_in(last.step);
+        }
     }
     Ok(())
 }

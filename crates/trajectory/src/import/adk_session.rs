@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use dryturn_messages::wire::{GeminiReader, Object, Raw, read_usage};
 use dryturn_messages::{Message, ToolCall, ToolResult, parse_json};
 
+use super::adk_branches::Branches;
 use super::builder::{Builder, Outcome};
 use super::items::Items;
 use super::sources::Source;
@@ -23,7 +24,7 @@ pub(super) const EVENTS: Source = Source::Messages {
 };
 
 /// The call with which ADK asks a person to confirm another call.
-const CONFIRMATION: &str = "adk_request_confirmation";
+pub(super) const CONFIRMATION: &str = "adk_request_confirmation";
 
 /// The keys of an event that are read, or that hold the application's own data.
 const EVENT_KEYS: [&str; 5] = [
@@ -55,6 +56,7 @@ pub(super) fn read_events(events: &Items<'_>, builder: &mut Builder) -> Result<(
     let mut reader = GeminiReader::default();
     // The pieces of streamed replies, by author, until an event has the whole reply.
     let mut pieces: Vec<(String, Vec<Message>)> = Vec::new();
+    let mut branches = Branches::default();
     events.each(|raw| {
         let event = Object::read(raw)?;
         event.skip_except(&EVENT_KEYS)?;
@@ -71,13 +73,18 @@ pub(super) fn read_events(events: &Items<'_>, builder: &mut Builder) -> Result<(
         if event.has("content") {
             pieces.retain(|(speaker, _)| *speaker != author);
         }
-        add_event(&mut reader, &event)
+        let since = reader.messages.len();
+        add_event(&mut reader, &event)?;
+        branches.add(&event, &reader.messages[since..]);
+        Ok(())
     })?;
     let is_cut_off = !pieces.is_empty();
     for (_, messages) in pieces {
         reader.messages.extend(messages);
     }
+    let first_call = builder.calls_mut().len();
     add_messages(reader.messages, builder)?;
+    branches.note_unseen_results(&mut builder.calls_mut()[first_call..]);
     if is_cut_off {
         builder.fail_turn(TurnFailure::cut_off());
     }

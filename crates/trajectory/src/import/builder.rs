@@ -160,8 +160,18 @@ impl Builder {
         let Some(position) = self.open_calls.take(calls, id, name) else {
             return Err(unpaired(id, name, &result));
         };
+        calls[position].note_unseen_in(self.usages.len().saturating_sub(1));
         set_result(&mut calls[position], Some(result), outcome);
         Ok(())
+    }
+
+    /// Gives its call, if that is still open, a result whose place in the log says nothing of
+    /// when it came.
+    pub(super) fn undated_result(&mut self, id: &str, name: &str, outcome: Outcome, result: Value) {
+        let calls = &mut self.record.trajectory.calls;
+        if let Some(position) = self.open_calls.take(calls, id, name) {
+            set_result(&mut calls[position], Some(result), outcome);
+        }
     }
 
     /// The call that a tool's span stands for. The span shows that the tool ran, so the call is

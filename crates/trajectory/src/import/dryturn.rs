@@ -21,6 +21,7 @@ const STORED_KEYS: &[&str] = &[
     "unasked",
     "hosted",
     "result_missed",
+    "result_after_step",
     "hold",
 ];
 /// The keys under which a listed call may have its arguments or its result.

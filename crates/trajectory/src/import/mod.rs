@@ -5,10 +5,12 @@
 //! a line in `sources`. Whatever it does not read goes through `Raw::skip` or `Raw::read_whole`,
 //! which refuse the file if a call may be there.
 
+mod adk_branches;
 mod adk_eval_set;
 mod adk_session;
 mod atif;
 mod builder;
+mod continuation;
 mod document;
 mod dryturn;
 mod exchange;

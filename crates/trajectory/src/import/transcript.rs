@@ -4,6 +4,7 @@ use dryturn_messages::wire::{Object, Raw, Reader};
 use dryturn_text::brief;
 
 use super::builder::Builder;
+use super::continuation::ResponseIds;
 use super::document::Document;
 use super::items::Items;
 use super::{dryturn, exchange, message_list, python_numbers, sources};
@@ -36,6 +37,7 @@ struct Transcript {
     runs: Vec<Record>,
     /// Single messages and responses, which make one run between them.
     single_messages: Reader,
+    response_ids: ResponseIds,
 }
 
 impl Transcript {
@@ -67,7 +69,11 @@ impl Transcript {
             self.runs.extend(read(object.raw())?);
             return Ok(());
         }
-        match Document::of(object) {
+        let document = Document::of(object);
+        if matches!(document, Document::Request | Document::Response) {
+            self.response_ids.add(object)?;
+        }
+        match document {
             Document::Record(record) => self.runs.push(dryturn::read_record(record)?),
             Document::Calls(calls) => self.runs.push(dryturn::read_trajectory(calls, object)?),
             Document::Request => self.runs.push(exchange::read_request(object)?),

@@ -291,10 +291,7 @@ fn a_call_that_is_moved_or_removed_is_never_lost() {
 #[test]
 #[ignore = "needs DRYTURN_CORPUS"]
 fn no_call_is_lost_from_a_log_of_the_corpus() {
-    // These lose a call that is moved, with its tool's span, into another span's input or metadata.
-    let known_to_lose = ["langfuse/pydantic_ai.json", "langsmith/top_customers.jsonl"];
-    let mut logs = expected_of_logs();
-    logs.retain(|(path, _)| !known_to_lose.iter().any(|name| path.ends_with(name)));
+    let logs = expected_of_logs();
     let losses: Vec<_> = logs.iter().flat_map(|(path, _)| losses(path, 6)).collect();
     assert!(losses.is_empty(), "{}", losses.join("\n"));
 }

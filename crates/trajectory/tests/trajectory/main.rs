@@ -17,3 +17,4 @@ mod properties;
 mod responses_items;
 mod traces;
 mod unknown_parts;
+mod unseen;

@@ -150,6 +150,8 @@ impl GeminiReader {
 
     /// Reads a `groundingMetadata`, which is the only trace of a search that Google ran itself.
     pub fn grounding(&mut self, metadata: &Value) {
+        let chunks = field(metadata, "groundingChunks");
+        let mut tools = Vec::new();
         for (key, tool) in [
             ("webSearchQueries", "google_search"),
             ("imageSearchQueries", "google_search"),
@@ -157,8 +159,15 @@ impl GeminiReader {
         ] {
             let queries = field(metadata, key);
             if !items(queries).is_empty() {
-                let found = field(metadata, "groundingChunks").clone();
-                self.add_hosted(tool, json!({"queries": queries}), found, false);
+                tools.push(tool);
+                self.add_hosted(tool, json!({"queries": queries}), chunks.clone(), false);
+            }
+        }
+        // Some tools leave no queries, only what they found.
+        for tool in items(chunks).iter().filter_map(tool_that_found) {
+            if !tools.contains(&tool) {
+                tools.push(tool);
+                self.add_hosted(tool, json!({}), chunks.clone(), false);
             }
         }
     }
@@ -273,5 +282,20 @@ impl GeminiReader {
         if let Some(Message::Assistant(reply)) = self.messages.last_mut() {
             change(reply);
         }
+    }
+}
+
+/// The tool that a `GroundingChunk` comes from. A web page may be from a search or from
+/// `url_context`, and each of those leaves a record of its own.
+fn tool_that_found(chunk: &Value) -> Option<&'static str> {
+    let context = field(chunk, "retrievedContext");
+    if !field(context, "fileSearchStore").is_null() {
+        Some("file_search")
+    } else if !context.is_null() {
+        Some("retrieval")
+    } else if !field(chunk, "maps").is_null() {
+        Some("google_maps")
+    } else {
+        None
     }
 }

@@ -7,7 +7,9 @@ use crate::wire::{Object, Raw};
 use crate::{Arguments, ToolCall};
 
 /// Every shape below has one of these in its JSON, or else an escape that could spell one.
-const CLUES: [&str; 6] = ["name", "tool", "call", "function", "exec", "\\u00"];
+const CLUES: [&str; 9] = [
+    "name", "tool", "call", "function", "exec", "ground", "citation", "retriev", "\\u00",
+];
 
 const NAME_KEYS: &[&str] = &["name", "toolname", "functionname", "tool", "function"];
 const ARGUMENT_KEYS: &[&str] = &[
@@ -45,6 +47,16 @@ const CALL_ENDINGS: &[&str] = &[
     "callresponse",
     "executablecode",
 ];
+/// The keys under which a provider leaves the only sign of a tool that it ran itself.
+const HOSTED_KEYS: &[&str] = &[
+    "executedtools",
+    "websearchqueries",
+    "imagesearchqueries",
+    "retrievalqueries",
+    "groundingchunks",
+    "urlmetadata",
+    "urlcitation",
+];
 
 /// Whether a search of this JSON could find anything.
 pub(super) fn has_clue(json: &str) -> bool {
@@ -68,6 +80,7 @@ pub(super) fn is_call(key: &str, object: &Object<'_>) -> bool {
     (has_name && has_arguments)
         || (has_call_id && (has_name || has_arguments || has_result))
         || (has_text && is_key_of_calls(key))
+        || is_any(key, HOSTED_KEYS)
         || has_kind_of_call(object)
         || wraps_function(object)
         || is_tool_span(object)
@@ -121,7 +134,7 @@ pub(super) fn mentions_call(text: &str) -> bool {
 
 /// Whether a list under this key is one of calls or results, whatever its items look like.
 pub(super) fn is_key_of_calls(key: &str) -> bool {
-    ends_with_any(key, CALL_ENDINGS)
+    ends_with_any(key, CALL_ENDINGS) || is_any(key, HOSTED_KEYS)
 }
 
 /// Whether a call has its name, arguments or result under this key.

@@ -46,6 +46,15 @@ impl Reader {
         Ok(())
     }
 
+    /// Whether a log's last items are calls that wait for the agent, so that their reply goes on.
+    fn is_amid_calls(&self) -> bool {
+        let Some(Message::Assistant(reply)) = self.messages.last() else {
+            return false;
+        };
+        let is_for_agent = |call: &ToolCall| !self.hosted_ids.contains(&call.id);
+        self.open && self.origin == Origin::Log && reply.calls.iter().any(is_for_agent)
+    }
+
     pub(super) fn assistant(&mut self, entry: &Entry<'_>) -> Result<(), String> {
         let mut calls = entry.listed_calls()?;
         let mut parts = entry.parts(&mut self.unread)?;
@@ -65,11 +74,14 @@ impl Reader {
         let is_text = |part: &Part| matches!(part, Part::Text(_) | Part::Refusal(_));
         let only_text = entry.tool_calls.is_none() && parts.iter().all(is_text);
 
-        let since = self.messages.len();
-        self.push(Message::Assistant(Reply {
-            calls,
-            ..Reply::default()
-        }));
+        let is_text_item = only_text && calls.is_empty() && text(entry.r#type) == "message";
+        if !(is_text_item && self.is_amid_calls()) {
+            self.push(Message::Assistant(Reply {
+                calls,
+                ..Reply::default()
+            }));
+        }
+        let since = self.messages.len() - 1;
         let is_commentary = text(entry.phase) == "commentary";
         for part in parts {
             match part {

@@ -5,6 +5,7 @@ use dryturn_messages::wire::skip_value_except;
 use serde_json::Value;
 
 use super::fields::{field, take, text, time};
+use super::misplaced::refuse_span_in;
 use super::payload::parsed;
 use super::span::Span;
 
@@ -52,6 +53,7 @@ fn read_observation(mut json: Value) -> Result<Span, String> {
     }
     // An observation that came as an OpenTelemetry span keeps that span's attributes.
     let mut metadata = parsed(take(&mut json, "metadata"));
+    refuse_span_in("metadata", &metadata)?;
     if let Value::Object(attributes) = parsed(take(&mut metadata, "attributes")) {
         span.attributes = attributes;
     }

@@ -7,6 +7,7 @@ use dryturn_messages::wire::skip_value_except;
 use serde_json::{Map, Value};
 
 use super::fields::{list, take, text, time};
+use super::misplaced::refuse_span_in;
 use super::span::Span;
 
 /// The fields that may repeat calls from a run's inputs or outputs.
@@ -120,6 +121,7 @@ fn read_run(mut json: Value, known_runs: &HashMap<String, usize>) -> Result<Span
     }
     span.set(Span::INPUT, take(&mut json, "inputs"));
     span.set(Span::OUTPUT, outputs);
+    refuse_span_in("metadata", &json["extra"])?;
     skip_value_except(&json, COPIES)?;
     Ok(span)
 }

@@ -12,6 +12,7 @@ mod langfuse;
 mod langsmith;
 mod layers;
 mod messages;
+mod misplaced;
 mod openinference;
 mod otlp;
 mod payload;

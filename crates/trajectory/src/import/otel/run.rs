@@ -161,10 +161,8 @@ impl<'a> Run<'a> {
 
     fn give_result(&mut self, result: ToolResult) {
         let outcome = Outcome::failed_if(result.is_error);
-        // The call is known, so this fails only if it has its result already.
-        let _ = self
-            .builder
-            .result(&result.call_id, &result.name, outcome, result.content);
+        self.builder
+            .undated_result(&result.call_id, &result.name, outcome, result.content);
     }
 
     /// Whether a model call, whose prompt ends in this message of the user, begins a turn.

@@ -5,6 +5,7 @@ use dryturn_messages::{Message, json_text};
 use serde_json::Value;
 
 use super::layers::{Node, Role, Tree};
+use super::misplaced::refuse_span_in;
 use super::requests::Requests;
 use super::span::Span;
 use super::{messages, payload};
@@ -62,6 +63,12 @@ pub(super) fn check_spans(tree: &Tree<'_>, requests: &Requests) -> Result<(), St
             || span.is_merged_calls()
         {
             continue;
+        }
+        for key in [Span::INPUT, "gen_ai.input.messages", "ai.prompt.messages"] {
+            if let Some(input) = span.attribute(&[key]) {
+                refuse_span_in("input", input)
+                    .map_err(|why| format!("the span `{}`: {why}", span.name))?;
+            }
         }
         if !has_tool_inside && let Some(sign) = sign_of_unknown_call(node, requests) {
             return Err(format!(

@@ -96,7 +96,7 @@ fn mcp_call(item: &Object<'_>) -> (String, Arguments) {
 }
 
 /// Arguments made of some of an item's fields.
-fn fields(item: &Object<'_>, keys: &[&str]) -> Arguments {
+pub(super) fn fields(item: &Object<'_>, keys: &[&str]) -> Arguments {
     let mut arguments = Map::new();
     for &key in keys {
         if let Some(field) = item.get(key) {

@@ -1,11 +1,11 @@
 //! A Codex rollout. Each line has a `payload`: a Responses item, an event, or bookkeeping.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use dryturn_messages::wire::{Object, Raw, Reader, result_content};
 use dryturn_messages::{Message, json_text};
 
-use super::action::Action;
+use super::action::{Action, fields};
 use crate::import::frameworks::conversation::{Conversation, ReplyPosition};
 use crate::import::frameworks::fields::text;
 use crate::import::frameworks::usage::usage;
@@ -38,6 +38,8 @@ struct Rollout<'a> {
     conversation: Conversation,
     /// The ids in the Responses items. An event about any other call is the only record of it.
     call_ids: HashSet<String>,
+    /// For each tool that the provider runs, how many of its items no event has repeated yet.
+    hosted_items: HashMap<String, usize>,
     /// Whether events give the user's prompts. The items mix those with context that Codex adds.
     has_prompt_events: bool,
     /// Whether token counts show where each reply ends.
@@ -61,6 +63,10 @@ impl<'a> Rollout<'a> {
         if line.text("type").as_deref() == Some("response_item") {
             if let Some(id) = payload.text("call_id").or(payload.text("id")) {
                 self.call_ids.insert(id.into_owned());
+            }
+            let kind = payload.text("type").unwrap_or_default();
+            if let Some(tool @ ("web_search" | "image_generation")) = kind.strip_suffix("_call") {
+                *self.hosted_items.entry(tool.to_owned()).or_default() += 1;
             }
         } else {
             self.has_prompt_events |= prompt(&payload).is_some();
@@ -145,11 +151,34 @@ impl<'a> Rollout<'a> {
                 self.action(&Object::read(item)?)?;
                 return event.skip_except(&["item"]);
             }
-            // These repeat Responses items.
-            "web_search_end" | "image_generation_end" | "view_image_tool_call" => return Ok(()),
+            "web_search_end" => return self.built_in_call(event, "web_search", "query"),
+            "image_generation_end" => {
+                return self.built_in_call(event, "image_generation", "revised_prompt");
+            }
+            "view_image_tool_call" => return self.built_in_call(event, "view_image", "path"),
             _ => return self.action(event),
         }
         event.skip_except(&["last_agent_message"])
+    }
+
+    /// Adds the call that an event tells of, unless an item has it. Their ids may differ.
+    fn built_in_call(
+        &mut self,
+        event: &Object<'_>,
+        tool: &str,
+        argument: &str,
+    ) -> Result<(), String> {
+        if let Some(count @ 1..) = self.hosted_items.get_mut(tool) {
+            *count -= 1;
+            return Ok(());
+        }
+        let id = event.text("call_id").unwrap_or_default();
+        if !self.call_ids.contains(&*id) {
+            self.conversation
+                .call(&id, tool, fields(event, &[argument]))?;
+            self.conversation.end_reply();
+        }
+        Ok(())
     }
 
     fn token_count(&mut self, event: &Object<'a>) -> Result<(), String> {
