@@ -38,7 +38,7 @@ pub use guard::{skip_value, skip_value_except};
 pub use incoming::Incoming;
 pub use object::Object;
 pub use raw::Raw;
-pub use reader::{Reader, result_content, stop_named};
+pub use reader::{Reader, STOP_KEYS, result_content, stop_in_log, stop_named};
 pub use relay::{
     RawRequest, RawResponse, Relay, ResponseSink, Service, ServiceRequest, ServiceResponse,
 };

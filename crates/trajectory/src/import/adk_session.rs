@@ -110,6 +110,9 @@ fn add_event(reader: &mut GeminiReader, event: &Object<'_>) -> Result<(), String
         usage,
         &reason.map(Raw::text_or_json).unwrap_or_default(),
     );
+    if event.get("interrupted").map(Raw::json) == Some("true") {
+        reader.conclude(since, None, "interrupted");
+    }
     reader.end_reply();
     Ok(())
 }

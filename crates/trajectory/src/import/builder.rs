@@ -1,6 +1,6 @@
 //! From messages, or from their pieces, to a run record.
 
-use dryturn_messages::wire::stop_named;
+use dryturn_messages::wire::{stop_in_log, stop_named};
 use dryturn_messages::{Arguments, Message, Reply, Stop, ToolCall, Usage};
 use dryturn_text::brief;
 use serde_json::Value;
@@ -232,6 +232,12 @@ impl Builder {
             self.fail_turn(TurnFailure::new(TurnFailure::MODEL_ERROR, detail));
         } else if let Some(stop) = stop_named(reason) {
             self.step().stop = stop;
+        } else if stop_in_log(reason).is_some() {
+            let detail = format!(
+                "`{}` is not known to mean that the reply is whole",
+                brief(reason)
+            );
+            self.fail_turn(TurnFailure::new(TurnFailure::MODEL_ERROR, detail));
         }
     }
 

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::items::Items;
 use super::message_list;
 use super::response::{Response, first_of};
-use crate::Record;
+use crate::{CallStatus, Record};
 
 /// Where a request may have its messages, or the whole request in turn.
 const REQUEST_KEYS: [&str; 3] = ["messages", "input", "request"];
@@ -41,7 +41,25 @@ pub(super) fn read_request(object: &Object<'_>) -> Result<Record, String> {
         builder.usage_since(first_step, usage);
     }
     response.end_turn(&mut builder);
+    if object
+        .get("__interrupt__")
+        .is_some_and(|pauses| pauses.value() != Value::Array(Vec::new()))
+    {
+        pause(&mut builder);
+    }
     Ok(builder.finish())
+}
+
+/// Parks the turn of a LangGraph state that was interrupted. A graph can pause before a tool or
+/// inside it, so the last step's open calls are in doubt.
+fn pause(builder: &mut Builder) {
+    builder.park_turn();
+    let steps = builder.step_count();
+    for call in builder.calls_mut() {
+        if call.step + 1 == steps && call.status == CallStatus::Unknown {
+            call.status = CallStatus::InDoubt;
+        }
+    }
 }
 
 /// Adds the messages of a response that stands alone.

@@ -7,6 +7,14 @@ use crate::{Call, CallStatus};
 /// The keys that are true in a result that reports its own failure. `isError` is MCP's.
 const ERROR_FLAGS: [&str; 3] = ["isError", "is_error", "error"];
 
+/// The whole result of a denied call, in the OpenAI Agents SDK and in Microsoft Agent Framework.
+const DENIALS: [&str; 2] = [
+    "Tool execution was not approved.",
+    "Error: Tool call invocation was rejected by user.",
+];
+/// How the result begins that the Agents SDK gives a call whose tool threw.
+const AGENTS_SDK_FAILURE: &str = "An error occurred while running the tool.";
+
 /// What a log says about a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -28,8 +36,10 @@ impl Outcome {
 
 /// Gives a call its result, and the status that follows from it.
 pub(super) fn set_result(call: &mut Call, result: Option<Value>, mut outcome: Outcome) {
-    if outcome == Outcome::Completed && result.as_ref().is_some_and(reports_error) {
-        outcome = Outcome::Failed;
+    if outcome == Outcome::Completed
+        && let Some(result) = &result
+    {
+        outcome = outcome_shown_by(result);
     }
     call.result = result;
     if call.status == CallStatus::Invalid {
@@ -44,6 +54,20 @@ pub(super) fn set_result(call: &mut Call, result: Option<Value>, mut outcome: Ou
         Outcome::Failed => CallStatus::Failed,
         Outcome::Rejected => CallStatus::Rejected,
     };
+}
+
+/// What a result itself shows, where the log has no mark beside it.
+fn outcome_shown_by(result: &Value) -> Outcome {
+    // The SDK for JavaScript wraps a text in an object.
+    let text = result
+        .get("text")
+        .unwrap_or(result)
+        .as_str()
+        .unwrap_or_default();
+    if DENIALS.contains(&text) {
+        return Outcome::Rejected;
+    }
+    Outcome::failed_if(text.starts_with(AGENTS_SDK_FAILURE) || reports_error(result))
 }
 
 /// Whether a result, or the JSON in its text, is an object with one of the [`ERROR_FLAGS`].

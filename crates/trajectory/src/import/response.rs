@@ -1,7 +1,7 @@
 //! A model's response in a log, whether it stands alone or lies beside its request.
 
 use dryturn_messages::Usage;
-use dryturn_messages::wire::{Object, Raw, read_usage};
+use dryturn_messages::wire::{Object, Raw, STOP_KEYS, read_usage, stop_in_log};
 
 use super::builder::Builder;
 use crate::TurnFailure;
@@ -20,6 +20,7 @@ pub(super) struct Response<'a> {
     /// A reply that was stored as bare text.
     pub(super) text: Option<String>,
     pub(super) usage: Option<Usage>,
+    /// The status or stop reason that shows it to be unfinished, or else empty.
     pub(super) status: String,
     pub(super) error: Option<String>,
 }
@@ -53,8 +54,11 @@ impl<'a> Response<'a> {
         if let Some((_, usage)) = first_of(object, &["usage", "metrics"]) {
             self.usage = read_usage(&usage.value()).or(self.usage);
         }
-        if let Some(status) = object.text("status") {
-            self.status = status.into_owned();
+        let reason = STOP_KEYS.iter().find_map(|key| object.text(key));
+        for ending in [object.text("status"), reason].into_iter().flatten() {
+            if stop_in_log(&ending).is_some() {
+                self.status = ending.into_owned();
+            }
         }
         if let Some(error) = object.get("error")
             && !matches!(error.json(), "false" | r#""""#)

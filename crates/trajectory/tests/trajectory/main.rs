@@ -3,6 +3,7 @@
 
 mod coding_agents;
 mod corpus;
+mod endings;
 mod frameworks;
 mod goldens;
 mod google;

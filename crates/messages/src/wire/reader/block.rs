@@ -203,16 +203,25 @@ impl Block<'_> {
     }
 
     pub(super) fn result(&self) -> ToolResult {
+        let content = result_content(self.output.or(self.content).or(self.error));
         let is_error = self.is_error == Some(true)
+            || is_hosted_error(&text(self.r#type), &content)
             || self.error.is_some_and(is_set)
             || matches!(&*text(self.status), "error" | "failed");
         ToolResult {
             call_id: text(self.id()).into_owned(),
             name: text(self.name.or(self.tool_name)).into_owned(),
-            content: result_content(self.output.or(self.content).or(self.error)),
+            content,
             is_error,
         }
     }
+}
+
+/// Whether a result of one of Anthropic's own tools is an error. Its content then has the type of
+/// the block, followed by `_error`.
+fn is_hosted_error(kind: &str, content: &Value) -> bool {
+    let content_kind = content["type"].as_str().unwrap_or_default();
+    kind.ends_with("_tool_result") && content_kind.strip_suffix("_error") == Some(kind)
 }
 
 /// Whether an `error` field says that there was one.

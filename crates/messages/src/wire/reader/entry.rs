@@ -28,7 +28,7 @@ pub(super) struct Entry<'a> {
     #[serde(alias = "toolCallId")]
     pub(super) tool_call_id: Option<Raw<'a>>,
     pub(super) name: Option<Raw<'a>>,
-    status: Option<Raw<'a>>,
+    pub(super) status: Option<Raw<'a>>,
     pub(super) phase: Option<Raw<'a>>,
     #[serde(alias = "isError")]
     is_error: Option<bool>,
@@ -41,12 +41,14 @@ pub(super) struct Entry<'a> {
     #[serde(alias = "args", alias = "tool_args", alias = "tool_input")]
     arguments: Option<Raw<'a>>,
     output: Option<Raw<'a>>,
-    #[serde(alias = "finish_reason")]
-    pub(super) stop_reason: Option<Raw<'a>>,
+    #[serde(alias = "finishReason")]
+    finish_reason: Option<Raw<'a>>,
+    #[serde(alias = "stopReason", alias = "done_reason")]
+    stop_reason: Option<Raw<'a>>,
     #[serde(alias = "usage_metadata", alias = "metrics")]
     usage: Option<Raw<'a>>,
     response_metadata: Option<Raw<'a>>,
-    additional_kwargs: Option<Raw<'a>>,
+    pub(super) additional_kwargs: Option<Raw<'a>>,
     /// The message itself, in LangChain's wrappers and in a Chat choice. In ATIF, its content.
     #[serde(alias = "data", alias = "kwargs")]
     message: Option<Raw<'a>>,
@@ -107,6 +109,11 @@ impl<'a> Entry<'a> {
         self.content.or(self.parts).or(self.message)
     }
 
+    /// Why it ends, if its own keys say.
+    pub(super) fn stop_reason(&self) -> Option<Raw<'a>> {
+        self.finish_reason.or(self.stop_reason)
+    }
+
     /// Whether it has a tool's name or arguments among its own keys.
     pub(super) fn has_fields_of_call(&self) -> bool {
         self.tool.is_some() || self.arguments.is_some()
@@ -122,6 +129,8 @@ impl<'a> Entry<'a> {
             ("tool", self.tool),
             ("arguments", self.arguments),
             ("status", self.status),
+            ("finish_reason", self.finish_reason),
+            ("stop_reason", self.stop_reason),
             ("id", self.id),
             ("name", self.name),
             ("refusal", self.refusal),

@@ -12,7 +12,7 @@ use self::block::Part;
 pub use self::block::result_content;
 use self::entry::{Entry, Role};
 pub(super) use self::item::ItemKind;
-pub use self::stop::stop_named;
+pub use self::stop::{STOP_KEYS, stop_in_log, stop_named};
 use super::guard::Unread;
 use super::raw::{Raw, text};
 use crate::{Message, Reply, Stop, Usage};
@@ -116,10 +116,9 @@ impl Reader {
 
     /// Says what the messages from position `since` on cost between them, and why they ended.
     pub fn conclude(&mut self, since: usize, mut usage: Option<Usage>, stop: &str) {
-        // A live failure is an error of the request. In a log, it leaves a reply that is not whole.
-        let has_failed = self.origin == Origin::Log && matches!(stop, "error" | "failed");
-        let stop = if has_failed {
-            Some(Stop::CutOff)
+        // A live failure is an error of the request, so there an unknown reason is harmless.
+        let stop = if self.origin == Origin::Log {
+            stop_in_log(stop)
         } else {
             stop_named(stop)
         };
@@ -165,8 +164,8 @@ impl Reader {
             self.unread.append(in_wrapper);
             entry.search_unused(None, &mut self.unread);
             self.refuse_listed_calls(entry, since)?;
-            if let Some(stop) = entry.stop_reason {
-                self.conclude(since, None, &stop.text_or_json());
+            if let Some(stop) = entry.stop_reason() {
+                self.conclude(since, None, &text(Some(stop)));
             }
             return Ok(());
         }

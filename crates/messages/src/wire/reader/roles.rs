@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::block::Part;
 use super::entry::Entry;
-use super::{Origin, Reader};
+use super::{Origin, Reader, STOP_KEYS, stop_in_log};
+use crate::wire::Object;
 use crate::wire::guard::Unread;
 use crate::wire::raw::{Raw, text};
-use crate::{Message, Reply, ToolCall};
+use crate::{Message, Reply, Stop, ToolCall};
 
 impl Reader {
     pub(super) fn user(&mut self, parts: Vec<Part>) -> Result<(), String> {
@@ -94,17 +95,46 @@ impl Reader {
 
         let metadata = entry.metadata();
         let usage = entry.usage(&metadata);
-        let stop = metadata
-            .get("finish_reason")
-            .or(metadata.get("stop_reason"));
-        match stop.and_then(Value::as_str) {
+        match STOP_KEYS
+            .iter()
+            .find_map(|&key| metadata.get(key)?.as_str())
+        {
             Some(stop) => self.conclude(since, usage, stop),
-            None => self.conclude(since, usage, &text(entry.stop_reason)),
+            None => self.conclude(since, usage, &text(entry.stop_reason())),
+        }
+        if self.origin == Origin::Log {
+            self.note_status(entry, &metadata);
         }
         // Responses puts one reply's text and its calls in separate items.
-        self.open = only_text && usage.is_none() && entry.stop_reason.is_none();
+        self.open = only_text && usage.is_none() && entry.stop_reason().is_none();
         Ok(())
     }
+
+    /// Marks the last reply if anything but its stop reason shows that it is not whole.
+    fn note_status(&mut self, entry: &Entry<'_>, metadata: &Value) {
+        if let Some(why) = langchain_refusal(entry) {
+            self.add(Part::Refusal(why));
+        }
+        let stop =
+            stop_in_log(&text(entry.status)).or_else(|| stop_in_log(metadata["status"].as_str()?));
+        if let Some(stop) = stop {
+            self.amend_reply(|reply| {
+                if reply.stop == Stop::Finished {
+                    reply.stop = stop;
+                }
+            });
+        }
+    }
+}
+
+fn langchain_refusal(entry: &Entry<'_>) -> Option<String> {
+    let kwargs = entry.additional_kwargs?;
+    // Most messages are spared the parsing.
+    if !kwargs.json().contains("refusal") {
+        return None;
+    }
+    let why = Object::read(kwargs).ok()?.text("refusal")?;
+    (!why.is_empty()).then(|| why.into_owned())
 }
 
 fn is_listed(part: &Part, calls: &[ToolCall]) -> bool {

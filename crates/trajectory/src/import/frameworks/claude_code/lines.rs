@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dryturn_messages::wire::Raw;
+use dryturn_messages::wire::{Object, Raw};
 use serde::Deserialize;
 
 /// A line of the user's or the assistant's.
@@ -26,7 +26,16 @@ pub(super) struct Line<'a> {
     pub(super) tool_denial_kind: Option<String>,
     /// A tool's result again, in a shape of the tool's own.
     #[serde(rename = "toolUseResult", alias = "tool_use_result")]
-    _tool_result: Option<Raw<'a>>,
+    tool_result: Option<Raw<'a>>,
+}
+
+impl Line<'_> {
+    /// Whether its result is of a command that was stopped before it ended.
+    pub(super) fn was_interrupted(&self) -> bool {
+        self.tool_result
+            .and_then(|result| Object::read(result).ok()?.get("interrupted"))
+            .is_some_and(|flag| flag.json() == "true")
+    }
 }
 
 /// The line that ends a turn in `stream-json` output.

@@ -200,6 +200,13 @@ impl<'a> Session<'a> {
                             .result(&result.call_id, result.content, status)?;
                     }
                 }
+                Message::Tool(result) if line.was_interrupted() => {
+                    self.conversation.result(
+                        &result.call_id,
+                        result.content,
+                        CallStatus::InDoubt,
+                    )?;
+                }
                 other => self.conversation.add(other)?,
             }
         }

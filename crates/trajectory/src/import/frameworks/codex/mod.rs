@@ -2,4 +2,5 @@
 
 mod action;
 pub(in crate::import) mod exec;
+mod output;
 pub(in crate::import) mod rollout;

@@ -6,6 +6,7 @@ use dryturn_messages::wire::{Object, Raw, Reader, result_content};
 use dryturn_messages::{Message, json_text};
 
 use super::action::{Action, fields};
+use super::output::status_shown_by;
 use crate::import::frameworks::conversation::{Conversation, ReplyPosition};
 use crate::import::frameworks::fields::text;
 use crate::import::frameworks::usage::usage;
@@ -47,7 +48,7 @@ struct Rollout<'a> {
     /// The reply that more calls may still belong to.
     unfinished_reply: Option<ReplyPosition>,
     last_total: Option<&'a str>,
-    /// The calls that events show to have failed or been declined.
+    /// The calls that events or outputs show to have failed or been declined.
     outcomes: Vec<(String, CallStatus)>,
     turn_is_open: bool,
 }
@@ -115,7 +116,12 @@ impl<'a> Rollout<'a> {
                         self.unfinished_reply = Some(self.conversation.reply());
                     }
                 }
-                Message::Tool(_) => {}
+                Message::Tool(result) => {
+                    if let Some(status) = status_shown_by(&result.content) {
+                        // It goes first, so that an event about the call has the last word.
+                        self.outcomes.insert(0, (result.call_id.clone(), status));
+                    }
+                }
             }
             self.conversation.add(message)?;
         }
