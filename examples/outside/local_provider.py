@@ -25,10 +25,10 @@ REPLIES: dict[str, tuple[Any, list[Any]]] = {
     ),
     "responses": (RESPONSE, [{"type": "response.created"}, {"type": "response.completed", "response": RESPONSE}]),
     "messages": (
-        {**MESSAGE, "stop_reason": "stop_sequence", "stop_sequence": "END"},
+        {**MESSAGE, "stop_reason": "pause_turn"},
         [
             {"type": "message_start", "message": MESSAGE},
-            {"type": "message_delta", "delta": {"stop_reason": "pause_turn"}, "usage": {"output_tokens": 2}},
+            {"type": "message_delta", "delta": {"stop_reason": "stop_sequence"}, "usage": {"output_tokens": 2}},
             {"type": "message_stop"},
         ],
     ),
