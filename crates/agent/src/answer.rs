@@ -19,16 +19,20 @@ impl Agent {
 
 /// How `reply` ends the turn, or `None` if its calls are to run.
 pub(crate) fn ending(reply: &Reply, agent: &Agent) -> Option<Result<Option<Answer>, TurnFailure>> {
-    Some(match reply.stop {
-        Stop::CutOff | Stop::Refused => Err(TurnFailure::of_last_reply(reply.stop, &reply.text)?),
-        Stop::EndOfScript => Ok(None),
-        Stop::Finished if reply.calls.len() > MAX_CALLS => Err(TurnFailure::new(
-            TurnFailure::TOO_MANY_CALLS,
-            format!("the reply is past the limit of {MAX_CALLS} calls"),
-        )),
-        Stop::Finished if !reply.calls.is_empty() => return None,
-        Stop::Finished => agent.answer(reply),
-    })
+    if let Some(failure) = TurnFailure::of_last_reply(reply.stop, &reply.text) {
+        return Some(Err(failure));
+    }
+    if reply.stop == Stop::EndOfScript {
+        return Some(Ok(None));
+    }
+    if reply.calls.len() > MAX_CALLS {
+        let why = format!("the reply is past the limit of {MAX_CALLS} calls");
+        return Some(Err(TurnFailure::new(TurnFailure::TOO_MANY_CALLS, why)));
+    }
+    if !reply.calls.is_empty() {
+        return None;
+    }
+    Some(agent.answer(reply))
 }
 
 fn answer(reply: &Reply, schema: Option<&Schema>) -> Result<Option<Answer>, String> {
