@@ -1,0 +1,71 @@
+"""Finding the adapter for an agent."""
+
+import importlib
+import importlib.metadata
+import inspect
+import re
+import sys
+from dataclasses import dataclass
+
+from .base import Adapter, Unsupported
+from .function import FunctionAdapter, call, takes
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: str
+    package: str
+    """What an agent of this framework has imported."""
+    distribution: str
+    oldest: tuple[int, ...]
+    """The first version that the adapter knows."""
+    too_new: tuple[int, ...]
+    adapter: str
+    """The module in this folder, and the class."""
+
+
+FRAMEWORKS = [
+    Framework("LangGraph", "langgraph.pregel", "langgraph", (1, 0), (2, 0), "langgraph:LangGraphAdapter"),
+    Framework("Pydantic AI", "pydantic_ai", "pydantic-ai-slim", (2, 0), (3, 0), "pydantic_ai:PydanticAiAdapter"),
+    Framework("the OpenAI Agents SDK", "agents.run", "openai-agents", (0, 30), (1, 0), "openai_agents:OpenAiAdapter"),
+    Framework("Google ADK", "google.adk", "google-adk", (2, 0), (3, 0), "adk:AdkAdapter"),
+]
+
+
+def adapter_for(target: str, found: object) -> Adapter:
+    """The adapter for what `target` names: an agent, a function that makes one, or one that answers."""
+    agent = found
+    if inspect.isroutine(found) and takes(found):
+        agent = call(found)
+    imported = [framework for framework in FRAMEWORKS if framework.package in sys.modules]
+    for framework in imported:
+        if not is_from(agent, framework):
+            continue
+        require_known_version(framework)
+        module, name = framework.adapter.split(":")
+        adapter: type[Adapter] = getattr(importlib.import_module(f".{module}", __name__), name)
+        if adapter.drives(agent):
+            return adapter(agent)
+    if FunctionAdapter.drives(agent):
+        return FunctionAdapter(agent)
+    known = ", ".join(framework.name for framework in FRAMEWORKS)
+    raise Unsupported(
+        f"{target} gives a {type(agent).__module__}.{type(agent).__qualname__}, which dryturn cannot drive. "
+        f"Name an agent of {known}; a function without arguments that returns one; "
+        "or a function from the input's text to the answer."
+    )
+
+
+def is_from(agent: object, framework: Framework) -> bool:
+    """Whether the agent's class, or one that it extends, is the framework's."""
+    top = framework.package.split(".")[0]
+    return any(kind.__module__.split(".")[0] == top for kind in type(agent).__mro__)
+
+
+def require_known_version(framework: Framework) -> None:
+    installed = importlib.metadata.version(framework.distribution)
+    version = tuple(int(part) for part in re.findall(r"\d+", installed)[:3])
+    if not framework.oldest <= version < framework.too_new:
+        oldest = ".".join(map(str, framework.oldest))
+        too_new = ".".join(map(str, framework.too_new))
+        raise Unsupported(f"dryturn knows {framework.distribution}>={oldest},<{too_new}, and {installed} is installed")

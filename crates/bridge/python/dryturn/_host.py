@@ -1,0 +1,51 @@
+"""One run of a Python agent: import it, and give it each input."""
+
+import importlib
+import operator
+import os
+import sys
+import traceback
+
+from ._adapters import adapter_for
+from ._adapters.base import Adapter, Unsupported
+from ._channel import Channel, ConversationOver, open_channel
+
+
+def serve(target: str) -> None:
+    """Holds a conversation with the agent that `target` names as `module:name`."""
+    channel = open_channel()
+    try:
+        adapter = adapter_for(target, load(target))
+        try:
+            converse(channel, adapter)
+        finally:
+            adapter.close()
+    except ConversationOver:
+        pass
+    except Unsupported as why:
+        sys.exit(str(why))
+
+
+def load(target: str) -> object:
+    module_name, _, name = target.partition(":")
+    module = importlib.import_module(module_name)
+    try:
+        return operator.attrgetter(name)(module)
+    except AttributeError:
+        raise Unsupported(f"{module.__file__} has no `{name}`") from None
+
+
+def converse(channel: Channel, adapter: Adapter) -> None:
+    take_turn = adapter.recover if "DRYTURN_RECOVER" in os.environ else adapter.turn
+    while True:
+        text = channel.receive()["text"]
+        try:
+            answer = take_turn(text)
+        except Unsupported:
+            raise
+        except Exception as error:  # noqa: BLE001 - Whatever the agent raises fails its turn.
+            traceback.print_exc()
+            channel.send({"type": "failed", "reason": "exception", "detail": f"{type(error).__name__}: {error}"})
+        else:
+            channel.send({"type": "answer", "text": answer.text, "data": answer.data})
+        take_turn = adapter.turn

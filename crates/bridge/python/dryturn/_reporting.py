@@ -1,0 +1,89 @@
+"""The three requests by which a program names its own tools and reports each call.
+
+dryturn decides what becomes of a call. This module only asks, and does as it is told.
+"""
+
+import http.client
+import json
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from ._json import plain
+
+URL_VARIABLE = "DRYTURN_REPORT_URL"
+
+
+class ToolError(Exception):
+    """The scenario makes this call fail."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool whose calls will be reported. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str | None = None
+    parameters: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Stubbed:
+    """The body must not run. `result` takes the place of its own."""
+
+    result: Any
+
+
+@dataclass(frozen=True)
+class Running:
+    """The body is to run. One of these methods then says how it ended."""
+
+    call: int
+
+    def returned(self, result: Any) -> None:
+        self._end({"result": result})
+
+    def failed(self, error: BaseException | str) -> None:
+        text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
+        self._end({"error": text})
+
+    def paused(self) -> None:
+        """The body has stopped to wait for a person, and will be started again."""
+        self._end({"paused": True})
+
+    def _end(self, how: Mapping[str, Any]) -> None:
+        _request("end", {"call": self.call, **how})
+
+
+def is_in_a_run() -> bool:
+    return URL_VARIABLE in os.environ
+
+
+def name_tools(tools: Iterable[Tool], *, output_tools: Iterable[str] = ()) -> None:
+    """Promises to report every call to `tools`. A call to one of `output_tools` is an answer."""
+    _request("tools", {"tools": list(tools), "output_tools": list(output_tools)})
+
+
+def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
+    """Asks what to do with a call whose body is about to run. Raises `ToolError` if it is to fail."""
+    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id})
+    if answer["action"] == "return":
+        return Stubbed(answer["result"])
+    return Running(answer["call"])
+
+
+def _request(path: str, body: Mapping[str, Any]) -> Any:
+    url = urlsplit(os.environ[URL_VARIABLE])
+    with closing(http.client.HTTPConnection(url.netloc)) as connection:
+        connection.request("POST", f"{url.path}/{path}", json.dumps(plain(body)).encode())
+        response = connection.getresponse()
+        text = response.read().decode()
+    if response.status != http.HTTPStatus.OK:
+        raise RuntimeError(f"dryturn refused the report to /{path}: {text}")
+    answer = json.loads(text)
+    if answer.get("action") == "fail":
+        raise ToolError(answer["error"])
+    return answer
