@@ -1,6 +1,7 @@
 //! `dryturn eval`.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use super::output::{note, stdout};
 use super::progress::Progress;
 use super::reports::{ReportArgs, Reports};
 use super::spending::Spending;
-use super::{Cli, Verdict, block_on};
+use super::{Cli, Verdict, block_on, json_lines};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -27,6 +28,9 @@ pub(super) struct Args {
     /// Run only the scenario of this name, or else those whose name contains it (repeatable)
     #[arg(long = "name", value_name = "NAME", allow_hyphen_values = true)]
     names: Vec<String>,
+    /// Take each text in this JSON list as a --name
+    #[arg(long, value_name = "FILE", value_parser = Names::read)]
+    names_from: Option<Names>,
     /// Run only part I of N; `dryturn report` puts the parts together
     #[arg(long, value_name = "I/N", value_parser = |text: &str| Shard::try_from(text.to_owned()))]
     shard: Option<Shard>,
@@ -80,6 +84,19 @@ pub(super) struct Args {
     reports: ReportArgs,
 }
 
+/// More names than a command line may hold.
+#[derive(Clone)]
+struct Names(Vec<String>);
+
+impl Names {
+    fn read(path: &str) -> anyhow::Result<Self> {
+        let file = BufReader::new(File::open(path)?);
+        let names: Vec<String> = serde_json::from_reader(file)?;
+        ensure!(!names.is_empty(), "the list is empty");
+        Ok(Self(names))
+    }
+}
+
 pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     let mut plan = args.plan(cli)?;
     let scope = Scope::new(plan.fingerprint(), args.shard);
@@ -89,7 +106,11 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     if args.list {
         let mut out = stdout();
         for scenario in plan.scenarios() {
-            writeln!(out, "{}", Inert(scenario.name()))?;
+            if args.reports.json_lines {
+                json_lines::write_line(&mut out, &json_lines::listed(scenario))?;
+            } else {
+                writeln!(out, "{}", Inert(scenario.name()))?;
+            }
         }
         return Ok(Verdict::Passed);
     }
@@ -128,7 +149,7 @@ impl Args {
     fn plan(&self, cli: &Cli) -> anyhow::Result<Plan> {
         let mut filter = Filter::default();
         filter.tags.clone_from(&self.tags);
-        filter.names.clone_from(&self.names);
+        filter.names = self.all_names();
         let everything = Plan::load(&cli.suites, &self.paths)?;
         let mut plan = everything.select(&filter).map_err(anyhow::Error::msg)?;
         if let Some(iterations) = self.iterations {
@@ -142,6 +163,14 @@ impl Args {
             plan = plan.crash(crash);
         }
         Ok(plan)
+    }
+
+    fn all_names(&self) -> Vec<String> {
+        let mut names = self.names.clone();
+        if let Some(Names(more)) = &self.names_from {
+            names.extend_from_slice(more);
+        }
+        names
     }
 
     fn crash(&self) -> Option<Crash> {
@@ -240,7 +269,9 @@ impl Args {
             .collect();
         let selection = format!(
             "{paths:?} {:?} {:?} {:?}{way_of_running}",
-            self.tags, self.names, self.shard
+            self.tags,
+            self.all_names(),
+            self.shard
         );
         let digest = dryturn_eval::digest(&selection);
         Path::new(".dryturn/journals").join(format!("{}.jsonl", digest.simple()))

@@ -4,6 +4,7 @@ mod calibrate;
 mod eval;
 mod init;
 mod interrupt;
+mod json_lines;
 mod output;
 mod progress;
 mod redacting;

@@ -10,6 +10,7 @@ use dryturn_report::{Kind, Reporter, Scope, Terminal};
 use dryturn_results::{ScenarioResult, Summary};
 use tempfile::TempPath;
 
+use super::json_lines::JsonLines;
 use super::output::{stderr, stdout};
 use super::repeat::repeat_command;
 use super::{Cli, Verdict};
@@ -18,6 +19,9 @@ use super::{Cli, Verdict};
 pub(super) struct ReportArgs {
     #[arg(long = "report", value_name = "KIND=FILE", help = help())]
     requests: Vec<Request>,
+    /// Print a line of JSON for each scenario, in place of the usual output
+    #[arg(long)]
+    pub(super) json_lines: bool,
 }
 
 fn help() -> String {
@@ -120,9 +124,14 @@ impl Report {
             (Box::new(stdout()), "standard output")
         };
         let program = cli.program.clone();
-        let terminal = Terminal::new(out, move |result| repeat_command(&program, result));
+        let reporter: Box<dyn Reporter> = if args.json_lines {
+            Box::new(JsonLines { out, program })
+        } else {
+            let repeat = move |result: &ScenarioResult| repeat_command(&program, result);
+            Box::new(Terminal::new(out, repeat))
+        };
         Self {
-            reporter: Box::new(terminal),
+            reporter,
             path: name.into(),
             draft: None,
             written: Ok(()),

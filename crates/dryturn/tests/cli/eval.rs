@@ -125,3 +125,36 @@ scenarios: [{name: s, fixture: shop, input: Go., script: [call: issue_refund], e
         .run("eval --crash-point 99")
         .ends(1, "did not crash as planned");
 }
+
+#[test]
+fn json_lines_give_a_test_runner_each_scenario_and_its_text() {
+    let project = Project::desk();
+    let lines = |ran: Ran| -> Vec<serde_json::Value> {
+        let parse = |line| serde_json::from_str(line).unwrap();
+        ran.stdout.lines().map(parse).collect()
+    };
+    let listed = lines(project.run("eval --list --json-lines").ends(0, ""));
+    assert_eq!(listed[0]["name"], "paid");
+    assert_eq!(listed[0]["tags"], serde_json::json!(["good"]));
+
+    let results = lines(project.run("eval --json-lines").ends(1, ""));
+    assert_eq!(results.len(), 2);
+    assert_eq!(results[0]["status"], "passed");
+    assert_eq!(results[1]["status"], "failed");
+    let text = results[1]["text"].as_str().unwrap();
+    assert!(text.starts_with("FAIL  paid, but it's wrong\n"), "{text}");
+}
+
+#[test]
+fn names_come_from_a_file_and_an_empty_list_is_refused() {
+    let project = Project::desk();
+    for (list, code, said) in [
+        (r#"["paid"]"#, 0, "1 passed, 0 failed"),
+        (r#"["paid", "gone"]"#, 2, "no scenario has `gone`"),
+        ("[]", 2, "the list is empty"),
+        ("[1]", 2, "expected a string"),
+    ] {
+        project.write("names.json", list);
+        project.run("eval --names-from names.json").ends(code, said);
+    }
+}

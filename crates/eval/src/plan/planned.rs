@@ -70,6 +70,11 @@ impl Planned {
         &self.name
     }
 
+    /// Where it is written.
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
     /// Its tags.
     pub fn tags(&self) -> &[String] {
         &self.tags
