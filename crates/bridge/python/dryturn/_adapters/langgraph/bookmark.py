@@ -1,0 +1,24 @@
+"""What the caller of a graph must remember across a crash."""
+
+import json
+import os
+import uuid
+from pathlib import Path
+
+
+class Bookmark:
+    """The conversation's thread, and the checkpoint at which the open turn began. It is kept in the run's folder."""
+
+    def __init__(self) -> None:
+        self._file = Path(os.environ["DRYTURN_RUN_DIR"], "langgraph-thread.json")
+        # No two runs have the same thread, since they may share a checkpointer's database.
+        self.thread = str(uuid.uuid4())
+        self.checkpoint: str | None = None
+        if "DRYTURN_RECOVER" in os.environ and self._file.exists():
+            stored = json.loads(self._file.read_text())
+            self.thread = stored["thread"]
+            self.checkpoint = stored["checkpoint"]
+
+    def begin_turn(self, checkpoint: str | None) -> None:
+        self.checkpoint = checkpoint
+        self._file.write_text(json.dumps({"thread": self.thread, "checkpoint": checkpoint}))
