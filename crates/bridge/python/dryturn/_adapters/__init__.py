@@ -1,5 +1,7 @@
 """Finding the adapter for an agent."""
 
+import contextlib
+import functools
 import importlib
 import importlib.metadata
 import inspect
@@ -26,7 +28,7 @@ class Framework:
 
 FRAMEWORKS = [
     Framework("LangGraph", "langgraph.pregel", "langgraph", (1, 0), (2, 0), "langgraph:LangGraphAdapter"),
-    Framework("Pydantic AI", "pydantic_ai", "pydantic-ai-slim", (2, 0), (3, 0), "pydantic_ai:PydanticAiAdapter"),
+    Framework("Pydantic AI", "pydantic_ai", "pydantic-ai-slim", (2, 85), (3, 0), "pydantic_ai:PydanticAiAdapter"),
     Framework("the OpenAI Agents SDK", "agents.run", "openai-agents", (0, 30), (1, 0), "openai_agents:OpenAiAdapter"),
     Framework("Google ADK", "google.adk", "google-adk", (2, 0), (3, 0), "adk:AdkAdapter"),
 ]
@@ -42,11 +44,15 @@ def adapter_for(target: str, found: object) -> Adapter:
         if not is_from(agent, framework):
             continue
         require_known_version(framework)
-        module, name = framework.adapter.split(":")
-        adapter: type[Adapter] = getattr(importlib.import_module(f".{module}", __name__), name)
+        adapter = adapter_of(framework)
         if adapter.drives(agent):
             return adapter(agent)
     if FunctionAdapter.drives(agent):
+        for framework in imported:
+            # The tools of a version that is not known go unnamed, so that checks on them cannot tell.
+            with contextlib.suppress(Unsupported):
+                require_known_version(framework)
+                adapter_of(framework).watch()
         return FunctionAdapter(agent)
     known = ", ".join(framework.name for framework in FRAMEWORKS)
     raise Unsupported(
@@ -56,8 +62,16 @@ def adapter_for(target: str, found: object) -> Adapter:
     )
 
 
+def adapter_of(framework: Framework) -> type[Adapter]:
+    module, name = framework.adapter.split(":")
+    adapter: type[Adapter] = getattr(importlib.import_module(f".{module}", __name__), name)
+    return adapter
+
+
 def is_from(agent: object, framework: Framework) -> bool:
-    """Whether the agent's class, or one that it extends, is the framework's."""
+    """Whether the agent's class, or one that it extends, is the framework's. A partial method counts as its object."""
+    if isinstance(agent, functools.partial):
+        agent = getattr(agent.func, "__self__", None)
     top = framework.package.split(".")[0]
     return any(kind.__module__.split(".")[0] == top for kind in type(agent).__mro__)
 

@@ -29,6 +29,10 @@ class Adapter(ABC):
     def drives(agent: object) -> bool:
         """Whether `agent` is of this framework."""
 
+    @staticmethod
+    def watch() -> None:
+        """Reports the tools of any agent that the team's own function runs, if the framework lets that be done."""
+
     @abstractmethod
     def turn(self, text: str) -> Answer:
         """Gives the agent an input, and sees it through its reviews to its answer."""
