@@ -1,0 +1,5 @@
+"""Pydantic AI."""
+
+from .conversation import PydanticAiAdapter
+
+__all__ = ["PydanticAiAdapter"]

@@ -1,0 +1,142 @@
+"""The capability that joins every run of every agent, names its tools and follows their calls."""
+
+import functools
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from pydantic_ai import Agent, RunContext, ToolCallPart, ToolDefinition
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import OutputContext
+from pydantic_ai.toolsets import ToolsetTool
+
+from ... import _reporting
+from ..._reporting import Tool
+from .executions import as_json, execute
+from .toolsets import Arguments, Call, Source, SourceFinder, calling, hook
+
+_named: set[str] = set()
+_named_as_answers: set[str] = set()
+
+
+@functools.cache
+def report_every_run() -> None:
+    """Every way to run an agent goes through `iter`, so this also reaches sub-agents, wherever they are made."""
+    original = Agent.iter
+
+    @functools.wraps(original)
+    def iter_and_report(self: Any, *args: Any, capabilities: Any = None, **kwargs: Any) -> Any:
+        return original(self, *args, capabilities=[*(capabilities or ()), ReportTools()], **kwargs)
+
+    setattr(Agent, "iter", iter_and_report)  # noqa: B010 - A method cannot be assigned to in typed code.
+
+
+class ReportTools(AbstractCapability[Any]):
+    """Each run has one of its own."""
+
+    def __init__(self) -> None:
+        self._tools: dict[str, ToolsetTool[Any]] | None = None
+        self._sources: dict[str, Source] = {}
+        self._written: dict[str, str | dict[str, Any]] = {}
+        self._arguments: dict[str, Arguments] = {}
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        await self._hook_tools(ctx)
+        return request_context
+
+    async def before_tool_validate(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: str | dict[str, Any]
+    ) -> str | dict[str, Any]:
+        self._written[call.tool_call_id] = as_json(args)
+        return args
+
+    async def after_tool_validate(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        written = self._written.pop(call.tool_call_id, None)
+        if isinstance(written, str):
+            written = json.loads(written or "{}")
+        if isinstance(written, dict):
+            self._arguments[call.tool_call_id] = Arguments(written, as_json(args))
+        return args
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        # A run that resumes after a review executes calls before it asks the model anything.
+        await self._hook_tools(ctx)
+        arguments = self._arguments.get(call.tool_call_id)
+        with calling(Call(call.tool_name, call.tool_call_id, arguments, self._sources)):
+            return await handler(args)
+
+    async def wrap_output_process(
+        self,
+        ctx: RunContext[Any],
+        *,
+        output_context: OutputContext,
+        output: Any,
+        handler: Callable[[Any], Awaitable[Any]],
+    ) -> Any:
+        """An output function has a body that can act, so it is reported as a tool."""
+        if not output_context.has_function:
+            return await handler(output)
+        body = functools.partial(handler, output)
+        call = output_context.tool_call
+        if call is not None:
+            return await execute(call.tool_name, call.args_as_dict(), call.tool_call_id, body)
+        name = output_context.function_name or "output_function"
+        name_new([Tool(name)])
+        return await execute(name, {"output": as_json(output)}, None, body)
+
+    async def _hook_tools(self, ctx: RunContext[Any]) -> None:
+        """Hooks and names the tools of the current step."""
+        manager = ctx.tool_manager
+        if manager is None or manager.tools is None or manager.tools is self._tools:
+            return
+        manager.toolset.apply(hook)
+        finder = SourceFinder(ctx)
+        sources = {}
+        reported = []
+        answers = []
+        for name, tool in manager.tools.items():
+            definition = tool.tool_def
+            if definition.kind == "external":
+                # Its body is somewhere else, where no hook can see it.
+                continue
+            if definition.kind != "output":
+                sources[name] = await finder.find(name, tool)
+                hook(sources[name].toolset)
+            elif not is_output_function(name, tool.toolset):
+                answers.append(name)
+                continue
+            reported.append(Tool(name, definition.description, definition.parameters_json_schema))
+        name_new(reported, answers)
+        self._sources = sources
+        self._tools = manager.tools
+
+
+def is_output_function(name: str, output_toolset: Any) -> bool:
+    # No public name says this before the tool is called.
+    return output_toolset.processors[name]._function_schema is not None
+
+
+def name_new(tools: Sequence[Tool], answers: Sequence[str] = ()) -> None:
+    """Names to dryturn those that it has not heard of."""
+    new_tools = [tool for tool in tools if tool.name not in _named]
+    new_answers = [name for name in answers if name not in _named_as_answers]
+    if new_tools or new_answers:
+        _reporting.name_tools(new_tools, output_tools=new_answers)
+        _named.update(tool.name for tool in new_tools)
+        _named_as_answers.update(new_answers)

@@ -1,0 +1,168 @@
+"""Hooking the toolsets that hold the bodies of tools.
+
+The hook is on the `call_tool` of the toolset that defines a tool. That is inside every gate, retry and
+hook of the agent, so each execution is seen, and a stub replaces nothing but the body.
+"""
+
+import functools
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_ai import ModelRetry, RunContext, ToolFailed
+from pydantic_ai.toolsets import (
+    AbstractToolset,
+    CombinedToolset,
+    PrefixedToolset,
+    RenamedToolset,
+    ToolsetTool,
+    WrapperToolset,
+)
+
+from ... import _reporting
+from ..._reporting import Tool, ToolError
+from .executions import as_json, execute
+
+
+@dataclass(frozen=True)
+class Source:
+    """The toolset that defines a tool, and the tool's name there."""
+
+    toolset: AbstractToolset[Any]
+    name: str
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """A call's arguments as they were written, and what validation made of them."""
+
+    written: Mapping[str, Any]
+    validated: Any
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call on its way to a body. `sources` has all the tools of its step, by the model's names."""
+
+    name: str
+    id: str
+    arguments: Arguments | None
+    sources: Mapping[str, Source]
+
+
+@dataclass
+class Execution:
+    """A reported `call_tool`, which may hand its work on to a base class or to a toolset that it wraps."""
+
+    name: str
+    handed_on: bool = False
+
+
+_call: ContextVar[Call | None] = ContextVar("call", default=None)
+_execution: ContextVar[Execution | None] = ContextVar("execution", default=None)
+_hooked: set[type] = set()
+
+
+@contextmanager
+def holding(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def calling(call: Call) -> Iterator[None]:
+    with holding(_call, call), holding(_execution, None):
+        yield
+
+
+class SourceFinder:
+    """Follows the tools of one step back through prefixes and renamings."""
+
+    def __init__(self, context: RunContext[Any]) -> None:
+        self._context = context
+        self._listings: dict[int, dict[str, ToolsetTool[Any]]] = {}
+
+    async def find(self, name: str, tool: ToolsetTool[Any]) -> Source:
+        toolset = tool.toolset
+        if isinstance(toolset, PrefixedToolset):
+            inner_name = name.removeprefix(f"{toolset.prefix}_")
+        elif isinstance(toolset, RenamedToolset):
+            inner_name = toolset.name_map.get(name, name)
+        else:
+            return Source(toolset, name)
+        if id(toolset) not in self._listings:
+            self._listings[id(toolset)] = await toolset.wrapped.get_tools(self._context)
+        inner_tool = self._listings[id(toolset)].get(inner_name)
+        if inner_tool is None:
+            return Source(toolset, name)
+        return await self.find(inner_name, inner_tool)
+
+
+def hook(toolset: AbstractToolset[Any]) -> None:
+    """Hooks the toolset's class, since Pydantic AI copies toolsets for each run, and the classes that it extends."""
+    for kind in type(toolset).__mro__:
+        if kind not in _hooked and "call_tool" in vars(kind):
+            _hooked.add(kind)
+            setattr(kind, "call_tool", reported(vars(kind)["call_tool"]))  # noqa: B010 - The class is not known.
+
+
+def reported(call_tool: Any) -> Any:
+    @functools.wraps(call_tool)
+    async def call_and_report(
+        self: AbstractToolset[Any], name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        async def body() -> Any:
+            with holding(_execution, Execution(name)):
+                return await call_tool(self, name, tool_args, ctx, tool)
+
+        source = Source(self, name)
+        listed_name = listed_name_of(source)
+        if listed_name is None and isinstance(self, (WrapperToolset, CombinedToolset)):
+            return await call_tool(self, name, tool_args, ctx, tool)
+        outer = _execution.get()
+        if outer is not None and outer.name == name and not outer.handed_on:
+            outer.handed_on = True
+            return await body()
+        try:
+            return await report(listed_name or name, tool_args, body)
+        except ToolError as error:
+            # An MCP toolset has a setting for what becomes of its tools' errors.
+            behavior = getattr(self, "tool_error_behavior", None)
+            if behavior == "retry":
+                raise ModelRetry(str(error)) from error
+            if behavior == "failed":
+                raise ToolFailed(str(error)) from error
+            raise
+
+    return call_and_report
+
+
+def listed_name_of(source: Source) -> str | None:
+    """The name by which the model knows a tool. One that it knows by several has that of the current call."""
+    call = _call.get()
+    if call is None:
+        return None
+    names = [
+        name for name, listed in call.sources.items() if listed.toolset is source.toolset and listed.name == source.name
+    ]
+    if call.name in names:
+        return call.name
+    return names[0] if names else None
+
+
+async def report(name: str, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]]) -> Any:
+    arguments = as_json(tool_args)
+    call = _call.get()
+    if call is None or call.name != name:
+        # The agent's own code makes this call, as a toolset that runs the model's code does.
+        _reporting.name_tools([Tool(name)])
+        return await execute(name, arguments, None, body)
+    if call.arguments is not None and call.arguments.validated == arguments:
+        # Validation adds defaults and changes types, but these are still the arguments that a reviewer saw.
+        arguments = call.arguments.written
+    return await execute(name, arguments, call.id, body)
