@@ -17,4 +17,4 @@ pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES};
 pub use findings::{Breach, Fault, Findings};
 pub use kill_point::KillPoint;
 pub use session::{Monitor, OutsideSession};
-pub use transport::{ENDPOINT_VARIABLES, Program, Protocol, withhold_credentials};
+pub use transport::{ENDPOINT_VARIABLES, Program, Protocol, PythonHost, withhold_credentials};

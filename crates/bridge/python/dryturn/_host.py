@@ -28,7 +28,16 @@ def serve(target: str) -> None:
 
 def load(target: str) -> object:
     module_name, _, name = target.partition(":")
-    module = importlib.import_module(module_name)
+    folder = os.getcwd()
+    # Python leaves the folder out under PYTHONSAFEPATH.
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise
+        raise Unsupported(f"there is no module `{error.name}` in {folder}, or installed for {sys.executable}") from None
     try:
         return operator.attrgetter(name)(module)
     except AttributeError:

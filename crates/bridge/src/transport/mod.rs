@@ -2,11 +2,13 @@
 
 mod program;
 mod protocol;
+mod python;
 mod stderr;
 mod stdio;
 
 pub use program::{ENDPOINT_VARIABLES, Program, withhold_credentials};
 pub use protocol::Protocol;
 pub(crate) use protocol::{FromProgram, ToProgram};
+pub use python::PythonHost;
 pub(crate) use stderr::StderrLog;
 pub(crate) use stdio::Child;

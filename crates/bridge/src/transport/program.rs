@@ -126,7 +126,7 @@ fn is_set_by(command: &Command, name: &OsStr) -> bool {
 }
 
 /// The variable's value as the program would find it.
-fn value_for(command: &Command, name: &str) -> Option<OsString> {
+pub(super) fn value_for(command: &Command, name: &str) -> Option<OsString> {
     match command.as_std().get_envs().find(|(set, _)| *set == name) {
         Some((_, value)) => value.map(OsStr::to_owned),
         None => std::env::var_os(name),

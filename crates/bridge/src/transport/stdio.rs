@@ -36,7 +36,11 @@ impl Child {
         recovering: bool,
         stderr: StderrLog,
     ) -> io::Result<Self> {
-        let (group, pipes) = Group::spawn(program.command(url, recovering)?)?;
+        let command = program.command(url, recovering)?;
+        let name = command.as_std().get_program().to_owned();
+        let (group, pipes) = Group::spawn(command).map_err(|cause| {
+            io::Error::new(cause.kind(), format!("{}: {cause}", name.display()))
+        })?;
         let (stdin, queued) = unbounded_channel();
         tokio::spawn(write_queued(pipes.stdin, queued));
         let (keeping_stderr, stop) = oneshot::channel();

@@ -4,6 +4,7 @@ mod built_in;
 mod factory;
 mod log;
 mod program;
+mod python;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub(crate) use built_in::BuiltIn;
 pub(crate) use factory::Factory;
 pub(crate) use log::Log;
 pub use program::Outside;
+pub use python::PythonAgent;
 
 use crate::perturbation::Perturbation;
 use crate::world::Stage;

@@ -6,10 +6,10 @@ use dryturn_bridge::{Background, Bridge, Program, Protocol};
 use dryturn_hitl::{SessionError, async_trait};
 use dryturn_trajectory::{Record, Sight};
 
-use super::{Abilities, Ability, Findings, Monitor, Opened, Subject, ToolsKnown};
+use super::{Abilities, Ability, Findings, Monitor, Opened, PythonAgent, Subject, ToolsKnown};
 use crate::command::Command;
 use crate::perturbation::Perturbation;
-use crate::world::Stage;
+use crate::world::{Stage, World};
 
 /// A program that is put under test in place of the built-in loop, one process for each run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Outside {
     protocol: Protocol,
     background: Vec<Background>,
     idempotent: Vec<String>,
+    /// What the program hosts, if it is dryturn's own Python package.
+    python: Option<PythonAgent>,
 }
 
 impl Outside {
@@ -29,7 +31,32 @@ impl Outside {
             protocol: Protocol::Text,
             background: Vec::new(),
             idempotent: Vec::new(),
+            python: None,
         }
+    }
+
+    /// A Python agent, whose tools and reviews are seen with no change to its code.
+    pub fn python(agent: PythonAgent) -> Self {
+        let program = Self::new(agent.command()).protocol(Protocol::Jsonl);
+        Self {
+            python: Some(agent),
+            ..program
+        }
+    }
+
+    fn program(&self, world: Arc<World>) -> Program {
+        let command = self.command.clone();
+        let needs_the_package = self.python.is_some();
+        let program = Program::from_endpoints(move |endpoints| {
+            let mut process = world.process(&command, endpoints)?;
+            let provided = world.python().provide_package(&mut process);
+            // Most other programs never import the package, and must not fail for want of it.
+            if needs_the_package {
+                provided?;
+            }
+            Ok(process)
+        });
+        program.protocol(self.protocol)
     }
 
     /// Sets what it speaks on stdin and stdout.
@@ -83,6 +110,12 @@ impl Subject for Outside {
     }
 
     fn verify(&self) -> Result<(), String> {
+        if let Some(python) = &self.python {
+            python.verify()?;
+            if self.protocol != Protocol::Jsonl {
+                return Err("a Python agent's `protocol` cannot be changed".to_owned());
+            }
+        }
         if self
             .background
             .iter()
@@ -123,12 +156,9 @@ impl Subject for Outside {
         for background in &self.background {
             bridge = bridge.background(background.clone());
         }
-        let command = self.command.clone();
-        let program = Program::from_endpoints(move |endpoints| world.process(&command, endpoints))
-            .protocol(self.protocol);
         let session = perturbation
             .wrap_bridge(bridge)
-            .open(program)
+            .open(self.program(world))
             .await
             .map_err(|cause| SessionError::Broken(cause.to_string()))?;
         let monitor = EndpointMonitor {

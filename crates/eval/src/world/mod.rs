@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use dryturn_bridge::process::{self, Finished, Group};
-use dryturn_bridge::withhold_credentials;
+use dryturn_bridge::{PythonHost, withhold_credentials};
 use dryturn_ledger::{Ledger, LedgerError, ManualClock, SqliteStore, Store, Work, WorkResult};
 use dryturn_model::{keep_variable_secret, redact};
 
@@ -49,6 +49,7 @@ pub struct World {
     faults: Mutex<Vec<String>>,
     /// The processes that fixtures left running.
     background: Mutex<Vec<Group>>,
+    python: Arc<PythonHost>,
 }
 
 /// Why a run has no world.
@@ -76,6 +77,7 @@ pub(crate) struct WorldPool {
     server: Option<String>,
     /// Emptied stores, which are quicker to use again than to make.
     spare_stores: Mutex<Vec<SqliteStore>>,
+    python: Arc<PythonHost>,
 }
 
 impl WorldPool {
@@ -87,6 +89,7 @@ impl WorldPool {
             root,
             server,
             spare_stores: Mutex::default(),
+            python: Arc::default(),
         }
     }
 
@@ -124,6 +127,7 @@ impl WorldPool {
             environment,
             faults: Mutex::default(),
             background: Mutex::default(),
+            python: self.python.clone(),
         }))
     }
 
@@ -172,6 +176,11 @@ impl World {
     /// The run's folder, if anything has asked for it yet.
     pub(crate) fn dir_if_made(&self) -> Option<PathBuf> {
         self.folder.path_if_made()
+    }
+
+    /// What starts Python for all the plan's runs.
+    pub(crate) fn python(&self) -> &Arc<PythonHost> {
+        &self.python
     }
 
     /// Makes the run an error, whatever its checks say.

@@ -130,7 +130,7 @@ pub(crate) fn try_all(kind: Kind) {
             }
             let plain = bench.run(&[&keys, &json!({"expect": [check]})]);
             let negated = bench.run(&[&keys, &json!({"expect": opposite})]);
-            let is_right = if refused_by.contains(&kind) {
+            let is_right = if refused_by.contains(&kind.like()) {
                 !has_status(&negated, Status::Passed) && !has_status(&plain, Status::Passed)
             } else {
                 has_status(&plain, Status::Failed) && has_status(&negated, Status::Passed)

@@ -239,9 +239,9 @@ pub(crate) fn try_all(kind: Kind) {
         };
         let without = run(&[&usual, &key.beside]);
         let with = run(&[&usual, &key.beside, &json!({key.name: key.value})]);
-        let is_right = if key.refused_by.contains(&kind) {
+        let is_right = if key.refused_by.contains(&kind.like()) {
             with.is_err() || has_status(&with, Status::Errored)
-        } else if key.idle_on.contains(&kind) {
+        } else if key.idle_on.contains(&kind.like()) {
             has_status(&with, Status::Passed)
         } else {
             with.as_ref().is_ok_and(key.effect) && !without.as_ref().is_ok_and(key.effect)

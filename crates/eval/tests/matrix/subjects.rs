@@ -27,18 +27,29 @@ pub(crate) enum Kind {
     Program,
     /// A program that only prints its answer.
     SilentProgram,
+    /// A Python function that does as `Program` does.
+    Python,
     Log,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 7] = [
         Self::BuiltIn,
         Self::Factory,
         Self::Function,
         Self::Program,
         Self::SilentProgram,
+        Self::Python,
         Self::Log,
     ];
+
+    /// The kind whose abilities it has.
+    pub(crate) fn like(self) -> Self {
+        match self {
+            Self::Python => Self::Program,
+            other => other,
+        }
+    }
 
     /// Its file in `src/subject`.
     fn file(self) -> &'static str {
@@ -46,6 +57,7 @@ impl Kind {
             Self::BuiltIn => "built_in.rs",
             Self::Factory | Self::Function => "factory.rs",
             Self::Program | Self::SilentProgram => "program.rs",
+            Self::Python => "python.rs",
             Self::Log => "log.rs",
         }
     }
@@ -86,6 +98,10 @@ impl Kind {
             Self::Program => {
                 let this = std::env::current_exe().unwrap();
                 story["agent"] = json!({"run": [this, "agent"], "protocol": "jsonl"});
+                story
+            }
+            Self::Python => {
+                story["agent"] = json!({"python": "agent:answer"});
                 story
             }
             Self::Function => json!({"input": "Refund me.", "script": [last]}),
@@ -224,6 +240,7 @@ fn write_files(folder: &Path) {
     for (name, json) in files {
         std::fs::write(folder.join(name), json.to_string()).unwrap();
     }
+    std::fs::write(folder.join("agent.py"), include_str!("agent.py")).unwrap();
 }
 
 /// It says `told` to a request with `MAGIC` in it, looks up once for `LOOK`, and else says `live`.

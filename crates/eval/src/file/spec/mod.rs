@@ -1,5 +1,6 @@
 //! The keys that files may have, and how each compiles to the Rust API.
 
+mod agent;
 mod checks;
 mod files;
 mod human;

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use dryturn_bridge::{Background, Protocol};
 use dryturn_messages::WrittenJson;
 use serde::Deserialize;
 
+use super::agent::{self, AgentSpec};
 use super::models::{self, ModelSpec};
 use super::tools::{self, ToolSpec};
 use crate::file::yaml::{At, Form, NoKeys, Source, WithShared};
 use crate::scenario::Settings;
-use crate::subject::Subject;
 use crate::world::Environment;
-use crate::{Fixture, LoadError, Outside, Stub};
+use crate::{Fixture, LoadError, Stub};
 
 /// The keys of `T` and the settings, side by side.
 pub(crate) type WithSettings<T> = WithShared<Setting, T>;
@@ -32,8 +31,8 @@ pub(crate) enum Setting {
     /// Variables for every program, by name. `${NAME}` is filled from the run's own variables, then
     /// from dryturn's environment. A credential reaches a program only if it is named here.
     Env(Option<BTreeMap<String, At<Form<NoKeys>>>>),
-    /// A program to put under test in place of the built-in loop.
-    Agent(Option<Box<AgentSpec>>),
+    /// A program or a Python object to put under test in place of the built-in loop.
+    Agent(Option<At<Box<AgentSpec>>>),
     /// The model of scenarios with `mode: real`.
     Model(Option<At<Box<ModelSpec>>>),
     /// The model or program that grades judged checks.
@@ -58,9 +57,7 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
             Setting::Tools(specs) => settings.stubs = stubs(specs, source)?,
             Setting::Fixtures(specs) => settings.fixtures = fixtures(specs, source)?,
             Setting::Env(values) => settings.env = environment(values, source)?,
-            Setting::Agent(spec) => {
-                settings.subject = if_set(spec.map(|spec| *spec), source, outside)?
-            }
+            Setting::Agent(spec) => settings.subject = if_set(spec, source, agent::subject)?,
             Setting::Model(spec) => settings.model = if_set(spec, source, models::model)?,
             Setting::Judge(spec) => settings.judge = if_set(spec, source, models::judge)?,
             Setting::Instructions(text) => settings.instructions = text.map(Arc::from),
@@ -90,23 +87,6 @@ fn if_set<S, T>(
     compile: fn(S, &Source) -> Result<T, LoadError>,
 ) -> Result<Option<T>, LoadError> {
     spec.map(|spec| compile(spec, source)).transpose()
-}
-
-/// An agent in any language.
-#[derive(Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct AgentSpec {
-    /// The program and its arguments.
-    run: At<Vec<String>>,
-    /// `text`, or `jsonl` for several turns and for pauses.
-    #[serde(default)]
-    protocol: Protocol,
-    /// Fixed replies to requests that are no part of the conversation.
-    #[serde(default)]
-    background: Vec<Background>,
-    /// The tools that it runs itself, and that are harmless to repeat after a crash.
-    #[serde(default)]
-    idempotent: Vec<String>,
 }
 
 /// The state that a run starts from.
@@ -163,15 +143,4 @@ fn environment(
         environment.set(place, name, template);
     }
     Ok(environment)
-}
-
-fn outside(spec: AgentSpec, source: &Source) -> Result<Arc<dyn Subject>, LoadError> {
-    let mut program = Outside::new(source.command(spec.run)?).protocol(spec.protocol);
-    for tool in spec.idempotent {
-        program = program.idempotent(tool);
-    }
-    for reply in spec.background {
-        program = program.background(reply);
-    }
-    Ok(Arc::new(program))
 }

@@ -103,6 +103,11 @@ impl Source {
         Ok(Command::new(argv.value).in_dir(&self.dir))
     }
 
+    /// The folder that holds the file.
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
     /// The same file with other text at these places. Each is padded, so no other value moves.
     pub(crate) fn replacing(&self, parts: &[(Range<usize>, &str)]) -> Self {
         let mut text = self.text.clone();

@@ -1,0 +1,37 @@
+//! What Python programs share from one run to the next.
+
+mod package;
+
+use std::io;
+use std::sync::OnceLock;
+
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::program::value_for;
+
+/// What outlives a run of a Python program: the `dryturn` package on disk. It is made when it is
+/// first needed, and removed when this is dropped.
+#[derive(Default)]
+pub struct PythonHost {
+    package: OnceLock<io::Result<TempDir>>,
+}
+
+impl PythonHost {
+    /// Lets `command` import the package that this library carries, ahead of any installed one.
+    pub fn provide_package(&self, command: &mut Command) -> io::Result<()> {
+        let package = self.package.get_or_init(package::unpack);
+        let package = package.as_ref().map_err(|cause| {
+            let why = format!("dryturn's Python package could not be unpacked: {cause}");
+            io::Error::new(cause.kind(), why)
+        })?;
+        let mut folders = vec![package.path().to_owned()];
+        // To Python, an empty part of the path is the current folder.
+        if let Some(own) = value_for(command, "PYTHONPATH").filter(|own| !own.is_empty()) {
+            folders.extend(std::env::split_paths(&own));
+        }
+        let path = std::env::join_paths(folders).map_err(io::Error::other)?;
+        command.env("PYTHONPATH", path);
+        Ok(())
+    }
+}
