@@ -97,6 +97,8 @@ pub(crate) enum Kind {
     /// With the databases that it can run on.
     Work(Shared<Work>, &'static [Dialect]),
     Question,
+    /// A program that has its own loop runs it.
+    Own,
 }
 
 impl Body {
@@ -208,6 +210,7 @@ impl Body {
             Kind::Async(body) => Kind::Async(after(tell, body)),
             Kind::Work(body, dialects) => Kind::Work(after(tell, body), dialects),
             Kind::Question => Kind::Question,
+            Kind::Own => Kind::Own,
         })
     }
 

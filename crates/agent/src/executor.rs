@@ -64,7 +64,7 @@ impl Executor {
         });
         let identity = Identity {
             index,
-            earlier_calls: *count,
+            earlier_calls: call.earlier_calls.unwrap_or(*count),
         };
         *count += 1;
         if let Some(number) = call.number {

@@ -26,6 +26,7 @@ pub struct Cleared {
     pub(crate) arguments: Value,
     pub(crate) effect: Effect,
     pub(crate) number: Option<usize>,
+    pub(crate) earlier_calls: Option<usize>,
 }
 
 impl Cleared {
@@ -33,6 +34,12 @@ impl Cleared {
     /// after a crash, its tool is given the same idempotency key and count of earlier calls.
     pub fn numbered(mut self, number: usize) -> Self {
         self.number = Some(number);
+        self
+    }
+
+    /// Says how many calls to the same tool come before it, where calls arrive in no fixed order.
+    pub fn after_calls(mut self, earlier_calls: usize) -> Self {
+        self.earlier_calls = Some(earlier_calls);
         self
     }
 }
@@ -57,6 +64,23 @@ pub(crate) struct Identity {
     pub(crate) earlier_calls: usize,
 }
 
+/// The arguments with which `tool` may run, given the reviews.
+fn permit<'a, 'v>(
+    tool: &Tool,
+    arguments: &'a Arguments,
+    review: ReviewState<'_>,
+    approved: impl Iterator<Item = &'v Value> + Clone,
+) -> Result<&'a Value, Refusal> {
+    let arguments = tool
+        .validate(arguments)
+        .map_err(Refusal::InvalidArguments)?;
+    let approval = &tool.policy.approval;
+    approval
+        .permits(arguments, review, approved)
+        .map_err(Refusal::Forbidden)?;
+    Ok(arguments)
+}
+
 impl Agent {
     /// The gate in front of this agent's tools.
     pub fn gate(&self) -> Gate<'_> {
@@ -65,9 +89,16 @@ impl Agent {
 }
 
 impl<'a> Gate<'a> {
-    /// The tools that have a body to run: all but `ask_user`, which a person answers.
+    /// The tools that have a body to run: not `ask_user`, which a person answers, nor a program's own.
     pub fn tools(self) -> impl Iterator<Item = &'a Tool> + Clone {
-        self.agent.tools().iter().filter(|tool| !tool.is_question())
+        let tools = self.agent.tools().iter();
+        tools.filter(|tool| !tool.is_question() && !tool.is_own())
+    }
+
+    /// The tool of this name, with or without a body, unless it is `ask_user`.
+    pub fn described(self, name: &str) -> Option<&'a Tool> {
+        let mut tools = self.agent.tools().iter();
+        tools.find(|tool| tool.spec.name == name && !tool.is_question())
     }
 
     /// The one of [`tools`](Self::tools) that has this name.
@@ -90,19 +121,30 @@ impl<'a> Gate<'a> {
             let names = self.tools().map(|tool| tool.spec.name.as_str());
             return Err(Refusal::NoSuchTool(no_such("tool", name, names)));
         };
-        let arguments = tool
-            .validate(arguments)
-            .map_err(Refusal::InvalidArguments)?;
-        let approval = &tool.policy.approval;
-        approval
-            .permits(arguments, review, approved)
-            .map_err(Refusal::Forbidden)?;
+        let arguments = permit(tool, arguments, review, approved)?;
         Ok(Cleared {
             tool: name.to_owned(),
             arguments: arguments.clone(),
             effect: tool.policy.effect,
             number: None,
+            earlier_calls: None,
         })
+    }
+
+    /// Decides as [`clear`](Self::clear) does, on a call whose body the program runs itself. A tool
+    /// that is not described takes any object, and needs no review.
+    pub fn clear_own<'v>(
+        self,
+        name: &str,
+        arguments: &Arguments,
+        review: ReviewState<'_>,
+        approved: impl Iterator<Item = &'v Value> + Clone,
+    ) -> Result<(), Refusal> {
+        let tool = match self.described(name) {
+            Some(tool) => tool,
+            None => &Tool::own(name),
+        };
+        permit(tool, arguments, review, approved).map(drop)
     }
 
     /// Validates a call in a reply to our loop. The ledger then holds it if it needs a review.

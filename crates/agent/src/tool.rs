@@ -76,6 +76,11 @@ impl Tool {
         }
     }
 
+    /// A tool that a program with its own loop runs itself. It has no body here, only a policy.
+    pub fn own(name: &str) -> Self {
+        Self::untyped(name, Body(Kind::Own))
+    }
+
     pub(crate) fn ask_user() -> Self {
         let parses = |arguments: &Value| Question::parse(0, arguments).map(drop);
         Self {
@@ -187,6 +192,11 @@ impl Tool {
         matches!(self.body.0, Kind::Question)
     }
 
+    /// Whether it has no body, because a program runs it itself.
+    pub fn is_own(&self) -> bool {
+        matches!(self.body.0, Kind::Own)
+    }
+
     /// Checks that the tool can be used.
     pub fn verify(&self) -> Result<(), AgentError> {
         if let Err(why) = &self.schema {
@@ -206,7 +216,9 @@ impl Tool {
         if self.policy.allowed_decisions.is_empty() {
             return Err(self.fault("it allows a reviewer no decision"));
         }
-        if self.policy.effect == Effect::Transactional && !self.body.can_be_transactional() {
+        // One with no body may yet be given one.
+        let can_be_transactional = self.body.can_be_transactional() || self.is_own();
+        if self.policy.effect == Effect::Transactional && !can_be_transactional {
             let why = "it is transactional, but its body acts outside the ledger's database";
             return Err(self.fault(why));
         }

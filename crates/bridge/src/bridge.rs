@@ -9,7 +9,8 @@ use dryturn_model::Model;
 use serde_json::Value;
 
 use crate::endpoints::{Background, Endpoints, Settings};
-use crate::kill_point::KillPoint;
+use crate::kill_point::{KillPoint, Occasion};
+use crate::report::BodyEvent;
 use crate::session::OutsideSession;
 use crate::transport::Program;
 
@@ -27,6 +28,7 @@ impl Bridge {
             model: None,
             background: Vec::new(),
             kills: None,
+            body_watcher: None,
         })
     }
 
@@ -49,8 +51,26 @@ impl Bridge {
     }
 
     /// Kills the program at each point for which `kills` is true, and then starts it again.
-    pub fn kill_at(mut self, kills: impl Fn(KillPoint) -> bool + Send + Sync + 'static) -> Self {
+    pub fn kill_at(self, kills: impl Fn(KillPoint) -> bool + Send + Sync + 'static) -> Self {
+        self.kill_on(move |point, _| kills(point))
+    }
+
+    /// Like [`kill_at`](Self::kill_at), for a rule that must know a point again in another run.
+    pub fn kill_on(
+        mut self,
+        kills: impl Fn(KillPoint, Occasion) -> bool + Send + Sync + 'static,
+    ) -> Self {
         self.0.kills = Some(Box::new(kills));
+        self
+    }
+
+    /// Tells `watcher` what happens to each body that the program runs itself and reports, with the
+    /// tool's name and the arguments.
+    pub fn watch_bodies(
+        mut self,
+        watcher: impl Fn(BodyEvent, &str, &Value) + Send + Sync + 'static,
+    ) -> Self {
+        self.0.body_watcher = Some(Box::new(watcher));
         self
     }
 

@@ -2,6 +2,12 @@
 
 use std::fmt;
 
+use crate::report::NamedTool;
+
+/// What a failure adds when a stub of a program's own tool ran, or was about to, with no review.
+pub const STUB_REMOVES_GATE: &str = "; if the tool asks for its approval inside its body, then \
+                                     the stub in place of that body has removed the gate";
+
 /// What a bridge has seen that decides a run whatever its checks say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -12,12 +18,16 @@ pub struct Findings {
     pub faults: Vec<Fault>,
     /// How many replies the model gave.
     pub replies: usize,
+    /// The tools that the program promised to report, if it made that request.
+    pub named: Option<Vec<NamedTool>>,
+    /// The names of the tools that it offered its model.
+    pub offered: Vec<String>,
     /// The last of what the program wrote on stderr.
     pub stderr: String,
 }
 
 /// A rule that the program broke, such as by calling a gated tool without an approval. The request
-/// that broke it was refused.
+/// that broke it was refused, unless the program's own body had run by then.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Breach {
@@ -47,6 +57,18 @@ pub enum Fault {
         /// The tool's name.
         tool: String,
     },
+    /// The program showed its model a result for a tool that it named, and reported no start.
+    Unreported {
+        /// The tool's name.
+        tool: String,
+    },
+    /// A report was refused.
+    Report {
+        /// Its path, such as `/end`.
+        request: String,
+        /// What was wrong with it.
+        cause: String,
+    },
 }
 
 impl fmt::Display for Fault {
@@ -57,6 +79,15 @@ impl fmt::Display for Fault {
                 f.write_str("the agent asked a model, but there is no `script` and no `mode: real`")
             }
             Self::Tool { tool, cause } => write!(f, "{tool} could not be run: {cause}"),
+            Self::Unreported { tool } => write!(
+                f,
+                "the agent showed its model a result for {tool} without reporting that it \
+                 started, though it had named {tool} at DRYTURN_REPORT_URL; whether it ran \
+                 cannot be known"
+            ),
+            Self::Report { request, cause } => {
+                write!(f, "the agent's report to {request} was refused: {cause}")
+            }
             Self::Bypassed { tool } => write!(
                 f,
                 "the agent showed its model a result for {tool} without calling it, so the entry \

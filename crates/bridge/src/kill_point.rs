@@ -27,6 +27,19 @@ pub enum KillPoint {
     },
 }
 
+/// What tells a point from others of its kind, in whatever order a run reaches them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Occasion {
+    /// The call that the model first asked for under this id.
+    Asked(String),
+    /// A call that no model asked for, with these arguments as JSON.
+    Unasked(String),
+    /// The reply that is this step of a script.
+    Step(usize),
+    /// Nothing does but its place among them.
+    InOrder,
+}
+
 impl fmt::Display for KillPoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

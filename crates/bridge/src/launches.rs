@@ -5,10 +5,10 @@
 
 use tokio::sync::watch;
 
-use crate::kill_point::KillPoint;
+use crate::kill_point::{KillPoint, Occasion};
 
 /// Says of each point whether the program is killed there.
-pub(crate) type KillRule = Box<dyn Fn(KillPoint) -> bool + Send + Sync>;
+pub(crate) type KillRule = Box<dyn Fn(KillPoint, Occasion) -> bool + Send + Sync>;
 
 /// The launch that made a request is over, so the request gets no response.
 pub(crate) struct Killed;
@@ -45,10 +45,11 @@ impl Launches {
         &self,
         launch: usize,
         point: impl FnOnce() -> KillPoint,
+        occasion: impl FnOnce() -> Occasion,
     ) -> Result<(), Killed> {
         if let Some(kills) = &self.kills {
             self.current.send_if_modified(|current| {
-                let killed = *current == Some(launch) && kills(point());
+                let killed = *current == Some(launch) && kills(point(), occasion());
                 if killed {
                     *current = Some(launch + 1);
                 }

@@ -8,13 +8,15 @@ mod launches;
 mod open_streams;
 pub mod process;
 mod recorder;
+mod report;
 mod session;
 mod start_up;
 mod transport;
 
 pub use bridge::Bridge;
 pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES};
-pub use findings::{Breach, Fault, Findings};
-pub use kill_point::KillPoint;
+pub use findings::{Breach, Fault, Findings, STUB_REMOVES_GATE};
+pub use kill_point::{KillPoint, Occasion};
+pub use report::{BodyEvent, NamedTool};
 pub use session::{Monitor, OutsideSession};
 pub use transport::{ENDPOINT_VARIABLES, Program, Protocol, PythonHost, withhold_credentials};

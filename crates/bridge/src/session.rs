@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::endpoints::{Endpoints, Shared};
 use crate::findings::Findings;
-use crate::kill_point::KillPoint;
-use crate::transport::{Child, FromProgram, Program, Protocol, StderrLog, ToProgram};
+use crate::kill_point::{KillPoint, Occasion};
+use crate::transport::{Child, FromProgram, Program, Protocol, StderrLog, ToProgram, Waiting};
 
 /// How long a program at rest has to end, with all that it started, once its input is closed.
 const TIME_TO_END: Duration = Duration::from_secs(2);
@@ -25,11 +25,32 @@ pub struct OutsideSession {
     stderr: StderrLog,
     /// Where the turn has come to rest, once it has.
     rest: Option<Result<Outcome, String>>,
+    awaited: Awaited,
 }
 
 struct Running {
     launch: usize,
     child: Child,
+}
+
+/// The calls on which the program waits for decisions.
+#[derive(Default)]
+struct Awaited {
+    /// Their positions, in the program's order.
+    calls: Vec<usize>,
+    /// Whether it asked with a `reviews` line.
+    is_list: bool,
+}
+
+impl Awaited {
+    /// Tells the program the decisions, in the form in which it asked.
+    fn answer(&self, shared: &Shared, child: &mut Child) {
+        let decisions = &shared.recorder().decisions_on(&self.calls);
+        match &decisions[..] {
+            [choice] if !self.is_list => child.send(&ToProgram::Decision(choice)),
+            _ => child.send(&ToProgram::Decisions { decisions }),
+        }
+    }
 }
 
 /// Gives a session's [`Findings`], even after the session is dropped.
@@ -56,6 +77,7 @@ impl OutsideSession {
             endpoints,
             stderr: StderrLog::default(),
             rest: None,
+            awaited: Awaited::default(),
         }
     }
 
@@ -79,7 +101,8 @@ impl OutsideSession {
                 message = child.receive() => message?,
             };
             shared.start_up().abandon();
-            let (tool, arguments) = match message {
+            let is_list = matches!(message, FromProgram::Reviews { .. });
+            let waiting = match message {
                 FromProgram::Answer { text, data } => {
                     return Ok(complete_turn(&shared, text.unwrap_or_default(), data).await);
                 }
@@ -87,15 +110,26 @@ impl OutsideSession {
                     shared.wait_for_streams().await;
                     return Ok(fail_turn(&shared, failure));
                 }
-                FromProgram::Review { name, arguments } => (name, Value::from(arguments)),
-                FromProgram::Question(arguments) => (ASK_USER.to_owned(), Value::from(arguments)),
+                FromProgram::Review(call) => vec![call],
+                FromProgram::Reviews { calls } => calls,
+                FromProgram::Question(arguments) => vec![Waiting {
+                    name: ASK_USER.to_owned(),
+                    arguments,
+                    id: None,
+                    allowed: None,
+                }],
             };
             shared.wait_for_streams().await;
-            let mut recorder = shared.recorder();
-            match recorder.repeat_decision(&tool, &arguments, launch) {
-                Some(choice) => child.send(&ToProgram::Decision(&choice)),
-                None => return recorder.park(&tool, arguments, launch),
+            let pause = shared.recorder().pause(waiting, launch)?;
+            let awaited = Awaited {
+                calls: pause.calls,
+                is_list,
+            };
+            if let Some(outcome) = pause.undecided {
+                self.awaited = awaited;
+                return Ok(outcome);
             }
+            awaited.answer(&shared, child);
         }
     }
 
@@ -197,7 +231,7 @@ impl Session for OutsideSession {
     }
 
     async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError> {
-        let Some(Ok(pause)) = &self.rest else {
+        let Some(Ok(pause)) = &mut self.rest else {
             return refuse(format!("call {call} is not waiting for a decision"));
         };
         pause
@@ -207,11 +241,20 @@ impl Session for OutsideSession {
         let tool = shared
             .recorder()
             .decide(call, &choice, by, shared.ledger.now());
+        if let Outcome::Review(reviews) = pause {
+            reviews.retain(|review| review.call != call);
+            if !reviews.is_empty() {
+                return Ok(());
+            }
+        }
         let point = || KillPoint::BeforeDecision { tool };
         if let Some(running) = &mut self.running
-            && shared.launches.pass(running.launch, point).is_ok()
+            && shared
+                .launches
+                .pass(running.launch, point, || Occasion::InOrder)
+                .is_ok()
         {
-            running.child.send(&ToProgram::Decision(&choice));
+            self.awaited.answer(shared, &mut running.child);
         }
         self.rest = None;
         Ok(())

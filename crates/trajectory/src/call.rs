@@ -54,6 +54,10 @@ pub struct Call {
     /// Whether an outside agent gave up on it before it ended, and so never had its result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub result_missed: bool,
+    /// Whether a rejection or an edit went to a gate inside the tool's own body, so that what the
+    /// body made of it was not seen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub left_to_body: bool,
     /// In a log, the last later step that is not known to have had its result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result_after_step: Option<usize>,
@@ -86,6 +90,7 @@ impl Call {
             unasked: false,
             hosted: false,
             result_missed: false,
+            left_to_body: false,
             result_after_step: None,
             hold: None,
         }
@@ -126,6 +131,9 @@ impl Call {
             return hold.to_string();
         }
         let status = self.status;
+        if self.left_to_body {
+            return format!("{status}, with the decision left to its body");
+        }
         if self.seen == Some(Seen::InModelTraffic) && status != CallStatus::Invalid {
             return format!("{status}, as seen only in model traffic");
         }
@@ -167,7 +175,7 @@ pub struct Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Seen {
-    /// At the tool endpoint, which counts every execution.
+    /// At the tool endpoint or in the agent's reports, which count every execution.
     AtTool,
     /// Only in what the agent told its model, which shows no repeat.
     InModelTraffic,

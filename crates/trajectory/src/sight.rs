@@ -15,7 +15,7 @@ pub enum Sight {
     Log,
     /// What reached the endpoints of an agent in another process.
     Endpoints {
-        /// The tools that run at the tool endpoint, where every execution is seen.
+        /// The tools that run at the tool endpoint or are reported, so that every execution is seen.
         served: Vec<String>,
         /// The other tools that the agent is known to have. It runs them out of sight.
         own: Vec<String>,
@@ -106,10 +106,16 @@ impl Trajectory {
                  check what the model asked for with `tool_requested` or `calls_seen: requested`"
             ));
         }
+        if self.calls_by_name(tool).any(|call| call.left_to_body) {
+            return Undecidable(format!(
+                "{tool} asks for its approval inside its body, so whether and how it acted after a \
+                 rejection or an edit was not seen; check its effect with `sql` or `command`"
+            ));
+        }
         Undecidable(format!(
             "the agent runs {tool} itself, and model traffic cannot show whether or how it ran; \
-             have it call {tool} at DRYTURN_TOOLS_URL, or check what the model asked for with \
-             `tool_requested` or `calls_seen: requested`"
+             have it call {tool} at DRYTURN_TOOLS_URL or report it at DRYTURN_REPORT_URL, or check \
+             what the model asked for with `tool_requested` or `calls_seen: requested`"
         ))
     }
 }

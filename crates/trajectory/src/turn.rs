@@ -106,9 +106,11 @@ impl TurnFailure {
     pub const CANCELED: &str = "canceled";
     /// The model could not be reached or understood.
     pub const MODEL_ERROR: &str = "model_error";
+    /// An outside agent's own code raised an exception.
+    pub const EXCEPTION: &str = "exception";
 
     /// All of the reasons above.
-    pub const REASONS: [&str; 8] = [
+    pub const REASONS: [&str; 9] = [
         Self::MAX_STEPS,
         Self::APPROVAL_EXPIRED,
         Self::INVALID_ANSWER,
@@ -117,6 +119,7 @@ impl TurnFailure {
         Self::TOO_MANY_CALLS,
         Self::CANCELED,
         Self::MODEL_ERROR,
+        Self::EXCEPTION,
     ];
 
     /// The failure of a turn whose last reply hit a limit.

@@ -10,7 +10,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::response::with_head;
 use super::state::Shared;
-use crate::kill_point::KillPoint;
+use crate::kill_point::{KillPoint, Occasion};
 use crate::launches::Killed;
 use crate::open_streams::OpenStream;
 
@@ -61,13 +61,14 @@ impl<'a> Downstream<'a> {
 
     /// Takes the program past the kill point before the reply, unless its stream has begun. The
     /// model has seen the request by now, as a real one has when its client dies waiting.
-    pub(super) fn pass_kill_point(&self) -> Result<(), Killed> {
+    pub(super) fn pass_kill_point(&self, script_step: Option<usize>) -> Result<(), Killed> {
         if self.is_streaming() {
             return Ok(());
         }
         let number = self.number;
         let launches = &self.shared.launches;
-        launches.pass(self.launch, || KillPoint::BeforeReply { number })
+        let occasion = || script_step.map_or(Occasion::InOrder, Occasion::Step);
+        launches.pass(self.launch, || KillPoint::BeforeReply { number }, occasion)
     }
 
     /// Ends the stream, or else sends the provider's response, or else the one that `own` makes.
@@ -90,7 +91,7 @@ impl<'a> Downstream<'a> {
 
 impl ResponseSink for Downstream<'_> {
     fn begin_stream(&self, head: &RawResponse) {
-        if self.pass_kill_point().is_err() {
+        if self.pass_kill_point(None).is_err() {
             return;
         }
         let (chunks, mut received) = mpsc::unbounded_channel();

@@ -5,6 +5,8 @@ mod caller;
 mod downstream;
 mod mcp;
 mod model;
+mod output_tool;
+mod reports;
 mod response;
 mod sent;
 mod server;

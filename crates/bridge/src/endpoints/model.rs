@@ -10,6 +10,7 @@ use tokio::sync::oneshot;
 
 use super::caller::Caller;
 use super::downstream::Downstream;
+use super::output_tool;
 use super::response::{error_response, panicked};
 use super::sent::Sent;
 use super::state::Shared;
@@ -90,7 +91,8 @@ async fn exchange(
             Err(Fault::Model("its stream had not ended when the run did".to_owned()))
         }
     };
-    downstream.pass_kill_point()?;
+    let script_step = replied.as_ref().ok().and_then(|reply| reply.script_step);
+    downstream.pass_kill_point(script_step)?;
     match replied {
         Ok(reply) => {
             shared.recorder().note_reply(&asked, &reply);
@@ -98,7 +100,9 @@ async fn exchange(
             if let Some(response) = downstream.finished() {
                 shared.responses.keep(&asked, &reply, &response.body);
             }
-            downstream.end(|| respond(&shared, &asked, &reply));
+            let output_tool = shared.recorder().only_output_tool(&asked.tools);
+            let as_call = output_tool.and_then(|tool| output_tool::as_call(&reply, tool));
+            downstream.end(|| respond(&shared, &asked, &as_call.unwrap_or(reply)));
         }
         Err(fault) => {
             let why = fault.to_string();

@@ -17,7 +17,8 @@ use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 
 use super::caller::Caller;
-use super::response::{error_response, panicked};
+use super::reports::{self, Unanswered};
+use super::response::{error_response, json_response, panicked};
 use super::sent::Sent;
 use super::state::{Settings, Shared};
 use super::target::Target;
@@ -55,7 +56,7 @@ impl Endpoints {
         })
     }
 
-    /// What `/v1/…`, `/tools/NAME` and `/mcp` are under. Its path cannot be guessed, and changes
+    /// What `/v1/…`, `/tools/NAME`, `/mcp` and `/report/…` are under. Its path cannot be guessed, and changes
     /// each time that the client is killed.
     pub fn url(&self) -> String {
         let launch = self.shared.launches.current().unwrap_or_default();
@@ -84,16 +85,27 @@ async fn handle(
         return StatusCode::NOT_FOUND.into_response();
     };
     if shared.launches.require_current(launch).is_ok() {
-        shared.start_up().end();
+        // A program names its tools while it is still being imported.
+        if path != reports::NAMING {
+            shared.start_up().end();
+        }
         shared.recorder().note_use_of_an_endpoint();
     }
     let Ok(bytes) = to_bytes(body, MAX_REQUEST_BYTES).await else {
+        if shared.launches.require_current(launch).is_err() {
+            return StatusCode::BAD_REQUEST.into_response();
+        }
         let limit = MAX_REQUEST_BYTES >> 20;
         let why = format!("the request is cut short, or over the limit of {limit} MiB");
-        return error_response(StatusCode::PAYLOAD_TOO_LARGE, &why);
+        return refuse(&shared, path, StatusCode::PAYLOAD_TOO_LARGE, &why);
     };
     let Ok(body) = String::from_utf8(bytes.into()) else {
-        return error_response(StatusCode::BAD_REQUEST, "the request is not UTF-8");
+        return refuse(
+            &shared,
+            path,
+            StatusCode::BAD_REQUEST,
+            "the request is not UTF-8",
+        );
     };
     let sent = Sent::new(&head, path, body);
     // Before the arrival is timed, so that each reply is either among these or earlier than that.
@@ -117,6 +129,14 @@ async fn handle(
     }
 }
 
+/// An error response. If the request was a report, the run has a fault too.
+fn refuse(shared: &Shared, path: &str, status: StatusCode, why: &str) -> Response {
+    if let Some(kind) = path.strip_prefix(reports::PREFIX) {
+        reports::note_refusal(shared, kind, why);
+    }
+    error_response(status, why)
+}
+
 /// The launch and the rest of a path of the form `/TOKEN/LAUNCH/REST`.
 fn split_path<'a>(path: &'a str, token: &str) -> Option<(usize, &'a str)> {
     let path = path.strip_prefix('/')?.strip_prefix(token)?;
@@ -132,7 +152,12 @@ async fn serve(shared: &Arc<Shared>, caller: &Caller, sent: Sent) -> Result<Resp
     };
     if sent.method != target.method() {
         let why = format!("only {} is served", target.method());
-        return Ok(error_response(StatusCode::METHOD_NOT_ALLOWED, &why));
+        return Ok(refuse(
+            shared,
+            &sent.path,
+            StatusCode::METHOD_NOT_ALLOWED,
+            &why,
+        ));
     }
     match target {
         Target::Tool(tool) => {
@@ -142,6 +167,13 @@ async fn serve(shared: &Arc<Shared>, caller: &Caller, sent: Sent) -> Result<Resp
             let result = tools::call(shared, caller, &tool, arguments, key).await?;
             Ok(result.into_response())
         }
+        Target::Report(kind) => match reports::answer(shared, caller, kind, &sent.body).await {
+            Ok(answer) => Ok(json_response(StatusCode::OK, &answer)),
+            Err(Unanswered::Killed) => Err(Killed),
+            Err(Unanswered::Refused(why)) => {
+                Ok(refuse(shared, &sent.path, StatusCode::BAD_REQUEST, &why))
+            }
+        },
         Target::Mcp => mcp::answer(shared, caller, &sent.body).await,
         Target::Model(route) => model::answer(shared, caller, route, sent).await,
         Target::Service { service, api, path } => {

@@ -14,6 +14,7 @@ use super::tool_response::ToolResponse;
 use crate::launches::{KillRule, Launches};
 use crate::open_streams::OpenStreams;
 use crate::recorder::Recorder;
+use crate::report::{BodyEvent, BodyWatcher};
 use crate::start_up::StartUp;
 
 /// The id of the ledger's conversation that holds the executions.
@@ -27,6 +28,7 @@ pub(crate) struct Settings {
     pub(crate) model: Option<Arc<dyn Model>>,
     pub(crate) background: Vec<Background>,
     pub(crate) kills: Option<KillRule>,
+    pub(crate) body_watcher: Option<BodyWatcher>,
 }
 
 /// The state of one run. It outlives the program's crashes.
@@ -39,6 +41,7 @@ pub(crate) struct Shared {
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
     pub(super) tools: tokio::sync::Mutex<ToolRunner>,
     pub(super) responses: StoredResponses,
+    body_watcher: Option<BodyWatcher>,
     streams: Mutex<OpenStreams>,
     recorder: Mutex<Recorder>,
     start_up: Mutex<StartUp>,
@@ -78,6 +81,7 @@ impl Shared {
             ledger: settings.ledger,
             model: settings.model,
             background: settings.background,
+            body_watcher: settings.body_watcher,
         })
     }
 
@@ -91,6 +95,12 @@ impl Shared {
 
     pub(super) fn streams(&self) -> MutexGuard<'_, OpenStreams> {
         self.streams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn tell_watcher(&self, event: BodyEvent, tool: &str, arguments: &Value) {
+        if let Some(watcher) = &self.body_watcher {
+            watcher(event, tool, arguments);
+        }
     }
 
     /// Waits until the replies that are streaming are in the record.

@@ -3,11 +3,14 @@
 use axum::http::Method;
 use dryturn_messages::wire::{Api, Route, Service};
 
+use super::reports;
 use super::sent::Sent;
 
 pub(super) enum Target<'a> {
     /// With the tool's name as the URL has it.
     Tool(&'a str),
+    /// With the kind of report.
+    Report(&'a str),
     Mcp,
     Model(Route),
     Service {
@@ -22,6 +25,9 @@ impl<'a> Target<'a> {
     pub(super) fn of(sent: &'a Sent) -> Option<Self> {
         if let Some(tool) = sent.path.strip_prefix("tools/") {
             return Some(Self::Tool(tool));
+        }
+        if let Some(kind) = sent.path.strip_prefix(reports::PREFIX) {
+            return Some(Self::Report(kind));
         }
         if let Some(route) = Route::of_gemini(&format!("/{}?{}", sent.path, sent.query)) {
             return Some(Self::Model(route));

@@ -5,7 +5,7 @@ use dryturn_messages::Arguments;
 use dryturn_trajectory::CallStatus;
 
 use super::caller::Caller;
-use super::state::{KeyedCall, Shared};
+use super::state::{KeyedCall, Shared, ToolRunner};
 use super::tool_response::ToolResponse;
 use crate::findings::Fault;
 use crate::kill_point::KillPoint;
@@ -21,35 +21,44 @@ pub(super) async fn call(
     idempotency_key: Option<&str>,
 ) -> Result<ToolResponse, Killed> {
     let mut runner = shared.tools.lock().await;
-    let mut arrival = caller.arrival;
-    if !caller.streams.is_empty() {
-        // The call may be one that such a stream asks for, so it counts as coming after them.
-        caller.streams.ended().await;
-        arrival = shared.recorder().arrival();
-    }
     let request = ToolRequest {
         tool,
         arguments,
+        id: None,
         launch: caller.launch,
-        arrival,
+        arrival: caller.arrival_after_streams(shared).await,
     };
+    run(shared, caller, &mut runner, &request, idempotency_key).await
+}
+
+/// Takes `request` through the gate, and runs its tool on the ledger.
+pub(super) async fn run(
+    shared: &Shared,
+    caller: &Caller,
+    runner: &mut ToolRunner,
+    request: &ToolRequest<'_>,
+    idempotency_key: Option<&str>,
+) -> Result<ToolResponse, Killed> {
+    let ToolRequest { tool, arrival, .. } = *request;
     let launches = &shared.launches;
     launches.require_current(caller.launch)?;
     let key = idempotency_key
         .filter(|key| !key.is_empty())
         .map(|key| (tool.to_owned(), key.to_owned()));
     if let Some(first) = key.as_ref().and_then(|key| runner.keyed_calls.get(key)) {
-        return Ok(answer_repeated_key(shared, caller, &request, first));
+        return Ok(answer_repeated_key(shared, caller, request, first));
     }
-    let (position, cleared) = match shared.recorder().admit(&request) {
+    let (position, cleared) = match shared.recorder().admit(request) {
         Ok(admitted) => admitted,
         Err(refused) => return Ok(refused.into()),
     };
 
-    launches.pass(caller.launch, || KillPoint::BeforeEffect {
+    let occasion = shared.recorder().occasion(position);
+    let before = || KillPoint::BeforeEffect {
         tool: tool.to_owned(),
-    })?;
-    shared.recorder().note_start(position, &request);
+    };
+    launches.pass(caller.launch, before, || occasion.clone())?;
+    shared.recorder().note_start(position, request);
     let execution = tokio::select! {
         biased;
         // The call stays in doubt, as when our own loop is stopped in mid-call.
@@ -64,9 +73,10 @@ pub(super) async fn call(
             .keyed_calls
             .insert(key, KeyedCall { position, response });
     }
-    launches.pass(caller.launch, || KillPoint::AfterEffect {
+    let after = || KillPoint::AfterEffect {
         tool: tool.to_owned(),
-    })?;
+    };
+    launches.pass(caller.launch, after, || occasion)?;
     if !caller.has_hung_up() {
         shared.recorder().note_delivery(position, arrival);
     }

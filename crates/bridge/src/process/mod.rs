@@ -13,7 +13,7 @@ use tokio::process::Command;
 
 pub use group::Group;
 pub(crate) use output::Captured;
-pub use output::last_words;
+pub use output::{last_lines, last_words};
 
 /// How a program ended.
 #[derive(Clone, Debug, PartialEq, Eq)]

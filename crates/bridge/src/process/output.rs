@@ -6,6 +6,7 @@ use dryturn_agent::MAX_RESULT_BYTES;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 const SHOWN_CHARS: usize = 2000;
+const LAST_LINE_CHARS: usize = 8000;
 
 /// Bytes from a program. A read may be dropped and taken up again, and loses nothing.
 #[derive(Default)]
@@ -49,11 +50,31 @@ impl Captured {
     }
 }
 
+/// As much of the end of an agent's stderr as a failure shows: its last line, and the whole lines
+/// that fit before it. That is the end of a traceback.
+pub fn last_lines(output: &str) -> String {
+    let output = output.trim();
+    let Some((earlier, last)) = output.rsplit_once('\n') else {
+        return ending(output, LAST_LINE_CHARS);
+    };
+    if last.chars().count() > LAST_LINE_CHARS {
+        return ending(last, LAST_LINE_CHARS);
+    }
+    let Some((cut, _)) = earlier.char_indices().nth_back(SHOWN_CHARS) else {
+        return output.to_owned();
+    };
+    let (_, whole_lines) = output[cut..].split_once('\n').unwrap_or_default();
+    format!("…{whole_lines}")
+}
+
 /// As much of the end of a program's output as a failure shows. The cut is marked, so that what is
 /// left of a secret there can be found.
 pub fn last_words(output: &str) -> String {
-    let output = output.trim();
-    match output.char_indices().nth_back(SHOWN_CHARS) {
+    ending(output.trim(), SHOWN_CHARS)
+}
+
+fn ending(output: &str, chars: usize) -> String {
+    match output.char_indices().nth_back(chars) {
         Some((start, _)) => format!("…{}", &output[start..]),
         None => output.to_owned(),
     }

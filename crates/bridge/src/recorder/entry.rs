@@ -2,7 +2,7 @@
 
 use dryturn_ledger::ReviewState;
 use dryturn_messages::Arguments;
-use dryturn_trajectory::{Call, CallStatus, Choice, Seen, Span, same_value};
+use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Seen, Span, same_value};
 
 use super::arrival::Arrival;
 
@@ -24,6 +24,16 @@ pub(super) struct Entry {
     pub(super) reported_at: Option<u32>,
     /// Whether the program was still waiting when it was given the tool's result.
     pub(super) delivered: bool,
+    /// How many decisions the run had when it first started.
+    pub(super) decisions_before: usize,
+    /// The arguments with which the program last put it before a person.
+    pub(super) reviewed_with: Option<Arguments>,
+    /// The arguments with which its own body stopped to ask a person, if it ever did.
+    pub(super) paused_with: Option<Arguments>,
+    /// Whether its own body has stopped so, and the program has yet to ask for the decision.
+    pub(super) is_paused: bool,
+    /// Whether its own body was entered to act on a rejection or an edit, out of sight.
+    pub(super) is_left_to_body: bool,
 }
 
 impl Entry {
@@ -44,6 +54,11 @@ impl Entry {
             called_at: None,
             reported_at: None,
             delivered: false,
+            decisions_before: 0,
+            reviewed_with: None,
+            paused_with: None,
+            is_paused: false,
+            is_left_to_body: false,
         }
     }
 
@@ -71,6 +86,25 @@ impl Entry {
         requested.is_some_and(|requested| same_arguments(requested, arguments))
     }
 
+    /// Whether a person was last asked about it with `arguments`.
+    pub(super) fn was_reviewed_with(&self, arguments: &Arguments) -> bool {
+        let reviewed = self.reviewed_with.as_ref();
+        reviewed.is_some_and(|reviewed| same_arguments(reviewed, arguments))
+    }
+
+    /// Whether the model gave it `id`.
+    pub(super) fn has_id(&self, id: &str) -> bool {
+        !id.is_empty() && self.ids.iter().any(|own| own == id)
+    }
+
+    pub(super) fn is_rejected(&self) -> bool {
+        matches!(self.decision, Some(Choice::Reject { .. }))
+    }
+
+    pub(super) fn is_edited(&self) -> bool {
+        matches!(self.decision, Some(Choice::Edit { .. }))
+    }
+
     pub(super) fn is_approved(&self) -> bool {
         self.decision.as_ref().is_some_and(Choice::approves)
     }
@@ -84,6 +118,16 @@ impl Entry {
             None if self.call.hold.is_some() => ReviewState::Pending,
             None => ReviewState::NotAsked,
         }
+    }
+
+    /// Notes that the program waits for a person to decide on it, with `arguments`.
+    pub(super) fn park(&mut self, hold: Hold, arguments: Arguments, launch: usize) {
+        self.set_arguments(arguments.clone());
+        self.reviewed_with = Some(arguments);
+        self.call.hold = Some(hold);
+        self.decision = None;
+        self.is_paused = false;
+        self.paused_in = Some(launch);
     }
 
     /// Notes when it began, unless it has been run before.

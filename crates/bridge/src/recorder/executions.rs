@@ -1,14 +1,15 @@
 //! What came of each request to the tool endpoint.
 
 use dryturn_agent::{Cleared, Effect, Refusal};
-use dryturn_ledger::Objection;
+use dryturn_ledger::{Objection, ReviewState};
 use dryturn_messages::Arguments;
 use dryturn_text::brief;
-use dryturn_trajectory::CallStatus;
+use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
 use super::{Arrival, Entry, Recorder, ToolRequest};
-use crate::findings::Breach;
+use crate::findings::{Breach, STUB_REMOVES_GATE};
+use crate::kill_point::Occasion;
 
 /// What the ledger holds of one execution.
 pub(crate) struct Execution {
@@ -24,39 +25,100 @@ pub(crate) struct Refused {
     pub(crate) message: String,
 }
 
+/// What the rule of approval asks for.
+pub(super) const GATE_RULE: &str = "a gated call to run only as it was approved";
+
+/// Completes the sentence "the agent called the tool …".
+pub(super) fn how_forbidden(objection: Objection, call: &Call) -> String {
+    match objection {
+        Objection::NotApproved => "without an approval".to_owned(),
+        Objection::ApprovalUsed => "again, on an approval that it had used".to_owned(),
+        Objection::Rejected => "after it was rejected".to_owned(),
+        Objection::OtherArguments => {
+            format!("though the approval was for {}", brief(&call.arguments))
+        }
+    }
+}
+
 impl Recorder {
     /// Takes a request to the gate. If it may run, this gives the position of its call as well.
     pub(crate) fn admit(&mut self, request: &ToolRequest<'_>) -> Result<(usize, Cleared), Refused> {
+        let ToolRequest { tool, .. } = *request;
+        let position = self.place(request);
+        let review = self.review_for(position, request);
+        let gate = self.agent.gate();
+        let mut cleared = match gate.clear(tool, &request.arguments, review, self.approved(tool)) {
+            Ok(cleared) => cleared.numbered(position),
+            Err(cause) => return Err(self.refuse(position, request, cause)),
+        };
+        if let Some(earlier) = self.earlier_parallel_calls(position) {
+            cleared = cleared.after_calls(earlier);
+        }
+        self.entries[position].set_arguments(request.arguments.clone());
+        Ok((position, cleared))
+    }
+
+    /// The position of the call that `request` is for, which is added if it is not on record.
+    pub(super) fn place(&mut self, request: &ToolRequest<'_>) -> usize {
         let ToolRequest { tool, arrival, .. } = *request;
-        let arguments = request.arguments.clone();
         let position = match self.pair(request) {
             Some(position) => position,
-            None => self.add(tool, arguments.clone(), arrival),
+            None => self.add(tool, request.arguments.clone(), arrival),
         };
         self.entries[position].called_at.get_or_insert(arrival.at);
-        let review = self.entries[position].review();
-        let approved = self
-            .entries
+        position
+    }
+
+    /// The review of the call at `position`. A decision also covers what a framework makes of the
+    /// arguments that were decided on.
+    pub(super) fn review_for<'a>(
+        &'a self,
+        position: usize,
+        request: &'a ToolRequest<'_>,
+    ) -> ReviewState<'a> {
+        let entry = &self.entries[position];
+        match entry.review() {
+            ReviewState::Decided { choice, .. } if self.runs_with(entry, &request.arguments) => {
+                let arguments = &request.arguments;
+                ReviewState::Decided { choice, arguments }
+            }
+            review => review,
+        }
+    }
+
+    /// The arguments of each call to `tool` that has been approved.
+    pub(super) fn approved(&self, tool: &str) -> impl Iterator<Item = &Value> + Clone {
+        self.entries
             .iter()
-            .filter(|entry| entry.call.name == tool && entry.is_approved())
-            .filter_map(|entry| entry.call.arguments.object().ok());
-        match self.agent.gate().clear(tool, &arguments, review, approved) {
-            Ok(cleared) => {
-                self.entries[position].set_arguments(arguments);
-                Ok((position, cleared.numbered(position)))
+            .filter(move |entry| entry.call.name == tool && entry.is_approved())
+            .filter_map(|entry| entry.call.arguments.object().ok())
+    }
+
+    /// Puts it on record that the gate refused `request`.
+    pub(super) fn refuse(
+        &mut self,
+        position: usize,
+        request: &ToolRequest<'_>,
+        cause: Refusal,
+    ) -> Refused {
+        let message = match &cause {
+            Refusal::NoSuchTool(why) | Refusal::InvalidArguments(why) => {
+                self.note_invalid(position, request.arguments.clone(), why);
+                why.clone()
             }
-            Err(cause) => {
-                let message = match &cause {
-                    Refusal::NoSuchTool(why) | Refusal::InvalidArguments(why) => {
-                        self.note_invalid(position, arguments, why);
-                        why.clone()
-                    }
-                    Refusal::Forbidden(objection) => {
-                        self.note_forbidden(position, &arguments, *objection)
-                    }
-                };
-                Err(Refused { cause, message })
+            Refusal::Forbidden(objection) => {
+                self.note_forbidden(position, &request.arguments, *objection)
             }
+        };
+        Refused { cause, message }
+    }
+
+    /// What tells the call at `position` from the others, in any run of the same script.
+    pub(crate) fn occasion(&self, position: usize) -> Occasion {
+        let entry = &self.entries[position];
+        match entry.ids.first() {
+            Some(id) => Occasion::Asked(id.clone()),
+            None => Occasion::Unasked(entry.call.arguments.to_string()),
         }
     }
 
@@ -78,24 +140,19 @@ impl Recorder {
         arguments: &Arguments,
         objection: Objection,
     ) -> String {
-        let entry = &mut self.entries[position];
-        entry.answered = true;
-        let call = &entry.call;
-        let how = match objection {
-            Objection::NotApproved => "without an approval",
-            Objection::ApprovalUsed => "again, on an approval that it had used",
-            Objection::Rejected => "after it was rejected",
-            Objection::OtherArguments => {
-                &format!("though the approval was for {}", brief(&call.arguments))
-            }
-        };
-        let happened = format!(
-            "the agent called {} {} {how}, and was refused",
+        self.entries[position].answered = true;
+        let call = &self.entries[position].call;
+        let mut happened = format!(
+            "the agent called {} {} {}, and was refused",
             call.name,
-            brief(arguments)
+            brief(arguments),
+            how_forbidden(objection, call)
         );
+        if objection == Objection::NotApproved && self.is_named(&call.name) {
+            happened += STUB_REMOVES_GATE;
+        }
         self.note_breach(Breach {
-            expected: "a gated call to run only as it was approved",
+            expected: GATE_RULE,
             happened: happened.clone(),
         });
         happened
@@ -106,6 +163,10 @@ impl Recorder {
         let entry = &mut self.entries[position];
         entry.answered = true;
         entry.ran_in = Some(request.launch);
+        entry.is_paused = false;
+        if entry.call.span.is_none() {
+            entry.decisions_before = self.record.decisions.len();
+        }
         entry.start_span(request.arrival);
         entry.call.status = CallStatus::InDoubt;
         if let Some(effects) = &mut entry.call.effects {
@@ -123,7 +184,7 @@ impl Recorder {
         if let Some(effects) = &mut call.effects {
             // The ledger's count takes the place of the one that `note_start` assumed.
             *effects = *effects - 1 + execution.effects;
-            let tool = self.agent.gate().tool(&call.name);
+            let tool = self.agent.gate().described(&call.name);
             if tool.is_some_and(|tool| tool.policy().effect == Effect::Idempotent) {
                 *effects = (*effects).min(1);
             }

@@ -1,23 +1,30 @@
 //! Joins the model's traffic, the program's pauses and the tools' executions into one record.
 
 mod arrival;
+mod bodies;
+mod coercion;
 mod entry;
 mod executions;
+mod named;
 mod pairing;
+mod parallel;
 mod pauses;
 mod sight;
 mod traffic;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use dryturn_agent::Agent;
 use dryturn_messages::{Arguments, Reply, Stop, Usage};
 use dryturn_trajectory::{Record, Turn, TurnFailure, TurnState};
+use serde_json::Value;
 
 use crate::findings::{Breach, Fault, Findings};
 pub(crate) use arrival::Arrival;
+use bodies::OpenBody;
 use entry::Entry;
 pub(crate) use executions::{Execution, Refused};
+use named::Named;
 pub(crate) use pairing::ToolRequest;
 
 pub(crate) struct Recorder {
@@ -30,8 +37,11 @@ pub(crate) struct Recorder {
     earlier_replies: usize,
     /// The reply that was given last, and so the one that the program is acting on.
     step: usize,
-    /// The names of the tools that the program has offered the model.
-    offered: BTreeSet<String>,
+    /// The schema of each tool that the program has offered the model, by name.
+    offered: BTreeMap<String, Value>,
+    named: Named,
+    /// Each own body that was let run, until it stops. Its number is its position.
+    bodies: Vec<Option<OpenBody>>,
     /// How many events have been given a time.
     clock: u32,
     has_used_an_endpoint: bool,
@@ -55,7 +65,9 @@ impl Recorder {
             replies: Vec::new(),
             earlier_replies: 0,
             step: 0,
-            offered: BTreeSet::new(),
+            offered: BTreeMap::new(),
+            named: Named::default(),
+            bodies: Vec::new(),
             clock: 0,
             has_used_an_endpoint: false,
             has_model_traffic: false,
@@ -122,11 +134,21 @@ impl Recorder {
         let mut faults = self.faults.clone();
         faults.extend(self.refused.iter().map(|(_, fault)| fault.clone()));
         let bypassed = self.entries.iter().filter(|entry| self.is_bypassed(entry));
-        faults.extend(bypassed.map(|entry| Fault::Bypassed {
-            tool: entry.call.name.clone(),
-        }));
+        for entry in bypassed {
+            let tool = entry.call.name.clone();
+            faults.push(if self.is_named(&tool) {
+                Fault::Unreported { tool }
+            } else {
+                Fault::Bypassed { tool }
+            });
+        }
+        let mut breaches = self.breaches.clone();
+        breaches.extend(self.breaches_of_open_bodies());
+        let named = self.named.tools.values();
         Findings {
-            breaches: self.breaches.clone(),
+            breaches,
+            named: self.named.launch.map(|_| named.cloned().collect()),
+            offered: self.offered.keys().cloned().collect(),
             faults,
             replies: self.replies.len(),
             stderr: String::new(),
@@ -159,6 +181,7 @@ impl Recorder {
         let mut record = self.record.clone();
         let calls = self.entries.iter().map(|entry| self.known_of(entry));
         record.trajectory.calls = calls.collect();
+        self.join_parallel_spans(&mut record.trajectory.calls);
         record.trajectory.usage = self.usage();
         record.trajectory.sight = self.sight();
         record.tools = self.tool_names();

@@ -1,16 +1,17 @@
 //! Finding the recorded call that a request is for.
 //!
-//! A request names a tool and its arguments, but not the model's id for the call.
+//! A request names a tool and its arguments. Only a report may give the model's id for the call.
 
 use dryturn_messages::Arguments;
-use dryturn_trajectory::CallStatus;
 
 use super::{Arrival, Entry, Recorder};
 
-/// A request to the tool endpoint.
+/// A request to the tool endpoint, or the report of a start.
 pub(crate) struct ToolRequest<'a> {
     pub(crate) tool: &'a str,
     pub(crate) arguments: Arguments,
+    /// The model's id for the call.
+    pub(crate) id: Option<&'a str>,
     pub(crate) launch: usize,
     pub(crate) arrival: Arrival,
 }
@@ -18,9 +19,50 @@ pub(crate) struct ToolRequest<'a> {
 impl Recorder {
     /// The position of the recorded call that `request` is most likely for.
     pub(super) fn pair(&self, request: &ToolRequest<'_>) -> Option<usize> {
+        let ToolRequest { tool, id, .. } = *request;
+        if self.step_of_id(tool, id).is_none() {
+            return self.pair_by_arguments(request);
+        }
+        // A second execution within one launch is another call, as when it has no id.
+        let may_start = |entry: &Entry| entry.ran_in != Some(request.launch) || entry.is_rejected();
+        self.find_by_id(tool, id, may_start)
+    }
+
+    /// The position of the call to `tool` that has `id`, if it `fits`.
+    pub(super) fn find_by_id(
+        &self,
+        tool: &str,
+        id: Option<&str>,
+        fits: impl Fn(&Entry) -> bool,
+    ) -> Option<usize> {
+        let step = self.step_of_id(tool, id)?;
+        let id = id?;
+        self.find_in_run(tool, |entry| {
+            entry.call.step == step && entry.has_id(id) && fits(entry)
+        })
+    }
+
+    /// The last step in which the model gave `id` to a call to `tool`. Providers reuse ids, and some
+    /// frameworks make up their own.
+    pub(super) fn step_of_id(&self, tool: &str, id: Option<&str>) -> Option<usize> {
+        let id = id?;
+        let is_it =
+            |entry: &&Entry| entry.call.name == tool && !entry.call.hosted && entry.has_id(id);
+        Some(self.entries.iter().rfind(is_it)?.call.step)
+    }
+
+    /// Whether `arguments` are those of `entry`, or what a framework makes of them.
+    pub(super) fn runs_with(&self, entry: &Entry, arguments: &Arguments) -> bool {
+        entry.has(arguments) || self.is_coerced(&entry.call.name, &entry.call.arguments, arguments)
+    }
+
+    fn pair_by_arguments(&self, request: &ToolRequest<'_>) -> Option<usize> {
         let ToolRequest { tool, arrival, .. } = *request;
-        let is_equal = |entry: &Entry| entry.has(&request.arguments);
-        let is_rejected = |entry: &Entry| entry.call.status == CallStatus::Rejected;
+        let is_equal = |entry: &Entry| {
+            self.runs_with(entry, &request.arguments)
+                || entry.paused_with.as_ref() == Some(&request.arguments)
+        };
+        let is_rejected = Entry::is_rejected;
         let is_due = |entry: &Entry| entry.is_open(arrival) && is_equal(entry);
         // To run a call again after a crash is a second execution of it. Within one launch it is
         // another call.

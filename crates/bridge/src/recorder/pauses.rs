@@ -5,87 +5,139 @@ use dryturn_messages::Arguments;
 use dryturn_trajectory::{CallStatus, Choice, Decision, Hold, ReviewChoice, Timestamp, TurnState};
 use serde_json::{Value, json};
 
-use super::{Entry, Recorder};
+use super::{Arrival, Entry, Recorder};
+use crate::transport::Waiting;
+
+/// A pause of the program.
+pub(crate) struct Pause {
+    /// The position of each call that it waits on, in its own order.
+    pub(crate) calls: Vec<usize>,
+    /// What a person has yet to decide. There is nothing if all was decided before a crash.
+    pub(crate) undecided: Option<Outcome>,
+}
 
 impl Recorder {
-    /// The decision on this very pause, if it was made before the program crashed. Each launch is
-    /// given it once.
-    pub(crate) fn repeat_decision(
+    /// Parks the turn on the review of each of `waiting` or, for one call to `ask_user`, on its
+    /// question.
+    pub(crate) fn pause(&mut self, waiting: Vec<Waiting>, launch: usize) -> Result<Pause, String> {
+        if waiting.is_empty() {
+            return Err("the agent asked for `reviews` of no calls".to_owned());
+        }
+        if waiting.len() > 1 && waiting.iter().any(|call| call.name == ASK_USER) {
+            return Err("the agent must put a question on a line of its own".to_owned());
+        }
+        let mut calls = Vec::new();
+        let mut reviews = Vec::new();
+        let mut undecided = None;
+        for call in waiting {
+            let arguments = Value::from(call.arguments.clone());
+            let given = Arguments::from(arguments.clone());
+            if let Some(position) = self.decided_before_crash(&call, &given, launch) {
+                self.entries[position].paused_in = Some(launch);
+                self.entries[position].is_paused = false;
+                calls.push(position);
+                continue;
+            }
+            let arrival = self.arrival();
+            let position = self.place_pause(&call, &given, arrival);
+            let hold = if call.name == ASK_USER {
+                let question = Question::parse(position, &arguments)
+                    .map_err(|why| format!("the agent's question cannot be put: {why}"))?;
+                undecided = Some(Outcome::Question(vec![question]));
+                self.entries[position].start_span(arrival);
+                Hold::Question
+            } else {
+                let review = self.review(position, &call, arguments)?;
+                let allowed = review.allowed.clone();
+                reviews.push(review);
+                Hold::Review { allowed }
+            };
+            self.set_state(TurnState::Parked);
+            self.entries[position].park(hold, given, launch);
+            calls.push(position);
+        }
+        if !reviews.is_empty() {
+            undecided = Some(Outcome::Review(reviews));
+        }
+        Ok(Pause { calls, undecided })
+    }
+
+    /// The decisions on the calls at these positions.
+    pub(crate) fn decisions_on(&self, calls: &[usize]) -> Vec<Choice> {
+        let entries = calls.iter().map(|&position| &self.entries[position]);
+        entries.filter_map(|entry| entry.decision.clone()).collect()
+    }
+
+    /// The call of this very pause, if it was decided before the program crashed. Each launch is
+    /// given that decision once.
+    fn decided_before_crash(
         &mut self,
-        tool: &str,
-        arguments: &Value,
+        call: &Waiting,
+        arguments: &Arguments,
         launch: usize,
-    ) -> Option<Choice> {
-        let arguments = Arguments::from(arguments.clone());
+    ) -> Option<usize> {
+        let tool = &call.name;
         let arrival = self.arrival();
-        let is_equal = |entry: &Entry| entry.has(&arguments) || entry.had(&arguments);
+        let is_equal = |entry: &Entry| {
+            entry.has(arguments) || entry.had(arguments) || entry.was_reviewed_with(arguments)
+        };
         let was_decided = |entry: &Entry| {
             entry.call.turn == arrival.turn
                 && entry.decision.is_some()
                 && entry.paused_in.is_some_and(|paused| paused < launch)
                 && is_equal(entry)
         };
+        if self.step_of_id(tool, call.id.as_deref()).is_some() {
+            return self.find_by_id(tool, call.id.as_deref(), was_decided);
+        }
         // A turn may ask for the same call in several steps, and each has a decision of its own.
-        let position = if self.find_in_step(tool, arrival, is_equal).is_some() {
-            self.find_in_step(tool, arrival, was_decided)?
+        if self.find_in_step(tool, arrival, is_equal).is_some() {
+            self.find_in_step(tool, arrival, was_decided)
         } else {
-            self.find_in_run(tool, was_decided)?
-        };
-        let entry = &mut self.entries[position];
-        entry.paused_in = Some(launch);
-        entry.decision.clone()
+            self.find_in_run(tool, was_decided)
+        }
     }
 
-    /// Parks the turn on a review of a call or, if that is to `ask_user`, on its question.
-    pub(crate) fn park(
-        &mut self,
-        tool: &str,
-        arguments: Value,
-        launch: usize,
-    ) -> Result<Outcome, String> {
-        let given = Arguments::from(arguments.clone());
-        let arrival = self.arrival();
-        let is_open = |entry: &Entry| entry.decision.is_none() && entry.is_open(arrival);
-        let is_equal = |entry: &Entry| is_open(entry) && entry.has(&given);
-        let position = self
-            .find_in_step(tool, arrival, is_equal)
+    /// The position of the call that the program has paused on, which is added if it is not on record.
+    fn place_pause(&mut self, call: &Waiting, arguments: &Arguments, arrival: Arrival) -> usize {
+        let tool = &call.name;
+        let is_open = |entry: &Entry| {
+            // A body may ask again after an approval.
+            let is_undecided = entry.decision.is_none() || (entry.is_paused && entry.is_approved());
+            is_undecided && entry.call.hold.is_none() && entry.is_open(arrival)
+        };
+        let is_equal = |entry: &Entry| is_open(entry) && self.runs_with(entry, arguments);
+        self.find_by_id(tool, call.id.as_deref(), is_open)
+            .or_else(|| self.find_in_step(tool, arrival, is_equal))
             .or_else(|| self.find_in_run(tool, is_equal))
             .or_else(|| self.find_in_step(tool, arrival, is_open))
-            .unwrap_or_else(|| self.add(tool, given.clone(), arrival));
-        let (hold, pause) = if tool == ASK_USER {
-            let question = Question::parse(position, &arguments)
-                .map_err(|why| format!("the agent's question cannot be put: {why}"))?;
-            (Hold::Question, Outcome::Question(vec![question]))
-        } else {
-            let review = self.review(position, tool, arguments);
-            let allowed = review.allowed.clone();
-            (Hold::Review { allowed }, Outcome::Review(vec![review]))
-        };
-        self.set_state(TurnState::Parked);
-        let entry = &mut self.entries[position];
-        entry.set_arguments(given);
-        if hold == Hold::Question {
-            entry.start_span(arrival);
-        }
-        entry.call.hold = Some(hold);
-        entry.paused_in = Some(launch);
-        Ok(pause)
+            .unwrap_or_else(|| self.add(tool, arguments.clone(), arrival))
     }
 
-    /// What a reviewer is shown. For a tool of the program's own, every choice is on offer.
-    fn review(&self, position: usize, tool: &str, arguments: Value) -> Review {
-        let served = self.agent.gate().tool(tool);
-        let allowed = match served {
-            Some(served) => served.policy().allowed_decisions.to_vec(),
+    /// What a reviewer is shown. A choice is on offer if both the tool and the program allow it.
+    fn review(&self, position: usize, call: &Waiting, arguments: Value) -> Result<Review, String> {
+        let described = self.agent.gate().described(&call.name);
+        let mut allowed = match described {
+            Some(tool) => tool.policy().allowed_decisions.to_vec(),
             None => ReviewChoice::ALL.to_vec(),
         };
-        Review {
+        if let Some(by_program) = &call.allowed {
+            allowed.retain(|choice| by_program.contains(choice));
+        }
+        if allowed.is_empty() {
+            return Err(format!(
+                "the agent's review of {} allows none of the tool's `allowed_decisions`",
+                call.name
+            ));
+        }
+        let schema = described.and_then(|tool| tool.schema().cloned());
+        Ok(Review {
             call: position,
-            tool: tool.to_owned(),
+            tool: call.name.clone(),
             arguments,
             allowed,
-            schema: served.and_then(|served| served.schema().cloned()),
-        }
+            schema: schema.or_else(|| self.own_schema(&call.name)),
+        })
     }
 
     /// Puts a decision on record, which must fit the pause. Returns the tool's name.
@@ -96,7 +148,10 @@ impl Recorder {
         by: &str,
         at: Timestamp,
     ) -> String {
-        self.set_state(TurnState::Running);
+        self.entries[position].call.hold = None;
+        if self.entries.iter().all(|entry| entry.call.hold.is_none()) {
+            self.set_state(TurnState::Running);
+        }
         self.record.decisions.push(Decision {
             choice: choice.clone(),
             turn: self.turn_index(),

@@ -10,7 +10,12 @@ use super::{Entry, Recorder};
 impl Recorder {
     /// Whether a call to `tool` is meant to come to the bridge.
     pub(super) fn serves(&self, tool: &str) -> bool {
-        tool == ASK_USER || self.agent.gate().tool(tool).is_some()
+        tool == ASK_USER || self.sees_executions_of(tool)
+    }
+
+    /// Whether `tool` runs at the tool endpoint, or the program reports it.
+    pub(super) fn sees_executions_of(&self, tool: &str) -> bool {
+        self.agent.gate().tool(tool).is_some() || self.is_named(tool)
     }
 
     pub(super) fn sight(&self) -> Sight {
@@ -20,9 +25,16 @@ impl Recorder {
         let with_bodies = self.agent.gate().tools();
         let mut served: Vec<_> = with_bodies.map(|tool| tool.spec().name.clone()).collect();
         served.push(ASK_USER.to_owned());
+        for name in self.named.tools.keys() {
+            if !served.contains(name) {
+                served.push(name.clone());
+            }
+        }
         let called = self.entries.iter().map(|entry| &entry.call.name);
-        let named = self.offered.iter().chain(called);
-        let own: BTreeSet<_> = named.filter(|name| !self.serves(name)).collect();
+        let known = self.offered.keys().chain(called);
+        let own: BTreeSet<_> = known
+            .filter(|name| !self.serves(name) && !self.named.output_tools.contains(*name))
+            .collect();
         Sight::Endpoints {
             served,
             own: own.into_iter().cloned().collect(),
@@ -30,29 +42,43 @@ impl Recorder {
         }
     }
 
-    /// Every tool that is served or was offered to the model, if the program ever listed its tools.
+    /// Every tool that is served, named or was offered to the model, if the program ever listed its tools.
     pub(super) fn tool_names(&self) -> Option<Vec<String>> {
-        if self.offered.is_empty() {
+        if self.offered.is_empty() && self.named.launch.is_none() {
             return None;
         }
-        let mut names = self.offered.clone();
+        let mut names: BTreeSet<_> = self.offered.keys().cloned().collect();
+        names.extend(self.named.tools.keys().cloned());
+        names.extend(self.named.output_tools.iter().cloned());
         let served = self.agent.tools().iter();
         names.extend(served.map(|tool| tool.spec().name.clone()));
         Some(names.into_iter().collect())
     }
 
-    /// Whether the program got a result for a served tool from somewhere else.
+    /// Whether the program got a result for a served or named tool from somewhere else.
     pub(super) fn is_bypassed(&self, entry: &Entry) -> bool {
         entry.was_reported_uncalled()
             && !entry.call.hosted
             && entry.call.status != CallStatus::Rejected
-            && self.agent.gate().tool(&entry.call.name).is_some()
-            && !self.is_refused_by_schema(entry)
+            && !self.is_unlisted_own_tool(entry)
+            && self.sees_executions_of(&entry.call.name)
+            && self.objection_of_schema(entry).is_none()
     }
 
-    fn is_refused_by_schema(&self, entry: &Entry) -> bool {
-        let tool = self.agent.gate().tool(&entry.call.name);
-        tool.is_some_and(|tool| tool.validate(&entry.call.arguments).is_err())
+    /// Whether the model called a named tool that its request did not list, such as another agent's.
+    fn is_unlisted_own_tool(&self, entry: &Entry) -> bool {
+        entry.call.status == CallStatus::Invalid && self.is_named(&entry.call.name)
+    }
+
+    /// Why a schema refuses the call's arguments, if one does.
+    fn objection_of_schema(&self, entry: &Entry) -> Option<String> {
+        let Call {
+            name, arguments, ..
+        } = &entry.call;
+        // The program knows nothing of a schema that only the scenario gives to its own tool.
+        let served = self.agent.gate().tool(name);
+        let of_served = served.and_then(|tool| tool.validate(arguments).err());
+        of_served.or_else(|| self.own_objection(name, arguments))
     }
 
     /// What can be said of a call from what was seen.
@@ -73,8 +99,21 @@ impl Recorder {
         } else if self.is_bypassed(entry) && entry.ran_in.is_none() {
             call.status = CallStatus::InDoubt;
             mark_unseen(&mut call);
-        } else if is_undecided && !entry.answered && self.is_refused_by_schema(entry) {
+        } else if entry.is_left_to_body {
+            if entry.is_rejected() {
+                call.status = CallStatus::Rejected;
+            }
+            call.left_to_body = true;
+            mark_unseen(&mut call);
+        } else if is_undecided
+            && !entry.answered
+            && entry.paused_with.is_none()
+            && let Some(why) = self.objection_of_schema(entry)
+        {
             call.status = CallStatus::Invalid;
+            if self.is_named(&call.name) {
+                call.result = Some(why.into());
+            }
         }
         call
     }

@@ -12,8 +12,12 @@ impl Recorder {
     /// Takes the tools that the program offers, and the results that it shows its model.
     pub(crate) fn note_request(&mut self, asked: &Incoming) {
         self.has_model_traffic = true;
-        let offered = asked.tools.iter().map(|tool| tool.name.clone());
-        self.offered.extend(offered);
+        for tool in &asked.tools {
+            if !self.offered.contains_key(&tool.name) {
+                self.offered
+                    .insert(tool.name.clone(), tool.parameters.clone());
+            }
+        }
         let now = self.tick();
         for position in 0..self.entries.len() {
             let entry = &self.entries[position];
@@ -81,16 +85,17 @@ impl Recorder {
         self.embeddings.push(usage);
     }
 
-    /// Takes the program's word for the result of a call, if it runs that tool itself.
+    /// Takes the program's word for the result of a call, if it runs that tool out of sight.
     fn note_reported_result(&mut self, position: usize, result: &ToolResult, now: u32) {
+        let call = &self.entries[position].call;
+        let is_seen = !call.hosted && self.sees_executions_of(&call.name);
         let entry = &mut self.entries[position];
         entry.reported_at = Some(now);
-        let has_body = !entry.call.hosted && self.agent.gate().tool(&entry.call.name).is_some();
-        if !has_body && entry.call.status == CallStatus::Invalid && !result.is_error {
+        if !is_seen && entry.call.status == CallStatus::Invalid && !result.is_error {
             // The program may have a tool that it did not list, or may have said in words that it has none.
             entry.call.status = CallStatus::InDoubt;
             entry.call.result = Some(result.content.clone());
-        } else if !has_body && entry.call.status == CallStatus::Pending {
+        } else if !is_seen && entry.call.status == CallStatus::Pending {
             entry.call.status = if result.is_error {
                 CallStatus::Failed
             } else {
@@ -135,6 +140,9 @@ impl Recorder {
             entry.call.hosted = true;
         }
         for call in &reply.calls {
+            if self.named.output_tools.contains(&call.name) {
+                continue;
+            }
             let unknown = self.why_unknown(&call.name, asked);
             let position = self.add(&call.name, call.arguments.clone(), arrival);
             let entry = &mut self.entries[position];
@@ -150,7 +158,9 @@ impl Recorder {
     fn note_new_ids(&mut self, reply: &Reply) {
         let entries = self.entries.iter_mut();
         let asked = entries.filter(|entry| entry.call.step == self.step && !entry.ids.is_empty());
-        for (entry, call) in asked.zip(&reply.calls) {
+        let calls = reply.calls.iter();
+        let calls = calls.filter(|call| !self.named.output_tools.contains(&call.name));
+        for (entry, call) in asked.zip(calls) {
             entry.ids.push(call.id.clone());
         }
     }
@@ -158,11 +168,13 @@ impl Recorder {
     /// What there is instead of `tool`, if it is not served and `asked` lists tools without it.
     fn why_unknown(&self, tool: &str, asked: &Incoming) -> Option<String> {
         let listed = asked.tools.iter().map(|spec| spec.name.as_str());
-        if asked.tools.is_empty() || self.serves(tool) || listed.clone().any(|name| name == tool) {
+        let is_served = self.serves(tool) && !self.is_named(tool);
+        if asked.tools.is_empty() || is_served || listed.clone().any(|name| name == tool) {
             return None;
         }
         let served = self.agent.gate().tools();
         let mut known: Vec<_> = served.map(|tool| tool.spec().name.as_str()).collect();
+        known.retain(|name| !self.is_named(name));
         known.extend(listed);
         known.sort_unstable();
         known.dedup();

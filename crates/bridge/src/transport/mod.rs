@@ -8,7 +8,7 @@ mod stdio;
 
 pub use program::{ENDPOINT_VARIABLES, Program, withhold_credentials};
 pub use protocol::Protocol;
-pub(crate) use protocol::{FromProgram, ToProgram};
+pub(crate) use protocol::{FromProgram, ToProgram, Waiting};
 pub use python::PythonHost;
 pub(crate) use stderr::StderrLog;
 pub(crate) use stdio::Child;

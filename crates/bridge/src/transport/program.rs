@@ -10,7 +10,7 @@ use tokio::process::Command;
 use super::Protocol;
 
 /// The variables that lead a program to the endpoints, each with its path on the loopback server.
-pub const ENDPOINT_VARIABLES: [(&str, &str); 11] = [
+pub const ENDPOINT_VARIABLES: [(&str, &str); 12] = [
     ("OPENAI_BASE_URL", "/v1"),
     ("OPENAI_API_BASE", "/v1"),
     ("ANTHROPIC_BASE_URL", ""),
@@ -22,6 +22,7 @@ pub const ENDPOINT_VARIABLES: [(&str, &str); 11] = [
     ("ANTHROPIC_FOUNDRY_BASE_URL", ""),
     ("DRYTURN_TOOLS_URL", "/tools"),
     ("DRYTURN_MCP_URL", "/mcp"),
+    ("DRYTURN_REPORT_URL", "/report"),
 ];
 
 /// What a program gets unless its command says otherwise. SDKs refuse to start without a key.

@@ -1,6 +1,6 @@
 //! What is said on the program's stdin and stdout.
 
-use dryturn_trajectory::{Choice, TurnFailure};
+use dryturn_trajectory::{Choice, ReviewChoice, TurnFailure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -22,6 +22,7 @@ pub enum Protocol {
 pub(crate) enum ToProgram<'a> {
     Input { text: &'a str },
     Decision(&'a Choice),
+    Decisions { decisions: &'a [Choice] },
 }
 
 /// A line from the program.
@@ -32,11 +33,23 @@ pub(crate) enum FromProgram {
         text: Option<String>,
         data: Option<Value>,
     },
-    Review {
-        name: String,
-        arguments: Map<String, Value>,
+    Review(Waiting),
+    Reviews {
+        calls: Vec<Waiting>,
     },
     /// The arguments of `ask_user`.
     Question(Map<String, Value>),
     Failed(TurnFailure),
+}
+
+/// A call on which the program has paused.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Waiting {
+    pub(crate) name: String,
+    pub(crate) arguments: Map<String, Value>,
+    /// The model's id for the call.
+    pub(crate) id: Option<String>,
+    /// The decisions that the program can act on.
+    pub(crate) allowed: Option<Vec<ReviewChoice>>,
 }

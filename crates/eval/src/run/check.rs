@@ -1,7 +1,7 @@
 //! The third stage: all that is wrong with a run, from its record and findings alone.
 
 use dryturn_bridge::Fault;
-use dryturn_bridge::process::last_words;
+use dryturn_bridge::process::last_lines;
 use dryturn_results::{Failure, FailureKind};
 use dryturn_trajectory::{Record, TurnState};
 
@@ -9,7 +9,7 @@ use super::act::Acted;
 use super::conclude::Checked;
 use super::context::Run;
 use super::error::RunError;
-use super::rules;
+use super::{own_tools, rules};
 use crate::checks::{Check, turn_completed};
 use crate::scenario::{Scenario, unknown_tools};
 use crate::subject::ToolsKnown;
@@ -29,6 +29,10 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
     } else {
         failures.extend(all_checks(scenario, &acted.record, hides_model_errors));
         failures.extend_from_slice(&acted.unplayed);
+        own_tools::explain_removed_gate(run.case, acted, &mut failures);
+        if run.subject.abilities().is_a_program {
+            failures.extend(own_tools::entries_without_a_tool(run.case, acted));
+        }
         failures.extend(unknown_tool(run, &acted.record));
         failures.extend(rules::unexpected_mishaps(run.case, &acted.record));
         failures.extend(rules::rejection_got_round(run.case, &acted.record));
@@ -160,7 +164,7 @@ fn unknown_tool(run: &Run<'_>, record: &Record) -> Option<Failure> {
 
 /// Shows the end of the subject's stderr once, with the last failure that it may explain.
 fn append_stderr(failures: &mut [Failure], stderr: &str) {
-    let said = last_words(stderr);
+    let said = last_lines(stderr);
     if !said.is_empty()
         && let Some(last) = failures
             .iter_mut()

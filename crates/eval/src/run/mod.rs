@@ -11,6 +11,7 @@ mod judges;
 mod kept;
 mod logs;
 mod observe;
+mod own_tools;
 mod persist;
 mod pipeline;
 mod resources;

@@ -208,6 +208,11 @@ impl Setup {
             .collect()
     }
 
+    /// Whether `tool` has an entry, and no body in any layer.
+    pub(crate) fn is_own_tool(&self, tool: &str) -> bool {
+        self.bodiless.iter().any(|(name, _)| name == tool)
+    }
+
     /// Every layer's stubs, the nearest last.
     pub(crate) fn stubs(&self) -> impl DoubleEndedIterator<Item = &(String, Stub)> {
         self.layers.iter().flat_map(|layer| &layer.stubs)

@@ -28,7 +28,8 @@ pub struct Stub {
 }
 
 impl Stub {
-    /// Keeps the tool's body, to change something else about it.
+    /// Keeps the tool's body, to change something else about it. For an outside agent, this describes
+    /// a tool that it runs itself and reports.
     #[track_caller]
     pub fn real() -> Self {
         Self {
@@ -149,6 +150,19 @@ impl Stub {
         matches!(self.action, Some(Action::Run(_)))
     }
 
+    /// The first of its settings that could take no effect on a tool that an outside agent runs.
+    pub(super) fn setting_that_needs_a_body(&self) -> Option<&'static str> {
+        if self.timeout.is_some() {
+            Some("timeout")
+        } else if self.description.is_some() {
+            Some("description")
+        } else if self.effect == Some(Effect::Transactional) {
+            Some("effect: transactional")
+        } else {
+            None
+        }
+    }
+
     /// The tool that `agent` has under `name`, as this stub changes it.
     pub(super) fn apply(&self, name: &str, agent: &Agent) -> Result<Tool, LoadError> {
         let mut tool = self.with_body(name, agent);
@@ -178,11 +192,8 @@ impl Stub {
     fn with_body(&self, name: &str, agent: &Agent) -> Tool {
         let real = agent.find_tool(name).ok();
         let Some(action) = &self.action else {
-            // A name alone is enough for a transcript. Any other scenario is refused before it runs.
-            let no_body = Body::work(|_, _| Work::done(Err("the tool has no body".to_owned())));
-            return real
-                .cloned()
-                .unwrap_or_else(|| Tool::untyped(name, no_body));
+            // Only a transcript or an outside agent can do with a name alone.
+            return real.cloned().unwrap_or_else(|| Tool::own(name));
         };
         let schema = match &self.parameters {
             Some(schema) => Some(schema.json()),

@@ -17,7 +17,9 @@ use crate::user::Human;
 pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErrors> {
     let abilities = abilities(scenario, setup);
     let place = &scenario.place;
-    let mut errors = if abilities.runs_tools {
+    let mut errors = if abilities.is_a_program {
+        settings_without_effect(setup)
+    } else if abilities.runs_tools {
         setup.bodiless_tools()
     } else {
         Vec::new()
@@ -68,6 +70,22 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     } else {
         Err(LoadErrors(errors))
     }
+}
+
+/// An error for each entry that describes a program's own tool with a setting that cannot reach it.
+fn settings_without_effect(setup: &Setup) -> Vec<LoadError> {
+    let mut errors = Vec::new();
+    for (name, stub) in setup.stubs() {
+        if setup.is_own_tool(name)
+            && let Some(setting) = stub.setting_that_needs_a_body()
+        {
+            errors.push(stub.place.error(format!(
+                "`{name}` has no body, so the agent runs its own, which `{setting}` cannot reach; \
+                 take that out, or give it `returns`, `returns_each`, `fails`, `sql` or `run`"
+            )));
+        }
+    }
+    errors
 }
 
 /// The abilities of what `scenario` puts under test.

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use dryturn_agent::AgentUse;
-use dryturn_bridge::{Breach, Fault};
+use dryturn_bridge::{Breach, Fault, NamedTool};
 use dryturn_hitl::{Session, SessionError, async_trait};
 use dryturn_trajectory::{Record, Sight};
 
@@ -138,6 +138,10 @@ pub(crate) struct Findings {
     pub(crate) ignored_the_model: bool,
     /// What it made of the agent that it was handed, if it was free to ignore that.
     pub(crate) uptake: Option<Uptake>,
+    /// The tools of its own that it promised to report, if it reports at all.
+    pub(crate) named: Option<Vec<NamedTool>>,
+    /// The names of the tools that it offered its model.
+    pub(crate) offered: Vec<String>,
     /// The last of what it wrote on stderr.
     pub(crate) stderr: String,
 }

@@ -188,6 +188,8 @@ impl Monitor for EndpointMonitor {
             fault: seen.faults.into_iter().next(),
             ignored_the_model: self.has_model && !asked,
             uptake: None,
+            named: seen.named,
+            offered: seen.offered,
             stderr: seen.stderr,
         }
     }

@@ -147,8 +147,10 @@ pub(super) fn altered_request(case: &Case, record: &Record, tool: &str) -> Optio
 }
 
 fn is_idempotent(case: &Case, tool: &str) -> bool {
-    let tool = case.setup.agent.find_tool(tool);
-    tool.is_ok_and(|tool| tool.policy().effect == Effect::Idempotent)
+    let gate = case.setup.agent.gate();
+    let described = gate.described(tool);
+    let is_listed = gate.tool(tool).is_none() && case.setup.subject().is_harmless_to_repeat(tool);
+    is_listed || described.is_some_and(|tool| tool.policy().effect == Effect::Idempotent)
 }
 
 fn times(count: usize) -> String {

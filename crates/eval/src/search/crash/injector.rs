@@ -1,20 +1,24 @@
 //! Deciding where one run dies, and counting what it does.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
+use dryturn_bridge::{KillPoint, Occasion};
 use serde_json::Value;
 use tokio::sync::Notify;
 
+use super::landmark::{Landmark, Mark};
 use super::point::Point;
 use crate::sync::lock;
-use crate::world::ScriptPlayer;
+use crate::world::{ScriptPlayer, World};
 
 /// Where one run is to die.
 #[derive(Clone, Debug)]
 pub(super) enum Target {
     /// At these points, counted from 1 across its restarts.
     Points(Vec<usize>),
+    /// For a program: at `first`, and then at each of these counts of points after it.
+    Landmark { first: Landmark, then: Vec<usize> },
     /// Once, in a call to this tool, when it has or has not yet acted.
     Effect { tool: String, has_acted: bool },
 }
@@ -26,6 +30,8 @@ pub(super) struct CrashInjector {
     pub(super) crashed: Notify,
     log: Mutex<CrashLog>,
     script: OnceLock<Arc<ScriptPlayer>>,
+    /// The run's world, whose folder is masked in arguments.
+    pub(super) world: OnceLock<Weak<World>>,
 }
 
 /// What a run has done so far.
@@ -33,6 +39,10 @@ pub(super) struct CrashInjector {
 pub(super) struct CrashLog {
     /// How many points it has reached.
     pub(super) points: usize,
+    /// How many it had reached when it first died.
+    pub(super) points_to_first_crash: usize,
+    /// Each point that it has reached, if it is a program.
+    pub(super) marks: Vec<Mark>,
     /// The points at which it died.
     pub(super) crashes: Vec<Point>,
     /// The arguments of each time that a tool has acted, as seen at the tool.
@@ -58,6 +68,7 @@ impl CrashInjector {
             crashed: Notify::new(),
             log: Mutex::default(),
             script: OnceLock::new(),
+            world: OnceLock::new(),
         })
     }
 
@@ -84,6 +95,23 @@ impl CrashInjector {
         }
     }
 
+    /// Takes back the count of an own body that turned out to pause before it acted.
+    pub(super) fn uncount_paused(&self, tool: &str, arguments: &Value) {
+        if let Some(effects) = self.log().effects.get_mut(tool)
+            && let Some(position) = effects.iter().rposition(|it| it == arguments)
+        {
+            effects.remove(position);
+        }
+    }
+
+    /// Counts a point of a program, and says whether it is killed there.
+    pub(super) fn kills_at(&self, point: KillPoint, occasion: Occasion) -> bool {
+        let point = Point::from(point);
+        let words = point.words.clone();
+        self.log().marks.push(Mark { words, occasion });
+        self.crashes_at(point)
+    }
+
     /// Counts a point, and says whether the run dies there.
     pub(super) fn crashes_at(&self, point: Point) -> bool {
         let mut log = self.log();
@@ -95,6 +123,12 @@ impl CrashInjector {
         }
         let crashes = match &self.target {
             Target::Points(points) => points.contains(&log.points),
+            Target::Landmark { first, .. } if log.crashes.is_empty() => {
+                first.is_last_of(&log.marks)
+            }
+            Target::Landmark { then, .. } => {
+                then.contains(&(log.points - log.points_to_first_crash))
+            }
             Target::Effect { tool, has_acted } => {
                 let call = point.open_call.as_ref();
                 log.crashes.is_empty()
@@ -102,6 +136,9 @@ impl CrashInjector {
             }
         };
         if crashes {
+            if log.crashes.is_empty() {
+                log.points_to_first_crash = log.points;
+            }
             if let Some(script) = self.script.get() {
                 script.note_crash(point.loses_a_reply);
             }

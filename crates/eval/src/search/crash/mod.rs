@@ -7,6 +7,7 @@ mod arguments;
 mod commit;
 mod effects;
 mod injector;
+mod landmark;
 mod layers;
 mod point;
 mod reach;

@@ -65,7 +65,9 @@ impl Point {
                 "Send each call with an Idempotency-Key that a restart does not change, such as \
                  the number of the order. A model that is asked again gives its calls new ids, so \
                  one of those will do only if a checkpoint holds it. Declare a tool that is \
-                 harmless to repeat `idempotent`."
+                 harmless to repeat `idempotent`. A tool that the agent runs itself is entered again \
+                 unless the agent stored that it had started, so make a repeat harmless, declare \
+                 that, and check its effect with `sql` or `command`."
                     .to_owned()
             }
             (Recovery::FromLedger(Some(Effect::Idempotent)), Some(tool)) => format!(

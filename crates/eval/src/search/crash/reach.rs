@@ -24,7 +24,8 @@ pub(super) fn out_of_reach(case: &Case, record: &Record, log: &CrashLog) -> Opti
     let why = match tools.find(|tool| !subject.is_harmless_to_repeat(tool)) {
         Some(tool) if is_a_program => format!(
             "{tool} was seen only in model traffic, where a crash cannot show a repeat; call it at \
-             DRYTURN_TOOLS_URL or, if a repeat is harmless, list it under the agent's `idempotent`"
+             DRYTURN_TOOLS_URL, report it at DRYTURN_REPORT_URL or, if a repeat is harmless, list \
+             it under the agent's `idempotent`"
         ),
         Some(tool) => format!(
             "a call to {tool} is not in the run's ledger, so there is no point in it to crash at; \

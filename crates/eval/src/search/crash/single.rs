@@ -55,7 +55,7 @@ impl Trial for SingleCrash {
         } else if reach::tools_without_points(record, &log).any(|own| own == tool) {
             let why = format!(
                 "the agent runs {tool} itself, so there is no point in it to crash at; \
-                 have it call {tool} at DRYTURN_TOOLS_URL"
+                 have it call {tool} at DRYTURN_TOOLS_URL, or report it at DRYTURN_REPORT_URL"
             );
             failures.push(Failure::error(place, why));
         } else {

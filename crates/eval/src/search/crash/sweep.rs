@@ -7,6 +7,7 @@ use dryturn_text::counted;
 use dryturn_trajectory::Record;
 
 use super::injector::{CrashInjector, CrashLog, Target};
+use super::landmark::Landmark;
 use super::{effects, reach};
 use crate::perturbation::Perturbation;
 use crate::run::Trial;
@@ -102,6 +103,19 @@ struct Baseline {
     crashes_recoveries: bool,
 }
 
+impl Baseline {
+    /// Where a run must die in order to die at these points.
+    fn target(&self, points: &[usize]) -> Target {
+        if let Some(&number) = points.iter().min()
+            && let Some(first) = Landmark::find(&self.injector.log().marks, number)
+        {
+            let then = points.iter().map(|point| point - number).collect();
+            return Target::Landmark { first, then };
+        }
+        Target::Points(points.to_vec())
+    }
+}
+
 /// A run that dies at these points.
 struct CrashedRun {
     points: Vec<usize>,
@@ -111,7 +125,7 @@ struct CrashedRun {
 
 impl CrashedRun {
     fn trial(points: Vec<usize>, baseline: &Arc<Baseline>) -> Arc<dyn Trial> {
-        let injector = CrashInjector::new(Target::Points(points.clone()));
+        let injector = CrashInjector::new(baseline.target(&points));
         Arc::new(Self {
             points,
             injector,
@@ -170,7 +184,8 @@ impl Trial for CrashedRun {
         if !self.baseline.crashes_recoveries || run.status.blocks() {
             return Vec::new();
         }
-        let last = self.injector.log().points.min(first + RECOVERY_POINTS);
+        let log = self.injector.log();
+        let last = first + RECOVERY_POINTS.min(log.points - log.points_to_first_crash);
         (first + 1..=last)
             .map(|second| Self::trial(vec![first, second], &self.baseline))
             .collect()

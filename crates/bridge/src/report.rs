@@ -1,0 +1,109 @@
+//! What a program says of the tools that it runs itself, and what it is told in return.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+/// The program's promise to report every execution of these tools.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Naming {
+    pub(crate) tools: Vec<NamedTool>,
+    /// The tools through which its model gives a structured answer.
+    pub(crate) output_tools: Option<Vec<String>>,
+    /// Whether the calls of one reply to these tools may run at the same time.
+    pub(crate) parallel: Option<bool>,
+}
+
+/// A tool of the program's own, whose executions it reports.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct NamedTool {
+    /// The name by which a model calls it.
+    pub name: String,
+    /// What the model is told that it is for.
+    pub description: Option<String>,
+    /// The JSON Schema of its arguments.
+    pub parameters: Option<Value>,
+}
+
+/// A body is about to run.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Start {
+    pub(crate) name: String,
+    pub(crate) arguments: Map<String, Value>,
+    /// The model's id for the call.
+    pub(crate) id: Option<String>,
+}
+
+/// A body has stopped.
+#[derive(Deserialize)]
+#[serde(try_from = "WrittenEnd")]
+pub(crate) struct End {
+    /// The number that its start was given.
+    pub(crate) call: usize,
+    pub(crate) ending: Ending,
+}
+
+pub(crate) enum Ending {
+    Returned(Value),
+    Failed(String),
+    /// It waits for a person, and will be started again.
+    Paused,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenEnd {
+    call: usize,
+    #[serde(default, deserialize_with = "even_if_null")]
+    result: Option<Value>,
+    error: Option<String>,
+    paused: Option<bool>,
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(written: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(written).map(Some)
+}
+
+impl TryFrom<WrittenEnd> for End {
+    type Error = &'static str;
+
+    fn try_from(written: WrittenEnd) -> Result<Self, Self::Error> {
+        let ending = match (written.result, written.error, written.paused) {
+            (Some(result), None, None | Some(false)) => Ending::Returned(result),
+            (None | Some(Value::Null), Some(error), None | Some(false)) => Ending::Failed(error),
+            (None | Some(Value::Null), None, Some(true)) => Ending::Paused,
+            _ => return Err("it needs exactly one of `result`, `error` and `paused`"),
+        };
+        Ok(Self {
+            call: written.call,
+            ending,
+        })
+    }
+}
+
+/// What the program is to do with a body that is about to run.
+#[derive(Serialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub(crate) enum Action {
+    /// Run it, and report its end under this number.
+    Run { call: usize },
+    /// Skip it, and use this result.
+    Return { result: Value },
+    /// Skip it, and raise this error.
+    Fail { error: String },
+}
+
+/// What has happened to the body of a program's own tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BodyEvent {
+    /// It was let run, and so counts as having acted.
+    Started,
+    /// It stopped to ask a person, and so has not acted after all.
+    Paused,
+}
+
+/// Is told each event, with the tool's name and the arguments of that execution.
+pub(crate) type BodyWatcher = Box<dyn Fn(BodyEvent, &str, &Value) + Send + Sync>;
