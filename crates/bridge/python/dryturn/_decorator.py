@@ -43,7 +43,7 @@ def tool(function: Any = None, /, *, name: str | None = None) -> Any:
 
 def _reported(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     parameters = Parameters(function)
-    _reporting.name_tools([Tool(name, inspect.getdoc(function), parameters.schema())])
+    _reporting.name_tools([Tool(name, inspect.getdoc(function), parameters.schema())], parallel=False)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -62,9 +62,12 @@ def is_in_a_run() -> bool:
     return URL_VARIABLE in os.environ
 
 
-def name_tools(tools: Iterable[Tool], *, output_tools: Iterable[str] = ()) -> None:
-    """Promises to report every call to `tools`. A call to one of `output_tools` is an answer."""
-    _request("tools", {"tools": list(tools), "output_tools": list(output_tools)})
+def name_tools(tools: Iterable[Tool], *, output_tools: Iterable[str] = (), parallel: bool = True) -> None:
+    """Promises to report every call to `tools`. A call to one of `output_tools` is an answer.
+
+    If `parallel`, the calls of one reply may run at the same time, so their order shows nothing.
+    """
+    _request("tools", {"tools": list(tools), "output_tools": list(output_tools), "parallel": parallel})
 
 
 def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
