@@ -29,7 +29,7 @@ class Framework:
 FRAMEWORKS = [
     Framework("LangGraph", "langgraph.pregel", "langgraph", (1, 0), (2, 0), "langgraph:LangGraphAdapter"),
     Framework("Pydantic AI", "pydantic_ai", "pydantic-ai-slim", (2, 85), (3, 0), "pydantic_ai:PydanticAiAdapter"),
-    Framework("the OpenAI Agents SDK", "agents.run", "openai-agents", (0, 30), (1, 0), "openai_agents:OpenAiAdapter"),
+    Framework("the OpenAI Agents SDK", "agents.run", "openai-agents", (0, 30), (0, 31), "openai_agents:OpenAiAdapter"),
     Framework("Google ADK", "google.adk", "google-adk", (2, 17), (3, 0), "adk:AdkAdapter"),
 ]
 

@@ -1,0 +1,83 @@
+"""Finding the agents that one agent leads to, and naming their tools to dryturn."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from agents import Agent, FunctionTool, Handoff, handoff
+from agents.agent import AgentBase
+
+from ... import _reporting
+from ..._reporting import Tool
+from . import built_in, functions, servers
+from .attributes import is_wrapped
+
+_named: set[str] = set()
+
+
+@functools.cache
+def hook() -> None:
+    """From now on, reports the tools of every agent that runs in this process."""
+    functions.hook()
+    built_in.hook()
+    servers.hook()
+    get_all_tools = AgentBase.get_all_tools
+
+    # The SDK asks this before each request to the model, so agents and tools that turn up late are named too.
+    @functools.wraps(get_all_tools)
+    async def get_and_name_tools(self: Any, run_context: Any) -> Any:
+        name_all(reachable_from(self))
+        tools = await get_all_tools(self, run_context)
+        name(tools)
+        return tools
+
+    AgentBase.get_all_tools = get_and_name_tools  # type: ignore[method-assign]
+
+
+def reachable_from(first: Any) -> list[Any]:
+    """`first`, and the agents to which handoffs and tools lead from it. The order is the same in each run."""
+    agents = [first]
+    for agent in agents:
+        for other in next_to(agent):
+            if isinstance(other, Agent) and not any(other is known for known in agents):
+                agents.append(other)
+    return agents
+
+
+def next_to(agent: Any) -> list[Any]:
+    targets = [functions.target_of(way) if isinstance(way, Handoff) else way for way in agent.handoffs]
+    return targets + [getattr(tool, "_agent_instance", None) for tool in agent.tools]
+
+
+def name_all(agents: Iterable[Any]) -> None:
+    """Names the tools and handoffs that `agents` list. Those of their servers are known only by asking."""
+    found = []
+    for agent in agents:
+        found.extend(agent.tools)
+        found.extend(handoff(way) if isinstance(way, Agent) else way for way in agent.handoffs)
+        for server in agent.mcp_servers:
+            servers.hook_server(server)
+    name(found)
+
+
+def name(tools: Iterable[object]) -> None:
+    new = []
+    for tool in tools:
+        described = describe(tool)
+        if described is not None and described.name not in _named:
+            _named.add(described.name)
+            new.append(described)
+    if new:
+        _reporting.name_tools(new)
+
+
+def describe(tool: object) -> Tool | None:
+    """`tool` as it is named to dryturn, or `None` if its executions are not reported."""
+    if isinstance(tool, FunctionTool) and is_wrapped(tool, "on_invoke_tool"):
+        server = tool._mcp_server_ref() if tool._mcp_server_ref else None
+        if servers.is_dryturns_own(server):
+            return None
+        return Tool(tool.name, tool.description, tool.params_json_schema)
+    if isinstance(tool, Handoff) and is_wrapped(tool, "on_invoke_handoff"):
+        return Tool(tool.tool_name, tool.tool_description, tool.input_json_schema)
+    return built_in.describe(tool)
