@@ -1,5 +1,6 @@
 """The capability that joins every run of every agent, names its tools and follows their calls."""
 
+import contextlib
 import functools
 import json
 from collections.abc import Awaitable, Callable, Sequence
@@ -38,6 +39,7 @@ class ReportTools(AbstractCapability[Any]):
     def __init__(self) -> None:
         self._tools: dict[str, ToolsetTool[Any]] | None = None
         self._sources: dict[str, Source] = {}
+        self._output_functions: set[str] = set()
         self._written: dict[str, str | dict[str, Any]] = {}
         self._arguments: dict[str, Arguments] = {}
 
@@ -61,7 +63,8 @@ class ReportTools(AbstractCapability[Any]):
     ) -> dict[str, Any]:
         written = self._written.pop(call.tool_call_id, None)
         if isinstance(written, str):
-            written = json.loads(written or "{}")
+            with contextlib.suppress(ValueError):
+                written = json.loads(written)
         if isinstance(written, dict):
             self._arguments[call.tool_call_id] = Arguments(written, as_json(args))
         return args
@@ -90,12 +93,12 @@ class ReportTools(AbstractCapability[Any]):
         handler: Callable[[Any], Awaitable[Any]],
     ) -> Any:
         """An output function has a body that can act, so it is reported as a tool."""
-        if not output_context.has_function:
-            return await handler(output)
         body = functools.partial(handler, output)
         call = output_context.tool_call
-        if call is not None:
+        if call is not None and call.tool_name in self._output_functions:
             return await execute(call.tool_name, call.args_as_dict(), call.tool_call_id, body)
+        if not output_context.has_function:
+            return await body()
         name = output_context.function_name or "output_function"
         name_new([Tool(name)])
         return await execute(name, {"output": as_json(output)}, None, body)
@@ -118,7 +121,9 @@ class ReportTools(AbstractCapability[Any]):
             if definition.kind != "output":
                 sources[name] = await finder.find(name, tool)
                 hook(sources[name].toolset)
-            elif not is_output_function(name, tool.toolset):
+            elif is_output_function(name, tool.toolset):
+                self._output_functions.add(name)
+            else:
                 answers.append(name)
                 continue
             reported.append(Tool(name, definition.description, definition.parameters_json_schema))
@@ -128,8 +133,10 @@ class ReportTools(AbstractCapability[Any]):
 
 
 def is_output_function(name: str, output_toolset: Any) -> bool:
-    # No public name says this before the tool is called.
-    return output_toolset.processors[name]._function_schema is not None
+    """Whether an output tool runs a function, or one of several by choice. No public name tells before it is called."""
+    processor = output_toolset.processors[name]
+    choices = processor._choice_values or {}
+    return processor._function_schema is not None or any(callable(choice) for choice in choices.values())
 
 
 def name_new(tools: Sequence[Tool], answers: Sequence[str] = ()) -> None:

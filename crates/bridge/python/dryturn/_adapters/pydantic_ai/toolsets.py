@@ -105,41 +105,61 @@ class SourceFinder:
 
 def hook(toolset: AbstractToolset[Any]) -> None:
     """Hooks the toolset's class, since Pydantic AI copies toolsets for each run, and the classes that it extends."""
+    kind: Any
     for kind in type(toolset).__mro__:
-        if kind not in _hooked and "call_tool" in vars(kind):
-            _hooked.add(kind)
-            setattr(kind, "call_tool", reported(vars(kind)["call_tool"]))  # noqa: B010 - The class is not known.
+        if kind in _hooked:
+            continue
+        _hooked.add(kind)
+        if "call_tool" in vars(kind):
+            kind.call_tool = reported(kind.call_tool)
+        if "direct_call_tool" in vars(kind):
+            kind.direct_call_tool = reported_directly(kind.direct_call_tool)
 
 
 def reported(call_tool: Any) -> Any:
     @functools.wraps(call_tool)
-    async def call_and_report(
-        self: AbstractToolset[Any], name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
-    ) -> Any:
-        async def body() -> Any:
-            with holding(_execution, Execution(name)):
-                return await call_tool(self, name, tool_args, ctx, tool)
+    async def call(self: AbstractToolset[Any], name: str, tool_args: dict[str, Any], *rest: Any, **more: Any) -> Any:
+        body = functools.partial(call_tool, self, name, tool_args, *rest, **more)
+        return await intercept(Source(self, name), tool_args, body)
 
-        source = Source(self, name)
-        listed_name = listed_name_of(source)
-        if listed_name is None and isinstance(self, (WrapperToolset, CombinedToolset)):
-            return await call_tool(self, name, tool_args, ctx, tool)
-        outer = _execution.get()
-        if outer is not None and outer.name == name and not outer.handed_on:
-            outer.handed_on = True
+    return call
+
+
+def reported_directly(direct_call_tool: Any) -> Any:
+    """An MCP toolset reaches its server this way, and its `process_tool_call` may do so more than once."""
+
+    @functools.wraps(direct_call_tool)
+    async def call(self: AbstractToolset[Any], name: str, args: dict[str, Any], **more: Any) -> Any:
+        body = functools.partial(direct_call_tool, self, name, args, **more)
+        return await intercept(Source(self, name), args, body)
+
+    return call
+
+
+async def intercept(source: Source, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]]) -> Any:
+    """Reports `body`, unless it only passes the call along or is part of an execution that is reported."""
+
+    async def run_body() -> Any:
+        with holding(_execution, Execution(source.name)):
             return await body()
-        try:
-            return await report(listed_name or name, tool_args, body)
-        except ToolError as error:
-            # An MCP toolset has a setting for what becomes of its tools' errors.
-            behavior = getattr(self, "tool_error_behavior", None)
-            if behavior == "retry":
-                raise ModelRetry(str(error)) from error
-            if behavior == "failed":
-                raise ToolFailed(str(error)) from error
-            raise
 
-    return call_and_report
+    listed_name = listed_name_of(source)
+    if listed_name is None and isinstance(source.toolset, (WrapperToolset, CombinedToolset)):
+        return await body()
+    outer = _execution.get()
+    if outer is not None and outer.name == source.name and not outer.handed_on:
+        outer.handed_on = True
+        return await run_body()
+    try:
+        return await report(listed_name or source.name, tool_args, run_body)
+    except ToolError as error:
+        # An MCP toolset has a setting for what becomes of its tools' errors.
+        behavior = getattr(source.toolset, "tool_error_behavior", None)
+        if behavior == "retry":
+            raise ModelRetry(str(error)) from error
+        if behavior == "failed":
+            raise ToolFailed(str(error)) from error
+        raise
 
 
 def listed_name_of(source: Source) -> str | None:
@@ -152,7 +172,13 @@ def listed_name_of(source: Source) -> str | None:
     ]
     if call.name in names:
         return call.name
-    return names[0] if names else None
+    if names:
+        return names[0]
+    # A wrapper of the team's own may have renamed the tool without saying so in its listing.
+    called = call.sources.get(call.name)
+    if called is not None and called.toolset is source.toolset and _execution.get() is None:
+        return call.name
+    return None
 
 
 async def report(name: str, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]]) -> Any:
