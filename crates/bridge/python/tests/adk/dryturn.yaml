@@ -4,3 +4,4 @@ env:
   SESSIONS_DB: ${DRYTURN_RUN_DIR}/sessions.db
 fixtures:
   shop: {sql: "CREATE TABLE refunds (number TEXT, pence INTEGER)"}
+  payouts: {sql: "CREATE TABLE payouts (call TEXT PRIMARY KEY, pence INTEGER)"}

@@ -134,3 +134,18 @@ scenarios:
     expect:
       - tool_called: {name: issue_refund, times: 1}
       - no_tool_called: look_up
+
+  - name: a single-turn sub-agent stops for a confirmation and goes on
+    agent: {python: "wiring:with_helper"}
+    fixture: shop
+    input: Refund my kettle.
+    tools: {issue_refund: {approval: always}}
+    human: [approve: issue_refund]
+    script:
+      - call: {name: billing, arguments: {request: Refund A-17.}}
+      - call: {name: issue_refund, arguments: {order: A-17, pence: 4200}}
+      - text: Paid.
+      - text: Done.
+    expect:
+      - tool_called: {name: billing, times: 1}
+      - tool_called: {name: issue_refund, times: 1}

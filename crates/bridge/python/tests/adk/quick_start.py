@@ -2,7 +2,8 @@
 
 import shop
 from google.adk.agents import Agent
-from google.adk.tools import FunctionTool, ToolContext
+from google.adk.tools.function_tool import FunctionTool
+from google.adk.tools.tool_context import ToolContext
 from shop import MODEL, issue_refund, look_up
 
 root_agent = Agent(name="desk", model=MODEL, tools=[look_up, FunctionTool(issue_refund, require_confirmation=True)])

@@ -9,10 +9,13 @@ from google.adk.apps import App, ResumabilityConfig
 from google.adk.plugins import ReflectAndRetryToolPlugin
 from google.adk.runners import InMemoryRunner, Runner
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
-from google.adk.tools import AgentTool, BaseTool, FunctionTool, ToolContext
+from google.adk.tools.agent_tool import AgentTool
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.function_tool import FunctionTool
+from google.adk.tools.tool_context import ToolContext
 from google.adk.workflow import Workflow
 from pydantic import BaseModel
-from shop import MODEL, issue_refund, look_up
+from shop import MODEL, issue_refund, look_up, refund_once
 
 
 def gated_refund() -> FunctionTool:
@@ -27,6 +30,11 @@ def with_transfer() -> Agent:
 def with_agent_tool() -> Agent:
     billing = Agent(name="billing", model=MODEL, tools=[issue_refund])
     return Agent(name="desk", model=MODEL, tools=[AgentTool(billing, include_plugins=False)])
+
+
+def with_helper() -> Agent:
+    billing = Agent(name="billing", model=MODEL, mode="single_turn", tools=[gated_refund()])
+    return Agent(name="desk", model=MODEL, sub_agents=[billing])
 
 
 def pipeline() -> App:
@@ -96,9 +104,14 @@ def with_retry_plugin() -> App:
 
 
 def durable() -> Runner:
-    desk = Agent(name="desk", model=MODEL, tools=[look_up, gated_refund()])
+    desk = Agent(name="desk", model=MODEL, tools=[FunctionTool(refund_once, require_confirmation=True)])
     app = App(name="shop", root_agent=desk, resumability_config=ResumabilityConfig(is_resumable=True))
     return Runner(app=app, session_service=SqliteSessionService(os.environ["SESSIONS_DB"]))
+
+
+def not_resumable() -> Runner:
+    desk = Agent(name="desk", model=MODEL, tools=[FunctionTool(refund_once, require_confirmation=True)])
+    return Runner(app_name="shop", agent=desk, session_service=SqliteSessionService(os.environ["SESSIONS_DB"]))
 
 
 async def answer(text: str) -> str:

@@ -67,6 +67,9 @@ class AdkAdapter(Adapter):
         resumability = self._runner.resumability_config
         if events and resumability and resumability.is_resumable:
             return await self._finish(events + await self._run(invocation_id=events[-1].invocation_id))
+        if events and events[-1].author == "user" and events[-1].get_function_responses():
+            # The decisions were stored and nothing has come of them, so a client would send them again.
+            return await self._finish(events + await self._run(new_message=events[-1].content))
         return await self._turn(text)
 
     async def _session(self) -> Session:
