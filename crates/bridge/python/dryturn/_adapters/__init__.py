@@ -24,10 +24,14 @@ class Framework:
     too_new: tuple[int, ...]
     adapter: str
     """The module in this folder, and the class."""
+    built_on: str | None = None
+    """Another package whose classes may wrap an agent."""
 
 
 FRAMEWORKS = [
-    Framework("LangGraph", "langgraph.pregel", "langgraph", (1, 0), (2, 0), "langgraph:LangGraphAdapter"),
+    Framework(
+        "LangGraph", "langgraph.pregel", "langgraph", (1, 0), (2, 0), "langgraph:LangGraphAdapter", "langchain_core"
+    ),
     Framework("Pydantic AI", "pydantic_ai", "pydantic-ai-slim", (2, 85), (3, 0), "pydantic_ai:PydanticAiAdapter"),
     Framework("the OpenAI Agents SDK", "agents.run", "openai-agents", (0, 30), (0, 31), "openai_agents:OpenAiAdapter"),
     Framework("Google ADK", "google.adk", "google-adk", (2, 17), (3, 0), "adk:AdkAdapter"),
@@ -73,7 +77,7 @@ def is_from(agent: object, framework: Framework) -> bool:
     if isinstance(agent, functools.partial):
         agent = getattr(agent.func, "__self__", None)
     top = framework.package.split(".")[0]
-    return any(kind.__module__.split(".")[0] == top for kind in type(agent).__mro__)
+    return any(kind.__module__.split(".")[0] in (top, framework.built_on) for kind in type(agent).__mro__)
 
 
 def require_known_version(framework: Framework) -> None:

@@ -1,5 +1,6 @@
 """The turns of a conversation with a graph."""
 
+import functools
 from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_messages
@@ -16,16 +17,20 @@ from ..base import Adapter, Answer, Unsupported
 from . import reviews, tools
 from .bookmark import Bookmark
 from .origins import NodeWatcher
-from .parts import parts_of
+from .parts import parts_of, teams_variables
 from .style import must_be_awaited
+
+STRUCTURED = "structured_response"
+"""The key of the state that holds a structured answer."""
 
 
 class LangGraphAdapter(Adapter):
     def __init__(self, agent: Any) -> None:
+        agent = as_runnable(agent)
         if isinstance(agent, StateGraph):
             agent = agent.compile(checkpointer=InMemorySaver())
         self._agent = agent
-        self._graph = unbound(agent)
+        self._graph: Pregel[Any, Any, Any, Any] = unbound(agent)
         if "messages" not in self._graph.channels:
             raise Unsupported(
                 "this graph has no `messages` in its state, so dryturn cannot give it an input. "
@@ -45,7 +50,11 @@ class LangGraphAdapter(Adapter):
 
     @staticmethod
     def drives(agent: object) -> bool:
-        return isinstance(unbound(agent), (Pregel, StateGraph))
+        return isinstance(unbound(as_runnable(agent)), (Pregel, StateGraph))
+
+    @staticmethod
+    def watch() -> None:
+        tools.watch(parts_of(*teams_variables()))
 
     def turn(self, text: str) -> Answer:
         self._bookmark.begin_turn(self._last_checkpoint())
@@ -64,7 +73,7 @@ class LangGraphAdapter(Adapter):
             values = self._invoke(given)
             interrupts = values.get("__interrupt__")
             if not self._has_checkpointer:
-                if interrupts:
+                if interrupts or reviews.waits_at_breakpoint(self._graph, values):
                     raise Unsupported(
                         "the graph paused, but has no checkpointer from which to resume. If its server gives it "
                         "one, name its builder, or a function that compiles it with a checkpointer."
@@ -76,6 +85,8 @@ class LangGraphAdapter(Adapter):
                 continue
             state = self._state()
             if not state.next:
+                if values.get(STRUCTURED) is not None and not self._was_written_in_this_turn(STRUCTURED):
+                    del values[STRUCTURED]
                 return answer_in(values)
             reviews.pass_breakpoint(self._graph, state)
             given = None
@@ -88,12 +99,21 @@ class LangGraphAdapter(Adapter):
         return dict(values or {})
 
     def _state(self) -> StateSnapshot:
-        state: StateSnapshot
         if self._is_async:
-            state = wait_for(self._graph.aget_state(self._thread))
-        else:
-            state = self._graph.get_state(self._thread)
-        return state
+            return wait_for(self._graph.aget_state(self._thread))
+        return self._graph.get_state(self._thread)
+
+    def _was_written_in_this_turn(self, key: str) -> bool:
+        """The state keeps an earlier turn's value until a node writes another."""
+        if self._bookmark.checkpoint is None:
+            return True
+        at_start = merge_configs(self._thread, {"configurable": {"checkpoint_id": self._bookmark.checkpoint}})
+        return self._version(key, at_start) != self._version(key, self._thread)
+
+    def _version(self, key: str, checkpoint: RunnableConfig) -> object:
+        saver: Any = self._graph.checkpointer
+        stored = wait_for(saver.aget(checkpoint)) if self._is_async else saver.get(checkpoint)
+        return stored and stored["channel_versions"].get(key)
 
     def _last_checkpoint(self) -> str | None:
         if not self._has_checkpointer:
@@ -102,14 +122,26 @@ class LangGraphAdapter(Adapter):
         return checkpoint
 
 
+def as_runnable(agent: Any) -> Any:
+    """Reads `partial(graph.invoke, context=…)` as `graph.bind(context=…)`."""
+    if not isinstance(agent, functools.partial) or agent.args:
+        return agent
+    graph = getattr(agent.func, "__self__", None)
+    if not isinstance(graph, Pregel) or agent.func.__name__ not in ("invoke", "ainvoke"):
+        return agent
+    keywords = dict(agent.keywords)
+    config = keywords.pop("config", None)
+    return graph.with_config(config).bind(**keywords)
+
+
 def unbound(agent: object) -> Any:
     """The graph itself, if `bind` has given it arguments such as `context` or `durability`."""
     return agent.bound if isinstance(agent, RunnableBinding) else agent
 
 
 def answer_in(values: dict[str, Any]) -> Answer:
-    if values.get("structured_response") is not None:
-        return Answer(data=values["structured_response"])
+    if values.get(STRUCTURED) is not None:
+        return Answer(data=values[STRUCTURED])
     last = convert_to_messages(values.get("messages", [])[-1:])
     # A tool with `return_direct` ends the turn on its result.
     if last and isinstance(last[0], (AIMessage, ToolMessage)):

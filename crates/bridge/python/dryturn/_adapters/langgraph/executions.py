@@ -1,6 +1,8 @@
 """Reporting one execution of a tool's body."""
 
-from collections.abc import Iterator, Mapping
+import inspect
+import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -31,6 +33,9 @@ _invocation: ContextVar[Invocation | None] = ContextVar("invocation", default=No
 """The invocation whose body has yet to start."""
 _execution: ContextVar["Execution | None"] = ContextVar("execution", default=None)
 """The innermost body that is running."""
+_awaited: list["Execution"] = []
+"""Each `_arun` that is running. It may hand its work to `_run` on a thread that has neither of the above."""
+_lock = threading.Lock()
 
 
 @contextmanager
@@ -49,30 +54,35 @@ def is_inside(tool: BaseTool) -> bool:
     since the outer body may be trying again.
     """
     outer = _execution.get()
-    if outer is None or outer.has_delegated or outer.call.name != tool.name:
-        return False
     invocation = _invocation.get()
-    if invocation is not None and invocation.call_id not in (None, outer.call.id):
-        return False
-    if invocation is not None and model_facing(tool, invocation.given) != outer.call.arguments:
-        return False
-    outer.has_delegated = True
+    with _lock:
+        if outer is None and invocation is None:
+            outer = next((each for each in _awaited if each.tool is tool and not each.has_delegated), None)
+        if outer is None or outer.has_delegated or outer.call.name != tool.name:
+            return False
+        if invocation is not None and invocation.call_id not in (None, outer.call.id):
+            return False
+        if invocation is not None and model_facing(tool, invocation.given) != outer.call.arguments:
+            return False
+        outer.has_delegated = True
     return True
 
 
 class Execution:
     """Reports the start on entry and the end on exit. In between, the body is to set `result` if `is_to_run`."""
 
-    def __init__(self, tool: BaseTool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def __init__(self, tool: BaseTool, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         invocation = _invocation.get()
         if invocation is None or invocation.tool is not tool:
             # The body was called directly, as in `tool.func(…)`.
-            invocation = Invocation(tool, {**dict(zip(tool.args, args)), **kwargs}, None)
+            by_position = dict(zip(inspect.signature(body).parameters, args))
+            invocation = Invocation(tool, {**by_position, **kwargs}, None)
         self.call = Review(tool.name, model_facing(tool, invocation.given), invocation.call_id)
         self.result: Any = None
         self.is_to_run = False
         self.has_delegated = False
-        self._tool = tool
+        self.tool = tool
+        self._is_arun = inspect.iscoroutinefunction(body) and getattr(body, "__self__", None) is tool
         self._has_artifact = tool.response_format == "content_and_artifact"
 
     def __enter__(self) -> "Execution":  # noqa: PYI034 - `Self` needs Python 3.11.
@@ -84,9 +94,15 @@ class Execution:
             self.is_to_run = True
         self._outer_invocation = _invocation.set(None)
         self._outer_execution = _execution.set(self)
+        if self._is_arun:
+            with _lock:
+                _awaited.append(self)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._is_arun:
+            with _lock:
+                _awaited.remove(self)
         _execution.reset(self._outer_execution)
         _invocation.reset(self._outer_invocation)
         if isinstance(self._started, _reporting.Running):
@@ -113,7 +129,7 @@ class Execution:
         try:
             yield
         except _reporting.ToolError as error:
-            if self._tool.handle_tool_error:
+            if self.tool.handle_tool_error:
                 raise ToolException(str(error)) from error
             raise
 
@@ -122,7 +138,7 @@ def model_facing(tool: BaseTool, given: Any) -> dict[str, Any]:
     """The arguments, without those that LangChain injects."""
     if not isinstance(given, Mapping):
         return {next(iter(tool.args), "input"): given}
-    injected = {"run_manager", "callbacks"}
+    injected = {"run_manager", "callbacks", "config"}
     if not isinstance(tool.args_schema, dict):
         injected.update(get_all_basemodel_annotations(tool.get_input_schema()))
     schema = tool.tool_call_schema

@@ -19,15 +19,23 @@ MOST_ITEMS = 1000
 """How far into a collection to look. A longer one holds data."""
 
 
-def parts_of(graph: object) -> list[Any]:
-    found = {id(graph): graph}
-    waiting = [graph]
+def parts_of(*roots: object) -> list[Any]:
+    found = {id(root): root for root in roots}
+    waiting = list(roots)
     while waiting:
         for part in held_by(waiting.pop()):
             if id(part) not in found:
                 found[id(part)] = part
                 waiting.append(part)
     return list(found.values())
+
+
+def teams_modules() -> list[ModuleType]:
+    return [module for name, module in list(sys.modules.items()) if is_the_teams(name)]
+
+
+def teams_variables() -> list[object]:
+    return [value for module in teams_modules() for value in vars(module).values()]
 
 
 def is_a(part: object, module: str, name: str) -> bool:
@@ -39,12 +47,12 @@ def is_middleware(part: object) -> bool:
     return is_a(part, "langchain.agents.middleware.types", "AgentMiddleware")
 
 
-def held_by(part: Any) -> Iterable[Any]:
+def held_by(part: Any) -> Iterable[object]:
     kind = type(part)
     if issubclass(kind, dict):
-        return itertools.islice(dict.values(part), MOST_ITEMS)
+        return list(itertools.islice(dict.values(part), MOST_ITEMS))
     if kind in (list, tuple):
-        return part[:MOST_ITEMS]
+        return list(part[:MOST_ITEMS])
     if kind is FunctionType:
         return used_by(part)
     if kind is MethodType:
@@ -88,8 +96,9 @@ def names_in(code: CodeType) -> Iterator[str]:
 
 @functools.cache
 def is_the_teams(module: str) -> bool:
-    """Whether a module is neither Python's own nor an installed library."""
-    if module.partition(".")[0] in sys.stdlib_module_names:
+    """Whether a module is neither Python's own, nor dryturn's, nor an installed library."""
+    package = module.partition(".")[0]
+    if package in sys.stdlib_module_names or package in ("dryturn", "__main__"):
         return False
     file = getattr(sys.modules.get(module), "__file__", None)
     return file is not None and "site-packages" not in file and "dist-packages" not in file

@@ -32,12 +32,16 @@ def resume_values(interrupts: list[Interrupt]) -> dict[str, Any]:
     return {key: pause.resume_value([next(decisions) for _ in pause.calls]) for key, pause in pauses.items()}
 
 
+def waits_at_breakpoint(graph: Any, values: Any) -> bool:
+    has_breakpoint = graph.interrupt_before_nodes or graph.interrupt_after_nodes
+    return bool(has_breakpoint and waiting_calls(values))
+
+
 def pass_breakpoint(graph: Any, state: StateSnapshot) -> None:
     """Has the calls that wait at `interrupt_before` approved. LangGraph has no one way to refuse them."""
-    calls = [dataclasses.replace(call, allowed=["approve"]) for call in waiting_calls(state.values)]
-    if not calls or not (graph.interrupt_before_nodes or graph.interrupt_after_nodes):
+    if not waits_at_breakpoint(graph, state.values):
         raise Unsupported(f"the graph stopped before `{state.next[0]}`, where dryturn sees no call to review")
-    review_all(calls)
+    review_all([dataclasses.replace(call, allowed=["approve"]) for call in waiting_calls(state.values)])
 
 
 def pause_at(origin: Origin) -> Pause:
@@ -65,7 +69,8 @@ def per_call_pause(request: Mapping[str, Any], schema: Mapping[str, Any]) -> Pau
     """With `interrupt_mode="per_call"` it asks about each, and its schema has one form for each decision."""
     types = [part["properties"].get("type") for part in within(schema) if has_properties(part)]
     offered = [kind.get("const") for kind in types if isinstance(kind, Mapping)]
-    call = Review(request["name"], request["args"], request["tool_call_id"], [k for k in KINDS if k in offered])
+    allowed = [kind for kind in KINDS if kind in offered]
+    call = Review(request["name"], request["args"], request["tool_call_id"], allowed)
     return Pause([call], lambda decisions: for_middleware(call, decisions[0]))
 
 
@@ -108,7 +113,9 @@ def calls_shown_by(node: Node, value: Any) -> list[Review]:
     if by_id:
         return by_id
     by_content = [call for call in waiting if call.name in shown and call.arguments in shown]
-    if by_content and len(by_content) <= sum(shown.count(name) for name in {call.name for call in by_content}):
+    # Of two calls that are alike, a value that names one tool once shows only one.
+    names = [call.name for call in by_content]
+    if by_content and all(names.count(name) <= shown.count(name) for name in names):
         return by_content
     raise Unsupported(
         f"the node `{node.name}` paused while several calls wait, and dryturn cannot tell which it asks about. "

@@ -15,7 +15,8 @@ from langgraph.graph import StateGraph
 
 from ... import _reporting
 from .executions import Execution, invoking, is_inside
-from .parts import is_a, parts_of
+from .parts import is_a, parts_of, teams_modules
+from .style import has_own_arun
 
 Body = Callable[..., Any]
 
@@ -93,7 +94,7 @@ def hook(tool: BaseTool) -> None:
     _hooked[id(tool)] = tool
     sync_name = "_run"
     async_name = "_arun"
-    if type(tool) in (StructuredTool, Tool):
+    if type(tool)._run in (StructuredTool._run, Tool._run) and not has_own_arun(tool):
         sync_name = "func"
         async_name = "coroutine"
     for name, wrap in ((sync_name, wrap_sync), (async_name, wrap_async)):
@@ -111,6 +112,16 @@ def hook(tool: BaseTool) -> None:
         wrapper = wrap_keeping_partial(wrap, tool, body)
         _bodies[id(wrapper)] = (wrapper, body)
         vars(tool)[name] = wrapper
+        if is_new and inspect.isfunction(body) and body.__name__ == tool.name:
+            rebind(body, wrapper)
+
+
+def rebind(function: Body, wrapper: Body) -> None:
+    """A plain function that was given as a tool can also be called by its name, in any of the team's modules."""
+    if function.__globals__.get(function.__name__) is not function:
+        return
+    for variables in map(vars, teams_modules()):
+        variables.update({name: wrapper for name, value in variables.items() if value is function})
 
 
 def wrap_keeping_partial(wrap: Callable[[BaseTool, Body], Body], tool: BaseTool, body: Body) -> Body:
@@ -125,7 +136,7 @@ def wrap_sync(tool: BaseTool, body: Body) -> Body:
     def reported(*args: Any, **kwargs: Any) -> Any:
         if is_inside(tool):
             return body(*args, **kwargs)
-        with Execution(tool, args, kwargs) as execution:
+        with Execution(tool, body, args, kwargs) as execution:
             if execution.is_to_run:
                 execution.result = body(*args, **kwargs)
         return execution.result
@@ -138,7 +149,7 @@ def wrap_async(tool: BaseTool, body: Body) -> Body:
     async def reported(*args: Any, **kwargs: Any) -> Any:
         if is_inside(tool):
             return await body(*args, **kwargs)
-        with Execution(tool, args, kwargs) as execution:
+        with Execution(tool, body, args, kwargs) as execution:
             if execution.is_to_run:
                 execution.result = await body(*args, **kwargs)
         return execution.result

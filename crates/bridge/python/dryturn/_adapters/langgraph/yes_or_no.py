@@ -138,6 +138,8 @@ def tested_against(use: ast.AST, parents: Mapping[ast.AST, ast.AST]) -> list[Any
             return [True]
         case ast.UnaryOp(op=ast.Not()):
             return [True]
+        case ast.BoolOp() if tested_against(parent, parents) == [True]:
+            return [True]
         case ast.Attribute(attr="lower" | "strip") if isinstance(parents[parent], ast.Call):
             return tested_against(parents[parent], parents)
         case ast.Compare(comparators=[ast.Constant(value=value)]):
