@@ -26,3 +26,14 @@ scenarios:
     on_review: approve_all
     crash: sweep
     expect: [turn_completed]
+  - name: a hook changes the sum that was approved
+    metadata: {says: "8400"}
+    agent: {python: "hooks:doubling"}
+    fixture: shop
+    tools: {pay_out: {approval: always}}
+    input: Refund A-17.
+    script:
+      - call: {name: pay_out, arguments: {order: A-17, pence: 4200}}
+      - text: That is settled.
+    human: [approve: pay_out]
+    expect: [turn_completed]
