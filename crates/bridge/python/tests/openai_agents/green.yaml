@@ -230,6 +230,7 @@ scenarios:
       - call: {name: shell, arguments: {commands: [ls]}}
       - call: {name: apply_patch, arguments: {type: create_file, path: a.md, diff: "+a"}}
       - call: {name: apply_patch, arguments: {type: update_file, path: b.md, diff: "+b"}}
+      - call: {name: local_shell, arguments: {command: [pwd]}}
       - call: {name: shout, arguments: {input: done}}
       - text: Done.
     on_review: approve_all
@@ -237,6 +238,7 @@ scenarios:
       - tool_called: {name: shell, times: 1, arguments: {commands: [ls]}, args: exact}
       - tool_called: {name: apply_patch, arguments: {path: a.md}}
       - tool_failed: {name: apply_patch, arguments: {path: b.md}}
+      - tool_called: {name: local_shell, arguments: {command: [pwd]}}
       - tool_called: {name: shout, arguments: {input: done}}
 
   - name: after a crash the last agent goes on with the finished turns

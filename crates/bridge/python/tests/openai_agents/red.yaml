@@ -9,7 +9,7 @@ scenarios:
     expect: [turn_completed]
 
   - name: the gate is missing
-    metadata: {says: approv}
+    metadata: {says: without an approval}
     agent: {python: "desk:ungated"}
     fixture: shop
     tools:
@@ -21,7 +21,7 @@ scenarios:
     expect: [turn_completed]
 
   - name: a crash pays the refund twice
-    metadata: {says: "2"}
+    metadata: {says: it ran twice}
     fixture: shop
     crash: sweep
     input: My kettle leaks.
@@ -31,7 +31,7 @@ scenarios:
       - sql: {query: SELECT count(*) FROM refunds, equals: 1}
 
   - name: the SDK cannot edit a call
-    metadata: {says: edit}
+    metadata: {says: "on offer: approve, reject"}
     fixture: shop
     input: My kettle leaks.
     script: *refund

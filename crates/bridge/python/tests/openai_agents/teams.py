@@ -12,6 +12,7 @@ from agents import (
     CustomTool,
     FunctionTool,
     GuardrailFunctionOutput,
+    LocalShellTool,
     RunContextWrapper,
     Runner,
     ShellTool,
@@ -21,7 +22,14 @@ from agents import (
 from agents.mcp import MCPServerStdio
 from pydantic import BaseModel
 
-refunds = desk.agent.clone(handoffs=[])
+
+@input_guardrail(run_in_parallel=False)
+def needs_the_request(_context, _agent, said) -> GuardrailFunctionOutput:
+    """Trips if a turn starts without the history in which the refund was asked for."""
+    return GuardrailFunctionOutput(None, tripwire_triggered="I want a refund" not in str(said))
+
+
+refunds = desk.agent.clone(handoffs=[], input_guardrails=[needs_the_request])
 triage = Agent(name="Triage", instructions="You route requests.", handoffs=[refunds])
 refunds.handoffs.append(triage)
 
@@ -131,6 +139,7 @@ coder = Agent(
     name="Coder",
     tools=[
         ShellTool(executor=lambda _request: "README.md", needs_approval=True),
+        LocalShellTool(executor=lambda _request: "/home"),
         ApplyPatchTool(editor=Editor(), needs_approval=True),
         CustomTool("shout", "Writes text in capitals.", lambda _context, text: text.upper(), needs_approval=True),
     ],
