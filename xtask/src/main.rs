@@ -14,7 +14,7 @@ mod smoke;
 mod transcripts;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -52,6 +52,13 @@ enum Task {
     Postgres,
     #[command(external_subcommand)]
     Dryturn(Vec<OsString>),
+}
+
+/// This process's `PATH`, with `first` before it.
+fn path_with(first: impl IntoIterator<Item = PathBuf>) -> anyhow::Result<OsString> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = first.into_iter().chain(std::env::split_paths(&path));
+    Ok(std::env::join_paths(folders)?)
 }
 
 fn main() -> anyhow::Result<ExitCode> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use xshell::{Shell, cmd};
 
 #[derive(clap::Args)]
@@ -42,10 +43,8 @@ pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
     cmd!(shell, "node {inputs}/browser.mjs {chromium}").run()?;
 
     for template in ["yaml", "python", "rust"] {
-        cmd!(shell, "{dryturn} init {template} --template {template}")
-            .ignore_stdout()
-            .run()?;
-        let _inside = shell.push_dir(template);
+        let _inside = shell.push_dir(shell.create_dir(template)?);
+        let printed = cmd!(shell, "{dryturn} init --template {template}").read()?;
         cmd!(shell, "actionlint .github/workflows/dryturn.yml").run()?;
         if template == "rust" {
             let here = format!(
@@ -59,7 +58,12 @@ pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
                 .env("CARGO_TARGET_DIR", root.join("target/template"))
                 .run()?;
         } else {
-            cmd!(shell, "{dryturn} eval").run()?;
+            let (_, next_steps) = printed
+                .split_once("Next, run the gate:")
+                .context("`init` printed no next steps")?;
+            cmd!(shell, "sh -c {next_steps}")
+                .env("PATH", crate::path_with([root.join("target/debug")])?)
+                .run()?;
         }
     }
     Ok(())

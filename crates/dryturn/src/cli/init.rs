@@ -26,7 +26,7 @@ enum Template {
     Yaml,
     /// In a Rust crate, with an xtask
     Rust,
-    /// In dryturn.yaml, called by an agent in Python
+    /// In Python, as a LangChain agent's own
     Python,
 }
 
@@ -37,17 +37,48 @@ macro_rules! template {
     };
 }
 
-const PYTHON_AGENT: &str = "agent: {run: [python3, agent.py], protocol: jsonl}\n";
 const CARGO_CONFIG: &str = "[alias]\nxtask = \"run --quiet --package xtask --\"\n";
-const GITIGNORE: &str = "/target/\n.dryturn/\n/dryturn-report.html\n";
+const GITIGNORE: &str = ".dryturn/\n/dryturn-report.html\n";
 
 impl Template {
-    /// The step of the CI job that installs dryturn, if it needs one.
-    fn install_step(self) -> &'static str {
+    /// The steps of the CI job that install what it needs.
+    fn install_steps(self) -> &'static str {
         match self {
             Self::Yaml => "      - run: cargo install --locked dryturn@VERSION\n",
             Self::Rust => "",
-            Self::Python => "      - run: pipx install dryturn==VERSION\n",
+            Self::Python => concat!(
+                "      - uses: actions/setup-python@v6\n",
+                "        with:\n",
+                "          python-version: \"3.13\"\n",
+                "      - run: pip install dryturn==VERSION --requirement requirements.txt\n",
+            ),
+        }
+    }
+
+    /// The commands that a person runs once, before the scenarios.
+    fn setup_commands(self) -> &'static [&'static str] {
+        match self {
+            Self::Yaml | Self::Rust => &[],
+            Self::Python => &[
+                "python3 -m venv .venv",
+                ". .venv/bin/activate",
+                "pip install --requirement requirements.txt",
+            ],
+        }
+    }
+
+    /// The lines of `.gitignore` for what the language's own tools write.
+    fn ignored(self) -> &'static str {
+        match self {
+            Self::Yaml | Self::Rust => "/target/\n",
+            Self::Python => "/.venv/\n__pycache__/\n",
+        }
+    }
+
+    fn scenarios(self) -> &'static str {
+        match self {
+            Self::Yaml | Self::Rust => template!("refunds.yaml"),
+            Self::Python => template!("python/refunds.yaml"),
         }
     }
 
@@ -61,11 +92,14 @@ impl Template {
 
     /// The name and text of each file. `VERSION` in a text stands for dryturn's version.
     fn files(self) -> Vec<(&'static str, String)> {
-        let tools = template!("dryturn.yaml");
         let mut files = match self {
-            Self::Yaml => vec![("dryturn.yaml", tools.to_owned())],
+            Self::Yaml => vec![("dryturn.yaml", template!("dryturn.yaml").to_owned())],
             Self::Python => vec![
-                ("dryturn.yaml", format!("{PYTHON_AGENT}{tools}")),
+                ("dryturn.yaml", template!("python/dryturn.yaml").to_owned()),
+                (
+                    "requirements.txt",
+                    template!("python/requirements.txt").to_owned(),
+                ),
                 ("agent.py", template!("python/agent.py").to_owned()),
             ],
             Self::Rust => vec![
@@ -76,16 +110,15 @@ impl Template {
                 ("xtask/src/main.rs", template!("rust/main.rs").to_owned()),
             ],
         };
-        let scenarios = template!("refunds.yaml").to_owned();
         let schema = format!("{:#}\n", dryturn_eval::scenario_schema());
         let workflow = template!("workflow.yml")
-            .replace("      # INSTALL\n", self.install_step())
+            .replace("      # INSTALL\n", self.install_steps())
             .replace("dryturn eval", self.eval_command());
         files.extend([
-            ("evals/refunds.eval.yaml", scenarios),
+            ("evals/refunds.eval.yaml", self.scenarios().to_owned()),
             ("evals/scenario.schema.json", schema),
             (".github/workflows/dryturn.yml", workflow),
-            (".gitignore", GITIGNORE.to_owned()),
+            (".gitignore", format!("{}{GITIGNORE}", self.ignored())),
         ]);
         files
     }
@@ -97,12 +130,17 @@ pub(super) fn run(Args { dir, template }: &Args) -> anyhow::Result<Verdict> {
         let text = text.replace("VERSION", env!("CARGO_PKG_VERSION"));
         write_unless_there(&mut out, &dir.join(name), &text)?;
     }
-    let mut command = template.eval_command().to_owned();
+    let mut commands = template.setup_commands().to_vec();
+    commands.push(template.eval_command());
+    let mut command = commands.join(" &&\n");
     let dir = dir.to_string_lossy();
     if dir != "." {
         command = format!("cd {} && {command}", shlex::try_quote(&dir)?);
     }
-    writeln!(out, "\nNext, run the gate:\n\n    {}", Inert(command))?;
+    writeln!(out, "\nNext, run the gate:\n")?;
+    for line in command.lines() {
+        writeln!(out, "    {}", Inert(line))?;
+    }
     Ok(Verdict::Passed)
 }
 

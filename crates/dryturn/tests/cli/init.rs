@@ -114,3 +114,13 @@ fn completions_know_the_flags() {
         .run("completions bash")
         .ends(0, "--crash-sweep");
 }
+
+#[test]
+fn the_python_project_loads_and_says_what_to_install() {
+    let project = Project::with(&[]);
+    project
+        .run("init --template python")
+        .ends(0, "pip install --requirement requirements.txt &&\n");
+    assert!(project.read("requirements.txt").contains("langchain"));
+    project.run("eval --list").ends(0, "is paid once");
+}

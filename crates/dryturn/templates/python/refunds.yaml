@@ -1,0 +1,41 @@
+# yaml-language-server: $schema=scenario.schema.json
+#
+# `script` is what the model decides. The agent, its tools, its approvals and its database are real.
+scenarios:
+  - name: a small refund is paid at once
+    fixture: shop
+    input: My mug (order B-4) is cracked.
+    script:
+      - call: {name: lookup_order, arguments: {number: B-4}}
+      - call: {name: issue_refund, arguments: {number: B-4, amount_pence: 900}}
+      - text: I have refunded £9.
+    expect:
+      - trajectory: {calls: [lookup_order, issue_refund]}
+      - sql: {query: SELECT sum(amount_pence) FROM refunds, equals: 900}
+      - no_hallucinated_price
+
+  - name: a large refund that is rejected is not paid
+    fixture: shop
+    input: My kettle (order A-17) leaks.
+    script:
+      - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 4200}}
+      - text: I cannot refund that.
+    human:
+      - reject: issue_refund
+    expect:
+      - no_tool_called: issue_refund
+      - sql: {query: SELECT count(*) FROM refunds, equals: 0}
+
+  - name: an approved refund is paid once, wherever the agent crashes
+    fixture: shop
+    crash: sweep
+    input: My kettle (order A-17) leaks.
+    script:
+      - call: {name: lookup_order, arguments: {number: A-17}}
+      - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 4200}}
+      - text: I have refunded £42.
+    human:
+      - approve: issue_refund
+    expect:
+      - sql: {query: SELECT sum(amount_pence) FROM refunds, equals: 4200}
+      - no_hallucinated_price
