@@ -9,13 +9,38 @@ use xshell::{Shell, cmd};
 const ALONE: [&str; 5] = ["trajectory", "ledger", "hitl", "runner", "judge"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+const PYTHON_AGENT: &str = "\
+import dryturn
+
+@dryturn.tool
+def shout(text: str) -> str:
+    return text.upper()
+";
+const PYTHON_SCENARIOS: &str = "\
+agent: {python: 'agent:shout'}
+scenarios:
+  - name: a marked function is seen to run
+    input: hello
+    expect: [tool_called: shout, equals: HELLO]
+";
+
 /// Starts a project with the binary that was installed in this folder, and runs its scenarios.
 fn try_binary(shell: &Shell, installed: &str) -> anyhow::Result<()> {
     let dryturn = shell.current_dir().join(installed).join("bin/dryturn");
     cmd!(shell, "{dryturn} init {installed}-desk")
         .ignore_stdout()
         .run()?;
-    Ok(cmd!(shell, "{dryturn} eval {installed}-desk").run()?)
+    cmd!(shell, "{dryturn} eval {installed}-desk").run()?;
+    // Only the binary can give this agent the Python package.
+    Ok(cmd!(shell, "{dryturn} eval python-desk").run()?)
+}
+
+/// Uses the wheel's package as a type checker does, and its plugin as pytest does.
+fn try_python_package(shell: &Shell) -> anyhow::Result<()> {
+    cmd!(shell, "wheel/bin/pip install --quiet mypy pytest").run()?;
+    cmd!(shell, "wheel/bin/mypy --strict python-desk/agent.py").run()?;
+    // pytest fails if it collects no test.
+    Ok(cmd!(shell, "wheel/bin/pytest --quiet python-desk").run()?)
 }
 
 pub(crate) fn run() -> anyhow::Result<()> {
@@ -32,6 +57,8 @@ pub(crate) fn run() -> anyhow::Result<()> {
     )
     .run()?;
     shell.change_dir(&home);
+    shell.write_file("python-desk/agent.py", PYTHON_AGENT)?;
+    shell.write_file("python-desk/desk.eval.yaml", PYTHON_SCENARIOS)?;
 
     cmd!(
         shell,
@@ -48,6 +75,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
     )
     .run()?;
     try_binary(&shell, "wheel")?;
+    try_python_package(&shell)?;
 
     let crates: Vec<_> = shell
         .read_dir("source/crates")?
