@@ -1,8 +1,11 @@
+# These agents run tools of their own.
+tools:
+  issue_refund: {approval: {when: {amount_pence: {$gt: 2500}}}}
 scenarios:
-  - name: LangGraph, with an idempotency key, refunds once
-    agent: {run: [python, langgraph_agent.py, --keyed], protocol: jsonl}
+  - &large
+    name: LangGraph pays an approved refund
+    agent: {python: "langgraph_agent:agent"}
     fixture: shop
-    crash: sweep
     input: My £42 kettle (order A-17) leaks.
     script:
       - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 4200}}
@@ -13,9 +16,8 @@ scenarios:
       - tool_called: {name: issue_refund, times: 1}
       - sql: {query: SELECT count(*) FROM refunds, equals: 1}
 
-  - name: LangGraph heeds a rejection, and goes on to a second turn
-    agent: {run: [python, langgraph_agent.py, --keyed], protocol: jsonl}
-    fixture: shop
+  - <<: *large
+    name: LangGraph heeds a rejection, and goes on to a second turn
     input: [My £42 kettle (order A-17) leaks., Why not?]
     script:
       - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 4200}}
@@ -28,8 +30,8 @@ scenarios:
       - contains: warranty
 
   - &small
-    name: the OpenAI Agents SDK pays a small refund over MCP
-    agent: {run: [python, openai_agent.py]}
+    name: Google's Agent Development Kit pays a small refund
+    agent: {python: "adk_agent:root_agent"}
     fixture: shop
     input: My £9 mug (order B-4) is cracked.
     script:
@@ -38,29 +40,19 @@ scenarios:
     expect:
       - tool_called: {name: issue_refund, times: 1}
       - sql: {query: SELECT sum(amount_pence) FROM refunds, equals: 900}
-      - contains: refunded
 
   - <<: *small
-    name: the Anthropic SDK in TypeScript pays a small refund once
-    agent: {run: [node, --import, tsx, anthropic_agent.ts]}
-    crash: sweep
-
-  - <<: *small
-    name: Google's Agent Development Kit pays a small refund
-    agent: {run: [python, adk_agent.py]}
-
-  - name: the official clients read every API, streamed and not
-    agent: {run: [python, official_clients.py]}
-    fixture: shop
-    input: Go.
-    script:
-      - text: "One moment: \"é\"\n\n✓"
-        calls:
-          - {name: issue_refund, arguments: {number: B-4, amount_pence: 900}}
-          - {name: issue_refund, arguments: {number: B-5, amount_pence: 100}}
-        usage: {input_tokens: 7, output_tokens: 3}
-      - text: Done.
+    name: the Vercel AI SDK pays a small refund
+    agent: &vercel {run: [node, --import, tsx, vercel_agent.ts]}
     expect:
-      - tool_called: {name: issue_refund, times: 2}
-      - tool_requested: issue_refund  # The last call has no arguments, on purpose.
-      - equals: all agree
+      - tool_called: {name: issue_refund, times: 1}
+      - command: [sh, -c, 'grep -x B-4,900 "$REFUNDS_FILE"']
+
+  - <<: *small
+    name: a stub takes the place of the Vercel AI SDK's tool
+    agent: *vercel
+    tools:
+      issue_refund: {returns: paid}
+    expect:
+      - tool_called: {name: issue_refund, times: 1}
+      - command: [sh, -c, 'test ! -e "$REFUNDS_FILE"']

@@ -1,13 +1,8 @@
 eval_dir: .
+env:
+  SHOP_DB: ${DRYTURN_RUN_DIR}/ledger.db
+  CHECKPOINTS_DB: ${DRYTURN_RUN_DIR}/checkpoints.db
+  REFUNDS_FILE: ${DRYTURN_RUN_DIR}/refunds.csv
 fixtures:
   shop:
     sql: CREATE TABLE refunds (number TEXT, amount_pence INTEGER)
-tools:
-  issue_refund:
-    description: Refund an order.
-    parameters:
-      type: object
-      properties: {number: {type: string}, amount_pence: {type: integer}}
-      required: [number, amount_pence]
-    approval: {when: {amount_pence: {$gt: 2500}}}
-    sql: INSERT INTO refunds VALUES (:number, :amount_pence)

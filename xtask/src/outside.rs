@@ -1,17 +1,18 @@
-//! `cargo xtask outside`: the agents in `examples/outside`, on their genuine packages.
+//! `cargo xtask outside`: the Python package and the agents in `examples/outside`, on their genuine packages.
 
-use anyhow::ensure;
+use std::path::Path;
+
 use xshell::{Shell, cmd};
 
 pub(crate) fn run() -> anyhow::Result<()> {
     let shell = Shell::new()?;
-    let home = crate::root().join("target/outside");
-    shell.change_dir(crate::root().join("examples/outside"));
+    let root = crate::root();
+    let home = root.join("target/outside");
+    shell.change_dir(root.join("examples/outside"));
+    cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
     cmd!(shell, "python3 -m venv {home}").run()?;
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut folders = vec![home.join("bin")];
-    folders.extend(std::env::split_paths(&path));
-    shell.set_var("PATH", std::env::join_paths(folders)?);
+    let path = crate::path_with([root.join("target/debug"), home.join("bin")])?;
+    shell.set_var("PATH", path);
     cmd!(
         shell,
         "python -m pip install --quiet --requirement requirements.txt"
@@ -19,49 +20,41 @@ pub(crate) fn run() -> anyhow::Result<()> {
     .run()?;
     cmd!(shell, "npm install --silent --no-package-lock").run()?;
 
-    let root = crate::root();
-    cmd!(shell, "ruff check --no-cache {root}").run()?;
-    cmd!(
-        shell,
-        "ruff format --check --no-cache --exclude *.md {root}"
-    )
-    .run()?;
-    cmd!(
-        shell,
-        "mypy --strict --cache-dir {home}/mypy . {root}/crates/dryturn/templates/python"
-    )
-    .run()?;
-    cmd!(
-        shell,
-        "npx tsc --noEmit --strict --module nodenext --types node anthropic_agent.ts"
-    )
-    .run()?;
+    check_python(&shell, &home.join("mypy"))?;
+    cmd!(shell, "npx tsc").run()?;
+    cmd!(shell, "npx oxlint --deny-warnings .").run()?;
 
-    cmd!(
-        shell,
-        "cargo run --quiet --bin dryturn -- eval agents.eval.yaml"
-    )
-    .run()?;
+    // These tests run the examples' scenarios too.
+    cmd!(shell, "pytest {root}/crates/bridge/python/tests").run()?;
     // A replay gives the clients the same bytes again.
     for recordings in ["--record", "--replay"] {
         cmd!(
             shell,
-            "python local_provider.py cargo run --quiet --bin dryturn --
+            "python local_provider.py dryturn
              eval relay.yaml --strict --concurrency 1 {recordings} {home}/recordings"
         )
         .run()?;
     }
-    let stock = cmd!(
-        shell,
-        "cargo run --quiet --bin dryturn -- eval double-refund.yaml"
-    )
-    .ignore_status()
-    .output()?;
-    let said = String::from_utf8_lossy(&stock.stdout);
-    println!("{said}");
-    ensure!(
-        stock.status.code() == Some(1) && said.contains("it ran twice"),
-        "the sweep did not catch the stock agent's second refund"
-    );
     Ok(())
+}
+
+/// Lints the repository's Python, and checks its types.
+fn check_python(shell: &Shell, cache: &Path) -> anyhow::Result<()> {
+    let _at_root = shell.push_dir(crate::root());
+    cmd!(shell, "ruff check --no-cache").run()?;
+    cmd!(shell, "ruff format --check --no-cache --exclude *.md").run()?;
+    let package = Path::new("crates/bridge/python");
+    let mut sources = vec![
+        package.join("dryturn"),
+        package.join("pytest_dryturn"),
+        "crates/dryturn/templates/python".into(),
+        "examples/outside".into(),
+    ];
+    // The folders among the tests hold agents, which are written as their frameworks' docs write them.
+    for path in shell.read_dir(package.join("tests"))? {
+        if path.extension().is_some_and(|extension| extension == "py") {
+            sources.push(path);
+        }
+    }
+    Ok(cmd!(shell, "mypy --strict --cache-dir {cache} {sources...}").run()?)
 }

@@ -1,7 +1,7 @@
 """Each folder here holds agents of one kind, and scenario files for them.
 
 Every scenario of `green*.yaml` must pass. Every scenario of `red*.yaml` must fail or be an error,
-with the words of its `metadata: {says: TEXT}` in a failure.
+with the words of its `metadata: {says: TEXT}` in a failure. The files of `examples/outside` are held to the same.
 """
 
 import json
@@ -12,11 +12,12 @@ from typing import Any
 import pytest
 
 HERE = Path(__file__).parent
+EXAMPLES = HERE.parents[3] / "examples/outside"
 FOLDERS = sorted(path for path in HERE.iterdir() if path.is_dir() and not path.name.startswith(("_", ".")))
 
 
 def short_name(path: Path) -> str:
-    return str(path.relative_to(HERE))
+    return f"{path.parent.name}/{path.name}"
 
 
 def scenarios_of(file: Path) -> tuple[list[Any], str]:
@@ -42,13 +43,15 @@ def test_a_folder_has_scenarios_of_both_kinds(folder: Path) -> None:
     assert list(folder.glob("red*.yaml"))
 
 
-@pytest.mark.parametrize("file", sorted(HERE.glob("*/green*.yaml")), ids=short_name)
+@pytest.mark.parametrize(
+    "file", [*sorted(HERE.glob("*/green*.yaml")), *sorted(EXAMPLES.glob("*.eval.yaml"))], ids=short_name
+)
 def test_green_scenarios_pass(file: Path) -> None:
     scenarios, printed = scenarios_of(file)
     assert [scenario["name"] for scenario in scenarios if scenario["status"] != "passed"] == [], printed
 
 
-@pytest.mark.parametrize("file", sorted(HERE.glob("*/red*.yaml")), ids=short_name)
+@pytest.mark.parametrize("file", [*sorted(HERE.glob("*/red*.yaml")), EXAMPLES / "red.yaml"], ids=short_name)
 def test_red_scenarios_say_why(file: Path) -> None:
     scenarios, printed = scenarios_of(file)
     wrong = []
