@@ -152,3 +152,11 @@ def gate_around_tool() -> Any:
         return "A person refused this."
 
     return create_agent(MODEL, [gated], checkpointer=InMemorySaver())
+
+
+def counting_after_a_reply() -> Any:
+    """It asks the model, which gives the sweep a place to kill it, and then counts."""
+    builder = StateGraph(MessagesState)
+    builder.add_sequence([("ask", create_agent(MODEL, [])), ("count", counting())])
+    builder.add_edge(START, "ask")
+    return builder.compile()

@@ -15,6 +15,16 @@ scenarios:
       - equals: Second.
       - sql: {query: "SELECT coalesce(sum(amount_pence), 0) FROM refunds", equals: 5100}
 
+  - name: without a checkpointer the earlier turns outlive a crash
+    agent: {python: "graphs:counting_after_a_reply"}
+    input: [My kettle leaks., So does my mug.]
+    script:
+      - text: First.
+      - text: Second.
+    crash: sweep
+    expect:
+      - equals: "5"
+
   - name: a finished turn is not taken for the open one
     agent: {python: "agents:stores_whole_turns"}
     input: [My kettle leaks., So does my mug.]

@@ -1,6 +1,7 @@
 """The turns of a conversation with a graph."""
 
 import functools
+import inspect
 from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, convert_to_messages
@@ -26,6 +27,7 @@ STRUCTURED = "structured_response"
 
 class LangGraphAdapter(Adapter):
     def __init__(self, agent: Any) -> None:
+        is_awaited_by_the_team = isinstance(agent, functools.partial) and inspect.iscoroutinefunction(agent.func)
         agent = as_runnable(agent)
         if isinstance(agent, StateGraph):
             agent = agent.compile(checkpointer=InMemorySaver())
@@ -37,8 +39,6 @@ class LangGraphAdapter(Adapter):
                 "Name a function that takes the input's text, invokes the graph and returns the answer."
             )
         self._has_checkpointer = isinstance(self._graph.checkpointer, BaseCheckpointSaver)
-        self._history: list[Any] = []
-        """The messages so far, if there is no checkpointer to hold them."""
         self._bookmark = Bookmark()
         thread: RunnableConfig = {"configurable": {"thread_id": self._bookmark.thread}}
         own = merge_configs(thread, self._graph.config, agent.config)
@@ -46,7 +46,7 @@ class LangGraphAdapter(Adapter):
         self._config = merge_configs(self._thread, {"callbacks": [NodeWatcher()]})
         parts = parts_of(self._graph)
         tools.watch(parts)
-        self._is_async = must_be_awaited(self._graph, parts, self._thread)
+        self._is_async = is_awaited_by_the_team or must_be_awaited(self._graph, parts, self._thread)
 
     @staticmethod
     def drives(agent: object) -> bool:
@@ -58,7 +58,7 @@ class LangGraphAdapter(Adapter):
 
     def turn(self, text: str) -> Answer:
         self._bookmark.begin_turn(self._last_checkpoint())
-        return self._finish({"messages": [*self._history, HumanMessage(text)]})
+        return self._finish({"messages": [*self._bookmark.history, HumanMessage(text)]})
 
     def recover(self, text: str) -> Answer:
         checkpoint = self._last_checkpoint()
@@ -78,7 +78,7 @@ class LangGraphAdapter(Adapter):
                         "the graph paused, but has no checkpointer from which to resume. If its server gives it "
                         "one, name its builder, or a function that compiles it with a checkpointer."
                     )
-                self._history = list(values.get("messages", []))
+                self._bookmark.history = convert_to_messages(values.get("messages", []))
                 return answer_in(values)
             if interrupts:
                 given = Command(resume=reviews.resume_values(interrupts))
