@@ -30,7 +30,7 @@ class Framework:
 
 FRAMEWORKS = [
     Framework(
-        "LangGraph", "langgraph.pregel", "langgraph", (1, 0), (2, 0), "langgraph:LangGraphAdapter", "langchain_core"
+        "LangGraph", "langgraph.pregel", "langgraph", (1, 1), (2, 0), "langgraph:LangGraphAdapter", "langchain_core"
     ),
     Framework("Pydantic AI", "pydantic_ai", "pydantic-ai-slim", (2, 85), (3, 0), "pydantic_ai:PydanticAiAdapter"),
     Framework("the OpenAI Agents SDK", "agents.run", "openai-agents", (0, 30), (0, 31), "openai_agents:OpenAiAdapter"),
