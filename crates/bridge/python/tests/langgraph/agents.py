@@ -174,9 +174,12 @@ def refund_order(number: str, amount_pence: int) -> str:
     return pay(number, amount_pence)
 
 
+ON_CLOSING = {"refund": refund_order}
+
+
 def close_order(number: str) -> str:
     """Close an order."""
-    return refund_order(number, 100)
+    return refund_order(number, 100) + ON_CLOSING["refund"](number, 200)
 
 
 def plain_functions() -> Any:

@@ -79,7 +79,7 @@ scenarios:
       - tool_called: {name: issue_refund, times: 1}
 
   - name: a tool calls another as a plain function
-    metadata: {says: "amount_pence"}
+    metadata: {says: "the count is 2"}
     agent: {python: "agents:plain_functions"}
     fixture: shop
     input: My kettle leaks.
@@ -87,7 +87,7 @@ scenarios:
       - call: {name: close_order, arguments: {number: A-17}}
       - text: Done.
     expect:
-      - no_tool_called: refund_order
+      - tool_called: {name: refund_order, times: 1}
 
   - name: an edit is not allowed
     metadata: {says: "on offer: approve, reject"}

@@ -15,7 +15,7 @@ from langgraph.graph import StateGraph
 
 from ... import _reporting
 from .executions import Execution, invoking, is_inside
-from .parts import is_a, parts_of, teams_modules
+from .parts import MOST_ITEMS, is_a, parts_of, teams_modules, teams_variables
 from .style import has_own_arun
 
 Body = Callable[..., Any]
@@ -117,11 +117,12 @@ def hook(tool: BaseTool) -> None:
 
 
 def rebind(function: Body, wrapper: Body) -> None:
-    """A plain function that was given as a tool can also be called by its name, in any of the team's modules."""
+    """A plain function that was given as a tool can also be called by its name, or from a table of functions."""
     if function.__globals__.get(function.__name__) is not function:
         return
-    for variables in map(vars, teams_modules()):
-        variables.update({name: wrapper for name, value in variables.items() if value is function})
+    tables = [value for value in teams_variables() if type(value) is dict and len(value) <= MOST_ITEMS]
+    for names in [*map(vars, teams_modules()), *tables]:
+        names.update({name: wrapper for name, value in list(names.items()) if value is function})
 
 
 def wrap_keeping_partial(wrap: Callable[[BaseTool, Body], Body], tool: BaseTool, body: Body) -> Body:
