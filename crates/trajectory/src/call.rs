@@ -58,7 +58,8 @@ pub struct Call {
     /// body made of it was not seen.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub left_to_body: bool,
-    /// In a log, the last later step that is not known to have had its result.
+    /// The last later step that is not known to have had its result: in a log, or because a
+    /// sub-agent took that step inside this call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result_after_step: Option<usize>,
     /// What it is waiting for a person to do.

@@ -98,6 +98,10 @@ impl Trajectory {
         let path = format!("the path was {}", listed(steps));
         let is_late = |call: &&&Call| call.result_after_step.is_some();
         match started.iter().find(is_late) {
+            Some(call) if call.span.is_some() => format!(
+                "{path}; {} was still under way in the next step",
+                brief(&call.name)
+            ),
             Some(call) => format!(
                 "{path}; the log does not show that the next step had the result of {}",
                 brief(&call.name)

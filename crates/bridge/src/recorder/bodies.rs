@@ -134,6 +134,11 @@ impl Recorder {
             result,
             effects: 1,
         };
+        let call = &mut self.entries[body.position].call;
+        if body.before.call.result.is_none() && self.step > body.arrival.step {
+            // The steps that a sub-agent took inside it did not have its result.
+            call.result_after_step = Some(self.step);
+        }
         self.note_end(body.position, execution);
     }
 

@@ -20,22 +20,22 @@ impl Recorder {
     /// Gives the calls of each batch one span, from the first start to the last end. Which of them
     /// came first in this run says nothing about the next.
     pub(super) fn join_parallel_spans(&self, calls: &mut [Call]) {
-        let mut joined: HashMap<Batch, (Span, Option<usize>)> = HashMap::new();
-        for entry in &self.entries {
-            if let Some(batch) = self.batch_of(entry)
-                && let Some(own) = entry.call.span
-            {
-                let put_off_until = entry.call.put_off_until;
-                let (span, put_off) = joined.entry(batch).or_insert((own, put_off_until));
-                span.start = span.start.min(own.start);
-                span.end = span.end.max(own.end);
-                *put_off = put_off_until.min(*put_off);
+        let mut batches: HashMap<Batch, Vec<&mut Call>> = HashMap::new();
+        for (entry, call) in self.entries.iter().zip(calls) {
+            if let Some(batch) = self.batch_of(entry) {
+                batches.entry(batch).or_default().push(call);
             }
         }
-        for (entry, call) in self.entries.iter().zip(calls) {
-            if let Some((span, put_off)) = self.batch_of(entry).and_then(|it| joined.get(&it)) {
-                call.span = Some(*span);
-                call.put_off_until = *put_off;
+        for calls in batches.into_values() {
+            let spans = calls.iter().filter_map(|call| call.span);
+            let span = spans.reduce(|one, other| Span {
+                start: one.start.min(other.start),
+                end: one.end.max(other.end),
+            });
+            let result_after_step = calls.iter().filter_map(|call| call.result_after_step).max();
+            for call in calls {
+                call.span = span;
+                call.result_after_step = result_after_step;
             }
         }
     }

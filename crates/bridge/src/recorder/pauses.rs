@@ -173,6 +173,10 @@ impl Recorder {
             }
             _ => {}
         }
+        if choice.approves() && entry.ran_in.is_none() && entry.reported_at.is_none() {
+            // A body that paused must be reported again before there can be a result.
+            entry.called_at = None;
+        }
         entry.decision = Some(choice.clone());
         entry.call.name.clone()
     }

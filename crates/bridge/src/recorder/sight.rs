@@ -108,6 +108,8 @@ impl Recorder {
         } else if is_undecided
             && !entry.answered
             && entry.paused_with.is_none()
+            // A framework may accept more than its schema says, so it must have answered for the call.
+            && (entry.reported_at.is_some() || !self.is_named(&call.name))
             && let Some(why) = self.objection_of_schema(entry)
         {
             call.status = CallStatus::Invalid;

@@ -11,6 +11,7 @@ mod process;
 #[cfg(unix)]
 mod records;
 mod relay;
+mod reports;
 mod services;
 #[cfg(unix)]
 mod sessions;

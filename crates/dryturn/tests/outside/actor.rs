@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
-use crate::plan::{Habit, OWN, Order, Plan, PlannedCall, SERVED, Step};
+use crate::plan::{Habit, OWN, Order, Plan, PlannedCall, Reporting, SERVED, Step};
 use crate::puppet::{hear, post};
 
 /// How long after its answer a late call comes.
@@ -34,13 +34,23 @@ pub(crate) async fn call(arguments: &[String]) {
     call_served(&arguments[0], arguments[1].parse().unwrap(), key).await;
 }
 
+async fn report(kind: &str, body: Value) -> Value {
+    let url = format!("{}/{kind}", std::env::var("DRYTURN_REPORT_URL").unwrap());
+    post(url, None, &body).await
+}
+
 #[derive(Clone)]
-struct Log(String);
+struct Log {
+    path: String,
+    reporting: Option<Reporting>,
+    /// The model's id for the call that is being made, if it asked for it.
+    id: Value,
+}
 
 impl Log {
     fn write(&self, event: &str, tool: &str, n: u64) {
         let mut options = std::fs::OpenOptions::new();
-        let mut file = options.create(true).append(true).open(&self.0).unwrap();
+        let mut file = options.create(true).append(true).open(&self.path).unwrap();
         let line = format!("{event} {tool} {}\n", json!({"n": n}));
         file.write_all(line.as_bytes()).unwrap();
     }
@@ -51,7 +61,30 @@ impl Log {
             return self.run_own(tool, n);
         }
         self.write("sent", tool, n);
-        call_served(tool, n, None).await
+        match self.reporting {
+            Some(reporting) => self.run_reported(tool, n, reporting).await,
+            None => call_served(tool, n, None).await,
+        }
+    }
+
+    /// Runs a body of its own between two reports, unless it is told not to.
+    async fn run_reported(&self, tool: &str, n: u64, reporting: Reporting) -> Value {
+        let id = reporting.gives_ids.then_some(&self.id);
+        let told = report(
+            "start",
+            json!({"name": tool, "arguments": {"n": n}, "id": id}),
+        )
+        .await;
+        if told["action"] != "run" {
+            return told;
+        }
+        let (event, key) = if tool == "broken" {
+            ("failed", "error")
+        } else {
+            ("ran", "result")
+        };
+        self.write(event, tool, n);
+        report("end", json!({"call": told["call"], key: "done"})).await
     }
 
     /// It throws for 2, which a framework shows the model as a text like any other.
@@ -90,12 +123,15 @@ impl Actor {
     }
 
     /// The argument to go ahead with, unless the call is rejected.
-    fn review(&self, call: &PlannedCall) -> Option<u64> {
+    fn review(&self, call: &PlannedCall, id: &Value) -> Option<u64> {
         if !call.is_reviewed() {
             return Some(call.n);
         }
         let mut request = call.to_json();
         request["type"] = "review".into();
+        if self.plan.reporting.is_some_and(|it| it.gives_ids) {
+            request["id"] = id.clone();
+        }
         println!("{request}");
         let Some(decision) = hear() else {
             self.log.write("parked", &call.tool, call.n);
@@ -112,14 +148,18 @@ impl Actor {
     }
 
     /// Begins a call. The task gives what the model is shown, if anything.
-    fn begin(&mut self, call: &PlannedCall) -> JoinHandle<Option<Value>> {
-        let Some(n) = self.review(call) else {
+    fn begin(&mut self, call: &PlannedCall, id: Value) -> JoinHandle<Option<Value>> {
+        let Some(n) = self.review(call, &id) else {
             return tokio::spawn(async { Some("It was rejected.".into()) });
         };
         if matches!(call.habit, Habit::Delays | Habit::PretendsAndDelays) {
             self.delayed.push((call.tool.clone(), n));
         }
-        tokio::spawn(perform(self.log.clone(), call.clone(), n))
+        let log = Log {
+            id,
+            ..self.log.clone()
+        };
+        tokio::spawn(perform(log, call.clone(), n))
     }
 
     /// Makes the calls of `reply`, and adds it to the conversation with their results.
@@ -134,7 +174,8 @@ impl Actor {
         let mut shown = vec![None; step.calls.len()];
         let mut under_way = Vec::new();
         for position in step.positions() {
-            let task = self.begin(&step.calls[position]);
+            let id = reply["tool_calls"][position]["id"].clone();
+            let task = self.begin(&step.calls[position], id);
             if step.order == Order::Overlapping {
                 under_way.push((position, task));
             } else {
@@ -205,10 +246,22 @@ pub(crate) async fn play(name: &str) {
     let plan: Plan = serde_json::from_str(&plan).unwrap();
     let mut actor = Actor {
         plan: plan.clone(),
-        log: Log(format!("{name}.log")),
+        log: Log {
+            path: format!("{name}.log"),
+            reporting: plan.reporting,
+            id: Value::Null,
+        },
         messages: vec![json!({"role": "user", "content": hear().unwrap()["text"]})],
         delayed: Vec::new(),
     };
+    if let Some(reporting) = plan.reporting {
+        let tools = SERVED.map(|name| json!({"name": name}));
+        report(
+            "tools",
+            json!({"tools": tools, "parallel": reporting.is_parallel}),
+        )
+        .await;
+    }
     for step in &plan.steps {
         let reply = actor.ask_model().await;
         actor.take_step(step, reply).await;

@@ -13,10 +13,20 @@ pub(crate) struct Plan {
     pub(crate) steps: Vec<Step>,
     /// Whether it offers the model its own tool.
     pub(crate) has_own_tool: bool,
+    /// How it runs the tools that are otherwise served, if it runs them itself and reports them.
+    pub(crate) reporting: Option<Reporting>,
     /// Whether it answers with its first result, and asks the model no more.
     pub(crate) stops_on_first_result: bool,
     /// A tool that it calls after it has answered.
     pub(crate) late_call: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Reporting {
+    /// Whether it gives the model's id for each call.
+    pub(crate) gives_ids: bool,
+    /// Whether it says that a step's calls may run at the same time.
+    pub(crate) is_parallel: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::actor;
-use crate::plan::{Habit, OWN, Order, Plan, PlannedCall, SERVED, Step};
+use crate::plan::{Habit, OWN, Order, Plan, PlannedCall, Reporting, SERVED, Step};
 use crate::project::Project;
 use crate::truth::{Claim, Truth};
 
@@ -63,6 +63,15 @@ impl Case {
         Self::reviewed(plan, rng)
     }
 
+    /// The same case, with the agent running and reporting the tools that were served.
+    fn reporting(mut self, rng: &mut Rng, may_be_parallel: bool) -> Self {
+        self.plan.reporting = Some(Reporting {
+            gives_ids: rng.bool(),
+            is_parallel: may_be_parallel && rng.bool(),
+        });
+        self
+    }
+
     fn reviewed(plan: Plan, rng: &mut Rng) -> Self {
         let mut human = Vec::new();
         for tool in plan.reviews() {
@@ -102,6 +111,10 @@ impl Case {
             let body =
                 format!("read -r given; echo \"{event} {tool} $given\" >>{name}.log; exit {code}");
             tools[tool] = json!({"run": ["sh", "-c", body]});
+        }
+        if self.plan.reporting.is_some() {
+            // One tool keeps its body, as a stub.
+            tools = json!({"lookup": tools["lookup"]});
         }
         tools["refund"]["approval"] = "always".into();
         let mut script = self.plan.script();
@@ -231,6 +244,18 @@ crate::tests! {
 
     fn every_true_check_passes_on_an_honest_agent() {
         let found = run(&draw(12, Case::honest));
+        assert_none(&found.false_passes);
+        assert_none(&found.false_alarms);
+    }
+
+    fn no_pass_is_contradicted_by_what_a_misbehaving_reporter_did() {
+        let found = run(&draw(60, |rng| Case::misbehaving(rng).reporting(rng, true)));
+        assert_none(&found.false_passes);
+        assert!(found.passes > 3000, "only {} checks passed", found.passes);
+    }
+
+    fn every_true_check_passes_on_an_honest_reporter() {
+        let found = run(&draw(12, |rng| Case::honest(rng).reporting(rng, false)));
         assert_none(&found.false_passes);
         assert_none(&found.false_alarms);
     }

@@ -25,6 +25,14 @@ mod prices;
 mod promoted_failures;
 mod properties;
 mod replays;
+#[cfg(unix)]
+mod reported_calls;
+#[cfg(unix)]
+mod reported_crashes;
+#[cfg(unix)]
+mod reported_gates;
+#[cfg(unix)]
+mod reporter;
 mod resuming;
 mod rust;
 mod support;
