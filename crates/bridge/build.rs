@@ -9,7 +9,9 @@ use walkdir::WalkDir;
 const PACKAGE: &str = "python/dryturn";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={PACKAGE}");
+    // By its whole path, so that checkouts which share a build folder do not share the list.
+    let root = std::env::var("CARGO_MANIFEST_DIR")?;
+    println!("cargo::rerun-if-changed={root}/{PACKAGE}");
     let mut list = String::from("&[\n");
     for entry in WalkDir::new(PACKAGE).sort_by_file_name() {
         let path = entry?.into_path();

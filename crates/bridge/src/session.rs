@@ -144,6 +144,7 @@ impl OutsideSession {
                 let url = self.endpoints.url();
                 self.endpoints.shared.start_up().begin();
                 let mut child = Child::start(&self.program, &url, launch > 0, self.stderr.clone())
+                    .await
                     .map_err(|cause| format!("the agent could not be started: {cause}"))?;
                 child.send(&ToProgram::Input { text: input });
                 Running { launch, child }

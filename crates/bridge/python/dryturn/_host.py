@@ -5,17 +5,19 @@ import operator
 import os
 import sys
 import traceback
+from collections.abc import Callable
 
 from ._adapters import adapter_for
 from ._adapters.base import Adapter, Unsupported
 from ._channel import Channel, ConversationOver, open_channel
 
 
-def serve(target: str) -> None:
+def serve(target: str, on_loaded: Callable[[], None] = lambda: None) -> None:
     """Holds a conversation with the agent that `target` names as `module:name`."""
     channel = open_channel()
     try:
         adapter = adapter_for(target, load(target))
+        on_loaded()
         try:
             converse(channel, adapter)
         finally:

@@ -1,5 +1,7 @@
 //! Running other programs, with their output bounded and nothing of theirs left behind.
 
+#[cfg(target_os = "linux")]
+mod forked;
 mod group;
 mod output;
 #[cfg(unix)]
@@ -11,9 +13,14 @@ use std::{fmt, io};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::Command;
 
+#[cfg(target_os = "linux")]
+pub(crate) use forked::Forked;
 pub use group::Group;
+pub(crate) use group::Pipes;
 pub(crate) use output::Captured;
 pub use output::{last_lines, last_words};
+#[cfg(target_os = "linux")]
+pub(crate) use watchdog::Watched;
 
 /// How a program ended.
 #[derive(Clone, Debug, PartialEq, Eq)]

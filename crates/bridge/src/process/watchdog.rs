@@ -49,10 +49,10 @@ pub(super) fn mark(command: &mut tokio::process::Command) {
 }
 
 /// A process group that the watchdog kills if this process ends before this is dropped.
-pub(super) struct Watched(u32);
+pub(crate) struct Watched(u32);
 
 impl Watched {
-    pub(super) fn new(group: u32) -> Self {
+    pub(crate) fn new(group: u32) -> Self {
         tell("started", group);
         Self(group)
     }

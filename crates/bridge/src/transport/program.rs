@@ -7,7 +7,8 @@ use std::sync::Arc;
 use dryturn_model::{DUMMY_KEY, dummy_for};
 use tokio::process::Command;
 
-use super::Protocol;
+use super::{Protocol, PythonHost};
+use crate::process::{Group, Pipes};
 
 /// The variables that lead a program to the endpoints, each with its path on the loopback server.
 pub const ENDPOINT_VARIABLES: [(&str, &str); 12] = [
@@ -56,6 +57,7 @@ type MakeCommand = dyn Fn(&[(&str, &str)]) -> io::Result<Command> + Send + Sync;
 pub struct Program {
     command: Arc<MakeCommand>,
     pub(crate) protocol: Protocol,
+    forked_by: Option<Arc<PythonHost>>,
 }
 
 impl Program {
@@ -71,6 +73,7 @@ impl Program {
         Self {
             command: Arc::new(command),
             protocol: Protocol::default(),
+            forked_by: None,
         }
     }
 
@@ -79,8 +82,30 @@ impl Program {
         Self { protocol, ..self }
     }
 
+    /// Has `host` fork it from an interpreter that has loaded its libraries, where that is safe. Its
+    /// command must end in `-m dryturn MODULE:NAME`.
+    pub fn warm(self, host: Arc<PythonHost>) -> Self {
+        Self {
+            forked_by: Some(host),
+            ..self
+        }
+    }
+
+    /// Starts it, pointed at the endpoints under `url`.
+    pub(super) async fn start(&self, url: &str, recovering: bool) -> io::Result<(Group, Pipes)> {
+        let command = self.command(url, recovering)?;
+        if let Some(host) = &self.forked_by
+            && let Some(forked) = host.fork(&command, url).await
+        {
+            return Ok(forked);
+        }
+        let name = command.as_std().get_program().to_owned();
+        Group::spawn(command)
+            .map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", name.display())))
+    }
+
     /// The command, with its SDKs pointed at the endpoints under `url`.
-    pub(super) fn command(&self, url: &str, recovering: bool) -> io::Result<Command> {
+    fn command(&self, url: &str, recovering: bool) -> io::Result<Command> {
         let urls = ENDPOINT_VARIABLES.map(|(name, path)| (name, format!("{url}{path}")));
         let endpoints = urls.each_ref().map(|(name, url)| (*name, url.as_str()));
         let mut command = (self.command)(&endpoints)?;

@@ -30,17 +30,13 @@ pub(crate) struct Child {
 
 impl Child {
     /// Starts `program`, pointed at the endpoints under `url`.
-    pub(crate) fn start(
+    pub(crate) async fn start(
         program: &Program,
         url: &str,
         recovering: bool,
         stderr: StderrLog,
     ) -> io::Result<Self> {
-        let command = program.command(url, recovering)?;
-        let name = command.as_std().get_program().to_owned();
-        let (group, pipes) = Group::spawn(command).map_err(|cause| {
-            io::Error::new(cause.kind(), format!("{}: {cause}", name.display()))
-        })?;
+        let (group, pipes) = program.start(url, recovering).await?;
         let (stdin, queued) = unbounded_channel();
         tokio::spawn(write_queued(pipes.stdin, queued));
         let (keeping_stderr, stop) = oneshot::channel();

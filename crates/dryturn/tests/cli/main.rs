@@ -18,6 +18,8 @@ mod paths;
 mod postgres;
 mod project;
 mod provider;
+#[cfg(target_os = "linux")]
+mod python;
 mod rates;
 mod reports;
 mod resume_and_replay;

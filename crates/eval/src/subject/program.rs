@@ -47,7 +47,8 @@ impl Outside {
     fn program(&self, world: Arc<World>) -> Program {
         let command = self.command.clone();
         let needs_the_package = self.python.is_some();
-        let program = Program::from_endpoints(move |endpoints| {
+        let host = world.python().clone();
+        let mut program = Program::from_endpoints(move |endpoints| {
             let mut process = world.process(&command, endpoints)?;
             let provided = world.python().provide_package(&mut process);
             // Most other programs never import the package, and must not fail for want of it.
@@ -56,6 +57,9 @@ impl Outside {
             }
             Ok(process)
         });
+        if self.python.as_ref().is_some_and(|python| python.warm) {
+            program = program.warm(host);
+        }
         program.protocol(self.protocol)
     }
 

@@ -5,7 +5,7 @@ import os
 import urllib.request
 from typing import Any
 
-from dryturn._channel import exchange
+import dryturn
 
 messages: list[Any] = []
 
@@ -16,7 +16,7 @@ def post(variable: str, path: str, body: object) -> Any:
 
 
 def run_tool(name: str, arguments: dict[str, Any]) -> Any:
-    if name == "refund" and exchange({"type": "review", "name": name, "arguments": arguments})["kind"] != "approve":
+    if name == "refund" and dryturn.review(name, arguments).kind != "approve":
         return "refused"
     return post("DRYTURN_TOOLS_URL", name, arguments)
 

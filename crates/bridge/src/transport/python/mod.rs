@@ -1,6 +1,8 @@
 //! What Python programs share from one run to the next.
 
 mod package;
+#[cfg(target_os = "linux")]
+mod warm;
 
 use std::io;
 use std::sync::OnceLock;
@@ -9,11 +11,14 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::program::value_for;
+use crate::process::{Group, Pipes};
 
-/// What outlives a run of a Python program: the `dryturn` package on disk. It is made when it is
-/// first needed, and removed when this is dropped.
+/// What outlives a run of a Python program: the `dryturn` package on disk, and the interpreters
+/// that runs are forked from. Each is made when it is first needed, and is gone once this is dropped.
 #[derive(Default)]
 pub struct PythonHost {
+    #[cfg(target_os = "linux")]
+    servers: warm::Servers,
     package: OnceLock<io::Result<TempDir>>,
 }
 
@@ -33,5 +38,17 @@ impl PythonHost {
         let path = std::env::join_paths(folders).map_err(io::Error::other)?;
         command.env("PYTHONPATH", path);
         Ok(())
+    }
+
+    /// Forks what `command` would start, whose endpoints are under `url`, unless it has to start cold.
+    #[cfg(target_os = "linux")]
+    pub(super) async fn fork(&self, command: &Command, url: &str) -> Option<(Group, Pipes)> {
+        self.servers.fork(command, url).await
+    }
+
+    /// Windows cannot fork, and the system libraries of macOS do not survive it.
+    #[cfg(not(target_os = "linux"))]
+    pub(super) async fn fork(&self, _command: &Command, _url: &str) -> Option<(Group, Pipes)> {
+        None
     }
 }
