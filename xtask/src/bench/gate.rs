@@ -44,7 +44,12 @@ const REFUND: &str = "
 
 /// A file of `count` refund scenarios.
 pub(super) fn refunds(count: usize) -> String {
-    let mut file = SHOP.to_owned();
+    SHOP.to_owned() + &refund_scenarios(count)
+}
+
+/// The items of that file's `scenarios`.
+pub(super) fn refund_scenarios(count: usize) -> String {
+    let mut file = String::new();
     for number in 0..count {
         file += &format!("  - name: refund {number}{REFUND}");
     }

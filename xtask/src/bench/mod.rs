@@ -8,6 +8,7 @@ mod imports;
 mod inbox;
 mod long_logs;
 mod matching;
+mod python;
 mod reports;
 mod rig;
 mod runs;
@@ -38,6 +39,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("gate", gate::run),
     ("durable", durable::run),
     ("endpoints", endpoints::run),
+    ("python", python::run),
     ("inbox", inbox::run),
     ("matching", matching::run),
     ("imports", imports::run),
