@@ -12,7 +12,7 @@ from typing import Any
 
 from . import caches
 from .places import Places, find, top_of
-from .preloaded import Preloaded, variables_that_matter
+from .preloaded import Preloaded, package_of, variables_that_matter
 from .watch import Import, Load, environment, hide_frame
 
 
@@ -44,7 +44,7 @@ class Learner:
         self._report({"entries": caches.entries()})
 
     def _import(self, name: str, load: Load) -> Any:
-        self._preloaded.reveal(top_of(name))
+        self._preloaded.reveal(package_of(name))
         try:
             if name in sys.modules:
                 return load()

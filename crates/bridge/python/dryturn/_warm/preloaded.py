@@ -27,6 +27,13 @@ class NotShareable(BaseException):
     """The server is no longer fit to fork. It is no `Exception`, so that a library does not catch it."""
 
 
+def package_of(module: str) -> str:
+    """Its top-level module. An adapter is a package apart, since it is bound to its framework's modules."""
+    if module.startswith("dryturn._adapters."):
+        return ".".join(module.split(".")[:3])
+    return top_of(module)
+
+
 def variables_that_matter(seen: Import) -> set[str]:
     return seen.variables - COPIED.get(seen.name, {}).keys()
 
@@ -59,7 +66,7 @@ class Preloaded:
         self._places = places
         self._per_run = set(per_run)
         self._path = list(sys.path)
-        self._always_loaded = {top_of(name) for name in sys.modules}
+        self._always_loaded = {package_of(name) for name in sys.modules}
         self._packages: defaultdict[str, Package] = defaultdict(Package)
         self._revealed: set[str] = set()
         self._outdated: set[str] = set()
@@ -90,8 +97,8 @@ class Preloaded:
         caches.fill(offers.entries)
         random.Random.seed = seed  # type: ignore[method-assign]
         for name in list(sys.modules):
-            if top_of(name) not in self._always_loaded:
-                self._packages[top_of(name)].modules[name] = sys.modules.pop(name)
+            if package_of(name) not in self._always_loaded:
+                self._packages[package_of(name)].modules[name] = sys.modules.pop(name)
 
     def _load_in_the_server(self, name: str, load: Load) -> Any:
         spec = find(name) if "." not in name else None
@@ -104,8 +111,8 @@ class Preloaded:
             variables = variables_that_matter(seen)
             if seen.has_effects or variables & self._per_run:
                 raise NotShareable(name)
-            package = self._packages[top_of(name)]
-            package.needs.update(map(top_of, seen.imports))
+            package = self._packages[package_of(name)]
+            package.needs.update(map(package_of, seen.imports))
             package.variables.update({variable: value_of(variable) for variable in variables})
 
     def reseed(self) -> None:
