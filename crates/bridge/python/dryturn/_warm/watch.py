@@ -63,6 +63,7 @@ class Watch:
         self._stack = _Stack()
         self._hook_imports()
         self._hook_environment()
+        self._hook_threads()
         sys.addaudithook(self._audit)
 
     @property
@@ -142,6 +143,17 @@ class Watch:
 
         kind.__getitem__ = watched_get
         kind.__iter__ = watched_iterate
+
+    def _hook_threads(self) -> None:
+        """Before Python 3.12, no audit event tells of a new thread."""
+        start = threading.Thread.start
+
+        def watched_start(thread: threading.Thread) -> None:
+            if seen := self.current:
+                seen.has_effects = True
+            start(thread)
+
+        threading.Thread.start = watched_start  # type: ignore[method-assign,assignment]
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" and event not in EFFECTS:
