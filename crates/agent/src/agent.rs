@@ -20,6 +20,7 @@ pub struct Agent {
     pub(crate) max_steps: usize,
     pub(crate) model_timeout: Duration,
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
+    pub(crate) on_call: Option<Arc<dyn Fn(usize, bool) + Send + Sync>>,
     tools: Arc<Vec<Tool>>,
     on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
 }
@@ -58,6 +59,7 @@ impl Agent {
             max_steps: 25,
             model_timeout: Duration::from_secs(900),
             attachment: None,
+            on_call: None,
             on_use: None,
             tools: BUILT_IN.clone(),
         }
@@ -120,6 +122,13 @@ impl Agent {
     /// learns from this whether a session of your own took up its settings.
     pub fn on_use(mut self, listener: Arc<dyn Fn(AgentUse) + Send + Sync>) -> Self {
         self.on_use = Some(listener);
+        self
+    }
+
+    /// Tells `listener` of each call that the loop is about to run: its position in the ledger, and
+    /// whether a reviewer approved it.
+    pub fn on_call(mut self, listener: Arc<dyn Fn(usize, bool) + Send + Sync>) -> Self {
+        self.on_call = Some(listener);
         self
     }
 

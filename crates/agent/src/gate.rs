@@ -169,6 +169,10 @@ impl<'a> Gate<'a> {
         index: usize,
     ) -> Result<(), LedgerError> {
         let rows = lease.rows();
+        if let Some(listener) = &self.agent.on_call {
+            let mut decisions = rows.decisions.iter().filter(|it| it.call == Some(index));
+            listener(index, decisions.any(|decision| decision.choice.approves()));
+        }
         let identity = Identity {
             index,
             earlier_calls: transcript.earlier_calls(rows, &rows.invocations[index]),

@@ -8,9 +8,10 @@ use dryturn_ledger::Ledger;
 use dryturn_model::Model;
 use serde_json::Value;
 
-use crate::endpoints::{Background, Endpoints, Settings};
+use crate::endpoints::{Background, Endpoints, RoutePort, Settings};
 use crate::kill_point::{KillPoint, Occasion};
 use crate::report::BodyEvent;
+use crate::routes::Routes;
 use crate::session::OutsideSession;
 use crate::transport::Program;
 
@@ -27,6 +28,8 @@ impl Bridge {
             metadata: Value::Null,
             model: None,
             background: Vec::new(),
+            routes: Routes::default(),
+            route_port: None,
             kills: None,
             body_watcher: None,
         })
@@ -41,6 +44,18 @@ impl Bridge {
     /// Gives a fixed reply to requests that are no part of the conversation.
     pub fn background(mut self, background: Background) -> Self {
         self.0.background.push(background);
+        self
+    }
+
+    /// Also serves tools as an outside API, under the tool endpoint. MCP does not list those.
+    pub fn routes(mut self, routes: Routes) -> Self {
+        self.0.routes = routes;
+        self
+    }
+
+    /// Serves the routes at `port` too. A request there is no point at which the program is killed.
+    pub fn route_port(mut self, port: &RoutePort) -> Self {
+        self.0.route_port = Some(port.state());
         self
     }
 

@@ -62,6 +62,11 @@ pub enum Fault {
         /// The tool's name.
         tool: String,
     },
+    /// Some program called a route before the agent had started.
+    TooEarly {
+        /// The request's method and path.
+        route: String,
+    },
     /// A report was refused.
     Report {
         /// Its path, such as `/end`.
@@ -84,6 +89,11 @@ impl fmt::Display for Fault {
                 "the agent showed its model a result for {tool} without reporting that it \
                  started, though it had named {tool} at DRYTURN_REPORT_URL; whether it ran \
                  cannot be known"
+            ),
+            Self::TooEarly { route } => write!(
+                f,
+                "a fixture or a server asked for `{route}` before the agent had started; routes \
+                 are served only while it runs"
             ),
             Self::Report { request, cause } => {
                 write!(f, "the agent's report to {request} was refused: {cause}")

@@ -59,6 +59,12 @@ impl Launches {
         self.require_current(launch)
     }
 
+    /// Ends the current launch, and begins the next.
+    pub(crate) fn restart(&self) {
+        self.current
+            .send_modify(|current| *current = current.map(|launch| launch + 1));
+    }
+
     /// Ends the current launch, with none to follow it.
     pub(crate) fn close(&self) {
         self.current.send_replace(None);

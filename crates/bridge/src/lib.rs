@@ -9,14 +9,19 @@ mod open_streams;
 pub mod process;
 mod recorder;
 mod report;
+mod routes;
 mod session;
+mod shape;
 mod start_up;
 mod transport;
 
 pub use bridge::Bridge;
-pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES};
+pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES, RoutePort};
 pub use findings::{Breach, Fault, Findings, STUB_REMOVES_GATE};
 pub use kill_point::{KillPoint, Occasion};
 pub use report::{BodyEvent, NamedTool};
+pub use routes::{Route, Routes};
 pub use session::{Monitor, OutsideSession};
-pub use transport::{ENDPOINT_VARIABLES, Program, Protocol, PythonHost, withhold_credentials};
+pub use transport::{
+    ENDPOINT_VARIABLES, Program, Protocol, PythonHost, bypass_proxies, withhold_credentials,
+};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dryturn::bridge::Bridge;
+use dryturn::bridge::{Bridge, Routes};
 use dryturn::messages::wire::Api;
 use dryturn::messages::{History, Message, Request};
 use dryturn::model::ScriptedModel;
@@ -47,5 +47,33 @@ pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
     }
     time("/tools/echo", json!({"say": "Hello."}))?
         .print("The tool endpoint, with its ledger", None);
+    time_a_route(&runtime, &client)?;
+    Ok(())
+}
+
+/// A request as Stripe's SDK sends it: a form with nested names, and a new idempotency key.
+fn time_a_route(runtime: &tokio::runtime::Runtime, client: &reqwest::Client) -> anyhow::Result<()> {
+    let schema = json!({"properties": {"amount": {"type": "integer"}}});
+    let schema = Schema::try_from(schema).map_err(anyhow::Error::msg)?;
+    let refund = Tool::new("refund", async |given: Value, _| Ok(given)).parameters(schema);
+    let agent = Agent::new().tool(refund);
+    let mut routes = Routes::default();
+    let route = "POST /v1/charges/{charge}/refunds".parse();
+    route
+        .and_then(|route| routes.add(&agent, "refund", route))
+        .map_err(anyhow::Error::msg)?;
+    let bridge = Bridge::new(agent, Ledger::in_memory()?).routes(routes);
+    let endpoints = runtime.block_on(bridge.serve())?;
+    let url = format!("{}/tools/v1/charges/ch_1/refunds", endpoints.url());
+    let figure = timed(|| {
+        runtime.block_on(async {
+            let request = client
+                .post(&url)
+                .header("Idempotency-Key", fastrand::u64(..))
+                .body("amount=4200&reason=duplicate&metadata[order]=A-17");
+            Ok(request.send().await?.text().await?.contains(":4200"))
+        })
+    })?;
+    figure.print("A route, with its form, its key and its ledger", None);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask fuzz`: seeded damage to good inputs, fed to every parser of ours. None may panic or hang.
 
 mod damage;
+mod routes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -97,6 +98,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     };
     wire_formats(&mut fuzzer, &args.transcripts)?;
     checks(&mut fuzzer)?;
+    routes::run(&mut fuzzer)?;
     files(&mut fuzzer)
 }
 

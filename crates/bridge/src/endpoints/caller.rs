@@ -4,12 +4,22 @@ use axum::response::Response;
 use tokio::sync::oneshot;
 
 use super::state::Shared;
-use crate::launches::Killed;
+use crate::kill_point::{KillPoint, Occasion};
+use crate::launches::{Killed, Launches};
 use crate::open_streams::OpenStreams;
 use crate::recorder::Arrival;
 
-/// The program, as the sender of one request.
+/// Which program sent a request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sender {
+    Agent,
+    /// A tool or a server, at the route port. It lives on when the agent is killed.
+    OtherProgram,
+}
+
+/// The sender of one request.
 pub(super) struct Caller {
+    pub(super) sender: Sender,
     pub(super) launch: usize,
     pub(super) arrival: Arrival,
     /// The replies that were streaming when it arrived.
@@ -26,6 +36,26 @@ impl Caller {
         }
         self.streams.ended().await;
         shared.recorder().arrival()
+    }
+
+    pub(super) fn require_alive(&self, launches: &Launches) -> Result<(), Killed> {
+        match self.sender {
+            Sender::Agent => launches.require_current(self.launch),
+            Sender::OtherProgram => launches.current().map(drop).ok_or(Killed),
+        }
+    }
+
+    /// Takes it past a kill point, which only the agent has.
+    pub(super) fn pass(
+        &self,
+        launches: &Launches,
+        point: impl FnOnce() -> KillPoint,
+        occasion: impl FnOnce() -> Occasion,
+    ) -> Result<(), Killed> {
+        match self.sender {
+            Sender::Agent => launches.pass(self.launch, point, occasion),
+            Sender::OtherProgram => self.require_alive(launches),
+        }
     }
 
     pub(super) fn has_hung_up(&self) -> bool {

@@ -103,7 +103,9 @@ fn server_info() -> Value {
 }
 
 fn list_tools(shared: &Shared) -> Value {
-    let tools = shared.agent.gate().tools().map(|tool| {
+    let served = shared.agent.gate().tools();
+    let listed = served.filter(|tool| !shared.routes.has(&tool.spec().name));
+    let tools = listed.map(|tool| {
         let spec = tool.spec();
         json!({
             "name": spec.name,

@@ -8,6 +8,8 @@ mod model;
 mod output_tool;
 mod reports;
 mod response;
+mod route_port;
+mod routed;
 mod sent;
 mod server;
 mod services;
@@ -17,5 +19,6 @@ mod tool_response;
 mod tools;
 
 pub use background::Background;
+pub use route_port::RoutePort;
 pub use server::{Endpoints, MAX_REQUEST_BYTES};
 pub(crate) use state::{Settings, Shared};

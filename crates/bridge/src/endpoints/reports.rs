@@ -118,7 +118,7 @@ async fn run_stub(
     caller: &Caller,
     request: ToolRequest<'_>,
 ) -> Result<Action, Killed> {
-    let mut runner = shared.tools.lock().await;
+    let mut runner = shared.runner_for(request.tool).await;
     let response = tools::run(shared, caller, &mut runner, &request, None).await?;
     if response.is_error() {
         let error = json_text(&response.content).to_string();

@@ -5,26 +5,30 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use axum::Router;
-use axum::body::to_bytes;
+use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use dryturn_messages::Arguments;
 use dryturn_messages::wire::ServiceRequest;
+use dryturn_trajectory::Record;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 
-use super::caller::Caller;
+use super::caller::{Caller, Sender};
 use super::reports::{self, Unanswered};
 use super::response::{error_response, json_response, panicked};
 use super::sent::Sent;
 use super::state::{Settings, Shared};
 use super::target::Target;
-use super::{mcp, model, services, tools};
+use super::{mcp, model, route_port, routed, services, tools};
 use crate::findings::Findings;
 use crate::launches::Killed;
+use crate::recorder::LoopCall;
+use crate::routes::suggest;
 
 /// The largest request that the endpoints read.
 pub const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -38,16 +42,17 @@ pub struct Endpoints {
 }
 
 impl Endpoints {
-    pub(crate) async fn start(settings: Settings) -> io::Result<Self> {
+    pub(crate) async fn start(mut settings: Settings) -> io::Result<Self> {
+        let route_port = settings.route_port.take();
         let shared = Arc::new(Shared::new(settings).map_err(io::Error::other)?);
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let address = listener.local_addr()?;
-        let token = Arc::from(uuid::Uuid::new_v4().simple().to_string());
+        if let Some(port) = route_port {
+            port.connect(&shared);
+        }
+        let token = new_token();
         let router = Router::new()
             .fallback(handle)
             .with_state((shared.clone(), Arc::clone(&token)));
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server = tokio::spawn(axum::serve(listener, router).into_future()).abort_handle();
+        let (address, server) = listen(router).await?;
         Ok(Self {
             shared,
             address,
@@ -67,6 +72,26 @@ impl Endpoints {
     pub fn findings(&self) -> Findings {
         self.shared.recorder().findings()
     }
+
+    /// A listener for `Agent::on_call`, where they serve only the routes that our own loop's tools call.
+    pub fn loop_listener(&self) -> Arc<dyn Fn(usize, bool) + Send + Sync> {
+        let shared = self.shared.clone();
+        Arc::new(move |position, is_approved| {
+            let call = LoopCall {
+                position,
+                is_approved,
+            };
+            let is_run_again = shared.recorder().note_loop_call(call);
+            if is_run_again {
+                shared.launches.restart();
+            }
+        })
+    }
+
+    /// Adds the calls at routes to the record of that loop, each after the call that it came from.
+    pub fn add_routed_calls(&self, record: &mut Record) {
+        self.shared.recorder().add_routed_calls(record);
+    }
 }
 
 impl Drop for Endpoints {
@@ -74,6 +99,20 @@ impl Drop for Endpoints {
         self.shared.launches.close();
         self.server.abort();
     }
+}
+
+/// What makes a path impossible to guess.
+pub(super) fn new_token() -> Arc<str> {
+    Arc::from(uuid::Uuid::new_v4().simple().to_string())
+}
+
+/// Serves `router` on a free loopback port, until that is aborted.
+pub(super) async fn listen(router: Router) -> io::Result<(SocketAddr, AbortHandle)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let address = listener.local_addr()?;
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let server = tokio::spawn(axum::serve(listener, router).into_future());
+    Ok((address, server.abort_handle()))
 }
 
 async fn handle(
@@ -91,27 +130,42 @@ async fn handle(
         }
         shared.recorder().note_use_of_an_endpoint();
     }
+    receive(shared, Sender::Agent, launch, &head, path, body).await
+}
+
+/// Reads a request for `path`, and answers it.
+pub(super) async fn receive(
+    shared: Arc<Shared>,
+    sender: Sender,
+    launch: usize,
+    head: &Parts,
+    path: &str,
+    body: Body,
+) -> Response {
+    let refuse_body = |status, why: &str| {
+        if let Some(routed_path) = routed::under_tools_url(path) {
+            let route = suggest(head.method.as_str(), routed_path);
+            routed::note_unreadable(&shared, &route, why);
+        }
+        refuse(&shared, path, status, why)
+    };
     let Ok(bytes) = to_bytes(body, MAX_REQUEST_BYTES).await else {
         if shared.launches.require_current(launch).is_err() {
             return StatusCode::BAD_REQUEST.into_response();
         }
         let limit = MAX_REQUEST_BYTES >> 20;
         let why = format!("the request is cut short, or over the limit of {limit} MiB");
-        return refuse(&shared, path, StatusCode::PAYLOAD_TOO_LARGE, &why);
+        return refuse_body(StatusCode::PAYLOAD_TOO_LARGE, &why);
     };
     let Ok(body) = String::from_utf8(bytes.into()) else {
-        return refuse(
-            &shared,
-            path,
-            StatusCode::BAD_REQUEST,
-            "the request is not UTF-8",
-        );
+        return refuse_body(StatusCode::BAD_REQUEST, "the request is not UTF-8");
     };
-    let sent = Sent::new(&head, path, body);
+    let sent = Sent::new(head, path, body);
     // Before the arrival is timed, so that each reply is either among these or earlier than that.
     let streams = shared.streams().still_open();
     let (connection, response) = oneshot::channel();
     let caller = Caller {
+        sender,
         launch,
         arrival: shared.recorder().arrival(),
         streams,
@@ -124,6 +178,7 @@ async fn handle(
     });
     match response.await {
         Ok(Ok(response)) => response,
+        Ok(Err(Killed)) if sender == Sender::OtherProgram => route_port::not_running(),
         Ok(Err(Killed)) => std::future::pending().await,
         Err(_) => panicked(),
     }
@@ -145,7 +200,12 @@ fn split_path<'a>(path: &'a str, token: &str) -> Option<(usize, &'a str)> {
 }
 
 async fn serve(shared: &Arc<Shared>, caller: &Caller, sent: Sent) -> Result<Response, Killed> {
-    shared.launches.require_current(caller.launch)?;
+    caller.require_alive(&shared.launches)?;
+    if let Some(path) = routed::under_tools_url(&sent.path)
+        && (caller.sender == Sender::OtherProgram || !routed::calls_by_name(shared, &sent, path))
+    {
+        return routed::answer(shared, caller, &sent, path).await;
+    }
     let Some(target) = Target::of(&sent) else {
         let why = format!("dryturn does not serve /{}", sent.path);
         return Ok(error_response(StatusCode::NOT_FOUND, &why));

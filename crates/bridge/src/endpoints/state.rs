@@ -10,15 +10,19 @@ use dryturn_model::Model;
 use serde_json::Value;
 
 use super::background::Background;
+use super::route_port::PortState;
 use super::tool_response::ToolResponse;
 use crate::launches::{KillRule, Launches};
 use crate::open_streams::OpenStreams;
 use crate::recorder::Recorder;
 use crate::report::{BodyEvent, BodyWatcher};
+use crate::routes::Routes;
 use crate::start_up::StartUp;
 
 /// The id of the ledger's conversation that holds the executions.
 const CONVERSATION: &str = "tools";
+/// The id of the one that holds those of tools with a route.
+const ROUTED_CONVERSATION: &str = "routes";
 
 /// What a `Bridge` has been told.
 pub(crate) struct Settings {
@@ -27,6 +31,8 @@ pub(crate) struct Settings {
     pub(crate) metadata: Value,
     pub(crate) model: Option<Arc<dyn Model>>,
     pub(crate) background: Vec<Background>,
+    pub(crate) routes: Routes,
+    pub(crate) route_port: Option<Arc<PortState>>,
     pub(crate) kills: Option<KillRule>,
     pub(crate) body_watcher: Option<BodyWatcher>,
 }
@@ -39,7 +45,10 @@ pub(crate) struct Shared {
     pub(super) model: Option<Arc<dyn Model>>,
     pub(super) background: Vec<Background>,
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
-    pub(super) tools: tokio::sync::Mutex<ToolRunner>,
+    tools: tokio::sync::Mutex<ToolRunner>,
+    /// The same for tools with a route, which another tool's body may call.
+    routed_tools: tokio::sync::Mutex<ToolRunner>,
+    pub(super) routes: Routes,
     pub(super) responses: StoredResponses,
     body_watcher: Option<BodyWatcher>,
     streams: Mutex<OpenStreams>,
@@ -63,16 +72,20 @@ pub(super) struct KeyedCall {
 
 impl Shared {
     pub(super) fn new(settings: Settings) -> Result<Self, AgentError> {
-        let conversation = settings.ledger.conversation(CONVERSATION);
-        let executor = settings
-            .agent
-            .executor(conversation.with_metadata(settings.metadata))?;
-        Ok(Self {
-            recorder: Mutex::new(Recorder::new(settings.agent.clone())),
-            tools: tokio::sync::Mutex::new(ToolRunner {
-                executor,
+        let runner = |id| {
+            let conversation = settings.ledger.conversation(id);
+            let conversation = conversation.with_metadata(settings.metadata.clone());
+            Ok::<_, AgentError>(tokio::sync::Mutex::new(ToolRunner {
+                executor: settings.agent.executor(conversation)?,
                 keyed_calls: HashMap::new(),
-            }),
+            }))
+        };
+        let recorder = Recorder::new(settings.agent.clone(), settings.routes.clone());
+        Ok(Self {
+            recorder: Mutex::new(recorder),
+            tools: runner(CONVERSATION)?,
+            routed_tools: runner(ROUTED_CONVERSATION)?,
+            routes: settings.routes,
             responses: StoredResponses::default(),
             streams: Mutex::default(),
             start_up: Mutex::default(),
@@ -83,6 +96,15 @@ impl Shared {
             background: settings.background,
             body_watcher: settings.body_watcher,
         })
+    }
+
+    /// Waits for its turn to run `tool`.
+    pub(super) async fn runner_for(&self, tool: &str) -> tokio::sync::MutexGuard<'_, ToolRunner> {
+        if self.routes.has(tool) {
+            self.routed_tools.lock().await
+        } else {
+            self.tools.lock().await
+        }
     }
 
     pub(crate) fn recorder(&self) -> MutexGuard<'_, Recorder> {
@@ -113,5 +135,6 @@ impl Shared {
     pub(crate) async fn wait_for_requests(&self) {
         self.wait_for_streams().await;
         drop(self.tools.lock().await);
+        drop(self.routed_tools.lock().await);
     }
 }

@@ -13,33 +13,46 @@ use crate::recorder::{Execution, Refused};
 /// What the program is told of a call.
 #[derive(Clone)]
 pub(super) struct ToolResponse {
-    status: StatusCode,
+    pub(super) outcome: Outcome,
     /// The tool's result, or the error.
     pub(super) content: Value,
 }
 
+/// How a call ended, or why it did not start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Ran,
+    Failed,
+    InDoubt,
+    NoSuchTool,
+    InvalidArguments,
+    Forbidden,
+    /// Its idempotency key had been used with other arguments.
+    MisusedKey,
+}
+
 impl ToolResponse {
-    pub(super) fn forbidden(why: String) -> Self {
+    pub(super) fn misused_key(why: String) -> Self {
         Self {
-            status: StatusCode::FORBIDDEN,
+            outcome: Outcome::MisusedKey,
             content: why.into(),
         }
     }
 
     pub(super) fn is_error(&self) -> bool {
-        self.status != StatusCode::OK
+        self.outcome != Outcome::Ran
     }
 }
 
 impl From<Refused> for ToolResponse {
     fn from(refused: Refused) -> Self {
-        let status = match refused.cause {
-            Refusal::NoSuchTool(_) => StatusCode::NOT_FOUND,
-            Refusal::InvalidArguments(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Refusal::Forbidden(_) => StatusCode::FORBIDDEN,
+        let outcome = match refused.cause {
+            Refusal::NoSuchTool(_) => Outcome::NoSuchTool,
+            Refusal::InvalidArguments(_) => Outcome::InvalidArguments,
+            Refusal::Forbidden(_) => Outcome::Forbidden,
         };
         Self {
-            status,
+            outcome,
             content: refused.message.into(),
         }
     }
@@ -47,13 +60,13 @@ impl From<Refused> for ToolResponse {
 
 impl From<&Execution> for ToolResponse {
     fn from(execution: &Execution) -> Self {
-        let status = match execution.status {
-            CallStatus::Ran => StatusCode::OK,
-            CallStatus::InDoubt => StatusCode::GATEWAY_TIMEOUT,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        let outcome = match execution.status {
+            CallStatus::Ran => Outcome::Ran,
+            CallStatus::InDoubt => Outcome::InDoubt,
+            _ => Outcome::Failed,
         };
         Self {
-            status,
+            outcome,
             content: execution.result.clone(),
         }
     }
@@ -61,10 +74,14 @@ impl From<&Execution> for ToolResponse {
 
 impl IntoResponse for ToolResponse {
     fn into_response(self) -> Response {
-        if self.is_error() {
-            json_response(self.status, &json!({"error": json_text(&self.content)}))
-        } else {
-            json_response(self.status, &self.content)
-        }
+        let status = match self.outcome {
+            Outcome::Ran => return json_response(StatusCode::OK, &self.content),
+            Outcome::Failed => StatusCode::INTERNAL_SERVER_ERROR,
+            Outcome::InDoubt => StatusCode::GATEWAY_TIMEOUT,
+            Outcome::NoSuchTool => StatusCode::NOT_FOUND,
+            Outcome::InvalidArguments => StatusCode::UNPROCESSABLE_ENTITY,
+            Outcome::Forbidden | Outcome::MisusedKey => StatusCode::FORBIDDEN,
+        };
+        json_response(status, &json!({"error": json_text(&self.content)}))
     }
 }

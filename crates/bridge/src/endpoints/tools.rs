@@ -20,7 +20,7 @@ pub(super) async fn call(
     arguments: Arguments,
     idempotency_key: Option<&str>,
 ) -> Result<ToolResponse, Killed> {
-    let mut runner = shared.tools.lock().await;
+    let mut runner = shared.runner_for(tool).await;
     let request = ToolRequest {
         tool,
         arguments,
@@ -41,7 +41,7 @@ pub(super) async fn run(
 ) -> Result<ToolResponse, Killed> {
     let ToolRequest { tool, arrival, .. } = *request;
     let launches = &shared.launches;
-    launches.require_current(caller.launch)?;
+    caller.require_alive(launches)?;
     let key = idempotency_key
         .filter(|key| !key.is_empty())
         .map(|key| (tool.to_owned(), key.to_owned()));
@@ -57,7 +57,7 @@ pub(super) async fn run(
     let before = || KillPoint::BeforeEffect {
         tool: tool.to_owned(),
     };
-    launches.pass(caller.launch, before, || occasion.clone())?;
+    caller.pass(launches, before, || occasion.clone())?;
     shared.recorder().note_start(position, request);
     let execution = tokio::select! {
         biased;
@@ -76,7 +76,7 @@ pub(super) async fn run(
     let after = || KillPoint::AfterEffect {
         tool: tool.to_owned(),
     };
-    launches.pass(caller.launch, after, || occasion)?;
+    caller.pass(launches, after, || occasion)?;
     if !caller.has_hung_up() {
         shared.recorder().note_delivery(position, arrival);
     }
@@ -92,7 +92,7 @@ fn answer_repeated_key(
 ) -> ToolResponse {
     let mut recorder = shared.recorder();
     if !recorder.ran_with(first.position, &request.arguments) {
-        return ToolResponse::forbidden(recorder.note_misused_key(first.position, request));
+        return ToolResponse::misused_key(recorder.note_misused_key(first.position, request));
     }
     recorder.note_repeated_key(first.position, request);
     if !caller.has_hung_up() {

@@ -159,6 +159,7 @@ impl Recorder {
         entry.ran_in = ran_in;
         entry.answered = ran_in.is_some();
         entry.is_left_to_body = is_left_to_body;
+        entry.is_running = false;
         entry.is_paused = true;
         entry.paused_with = Some(body.arguments.into());
     }

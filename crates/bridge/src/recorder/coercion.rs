@@ -7,51 +7,19 @@ use dryturn_messages::parse_json;
 use dryturn_trajectory::same_value;
 use serde_json::{Map, Value};
 
-/// How many `$ref`s and unions are followed for one value. A schema may refer to itself.
-const MAX_ALTERNATIVES: usize = 64;
+use crate::shape::Shape;
 
 /// Whether `given` is what a framework makes of `asked`, for a tool with `schema`.
 pub(super) fn is_coerced(asked: &Value, given: &Value, schema: &Value) -> bool {
     Shape::of(schema, vec![schema]).is_coerced(asked, given)
 }
 
-/// All that a tool's schema says about one value.
-struct Shape<'a> {
-    root: &'a Value,
-    alternatives: Vec<&'a Value>,
-}
-
-impl<'a> Shape<'a> {
-    fn of(root: &'a Value, mut alternatives: Vec<&'a Value>) -> Self {
-        let mut next = 0;
-        while next < alternatives.len().min(MAX_ALTERNATIVES) {
-            let schema = alternatives[next];
-            let reference = schema["$ref"].as_str();
-            alternatives.extend(reference.and_then(|it| root.pointer(it.strip_prefix('#')?)));
-            for union in ["anyOf", "oneOf", "allOf"] {
-                alternatives.extend(schema[union].as_array().into_iter().flatten());
-            }
-            next += 1;
-        }
-        Self { root, alternatives }
-    }
-
-    /// The value of `keyword` in each alternative that has it.
-    fn says(&self, keyword: &'static str) -> impl Iterator<Item = &'a Value> {
-        let alternatives = self.alternatives.iter();
-        alternatives.filter_map(move |schema| schema.get(keyword))
-    }
-
-    fn property(&self, name: &str) -> Self {
-        let declared = self.says("properties").filter_map(|all| all.get(name));
-        Self::of(self.root, declared.collect())
-    }
-
+impl Shape<'_> {
     fn is_coerced(&self, asked: &Value, given: &Value) -> bool {
         match (asked, given) {
             (Value::Object(asked), Value::Object(given)) => self.are_coerced_fields(asked, given),
             (Value::Array(asked), Value::Array(given)) => {
-                let item = Self::of(self.root, self.says("items").collect());
+                let item = self.item();
                 let mut pairs = asked.iter().zip(given);
                 asked.len() == given.len()
                     && pairs.all(|(asked, given)| item.is_coerced(asked, given))
@@ -82,7 +50,7 @@ impl<'a> Shape<'a> {
     fn lacks(&self, name: &str) -> bool {
         self.says("properties").next().is_some()
             && self.says("additionalProperties").all(|more| more == false)
-            && self.property(name).alternatives.is_empty()
+            && !self.declares(name)
     }
 
     /// Whether leaving it out means `value`. Where no default is stated, only an empty value does.

@@ -34,6 +34,10 @@ pub(super) struct Entry {
     pub(super) is_paused: bool,
     /// Whether its own body was entered to act on a rejection or an edit, out of sight.
     pub(super) is_left_to_body: bool,
+    /// Whether its last start has had no end or pause.
+    pub(super) is_running: bool,
+    /// For a call at a gated route, the position of the call whose approval it has used.
+    pub(super) approved_within: Option<usize>,
 }
 
 impl Entry {
@@ -59,6 +63,8 @@ impl Entry {
             paused_with: None,
             is_paused: false,
             is_left_to_body: false,
+            is_running: false,
+            approved_within: None,
         }
     }
 

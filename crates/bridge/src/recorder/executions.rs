@@ -4,9 +4,10 @@ use dryturn_agent::{Cleared, Effect, Refusal};
 use dryturn_ledger::{Objection, ReviewState};
 use dryturn_messages::Arguments;
 use dryturn_text::brief;
-use dryturn_trajectory::{Call, CallStatus};
+use dryturn_trajectory::{Call, CallStatus, Choice};
 use serde_json::Value;
 
+use super::routed::NEEDS_AN_APPROVED_CALL;
 use super::{Arrival, Entry, Recorder, ToolRequest};
 use crate::findings::{Breach, STUB_REMOVES_GATE};
 use crate::kill_point::Occasion;
@@ -43,11 +44,18 @@ pub(super) fn how_forbidden(objection: Objection, call: &Call) -> String {
 impl Recorder {
     /// Takes a request to the gate. If it may run, this gives the position of its call as well.
     pub(crate) fn admit(&mut self, request: &ToolRequest<'_>) -> Result<(usize, Cleared), Refused> {
-        let ToolRequest { tool, .. } = *request;
         let position = self.place(request);
-        let review = self.review_for(position, request);
-        let gate = self.agent.gate();
-        let mut cleared = match gate.clear(tool, &request.arguments, review, self.approved(tool)) {
+        let mut verdict = self.clear(request, self.review_for(position, request));
+        if matches!(verdict, Err(Refusal::Forbidden(Objection::NotApproved)))
+            && self.take_outer_approval(position, request)
+        {
+            let approved = ReviewState::Decided {
+                choice: &Choice::Approve,
+                arguments: &request.arguments,
+            };
+            verdict = self.clear(request, approved);
+        }
+        let mut cleared = match verdict {
             Ok(cleared) => cleared.numbered(position),
             Err(cause) => return Err(self.refuse(position, request, cause)),
         };
@@ -56,6 +64,16 @@ impl Recorder {
         }
         self.entries[position].set_arguments(request.arguments.clone());
         Ok((position, cleared))
+    }
+
+    fn clear(
+        &self,
+        request: &ToolRequest<'_>,
+        review: ReviewState<'_>,
+    ) -> Result<Cleared, Refusal> {
+        let ToolRequest { tool, .. } = *request;
+        let gate = self.agent.gate();
+        gate.clear(tool, &request.arguments, review, self.approved(tool))
     }
 
     /// The position of the call that `request` is for, which is added if it is not on record.
@@ -150,6 +168,8 @@ impl Recorder {
         );
         if objection == Objection::NotApproved && self.is_named(&call.name) {
             happened += STUB_REMOVES_GATE;
+        } else if objection == Objection::NotApproved && self.routes.has(&call.name) {
+            happened += NEEDS_AN_APPROVED_CALL;
         }
         self.note_breach(Breach {
             expected: GATE_RULE,
@@ -163,6 +183,7 @@ impl Recorder {
         let entry = &mut self.entries[position];
         entry.answered = true;
         entry.ran_in = Some(request.launch);
+        entry.is_running = true;
         entry.is_paused = false;
         if entry.call.span.is_none() {
             entry.decisions_before = self.record.decisions.len();
@@ -178,6 +199,7 @@ impl Recorder {
         let now = self.tick();
         let entry = &mut self.entries[position];
         entry.end_span(now);
+        entry.is_running = false;
         let call = &mut entry.call;
         call.status = execution.status;
         call.result = Some(execution.result);

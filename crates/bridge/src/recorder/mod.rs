@@ -9,6 +9,7 @@ mod named;
 mod pairing;
 mod parallel;
 mod pauses;
+mod routed;
 mod sight;
 mod traffic;
 
@@ -20,15 +21,20 @@ use dryturn_trajectory::{Record, Turn, TurnFailure, TurnState};
 use serde_json::Value;
 
 use crate::findings::{Breach, Fault, Findings};
+use crate::routes::Routes;
 pub(crate) use arrival::Arrival;
 use bodies::OpenBody;
 use entry::Entry;
 pub(crate) use executions::{Execution, Refused};
 use named::Named;
 pub(crate) use pairing::ToolRequest;
+pub(crate) use routed::LoopCall;
 
 pub(crate) struct Recorder {
     agent: Agent,
+    routes: Routes,
+    /// The call that our own loop started last, if the agent is that loop.
+    loop_call: Option<LoopCall>,
     /// Without its calls, which are the entries.
     record: Record,
     entries: Vec<Entry>,
@@ -57,9 +63,11 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(crate) fn new(agent: Agent) -> Self {
+    pub(crate) fn new(agent: Agent, routes: Routes) -> Self {
         Self {
             agent,
+            routes,
+            loop_call: None,
             record: Record::default(),
             entries: Vec::new(),
             replies: Vec::new(),

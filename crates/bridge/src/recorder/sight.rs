@@ -60,14 +60,19 @@ impl Recorder {
         entry.was_reported_uncalled()
             && !entry.call.hosted
             && entry.call.status != CallStatus::Rejected
-            && !self.is_unlisted_own_tool(entry)
+            && !self.is_unlisted(entry)
             && self.sees_executions_of(&entry.call.name)
             && self.objection_of_schema(entry).is_none()
     }
 
-    /// Whether the model called a named tool that its request did not list, such as another agent's.
-    fn is_unlisted_own_tool(&self, entry: &Entry) -> bool {
-        entry.call.status == CallStatus::Invalid && self.is_named(&entry.call.name)
+    /// Whether a model can call `tool` only if its request lists it, though the bridge knows of it.
+    pub(super) fn must_be_listed(&self, tool: &str) -> bool {
+        self.is_named(tool) || self.routes.has(tool)
+    }
+
+    /// Whether the model called such a tool that its request did not list, such as another agent's.
+    fn is_unlisted(&self, entry: &Entry) -> bool {
+        entry.call.status == CallStatus::Invalid && self.must_be_listed(&entry.call.name)
     }
 
     /// Why a schema refuses the call's arguments, if one does.

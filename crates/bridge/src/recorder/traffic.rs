@@ -168,13 +168,13 @@ impl Recorder {
     /// What there is instead of `tool`, if it is not served and `asked` lists tools without it.
     fn why_unknown(&self, tool: &str, asked: &Incoming) -> Option<String> {
         let listed = asked.tools.iter().map(|spec| spec.name.as_str());
-        let is_served = self.serves(tool) && !self.is_named(tool);
+        let is_served = self.serves(tool) && !self.must_be_listed(tool);
         if asked.tools.is_empty() || is_served || listed.clone().any(|name| name == tool) {
             return None;
         }
         let served = self.agent.gate().tools();
         let mut known: Vec<_> = served.map(|tool| tool.spec().name.as_str()).collect();
-        known.retain(|name| !self.is_named(name));
+        known.retain(|name| !self.must_be_listed(name));
         known.extend(listed);
         known.sort_unstable();
         known.dedup();

@@ -6,7 +6,7 @@ mod python;
 mod stderr;
 mod stdio;
 
-pub use program::{ENDPOINT_VARIABLES, Program, withhold_credentials};
+pub use program::{ENDPOINT_VARIABLES, Program, bypass_proxies, withhold_credentials};
 pub use protocol::Protocol;
 pub(crate) use protocol::{FromProgram, ToProgram, Waiting};
 pub use python::PythonHost;

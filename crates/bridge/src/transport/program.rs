@@ -160,7 +160,7 @@ pub(super) fn value_for(command: &Command, name: &str) -> Option<OsString> {
 }
 
 /// Adds the loopback address to the hosts that are reached without a proxy.
-fn bypass_proxies(command: &mut Command) {
+pub fn bypass_proxies(command: &mut Command) {
     let names = ["NO_PROXY", "no_proxy"];
     let mut hosts: Vec<String> = names
         .iter()

@@ -12,6 +12,7 @@ mod process;
 mod records;
 mod relay;
 mod reports;
+mod routes;
 mod services;
 #[cfg(unix)]
 mod sessions;

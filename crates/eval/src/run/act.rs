@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dryturn_hitl::{Driver, Session};
+use dryturn_hitl::{Driver, Session, SessionError};
 use dryturn_model::Model;
 use dryturn_results::Failure;
 use dryturn_trajectory::Record;
@@ -64,6 +64,10 @@ async fn start(
     model: Arc<dyn Model>,
     script: Option<Arc<ScriptPlayer>>,
 ) -> Result<Opened, RunError> {
+    if run.case.needs_a_route_port() {
+        let opened = run.world.open_route_port().await;
+        opened.map_err(|cause| SessionError::Broken(cause.to_string()))?;
+    }
     set_up_fixture(run).await?;
     open(run, model, script).await
 }
@@ -100,6 +104,7 @@ async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptPlayer>, act
         }
     }
     if let Some(monitor) = opened.monitor {
+        monitor.add_calls(&mut acted.record);
         acted.findings = monitor.findings();
     }
 }
@@ -132,6 +137,7 @@ async fn open(
         model,
         has_model: scenario.has_model(),
         script,
+        routes: run.case.routes.clone(),
         metadata: scenario.metadata.clone(),
     };
     let perturbation = run.trial.perturbation();

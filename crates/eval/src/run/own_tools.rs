@@ -36,6 +36,12 @@ fn why_without_effect(case: &Case, acted: &Acted, tool: &str) -> Option<String> 
         return is_own.then(|| why.to_owned());
     };
     let names = named.iter().map(|named| named.name.as_str());
+    if case.routes.has(tool) {
+        let why = "the agent reports a tool of that name, whose body it replaces, so that nothing \
+                   reaches its `route`; give the entry another name";
+        let is_named = names.clone().any(|name| name == tool);
+        return is_named.then(|| why.to_owned());
+    }
     if tool == ASK_USER || names.clone().any(|name| name == tool) {
         return None;
     }

@@ -1,5 +1,6 @@
 //! A scenario that is known to be runnable, with the settings that it runs under.
 
+use dryturn_bridge::Routes;
 use dryturn_results::LoadErrors;
 
 use super::builder::Scenario;
@@ -12,6 +13,7 @@ pub(crate) struct Case {
     pub(crate) scenario: Scenario,
     /// It includes the scenario's own settings.
     pub(crate) setup: Setup,
+    pub(crate) routes: Routes,
 }
 
 impl Case {
@@ -22,7 +24,12 @@ impl Case {
         for check in &mut scenario.checks {
             check.read_schemas(&setup.agent);
         }
-        let case = Self { scenario, setup };
+        let mut case = Self {
+            scenario,
+            setup,
+            routes: Routes::default(),
+        };
+        case.routes = case.read_routes()?;
         case.verify_environment()?;
         Ok(case)
     }

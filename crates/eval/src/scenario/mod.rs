@@ -5,6 +5,7 @@ mod builder;
 mod case;
 mod crash;
 mod fixture;
+mod routes;
 mod settings;
 mod stub;
 mod suite;

@@ -43,6 +43,7 @@ impl Settings {
         for (name, stub) in &self.stubs {
             let action = stub.action.as_ref().map(Action::description);
             text += &format!("{name:?} {action:?} {:?} ", stub.timeout);
+            text += stub.route.as_deref().unwrap_or_default();
         }
         if let Some(ModelChoice::Http(config)) = &self.model {
             text += &format!("{config:?} ");

@@ -25,6 +25,7 @@ pub struct Stub {
     pub(crate) description: Option<String>,
     pub(crate) parameters: Option<Schema>,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) route: Option<String>,
 }
 
 impl Stub {
@@ -41,6 +42,7 @@ impl Stub {
             description: None,
             parameters: None,
             timeout: None,
+            route: None,
         }
     }
 
@@ -142,6 +144,21 @@ impl Stub {
     pub fn timeout(self, timeout: Duration) -> Self {
         Self {
             timeout: Some(timeout),
+            ..self
+        }
+    }
+
+    /// Serves the tool as an outside API under `DRYTURN_TOOLS_URL`, and offers it to no model.
+    ///
+    /// ```
+    /// use dryturn_eval::Stub;
+    /// use serde_json::json;
+    ///
+    /// let refund = Stub::returns(json!({"id": "re_1"})).route("POST /v1/charges/{charge}/refunds");
+    /// ```
+    pub fn route(self, route: impl Into<String>) -> Self {
+        Self {
+            route: Some(route.into()),
             ..self
         }
     }

@@ -43,6 +43,13 @@ pub(crate) trait Subject: Send + Sync {
         false
     }
 
+    /// Whether it serves the stage's routes, and puts their calls in its record.
+    fn serves_routes(&self) -> Ability {
+        Ability::No(
+            "a `route` is served only to the built-in loop's tools, or to an agent that dryturn starts",
+        )
+    }
+
     /// Its own settings, as text to be hashed.
     fn description(&self) -> String {
         String::new()
@@ -125,6 +132,9 @@ impl From<Box<dyn Session>> for Opened {
 /// Watches a subject from outside, and outlives its session.
 pub(crate) trait Monitor: Send + Sync {
     fn findings(&self) -> Findings;
+
+    /// Adds the calls that it has seen and the session has not.
+    fn add_calls(&self, _record: &mut Record) {}
 }
 
 /// What was seen of a subject that bears on a run whatever its checks say.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dryturn_bridge::{Background, Bridge, Program, Protocol};
+use dryturn_bridge::{Background, Program, Protocol};
 use dryturn_hitl::{SessionError, async_trait};
 use dryturn_trajectory::{Record, Sight};
 
@@ -131,6 +131,10 @@ impl Subject for Outside {
         Ok(())
     }
 
+    fn serves_routes(&self) -> Ability {
+        Ability::Yes
+    }
+
     fn is_harmless_to_repeat(&self, tool: &str) -> bool {
         self.idempotent.iter().any(|listed| listed == tool)
     }
@@ -145,15 +149,13 @@ impl Subject for Outside {
         stage: Stage,
         perturbation: Arc<dyn Perturbation>,
     ) -> Result<Opened, SessionError> {
+        let mut bridge = stage.bridge();
         let Stage {
             world,
-            agent,
             model,
             has_model,
-            metadata,
             ..
         } = stage;
-        let mut bridge = Bridge::new(agent, world.ledger()).metadata(metadata);
         if has_model {
             bridge = bridge.model(model);
         }

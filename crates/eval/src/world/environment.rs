@@ -11,6 +11,7 @@ pub(super) const RUN_DIR: &str = "DRYTURN_RUN_DIR";
 pub(super) const SCENARIO: &str = "DRYTURN_SCENARIO";
 pub(super) const ITERATION: &str = "DRYTURN_ITERATION";
 pub(super) const LEDGER_SCHEMA: &str = "DRYTURN_LEDGER_SCHEMA";
+pub(super) const TOOLS_URL: &str = "DRYTURN_TOOLS_URL";
 /// The URL of `--ledger`. A program gets it, with its password, only through `env`.
 pub(crate) const LEDGER_URL: &str = "DRYTURN_LEDGER";
 
@@ -80,6 +81,12 @@ impl Environment {
     /// Lays a nearer layer's variables over these.
     pub(crate) fn merge(&mut self, nearer: &Self) {
         self.0.extend(nearer.0.clone());
+    }
+
+    /// Whether it gives `DRYTURN_TOOLS_URL` another name, as for a vendor's SDK.
+    pub(crate) fn uses_tools_url(&self) -> bool {
+        let mut entries = self.0.values();
+        entries.any(|entry| entry.template.contains(TOOLS_URL))
     }
 
     /// Where one of its variables was written, if it has any.

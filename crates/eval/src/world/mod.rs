@@ -13,10 +13,10 @@ mod without_secrets;
 use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use dryturn_bridge::process::{self, Finished, Group};
-use dryturn_bridge::{PythonHost, withhold_credentials};
+use dryturn_bridge::{PythonHost, RoutePort, bypass_proxies, withhold_credentials};
 use dryturn_ledger::{Ledger, LedgerError, ManualClock, SqliteStore, Store, Work, WorkResult};
 use dryturn_model::{keep_variable_secret, redact};
 
@@ -49,6 +49,7 @@ pub struct World {
     faults: Mutex<Vec<String>>,
     /// The processes that fixtures left running.
     background: Mutex<Vec<Group>>,
+    route_port: OnceLock<RoutePort>,
     python: Arc<PythonHost>,
 }
 
@@ -127,6 +128,7 @@ impl WorldPool {
             environment,
             faults: Mutex::default(),
             background: Mutex::default(),
+            route_port: OnceLock::new(),
             python: self.python.clone(),
         }))
     }
@@ -183,6 +185,22 @@ impl World {
         &self.python
     }
 
+    /// The base URL of the scenario's routes, if it has any. A tool in Rust gives it to a vendor's SDK.
+    pub fn tools_url(&self) -> Option<&str> {
+        self.route_port().map(RoutePort::url)
+    }
+
+    pub(crate) fn route_port(&self) -> Option<&RoutePort> {
+        self.route_port.get()
+    }
+
+    /// Gives [`tools_url`](Self::tools_url) to every program that is started from now on.
+    pub(crate) async fn open_route_port(&self) -> io::Result<()> {
+        let port = RoutePort::open().await?;
+        self.route_port.get_or_init(|| port);
+        Ok(())
+    }
+
     /// Makes the run an error, whatever its checks say.
     pub fn report_fault(&self, why: String) {
         let mut faults = lock(&self.faults);
@@ -230,12 +248,21 @@ impl World {
         for (name, value) in variables {
             own.push((name, value.as_ref()));
         }
+        // The agent has a URL of its own.
+        let has_url = own.iter().any(|(name, _)| *name == environment::TOOLS_URL);
+        let tools_url = self.tools_url().filter(|_| !has_url);
+        if let Some(url) = tools_url {
+            own.push((environment::TOOLS_URL, url.as_ref()));
+        }
         let mut process = command.process()?;
         process.envs(own.iter().copied());
         if let Some(url) = &self.server {
             own.push((LEDGER_URL, url.as_ref()));
         }
         process.envs(self.environment.values(&own).map_err(io::Error::other)?);
+        if tools_url.is_some() {
+            bypass_proxies(&mut process);
+        }
         Ok(process)
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dryturn_agent::{Agent, AgentSession};
+use dryturn_bridge::{Bridge, Routes};
 use dryturn_hitl::{Session, SessionError};
 use dryturn_model::Model;
 use futures_util::future::BoxFuture;
@@ -29,6 +30,8 @@ pub struct Stage {
     pub(crate) has_model: bool,
     /// What `model` is, if the scenario has a script.
     pub(crate) script: Option<Arc<ScriptPlayer>>,
+    /// Where some of the agent's tools are served as an outside API.
+    pub(crate) routes: Routes,
     /// The scenario's metadata.
     pub metadata: Value,
 }
@@ -36,6 +39,17 @@ pub struct Stage {
 impl Stage {
     /// The id of a run's conversation.
     pub const CONVERSATION: &str = "run";
+
+    /// What serves the agent's tools and routes to programs.
+    pub(crate) fn bridge(&self) -> Bridge {
+        let bridge = Bridge::new(self.agent.clone(), self.world.ledger())
+            .metadata(self.metadata.clone())
+            .routes(self.routes.clone());
+        match self.world.route_port() {
+            Some(port) => bridge.route_port(port),
+            None => bridge,
+        }
+    }
 
     /// Opens the agent on the world's ledger, as a suite does unless it has a factory.
     pub fn open(&self) -> Result<AgentSession, SessionError> {

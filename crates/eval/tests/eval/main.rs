@@ -34,6 +34,8 @@ mod reported_gates;
 #[cfg(unix)]
 mod reporter;
 mod resuming;
+#[cfg(unix)]
+mod routes;
 mod rust;
 mod support;
 mod text;

@@ -28,6 +28,9 @@ pub(crate) struct ToolSpec {
     parameters: Option<At<WrittenJson>>,
     /// How long its body may take. The default is `1m`.
     timeout: Option<At<String>>,
+    /// Serves it as an outside API under `DRYTURN_TOOLS_URL`, as in `POST /v1/charges/{id}/refunds`.
+    #[serde(default, deserialize_with = "present")]
+    route: Option<String>,
     /// The result of every call.
     #[serde(default, deserialize_with = "present")]
     returns: Option<Value>,
@@ -75,6 +78,7 @@ pub(super) fn stub(spec: At<Box<ToolSpec>>, source: &Source) -> Result<Stub, Loa
     Ok(Stub {
         place,
         action,
+        route: spec.route,
         effect: spec.effect,
         approval: spec
             .approval

@@ -23,7 +23,8 @@ pub(super) fn beyond_the_clean_run(
         let usual = clean.effects_of(tool);
         if effects.len() > usual.len() && !is_idempotent(case, tool) {
             let expected = format!("{tool} to run {}, as in the clean run", times(usual.len()));
-            let happened = format!("it ran {}", times(effects.len()));
+            let hint = hint_on_routes(case, tool);
+            let happened = format!("it ran {}{hint}", times(effects.len()));
             misses.push(Failure::miss(&case.scenario.place, expected, happened));
         } else if effects != usual {
             misses.extend(other_arguments(case, tool, effects, usual));
@@ -106,8 +107,29 @@ pub(super) fn beyond_the_requests(
     Some(Failure::miss(
         place,
         expected,
-        format!("it ran {}", times(acted)),
+        format!("it ran {}{}", times(acted), hint_on_routes(case, tool)),
     ))
+}
+
+/// An error if a route was called twice with the same arguments, in a run that crashed in `crashed`.
+pub(super) fn repeated_at_a_route(case: &Case, log: &CrashLog, crashed: &str) -> Option<Failure> {
+    let is_repeated = |tool: &&str| {
+        let mask = Mask::new(case, tool);
+        let effects: Vec<Value> = log
+            .effects_of(tool)
+            .iter()
+            .map(|it| mask.apply(it))
+            .collect();
+        (1..effects.len()).any(|later| effects[..later].contains(&effects[later]))
+    };
+    let routed = case.routes.tools();
+    let mut unsafe_to_repeat = routed.filter(|tool| *tool != crashed && !is_idempotent(case, tool));
+    let tool = unsafe_to_repeat.find(is_repeated)?;
+    let why = format!(
+        "{tool} ran again with the same arguments, and one crash cannot show whether that was a \
+         repeat; use `crash: sweep`, which compares it with a clean run"
+    );
+    Some(Failure::error(&case.scenario.place, why))
 }
 
 /// A miss if `tool` ran with other values than the model asked for, and no reviewer edited them.
@@ -144,6 +166,17 @@ pub(super) fn altered_request(case: &Case, record: &Record, tool: &str) -> Optio
         }
     }
     None
+}
+
+/// What to add to the miss of a tool that ran too often, in a scenario with routes.
+fn hint_on_routes(case: &Case, tool: &str) -> &'static str {
+    if case.routes.has(tool) {
+        "; give the SDK an idempotency key of your own, since one that it makes up is new at each call"
+    } else if case.routes.tools().next().is_some() {
+        "; if it acts only through a route, give it `effect: idempotent`, and the route's count decides"
+    } else {
+        ""
+    }
 }
 
 fn is_idempotent(case: &Case, tool: &str) -> bool {

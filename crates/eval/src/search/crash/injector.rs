@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
-use dryturn_bridge::{KillPoint, Occasion};
+use dryturn_bridge::{KillPoint, Occasion, Routes};
 use serde_json::Value;
 use tokio::sync::Notify;
 
@@ -51,6 +51,8 @@ pub(super) struct CrashLog {
     pub(super) starts: BTreeMap<String, usize>,
     /// The conversation and position of each turn whose end or pause went to the ledger.
     pub(super) rested_turns: BTreeSet<(Arc<str>, usize)>,
+    /// Its routes, whose tools may be called where it cannot die.
+    pub(super) routes: Routes,
     /// The worker that made the last commit.
     pub(super) last_holder: Option<String>,
 }

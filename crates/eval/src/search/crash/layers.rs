@@ -32,6 +32,7 @@ impl Perturbation for CrashInjector {
             self.report_crashes_to(script.clone());
         }
         self.world.get_or_init(|| Arc::downgrade(&stage.world));
+        self.log().routes = stage.routes.clone();
         stage.agent = stage.agent.watch(move |tool, arguments| {
             self.count_effect(tool, self.without_folder(arguments));
         });

@@ -49,7 +49,9 @@ pub(super) fn tools_without_points<'a>(
     let mut started: BTreeMap<&str, usize> = BTreeMap::new();
     for call in &record.trajectory.calls {
         let may_have_acted = call.times() > 0 || call.seen == Some(Seen::InModelTraffic);
-        if may_have_acted && call.name != ASK_USER {
+        // A routed call from another program is counted, and the points are around that program's.
+        let is_counted_at_a_route = log.routes.has(&call.name) && call.seen == Some(Seen::AtTool);
+        if may_have_acted && call.name != ASK_USER && !is_counted_at_a_route {
             *started.entry(&call.name).or_default() += 1;
         }
     }

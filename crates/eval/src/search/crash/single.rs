@@ -52,10 +52,17 @@ impl Trial for SingleCrash {
         } else if !log.crashes.is_empty() {
             failures.extend(effects::beyond_the_requests(case, record, &log, tool));
             failures.extend(effects::altered_request(case, record, tool));
+            failures.extend(effects::repeated_at_a_route(case, &log, tool));
         } else if reach::tools_without_points(record, &log).any(|own| own == tool) {
             let why = format!(
                 "the agent runs {tool} itself, so there is no point in it to crash at; \
                  have it call {tool} at DRYTURN_TOOLS_URL, or report it at DRYTURN_REPORT_URL"
+            );
+            failures.push(Failure::error(place, why));
+        } else if case.routes.has(tool) && !log.effects_of(tool).is_empty() {
+            let why = format!(
+                "{tool} was called by a program that outlives a crash; crash in the tool that \
+                 calls it, or use `crash: sweep`"
             );
             failures.push(Failure::error(place, why));
         } else {
