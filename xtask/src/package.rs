@@ -6,7 +6,7 @@ use anyhow::Context;
 use xshell::{Shell, cmd};
 
 /// The crates that a project may take alone.
-const ALONE: [&str; 5] = ["trajectory", "ledger", "hitl", "runner", "judge"];
+const ALONE: [&str; 6] = ["trajectory", "ledger", "hitl", "runner", "judge", "explore"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const PYTHON_AGENT: &str = "\
