@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
+use axum::http::{Method, StatusCode};
 use axum::response::Response;
 use tokio::task::AbortHandle;
 
@@ -99,10 +99,10 @@ async fn handle(State(state): State<Arc<PortState>>, request: Request) -> Respon
     let (head, body) = request.into_parts();
     let after_token = head.uri.path().strip_prefix(&format!("/{}/", state.token));
     let Some(path) = after_token else {
-        return unknown_path();
+        return refuse_misdirected(&state, &head.method, head.uri.path());
     };
     let Some(routed_path) = routed::under_tools_url(path) else {
-        return unknown_path();
+        return refuse_misdirected(&state, &head.method, path);
     };
     if let Some(shared) = state.run_for(head.method.as_str(), routed_path)
         && let Some(launch) = shared.launches.current()
@@ -112,7 +112,12 @@ async fn handle(State(state): State<Arc<PortState>>, request: Request) -> Respon
     not_running()
 }
 
-fn unknown_path() -> Response {
+fn refuse_misdirected(state: &PortState, method: &Method, path: &str) -> Response {
+    if let Link::Served(shared) = &*state.link()
+        && let Some(shared) = shared.upgrade()
+    {
+        routed::note_if_misdirected(&shared, method, path);
+    }
     let why = "the path does not begin with that of DRYTURN_TOOLS_URL";
     routed::error(StatusCode::NOT_FOUND, "invalid_request_error", why)
 }

@@ -79,6 +79,21 @@ pub(super) fn note_unreadable(shared: &Shared, target: &str, why: &str) {
     });
 }
 
+/// Fails the run if a request that is not under `DRYTURN_TOOLS_URL` was meant for a route. Some
+/// clients keep only the host of a base URL, or drop the last part of its path.
+pub(super) fn note_if_misdirected(shared: &Shared, method: &Method, path: &str) {
+    if let Some(fit) = shared.routes.find(method.as_str(), path) {
+        shared.recorder().note_breach(Breach {
+            expected: "each request for a route to be under DRYTURN_TOOLS_URL",
+            happened: format!(
+                "one for {} lacked that URL's path; have the client add its own path to the \
+                 whole URL, which may need a `/` at its end",
+                fit.tool
+            ),
+        });
+    }
+}
+
 fn refuse_unrouted(shared: &Shared, method: &Method, path: &str) -> Response {
     let route = brief(suggest(method.as_str(), path));
     let names = shared

@@ -121,6 +121,7 @@ async fn handle(
 ) -> Response {
     let (head, body) = request.into_parts();
     let Some((launch, path)) = split_path(head.uri.path(), &token) else {
+        routed::note_if_misdirected(&shared, &head.method, head.uri.path());
         return StatusCode::NOT_FOUND.into_response();
     };
     if shared.launches.require_current(launch).is_ok() {
@@ -207,6 +208,7 @@ async fn serve(shared: &Arc<Shared>, caller: &Caller, sent: Sent) -> Result<Resp
         return routed::answer(shared, caller, &sent, path).await;
     }
     let Some(target) = Target::of(&sent) else {
+        routed::note_if_misdirected(shared, &sent.method, &sent.path);
         let why = format!("dryturn does not serve /{}", sent.path);
         return Ok(error_response(StatusCode::NOT_FOUND, &why));
     };

@@ -131,3 +131,20 @@ async fn the_route_port_serves_only_while_the_run_lasts() {
     assert_eq!(refund("pence=3").await.0, 503);
     assert_eq!(payments.paid(), [2]);
 }
+
+#[tokio::test]
+async fn a_client_that_drops_the_path_of_its_base_url_is_a_breach() {
+    let payments = Payments::default();
+    for path in ["/v1/refunds", "v1/refunds"] {
+        for is_the_agent in [true, false] {
+            let port = RoutePort::open().await.unwrap();
+            let endpoints = vendor(&payments).route_port(&port).serve().await.unwrap();
+            let of_agent = url(&endpoints, "");
+            let base = if is_the_agent { &of_agent } else { port.url() };
+            let joined = reqwest::Url::parse(base).unwrap().join(path).unwrap();
+            assert_eq!(post(joined.into(), "pence=1").await.0, 404);
+            assert!(breaches(&endpoints).contains("lacked that URL's path"));
+        }
+    }
+    assert!(payments.paid().is_empty());
+}

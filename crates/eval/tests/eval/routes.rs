@@ -1,7 +1,11 @@
 //! Routes that a `run` tool calls, under our own loop and under a program.
 
-use dryturn_eval::{ScenarioResult, Status};
+use dryturn_agent::{Agent, Context, Tool};
+use dryturn_eval::checks::tool_called;
+use dryturn_eval::{Plan, ScenarioResult, Stage, Status, Stub, Suite, World, scenario};
+use serde_json::{Value, json};
 
+use crate::rust::run_suite;
 use crate::support::{messages, refusal, run_files};
 
 const SETTINGS: &str = "
@@ -194,4 +198,29 @@ fn a_route_that_cannot_work_is_refused() {
             "{said}"
         );
     }
+}
+
+#[test]
+fn a_tool_in_rust_reaches_a_route_unless_the_session_is_a_factorys() {
+    let pay = Tool::new("pay", async |_: Value, context: Context| {
+        let world = context.attached::<World>().unwrap();
+        let url = format!("{}/v1/payouts", world.tools_url().unwrap());
+        let client = reqwest::Client::builder().tls_certs_only([]).no_proxy();
+        Ok(client.build()?.post(url).send().await?.text().await?)
+    });
+    let suite = || Suite::new(Agent::new().tool(pay.clone()));
+    let paying = || {
+        scenario("s")
+            .stub("payout", Stub::returns(json!(1)).route("POST /v1/payouts"))
+            .input("Pay.")
+            .call("pay", json!({}))
+            .text("Paid.")
+            .expect(tool_called("payout"))
+    };
+    let result = run_suite(suite(), paying());
+    assert_eq!(result.status, Status::Passed, "{}", messages(&result));
+
+    let of_factory = suite().session(async |stage: Stage| stage.open());
+    let refused = Plan::load(&[of_factory.scenarios([paying()])], &[]).err();
+    assert!(refused.unwrap().to_string().contains("is served only to"));
 }
