@@ -25,6 +25,9 @@ pub struct NamedTool {
     pub description: Option<String>,
     /// The JSON Schema of its arguments.
     pub parameters: Option<Value>,
+    /// Whether its body cannot be entered without a report. A call that the program answers with
+    /// no start was then declined.
+    pub watched: Option<bool>,
 }
 
 /// A body is about to run.

@@ -3,6 +3,7 @@
 use dryturn_ledger::ReviewState;
 use dryturn_messages::Arguments;
 use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Seen, Span, same_value};
+use serde_json::Value;
 
 use super::arrival::Arrival;
 
@@ -22,6 +23,8 @@ pub(super) struct Entry {
     pub(super) called_at: Option<u32>,
     /// When the program first showed its model a result for it.
     pub(super) reported_at: Option<u32>,
+    /// That result, if the body is watched and had not been entered.
+    pub(super) declined_with: Option<Value>,
     /// Whether the program was still waiting when it was given the tool's result.
     pub(super) delivered: bool,
     /// How many decisions the run had when it first started.
@@ -57,6 +60,7 @@ impl Entry {
             answered: false,
             called_at: None,
             reported_at: None,
+            declined_with: None,
             delivered: false,
             decisions_before: 0,
             reviewed_with: None,
@@ -132,6 +136,10 @@ impl Entry {
         self.reviewed_with = Some(arguments);
         self.call.hold = Some(hold);
         self.decision = None;
+        if self.is_paused {
+            // What the model was shown of a body that had stopped to ask was not its result.
+            self.reported_at = None;
+        }
         self.is_paused = false;
         self.paused_in = Some(launch);
     }

@@ -39,6 +39,10 @@ impl Recorder {
             if let Some(earlier) = named.tools.remove(&tool.name) {
                 tool.description = tool.description.or(earlier.description);
                 tool.parameters = tool.parameters.or(earlier.parameters);
+                // Two bodies may have one name, and each of them must be watched.
+                if tool.watched.is_none() || earlier.watched != Some(true) {
+                    tool.watched = earlier.watched;
+                }
             }
             named.tools.insert(tool.name.clone(), tool);
         }
@@ -60,6 +64,11 @@ impl Recorder {
 
     pub(super) fn is_named(&self, tool: &str) -> bool {
         self.named.tools.contains_key(tool)
+    }
+
+    pub(super) fn is_watched(&self, tool: &str) -> bool {
+        let named = self.named.tools.get(tool);
+        named.is_some_and(|named| named.watched == Some(true))
     }
 
     pub(crate) fn require_named(&self, tool: &str) -> Result<(), String> {

@@ -104,7 +104,9 @@ impl Recorder {
         let is_open = |entry: &Entry| {
             // A body may ask again after an approval.
             let is_undecided = entry.decision.is_none() || (entry.is_paused && entry.is_approved());
-            is_undecided && entry.call.hold.is_none() && entry.is_open(arrival)
+            // The model may have been told that a body which has paused is waiting.
+            let is_waiting = entry.is_paused && entry.call.turn == arrival.turn;
+            is_undecided && entry.call.hold.is_none() && (is_waiting || entry.is_open(arrival))
         };
         let is_equal = |entry: &Entry| is_open(entry) && self.runs_with(entry, arguments);
         self.find_by_id(tool, call.id.as_deref(), is_open)

@@ -61,8 +61,17 @@ impl Recorder {
             && !entry.call.hosted
             && entry.call.status != CallStatus::Rejected
             && !self.is_unlisted(entry)
+            && !self.is_declined(entry)
             && self.sees_executions_of(&entry.call.name)
             && self.objection_of_schema(entry).is_none()
+    }
+
+    /// Whether a guard of the program answered in the place of a watched body, which never started.
+    fn is_declined(&self, entry: &Entry) -> bool {
+        entry.declined_with.is_some()
+            && entry.called_at.is_none()
+            && entry.call.status == CallStatus::Pending
+            && self.is_watched(&entry.call.name)
     }
 
     /// Whether a model can call `tool` only if its request lists it, though the bridge knows of it.
@@ -121,6 +130,9 @@ impl Recorder {
             if self.is_named(&call.name) {
                 call.result = Some(why.into());
             }
+        } else if is_undecided && self.is_declined(entry) {
+            call.status = CallStatus::Invalid;
+            call.result.clone_from(&entry.declined_with);
         }
         call
     }

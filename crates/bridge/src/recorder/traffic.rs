@@ -89,8 +89,12 @@ impl Recorder {
     fn note_reported_result(&mut self, position: usize, result: &ToolResult, now: u32) {
         let call = &self.entries[position].call;
         let is_seen = !call.hosted && self.sees_executions_of(&call.name);
+        let is_watched = is_seen && self.is_watched(&call.name);
         let entry = &mut self.entries[position];
         entry.reported_at = Some(now);
+        if is_watched && entry.called_at.is_none() && entry.paused_with.is_none() {
+            entry.declined_with = Some(result.content.clone());
+        }
         if !is_seen && entry.call.status == CallStatus::Invalid && !result.is_error {
             // The program may have a tool that it did not list, or may have said in words that it has none.
             entry.call.status = CallStatus::InDoubt;
