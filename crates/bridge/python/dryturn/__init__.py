@@ -8,8 +8,9 @@ import sys
 if sys.version_info < (3, 10):  # noqa: UP036 - An older Python would fail further on, and not say why.
     raise ImportError("dryturn needs Python 3.10 or later, and " + sys.executable + " is " + sys.version.split()[0])
 
-from ._channel import Decision, review
+from ._channel import Decision
 from ._decorator import tool
+from ._executions import review
 from ._reporting import ToolError
 
 __all__ = ["Decision", "ToolError", "review", "tool"]

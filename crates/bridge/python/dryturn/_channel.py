@@ -75,8 +75,3 @@ def review_all(calls: Sequence[Review]) -> list[Decision]:
     """Waits until each of `calls` is decided, and gives the decisions in the same order."""
     reply = exchange({"type": "reviews", "calls": calls})
     return [Decision(made["kind"], made.get("arguments"), made.get("reason")) for made in reply["decisions"]]
-
-
-def review(name: str, arguments: Mapping[str, Any]) -> Decision:
-    """Puts a call before the scenario's reviewer. Use it in place of the function that asks a person."""
-    return review_all([Review(name, arguments)])[0]

@@ -2,14 +2,14 @@
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 from . import _reporting
-from ._channel import ConversationOver
+from ._executions import Execution, current_body
+from ._functions import watch
 from ._parameters import Parameters
-from ._reporting import Running, Stubbed, Tool
+from ._reporting import Tool
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,21 +43,26 @@ def tool(function: Any = None, /, *, name: str | None = None) -> Any:
 
 def _reported(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     parameters = Parameters(function)
-    _reporting.name_tools([Tool(name, inspect.getdoc(function), parameters.schema())], parallel=False)
+    described = Tool(name, inspect.getdoc(function), parameters.schema())
+    watch(described, function)
+    # It is not named as watched: a loop of the team's own may answer a call with any other code.
+    _reporting.name_tools([described], parallel=False)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        started = _reporting.start(name, parameters.arguments(args, kwargs))
-        if isinstance(started, Stubbed):
-            return started.result
-        with _reporting_failure(started):
+        def body() -> Any:
+            if (inside := current_body()) is not None:
+                inside.entered.add(call)
             result = function(*args, **kwargs)
             if inspect.isgenerator(result) or inspect.isasyncgen(result):
                 raise _no_generators(name)
-        if inspect.isawaitable(result):
-            return _finish(started, result)
-        started.returned(result)
-        return result
+            return result
+
+        running = current_body()
+        if running is not None and running.name == name and not running.entered:
+            # It is a framework's tool too, whose adapter has reported this call.
+            return body()
+        return Execution(name, parameters.arguments(args, kwargs)).run(body)
 
     @functools.wraps(function)
     async def call_async(*args: Any, **kwargs: Any) -> Any:
@@ -66,25 +71,6 @@ def _reported(function: Callable[..., Any], name: str) -> Callable[..., Any]:
         return await result if inspect.isawaitable(result) else result
 
     return call_async if inspect.iscoroutinefunction(function) else call
-
-
-async def _finish(running: Running, body: Awaitable[Any]) -> Any:
-    with _reporting_failure(running):
-        result = await body
-    running.returned(result)
-    return result
-
-
-@contextmanager
-def _reporting_failure(running: Running) -> Iterator[None]:
-    """A body that is cancelled has failed, like one that raises."""
-    try:
-        yield
-    except ConversationOver:
-        raise
-    except BaseException as error:
-        running.failed(error)
-        raise
 
 
 def _no_generators(name: str) -> TypeError:

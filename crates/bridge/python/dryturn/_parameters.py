@@ -23,20 +23,15 @@ class Parameters:
         self._signature = inspect.signature(function)
         self._globals = getattr(inspect.unwrap(function), "__globals__", {})
         self._shown = list(self._signature.parameters.values())
+        self._receiver = None
         if self._shown and self._shown[0].name in ("self", "cls"):
-            del self._shown[0]
+            self._receiver = self._shown.pop(0).name
 
     def arguments(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments of a call by name, without defaults. Raises `TypeError` if they do not fit."""
-        given = self._signature.bind(*args, **kwargs).arguments
-        arguments = {}
-        for parameter in self._shown:
-            if parameter.name not in given:
-                continue
-            if parameter.kind is parameter.VAR_KEYWORD:
-                arguments.update(given[parameter.name])
-            else:
-                arguments[parameter.name] = given[parameter.name]
+        arguments = arguments_in(self._signature.bind(*args, **kwargs))
+        if self._receiver is not None:
+            del arguments[self._receiver]
         return arguments
 
     def schema(self) -> dict[str, Any]:
@@ -57,6 +52,33 @@ class Parameters:
             return typing.get_type_hints(holder, self._globals)["value"]
         except (NameError, AttributeError, SyntaxError, TypeError):
             return Any
+
+
+def arguments_in(bound: inspect.BoundArguments) -> dict[str, Any]:
+    """The arguments by name, with those of `**kwargs` among them."""
+    arguments = {}
+    for name, value in bound.arguments.items():
+        if bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
+            arguments.update(value)
+        else:
+            arguments[name] = value
+    return arguments
+
+
+def shown_to_model(given: Mapping[str, Any], schema: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A function's arguments as a model would write them for `schema`, and so without an injected context."""
+    properties = (schema or {}).get("properties", {})
+    shown = {name: value for name, value in given.items() if name in properties}
+    for name, value in given.items():
+        if name in properties:
+            continue
+        fields = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+        if any(field in properties and field not in given for field in fields):
+            # A framework may offer the fields of a function's only parameter in its place.
+            shown.update({field: item for field, item in fields.items() if field in properties})
+        elif isinstance(value, (str, int, float)) or (schema is None and type(value) in JSON_TYPES):
+            shown[name] = value
+    return shown
 
 
 def schema_of(annotation: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ dryturn decides what becomes of a call. This module only asks, and does as it is
 import http.client
 import json
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ class Tool:
     name: str
     description: str | None = None
     parameters: Mapping[str, Any] | None = None
+    watched: bool | None = None
+    """Whether its body cannot be entered unreported, so that a call with no start was declined."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,22 @@ def name_tools(tools: Iterable[Tool], *, output_tools: Iterable[str] = (), paral
     If `parallel`, the calls of one reply may run at the same time, so their order shows nothing.
     """
     _request("tools", {"tools": list(tools), "output_tools": list(output_tools), "parallel": parallel})
+
+
+_named: set[tuple[str, bool | None]] = set()
+_named_as_output: set[str] = set()
+_naming = threading.Lock()
+
+
+def name_new(tools: Iterable[Tool], *, output_tools: Iterable[str] = ()) -> None:
+    """Names those that dryturn has not heard of."""
+    with _naming:
+        new = [tool for tool in tools if (tool.name, tool.watched) not in _named]
+        new_output = [name for name in output_tools if name not in _named_as_output]
+        if new or new_output:
+            name_tools(new, output_tools=new_output)
+        _named.update((tool.name, tool.watched) for tool in new)
+        _named_as_output.update(new_output)
 
 
 def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:

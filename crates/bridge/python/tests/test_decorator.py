@@ -3,38 +3,28 @@
 import asyncio
 import enum
 import functools
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import pytest
 
 import dryturn
 from dryturn import _reporting
-from dryturn._json import plain
 
 if TYPE_CHECKING:
     from decimal import Decimal
 
 
 @pytest.fixture
-def sent(monkeypatch: pytest.MonkeyPatch) -> list[Any]:
-    """The bodies of the requests, in a run that lets every call go ahead."""
-    bodies = []
+def add() -> Any:
+    """A new function for each test, since one that was marked stays watched."""
 
-    def request(_path: str, body: Mapping[str, Any]) -> Any:
-        bodies.append(plain(body))
-        return {"action": "run", "call": 1}
+    def add(left: int, right: int = 1) -> int:
+        return left + right
 
-    monkeypatch.setenv(_reporting.URL_VARIABLE, "unused")
-    monkeypatch.setattr(_reporting, "_request", request)
-    return bodies
+    return add
 
 
-def add(left: int, right: int = 1) -> int:
-    return left + right
-
-
-def test_outside_a_run_the_function_is_left_as_it_is(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_outside_a_run_the_function_is_left_as_it_is(add: Any, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.delenv(_reporting.URL_VARIABLE, raising=False)
     assert dryturn.tool(add) is add
     assert dryturn.tool(name="sum")(add) is add
@@ -45,15 +35,15 @@ def test_outside_a_run_nothing_is_approved() -> None:
         dryturn.review("issue_refund", {})
 
 
-def test_arguments_are_named_and_defaults_left_out(sent: list[Any]) -> None:
+def test_arguments_are_named_and_defaults_left_out(add: Any, sent: list[Any]) -> None:
     assert dryturn.tool(add)(2) == 3
     assert sent[1]["arguments"] == {"left": 2}
     assert sent[2] == {"call": 1, "result": 3}
 
 
-def test_a_call_that_does_not_fit_never_starts(sent: list[Any]) -> None:
+def test_a_call_that_does_not_fit_never_starts(add: Any, sent: list[Any]) -> None:
     with pytest.raises(TypeError):
-        dryturn.tool(add)(wrong=2)  # type: ignore[call-arg]
+        dryturn.tool(add)(wrong=2)
     assert len(sent) == 1
 
 
@@ -78,7 +68,7 @@ def test_no_kind_of_method_reports_its_receiver(sent: list[Any]) -> None:
     assert [body["arguments"] for body in sent if "arguments" in body] == [{"pence": 5}] * 4
 
 
-def test_a_callable_without_a_name_needs_one(sent: list[Any]) -> None:
+def test_a_callable_without_a_name_needs_one(add: Any, sent: list[Any]) -> None:
     add_two = functools.partial(add, 2)
     with pytest.raises(TypeError, match="name="):
         dryturn.tool(add_two)
@@ -125,4 +115,5 @@ def test_simple_annotations_make_the_schema(sent: list[Any]) -> None:
         "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
     }
     parameters = {"type": "object", "properties": properties, "required": ["number", "boxes", "price", "speed"]}
-    assert sent[0]["tools"] == [{"name": "ship", "description": "Ship an order.", "parameters": parameters}]
+    named = {"name": "ship", "description": "Ship an order.", "parameters": parameters, "watched": None}
+    assert sent[0]["tools"] == [named]

@@ -74,7 +74,7 @@ scenarios:
     agent: {python: "wiring:with_callbacks"}
     fixture: shop
     input: Refund my kettle.
-    metadata: {says: "without reporting that it started"}
+    metadata: {says: "over the cap"}
     script:
       - call: {name: issue_refund, arguments: {order: A-17, pence: 4200}}
       - text: I cannot.

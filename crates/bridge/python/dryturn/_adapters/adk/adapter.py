@@ -1,9 +1,6 @@
 """One conversation with an ADK agent, which is one session of its runner."""
 
-import json
-import os
 import uuid
-from pathlib import Path
 from typing import Any
 
 from google.adk.apps import App
@@ -15,6 +12,7 @@ from google.genai import types
 
 from ..._loop import wait_for
 from ..base import Adapter, Answer
+from ..kept import keep, kept
 from .answers import answer_in
 from .confirmations import decide, open_requests
 from .discovery import tools_under, watch_every_runner
@@ -27,8 +25,6 @@ class AdkAdapter(Adapter):
     def __init__(self, agent: Any) -> None:
         self._runner = runner_for(agent)
         self._session_id: str | None = None
-        # Names the session and the start of its open turn, for the process that follows a crash.
-        self._open_turn_file = Path(os.environ["DRYTURN_RUN_DIR"], "adk-turn.json")
         watch_every_runner()
         watch(tools_under(self._runner.agent))
 
@@ -51,14 +47,14 @@ class AdkAdapter(Adapter):
 
     async def _turn(self, text: str) -> Answer:
         session = await self._session()
-        self._open_turn_file.write_text(json.dumps({"session": session.id, "first_event": len(session.events)}))
+        keep({"session": session.id, "first_event": len(session.events)})
         message = types.Content(role="user", parts=[types.Part(text=text)])
         return await self._finish(await self._run(new_message=message))
 
     async def _recover(self, text: str) -> Answer:
-        if not self._open_turn_file.exists():
+        open_turn = kept()
+        if open_turn is None:
             return await self._turn(text)
-        open_turn = json.loads(self._open_turn_file.read_text())
         self._session_id = open_turn["session"]
         session = await self._session()
         events = session.events[open_turn["first_event"] :]

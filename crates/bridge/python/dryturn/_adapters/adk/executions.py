@@ -17,7 +17,8 @@ from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.tool_context import ToolContext
 from google.adk.workflow._errors import NodeInterruptedError
 
-from ... import _reporting
+from ... import _functions, _reporting
+from ..._executions import Body, running_as
 from ..._reporting import Running, Stubbed, ToolError
 from .kinds import describe, error_in, has_body, is_mcp, is_output_tool, is_run_by_adk, mcp_result
 
@@ -82,7 +83,8 @@ class Call:
 
 
 _current_call: ContextVar[Call | None] = ContextVar("current_call", default=None)
-_named: set[str] = set()
+_seen: dict[int, BaseTool] = {}
+"""By identity. Holding each tool keeps its identity from being used again."""
 
 
 def watch(tools: Iterable[BaseTool]) -> None:
@@ -90,19 +92,15 @@ def watch(tools: Iterable[BaseTool]) -> None:
     reported = []
     output_tools = []
     for tool in tools:
-        is_new = tool.name not in _named
         if is_output_tool(tool):
-            if is_new:
-                output_tools.append(tool.name)
+            output_tools.append(tool.name)
         elif has_body(tool):
-            if is_new:
-                reported.append(describe(tool))
+            if id(tool) not in _seen:
+                _seen[id(tool)] = tool
+                function = tool.func if isinstance(tool, FunctionTool) else None
+                reported.append(_functions.watch(describe(tool), function))
             hook(tool)
-        else:
-            continue
-        _named.add(tool.name)
-    if reported or output_tools:
-        _reporting.name_tools(reported, output_tools=output_tools)
+    _reporting.name_new(reported, output_tools=output_tools)
 
 
 def hook(tool: BaseTool) -> None:
@@ -165,7 +163,7 @@ async def run_reported(call: Call, body: Callable[[], Awaitable[Any]]) -> Any:
         if isinstance(started, Stubbed):
             return stub_result(call, started.result)
         call.execution = started
-        with started:
+        with started, running_as(Body(call.tool.name)):
             result = await body()
         started.returned(result, error=error_in(call.tool, result))
         return result
@@ -196,10 +194,11 @@ def hooked_function(function: Callable[..., Any], name: str) -> Callable[..., An
         started = start(args, kwargs)
         if isinstance(started, Stubbed):
             return started.result
-        with started:
+        body = Body(name)
+        with started, running_as(body):
             result = function(*args, **kwargs)
         if inspect.isawaitable(result):
-            return finish(started, result)
+            return finish(started, body, result)
         started.returned(result)
         return result
 
@@ -212,9 +211,9 @@ def hooked_function(function: Callable[..., Any], name: str) -> Callable[..., An
     return wrapper
 
 
-async def finish(execution: Execution, body: Awaitable[Any]) -> Any:
-    with execution:
-        result = await body
+async def finish(execution: Execution, body: Body, rest: Awaitable[Any]) -> Any:
+    with execution, running_as(body):
+        result = await rest
     execution.returned(result)
     return result
 

@@ -14,7 +14,7 @@ from langchain_core.tools.base import get_all_basemodel_annotations
 from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.types import Command
 
-from ... import _reporting
+from ... import _executions, _reporting
 from ..._channel import Review
 from . import origins
 from .parts import is_a
@@ -110,14 +110,8 @@ class Execution:
                 self._end(self._started, error)
 
     def _end(self, running: _reporting.Running, error: BaseException | None) -> None:
-        if isinstance(error, GraphInterrupt):
-            origins.note(error, tool_call=self.call)
-            running.paused()
-        elif isinstance(error, ParentCommand):
-            # A sub-agent in the body has handed over to a node of the graph above.
-            report_result(running, error.args[0], self.call.id)
-        elif error is not None:
-            running.failed(error)
+        if error is not None:
+            report_exception(running, error, self.call)
         elif self._has_artifact and isinstance(self.result, tuple) and self.result:
             report_result(running, self.result[0], self.call.id)
         else:
@@ -132,6 +126,27 @@ class Execution:
             if self.tool.handle_tool_error:
                 raise ToolException(str(error)) from error
             raise
+
+
+class DirectCall(_executions.Execution):
+    """The team's own call of a tool's plain function."""
+
+    def returned(self, running: _reporting.Running, result: Any) -> None:
+        report_result(running, result, None)
+
+    def raised(self, running: _reporting.Running, error: BaseException) -> None:
+        report_exception(running, error, self.call)
+
+
+def report_exception(running: _reporting.Running, error: BaseException, call: Review) -> None:
+    if isinstance(error, GraphInterrupt):
+        origins.note(error, tool_call=call)
+        running.paused()
+    elif isinstance(error, ParentCommand):
+        # A sub-agent in the body has handed over to a node of the graph above.
+        report_result(running, error.args[0], call.id)
+    else:
+        running.failed(error)
 
 
 def model_facing(tool: BaseTool, given: Any) -> dict[str, Any]:

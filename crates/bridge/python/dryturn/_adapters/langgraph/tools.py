@@ -3,6 +3,7 @@
 The tools that a graph is seen to hold are hooked at once. Any other is hooked when it is first invoked.
 """
 
+import dataclasses
 import functools
 import inspect
 import threading
@@ -13,9 +14,11 @@ from langchain_core.tools import BaseTool, StructuredTool, Tool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph import StateGraph
 
-from ... import _reporting
-from .executions import Execution, invoking, is_inside
-from .parts import MOST_ITEMS, is_a, parts_of, teams_modules, teams_variables
+from ... import _functions, _reporting
+from ..._executions import Body as ReportedBody
+from ..._executions import running_as
+from .executions import DirectCall, Execution, invoking, is_inside
+from .parts import is_a, parts_of
 from .style import has_own_arun
 
 Body = Callable[..., Any]
@@ -67,11 +70,19 @@ def adopt(parts: Iterable[Any]) -> None:
                 output_tools.append(part.tool.name)
             elif issubclass(type(part), BaseTool):
                 is_new = id(part) not in _hooked
-                hook(part)
-                if is_new and always_runs_its_body(part):
-                    named.append(described(part))
-        if named or output_tools:
-            _reporting.name_tools(named, output_tools=output_tools)
+                has_new_body = hook(part)
+                if (is_new or has_new_body) and always_runs_its_body(part):
+                    named.append(watched(part))
+        _reporting.name_new(named, output_tools=output_tools)
+
+
+def watched(tool: BaseTool) -> _reporting.Tool:
+    """Watches the plain functions of `tool`, and gives it as it is to be named."""
+    description = described(tool)
+    bodies = [vars(tool)[name] for name in ("func", "coroutine", "_run", "_arun") if vars(tool).get(name)]
+    functions = [_bodies[id(body)][1] for body in bodies if id(body) in _bodies]
+    each = [_functions.watch(description, function, DirectCall).watched for function in functions]
+    return dataclasses.replace(description, watched=bool(each) and all(each))
 
 
 def described(tool: BaseTool) -> _reporting.Tool:
@@ -88,8 +99,9 @@ def always_runs_its_body(tool: BaseTool) -> bool:
     return all(entry.__module__.startswith("langchain_core.") for entry in entries)
 
 
-def hook(tool: BaseTool) -> None:
-    """Wraps each body that is not wrapped yet, such as one that was assigned since the last call."""
+def hook(tool: BaseTool) -> bool:
+    """Wraps each body that is not wrapped yet, such as one that was assigned since the last call. Says if any was."""
+    has_wrapped = False
     is_new = id(tool) not in _hooked
     _hooked[id(tool)] = tool
     sync_name = "_run"
@@ -112,17 +124,8 @@ def hook(tool: BaseTool) -> None:
         wrapper = wrap_keeping_partial(wrap, tool, body)
         _bodies[id(wrapper)] = (wrapper, body)
         vars(tool)[name] = wrapper
-        if is_new and inspect.isfunction(body) and body.__name__ == tool.name:
-            rebind(body, wrapper)
-
-
-def rebind(function: Body, wrapper: Body) -> None:
-    """A plain function that was given as a tool can also be called by its name, or from a table of functions."""
-    if function.__globals__.get(function.__name__) is not function:
-        return
-    tables = [value for value in teams_variables() if type(value) is dict and len(value) <= MOST_ITEMS]
-    for names in [*map(vars, teams_modules()), *tables]:
-        names.update({name: wrapper for name, value in list(names.items()) if value is function})
+        has_wrapped = True
+    return has_wrapped
 
 
 def wrap_keeping_partial(wrap: Callable[[BaseTool, Body], Body], tool: BaseTool, body: Body) -> Body:
@@ -135,11 +138,15 @@ def wrap_keeping_partial(wrap: Callable[[BaseTool, Body], Body], tool: BaseTool,
 def wrap_sync(tool: BaseTool, body: Body) -> Body:
     @functools.wraps(body)
     def reported(*args: Any, **kwargs: Any) -> Any:
+        def run() -> Any:
+            with running_as(ReportedBody(tool.name)):
+                return body(*args, **kwargs)
+
         if is_inside(tool):
-            return body(*args, **kwargs)
+            return run()
         with Execution(tool, body, args, kwargs) as execution:
             if execution.is_to_run:
-                execution.result = body(*args, **kwargs)
+                execution.result = run()
         return execution.result
 
     return reported
@@ -148,11 +155,15 @@ def wrap_sync(tool: BaseTool, body: Body) -> Body:
 def wrap_async(tool: BaseTool, body: Body) -> Body:
     @functools.wraps(body)
     async def reported(*args: Any, **kwargs: Any) -> Any:
+        async def run() -> Any:
+            with running_as(ReportedBody(tool.name)):
+                return await body(*args, **kwargs)
+
         if is_inside(tool):
-            return await body(*args, **kwargs)
+            return await run()
         with Execution(tool, body, args, kwargs) as execution:
             if execution.is_to_run:
-                execution.result = await body(*args, **kwargs)
+                execution.result = await run()
         return execution.result
 
     return reported

@@ -1,16 +1,13 @@
 """Taking an agent through its turns and their approvals."""
 
-import json
-import os
-from pathlib import Path
 from typing import Any
 
 from agents import Agent, RunContextWrapper, Runner, RunResult, RunState, ToolApprovalItem
 
 from ..._channel import Review, review_all
-from ..._json import plain
 from ..._loop import wait_for
 from ..base import Adapter, Answer, Unsupported
+from ..kept import keep, kept
 from . import built_in, inventory
 from .executions import Call, json_or_text
 from .servers import Connections
@@ -25,7 +22,6 @@ class OpenAiAdapter(Adapter):
         self._agents = inventory.reachable_from(agent)
         self._current = agent
         self._history: list[Any] = []
-        self._saved = Path(os.environ["DRYTURN_RUN_DIR"], "openai-agents-history.json")
         self._connections = Connections()
         inventory.name_all(self._agents)
         wait_for(self._connect())
@@ -50,8 +46,8 @@ class OpenAiAdapter(Adapter):
         return Answer(data=result.final_output)
 
     def recover(self, text: str) -> Answer:
-        if self._saved.exists():
-            self._load()
+        if saved := kept():
+            self._load(saved)
         return self.turn(text)
 
     def close(self) -> None:
@@ -67,11 +63,9 @@ class OpenAiAdapter(Adapter):
     def _save(self) -> None:
         """Keeps the finished turns, as an application would, for the process that follows a crash."""
         place = next((place for place, agent in enumerate(self._agents) if agent is self._current), None)
-        saved = {"agent": place, "name": self._current.name, "history": plain(self._history)}
-        self._saved.write_text(json.dumps(saved), encoding="utf-8")
+        keep({"agent": place, "name": self._current.name, "history": self._history})
 
-    def _load(self) -> None:
-        saved = json.loads(self._saved.read_text(encoding="utf-8"))
+    def _load(self, saved: dict[str, Any]) -> None:
         if saved["agent"] is None:
             raise Unsupported(
                 f"the conversation cannot go on after a crash: it was with {saved['name']}, "

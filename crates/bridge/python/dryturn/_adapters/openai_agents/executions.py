@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ... import _reporting
+from ..._executions import Body, running_as
 from ..._reporting import Running, Stubbed
 
 
@@ -52,9 +53,10 @@ async def execute(
     execution = Execution(call, started)
     token = _enclosing.set(execution)
     try:
-        result = body()
-        if inspect.isawaitable(result):
-            result = await result
+        with running_as(Body(call.name)):
+            result = body()
+            if inspect.isawaitable(result):
+                result = await result
     except (Exception, asyncio.CancelledError) as error:
         if not execution.taken_over:
             started.failed(error)

@@ -7,12 +7,10 @@ from typing import Any
 from agents import Agent, FunctionTool, Handoff, handoff
 from agents.agent import AgentBase
 
-from ... import _reporting
+from ... import _functions, _reporting
 from ..._reporting import Tool
 from . import built_in, functions, servers
 from .attributes import is_wrapped
-
-_named: set[str] = set()
 
 
 @functools.cache
@@ -61,14 +59,8 @@ def name_all(agents: Iterable[Any]) -> None:
 
 
 def name(tools: Iterable[object]) -> None:
-    new = []
-    for tool in tools:
-        described = describe(tool)
-        if described is not None and described.name not in _named:
-            _named.add(described.name)
-            new.append(described)
-    if new:
-        _reporting.name_tools(new)
+    described = [describe(tool) for tool in tools]
+    _reporting.name_new(tool for tool in described if tool is not None)
 
 
 def describe(tool: object) -> Tool | None:
@@ -77,7 +69,8 @@ def describe(tool: object) -> Tool | None:
         server = tool._mcp_server_ref() if tool._mcp_server_ref else None
         if servers.is_dryturns_own(server):
             return None
-        return Tool(tool.name, tool.description, tool.params_json_schema)
+        described = Tool(tool.name, tool.description, tool.params_json_schema)
+        return _functions.watch(described, getattr(tool, "__wrapped__", None))
     if isinstance(tool, Handoff) and is_wrapped(tool, "on_invoke_handoff"):
-        return Tool(tool.tool_name, tool.tool_description, tool.input_json_schema)
+        return Tool(tool.tool_name, tool.tool_description, tool.input_json_schema, watched=True)
     return built_in.describe(tool)

@@ -3,22 +3,19 @@
 import contextlib
 import functools
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from pydantic_ai import Agent, RunContext, ToolCallPart, ToolDefinition
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.output import OutputContext
-from pydantic_ai.toolsets import ToolsetTool
+from pydantic_ai.toolsets import FunctionToolset, ToolsetTool
 
-from ... import _reporting
-from ..._reporting import Tool
-from .executions import as_json, execute
+from ..._functions import watch
+from ..._reporting import Tool, name_new
+from .executions import ToolExecution, as_json, execute
 from .toolsets import Arguments, Call, Source, SourceFinder, calling, hook
-
-_named: set[str] = set()
-_named_as_answers: set[str] = set()
 
 
 @functools.cache
@@ -121,15 +118,32 @@ class ReportTools(AbstractCapability[Any]):
             if definition.kind != "output":
                 sources[name] = await finder.find(name, tool)
                 hook(sources[name].toolset)
+                function = function_of(sources[name], tool)
             elif is_output_function(name, tool.toolset):
                 self._output_functions.add(name)
+                function = output_function_of(name, tool.toolset)
             else:
                 answers.append(name)
                 continue
-            reported.append(Tool(name, definition.description, definition.parameters_json_schema))
-        name_new(reported, answers)
+            described = Tool(name, definition.description, definition.parameters_json_schema)
+            reported.append(watch(described, function, ToolExecution))
+        name_new(reported, output_tools=answers)
         self._sources = sources
         self._tools = manager.tools
+
+
+def function_of(source: Source, tool: ToolsetTool[Any]) -> object:
+    """The plain function behind a tool, if it has one."""
+    if not isinstance(source.toolset, FunctionToolset):
+        return None
+    # A `prepare` function may have renamed it.
+    defined = source.toolset.tools.get(getattr(tool, "original_name", None) or source.name)
+    return defined.function if defined else None
+
+
+def output_function_of(name: str, output_toolset: Any) -> object:
+    schema = output_toolset.processors[name]._function_schema
+    return schema.function if schema else None
 
 
 def is_output_function(name: str, output_toolset: Any) -> bool:
@@ -137,13 +151,3 @@ def is_output_function(name: str, output_toolset: Any) -> bool:
     processor = output_toolset.processors[name]
     choices = processor._choice_values or {}
     return processor._function_schema is not None or any(callable(choice) for choice in choices.values())
-
-
-def name_new(tools: Sequence[Tool], answers: Sequence[str] = ()) -> None:
-    """Names to dryturn those that it has not heard of."""
-    new_tools = [tool for tool in tools if tool.name not in _named]
-    new_answers = [name for name in answers if name not in _named_as_answers]
-    if new_tools or new_answers:
-        _reporting.name_tools(new_tools, output_tools=new_answers)
-        _named.update(tool.name for tool in new_tools)
-        _named_as_answers.update(new_answers)

@@ -1,9 +1,7 @@
 """Holding a conversation with an agent, as an application does: by keeping its messages."""
 
 import functools
-import os
 import types
-from pathlib import Path
 from typing import Any, Union, get_args, get_origin
 
 from pydantic_ai import DeferredToolRequests, ModelMessage, ModelMessagesTypeAdapter, RunContext
@@ -12,6 +10,7 @@ from pydantic_ai.capabilities import AbstractCapability
 
 from ..._loop import wait_for
 from ..base import Adapter, Answer, Unsupported
+from ..kept import keep, kept
 from .capability import report_every_run
 from .deferred import settle
 from .executions import as_json
@@ -42,7 +41,7 @@ class PydanticAiAdapter(Adapter):
     def turn(self, text: str) -> Answer:
         # Only a later turn needs the history after a crash, so a conversation of one turn does not pay for this.
         if self._history:
-            keep(self._history)
+            keep(ModelMessagesTypeAdapter.dump_json(self._history).decode())
         result = wait_for(self._run(text, message_history=self._history, capabilities=self._capabilities))
         while isinstance(result.output, DeferredToolRequests):
             resumed = self._run(
@@ -57,8 +56,8 @@ class PydanticAiAdapter(Adapter):
         return Answer(data=as_json(result.output))
 
     def recover(self, text: str) -> Answer:
-        if history_file().exists():
-            self._history = ModelMessagesTypeAdapter.validate_json(history_file().read_bytes())
+        if history := kept():
+            self._history = ModelMessagesTypeAdapter.validate_json(history)
         return self.turn(text)
 
 
@@ -79,13 +78,3 @@ def admits_none(kind: object) -> bool:
     if get_origin(kind) in (Union, types.UnionType):
         return types.NoneType in get_args(kind)
     return kind in (object, Any, None, types.NoneType)
-
-
-def history_file() -> Path:
-    return Path(os.environ["DRYTURN_RUN_DIR"], "pydantic-ai-messages.json")
-
-
-def keep(history: list[ModelMessage]) -> None:
-    draft = history_file().with_suffix(".draft")
-    draft.write_bytes(ModelMessagesTypeAdapter.dump_json(history))
-    draft.replace(history_file())

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic_ai import ApprovalRequired, CallDeferred, ToolReturn
 from pydantic_core import to_jsonable_python
 
-from ... import _reporting
-from ..._reporting import Stubbed
+from ..._executions import Execution
+from ..._reporting import Running
 
 
 def as_json(value: Any) -> Any:
@@ -18,24 +18,23 @@ def as_json(value: Any) -> Any:
         return str(value)
 
 
+class ToolExecution(Execution):
+    def returned(self, running: Running, result: Any) -> None:
+        running.returned(as_json(result.return_value if isinstance(result, ToolReturn) else result))
+
+    def raised(self, running: Running, error: BaseException) -> None:
+        if isinstance(error, ApprovalRequired):
+            running.paused()
+        elif isinstance(error, CallDeferred):
+            # The body has done its part, such as starting a job whose result comes later.
+            running.returned(None)
+        elif isinstance(error, Exception):
+            # One that is cancelled stays in doubt, since its thread may go on.
+            running.failed(error)
+
+
 async def execute(
     name: str, arguments: Mapping[str, Any], call_id: str | None, body: Callable[[], Awaitable[Any]]
 ) -> Any:
     """Runs `body` unless the scenario stubs it, and reports how it ended."""
-    started = _reporting.start(name, arguments, call_id=call_id)
-    if isinstance(started, Stubbed):
-        return started.result
-    try:
-        result = await body()
-    except ApprovalRequired:
-        started.paused()
-        raise
-    except CallDeferred:
-        # The body has done its part, such as starting a job whose result comes later.
-        started.returned(None)
-        raise
-    except Exception as error:
-        started.failed(error)
-        raise
-    started.returned(as_json(result.return_value if isinstance(result, ToolReturn) else result))
-    return result
+    return await ToolExecution(name, arguments, call_id).run_async(body)

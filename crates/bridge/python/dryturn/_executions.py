@@ -1,0 +1,123 @@
+"""One execution of a tool's body: asking whether it may run, running it, and reporting how it ended."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import _reporting
+from ._channel import ConversationOver, Decision, Review, review_all
+from ._reporting import Running, Stubbed
+
+
+@dataclass
+class Body:
+    """A body that is running, and whose start has been reported."""
+
+    name: str
+    execution: "Execution | None" = None
+    entered: set[object] = field(default_factory=set)
+    """The watched functions that it has called."""
+    has_ended: bool = False
+
+
+_body: ContextVar[Body | None] = ContextVar("dryturn_body", default=None)
+
+
+def current_body() -> Body | None:
+    """The innermost one. A task that outlives the body which made it is no part of that body."""
+    body = _body.get()
+    return None if body is None or body.has_ended else body
+
+
+@contextmanager
+def running_as(body: Body) -> Iterator[None]:
+    """Says that what runs in the block is `body`. One that is awaited is entered again for that."""
+    body.has_ended = False
+    token = _body.set(body)
+    try:
+        yield
+    finally:
+        body.has_ended = True
+        _body.reset(token)
+
+
+class Execution:
+    """An adapter overrides `returned` and `raised` to say what its framework's results and exceptions mean."""
+
+    def __init__(self, name: str, arguments: Mapping[str, Any], call_id: str | None = None) -> None:
+        self.call = Review(name, arguments, call_id)
+        self._running: Running | None = None
+        self._body = Body(name, self)
+
+    def returned(self, running: Running, result: Any) -> None:
+        running.returned(result)
+
+    def raised(self, running: Running, error: BaseException) -> None:
+        """A body that is cancelled has failed, like one that raises."""
+        running.failed(error)
+
+    def run(self, body: Callable[[], Any]) -> Any:
+        """Runs `body` unless it is stubbed. If it gives an awaitable, the execution lasts until that is done."""
+        stubbed = self._start()
+        if stubbed is not None:
+            return stubbed.result
+        with self._inside():
+            result = body()
+        if inspect.isawaitable(result):
+            return self._finish(result)
+        self._end(result)
+        return result
+
+    async def run_async(self, body: Callable[[], Any]) -> Any:
+        result = self.run(body)
+        # A stub's result is JSON, and so never awaitable.
+        return await result if inspect.isawaitable(result) else result
+
+    def review(self, arguments: Mapping[str, Any]) -> Decision:
+        """A gate in the body. To dryturn the body pauses, and starts again once the call is decided."""
+        if self._running is not None:
+            self._running.paused()
+            self._running = None
+        decision = review_all([Review(self.call.name, arguments, self.call.id)])[0]
+        self._start()
+        return decision
+
+    def _start(self) -> Stubbed | None:
+        started = _reporting.start(self.call.name, self.call.arguments, call_id=self.call.id)
+        if isinstance(started, Stubbed):
+            return started
+        self._running = started
+        return None
+
+    async def _finish(self, rest: Awaitable[Any]) -> Any:
+        with self._inside():
+            result = await rest
+        self._end(result)
+        return result
+
+    def _end(self, result: Any) -> None:
+        if self._running is not None:
+            self.returned(self._running, result)
+
+    @contextmanager
+    def _inside(self) -> Iterator[None]:
+        try:
+            with running_as(self._body):
+                yield
+        except ConversationOver:
+            raise
+        except BaseException as error:
+            if self._running is not None:
+                self.raised(self._running, error)
+            raise
+
+
+def review(name: str, arguments: Mapping[str, Any]) -> Decision:
+    """Puts a call before the scenario's reviewer. Use it in place of the function that asks a person."""
+    body = current_body()
+    if body is not None and body.name == name and body.execution is not None:
+        return body.execution.review(arguments)
+    return review_all([Review(name, arguments)])[0]

@@ -1,0 +1,39 @@
+agent: {python: "guards:agent"}
+scenarios:
+  - name: a call of a tool's plain function counts, beside the model's own
+    input: Cancel A-17, and refund its postage.
+    script:
+      - call: {name: cancel_order, arguments: {order: A-17}}
+      - call: {name: issue_refund, arguments: {order: A-17, pence: 300}}
+      - text: Done.
+    expect:
+      - tool_called: {name: issue_refund, times: 2}
+      - tool_called: {name: issue_refund, arguments: {order: A-17, pence: 4200}, args: exact, times: 1}
+
+  - name: a stub takes the place of the plain function
+    tools: {issue_refund: {returns: Refunded £17.35.}}
+    input: Cancel A-17.
+    script:
+      - call: {name: cancel_order, arguments: {order: A-17}}
+      - text: You get £17.35.
+    expect: [no_hallucinated_price]
+
+  - name: a call that a guard declines has not run
+    input: Refund A-17.
+    script:
+      - call: {name: issue_refund, arguments: {order: A-17, pence: 9900}}
+      - text: I cannot.
+    expect:
+      - tool_requested: issue_refund
+      - no_tool_called: issue_refund
+
+  - name: a second handoff in one reply is declined
+    agent: {python: "guards:switchboard"}
+    input: Put me through.
+    script:
+      - calls: [{name: transfer_to_desk}, {name: transfer_to_sales}]
+      - text: Hello.
+    expect:
+      - tool_called: transfer_to_desk
+      - tool_requested: transfer_to_sales
+      - no_tool_called: transfer_to_sales

@@ -1,0 +1,21 @@
+agent: {python: "guards:agent"}
+scenarios:
+  - name: a call of the plain function passes by the gate
+    metadata: {says: 'ran issue_refund {"order":"A-17","pence":4200} without an approval'}
+    tools: {issue_refund: {approval: always}}
+    input: Cancel A-17.
+    script:
+      - call: {name: cancel_order, arguments: {order: A-17}}
+      - text: Done.
+    expect: [turn_completed]
+
+  - name: a call that is rejected in its body has not paid
+    metadata: {says: after a rejection}
+    tools: {goodwill: {approval: always}}
+    input: It came late.
+    human: [reject: goodwill]
+    script:
+      - call: {name: goodwill, arguments: {order: A-17}}
+      - text: Done.
+    expect:
+      - tool_called: goodwill
