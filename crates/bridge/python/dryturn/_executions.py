@@ -59,11 +59,20 @@ class Execution:
         """A body that is cancelled has failed, like one that raises."""
         running.failed(error)
 
+    def stubbed(self, result: Any) -> Any:
+        """A stub's result, in the form of the body's own."""
+        return result
+
+    def take_over(self, outer: "Execution") -> None:
+        """Carries on what `outer` has started, unless another has, so that a wrapper and what it wraps count once."""
+        self._running = outer._running
+        outer._running = None
+
     def run(self, body: Callable[[], Any]) -> Any:
         """Runs `body` unless it is stubbed. If it gives an awaitable, the execution lasts until that is done."""
-        stubbed = self._start()
+        stubbed = self._start() if self._running is None else None
         if stubbed is not None:
-            return stubbed.result
+            return self.stubbed(stubbed.result)
         with self._inside():
             result = body()
         if inspect.isawaitable(result):
@@ -73,7 +82,7 @@ class Execution:
 
     async def run_async(self, body: Callable[[], Any]) -> Any:
         result = self.run(body)
-        # A stub's result is JSON, and so never awaitable.
+        # A stub's result is never awaitable.
         return await result if inspect.isawaitable(result) else result
 
     def review(self, arguments: Mapping[str, Any]) -> Decision:

@@ -1,16 +1,12 @@
 """Reporting one execution of a tool's body."""
 
-import asyncio
-import inspect
 import json
 from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from ... import _reporting
-from ..._executions import Body, running_as
-from ..._reporting import Running, Stubbed
+from ..._executions import Execution, current_body
+from ..._reporting import Running
 
 
 @dataclass(frozen=True)
@@ -20,16 +16,17 @@ class Call:
     id: str | None = None
 
 
-@dataclass
-class Execution:
-    call: Call
-    running: Running
-    taken_over: bool = False
-    """Whether a hook further in has taken on reporting its end."""
-    ended: bool = False
+class SdkExecution(Execution):
+    def __init__(self, call: Call, from_stub: Callable[[Any], Any], end: Callable[[Running, Any], None]) -> None:
+        super().__init__(call.name, call.arguments, call.id)
+        self._from_stub = from_stub
+        self._report_end = end
 
+    def stubbed(self, result: Any) -> Any:
+        return self._from_stub(result)
 
-_enclosing: ContextVar[Execution | None] = ContextVar("dryturn_execution", default=None)
+    def returned(self, running: Running, result: Any) -> None:
+        self._report_end(running, result)
 
 
 def unchanged(result: Any) -> Any:
@@ -47,38 +44,12 @@ async def execute(
 
     `from_stub` gives a stub's result the form of the body's own. `end` reports what the body returned.
     """
-    started = take_over(call) or _reporting.start(call.name, call.arguments, call_id=call.id)
-    if isinstance(started, Stubbed):
-        return from_stub(started.result)
-    execution = Execution(call, started)
-    token = _enclosing.set(execution)
-    try:
-        with running_as(Body(call.name)):
-            result = body()
-            if inspect.isawaitable(result):
-                result = await result
-    except (Exception, asyncio.CancelledError) as error:
-        if not execution.taken_over:
-            started.failed(error)
-        raise
-    finally:
-        execution.ended = True
-        _enclosing.reset(token)
-    if not execution.taken_over:
-        end(started, result)
-    return result
-
-
-def take_over(call: Call) -> Running | None:
-    """The execution that a hook further out has started for the same call, if this is its first attempt.
-
-    So a wrapper and what it wraps count once, and each retry between them counts again.
-    """
-    outer = _enclosing.get()
-    if outer is None or outer.taken_over or outer.ended or outer.call != call:
-        return None
-    outer.taken_over = True
-    return outer.running
+    execution = SdkExecution(call, from_stub, end)
+    outer = current_body()
+    if outer is not None and outer.execution is not None and outer.execution.call == execution.call:
+        # A hook further out has started this call. Each retry between the two counts again.
+        execution.take_over(outer.execution)
+    return await execution.run_async(body)
 
 
 def json_or_text(text: str | None) -> Any:
