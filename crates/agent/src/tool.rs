@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::body::Kind;
 use crate::{AgentError, Body, Context, ToolError};
@@ -26,6 +26,8 @@ pub struct Tool {
     pub(crate) body: Body,
     pub(crate) timeout: Duration,
     pub(crate) schema: Result<Option<Schema>, String>,
+    /// What an MCP server's list says of it beyond its spec.
+    mcp_listing: Option<Arc<Map<String, Value>>>,
     /// A type can ask more of its arguments than its schema says.
     parses: fn(&Value) -> Result<(), String>,
 }
@@ -72,6 +74,7 @@ impl Tool {
             body,
             timeout: Duration::from_secs(60),
             schema: Ok(None),
+            mcp_listing: None,
             parses: |_| Ok(()),
         }
     }
@@ -168,8 +171,24 @@ impl Tool {
     }
 
     /// Replaces the body and keeps all else, as a stub does.
-    pub fn body(self, body: Body) -> Self {
+    pub fn body(mut self, body: Body) -> Self {
+        // An MCP client would refuse a result of the new body that did not fit the old one's schema.
+        if let Some(listing) = &mut self.mcp_listing {
+            Arc::make_mut(listing).remove("outputSchema");
+        }
         Self { body, ..self }
+    }
+
+    /// Sets further fields for its entry in an MCP list of tools, such as `annotations`. They are
+    /// for the client to read, and change nothing about how it is run.
+    pub fn mcp_listing(mut self, fields: Map<String, Value>) -> Self {
+        self.mcp_listing = Some(Arc::new(fields));
+        self
+    }
+
+    /// The fields that [`mcp_listing`](Self::mcp_listing) has set.
+    pub fn mcp_fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.mcp_listing.iter().flat_map(|fields| fields.iter())
     }
 
     /// What the model is told.

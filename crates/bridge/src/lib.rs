@@ -5,7 +5,10 @@ mod endpoints;
 mod findings;
 mod kill_point;
 mod launches;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod open_streams;
+mod original_result;
 pub mod process;
 mod recorder;
 mod report;
@@ -19,6 +22,8 @@ pub use bridge::Bridge;
 pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES, RoutePort};
 pub use findings::{Breach, Fault, Findings, STUB_REMOVES_GATE};
 pub use kill_point::{KillPoint, Occasion};
+#[cfg(feature = "mcp")]
+pub use mcp::{McpClient, McpError, McpUrl};
 pub use report::{BodyEvent, NamedTool};
 pub use routes::{Route, Routes};
 pub use session::{Monitor, OutsideSession};

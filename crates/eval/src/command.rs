@@ -34,6 +34,19 @@ impl Command {
         &self.argv
     }
 
+    /// This command with `fill` applied to the program and to each argument.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn filled(
+        &self,
+        fill: impl Fn(&str) -> Result<String, String>,
+    ) -> Result<Self, String> {
+        let argv = self.argv.iter().map(|argument| fill(argument));
+        Ok(Self {
+            argv: argv.collect::<Result<_, _>>()?,
+            dir: self.dir.clone(),
+        })
+    }
+
     /// The process to start, in its folder.
     pub(crate) fn process(&self) -> io::Result<tokio::process::Command> {
         let Some((program, arguments)) = self.argv.split_first() else {

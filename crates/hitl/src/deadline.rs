@@ -34,10 +34,14 @@ impl Deadline {
         }
     }
 
+    /// How long it is until it passes.
+    pub fn left(self) -> Duration {
+        self.limit.saturating_sub(self.began.elapsed())
+    }
+
     /// Awaits `code`. It is dropped if the deadline passes, and its panic is caught.
     pub async fn guard<T>(self, code: impl Future<Output = T>) -> Result<T, Stopped> {
-        let left = self.limit.saturating_sub(self.began.elapsed());
-        match tokio::time::timeout(left, AssertUnwindSafe(code).catch_unwind()).await {
+        match tokio::time::timeout(self.left(), AssertUnwindSafe(code).catch_unwind()).await {
             Ok(Ok(done)) => Ok(done),
             Ok(Err(panic)) => Err(Stopped::Panicked(panic_message(&*panic))),
             Err(_) => Err(Stopped::TimedOut(self.limit)),

@@ -48,7 +48,7 @@ pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
     time("/tools/echo", json!({"say": "Hello."}))?
         .print("The tool endpoint, with its ledger", None);
     time_a_route(&runtime, &client)?;
-    Ok(())
+    super::mcp::run(&runtime, &client, &endpoints)
 }
 
 /// A request as Stripe's SDK sends it: a form with nested names, and a new idempotency key.

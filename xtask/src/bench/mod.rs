@@ -8,6 +8,7 @@ mod imports;
 mod inbox;
 mod long_logs;
 mod matching;
+mod mcp;
 mod python;
 mod reports;
 mod rig;

@@ -107,11 +107,15 @@ fn list_tools(shared: &Shared) -> Value {
     let listed = served.filter(|tool| !shared.routes.has(&tool.spec().name));
     let tools = listed.map(|tool| {
         let spec = tool.spec();
-        json!({
+        let mut listed = json!({
             "name": spec.name,
             "description": spec.description,
             "inputSchema": spec.object_schema(),
-        })
+        });
+        for (key, value) in tool.mcp_fields() {
+            listed[key] = value.clone();
+        }
+        listed
     });
     json!({"tools": tools.collect::<Vec<_>>()})
 }
@@ -124,6 +128,9 @@ async fn call_tool(shared: &Shared, caller: &Caller, params: &Value) -> Result<V
     };
     let key = params["_meta"]["idempotency_key"].as_str();
     let response = tools::call(shared, caller, tool, arguments, key).await?;
+    if let Some(original) = response.original {
+        return Ok(original);
+    }
     let mut result = json!({
         "content": [{"type": "text", "text": json_text(&response.content)}],
         "isError": response.is_error(),

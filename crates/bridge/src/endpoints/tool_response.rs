@@ -16,6 +16,8 @@ pub(super) struct ToolResponse {
     pub(super) outcome: Outcome,
     /// The tool's result, or the error.
     pub(super) content: Value,
+    /// The whole result as an MCP server sent it, if the tool is a server's.
+    pub(super) original: Option<Value>,
 }
 
 /// How a call ended, or why it did not start.
@@ -36,6 +38,7 @@ impl ToolResponse {
         Self {
             outcome: Outcome::MisusedKey,
             content: why.into(),
+            original: None,
         }
     }
 
@@ -54,6 +57,7 @@ impl From<Refused> for ToolResponse {
         Self {
             outcome,
             content: refused.message.into(),
+            original: None,
         }
     }
 }
@@ -68,6 +72,7 @@ impl From<&Execution> for ToolResponse {
         Self {
             outcome,
             content: execution.result.clone(),
+            original: None,
         }
     }
 }

@@ -10,6 +10,7 @@ use super::tool_response::ToolResponse;
 use crate::findings::Fault;
 use crate::kill_point::KillPoint;
 use crate::launches::Killed;
+use crate::original_result;
 use crate::recorder::{Execution, ToolRequest};
 
 /// Runs a tool for the program, if the gate lets it.
@@ -59,13 +60,17 @@ pub(super) async fn run(
     };
     caller.pass(launches, before, || occasion.clone())?;
     shared.recorder().note_start(position, request);
-    let execution = tokio::select! {
+    let executing = execute(shared, &mut runner.executor, tool, cleared);
+    let (execution, original) = tokio::select! {
         biased;
         // The call stays in doubt, as when our own loop is stopped in mid-call.
         () = launches.closed() => return Err(Killed),
-        execution = execute(shared, &mut runner.executor, tool, cleared) => execution,
+        ended = original_result::during(executing) => ended,
     };
-    let response = ToolResponse::from(&execution);
+    let mut response = ToolResponse::from(&execution);
+    if execution.status != CallStatus::InDoubt {
+        response.original = original;
+    }
     shared.recorder().note_end(position, execution);
     if let Some(key) = key {
         let response = response.clone();

@@ -15,7 +15,7 @@ pub(crate) struct StderrLog(Arc<Mutex<Vec<u8>>>);
 
 impl StderrLog {
     /// Adds all that comes through `pipe`, until it is closed or `stop` is heard.
-    pub(super) async fn collect(
+    pub(crate) async fn collect(
         self,
         mut pipe: ChildStderr,
         mut stop: oneshot::Receiver<()>,

@@ -7,6 +7,8 @@ mod endpoints;
 mod executions;
 #[cfg(unix)]
 mod gemini;
+#[cfg(all(unix, feature = "mcp"))]
+mod mcp_servers;
 mod process;
 #[cfg(unix)]
 mod records;

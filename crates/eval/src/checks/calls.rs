@@ -289,7 +289,7 @@ impl From<CallCheck> for Check {
                 Asked::Parked | Asked::InDoubt => check.covers_ending = |_| true,
                 Asked::Failed => check.expects = &[CallStatus::Failed],
                 Asked::Requested if tool != ANY_TOOL => {
-                    check.expects = &[CallStatus::Failed, CallStatus::Invalid];
+                    check.expects = &[CallStatus::Failed, CallStatus::Invalid, CallStatus::InDoubt];
                 }
                 _ => {}
             }

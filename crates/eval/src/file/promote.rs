@@ -80,11 +80,18 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     keep_env_secret(&settings, &source);
     keep_env_secret(&scenario, &source);
     for fields in [&mut settings, &mut scenario] {
-        for (name, value) in env_variables(fields) {
+        for (name, value) in fields_under(fields, "env") {
             if dryturn_model::redact(scalar_text(value, &source).to_string()).contains(KEY_REMOVED)
             {
                 // The mask would pass for the value. This is refused by name until it is exported.
                 *value = tree(&format!("${{{name}}}").into())?;
+            }
+        }
+        for (name, value) in mcp_headers(fields) {
+            let template = scalar_text(value, &source).to_string();
+            if !template.contains("${") {
+                let variable = name.to_ascii_uppercase().replace('-', "_");
+                *value = tree(&format!("${{{variable}}}").into())?;
             }
         }
     }
@@ -110,12 +117,23 @@ fn keep_env_secret(fields: &Fields, source: &Source) {
     }
 }
 
-fn env_variables(fields: &mut Fields) -> &mut [(String, At<Tree>)] {
-    let env = fields.iter_mut().find(|(key, _)| key == "env");
-    match env.map(|(_, env)| &mut env.value) {
-        Some(Tree::Fields(variables)) => variables,
+fn fields_under<'a>(fields: &'a mut Fields, wanted: &str) -> &'a mut [(String, At<Tree>)] {
+    let found = fields.iter_mut().find(|(key, _)| key == wanted);
+    match found.map(|(_, found)| &mut found.value) {
+        Some(Tree::Fields(inner)) => inner,
         _ => &mut [],
     }
+}
+
+/// The headers of every MCP server. One that is written out is a secret, and is not printed.
+fn mcp_headers(fields: &mut Fields) -> Vec<&mut (String, At<Tree>)> {
+    let mut headers = Vec::new();
+    for (_, server) in fields_under(fields, "mcp") {
+        if let Tree::Fields(keys) = &mut server.value {
+            headers.extend(fields_under(keys, "headers"));
+        }
+    }
+    headers
 }
 
 fn find_named(scenarios: Vec<At<Tree>>, name: &str, source: &Source) -> Option<Fields> {

@@ -16,6 +16,9 @@ use crate::scenario::Case;
 /// left out, and so are goldens that are being updated.
 pub(super) fn fingerprint(case: &Case, update_goldens: bool) -> String {
     let mut inputs = case.setup.environment().outside_values();
+    for server in case.mcp_servers().into_values() {
+        inputs.extend(server.outside_values());
+    }
     if case.may_spend() {
         for name in ModelProvider::url_variables() {
             if let Ok(url) = std::env::var(name) {

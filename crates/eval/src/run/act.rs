@@ -1,9 +1,9 @@
-//! The first stage: set up the fixture, start the subject, and hold the conversation.
+//! The first stage: start the subject in a prepared world, and hold the conversation.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dryturn_hitl::{Driver, Session, SessionError};
+use dryturn_hitl::{Driver, Session};
 use dryturn_model::Model;
 use dryturn_results::Failure;
 use dryturn_trajectory::Record;
@@ -41,8 +41,13 @@ impl Acted {
     }
 }
 
-/// Lets the subject act, with `live_model` in place of the script if there is one.
-pub(super) async fn act(run: &Run<'_>, live_model: Option<Arc<dyn Model>>) -> Acted {
+/// Lets the subject act if its world could be `prepared`, with `live_model` in place of the script
+/// if there is one.
+pub(super) async fn act(
+    run: &Run<'_>,
+    prepared: Result<(), RunError>,
+    live_model: Option<Arc<dyn Model>>,
+) -> Acted {
     let scenario = &run.case.scenario;
     let player = Arc::new(ScriptPlayer::new(scenario.script.clone()));
     let is_scripted = live_model.is_none() && scenario.has_model();
@@ -50,26 +55,17 @@ pub(super) async fn act(run: &Run<'_>, live_model: Option<Arc<dyn Model>>) -> Ac
     let script = is_scripted.then_some(player);
 
     let mut acted = Acted::default();
-    match run.in_time(start(run, model, script.clone())).await {
+    let opened = match prepared {
+        Ok(()) => run.in_time(open(run, model, script.clone())).await,
+        Err(error) => Err(error),
+    };
+    match opened {
         Ok(opened) => drive(run, opened, script.as_deref(), &mut acted).await,
         Err(error) => acted.error = Some(error),
     }
     acted.record.trajectory.sight = run.subject.sight(&acted.record);
     acted.faults = run.world.faults();
     acted
-}
-
-async fn start(
-    run: &Run<'_>,
-    model: Arc<dyn Model>,
-    script: Option<Arc<ScriptPlayer>>,
-) -> Result<Opened, RunError> {
-    if run.case.needs_a_route_port() {
-        let opened = run.world.open_route_port().await;
-        opened.map_err(|cause| SessionError::Broken(cause.to_string()))?;
-    }
-    set_up_fixture(run).await?;
-    open(run, model, script).await
 }
 
 /// Holds the conversation, and fills in `acted` as far as it gets.
@@ -107,21 +103,6 @@ async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptPlayer>, act
         monitor.add_calls(&mut acted.record);
         acted.findings = monitor.findings();
     }
-}
-
-async fn set_up_fixture(run: &Run<'_>) -> Result<(), RunError> {
-    let (Some(fixture), Some((place, name))) = (run.case.fixture(), &run.case.scenario.fixture)
-    else {
-        return Ok(());
-    };
-    fixture
-        .set_up(run.world)
-        .await
-        .map_err(|cause| RunError::Fixture {
-            place: place.clone(),
-            name: name.clone(),
-            cause: Box::new(cause),
-        })
 }
 
 /// Starts the subject under the trial's perturbation.

@@ -23,6 +23,10 @@ pub(super) enum RunError {
     Model(String),
     #[error("{}", .0.cause)]
     UnknownTool(LoadError),
+    /// An MCP server gave no tools, or ones that the scenario does not fit.
+    #[cfg(feature = "mcp")]
+    #[error("{}", .0.cause)]
+    Server(LoadError),
     #[error("the run broke: it panicked: {0}")]
     Panicked(String),
     #[error("the run timed out after {0}")]
@@ -43,6 +47,8 @@ impl RunError {
     pub(super) fn failure(&self, scenario: &Place) -> Failure {
         let place = match self {
             Self::Fixture { place, .. } | Self::UnknownTool(LoadError { place, .. }) => place,
+            #[cfg(feature = "mcp")]
+            Self::Server(LoadError { place, .. }) => place,
             _ => scenario,
         };
         Failure::error(place, self)

@@ -14,9 +14,12 @@ mod observe;
 mod own_tools;
 mod persist;
 mod pipeline;
+mod prepare;
 mod resources;
 mod rules;
 mod scrub;
+#[cfg(feature = "mcp")]
+mod servers;
 mod trial;
 
 pub(crate) use goldens::{PendingGoldens, has_goldens};

@@ -16,6 +16,7 @@ use super::context::Run;
 use super::goldens::{self, GoldenUpdate, PendingGoldens};
 use super::observe::observe;
 use super::persist::{Leavings, persist};
+use super::prepare::{Servers, prepare};
 use super::resources::Resources;
 use super::rules;
 use super::trial::Trial;
@@ -67,7 +68,18 @@ pub(crate) async fn perform(
         deadline,
     };
 
-    let mut acted = act(&run, live_model).await;
+    let mut servers = Servers::default();
+    let mut with_server_tools = None;
+    let prepared = prepare(&run, &mut servers)
+        .await
+        .map(|case| with_server_tools = case);
+    let run = Run {
+        case: with_server_tools.as_ref().unwrap_or(case),
+        ..run
+    };
+
+    let mut acted = act(&run, prepared, live_model).await;
+    servers.stop(&run, &mut acted).await;
     observe(&run, &mut acted).await;
     let goldens = if resources.update_goldens {
         update_goldens(&run, &mut acted, &resources.goldens)

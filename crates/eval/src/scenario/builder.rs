@@ -13,6 +13,7 @@ use dryturn_runner::Goal;
 use serde_json::Value;
 
 use super::crash::Crash;
+use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings};
 use super::stub::Stub;
 use crate::checks::Check;
@@ -267,6 +268,12 @@ impl Scenario {
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         let env = &mut self.settings_mut().env;
         env.set(Place::caller(), name.into(), value.into());
+        self
+    }
+
+    /// Adds an MCP server, whose tools join its own.
+    pub fn mcp(mut self, name: impl Into<String>, server: McpServer) -> Self {
+        self.settings_mut().mcp.insert(name.into(), server);
         self
     }
 

@@ -1,10 +1,13 @@
 //! A scenario that is known to be runnable, with the settings that it runs under.
 
+use std::collections::BTreeMap;
+
 use dryturn_bridge::Routes;
 use dryturn_results::LoadErrors;
 
 use super::builder::Scenario;
 use super::fixture::Fixture;
+use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Setup};
 use super::validate;
 use crate::checks::Check;
@@ -18,8 +21,13 @@ pub(crate) struct Case {
 
 impl Case {
     /// `scenario` under the `outer` settings, or all that is wrong with it.
-    pub(crate) fn new(mut scenario: Scenario, outer: &Setup) -> Result<Self, LoadErrors> {
+    pub(crate) fn new(scenario: Scenario, outer: &Setup) -> Result<Self, LoadErrors> {
         let setup = outer.with(scenario.settings.clone())?;
+        Self::under(scenario, setup)
+    }
+
+    /// `scenario` under `setup`, which includes its own settings.
+    pub(super) fn under(mut scenario: Scenario, setup: Setup) -> Result<Self, LoadErrors> {
         validate::scenario(&scenario, &setup)?;
         for check in &mut scenario.checks {
             check.read_schemas(&setup.agent);
@@ -31,7 +39,18 @@ impl Case {
         };
         case.routes = case.read_routes()?;
         case.verify_environment()?;
+        for (name, server) in case.mcp_servers() {
+            server.verify(name)?;
+        }
         Ok(case)
+    }
+
+    /// The MCP servers that its runs use, by name.
+    pub(crate) fn mcp_servers(&self) -> BTreeMap<&str, &McpServer> {
+        if self.scenario.grades_logs() {
+            return BTreeMap::new();
+        }
+        self.setup.mcp_servers()
     }
 
     fn verify_environment(&self) -> Result<(), LoadErrors> {
@@ -60,6 +79,10 @@ impl Case {
     /// Whether another program may look at a run's folder and ledger.
     pub(crate) fn runs_programs(&self) -> bool {
         self.setup.has_command_tool()
+            || self
+                .mcp_servers()
+                .into_values()
+                .any(McpServer::is_a_program)
             || validate::abilities(&self.scenario, &self.setup).is_a_program
             || self.fixture().is_some_and(Fixture::runs_a_command)
             || self.scenario.checks.iter().any(Check::runs_a_command)

@@ -5,7 +5,10 @@ mod builder;
 mod case;
 mod crash;
 mod fixture;
+mod mcp;
 mod routes;
+#[cfg(feature = "mcp")]
+mod server_tools;
 mod settings;
 mod stub;
 mod suite;
@@ -17,7 +20,10 @@ pub(crate) use case::Case;
 pub use crash::Crash;
 pub use fixture::Fixture;
 pub(crate) use fixture::FixtureError;
+pub use mcp::McpServer;
 pub(crate) use settings::{JudgeChoice, Settings, Setup};
 pub use stub::Stub;
 pub use suite::Suite;
 pub(crate) use validate::unknown_tools;
+#[cfg(feature = "mcp")]
+pub(crate) use {mcp::Address, server_tools::ServerTools};

@@ -12,6 +12,7 @@ use dryturn_results::LoadError;
 
 use super::action::Action;
 use super::fixture::Fixture;
+use super::mcp::McpServer;
 use super::stub::Stub;
 use crate::command::Command;
 use crate::subject::{BuiltIn, Subject};
@@ -25,6 +26,7 @@ pub(crate) struct Settings {
     pub(crate) stubs: Vec<(String, Stub)>,
     pub(crate) fixtures: BTreeMap<String, Fixture>,
     pub(crate) env: Environment,
+    pub(crate) mcp: BTreeMap<String, McpServer>,
     pub(crate) subject: Option<Arc<dyn Subject>>,
     pub(crate) model: Option<ModelChoice>,
     pub(crate) judge: Option<JudgeChoice>,
@@ -44,6 +46,9 @@ impl Settings {
             let action = stub.action.as_ref().map(Action::description);
             text += &format!("{name:?} {action:?} {:?} ", stub.timeout);
             text += stub.route.as_deref().unwrap_or_default();
+        }
+        for (name, server) in &self.mcp {
+            text += &format!("{name:?} {} ", server.description());
         }
         if let Some(ModelChoice::Http(config)) = &self.model {
             text += &format!("{config:?} ");
@@ -103,6 +108,10 @@ impl Default for JudgeChoice {
 #[derive(Clone)]
 pub(crate) struct Setup {
     pub(crate) agent: Agent,
+    /// The agent before any layer has changed it.
+    suites_agent: Agent,
+    /// Whether `agent` has the tools of the MCP servers, which only a run can list.
+    has_listed_tools: bool,
     /// The tools that have only been named, each with the error for a scenario that would run it.
     bodiless: Vec<(String, LoadError)>,
     /// The nearest is last.
@@ -112,7 +121,9 @@ pub(crate) struct Setup {
 impl Setup {
     pub(crate) fn new(agent: Agent) -> Self {
         Self {
+            suites_agent: agent.clone(),
             agent,
+            has_listed_tools: false,
             bodiless: Vec::new(),
             layers: Vec::new(),
         }
@@ -147,9 +158,40 @@ impl Setup {
         let layers = self.layers.iter().cloned().chain([nearer]).collect();
         Ok(Self {
             agent,
+            suites_agent: self.suites_agent.clone(),
+            has_listed_tools: self.has_listed_tools,
             bodiless,
             layers,
         })
+    }
+
+    /// The same layers over `agent`, which is the suite's with the MCP servers' tools.
+    #[cfg(feature = "mcp")]
+    pub(super) fn over_listed_tools(&self, agent: Agent) -> Result<Self, LoadError> {
+        let mut setup = Self::new(agent);
+        setup.has_listed_tools = true;
+        for layer in &self.layers {
+            setup = setup.with(layer.clone())?;
+        }
+        Ok(setup)
+    }
+
+    #[cfg(feature = "mcp")]
+    pub(super) fn suites_agent(&self) -> &Agent {
+        &self.suites_agent
+    }
+
+    /// The MCP servers of all its layers. Of two with one name, the nearer wins.
+    pub(super) fn mcp_servers(&self) -> BTreeMap<&str, &McpServer> {
+        let servers = self.layers.iter().flat_map(|layer| &layer.mcp);
+        servers
+            .map(|(name, server)| (name.as_str(), server))
+            .collect()
+    }
+
+    /// Whether it has MCP servers whose tools are not known yet.
+    pub(super) fn awaits_tools(&self) -> bool {
+        !self.has_listed_tools && self.layers.iter().any(|layer| !layer.mcp.is_empty())
     }
 
     /// A setting as the nearest layer that has it gives it.

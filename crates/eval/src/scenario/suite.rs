@@ -11,6 +11,7 @@ use dryturn_results::{LoadError, Place};
 
 use super::builder::Scenario;
 use super::fixture::Fixture;
+use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings, Setup};
 use crate::subject::Factory;
 use crate::world::{ModelChoice, Stage};
@@ -92,6 +93,12 @@ impl Suite {
     pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         let env = &mut self.settings_mut().env;
         env.set(Place::caller(), name.into(), value.into());
+        self
+    }
+
+    /// Adds an MCP server, whose tools join every scenario's.
+    pub fn mcp(mut self, name: impl Into<String>, server: McpServer) -> Self {
+        self.settings_mut().mcp.insert(name.into(), server);
         self
     }
 

@@ -17,7 +17,10 @@ use crate::user::Human;
 pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErrors> {
     let abilities = abilities(scenario, setup);
     let place = &scenario.place;
-    let mut errors = if abilities.is_a_program {
+    // What names a tool is checked again in each run, once its servers have listed theirs.
+    let mut errors = if setup.awaits_tools() {
+        Vec::new()
+    } else if abilities.is_a_program {
         settings_without_effect(setup)
     } else if abilities.runs_tools {
         setup.bodiless_tools()
@@ -57,7 +60,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
             setup.fixture_names().iter().copied(),
         )));
     }
-    if abilities.tools_known == ToolsKnown::AtLoad {
+    if abilities.tools_known == ToolsKnown::AtLoad && !setup.awaits_tools() {
         let tools = setup
             .agent
             .tools()
@@ -138,6 +141,9 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
         abilities.converses.require()?;
     }
     if scenario.grades_logs() {
+        if !own.mcp.is_empty() {
+            return Err("a `transcript` runs no tools, so `mcp` can take no effect".to_owned());
+        }
         return match own.subject {
             Some(_) => Err("a scenario has an `agent` or a `transcript`, not both".to_owned()),
             None => Ok(()),

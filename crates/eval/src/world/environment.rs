@@ -64,16 +64,7 @@ impl Environment {
     pub(crate) fn outside_values(&self) -> Vec<String> {
         let mut values = Vec::new();
         for (name, entry) in &self.0 {
-            for rest in entry.template.split("${").skip(1) {
-                if let Some((source, _)) = rest.split_once('}')
-                    && let Ok(value) = value_of(source, &[])
-                {
-                    let value = value.to_string_lossy().into_owned();
-                    let value = dummy_for(source, &value).unwrap_or(value);
-                    let value = dummy_for(name, &value).unwrap_or(value);
-                    values.push(format!("{source}={value}"));
-                }
-            }
+            values.extend(outside_values_of(name, &entry.template));
         }
         values
     }
@@ -121,6 +112,44 @@ impl Environment {
         }
         Ok(values)
     }
+}
+
+/// What the template of `name` takes from dryturn's environment. A dummy stands for each secret.
+pub(crate) fn outside_values_of(name: &str, template: &str) -> Vec<String> {
+    let mut values = Vec::new();
+    for rest in template.split("${").skip(1) {
+        if let Some((source, _)) = rest.split_once('}')
+            && let Ok(value) = value_of(source, &[])
+        {
+            let value = value.to_string_lossy().into_owned();
+            let value = dummy_for(source, &value).unwrap_or(value);
+            let value = dummy_for(name, &value).unwrap_or(value);
+            values.push(format!("{source}={value}"));
+        }
+    }
+    values
+}
+
+/// Whether `template` holds one of the variables that tell a run from the others.
+#[cfg(feature = "mcp")]
+pub(crate) fn names_the_run(template: &str) -> bool {
+    let mut names = OF_THE_RUN.iter();
+    names.any(|name| template.contains(&format!("${{{name}}}")))
+}
+
+/// Checks that a run will be able to fill `template`, without an outside agent's endpoints.
+pub(crate) fn verify_template(template: &str) -> Result<(), String> {
+    let names = OF_THE_RUN.into_iter().chain([LEDGER_URL]);
+    let known_later: Vec<_> = names.map(|name| (name, OsStr::new(""))).collect();
+    fill_text(template, &known_later).map(drop)
+}
+
+/// `template` filled from `own` and then from dryturn's environment.
+pub(super) fn fill_text(template: &str, own: &[(&str, &OsStr)]) -> Result<String, String> {
+    let filled = fill(template, own).map_err(|why| why.to_string())?;
+    filled
+        .into_string()
+        .map_err(|_| "needs a variable whose value is not UTF-8".to_owned())
 }
 
 /// Makes the secret that an entry gives known as one, if it can be filled without a run.

@@ -10,7 +10,7 @@ mod stage;
 mod store;
 mod without_secrets;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -20,7 +20,11 @@ use dryturn_bridge::{PythonHost, RoutePort, bypass_proxies, withhold_credentials
 use dryturn_ledger::{Ledger, LedgerError, ManualClock, SqliteStore, Store, Work, WorkResult};
 use dryturn_model::{keep_variable_secret, redact};
 
-pub(crate) use environment::{Environment, LEDGER_URL, keep_secret_of};
+#[cfg(feature = "mcp")]
+pub(crate) use environment::names_the_run;
+pub(crate) use environment::{
+    Environment, LEDGER_URL, keep_secret_of, outside_values_of, verify_template,
+};
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
 pub(crate) use recording::ToolOutput;
@@ -228,6 +232,31 @@ impl World {
             .map_err(|cause| cause.to_string())?
     }
 
+    /// The variables that the run gives to every program.
+    fn variables(&self) -> io::Result<Vec<(&'static str, OsString)>> {
+        let dir = std::path::absolute(self.dir()?)?;
+        let mut variables = vec![
+            (environment::RUN_DIR, dir.into()),
+            (environment::SCENARIO, self.scenario.clone().into()),
+            (environment::ITERATION, self.iteration.to_string().into()),
+        ];
+        if let Some(schema) = self.store.schema() {
+            variables.push((environment::LEDGER_SCHEMA, schema.into()));
+        }
+        Ok(variables)
+    }
+
+    /// `template` with each `${NAME}` filled from the run's variables, then from dryturn's.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn fill(&self, template: &str) -> Result<String, String> {
+        let of_the_run = self.variables().map_err(|why| why.to_string())?;
+        let mut own = borrowed(&of_the_run);
+        if let Some(url) = &self.server {
+            own.push((LEDGER_URL, url.as_ref()));
+        }
+        environment::fill_text(template, &own).map_err(|why| format!("it {why}"))
+    }
+
     /// The process for `command`, with the run's variables, these further ones, and `env`. It still
     /// inherits dryturn's credentials.
     pub(crate) fn process(
@@ -235,16 +264,8 @@ impl World {
         command: &Command,
         variables: &[(&str, &str)],
     ) -> io::Result<tokio::process::Command> {
-        let dir = std::path::absolute(self.dir()?)?;
-        let iteration = self.iteration.to_string();
-        let mut own: Vec<(&str, &OsStr)> = vec![
-            (environment::RUN_DIR, dir.as_ref()),
-            (environment::SCENARIO, self.scenario.as_ref()),
-            (environment::ITERATION, iteration.as_ref()),
-        ];
-        if let Some(schema) = self.store.schema() {
-            own.push((environment::LEDGER_SCHEMA, schema.as_ref()));
-        }
+        let of_the_run = self.variables()?;
+        let mut own = borrowed(&of_the_run);
         for (name, value) in variables {
             own.push((name, value.as_ref()));
         }
@@ -313,6 +334,11 @@ impl World {
     pub(crate) async fn keep_ledger(&self) -> Result<(), WorldError> {
         Ok(self.store.copy_into(&self.dir()?).await?)
     }
+}
+
+fn borrowed<'a>(variables: &'a [(&str, OsString)]) -> Vec<(&'a str, &'a OsStr)> {
+    let pairs = variables.iter();
+    pairs.map(|(name, value)| (*name, value.as_ref())).collect()
 }
 
 async fn run_to_end(

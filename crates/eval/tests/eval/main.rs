@@ -17,6 +17,10 @@ mod golden_updates;
 mod goldens;
 mod human;
 mod judged;
+#[cfg(all(unix, feature = "mcp"))]
+mod mcp;
+#[cfg(all(unix, feature = "mcp"))]
+mod mcp_over_http;
 mod never_green;
 mod plans;
 mod price_evidence;

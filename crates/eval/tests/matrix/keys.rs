@@ -108,6 +108,7 @@ fn settings() -> Vec<Key> {
         )
         .refused_by(&[Function])
         .idle_on(&[SilentProgram, Log]),
+        mcp(),
         Key::new("fixtures", json!({"f": {"sql": "MAGIC"}}), |result| {
             complains(result, "MAGIC")
         })
@@ -151,6 +152,28 @@ fn settings() -> Vec<Key> {
             .replayed()
             .refused_by(&[Function, SilentProgram, Log]),
     ]
+}
+
+/// A server whose tool only a script of its own calls.
+fn mcp() -> Key {
+    let server = include_str!("../eval/mcp_server.py");
+    let argv = json!([
+        "python3",
+        "-S",
+        "-c",
+        server,
+        "tools[0]['name'] = 'stock'; del tools[1]"
+    ]);
+    let key = Key::new("mcp", json!({"shop": {"run": argv}}), |result| {
+        let calls = &result.runs[0].record.trajectory.calls;
+        calls.iter().any(|call| call.result == Some("paid".into()))
+    })
+    .beside(json!({"script": [{"call": "stock"}, {"text": "Done."}], "human": []}));
+    if cfg!(feature = "mcp") {
+        key.refused_by(&[Function, SilentProgram, Log])
+    } else {
+        key.refused_by(&Kind::ALL)
+    }
 }
 
 fn scenario_keys() -> Vec<Key> {

@@ -6,6 +6,7 @@ mod files;
 mod human;
 mod judged_checks;
 mod limit_checks;
+mod mcp;
 mod models;
 mod path_checks;
 mod scenario;

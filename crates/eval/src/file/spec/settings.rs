@@ -8,6 +8,7 @@ use dryturn_messages::WrittenJson;
 use serde::Deserialize;
 
 use super::agent::{self, AgentSpec};
+use super::mcp::{self, McpSpec};
 use super::models::{self, ModelSpec};
 use super::tools::{self, ToolSpec};
 use crate::file::yaml::{At, Form, NoKeys, Source, WithShared};
@@ -26,6 +27,8 @@ type ByName<T> = BTreeMap<String, At<Box<T>>>;
 pub(crate) enum Setting {
     /// Tools, by name. An entry for a tool that exists changes only what it sets.
     Tools(Option<ByName<ToolSpec>>),
+    /// MCP servers, by name. Their tools join the scenario's.
+    Mcp(Option<ByName<McpSpec>>),
     /// Fixtures, by name.
     Fixtures(Option<ByName<FixtureSpec>>),
     /// Variables for every program, by name. `${NAME}` is filled from the run's own variables, then
@@ -55,6 +58,7 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
     for setting in written {
         match setting {
             Setting::Tools(specs) => settings.stubs = stubs(specs, source)?,
+            Setting::Mcp(specs) => settings.mcp = mcp::servers(specs, source)?,
             Setting::Fixtures(specs) => settings.fixtures = fixtures(specs, source)?,
             Setting::Env(values) => settings.env = environment(values, source)?,
             Setting::Agent(spec) => settings.subject = if_set(spec, source, agent::subject)?,

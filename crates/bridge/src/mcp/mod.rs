@@ -1,0 +1,10 @@
+//! MCP servers as a source of tools.
+
+mod client;
+mod connection;
+mod http;
+mod program;
+mod result;
+
+pub use client::{McpClient, McpError};
+pub use http::McpUrl;
