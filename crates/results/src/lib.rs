@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod coverage;
+mod exploration;
 mod failure;
 mod place;
 mod run;
@@ -7,6 +9,8 @@ mod scenario;
 mod shard;
 mod status;
 
+pub use coverage::{Coverage, ToolCoverage};
+pub use exploration::{Exploration, Explored, Shrinking, VaryingArgument, replace_in_texts};
 pub use failure::{Failure, FailureKind};
 pub use place::{LoadError, LoadErrors, Place};
 pub use run::{CrashInfo, GradeSummary, RunResult};

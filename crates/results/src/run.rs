@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use dryturn_trajectory::{Probed, Record, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Status};
+use crate::{Explored, Failure, Status};
 
 /// One run of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,9 @@ pub struct RunResult {
     /// For a sweep's clean run, the tools that ran where no crash could reach them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_swept: Vec<String>,
+    /// What it takes to write it as a script, if an exploration made it up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explored: Option<Explored>,
     /// Every miss, error and skip.
     pub failures: Vec<Failure>,
     /// The folder that holds its ledger, if it was kept.
@@ -56,6 +59,9 @@ pub struct RunResult {
 pub struct CrashInfo {
     /// The numbers of the points at which it died, as `--crash-point` takes them.
     pub points: Vec<usize>,
+    /// The tools in whose calls it died.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
     /// What to change, if it failed.
     pub advice: Option<String>,
 }
@@ -63,7 +69,11 @@ pub struct CrashInfo {
 impl CrashInfo {
     /// A run that died at these points.
     pub fn new(points: Vec<usize>, advice: Option<String>) -> Self {
-        Self { points, advice }
+        Self {
+            points,
+            tools: Vec::new(),
+            advice,
+        }
     }
 }
 
@@ -93,6 +103,7 @@ impl RunResult {
             crash_point: None,
             sweep: None,
             not_swept: Vec::new(),
+            explored: None,
             failures,
             kept: None,
             source: None,

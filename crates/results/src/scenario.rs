@@ -7,7 +7,7 @@ use dryturn_runner::{Rate, Spread};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{FailureKind, Place, RunResult, Status};
+use crate::{Coverage, Exploration, FailureKind, Place, RunResult, Status};
 
 /// A scenario with all its runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,12 @@ pub struct ScenarioResult {
     /// Why it has fewer runs than it needed, if it has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
+    /// What was tried, if it was explored. `runs` then has only what did not pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
+    /// What became of each tool's calls. A report stores only the sum over its scenarios.
+    #[serde(skip)]
+    pub coverage: Coverage,
     /// What a run took.
     pub spend: Spreads,
     /// The runs, in starting order.
@@ -57,6 +63,8 @@ impl ScenarioResult {
             rate: Self::rate_of(&runs),
             goal: String::new(),
             stopped: None,
+            exploration: None,
+            coverage: Coverage::default(),
             spend: Spreads::of(&runs),
             runs,
         }

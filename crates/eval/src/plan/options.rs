@@ -33,6 +33,8 @@ pub struct Options {
     pub strict: bool,
     /// Asks no model anything more once this many US dollars are spent, judges included.
     pub max_cost: Option<f64>,
+    /// The seed of every exploration, in place of the fixed one.
+    pub seed: Option<u64>,
     /// The URL of a Postgres server on which each run gets a schema of its own, in place of SQLite.
     pub ledger: Option<String>,
     /// Records what real models and judges say, or replays it.
@@ -84,6 +86,7 @@ impl Default for Options {
             strict: std::env::var("DRYTURN_STRICT")
                 .is_ok_and(|value| !["", "0", "false"].contains(&value.as_str())),
             max_cost: None,
+            seed: None,
             ledger: None,
             recordings: None,
             journal: None,
