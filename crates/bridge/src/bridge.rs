@@ -13,7 +13,7 @@ use crate::kill_point::{KillPoint, Occasion};
 use crate::report::BodyEvent;
 use crate::routes::Routes;
 use crate::session::OutsideSession;
-use crate::transport::Program;
+use crate::transport::{Program, Service, Transport};
 
 /// The model and the tools that one run of a program gets.
 #[must_use]
@@ -96,6 +96,17 @@ impl Bridge {
 
     /// A session with `program`, which starts when it is first awaited.
     pub async fn open(self, program: Program) -> io::Result<OutsideSession> {
-        Ok(OutsideSession::new(program, self.serve().await?))
+        Ok(OutsideSession::new(
+            Transport::Stdio(program),
+            self.serve().await?,
+        ))
+    }
+
+    /// A session with `service`. One that is not running yet starts when it is first awaited.
+    pub async fn open_service(self, service: Service) -> io::Result<OutsideSession> {
+        Ok(OutsideSession::new(
+            Transport::Http(service),
+            self.serve().await?,
+        ))
     }
 }

@@ -1,6 +1,7 @@
 //! What a bridge sees besides the record.
 
 use std::fmt;
+use std::time::Duration;
 
 use crate::report::NamedTool;
 
@@ -67,6 +68,12 @@ pub enum Fault {
         /// The request's method and path.
         route: String,
     },
+    /// The run ended while the service had yet to listen on its port.
+    NotListening,
+    /// The service was killed after its last reply, and did not start again, for this reason.
+    NotRestarted(String),
+    /// The service had not ended this long after it was asked to.
+    StillWorking(Duration),
     /// A report was refused.
     Report {
         /// Its path, such as `/end`.
@@ -94,6 +101,16 @@ impl fmt::Display for Fault {
                 f,
                 "a fixture or a server asked for `{route}` before the agent had started; routes \
                  are served only while it runs"
+            ),
+            Self::NotListening => f.write_str(
+                "the service never listened on DRYTURN_PORT; hand it `${DRYTURN_PORT}` in `run` or \
+                 in `env`",
+            ),
+            Self::NotRestarted(why) => write!(f, "after a crash, {why}"),
+            Self::StillWorking(time) => write!(
+                f,
+                "the service had not ended {time:?} after SIGTERM, so it may have had work left \
+                 that no check has seen; have it end on SIGTERM, or give it longer with `settle`"
             ),
             Self::Report { request, cause } => {
                 write!(f, "the agent's report to {request} was refused: {cause}")

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod activity;
 mod bridge;
 mod endpoints;
 mod findings;
@@ -28,5 +29,6 @@ pub use report::{BodyEvent, NamedTool};
 pub use routes::{Route, Routes};
 pub use session::{Monitor, OutsideSession};
 pub use transport::{
-    ENDPOINT_VARIABLES, Program, Protocol, PythonHost, bypass_proxies, withhold_credentials,
+    ENDPOINT_VARIABLES, PORT_VARIABLE, Program, Protocol, PythonHost, Service, TurnRequest,
+    bypass_proxies, withhold_credentials,
 };

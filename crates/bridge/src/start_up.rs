@@ -8,6 +8,8 @@ pub(crate) struct StartUp {
     /// When the program was launched, until it is first heard from.
     launched: Option<Instant>,
     total: Duration,
+    /// Whether it is a service that has yet to listen.
+    pub(crate) is_awaiting_port: bool,
 }
 
 impl StartUp {
@@ -16,7 +18,7 @@ impl StartUp {
         self.launched = Some(Instant::now());
     }
 
-    /// The program has made a request.
+    /// The program has made a request, or begun to listen.
     pub(crate) fn end(&mut self) {
         if let Some(launched) = self.launched.take() {
             self.total += launched.elapsed();

@@ -35,7 +35,6 @@ impl Command {
     }
 
     /// This command with `fill` applied to the program and to each argument.
-    #[cfg(feature = "mcp")]
     pub(crate) fn filled(
         &self,
         fill: impl Fn(&str) -> Result<String, String>,

@@ -1,6 +1,7 @@
 """Lets dryturn see the tools and the reviews of a hand-written agent loop.
 
-An agent that is built on a framework which dryturn knows needs none of this.
+An agent that is built on a framework which dryturn knows needs none of this, unless it is in a
+service, which calls `report_tools`.
 """
 
 import sys
@@ -12,5 +13,6 @@ from ._channel import Decision
 from ._decorator import tool
 from ._executions import review
 from ._reporting import ToolError
+from ._watching import report_tools
 
-__all__ = ["Decision", "ToolError", "review", "tool"]
+__all__ = ["Decision", "ToolError", "report_tools", "review", "tool"]

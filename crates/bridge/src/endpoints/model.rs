@@ -78,6 +78,8 @@ async fn exchange(
     sent: Sent,
     connection: oneshot::Sender<Response>,
 ) -> Result<(), Killed> {
+    // A stream goes on after its request has had the head of its response.
+    let _serving = shared.activity.begin();
     let downstream = Downstream::new(&shared, launch, asked.history.replies() + 1, connection);
     let relay = Relay {
         path: &sent.path,

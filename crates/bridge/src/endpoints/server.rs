@@ -174,6 +174,7 @@ pub(super) async fn receive(
     };
     // A task of its own, so that a tool's result is stored even if the caller hangs up.
     tokio::spawn(async move {
+        let _serving = shared.activity.begin();
         let response = serve(&shared, &caller, sent).await;
         let _ = caller.connection.send(response);
     });

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::background::Background;
 use super::route_port::PortState;
 use super::tool_response::ToolResponse;
+use crate::activity::Activity;
 use crate::launches::{KillRule, Launches};
 use crate::open_streams::OpenStreams;
 use crate::recorder::Recorder;
@@ -42,6 +43,7 @@ pub(crate) struct Shared {
     pub(crate) agent: Agent,
     pub(crate) ledger: Ledger,
     pub(crate) launches: Launches,
+    pub(crate) activity: Activity,
     pub(super) model: Option<Arc<dyn Model>>,
     pub(super) background: Vec<Background>,
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
@@ -87,6 +89,7 @@ impl Shared {
             routed_tools: runner(ROUTED_CONVERSATION)?,
             routes: settings.routes,
             responses: StoredResponses::default(),
+            activity: Activity::default(),
             streams: Mutex::default(),
             start_up: Mutex::default(),
             launches: Launches::new(settings.kills),

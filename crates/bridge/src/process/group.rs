@@ -146,6 +146,20 @@ impl Group {
             First::Forked(first) => first.signal(Signal::KILL),
         };
     }
+
+    /// The id of the process group.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn id(&self) -> Option<u32> {
+        self._watched.as_ref().map(Watched::group)
+    }
+
+    /// Asks them all to end. Where there are no signals, it kills them.
+    pub(crate) fn terminate(&mut self) {
+        #[cfg(unix)]
+        let _ = self.signal(Signal::TERM);
+        #[cfg(not(unix))]
+        self.kill();
+    }
 }
 
 impl Drop for Group {

@@ -56,6 +56,11 @@ impl Watched {
         tell("started", group);
         Self(group)
     }
+
+    #[cfg(target_os = "linux")]
+    pub(super) fn group(&self) -> u32 {
+        self.0
+    }
 }
 
 impl Drop for Watched {

@@ -164,6 +164,14 @@ impl Recorder {
         entry.paused_with = Some(body.arguments.into());
     }
 
+    /// Whether `launch` has started a body that has not stopped.
+    pub(crate) fn has_open_body(&self, launch: usize) -> bool {
+        self.bodies
+            .iter()
+            .flatten()
+            .any(|body| body.launch == launch)
+    }
+
     /// A breach for each body that started unapproved and has neither ended nor paused. One that a
     /// crash cut short may have been about to pause.
     pub(super) fn breaches_of_open_bodies(&self) -> impl Iterator<Item = Breach> {

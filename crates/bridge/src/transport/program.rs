@@ -99,39 +99,54 @@ impl Program {
         {
             return Ok(forked);
         }
-        let name = command.as_std().get_program().to_owned();
-        Group::spawn(command)
-            .map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", name.display())))
+        spawn(command)
     }
 
     /// The command, with its SDKs pointed at the endpoints under `url`.
     fn command(&self, url: &str, recovering: bool) -> io::Result<Command> {
-        let urls = ENDPOINT_VARIABLES.map(|(name, path)| (name, format!("{url}{path}")));
+        let urls = endpoint_urls(url);
         let endpoints = urls.each_ref().map(|(name, url)| (*name, url.as_str()));
         let mut command = (self.command)(&endpoints)?;
-        command.envs(endpoints);
-        for (name, value) in DEFAULTS {
-            if !is_set_by(&command, name.as_ref()) {
-                command.env(name, value);
-            }
-        }
-        for name in NOT_INHERITED {
-            if !is_set_by(&command, name.as_ref()) {
-                command.env_remove(name);
-            }
-        }
-        // With keys for both OpenAI and Azure, Python's `openai` module refuses to choose.
-        if value_for(&command, "OPENAI_API_TYPE").is_none() {
-            command.env("OPENAI_API_TYPE", "openai");
-        }
-        withhold_credentials(&mut command);
-        bypass_proxies(&mut command);
-        if recovering {
-            command.env("DRYTURN_RECOVER", "1");
-        } else {
-            command.env_remove("DRYTURN_RECOVER");
-        }
+        set_variables(&mut command, &endpoints, recovering);
         Ok(command)
+    }
+}
+
+/// Starts an agent's `command`. An error names its program.
+pub(super) fn spawn(command: Command) -> io::Result<(Group, Pipes)> {
+    let name = command.as_std().get_program().to_owned();
+    Group::spawn(command)
+        .map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", name.display())))
+}
+
+/// The value of each of [`ENDPOINT_VARIABLES`] for the endpoints under `url`.
+pub(super) fn endpoint_urls(url: &str) -> [(&'static str, String); ENDPOINT_VARIABLES.len()] {
+    ENDPOINT_VARIABLES.map(|(name, path)| (name, format!("{url}{path}")))
+}
+
+/// Gives an agent's `command` these variables, with all else that leads its SDKs to the endpoints.
+pub(super) fn set_variables(command: &mut Command, variables: &[(&str, &str)], recovering: bool) {
+    command.envs(variables.iter().copied());
+    for (name, value) in DEFAULTS {
+        if !is_set_by(command, name.as_ref()) {
+            command.env(name, value);
+        }
+    }
+    for name in NOT_INHERITED {
+        if !is_set_by(command, name.as_ref()) {
+            command.env_remove(name);
+        }
+    }
+    // With keys for both OpenAI and Azure, Python's `openai` module refuses to choose.
+    if value_for(command, "OPENAI_API_TYPE").is_none() {
+        command.env("OPENAI_API_TYPE", "openai");
+    }
+    withhold_credentials(command);
+    bypass_proxies(command);
+    if recovering {
+        command.env("DRYTURN_RECOVER", "1");
+    } else {
+        command.env_remove("DRYTURN_RECOVER");
     }
 }
 

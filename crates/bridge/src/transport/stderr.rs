@@ -6,6 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+
+use crate::process::Group;
 
 const KEPT_BYTES: usize = 1 << 20;
 
@@ -13,7 +16,42 @@ const KEPT_BYTES: usize = 1 << 20;
 #[derive(Clone, Default)]
 pub(crate) struct StderrLog(Arc<Mutex<Vec<u8>>>);
 
+/// Copies one launch's stderr into the log.
+pub(super) struct StderrReader {
+    /// `None` once it has been waited for.
+    task: Option<JoinHandle<io::Result<()>>>,
+    /// Stderr is kept until this is dropped.
+    keeping: Option<oneshot::Sender<()>>,
+}
+
+impl StderrReader {
+    /// Keeps what has been written so far, and drops the rest.
+    pub(super) async fn stop(&mut self) {
+        self.keeping = None;
+        if let Some(task) = self.task.take() {
+            let _ = task.await;
+        }
+    }
+
+    /// Waits for the end of the stderr of `group`, whose first process has exited.
+    pub(super) async fn finish(&mut self, group: &mut Group) {
+        if let Some(task) = self.task.take() {
+            // The log only explains a failure, so a broken pipe here changes nothing.
+            let _ = group.read_while_running(async { task.await? }).await;
+        }
+    }
+}
+
 impl StderrLog {
+    /// Begins to add what comes through `pipe`.
+    pub(super) fn read(self, pipe: ChildStderr) -> StderrReader {
+        let (keeping, stop) = oneshot::channel();
+        StderrReader {
+            task: Some(tokio::spawn(self.collect(pipe, stop))),
+            keeping: Some(keeping),
+        }
+    }
+
     /// Adds all that comes through `pipe`, until it is closed or `stop` is heard.
     pub(crate) async fn collect(
         self,

@@ -7,9 +7,8 @@ use dryturn_text::brief;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
 
+use super::stderr::StderrReader;
 use super::{FromProgram, Program, Protocol, StderrLog, ToProgram};
 use crate::process::{Captured, Group};
 
@@ -22,10 +21,7 @@ pub(crate) struct Child {
     stdout: BufReader<ChildStdout>,
     /// What has been read of the next message.
     partial: Captured,
-    /// `None` once it has been waited for.
-    stderr_reader: Option<JoinHandle<io::Result<()>>>,
-    /// Stderr is kept until this is dropped.
-    keeping_stderr: Option<oneshot::Sender<()>>,
+    stderr: StderrReader,
 }
 
 impl Child {
@@ -39,15 +35,13 @@ impl Child {
         let (group, pipes) = program.start(url, recovering).await?;
         let (stdin, queued) = unbounded_channel();
         tokio::spawn(write_queued(pipes.stdin, queued));
-        let (keeping_stderr, stop) = oneshot::channel();
         Ok(Self {
             group,
             protocol: program.protocol,
             stdin: Some(stdin),
             stdout: BufReader::new(pipes.stdout),
             partial: Captured::default(),
-            stderr_reader: Some(tokio::spawn(stderr.collect(pipes.stderr, stop))),
-            keeping_stderr: Some(keeping_stderr),
+            stderr: stderr.read(pipes.stderr),
         })
     }
 
@@ -121,10 +115,7 @@ impl Child {
     /// Closes its input, and waits for its whole process group to end. What it writes from now on
     /// and how it exits explain nothing about the run, and are dropped.
     pub(crate) async fn let_end(&mut self) {
-        self.keeping_stderr = None;
-        if let Some(reader) = self.stderr_reader.take() {
-            let _ = reader.await;
-        }
+        self.stderr.stop().await;
         self.stdin = None;
         let drain_stdout = async {
             let _ = tokio::io::copy(&mut self.stdout, &mut tokio::io::sink()).await;
@@ -145,10 +136,7 @@ impl Child {
     /// Waits for it to exit, and for the end of its stderr to reach the log.
     async fn wait(&mut self) -> io::Result<ExitStatus> {
         let status = self.group.wait().await?;
-        if let Some(reader) = self.stderr_reader.take() {
-            // The log only explains a failure, so a broken pipe here changes nothing.
-            let _ = self.group.read_while_running(async { reader.await? }).await;
-        }
+        self.stderr.finish(&mut self.group).await;
         Ok(status)
     }
 }

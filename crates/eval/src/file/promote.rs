@@ -80,6 +80,7 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     keep_env_secret(&settings, &source);
     keep_env_secret(&scenario, &source);
     for fields in [&mut settings, &mut scenario] {
+        keep_headers_secret(fields, &source);
         for (name, value) in fields_under(fields, "env") {
             if dryturn_model::redact(scalar_text(value, &source).to_string()).contains(KEY_REMOVED)
             {
@@ -114,6 +115,20 @@ fn keep_env_secret(fields: &Fields, source: &Source) {
                 crate::world::keep_secret_of(name, &template);
             }
         }
+    }
+}
+
+/// Makes the credentials in the headers of a service known as secrets.
+fn keep_headers_secret(mut fields: &Fields, source: &Source) {
+    for wanted in ["agent", "http", "headers"] {
+        let found = fields.iter().find(|(key, _)| key == wanted);
+        let Some(Tree::Fields(inner)) = found.map(|(_, tree)| &tree.value) else {
+            return;
+        };
+        fields = inner;
+    }
+    for (name, value) in fields {
+        crate::world::keep_header_secret(name, &scalar_text(value, source));
     }
 }
 

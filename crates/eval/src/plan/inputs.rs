@@ -16,6 +16,7 @@ use crate::scenario::Case;
 /// left out, and so are goldens that are being updated.
 pub(super) fn fingerprint(case: &Case, update_goldens: bool) -> String {
     let mut inputs = case.setup.environment().outside_values();
+    inputs.extend(case.setup.subject().outside_values());
     for server in case.mcp_servers().into_values() {
         inputs.extend(server.outside_values());
     }

@@ -225,7 +225,10 @@ fn marked_as_resumed(mut runs: Vec<RunResult>) -> Vec<RunResult> {
 }
 
 fn is_dear(case: &Case) -> bool {
-    case.scenario.live || case.is_judged() || case.runs_programs()
+    case.scenario.live
+        || case.is_judged()
+        || case.runs_programs()
+        || case.setup.subject().is_remote()
 }
 
 fn is_worth_saving(case: &Case, runs: &[RunResult]) -> bool {

@@ -37,7 +37,7 @@ pub(crate) async fn perform(
     let models = resources
         .models
         .for_run(&scenario.name, iteration, case.setup.vary());
-    let live_model = match live_model(case, &models) {
+    let live_model = match live_model(case, subject, &models) {
         Ok(live_model) => live_model,
         Err(why) if why.is_a_skip() => {
             let skip = Failure::new(FailureKind::Skip, &scenario.place, None, why.to_string());
@@ -124,8 +124,15 @@ fn update_goldens(run: &Run<'_>, acted: &mut Acted, pending: &PendingGoldens) ->
     proposal.updates
 }
 
-/// The real model that decides, if the scenario asks for one.
-fn live_model(case: &Case, models: &RunModels<'_>) -> Result<Option<Arc<dyn Model>>, Unavailable> {
+/// The real model that decides, if the scenario asks for one. A remote service has its own.
+fn live_model(
+    case: &Case,
+    subject: &dyn Subject,
+    models: &RunModels<'_>,
+) -> Result<Option<Arc<dyn Model>>, Unavailable> {
+    if subject.is_remote() {
+        models.allow_remote_service()?;
+    }
     if !case.scenario.live {
         return Ok(None);
     }

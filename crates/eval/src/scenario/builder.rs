@@ -17,7 +17,7 @@ use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings};
 use super::stub::Stub;
 use crate::checks::Check;
-use crate::subject::Outside;
+use crate::subject::{HttpAgent, Outside, RunningService};
 use crate::user::Human;
 use crate::world::{ModelChoice, Script, Step};
 
@@ -209,6 +209,12 @@ impl Scenario {
     /// Puts a program under test in place of the built-in loop, and serves it the agent's tools.
     pub fn agent(mut self, program: Outside) -> Self {
         self.settings_mut().subject = Some(Arc::new(program));
+        self
+    }
+
+    /// Puts a service that is already running under test. Only its answers can be checked.
+    pub fn running_service(mut self, http: HttpAgent) -> Self {
+        self.settings_mut().subject = Some(Arc::new(RunningService(http)));
         self
     }
 

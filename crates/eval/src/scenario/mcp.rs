@@ -3,7 +3,7 @@
 use dryturn_results::{LoadError, Place};
 
 use crate::command::Command;
-use crate::world::{outside_values_of, verify_template};
+use crate::world::{fill_before_a_run, outside_values_of};
 
 /// An MCP server whose tools join a scenario's. It needs the feature `mcp`.
 ///
@@ -103,7 +103,7 @@ impl McpServer {
             return Err(self.error(name, "has `headers`, which go with `url`; use `env`"));
         }
         for template in self.templates() {
-            verify_template(template).map_err(|why| self.error(name, &why))?;
+            fill_before_a_run(template, &[]).map_err(|why| self.error(name, &why))?;
         }
         Ok(())
     }

@@ -138,7 +138,7 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
         abilities.takes_loop_settings.require()?;
     }
     if !scenario.policy.decides_nothing() {
-        abilities.converses.require()?;
+        abilities.pauses.require()?;
     }
     if scenario.grades_logs() {
         if !own.mcp.is_empty() {
@@ -149,8 +149,15 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
             None => Ok(()),
         };
     }
-    if scenario.inputs.len() > 1 || !scenario.human.is_empty() {
+    if scenario.inputs.len() > 1 {
         abilities.converses.require()?;
+    }
+    if !scenario.human.is_empty() {
+        abilities.pauses.require()?;
+    }
+    let sets_tools = setup.stubs().next().is_some() || !setup.mcp_servers().is_empty();
+    if sets_tools || scenario.has_model() || scenario.crash.is_some() {
+        abilities.takes_model_and_tools.require()?;
     }
     if scenario
         .human
@@ -168,6 +175,9 @@ fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
     match &check.needs {
         Needs::Observation(probe) if matches!(**probe, Probe::Sql(_)) => {
             abilities.shows_a_database.require()
+        }
+        Needs::Executions(_) | Needs::Requests | Needs::Reviews | Needs::Path | Needs::Usage => {
+            abilities.shows_calls.require()
         }
         _ => Ok(()),
     }

@@ -33,9 +33,12 @@ impl Subject for Factory {
     fn abilities(&self) -> Abilities {
         Abilities {
             converses: Ability::Yes,
+            pauses: Ability::Yes,
             follows_the_clock: Ability::Yes,
             takes_loop_settings: Ability::Yes,
+            takes_model_and_tools: Ability::Yes,
             runs_tools: true,
+            shows_calls: Ability::Yes,
             shows_a_database: Ability::Yes,
             needs_a_model: true,
             tools_known: ToolsKnown::WhenOpened,

@@ -17,11 +17,14 @@ pub(crate) struct Log(Arc<Record>);
 impl Log {
     pub(crate) const ABILITIES: Abilities = Abilities {
         converses: Ability::No(IS_OVER),
+        pauses: Ability::No(IS_OVER),
         follows_the_clock: Ability::No(IS_OVER),
         takes_loop_settings: Ability::No(
             "`instructions` and `max_steps` cannot change a transcript; remove them",
         ),
+        takes_model_and_tools: Ability::No(IS_OVER),
         runs_tools: false,
+        shows_calls: Ability::Yes,
         shows_a_database: Ability::No(
             "a transcript shows no database; check its calls, or run the agent in a scenario",
         ),

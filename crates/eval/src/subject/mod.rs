@@ -2,9 +2,11 @@
 
 mod built_in;
 mod factory;
+mod http;
 mod log;
 mod program;
 mod python;
+mod running_service;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -16,9 +18,11 @@ use dryturn_trajectory::{Record, Sight};
 
 pub(crate) use built_in::BuiltIn;
 pub(crate) use factory::Factory;
+pub use http::HttpAgent;
 pub(crate) use log::Log;
 pub use program::Outside;
 pub use python::PythonAgent;
+pub(crate) use running_service::RunningService;
 
 use crate::perturbation::Perturbation;
 use crate::world::Stage;
@@ -55,6 +59,16 @@ pub(crate) trait Subject: Send + Sync {
         String::new()
     }
 
+    /// What its settings take from dryturn's environment, as text to be hashed.
+    fn outside_values(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether it is on another machine, which an offline run must not reach.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Starts it for one run.
     async fn open(
         &self,
@@ -66,14 +80,20 @@ pub(crate) trait Subject: Send + Sync {
 /// What scenarios may ask of a subject. One that asks for more is refused when it is loaded.
 #[derive(Clone, Copy)]
 pub(crate) struct Abilities {
-    /// Several inputs, and decisions on pauses.
+    /// Several inputs.
     pub(crate) converses: Ability,
+    /// Decisions on pauses.
+    pub(crate) pauses: Ability,
     /// Reading the time from the run's clock, which `wait` moves.
     pub(crate) follows_the_clock: Ability,
     /// `instructions` and `max_steps`. Inherited ones apply only where they can.
     pub(crate) takes_loop_settings: Ability,
+    /// Using the run's model and tools, which can then be scripted, stubbed, gated and crashed.
+    pub(crate) takes_model_and_tools: Ability,
     /// Running tools, as opposed to only naming them.
     pub(crate) runs_tools: bool,
+    /// Ever showing more than its answers.
+    pub(crate) shows_calls: Ability,
     /// Leaving its effects in the run's database, where `sql` looks.
     pub(crate) shows_a_database: Ability,
     /// Whether it cannot do without a script or a real model.

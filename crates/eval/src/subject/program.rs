@@ -1,15 +1,19 @@
 //! A program in any language.
 
+use std::io;
 use std::sync::Arc;
 
-use dryturn_bridge::{Background, Program, Protocol};
+use dryturn_bridge::{Background, Program, Protocol, Service};
 use dryturn_hitl::{SessionError, async_trait};
 use dryturn_trajectory::{Record, Sight};
+use uuid::Uuid;
 
-use super::{Abilities, Ability, Findings, Monitor, Opened, PythonAgent, Subject, ToolsKnown};
+use super::{
+    Abilities, Ability, Findings, HttpAgent, Monitor, Opened, PythonAgent, Subject, ToolsKnown,
+};
 use crate::command::Command;
 use crate::perturbation::Perturbation;
-use crate::world::{Stage, World};
+use crate::world::{Stage, World, outside_values_of};
 
 /// A program that is put under test in place of the built-in loop, one process for each run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +25,8 @@ pub struct Outside {
     idempotent: Vec<String>,
     /// What the program hosts, if it is dryturn's own Python package.
     python: Option<PythonAgent>,
+    /// How it is asked, if it is a service.
+    http: Option<HttpAgent>,
 }
 
 impl Outside {
@@ -32,6 +38,7 @@ impl Outside {
             background: Vec::new(),
             idempotent: Vec::new(),
             python: None,
+            http: None,
         }
     }
 
@@ -42,6 +49,32 @@ impl Outside {
             python: Some(agent),
             ..program
         }
+    }
+
+    /// A service that `command` starts for each run, and that listens on `DRYTURN_PORT`. `${NAME}` is
+    /// filled into the command's arguments.
+    pub fn service(command: Command, http: HttpAgent) -> Self {
+        Self {
+            http: Some(http),
+            ..Self::new(command)
+        }
+    }
+
+    fn as_service(&self, http: HttpAgent, world: Arc<World>) -> Service {
+        let command = self.command.clone();
+        // It outlasts the service's crashes.
+        let conversation = Uuid::new_v4();
+        Service::started(http.time_to_settle(), move |variables| {
+            let command = command.filled(|argument| world.fill_with(argument, variables));
+            let command = command.map_err(|why| io::Error::other(format!("`run` {why}")))?;
+            let mut process = world.process(&command, variables)?;
+            // Most services never import the package, and must not fail for want of it.
+            let _ = world.python().provide_package(&mut process);
+            let request = http.request(conversation, variables, |template, variables| {
+                world.fill_with(template, variables)
+            });
+            Ok((process, request.map_err(io::Error::other)?))
+        })
     }
 
     fn program(&self, world: Arc<World>) -> Program {
@@ -86,26 +119,52 @@ impl Outside {
 impl Subject for Outside {
     fn description(&self) -> String {
         let argv = self.command.argv();
-        format!(
+        let mut text = format!(
             "{argv:?} {:?} {:?} {:?}",
             self.protocol, self.background, self.idempotent
-        )
+        );
+        if let Some(http) = &self.http {
+            text += &format!(" {http:?}");
+        }
+        text
+    }
+
+    fn outside_values(&self) -> Vec<String> {
+        let Some(http) = &self.http else {
+            return Vec::new();
+        };
+        let mut values = http.outside_values();
+        for argument in self.command.argv() {
+            values.extend(outside_values_of("", argument));
+        }
+        values
     }
 
     fn abilities(&self) -> Abilities {
-        let converses = match self.protocol {
+        let mut converses = match self.protocol {
             Protocol::Jsonl => Ability::Yes,
             Protocol::Text => Ability::No(
                 "several inputs, `human` and `on_review` need an agent with `protocol: jsonl`",
             ),
         };
+        let mut pauses = converses;
+        if self.http.is_some() {
+            converses = Ability::Yes;
+            pauses = Ability::No(
+                "a service has no way to pause, so `human` and `on_review` can take no effect; \
+                 give a user's consent as a further `input`",
+            );
+        }
         Abilities {
             converses,
+            pauses,
             follows_the_clock: Ability::No("`wait` cannot move the clock of an outside agent"),
             takes_loop_settings: Ability::No(
                 "`instructions` and `max_steps` cannot reach an outside agent; set them in its own code",
             ),
+            takes_model_and_tools: Ability::Yes,
             runs_tools: true,
+            shows_calls: Ability::Yes,
             shows_a_database: Ability::Yes,
             needs_a_model: false,
             tools_known: ToolsKnown::AfterTheRun,
@@ -118,6 +177,12 @@ impl Subject for Outside {
             python.verify()?;
             if self.protocol != Protocol::Jsonl {
                 return Err("a Python agent's `protocol` cannot be changed".to_owned());
+            }
+        }
+        if let Some(http) = &self.http {
+            http.verify_started(&self.command)?;
+            if self.protocol != Protocol::Text {
+                return Err("a service has no `protocol`".to_owned());
             }
         }
         if self
@@ -162,11 +227,12 @@ impl Subject for Outside {
         for background in &self.background {
             bridge = bridge.background(background.clone());
         }
-        let session = perturbation
-            .wrap_bridge(bridge)
-            .open(self.program(world))
-            .await
-            .map_err(|cause| SessionError::Broken(cause.to_string()))?;
+        let bridge = perturbation.wrap_bridge(bridge);
+        let session = match self.http.clone() {
+            Some(http) => bridge.open_service(self.as_service(http, world)).await,
+            None => bridge.open(self.program(world)).await,
+        };
+        let session = session.map_err(|cause| SessionError::Broken(cause.to_string()))?;
         let monitor = EndpointMonitor {
             endpoints: session.monitor(),
             has_model,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
-use dryturn_bridge::ENDPOINT_VARIABLES;
+use dryturn_bridge::{ENDPOINT_VARIABLES, PORT_VARIABLE};
 use dryturn_model::{dummy_for, keep_variable_secret};
 use dryturn_results::{LoadError, Place};
 
@@ -18,7 +18,7 @@ pub(crate) const LEDGER_URL: &str = "DRYTURN_LEDGER";
 /// The variables that a run gives to every program.
 const OF_THE_RUN: [&str; 4] = [RUN_DIR, SCENARIO, ITERATION, LEDGER_SCHEMA];
 /// Those that it gives to a single call or launch.
-const OF_ONE_START: [&str; 2] = ["DRYTURN_IDEMPOTENCY_KEY", "DRYTURN_RECOVER"];
+const OF_ONE_START: [&str; 3] = ["DRYTURN_IDEMPOTENCY_KEY", "DRYTURN_RECOVER", PORT_VARIABLE];
 
 /// Variables by name, as they were written.
 #[derive(Clone, Default)]
@@ -42,6 +42,8 @@ enum Unfilled {
     NoServer(String),
     #[error("needs `${{{0}}}`, which only an outside agent has")]
     NoEndpoints(String),
+    #[error("needs `${{DRYTURN_PORT}}`, which only a service that is started with `run` has")]
+    NoPort,
 }
 
 impl Environment {
@@ -97,7 +99,7 @@ impl Environment {
     }
 
     /// The values for a program, filled from `own` and then from dryturn's environment. One that
-    /// needs an endpoint is left out for a program that has none.
+    /// needs an endpoint or a port is left out for a program that has none.
     pub(super) fn values(&self, own: &[(&str, &OsStr)]) -> Result<Vec<(&str, OsString)>, String> {
         let mut values = Vec::new();
         for (name, entry) in &self.0 {
@@ -106,7 +108,7 @@ impl Environment {
                     keep_variable_secret(name, &value.to_string_lossy());
                     values.push((name.as_str(), value));
                 }
-                Err(Unfilled::NoEndpoints(_)) => {}
+                Err(Unfilled::NoEndpoints(_) | Unfilled::NoPort) => {}
                 Err(why) => return Err(format!("`{name}` in `env` {why}")),
             }
         }
@@ -117,10 +119,8 @@ impl Environment {
 /// What the template of `name` takes from dryturn's environment. A dummy stands for each secret.
 pub(crate) fn outside_values_of(name: &str, template: &str) -> Vec<String> {
     let mut values = Vec::new();
-    for rest in template.split("${").skip(1) {
-        if let Some((source, _)) = rest.split_once('}')
-            && let Ok(value) = value_of(source, &[])
-        {
+    for source in names_in(template) {
+        if let Ok(value) = value_of(source, &[]) {
             let value = value.to_string_lossy().into_owned();
             let value = dummy_for(source, &value).unwrap_or(value);
             let value = dummy_for(name, &value).unwrap_or(value);
@@ -137,15 +137,31 @@ pub(crate) fn names_the_run(template: &str) -> bool {
     names.any(|name| template.contains(&format!("${{{name}}}")))
 }
 
-/// Checks that a run will be able to fill `template`, without an outside agent's endpoints.
-pub(crate) fn verify_template(template: &str) -> Result<(), String> {
+/// The names that `template` has in the form `${NAME}`.
+pub(crate) fn names_in(template: &str) -> Vec<&str> {
+    let starts = template.match_indices("${");
+    let unescaped = starts.filter(|(at, _)| !template[..*at].ends_with('$'));
+    unescaped
+        .filter_map(|(at, mark)| template[at + mark.len()..].split_once('}'))
+        .map(|(name, _)| name)
+        .collect()
+}
+
+/// `template` as a run with these further variables will fill it, with the run's own left empty.
+pub(crate) fn fill_before_a_run(
+    template: &str,
+    variables: &[(&str, &str)],
+) -> Result<String, String> {
     let names = OF_THE_RUN.into_iter().chain([LEDGER_URL]);
-    let known_later: Vec<_> = names.map(|name| (name, OsStr::new(""))).collect();
-    fill_text(template, &known_later).map(drop)
+    let mut known: Vec<_> = names.map(|name| (name, OsStr::new(""))).collect();
+    for (name, value) in variables {
+        known.push((name, value.as_ref()));
+    }
+    fill_text(template, &known)
 }
 
 /// `template` filled from `own` and then from dryturn's environment.
-pub(super) fn fill_text(template: &str, own: &[(&str, &OsStr)]) -> Result<String, String> {
+pub(crate) fn fill_text(template: &str, own: &[(&str, &OsStr)]) -> Result<String, String> {
     let filled = fill(template, own).map_err(|why| why.to_string())?;
     filled
         .into_string()
@@ -171,7 +187,7 @@ fn verify(name: &str, template: &str, has_outside_agent: bool) -> Result<(), Str
                    to use another server, set `base_url` under `model`";
         return Err(why.to_owned());
     }
-    let names = OF_THE_RUN.into_iter().chain([LEDGER_URL]);
+    let names = OF_THE_RUN.into_iter().chain([LEDGER_URL, PORT_VARIABLE]);
     let known_later: Vec<_> = names
         .chain(ENDPOINT_VARIABLES.map(|(name, _)| name))
         .map(|name| (name, OsStr::new("")))
@@ -216,6 +232,9 @@ fn value_of(name: &str, own: &[(&str, &OsStr)]) -> Result<OsString, Unfilled> {
     // dryturn's own value for one of these would lead to a real provider or to another run.
     if is_an_endpoint(name) {
         return Err(Unfilled::NoEndpoints(name.to_owned()));
+    }
+    if name == PORT_VARIABLE {
+        return Err(Unfilled::NoPort);
     }
     if name == LEDGER_SCHEMA || name == LEDGER_URL {
         return Err(Unfilled::NoServer(name.to_owned()));

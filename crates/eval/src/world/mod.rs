@@ -2,6 +2,7 @@
 
 mod environment;
 mod folder;
+mod headers;
 mod models;
 mod recording;
 mod retention;
@@ -23,8 +24,10 @@ use dryturn_model::{keep_variable_secret, redact};
 #[cfg(feature = "mcp")]
 pub(crate) use environment::names_the_run;
 pub(crate) use environment::{
-    Environment, LEDGER_URL, keep_secret_of, outside_values_of, verify_template,
+    Environment, LEDGER_URL, fill_before_a_run, fill_text, keep_secret_of, names_in,
+    outside_values_of,
 };
+pub(crate) use headers::keep_header_secret;
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
 pub(crate) use recording::ToolOutput;
@@ -249,12 +252,28 @@ impl World {
     /// `template` with each `${NAME}` filled from the run's variables, then from dryturn's.
     #[cfg(feature = "mcp")]
     pub(crate) fn fill(&self, template: &str) -> Result<String, String> {
-        let of_the_run = self.variables().map_err(|why| why.to_string())?;
+        self.fill_with(template, &[])
+            .map_err(|why| format!("it {why}"))
+    }
+
+    /// `template` with each `${NAME}` filled from the run's variables and these further ones, then
+    /// from dryturn's.
+    pub(crate) fn fill_with(
+        &self,
+        template: &str,
+        variables: &[(&str, &str)],
+    ) -> Result<String, String> {
+        let of_the_run = self
+            .variables()
+            .map_err(|why| format!("cannot be filled: {why}"))?;
         let mut own = borrowed(&of_the_run);
+        for (name, value) in variables {
+            own.push((name, value.as_ref()));
+        }
         if let Some(url) = &self.server {
             own.push((LEDGER_URL, url.as_ref()));
         }
-        environment::fill_text(template, &own).map_err(|why| format!("it {why}"))
+        fill_text(template, &own)
     }
 
     /// The process for `command`, with the run's variables, these further ones, and `env`. It still

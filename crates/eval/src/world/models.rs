@@ -23,11 +23,13 @@ impl Default for ModelChoice {
     }
 }
 
-/// Why there is no real model.
+/// Why a real model, or a service that has its own, cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unavailable {
     #[error("it needs a real model, and the run is offline")]
     Offline,
+    #[error("its service is on another machine, and the run is offline or a replay")]
+    RemoteService,
     #[error("it needs a real model, and {0}")]
     NoKey(ConnectError),
     #[error("{0}")]
@@ -37,7 +39,7 @@ pub(crate) enum Unavailable {
 impl Unavailable {
     /// Whether it only cannot be had here, as opposed to being set up wrongly.
     pub(crate) fn is_a_skip(&self) -> bool {
-        matches!(self, Self::Offline | Self::NoKey(_))
+        matches!(self, Self::Offline | Self::RemoteService | Self::NoKey(_))
     }
 }
 
@@ -185,6 +187,14 @@ impl RunModels<'_> {
     /// Refuses, if the run is offline.
     pub(crate) fn require_online(&self) -> Result<(), Unavailable> {
         self.pool.require_online()
+    }
+
+    /// Refuses, if the run is offline or a replay. What a service answers is not recorded.
+    pub(crate) fn allow_remote_service(&self) -> Result<(), Unavailable> {
+        if self.pool.offline || matches!(self.pool.recordings, Some(Recordings::Replay(_))) {
+            return Err(Unavailable::RemoteService);
+        }
+        Ok(())
     }
 
     /// The model that makes embeddings.

@@ -40,7 +40,10 @@ mod reporter;
 mod resuming;
 #[cfg(unix)]
 mod routes;
+mod running_services;
 mod rust;
+#[cfg(unix)]
+mod services;
 mod support;
 mod text;
 mod tools;

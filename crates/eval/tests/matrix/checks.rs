@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use dryturn_eval::{Status, scenario_schema};
 use serde_json::{Value, json};
 
-use crate::subjects::Kind::{self, Function, Log, SilentProgram};
+use crate::subjects::Kind::{self, Function, Log, RunningService, SilentProgram};
 use crate::subjects::{Bench, describe, has_status};
 
 /// The subjects that cannot show what each group of checks asks.
@@ -69,7 +69,7 @@ fn groups() -> Vec<(Value, &'static [Kind], Value)> {
             &[Function, SilentProgram, Log],
             json!({}),
         ),
-        (reviews, &[Log], json!({})),
+        (reviews, &[RunningService, Log], json!({})),
         (answers, SHOWN_BY_ALL, json!({})),
         (
             json!({"answer_data": {"key": "owed", "value": "£1"}}),
@@ -85,7 +85,7 @@ fn groups() -> Vec<(Value, &'static [Kind], Value)> {
         (json!({"latency_ms": 0}), &[Log], json!({})),
         (
             json!({"sql": {"query": "SELECT 1", "equals": 2}}),
-            &[Log],
+            &[RunningService, Log],
             json!({}),
         ),
         (merits, SHOWN_BY_ALL, judge("no")),
@@ -130,7 +130,7 @@ pub(crate) fn try_all(kind: Kind) {
             }
             let plain = bench.run(&[&keys, &json!({"expect": [check]})]);
             let negated = bench.run(&[&keys, &json!({"expect": opposite})]);
-            let is_right = if refused_by.contains(&kind.like()) {
+            let is_right = if kind.is_among(refused_by) {
                 !has_status(&negated, Status::Passed) && !has_status(&plain, Status::Passed)
             } else {
                 has_status(&plain, Status::Failed) && has_status(&negated, Status::Passed)

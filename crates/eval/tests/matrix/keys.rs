@@ -6,7 +6,9 @@ use dryturn_eval::{ScenarioResult, Status, scenario_schema};
 use dryturn_trajectory::TurnState;
 use serde_json::{Value, json};
 
-use crate::subjects::Kind::{self, BuiltIn, Factory, Function, Log, Program, SilentProgram};
+use crate::subjects::Kind::{
+    self, BuiltIn, Factory, Function, Log, Program, RunningService, Service, SilentProgram,
+};
 use crate::subjects::{Bench, describe, has_status};
 
 type Effect = fn(&ScenarioResult) -> bool;
@@ -106,7 +108,7 @@ fn settings() -> Vec<Key> {
             json!({"lookup": {"returns": "stubbed"}}),
             is_stubbed,
         )
-        .refused_by(&[Function])
+        .refused_by(&[Function, RunningService])
         .idle_on(&[SilentProgram, Log]),
         mcp(),
         Key::new("fixtures", json!({"f": {"sql": "MAGIC"}}), |result| {
@@ -203,10 +205,10 @@ fn scenario_keys() -> Vec<Key> {
         Key::new("human", json!([{"reject": "refund"}]), |result| {
             rejects(result) || complains(result, "`reject` for refund to be used")
         })
-        .refused_by(&[SilentProgram, Log]),
+        .refused_by(&[Service, SilentProgram, Log]),
         Key::new("on_review", json!("reject_all"), rejects)
             .beside(json!({"human": []}))
-            .refused_by(&[SilentProgram, Log])
+            .refused_by(&[Service, SilentProgram, Log])
             .idle_on(&[Function]),
         Key::new("expect", json!([{"contains": "MAGIC"}]), |result| {
             complains(result, "MAGIC")
@@ -262,9 +264,9 @@ pub(crate) fn try_all(kind: Kind) {
         };
         let without = run(&[&usual, &key.beside]);
         let with = run(&[&usual, &key.beside, &json!({key.name: key.value})]);
-        let is_right = if key.refused_by.contains(&kind.like()) {
+        let is_right = if kind.is_among(key.refused_by) {
             with.is_err() || has_status(&with, Status::Errored)
-        } else if key.idle_on.contains(&kind.like()) {
+        } else if kind.is_among(key.idle_on) {
             has_status(&with, Status::Passed)
         } else {
             with.as_ref().is_ok_and(key.effect) && !without.as_ref().is_ok_and(key.effect)

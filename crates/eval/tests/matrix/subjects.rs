@@ -29,26 +29,34 @@ pub(crate) enum Kind {
     SilentProgram,
     /// A Python function that does as `Program` does.
     Python,
+    /// A service that does as `Program` does, but cannot pause.
+    Service,
+    /// A service that only gives its answer.
+    RunningService,
     Log,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 7] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::BuiltIn,
         Self::Factory,
         Self::Function,
         Self::Program,
         Self::SilentProgram,
         Self::Python,
+        Self::Service,
+        Self::RunningService,
         Self::Log,
     ];
 
-    /// The kind whose abilities it has.
-    pub(crate) fn like(self) -> Self {
-        match self {
-            Self::Python => Self::Program,
+    /// Whether it, or the kind whose limits it shares, is one of `kinds`.
+    pub(crate) fn is_among(self, kinds: &[Self]) -> bool {
+        let like = match self {
+            Self::Python | Self::Service => Self::Program,
+            Self::RunningService => Self::SilentProgram,
             other => other,
-        }
+        };
+        kinds.contains(&self) || kinds.contains(&like)
     }
 
     /// Its file in `src/subject`.
@@ -58,6 +66,8 @@ impl Kind {
             Self::Factory | Self::Function => "factory.rs",
             Self::Program | Self::SilentProgram => "program.rs",
             Self::Python => "python.rs",
+            Self::Service => "http.rs",
+            Self::RunningService => "running_service.rs",
             Self::Log => "log.rs",
         }
     }
@@ -67,9 +77,13 @@ impl Kind {
             let body = Body::work(move |_, _| Work::done(Ok(result.clone())));
             Tool::untyped(name, body).effect(Effect::Idempotent)
         };
+        let approval = match self {
+            Self::Service => Approval::Never,
+            _ => Approval::Always,
+        };
         let agent = Agent::new()
             .tool(returning("lookup", json!({"total_pence": 4200})))
-            .tool(returning("refund", json!("paid")).approval(Approval::Always));
+            .tool(returning("refund", json!("paid")).approval(approval));
         let suite = Suite::new(agent);
         match self {
             Self::Factory => suite.session(async |stage: Stage| stage.open()),
@@ -103,6 +117,17 @@ impl Kind {
             Self::Python => {
                 story["agent"] = json!({"python": "agent:answer"});
                 story
+            }
+            Self::Service => {
+                let url = "http://127.0.0.1:${DRYTURN_PORT}";
+                let http = json!({"url": url, "body": "${INPUT}", "settle": "0s"});
+                story["agent"] = json!({"run": ["python3", "service.py"], "http": http});
+                story["human"] = json!([]);
+                story
+            }
+            Self::RunningService => {
+                let http = json!({"url": "SERVER/service", "body": "${INPUT}"});
+                json!({"input": "Refund me.", "agent": {"http": http}})
             }
             Self::Function => json!({"input": "Refund me.", "script": [last]}),
             Self::SilentProgram => {
@@ -241,10 +266,11 @@ fn write_files(folder: &Path) {
         std::fs::write(folder.join(name), json.to_string()).unwrap();
     }
     std::fs::write(folder.join("agent.py"), include_str!("agent.py")).unwrap();
+    std::fs::write(folder.join("service.py"), include_str!("service.py")).unwrap();
 }
 
 /// It says `told` to a request with `MAGIC` in it, looks up once for `LOOK`, and else says `live`.
-/// Its embeddings have nothing in common.
+/// Its embeddings have nothing in common. At `/service` it is an agent.
 async fn model_server() -> MockServer {
     let saying = |message: Value| {
         let reply =
@@ -257,6 +283,8 @@ async fn model_server() -> MockServer {
     let vectors =
         json!({"data": [{"index": 0, "embedding": [1, 0]}, {"index": 1, "embedding": [0, 1]}]});
     let mocks = [
+        Mock::given(path("/service"))
+            .respond_with(ResponseTemplate::new(200).set_body_json(ANSWER)),
         Mock::given(path("/embeddings"))
             .respond_with(ResponseTemplate::new(200).set_body_json(vectors)),
         Mock::given(body_string_contains("MAGIC")).respond_with(text("told")),

@@ -43,7 +43,7 @@ def adapter_for(target: str, found: object) -> Adapter:
     agent = found
     if inspect.isroutine(found) and takes(found):
         agent = call(found)
-    imported = [framework for framework in FRAMEWORKS if framework.package in sys.modules]
+    imported = imported_frameworks()
     for framework in imported:
         if not is_from(agent, framework):
             continue
@@ -52,11 +52,7 @@ def adapter_for(target: str, found: object) -> Adapter:
         if adapter.drives(agent):
             return adapter(agent)
     if FunctionAdapter.drives(agent):
-        for framework in imported:
-            # The tools of a version that is not known go unnamed, so that checks on them cannot tell.
-            with contextlib.suppress(Unsupported):
-                require_known_version(framework)
-                adapter_of(framework).watch()
+        watch(imported)
         return FunctionAdapter(agent)
     known = ", ".join(framework.name for framework in FRAMEWORKS)
     raise Unsupported(
@@ -64,6 +60,25 @@ def adapter_for(target: str, found: object) -> Adapter:
         f"Name an agent of {known}; a function without arguments that returns one; "
         "or a function from the input's text to the answer."
     )
+
+
+def imported_frameworks() -> list[Framework]:
+    return [framework for framework in FRAMEWORKS if framework.package in sys.modules]
+
+
+_watched: set[Framework] = set()
+
+
+def watch(frameworks: list[Framework]) -> None:
+    """Reports the tools of any agent of these frameworks that the team's own code runs."""
+    for framework in frameworks:
+        if framework in _watched:
+            continue
+        _watched.add(framework)
+        # The tools of a version that is not known go unnamed, so that checks on them cannot tell.
+        with contextlib.suppress(Unsupported):
+            require_known_version(framework)
+            adapter_of(framework).watch()
 
 
 def adapter_of(framework: Framework) -> type[Adapter]:

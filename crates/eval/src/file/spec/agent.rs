@@ -1,15 +1,17 @@
 //! The `agent` setting: what is under test in place of the built-in loop.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dryturn_bridge::{Background, Protocol};
+use dryturn_messages::WrittenJson;
 use serde::Deserialize;
 
-use crate::file::yaml::{At, Source};
-use crate::subject::Subject;
-use crate::{LoadError, Outside, PythonAgent};
+use crate::file::yaml::{At, Form, NoKeys, Source};
+use crate::subject::{RunningService, Subject};
+use crate::{HttpAgent, LoadError, Outside, PythonAgent};
 
-/// A program in any language, or a Python object. It takes either `run` or `python`.
+/// A program in any language, a Python object or a service. It takes `run`, `python` or `http`.
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct AgentSpec {
@@ -23,6 +25,8 @@ pub(crate) struct AgentSpec {
     interpreter: Option<Vec<String>>,
     /// With `python`: `false` starts a new interpreter for each run.
     warm: Option<bool>,
+    /// How to ask a service. With `run` it is started for each run, and else it is running already.
+    http: Option<At<HttpSpec>>,
     /// Fixed replies to requests that are no part of the conversation.
     #[serde(default)]
     background: Vec<Background>,
@@ -31,26 +35,68 @@ pub(crate) struct AgentSpec {
     idempotent: Vec<String>,
 }
 
+/// The request that gives a service each input.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct HttpSpec {
+    /// Where to POST. With `run`, it begins with `http://127.0.0.1:${DRYTURN_PORT}`.
+    url: String,
+    /// The JSON to send. `${INPUT}` and `${CONVERSATION}` are filled into its strings.
+    body: WrittenJson,
+    /// The path to the answer in the reply, such as `choices.0.text`. The default is the whole reply.
+    answer: Option<String>,
+    /// Headers by name. `${NAME}` is filled into them, as into `url`.
+    headers: Option<BTreeMap<String, At<Form<NoKeys>>>>,
+    /// With `run`: how long the service must be quiet after its last reply. The default is `1s`.
+    settle: Option<At<String>>,
+}
+
 pub(super) fn subject(
     spec: At<Box<AgentSpec>>,
     source: &Source,
 ) -> Result<Arc<dyn Subject>, LoadError> {
     let place = source.place(&spec);
     let spec = *spec.value;
-    let mut outside = match (spec.run, spec.python) {
-        (Some(argv), None) => {
-            if spec.interpreter.is_some() || spec.warm.is_some() {
-                return Err(place.error("`interpreter` and `warm` go with `python`, not `run`"));
+    if spec.python.is_none() && (spec.interpreter.is_some() || spec.warm.is_some()) {
+        return Err(place.error("`interpreter` and `warm` go with `python`, not `run` or `http`"));
+    }
+    if spec.http.is_some() && spec.protocol.is_some() {
+        return Err(place.error("a service has no `protocol`"));
+    }
+    let mut outside = match (spec.run, spec.python, spec.http) {
+        (Some(argv), None, Some(http)) => {
+            let place = source.place(&http);
+            let command = source.command(argv)?;
+            let http = http_agent(http.value, source)?;
+            http.verify_started(&command)
+                .map_err(|why| place.error(why))?;
+            Outside::service(command, http)
+        }
+        (None, None, Some(http)) => {
+            if !spec.background.is_empty() || !spec.idempotent.is_empty() {
+                let why = "`background` and `idempotent` cannot reach a service that is already \
+                           running; remove them, or have dryturn start it with `run`";
+                return Err(place.error(why));
             }
+            let place = source.place(&http);
+            let service = RunningService(http_agent(http.value, source)?);
+            service.verify().map_err(|why| place.error(why))?;
+            return Ok(Arc::new(service));
+        }
+        (Some(argv), None, None) => {
             Outside::new(source.command(argv)?).protocol(spec.protocol.unwrap_or_default())
         }
-        (None, Some(target)) => {
+        (None, Some(target), None) => {
             if spec.protocol.is_some() {
                 return Err(place.error("`protocol` goes with `run`, not `python`"));
             }
             Outside::python(python(target, spec.interpreter, spec.warm, source)?)
         }
-        _ => return Err(place.error("an `agent` takes either `run` or `python`")),
+        _ => {
+            return Err(place.error(
+                "an `agent` takes either `run` or `python`, or `http` with or without `run`",
+            ));
+        }
     };
     for tool in spec.idempotent {
         outside = outside.idempotent(tool);
@@ -59,6 +105,24 @@ pub(super) fn subject(
         outside = outside.background(reply);
     }
     Ok(Arc::new(outside))
+}
+
+fn http_agent(spec: HttpSpec, source: &Source) -> Result<HttpAgent, LoadError> {
+    let mut http = HttpAgent::new(spec.url, spec.body.value);
+    if let Some(path) = spec.answer {
+        http = http.answer(path);
+    }
+    for (name, value) in spec.headers.unwrap_or_default() {
+        let place = source.place(&value);
+        let Ok([template]) = <[String; 1]>::try_from(source.list(value)) else {
+            return Err(place.error(format!("the header `{name}` takes one text")));
+        };
+        http = http.header(name, template);
+    }
+    if let Some(quiet) = spec.settle {
+        http = http.settle(source.duration(quiet)?);
+    }
+    Ok(http)
 }
 
 fn python(

@@ -34,7 +34,7 @@ pub(crate) enum Setting {
     /// Variables for every program, by name. `${NAME}` is filled from the run's own variables, then
     /// from dryturn's environment. A credential reaches a program only if it is named here.
     Env(Option<BTreeMap<String, At<Form<NoKeys>>>>),
-    /// A program or a Python object to put under test in place of the built-in loop.
+    /// A program, a Python object or a service to put under test in place of the built-in loop.
     Agent(Option<At<Box<AgentSpec>>>),
     /// The model of scenarios with `mode: real`.
     Model(Option<At<Box<ModelSpec>>>),

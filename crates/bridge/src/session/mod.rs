@@ -1,5 +1,7 @@
 //! The program as a [`Session`].
 
+mod service;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,16 +12,16 @@ use dryturn_trajectory::{Answer, Choice, Record, TurnFailure, TurnState};
 use serde_json::Value;
 
 use crate::endpoints::{Endpoints, Shared};
-use crate::findings::Findings;
+use crate::findings::{Fault, Findings};
 use crate::kill_point::{KillPoint, Occasion};
-use crate::transport::{Child, FromProgram, Program, Protocol, StderrLog, ToProgram, Waiting};
+use crate::transport::{Child, FromProgram, StderrLog, ToProgram, Transport, Waiting};
 
 /// How long a program at rest has to end, with all that it started, once its input is closed.
 const TIME_TO_END: Duration = Duration::from_secs(2);
 
-/// One conversation with a program. Its whole process group is killed when this is closed or dropped.
+/// One conversation with a program or a service. Its whole process group is killed when this is closed or dropped.
 pub struct OutsideSession {
-    program: Program,
+    transport: Transport,
     running: Option<Running>,
     endpoints: Endpoints,
     stderr: StderrLog,
@@ -64,15 +66,18 @@ impl Monitor {
     /// What the bridge has seen so far.
     pub fn findings(&self) -> Findings {
         let mut findings = self.shared.recorder().findings();
+        if self.shared.start_up().is_awaiting_port {
+            findings.faults.push(Fault::NotListening);
+        }
         findings.stderr = self.stderr.text();
         findings
     }
 }
 
 impl OutsideSession {
-    pub(crate) fn new(program: Program, endpoints: Endpoints) -> Self {
+    pub(crate) fn new(transport: Transport, endpoints: Endpoints) -> Self {
         Self {
-            program,
+            transport,
             running: None,
             endpoints,
             stderr: StderrLog::default(),
@@ -94,11 +99,11 @@ impl OutsideSession {
         let shared = self.endpoints.shared.clone();
         loop {
             let launch = shared.launches.current().ok_or("the session is closed")?;
-            let child = self.child(launch, input).await?;
+            let child = self.child(launch, Some(input)).await?;
             let message = tokio::select! {
                 biased;
                 () = shared.launches.ended(launch) => continue,
-                message = child.receive() => message?,
+                message = next_message(&shared, child) => message?,
             };
             shared.start_up().abandon();
             let is_list = matches!(message, FromProgram::Reviews { .. });
@@ -133,8 +138,8 @@ impl OutsideSession {
         }
     }
 
-    /// The process of `launch`. If there is none yet, it is started and given the turn's input.
-    async fn child(&mut self, launch: usize, input: &str) -> Result<&mut Child, String> {
+    /// The process of `launch`. If there is none yet, it is started and given the open turn's input.
+    async fn child(&mut self, launch: usize, input: Option<&str>) -> Result<&mut Child, String> {
         if let Some(earlier) = self.running.take_if(|running| running.launch != launch) {
             earlier.child.kill().await;
         }
@@ -143,10 +148,14 @@ impl OutsideSession {
             None => {
                 let url = self.endpoints.url();
                 self.endpoints.shared.start_up().begin();
-                let mut child = Child::start(&self.program, &url, launch > 0, self.stderr.clone())
+                let mut child = self
+                    .transport
+                    .start(&url, launch > 0, self.stderr.clone())
                     .await
                     .map_err(|cause| format!("the agent could not be started: {cause}"))?;
-                child.send(&ToProgram::Input { text: input });
+                if let Some(text) = input {
+                    child.send(&ToProgram::Input { text });
+                }
                 Running { launch, child }
             }
         };
@@ -164,6 +173,11 @@ impl OutsideSession {
         }
         shared.wait_for_requests().await;
     }
+}
+
+async fn next_message(shared: &Shared, child: &mut Child) -> Result<FromProgram, String> {
+    service::wait_until_ready(shared, child).await?;
+    child.receive().await
 }
 
 async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Outcome {
@@ -205,7 +219,7 @@ impl Session for OutsideSession {
             if !last.state.is_final() {
                 return refuse("the last turn is not over");
             }
-            if self.program.protocol == Protocol::Text {
+            if !self.transport.takes_several_turns() {
                 return refuse("a second turn needs `protocol: jsonl`");
             }
         }
@@ -271,10 +285,16 @@ impl Session for OutsideSession {
 
     /// Gives a program that is at rest two seconds to end, in which its calls are still served.
     /// Then this kills its process group. A tool that is still running is stopped, and its call is
-    /// left in doubt.
+    /// left in doubt. A service is first left to settle, and is then asked to end.
     async fn close(&mut self) {
         if matches!(self.rest, Some(Ok(_))) {
-            let _ = tokio::time::timeout(TIME_TO_END, self.let_end()).await;
+            if let Some(settle) = self.transport.settle() {
+                if let Err(fault) = self.let_service_end(settle).await {
+                    self.endpoints.shared.recorder().note_fault(fault);
+                }
+            } else {
+                let _ = tokio::time::timeout(TIME_TO_END, self.let_end()).await;
+            }
         }
         let shared = &self.endpoints.shared;
         shared.launches.close();

@@ -1,0 +1,124 @@
+//! The request that gives a service a turn's input.
+
+use std::error::Error;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Url};
+use serde_json::Value;
+
+use super::answer;
+use crate::transport::FromProgram;
+
+/// Where and how a service is given an input, and where its reply has the answer.
+#[derive(Clone)]
+#[must_use]
+pub struct TurnRequest {
+    url: Url,
+    headers: HeaderMap,
+    body: Arc<dyn Fn(&str) -> Value + Send + Sync>,
+    answer: Option<String>,
+}
+
+impl TurnRequest {
+    /// A POST to `url` of what `body` makes of the input, whose whole reply is the answer.
+    pub fn new(
+        url: &str,
+        body: impl Fn(&str) -> Value + Send + Sync + 'static,
+    ) -> Result<Self, String> {
+        let url = Url::parse(url).map_err(|cause| format!("`url` is not a URL: {cause}"))?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err("`url` must begin with http:// or https://".to_owned());
+        }
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        Ok(Self {
+            url,
+            headers,
+            body: Arc::new(body),
+            answer: None,
+        })
+    }
+
+    /// Sets a header. An error never shows its value.
+    pub fn header(mut self, name: &str, value: &str) -> Result<Self, String> {
+        let key = HeaderName::try_from(name)
+            .map_err(|_| format!("`{name}` is not a name that a header can have"))?;
+        let mut value = HeaderValue::try_from(value.trim())
+            .map_err(|_| format!("the header `{name}` has a line break or a control character"))?;
+        value.set_sensitive(true);
+        self.headers.insert(key, value);
+        Ok(self)
+    }
+
+    /// Takes the answer from a path in the reply, such as `choices.0.text`.
+    pub fn answer(mut self, path: impl Into<String>) -> Self {
+        self.answer = Some(path.into());
+        self
+    }
+
+    /// Whether it stays on this machine.
+    pub fn is_loopback(&self) -> bool {
+        let host = self.host();
+        host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    }
+
+    /// Fails unless it goes to `port` on this machine.
+    pub fn require_port(&self, port: u16) -> Result<(), String> {
+        if self.is_loopback() && self.url.port() == Some(port) {
+            return Ok(());
+        }
+        let why = "each run starts the service on a port of its own, so `url` must begin with \
+                   http://127.0.0.1:${DRYTURN_PORT}";
+        Err(why.to_owned())
+    }
+
+    /// A name or an address, without the brackets of IPv6.
+    pub(super) fn host(&self) -> &str {
+        let host = self.url.host_str().unwrap_or_default();
+        host.trim_matches(['[', ']'])
+    }
+
+    /// Posts `input` once, and reads the answer.
+    pub(super) async fn post(self, input: String) -> Result<FromProgram, String> {
+        // The rest of the URL may hold a password.
+        let origin = self.url.origin().ascii_serialization();
+        let service = format!("the service at {origin}{}", self.url.path());
+        let unreachable = |cause| format!("{service} gave no reply: {}", describe(cause));
+        let client = self.client().map_err(unreachable)?;
+        let request = client.post(self.url.clone()).headers(self.headers.clone());
+        let request = request.body((self.body)(&input).to_string());
+        let response = request.send().await.map_err(unreachable)?;
+        let answer = answer::read(response, self.answer.as_deref()).await;
+        answer.map_err(|why| format!("{service} {why}"))
+    }
+
+    /// A client for one request, so that no connection stays open between turns.
+    fn client(&self) -> reqwest::Result<Client> {
+        let mut builder = Client::builder()
+            .user_agent(concat!("dryturn/", env!("CARGO_PKG_VERSION")))
+            // A redirect would take the headers somewhere that they were not meant for.
+            .redirect(reqwest::redirect::Policy::none())
+            // The agent may have acted on a request that seemed to fail.
+            .retry(reqwest::retry::never());
+        if self.url.scheme() == "http" {
+            // Loading the system's certificates is slow.
+            builder = builder.tls_certs_only([]);
+        }
+        if self.is_loopback() {
+            builder = builder.no_proxy();
+        }
+        builder.build()
+    }
+}
+
+/// The first cause of `error`, which says the most and has no URL.
+pub(super) fn describe(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let mut first: &dyn Error = &error;
+    while let Some(cause) = first.source() {
+        first = cause;
+    }
+    first.to_string()
+}
