@@ -10,7 +10,8 @@ use rmcp::model::Tool as ListedTool;
 use serde_json::{Map, Value};
 use tokio::process::Command;
 
-use super::connection::{Connection, Fault, Service, describe, handshake};
+use super::connection::{Connection, Service, describe, handshake};
+use super::fault::Fault;
 use super::http::McpUrl;
 use super::program::ServerProgram;
 

@@ -1,7 +1,6 @@
 //! The handshake, and what each way for a call to end says about the tool and about the server.
 
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::OnceLock;
 
 use dryturn_agent::ToolError;
 use dryturn_text::brief;
@@ -14,12 +13,10 @@ use rmcp::transport::Transport;
 use rmcp::{ClientLifecycleMode, RoleClient, ServiceError, serve_client_with_lifecycle};
 use serde_json::{Map, Value};
 
+use super::fault::Fault;
 use super::http::{Delivery, delivery, describe_transport_error};
-use super::program::ServerProgram;
+use super::program::{STOP_TIME, ServerProgram};
 use super::result;
-
-/// How long a server has to end its session, or to exit once its stdin is closed.
-pub(super) const STOP_TIME: Duration = Duration::from_secs(2);
 
 /// The errors with which a server turns a request down before any tool has run.
 const REFUSALS: [ErrorCode; 4] = [
@@ -30,20 +27,6 @@ const REFUSALS: [ErrorCode; 4] = [
 ];
 
 pub(super) type Service = RunningService<RoleClient, ClientConfig>;
-
-/// The first thing that showed a server to be broken. Clones share it.
-#[derive(Clone, Default)]
-pub(super) struct Fault(Arc<OnceLock<String>>);
-
-impl Fault {
-    pub(super) fn note(&self, why: String) {
-        self.0.get_or_init(|| why);
-    }
-
-    pub(super) fn get(&self) -> Option<String> {
-        self.0.get().cloned()
-    }
-}
 
 /// Begins with `initialize`, and turns to the revision without one if the server refuses that. The
 /// other order would have an older server meet a request that it may ignore, or die of.

@@ -2,6 +2,7 @@
 
 mod client;
 mod connection;
+mod fault;
 mod http;
 mod program;
 mod result;

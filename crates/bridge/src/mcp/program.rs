@@ -17,10 +17,12 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::connection::{Fault, STOP_TIME};
+use super::fault::Fault;
 use crate::process::{Captured, Exit, Group, last_lines};
 use crate::transport::StderrLog;
 
+/// How long a server has to end its session, or to exit once its stdin is closed.
+pub(super) const STOP_TIME: Duration = Duration::from_secs(2);
 /// How long to wait for the exit status and the last words of a server that has failed.
 const LAST_WORDS_TIME: Duration = Duration::from_millis(500);
 
