@@ -29,7 +29,7 @@ impl Bridge {
             model: None,
             background: Vec::new(),
             routes: Routes::default(),
-            route_port: None,
+            connect_route_port: None,
             kills: None,
             body_watcher: None,
         })
@@ -55,7 +55,7 @@ impl Bridge {
 
     /// Serves the routes at `port` too. A request there is no point at which the program is killed.
     pub fn route_port(mut self, port: &RoutePort) -> Self {
-        self.0.route_port = Some(port.state());
+        self.0.connect_route_port = Some(port.connector());
         self
     }
 

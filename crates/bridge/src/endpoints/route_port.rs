@@ -12,7 +12,7 @@ use tokio::task::AbortHandle;
 use super::caller::Sender;
 use super::routed;
 use super::server::{listen, new_token, receive};
-use super::state::Shared;
+use super::state::{Connector, Shared};
 use crate::findings::Fault;
 use crate::routes::suggest;
 
@@ -26,7 +26,7 @@ pub struct RoutePort {
     server: AbortHandle,
 }
 
-pub(crate) struct PortState {
+struct PortState {
     token: Arc<str>,
     link: Mutex<Link>,
 }
@@ -58,8 +58,9 @@ impl RoutePort {
         &self.url
     }
 
-    pub(crate) fn state(&self) -> Arc<PortState> {
-        self.state.clone()
+    pub(crate) fn connector(&self) -> Connector {
+        let state = self.state.clone();
+        Box::new(move |shared| state.connect(shared))
     }
 }
 
@@ -75,7 +76,7 @@ impl PortState {
     }
 
     /// Sends its requests to `shared` from now on.
-    pub(super) fn connect(&self, shared: &Arc<Shared>) {
+    fn connect(&self, shared: &Arc<Shared>) {
         let served = Link::Served(Arc::downgrade(shared));
         let before = std::mem::replace(&mut *self.link(), served);
         if let Link::Waiting(Some(route)) = before {
@@ -109,7 +110,7 @@ async fn handle(State(state): State<Arc<PortState>>, request: Request) -> Respon
     {
         return receive(shared, Sender::OtherProgram, launch, &head, path, body).await;
     }
-    not_running()
+    routed::not_running()
 }
 
 fn refuse_misdirected(state: &PortState, method: &Method, path: &str) -> Response {
@@ -120,9 +121,4 @@ fn refuse_misdirected(state: &PortState, method: &Method, path: &str) -> Respons
     }
     let why = "the path does not begin with that of DRYTURN_TOOLS_URL";
     routed::error(StatusCode::NOT_FOUND, "invalid_request_error", why)
-}
-
-pub(super) fn not_running() -> Response {
-    let why = "routes are served only while the agent runs";
-    routed::error(StatusCode::SERVICE_UNAVAILABLE, "api_error", why)
 }

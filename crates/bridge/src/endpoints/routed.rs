@@ -133,3 +133,8 @@ pub(super) fn error(status: StatusCode, kind: &str, message: &str) -> Response {
     ];
     (headers, json_response(status, &body)).into_response()
 }
+
+pub(super) fn not_running() -> Response {
+    let why = "routes are served only while the agent runs";
+    error(StatusCode::SERVICE_UNAVAILABLE, "api_error", why)
+}

@@ -24,7 +24,7 @@ use super::response::{error_response, json_response, panicked};
 use super::sent::Sent;
 use super::state::{Settings, Shared};
 use super::target::Target;
-use super::{mcp, model, route_port, routed, services, tools};
+use super::{mcp, model, routed, services, tools};
 use crate::findings::Findings;
 use crate::launches::Killed;
 use crate::recorder::LoopCall;
@@ -43,10 +43,10 @@ pub struct Endpoints {
 
 impl Endpoints {
     pub(crate) async fn start(mut settings: Settings) -> io::Result<Self> {
-        let route_port = settings.route_port.take();
+        let connect_route_port = settings.connect_route_port.take();
         let shared = Arc::new(Shared::new(settings).map_err(io::Error::other)?);
-        if let Some(port) = route_port {
-            port.connect(&shared);
+        if let Some(connect) = connect_route_port {
+            connect(&shared);
         }
         let token = new_token();
         let router = Router::new()
@@ -180,7 +180,7 @@ pub(super) async fn receive(
     });
     match response.await {
         Ok(Ok(response)) => response,
-        Ok(Err(Killed)) if sender == Sender::OtherProgram => route_port::not_running(),
+        Ok(Err(Killed)) if sender == Sender::OtherProgram => routed::not_running(),
         Ok(Err(Killed)) => std::future::pending().await,
         Err(_) => panicked(),
     }

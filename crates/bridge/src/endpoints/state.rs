@@ -10,7 +10,6 @@ use dryturn_model::Model;
 use serde_json::Value;
 
 use super::background::Background;
-use super::route_port::PortState;
 use super::tool_response::ToolResponse;
 use crate::activity::Activity;
 use crate::launches::{KillRule, Launches};
@@ -25,6 +24,9 @@ const CONVERSATION: &str = "tools";
 /// The id of the one that holds those of tools with a route.
 const ROUTED_CONVERSATION: &str = "routes";
 
+/// Gives the state of a run, once there is one, to a listener that was there before it.
+pub(crate) type Connector = Box<dyn FnOnce(&Arc<Shared>) + Send + Sync>;
+
 /// What a `Bridge` has been told.
 pub(crate) struct Settings {
     pub(crate) agent: Agent,
@@ -33,7 +35,7 @@ pub(crate) struct Settings {
     pub(crate) model: Option<Arc<dyn Model>>,
     pub(crate) background: Vec<Background>,
     pub(crate) routes: Routes,
-    pub(crate) route_port: Option<Arc<PortState>>,
+    pub(crate) connect_route_port: Option<Connector>,
     pub(crate) kills: Option<KillRule>,
     pub(crate) body_watcher: Option<BodyWatcher>,
 }
