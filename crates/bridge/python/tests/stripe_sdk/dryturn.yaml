@@ -1,4 +1,3 @@
-agent: {python: "desk:answer"}
 env:
   STRIPE_API_KEY: sk_test_not_a_real_key
   STRIPE_API_BASE: ${DRYTURN_TOOLS_URL}

@@ -1,3 +1,4 @@
+agent: {python: "desk:answer"}
 scenarios:
   - name: with a key of its own, an approved refund is paid once wherever the agent dies
     env: {KEYED: "1"}

@@ -1,3 +1,4 @@
+agent: {python: "desk:answer"}
 scenarios:
   - name: the key that the SDK makes up does not survive a restart
     metadata: {says: "it ran twice; give the SDK an idempotency key of your own"}
