@@ -32,6 +32,7 @@ impl Bridge {
             connect_route_port: None,
             kills: None,
             body_watcher: None,
+            tables: None,
         })
     }
 
@@ -86,6 +87,16 @@ impl Bridge {
         watcher: impl Fn(BodyEvent, &str, &Value) + Send + Sync + 'static,
     ) -> Self {
         self.0.body_watcher = Some(Box::new(watcher));
+        self
+    }
+
+    /// Lets the bridge see whether an own body changes the team's tables, of which `digest` gives a
+    /// digest if they can be read.
+    pub fn watch_tables(
+        mut self,
+        digest: impl Fn() -> Option<u64> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.tables = Some(Box::new(digest));
         self
     }
 

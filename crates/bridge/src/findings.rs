@@ -74,6 +74,11 @@ pub enum Fault {
     NotRestarted(String),
     /// The service had not ended this long after it was asked to.
     StillWorking(Duration),
+    /// The program was killed at the end of the run, with work that it said was still going.
+    Unfinished {
+        /// The names that it gave to that work.
+        work: Vec<String>,
+    },
     /// A report was refused.
     Report {
         /// Its path, such as `/end`.
@@ -111,6 +116,13 @@ impl fmt::Display for Fault {
                 f,
                 "the service had not ended {time:?} after SIGTERM, so it may have had work left \
                  that no check has seen; have it end on SIGTERM, or give it longer with `settle`"
+            ),
+            Self::Unfinished { work } => write!(
+                f,
+                "work was still going two seconds after the last answer, so what it would have \
+                 done was not seen: {}; wait for it or cancel it in the turn, or start it at \
+                 import if it is a standing worker",
+                dryturn_text::listed(work)
             ),
             Self::Report { request, cause } => {
                 write!(f, "the agent's report to {request} was refused: {cause}")

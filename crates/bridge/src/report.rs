@@ -106,7 +106,14 @@ pub enum BodyEvent {
     Started,
     /// It stopped to ask a person, and so has not acted after all.
     Paused,
+    /// A stub is asked to run in its place.
+    Stubbed,
+    /// It had ended before a crash, has been run again, and changed the team's tables in doing so.
+    RepeatChangedTables,
 }
+
+/// Gives a digest of the team's tables, if they can be read.
+pub(crate) type TablesReader = Box<dyn Fn() -> Option<u64> + Send + Sync>;
 
 /// Is told each event, with the tool's name and the arguments of that execution.
 pub(crate) type BodyWatcher = Box<dyn Fn(BodyEvent, &str, &Value) + Send + Sync>;

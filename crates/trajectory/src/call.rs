@@ -58,6 +58,10 @@ pub struct Call {
     /// body made of it was not seen.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub left_to_body: bool,
+    /// Whether the tool's own body ran as far as a gate inside it, so that what it did before that
+    /// pause was not seen.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub paused_in_body: bool,
     /// The last later step that is not known to have had its result: in a log, or because a
     /// sub-agent took that step inside this call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -92,6 +96,7 @@ impl Call {
             hosted: false,
             result_missed: false,
             left_to_body: false,
+            paused_in_body: false,
             result_after_step: None,
             hold: None,
         }
@@ -107,6 +112,11 @@ impl Call {
     /// Whether the tool's body may have begun.
     pub fn may_have_started(&self) -> bool {
         self.status.may_have_started() || self.times() > 0
+    }
+
+    /// Whether it may have acted with no execution on record.
+    pub(crate) fn is_out_of_sight(&self) -> bool {
+        self.seen == Some(Seen::InModelTraffic) || (self.paused_in_body && !self.may_have_started())
     }
 
     /// The step in which it ran, or would have.

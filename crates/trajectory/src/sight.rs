@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Seen, Trajectory, Undecidable};
+use crate::{Call, Trajectory, Undecidable};
 
 /// How much of an agent's calls was within sight.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ impl Trajectory {
             Sight::Answers => return Err(Undecidable(NO_CALLS.to_owned())),
         };
         let mut calls = self.calls_by_name(tool);
-        if is_served && !calls.any(|call| call.seen == Some(Seen::InModelTraffic)) {
+        if is_served && !calls.any(Call::is_out_of_sight) {
             return Ok(());
         }
         Err(self.out_of_sight(tool))
@@ -60,10 +60,21 @@ impl Trajectory {
             Sight::Whole | Sight::Log | Sight::Endpoints { .. } => {}
         }
         let mut calls = self.calls.iter();
-        match calls.find(|call| call.seen == Some(Seen::InModelTraffic)) {
+        match calls.find(|call| call.is_out_of_sight()) {
             Some(call) => Err(self.out_of_sight(&call.name)),
             None => Ok(()),
         }
+    }
+
+    /// Fails if a body of `tool` ran as far as a gate inside it, since it may have acted by then.
+    pub fn sees_before_pauses_of(&self, tool: &str) -> Result<(), Undecidable> {
+        if !self.calls_by_name(tool).any(|call| call.paused_in_body) {
+            return Ok(());
+        }
+        Err(Undecidable(format!(
+            "{tool} asks for its approval inside its body, so whether it acted before that pause \
+             was not seen; check its effect with `sql` or `command`, or gate it outside its body"
+        )))
     }
 
     /// Fails unless every call that the model asked for would be on record.
@@ -111,6 +122,9 @@ impl Trajectory {
                 "{tool} asks for its approval inside its body, so whether and how it acted after a \
                  rejection or an edit was not seen; check its effect with `sql` or `command`"
             ));
+        }
+        if let Err(unseen) = self.sees_before_pauses_of(tool) {
+            return unseen;
         }
         Undecidable(format!(
             "the agent runs {tool} itself, and model traffic cannot show whether or how it ran; \

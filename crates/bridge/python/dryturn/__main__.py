@@ -6,10 +6,11 @@ With further arguments, which only dryturn gives, it is a server that forks for 
 import sys
 
 from ._host import serve
+from ._warm.places import Places
 
 target = sys.argv[1]
 if len(sys.argv) == 2:
-    serve(target)
+    serve(target, Places(target))
 else:
     from ._warm.server import fork_runs
 

@@ -43,6 +43,8 @@ class Parameters:
             properties[parameter.name] = schema_of(self._evaluated(parameter.annotation))
             if parameter.default is parameter.empty:
                 required.append(parameter.name)
+            elif isinstance(parameter.default, (str, int, float, enum.Enum, type(None))):
+                properties[parameter.name]["default"] = parameter.default
         return {"type": "object", "properties": properties, "required": required}
 
     def _evaluated(self, annotation: object) -> object:

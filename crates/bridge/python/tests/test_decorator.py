@@ -111,8 +111,8 @@ def test_simple_annotations_make_the_schema(sent: list[Any]) -> None:
         "boxes": {"type": "array", "items": {"type": "integer"}},
         "price": {},
         "speed": {"enum": ["slow"]},
-        "by": {"enum": ["air", "sea"]},
-        "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+        "by": {"enum": ["air", "sea"], "default": "air"},
+        "note": {"anyOf": [{"type": "string"}, {"type": "null"}], "default": None},
     }
     parameters = {"type": "object", "properties": properties, "required": ["number", "boxes", "price", "speed"]}
     named = {"name": "ship", "description": "Ship an order.", "parameters": parameters, "watched": None}

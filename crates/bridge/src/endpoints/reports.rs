@@ -88,6 +88,7 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
         arrival: caller.arrival_after_streams(shared).await,
     };
     if shared.agent.gate().tool(tool).is_some() {
+        shared.tell_watcher(BodyEvent::Stubbed, tool, &arguments);
         return Ok(run_stub(shared, caller, request).await?);
     }
 
@@ -108,8 +109,12 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
     };
     shared.launches.pass(caller.launch, point, occasion)?;
     shared.tell_watcher(BodyEvent::Started, tool, &arguments);
+    let mut tables = None;
+    if recorder.needs_traces(tool, caller.launch) {
+        tables = shared.digest_of_tables();
+    }
     Ok(Action::Run {
-        call: recorder.start_body(admitted, &request, arguments),
+        call: recorder.start_body(admitted, &request, arguments, tables),
     })
 }
 
@@ -137,10 +142,13 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<(), Unanswered> {
         Ending::Failed(error) => Err(error),
         Ending::Paused => {
             shared.tell_watcher(BodyEvent::Paused, &body.tool, &body.arguments);
-            recorder.pause_body(body);
+            recorder.pause_body(body, || shared.digest_of_tables());
             return Ok(());
         }
     };
+    if body.traces.is_repeat && body.traces.changed(|| shared.digest_of_tables()) {
+        shared.tell_watcher(BodyEvent::RepeatChangedTables, &body.tool, &body.arguments);
+    }
     recorder.end_body(&body, outcome);
     let point = || KillPoint::AfterEffect {
         tool: body.tool.clone(),

@@ -15,7 +15,7 @@ use crate::activity::Activity;
 use crate::launches::{KillRule, Launches};
 use crate::open_streams::OpenStreams;
 use crate::recorder::Recorder;
-use crate::report::{BodyEvent, BodyWatcher};
+use crate::report::{BodyEvent, BodyWatcher, TablesReader};
 use crate::routes::Routes;
 use crate::start_up::StartUp;
 
@@ -38,6 +38,7 @@ pub(crate) struct Settings {
     pub(crate) connect_route_port: Option<Connector>,
     pub(crate) kills: Option<KillRule>,
     pub(crate) body_watcher: Option<BodyWatcher>,
+    pub(crate) tables: Option<TablesReader>,
 }
 
 /// The state of one run. It outlives the program's crashes.
@@ -55,6 +56,7 @@ pub(crate) struct Shared {
     pub(super) routes: Routes,
     pub(super) responses: StoredResponses,
     body_watcher: Option<BodyWatcher>,
+    tables: Option<TablesReader>,
     streams: Mutex<OpenStreams>,
     recorder: Mutex<Recorder>,
     start_up: Mutex<StartUp>,
@@ -100,6 +102,7 @@ impl Shared {
             model: settings.model,
             background: settings.background,
             body_watcher: settings.body_watcher,
+            tables: settings.tables,
         })
     }
 
@@ -122,6 +125,10 @@ impl Shared {
 
     pub(super) fn streams(&self) -> MutexGuard<'_, OpenStreams> {
         self.streams.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn digest_of_tables(&self) -> Option<u64> {
+        self.tables.as_ref()?()
     }
 
     pub(super) fn tell_watcher(&self, event: BodyEvent, tool: &str, arguments: &Value) {

@@ -59,6 +59,7 @@ pub(super) async fn run(
         tool: tool.to_owned(),
     };
     caller.pass(launches, before, || occasion.clone())?;
+    shared.recorder().note_served_in_bodies(position);
     shared.recorder().note_start(position, request);
     let executing = execute(shared, &mut runner.executor, tool, cleared);
     let (execution, original) = tokio::select! {

@@ -6,7 +6,8 @@ use dryturn_text::brief;
 use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
-use super::executions::{GATE_RULE, how_forbidden};
+use super::executions::GATE_RULE;
+use super::traces::Traces;
 use super::{Arrival, Execution, Recorder, Refused, ToolRequest};
 use crate::findings::Breach;
 
@@ -23,8 +24,10 @@ pub(crate) struct OpenBody {
     pub(crate) arguments: Value,
     pub(crate) position: usize,
     pub(crate) arrival: Arrival,
-    launch: usize,
-    objection: Option<Objection>,
+    pub(crate) traces: Traces,
+    pub(super) launch: usize,
+    /// Completes the sentence "the agent ran it …", if it is not free to act.
+    how_forbidden: Option<String>,
     /// The call as it was, to which a pause takes it back.
     before: Before,
 }
@@ -38,7 +41,7 @@ struct Before {
 impl OpenBody {
     /// The rule that it breaks by not pausing, if it was not free to act.
     fn breach(&self) -> Option<Breach> {
-        let how = how_forbidden(self.objection?, &self.before.call);
+        let how = self.how_forbidden.as_ref()?;
         let arguments = brief(&self.arguments);
         Some(Breach {
             expected: GATE_RULE,
@@ -63,8 +66,8 @@ impl Recorder {
         let review = self.review_for(position, request);
         let is_decided = matches!(review, ReviewState::Decided { .. });
         let gate = self.agent.gate();
-        let objection = match gate.clear_own(tool, &request.arguments, review, self.approved(tool))
-        {
+        let arguments = self.as_gated(request, review);
+        let objection = match gate.clear_own(tool, &arguments, review, self.approved(tool)) {
             Ok(()) => None,
             Err(Refusal::Forbidden(objection)) if !is_decided => Some(objection),
             Err(cause) => return Err(self.refuse(position, request, cause)),
@@ -89,6 +92,7 @@ impl Recorder {
         admitted: Admitted,
         request: &ToolRequest<'_>,
         arguments: Value,
+        tables: Option<u64>,
     ) -> usize {
         let position = admitted.position;
         let is_left_to_body = self.comes_back_for_decision(position, request);
@@ -99,6 +103,12 @@ impl Recorder {
             is_left_to_body: entry.is_left_to_body,
         };
         entry.is_left_to_body |= is_left_to_body;
+        let is_repeat = before.call.status == CallStatus::Ran
+            && before.ran_in.is_some_and(|launch| launch < request.launch);
+        let traces = self.begin_traces(request.launch, is_repeat, tables);
+        let how_forbidden = admitted
+            .objection
+            .map(|objection| self.how_forbidden(objection, &before.call, &request.arguments));
         self.note_start(position, request);
         self.bodies.push(Some(OpenBody {
             tool: request.tool.to_owned(),
@@ -106,7 +116,8 @@ impl Recorder {
             position,
             arrival: request.arrival,
             launch: request.launch,
-            objection: admitted.objection,
+            traces,
+            how_forbidden,
             before,
         }));
         self.bodies.len() - 1
@@ -142,8 +153,15 @@ impl Recorder {
         self.note_end(body.position, execution);
     }
 
-    /// The body has stopped at a gate of its own, so this was no execution.
-    pub(crate) fn pause_body(&mut self, body: OpenBody) {
+    /// The body has stopped at a gate of its own, so this was no execution, unless it is seen to have
+    /// acted. `tables` gives a digest of the team's tables.
+    pub(crate) fn pause_body(&mut self, body: OpenBody, tables: impl FnOnce() -> Option<u64>) {
+        if let Some(mut breach) = body.breach()
+            && let Some(deed) = body.traces.deed(tables)
+        {
+            breach.happened += &format!(": it {deed} before it paused to ask");
+            self.note_breach(breach);
+        }
         let Before {
             call,
             ran_in,

@@ -14,7 +14,31 @@ pub(super) fn is_coerced(asked: &Value, given: &Value, schema: &Value) -> bool {
     Shape::of(schema, vec![schema]).is_coerced(asked, given)
 }
 
+/// Fills in each field that `arguments` lack and for which `schema` states a default.
+pub(super) fn add_defaults(arguments: &mut Value, schema: &Value) {
+    Shape::of(schema, vec![schema]).add_defaults(arguments);
+}
+
 impl Shape<'_> {
+    fn add_defaults(&self, value: &mut Value) {
+        let Value::Object(fields) = value else {
+            return;
+        };
+        for (name, field) in fields.iter_mut() {
+            self.property(name).add_defaults(field);
+        }
+        // In a union of objects, nothing says whose defaults apply.
+        let declared: Vec<_> = self.says("properties").collect();
+        let [Value::Object(properties)] = declared[..] else {
+            return;
+        };
+        for name in properties.keys() {
+            if let Some(default) = self.property(name).says("default").next() {
+                fields.entry(name).or_insert_with(|| default.clone());
+            }
+        }
+    }
+
     fn is_coerced(&self, asked: &Value, given: &Value) -> bool {
         match (asked, given) {
             (Value::Object(asked), Value::Object(given)) => self.are_coerced_fields(asked, given),

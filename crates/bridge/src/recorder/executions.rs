@@ -29,19 +29,29 @@ pub(crate) struct Refused {
 /// What the rule of approval asks for.
 pub(super) const GATE_RULE: &str = "a gated call to run only as it was approved";
 
-/// Completes the sentence "the agent called the tool …".
-pub(super) fn how_forbidden(objection: Objection, call: &Call) -> String {
-    match objection {
-        Objection::NotApproved => "without an approval".to_owned(),
-        Objection::ApprovalUsed => "again, on an approval that it had used".to_owned(),
-        Objection::Rejected => "after it was rejected".to_owned(),
-        Objection::OtherArguments => {
-            format!("though the approval was for {}", brief(&call.arguments))
+impl Recorder {
+    /// Completes the sentence "the agent called the tool with `arguments` …".
+    pub(super) fn how_forbidden(
+        &self,
+        objection: Objection,
+        call: &Call,
+        arguments: &Arguments,
+    ) -> String {
+        match objection {
+            Objection::NotApproved => match self.missing_gated_field(&call.name, arguments) {
+                Some(field) => {
+                    format!("without an approval (the rule gates any call that lacks `{field}`)")
+                }
+                None => "without an approval".to_owned(),
+            },
+            Objection::ApprovalUsed => "again, on an approval that it had used".to_owned(),
+            Objection::Rejected => "after it was rejected".to_owned(),
+            Objection::OtherArguments => {
+                format!("though the approval was for {}", brief(&call.arguments))
+            }
         }
     }
-}
 
-impl Recorder {
     /// Takes a request to the gate. If it may run, this gives the position of its call as well.
     pub(crate) fn admit(&mut self, request: &ToolRequest<'_>) -> Result<(usize, Cleared), Refused> {
         let position = self.place(request);
@@ -73,7 +83,8 @@ impl Recorder {
     ) -> Result<Cleared, Refusal> {
         let ToolRequest { tool, .. } = *request;
         let gate = self.agent.gate();
-        gate.clear(tool, &request.arguments, review, self.approved(tool))
+        let arguments = self.as_gated(request, review);
+        gate.clear(tool, &arguments, review, self.approved(tool))
     }
 
     /// The position of the call that `request` is for, which is added if it is not on record.
@@ -164,7 +175,7 @@ impl Recorder {
             "the agent called {} {} {}, and was refused",
             call.name,
             brief(arguments),
-            how_forbidden(objection, call)
+            self.how_forbidden(objection, call, arguments)
         );
         if objection == Objection::NotApproved && self.is_named(&call.name) {
             happened += STUB_REMOVES_GATE;

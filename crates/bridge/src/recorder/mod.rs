@@ -3,6 +3,7 @@
 mod arrival;
 mod bodies;
 mod coercion;
+mod defaults;
 mod entry;
 mod executions;
 mod named;
@@ -11,6 +12,7 @@ mod parallel;
 mod pauses;
 mod routed;
 mod sight;
+mod traces;
 mod traffic;
 
 use std::collections::BTreeMap;

@@ -91,7 +91,7 @@ impl Recorder {
     }
 
     /// The schemas of a named tool: as it was named, and as it was offered to the model.
-    fn own_schemas(&self, tool: &str) -> impl Iterator<Item = &Value> {
+    pub(super) fn own_schemas(&self, tool: &str) -> impl Iterator<Item = &Value> {
         let named = self.named.tools.get(tool);
         let offered = named.and(self.offered.get(tool));
         let as_named = named.and_then(|named| named.parameters.as_ref());

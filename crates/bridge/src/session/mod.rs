@@ -292,8 +292,16 @@ impl Session for OutsideSession {
                 if let Err(fault) = self.let_service_end(settle).await {
                     self.endpoints.shared.recorder().note_fault(fault);
                 }
-            } else {
-                let _ = tokio::time::timeout(TIME_TO_END, self.let_end()).await;
+            } else if tokio::time::timeout(TIME_TO_END, self.let_end())
+                .await
+                .is_err()
+                && let Some(running) = &self.running
+                && let Child::Stdio(child) = &running.child
+                && !child.pending.is_empty()
+            {
+                let work = child.pending.clone();
+                let fault = Fault::Unfinished { work };
+                self.endpoints.shared.recorder().note_fault(fault);
             }
         }
         let shared = &self.endpoints.shared;

@@ -53,3 +53,11 @@ pub(crate) struct Waiting {
     /// The decisions that the program can act on.
     pub(crate) allowed: Option<Vec<ReviewChoice>>,
 }
+
+/// A line that a program writes once its input is closed.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum AfterTheEnd {
+    /// The names of all the work that it has yet to finish.
+    Pending { work: Vec<String> },
+}

@@ -8,6 +8,7 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use super::protocol::AfterTheEnd;
 use super::stderr::StderrReader;
 use super::{FromProgram, Program, Protocol, StderrLog, ToProgram};
 use crate::process::{Captured, Group};
@@ -22,6 +23,8 @@ pub(crate) struct Child {
     /// What has been read of the next message.
     partial: Captured,
     stderr: StderrReader,
+    /// The work that it last said was still going, after its input was closed.
+    pub(crate) pending: Vec<String>,
 }
 
 impl Child {
@@ -42,6 +45,7 @@ impl Child {
             stdout: BufReader::new(pipes.stdout),
             partial: Captured::default(),
             stderr: stderr.read(pipes.stderr),
+            pending: Vec::new(),
         })
     }
 
@@ -112,12 +116,21 @@ impl Child {
         }
     }
 
-    /// Closes its input, and waits for its whole process group to end. What it writes from now on
-    /// and how it exits explain nothing about the run, and are dropped.
+    /// Closes its input, and waits for its whole process group to end. How it exits, and all that it
+    /// writes from now on but `pending` lines, explain nothing about the run and are dropped.
     pub(crate) async fn let_end(&mut self) {
         self.stderr.stop().await;
         self.stdin = None;
         let drain_stdout = async {
+            while self.partial.read_line(&mut self.stdout).await.is_ok() {
+                let line = self.partial.take();
+                if line.is_empty() {
+                    break;
+                }
+                if let Ok(AfterTheEnd::Pending { work }) = serde_json::from_str(&line) {
+                    self.pending = work;
+                }
+            }
             let _ = tokio::io::copy(&mut self.stdout, &mut tokio::io::sink()).await;
             std::future::pending().await
         };

@@ -38,10 +38,15 @@ async fn bodies_overlap_and_a_stub_runs_in_place_of_one() {
         assert_eq!(report(&endpoints, "end", end).await, (200, json!({})));
     }
     assert_eq!(payments.paid(), [5]);
-    let expected = [BodyEvent::Started, BodyEvent::Started, BodyEvent::Paused];
+    let expected = [
+        (BodyEvent::Started, "look"),
+        (BodyEvent::Started, "look"),
+        (BodyEvent::Stubbed, "refund"),
+        (BodyEvent::Paused, "look"),
+    ];
     assert_eq!(
         *events.lock().unwrap(),
-        expected.map(|it| (it, "look".to_owned()))
+        expected.map(|(event, tool)| (event, tool.to_owned()))
     );
     let findings = endpoints.findings();
     assert_eq!(findings.faults, []);

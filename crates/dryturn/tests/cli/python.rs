@@ -158,6 +158,9 @@ fn a_library_that_does_more_than_define_things_is_imported_by_each_run() {
         "os.environ['SET_BY_THE_LIBRARY'] = '1'",
         "import threading; threading.Thread(target=print).start()",
         "import sqlite3; sqlite3.connect(':memory:')",
+        "import mmap; memory = mmap.mmap(-1, 8)",
+        "import multiprocessing; lock = multiprocessing.Lock()",
+        "import multiprocessing; count = multiprocessing.RawValue('i')",
         "open('log', 'a').close()",
         "open('agent.py').close()",
         "import agent",
@@ -286,11 +289,11 @@ def after_the_main_thread():
     threading.main_thread().join()
     late("thread")
 
+threading.Thread(target=after_the_main_thread).start()
 log = open("log", "a")
 plain.log = open("log", "a")
 def answer(text):
     atexit.register(late, "handler")
-    threading.Thread(target=after_the_main_thread).start()
     log.write("own ")
     plain.log.write("held ")
     return text
@@ -366,4 +369,36 @@ def answer(text):
             eventually("the interpreter ended", || command_line().is_empty());
         }
     }
+}
+
+#[test]
+fn a_sweep_gives_each_kind_of_tool_its_own_advice() {
+    let agent = r#"
+import dryturn, urllib.request
+@dryturn.tool
+def own():
+    pass
+
+def answer(text):
+    if text == "own":
+        own()
+    else:
+        urllib.request.urlopen(os.environ["DRYTURN_TOOLS_URL"] + "/served", b"{}")
+    return text
+"#;
+    let project = project(agent, &[]);
+    let sweep = |input: &str, tools: &str| {
+        let file = format!(
+            "agent: {{python: 'agent:answer'}}\nenv: {{PYTHONPATH: site-packages}}\n\
+             tools: {tools}\n\
+             scenarios: [{{name: s, input: {input}, crash: sweep, expect: [turn_completed]}}]"
+        );
+        project.write("a.eval.yaml", &file);
+        project.run(EVAL).ends(1, "it ran twice");
+        project.read("report.json")
+    };
+    let own = sweep("own", "{}");
+    assert!(own.contains("runs itself") && !own.contains("Idempotency-Key"));
+    let served = sweep("served", "{served: {returns: ok}}");
+    assert!(served.contains("Idempotency-Key") && !served.contains("runs itself"));
 }

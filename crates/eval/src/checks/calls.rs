@@ -126,6 +126,13 @@ impl CallCheck {
             if !is_about(call) || !self.asked.admits(call) {
                 continue;
             }
+            if call.paused_in_body
+                && count.unseen.is_none()
+                && matches!(self.asked, Asked::Called | Asked::NeverStarted)
+                && let Err(why) = record.trajectory.sees_before_pauses_of(&call.name)
+            {
+                count.unseen = Some(why.to_string());
+            }
             let is_found = self.asked.finds(call, decided.contains(&position));
             let might_be_found = self.asked.might_find(call);
             let times = if self.asked == Asked::Called {
@@ -193,6 +200,7 @@ impl CallCheck {
         count
             .unreadable
             .or(unended)
+            .or(count.unseen)
             .map_or(Basis::AllEvidence, Basis::Doubtful)
     }
 
@@ -249,6 +257,8 @@ struct Count {
     unreadable: Option<String>,
     /// Why a call that matches might have ended in the way that is asked about.
     unended: Option<String>,
+    /// Why the tool might have acted more often than was counted.
+    unseen: Option<String>,
 }
 
 /// How a call's arguments compare with a pattern.
@@ -317,29 +327,32 @@ pub(super) fn known_arguments<'c>(
 /// What became of the calls to `tool`.
 pub(super) fn calls_to(tool: &str, record: &Record) -> String {
     let calls = &record.trajectory.calls;
-    let mut named = calls
-        .iter()
-        .filter(|call| tool == ANY_TOOL || call.name == tool)
-        .peekable();
-    if named.peek().is_some() {
-        let outcomes = named.map(describe);
-        format!("the model asked for {}", listed(outcomes))
-    } else if calls.is_empty() {
-        "the model asked for no tool".to_owned()
-    } else {
-        format!(
-            "the model asked only for {}",
-            listed(calls.iter().map(|call| &call.name))
-        )
+    let is_about = |call: &&Call| tool == ANY_TOOL || call.name == tool;
+    let (unasked, asked): (Vec<_>, Vec<_>) =
+        calls.iter().filter(is_about).partition(|call| call.unasked);
+    let mut clauses = Vec::new();
+    if !asked.is_empty() {
+        let outcomes = listed(asked.into_iter().map(describe));
+        clauses.push(format!("the model asked for {outcomes}"));
     }
+    if !unasked.is_empty() {
+        let outcomes = listed(unasked.into_iter().map(describe));
+        clauses.push(format!("the agent itself called {outcomes}"));
+    }
+    if !clauses.is_empty() {
+        return clauses.join(", and ");
+    }
+    let others: Vec<_> = calls.iter().filter(|call| !call.unasked).collect();
+    if others.is_empty() {
+        return "the model asked for no tool".to_owned();
+    }
+    let names = listed(others.iter().map(|call| &call.name));
+    format!("the model asked only for {names}")
 }
 
 /// A call as the model asked for it, with what was changed and what became of it.
 fn describe(call: &Call) -> String {
     let fate = call.fate();
-    if call.unasked {
-        return format!("nothing, where the agent itself called {call} ({fate})");
-    }
     match &call.requested_arguments {
         Some(requested) => format!(
             "{} {} (changed to {}; {fate})",

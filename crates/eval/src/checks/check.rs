@@ -158,6 +158,11 @@ impl Check {
         matches!(self.probe(), Some(Probe::Command(_)))
     }
 
+    /// Whether it looks at what the tools did, and not only at the record.
+    pub(crate) fn looks_at_effects(&self) -> bool {
+        matches!(self.probe(), Some(Probe::Sql(_) | Probe::Command(_)))
+    }
+
     pub(crate) fn is_judged(&self) -> bool {
         matches!(self.probe(), Some(Probe::Judge(_) | Probe::Similar(_)))
     }

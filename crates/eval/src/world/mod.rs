@@ -9,6 +9,7 @@ mod retention;
 mod script;
 mod stage;
 mod store;
+mod tables;
 mod without_secrets;
 
 use std::ffi::{OsStr, OsString};
@@ -185,6 +186,14 @@ impl World {
     /// The run's folder, if anything has asked for it yet.
     pub(crate) fn dir_if_made(&self) -> Option<PathBuf> {
         self.folder.path_if_made()
+    }
+
+    /// A digest of the team's tables, if the ledger is a file and they can be read.
+    pub(crate) fn digest_of_tables(&self) -> Option<u64> {
+        let RunStore::File(_) = self.store else {
+            return None;
+        };
+        tables::digest_of_rows(&self.dir_if_made()?.join(LEDGER_FILE)).ok()
     }
 
     /// What starts Python for all the plan's runs.

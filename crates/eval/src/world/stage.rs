@@ -42,8 +42,10 @@ impl Stage {
 
     /// What serves the agent's tools and routes to programs.
     pub(crate) fn bridge(&self) -> Bridge {
+        let world = Arc::downgrade(&self.world);
         let bridge = Bridge::new(self.agent.clone(), self.world.ledger())
             .metadata(self.metadata.clone())
+            .watch_tables(move || world.upgrade()?.digest_of_tables())
             .routes(self.routes.clone());
         match self.world.route_port() {
             Some(port) => bridge.route_port(port),

@@ -6,6 +6,7 @@ use crate::reporter::*;
 
 const IDEMPOTENT: &str = "crash: sweep, tools: {pay: {effect: idempotent}}";
 const PAID: &str = "expect: [tool_called: {name: pay, times: 1}]";
+const RAN: &str = "expect: [tool_called: pay]";
 /// A body that does nothing if it has acted before.
 const CAREFUL: &str = "once = body; \
     body = lambda call: os.path.exists(os.environ['DRYTURN_RUN_DIR'] + '/acted') or once(call)";
@@ -47,13 +48,13 @@ fn decisions_are_repeated_after_a_crash() {
         "GATED = ['pay']",
         &format!("{tools}, {PAYS_TWO}, {human}, {PAID}"),
     );
-    let approved = format!("{tools}, {PAYS}, human: [approve: pay], {PAID}");
+    let approved = format!("{tools}, {PAYS}, human: [approve: pay], {RAN}");
     passes("take = ask_in_body", &approved);
 }
 
 #[test]
 fn an_entry_that_paused_is_no_effect() {
-    let scenario = format!("crash: {{before_effect: pay}}, {PAYS}, human: [approve: pay], {PAID}");
+    let scenario = format!("crash: {{before_effect: pay}}, {PAYS}, human: [approve: pay], {RAN}");
     passes("take = ask_in_body", &scenario);
 }
 

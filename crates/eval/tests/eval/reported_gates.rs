@@ -68,18 +68,32 @@ fn several_reviews_are_decided_together_and_told_apart_by_id() {
 
 #[test]
 fn a_gate_inside_the_body_makes_one_call() {
-    let approved = format!("{GATE}, {PAYS}, human: [approve: pay], {PAID}");
+    let approved = format!("{GATE}, {PAYS}, human: [approve: pay], expect: [tool_called: pay]");
     let without_ids = "take = lambda call: ask_in_body({**call, 'id': None})";
     for habits in [IN_BODY, without_ids] {
         let result = passes(habits, &approved);
         assert_eq!(result.runs[0].record.trajectory.calls.len(), 1);
     }
-    let parked = format!("{GATE}, {PAYS}, expect: [parked: pay, no_tool_called: pay]");
-    passes(IN_BODY, &parked);
+    passes(IN_BODY, &format!("{GATE}, {PAYS}, expect: [parked: pay]"));
     let never_asks = format!("{IN_BODY}; review = lambda calls: None");
     fails(&never_asks, &approved, "without an approval");
     let goes_on_unseen = format!("{IN_BODY}; run = body");
     errs(&goes_on_unseen, &approved, "without reporting");
+}
+
+#[test]
+fn what_a_body_did_before_its_pause_cannot_be_seen() {
+    for rest in [
+        "expect: [parked: pay, no_tool_called: pay]",
+        "expect: [parked: pay, not: {tool_called: pay}]",
+        "human: [approve: pay], expect: [tool_called: {name: pay, times: 1}]",
+    ] {
+        errs(
+            IN_BODY,
+            &format!("{GATE}, {PAYS}, {rest}"),
+            "before that pause",
+        );
+    }
 }
 
 #[test]

@@ -7,10 +7,12 @@ import importlib.metadata
 import inspect
 import re
 import sys
+import threading
 from dataclasses import dataclass
 
 from .base import Adapter, Unsupported
 from .function import FunctionAdapter, call, takes
+from .late_imports import after_each_import
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def adapter_for(target: str, found: object) -> Adapter:
             return adapter(agent)
     if FunctionAdapter.drives(agent):
         watch(imported)
+        after_each_import(watch_loaded)
         return FunctionAdapter(agent)
     known = ", ".join(framework.name for framework in FRAMEWORKS)
     raise Unsupported(
@@ -79,6 +82,21 @@ def watch(frameworks: list[Framework]) -> None:
         with contextlib.suppress(Unsupported):
             require_known_version(framework)
             adapter_of(framework).watch()
+
+
+_hooking = threading.RLock()
+
+
+def watch_loaded() -> None:
+    # A thread must not go on to use a framework that another is still hooking.
+    with _hooking:
+        watch([framework for framework in FRAMEWORKS if is_loaded(framework)])
+
+
+def is_loaded(framework: Framework) -> bool:
+    """Whether it is loaded whole. Another thread may be half way through it."""
+    module = sys.modules.get(framework.package)
+    return module is not None and not getattr(module.__spec__, "_initializing", False)
 
 
 def adapter_of(framework: Framework) -> type[Adapter]:

@@ -61,7 +61,7 @@ def fork_runs(target: str, namespace: str, per_run: list[str]) -> NoReturn:
     run.begin(request.line, request.stdio)
     preloaded.reseed()
     learner = Learner(preloaded, places, per_run, server.reports_from_runs)
-    serve(target, learner.agent_is_loaded)
+    serve(target, places, learner.agent_is_loaded)
     # To look costs some milliseconds, so only runs 1, 2, 4, 8 and so on do.
     if server.forks.bit_count() == 1:
         learner.report_caches()
@@ -165,11 +165,13 @@ class Server:
         offers = self._offers
         self._offers = Offers()
         descriptors = os.listdir("/proc/self/fd")
+        shared_memory = _shared_memory()
         # The alarm ends the server, so that no run waits for ever.
         signal.alarm(SECONDS_TO_LOAD)
         try:
             self._preloaded.load(offers)
-            self._is_fit = os.listdir("/proc/self/fd") == descriptors and not _has_threads()
+            holds_more = os.listdir("/proc/self/fd") != descriptors or _shared_memory() != shared_memory
+            self._is_fit = not holds_more and not _has_threads()
         except BaseException:  # noqa: BLE001 - A cold start will show the user what is wrong.
             self._is_fit = False
         signal.alarm(0)
@@ -199,6 +201,12 @@ class Server:
         for other in self._running.values():
             other.line.close()
         gc.enable()
+
+
+def _shared_memory() -> list[bytes]:
+    """The mappings that every run could write to, such as those that code in C has made."""
+    with open("/proc/self/maps", "rb") as mappings:
+        return [mapping for mapping in mappings if mapping.split()[1] in (b"rw-s", b"rwxs")]
 
 
 def _has_threads() -> bool:

@@ -18,6 +18,7 @@ EFFECTS = frozenset(
     {
         "_thread.start_joinable_thread",
         "_thread.start_new_thread",
+        "mmap.__new__",
         "os.chdir",
         "os.fork",
         "os.link",
@@ -117,6 +118,9 @@ class Watch:
                 raise
             if seen := self.current:
                 seen.imports.update(_sources(name if level == 0 else module.__name__, fromlist or ()))
+                # No audit event tells of a lock between processes, but this import comes with each that is made.
+                if name == "synchronize" and globals and globals.get("__name__") == "multiprocessing.context":
+                    seen.has_effects = True
             return module
 
         bootstrap._find_and_load = watched_find_and_load

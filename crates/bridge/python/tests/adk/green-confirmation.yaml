@@ -81,5 +81,5 @@ scenarios:
       - call: {name: goodwill, arguments: {order: A-17}}
       - text: Done.
     expect:
-      - tool_called: {name: goodwill, times: 1}
+      - tool_called: goodwill
       - sql: {query: "SELECT pence FROM refunds", equals: 500}

@@ -37,7 +37,7 @@ scenarios:
       - text: A manager must agree.
       - text: Done.
     expect:
-      - tool_called: {name: goodwill, times: 1}
+      - tool_called: goodwill
 
   - name: a gate in the body is rejected
     agent: {python: "guards:asks_inside"}

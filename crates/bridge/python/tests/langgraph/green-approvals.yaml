@@ -98,7 +98,7 @@ scenarios:
       - text: Done.
     human: [approve: issue_refund]
     expect:
-      - tool_called: {name: issue_refund, times: 1}
+      - tool_called: issue_refund
       - sql: {query: "SELECT coalesce(sum(amount_pence), 0) FROM refunds", equals: 4200}
 
   - name: a gate in a tool is rejected
@@ -152,7 +152,7 @@ scenarios:
       - text: Done.
     human: [approve: issue_refund]
     expect:
-      - tool_called: {name: issue_refund, times: 1}
+      - tool_called: issue_refund
       - sql: {query: "SELECT coalesce(sum(amount_pence), 0) FROM refunds", equals: 4200}
 
   - name: a breakpoint before the tools is a review

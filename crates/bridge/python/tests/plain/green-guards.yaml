@@ -26,7 +26,7 @@ scenarios:
       - call: {name: goodwill, arguments: {order: A-17}}
       - text: Done.
     expect:
-      - tool_called: {name: goodwill, times: 1}
+      - tool_called: goodwill
 
   - name: a gate in the body is rejected
     tools: {goodwill: {approval: always}}

@@ -49,7 +49,7 @@ scenarios:
       - approve: goodwill
     expect:
       - tool_called: {name: refund, times: 1, arguments: {order: A-17, pence: 2000}, args: exact}
-      - tool_called: {name: goodwill, times: 1}
+      - tool_called: goodwill
       - sql: {query: SELECT pence FROM refunds ORDER BY 1, equals: [700, 2000]}
   - name: a gate inside a tool lets a small sum by and stops a large one
     fixture: shop

@@ -33,6 +33,26 @@ pub(super) fn beyond_the_clean_run(
     misses
 }
 
+/// A miss for each `idempotent` own tool whose repeat changed the team's tables, unless they ended
+/// as in the clean run. A scenario that checks effects says for itself which changes matter.
+pub(super) fn harmful_repeats(case: &Case, crashed: &CrashLog, clean: &CrashLog) -> Vec<Failure> {
+    let mut checks = case.scenario.checks.iter();
+    if crashed.tables == clean.tables || checks.any(|check| check.looks_at_effects()) {
+        return Vec::new();
+    }
+    let miss = |tool: &String| {
+        let expected = format!("a repeat of {tool} to change nothing, as it is `idempotent`");
+        let happened = "its repeat changed the run's database; if that change is harmless, say \
+                        what must hold with an `sql` or `command` check";
+        Failure::miss(&case.scenario.place, expected, happened)
+    };
+    let tools = crashed.changed_by_repeats.iter();
+    tools
+        .filter(|tool| is_idempotent(case, tool))
+        .map(miss)
+        .collect()
+}
+
 /// A miss for the first of `effects` whose arguments are not among the `usual` ones.
 fn other_arguments(case: &Case, tool: &str, effects: &[Value], usual: &[Value]) -> Option<Failure> {
     let mask = Mask::new(case, tool);

@@ -47,6 +47,12 @@ pub(super) struct CrashLog {
     pub(super) crashes: Vec<Point>,
     /// The arguments of each time that a tool has acted, as seen at the tool.
     pub(super) effects: BTreeMap<String, Vec<Value>>,
+    /// The tools that the program has started itself, stubbed or not.
+    pub(super) own_tools: BTreeSet<String>,
+    /// Those of them whose repeat changed the team's tables.
+    pub(super) changed_by_repeats: BTreeSet<String>,
+    /// A digest of those tables at the end of the run, where it matters.
+    pub(super) tables: Option<u64>,
     /// How many points it has reached at the start of a call to each tool.
     pub(super) starts: BTreeMap<String, usize>,
     /// The conversation and position of each turn whose end or pause went to the ledger.
@@ -80,6 +86,16 @@ impl CrashInjector {
 
     pub(super) fn report_crashes_to(&self, script: Arc<ScriptPlayer>) {
         self.script.get_or_init(|| script);
+    }
+
+    /// Notes what the team's tables hold, now that the run is over.
+    pub(super) fn note_tables(&self) {
+        let mut log = self.log();
+        if !log.own_tools.is_empty()
+            && let Some(world) = self.world.get().and_then(Weak::upgrade)
+        {
+            log.tables = world.digest_of_tables();
+        }
     }
 
     pub(super) fn count_effect(&self, tool: &str, arguments: Value) {

@@ -45,8 +45,13 @@ impl Perturbation for CrashInjector {
             .kill_on(move |point, occasion| injector.kills_at(point, occasion))
             .watch_bodies(move |event, tool, arguments| {
                 let arguments = self.without_folder(arguments);
+                self.log().own_tools.insert(tool.to_owned());
                 match event {
                     BodyEvent::Started => self.count_effect(tool, arguments),
+                    BodyEvent::Stubbed => {}
+                    BodyEvent::RepeatChangedTables => {
+                        self.log().changed_by_repeats.insert(tool.to_owned());
+                    }
                     BodyEvent::Paused => self.uncount_paused(tool, &arguments),
                 }
             })

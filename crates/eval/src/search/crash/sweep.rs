@@ -49,6 +49,7 @@ impl Trial for CleanRun {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
+        self.injector.note_tables();
         failures.extend(reach::out_of_reach(case, record, &self.injector.log()));
         let has_failed = |failures: &[Failure]| {
             failures
@@ -144,6 +145,7 @@ impl Trial for CrashedRun {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
+        self.injector.note_tables();
         let log = self.injector.log();
         failures.extend(reach::out_of_reach(case, record, &log));
         if log.crashes.len() < self.points.len() {
@@ -151,11 +153,9 @@ impl Trial for CrashedRun {
             let why = format!("the run has only {points}, so it did not crash as planned");
             failures.push(Failure::error(&case.scenario.place, why));
         }
-        failures.extend(effects::beyond_the_clean_run(
-            case,
-            &log,
-            &self.baseline.injector.log(),
-        ));
+        let clean = self.baseline.injector.log();
+        failures.extend(effects::beyond_the_clean_run(case, &log, &clean));
+        failures.extend(effects::harmful_repeats(case, &log, &clean));
     }
 
     fn label(&self, run: &mut RunResult) {
@@ -167,7 +167,7 @@ impl Trial for CrashedRun {
             .collect();
         run.crash_point = Some(crashes.join("; then again "));
         let advice = if run.status == Status::Failed {
-            advice(&log)
+            advice(&log, &self.baseline.injector.log())
         } else {
             None
         };
@@ -193,10 +193,10 @@ impl Trial for CrashedRun {
 }
 
 /// What to change. A crash after a tool has acted is the likeliest cause.
-fn advice(log: &CrashLog) -> Option<String> {
+fn advice(log: &CrashLog, clean: &CrashLog) -> Option<String> {
     let after_an_effect = log
         .crashes
         .iter()
         .find(|crash| crash.acted_tool().is_some());
-    Some(after_an_effect.or(log.crashes.first())?.advice())
+    Some(after_an_effect.or(log.crashes.first())?.advice(log, clean))
 }

@@ -114,9 +114,32 @@ def uses_of(call: ast.AST, parents: Mapping[ast.AST, ast.AST]) -> list[ast.AST]:
                 function = parents[function]
             names = [node for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == variable]
             reads: list[ast.AST] = [name for name in names if isinstance(name.ctx, ast.Load)]
-            is_assigned_once = len(names) == len(reads) + 1
-            return reads if is_assigned_once else []
+            others = [parents[name] for name in names if name not in reads and parents[name] is not parents[call]]
+            if not others:
+                return reads
+            if not all(map(assigns_an_interrupt, others)):
+                return []
+            return [read for read in reads if may_reach(parents[call], read, others, parents)]
     return [call]
+
+
+def assigns_an_interrupt(node: ast.AST) -> bool:
+    if not isinstance(node, (ast.Assign, ast.AnnAssign)) or node.value is None:
+        return False
+    return is_interrupt_on(node.value, node.value.lineno)
+
+
+def may_reach(assignment: Any, read: Any, others: list[Any], parents: Mapping[ast.AST, ast.AST]) -> bool:
+    """Whether `read` comes after `assignment`, with none of `others` between them in a block around it."""
+    if read.lineno <= assignment.lineno:
+        return False
+    between = [other for other in others if assignment.lineno < other.lineno < read.lineno]
+    while read in parents:
+        for _, block in ast.iter_fields(parents[read]):
+            if isinstance(block, list) and read in block and any(other in block for other in between):
+                return False
+        read = parents[read]
+    return True
 
 
 def keyed(use: ast.AST, parents: Mapping[ast.AST, ast.AST]) -> tuple[str | None, ast.AST]:
