@@ -1,0 +1,337 @@
+//! Drawing the arguments of one call.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::suitability::suitability;
+use crate::call::{Argument, Leaf, Member};
+use crate::hints::Hints;
+use crate::learn::knowledge::Knowledge;
+use crate::random::Random;
+use crate::schema::{Field, Shape, Slot, Type};
+use crate::tool::Tool;
+use crate::values::name::Role;
+use crate::values::number;
+use crate::values::pool::{Known, Origin, Pool, Source};
+use crate::values::safe::{self, Spelling};
+use crate::values::text::Form;
+
+/// A way to fill a slot.
+#[derive(Clone, Copy)]
+enum Way<'a> {
+    MadeUp,
+    Mentioned,
+    /// A file's name in a known folder.
+    Joined,
+    Known(&'a Source),
+}
+
+impl Way<'_> {
+    fn key(self) -> u64 {
+        match self {
+            Self::MadeUp => 1,
+            Self::Mentioned => 2,
+            Self::Joined => 3,
+            Self::Known(source) => source.key,
+        }
+    }
+}
+
+pub(crate) struct Draw<'a> {
+    pub(crate) random: &'a mut Random,
+    pub(crate) hints: &'a Hints,
+    pub(crate) knowledge: &'a Knowledge,
+    /// The results and arguments of this conversation.
+    pub(crate) memory: &'a Pool,
+    pub(crate) tool: &'a Tool,
+    /// The rows and results that the last calls to work were about.
+    pub(crate) focus: &'a [u64],
+    /// The values in this call so far, with their groups.
+    pub(crate) drawn: Vec<(Value, u64)>,
+}
+
+impl<'a> Draw<'a> {
+    pub(crate) fn argument(&mut self, shape: &Shape) -> Argument {
+        match shape {
+            Shape::Null => Argument::Fixed(Value::Null),
+            Shape::Single(slot) => Argument::Leaf(self.leaf(slot)),
+            Shape::AnyOf(options) => {
+                let weights = options.iter().map(|option| {
+                    (
+                        option,
+                        if matches!(option, Shape::Null) {
+                            0.15
+                        } else {
+                            1.0
+                        },
+                    )
+                });
+                let option = self.random.weighted(weights);
+                self.argument(option.unwrap_or(&Shape::Null))
+            }
+            Shape::List { item, min, max } => {
+                let length = self
+                    .random
+                    .one_of([0, 1, 1, 1, 1, 1, 2, 2, 2, 3])
+                    .min(*max)
+                    .max(*min);
+                let mut items: Vec<Argument> = Vec::new();
+                for _ in 0..length {
+                    let repeated = items.last().filter(|_| self.random.chance(0.25)).cloned();
+                    items.push(repeated.unwrap_or_else(|| self.argument(item)));
+                }
+                Argument::List { items, min: *min }
+            }
+            Shape::Object(fields) => {
+                // A schema that requires nothing often just does not say.
+                let optional_share = if fields.iter().any(|field| field.required) {
+                    0.5
+                } else {
+                    0.85
+                };
+                let mut members = Vec::new();
+                for field in fields {
+                    if field.required || self.random.chance(optional_share) {
+                        members.push(Member {
+                            key: Arc::clone(&field.key),
+                            required: field.required,
+                            value: self.field(field),
+                        });
+                    }
+                }
+                Argument::Object(members)
+            }
+        }
+    }
+
+    fn field(&mut self, field: &Field) -> Argument {
+        let given = self.hints.whole_values.get(&field.name.words.key());
+        match given.and_then(|values| self.random.pick(values)) {
+            Some(value) if self.random.chance(0.8) => Argument::Fixed(value.clone()),
+            _ => self.argument(&field.shape),
+        }
+    }
+
+    /// Changes one value: to a near one, or to a new draw.
+    pub(crate) fn change_one(&mut self, arguments: &mut Argument) {
+        let mut leaves = arguments.leaves_mut();
+        let weights = leaves.iter().map(|leaf| {
+            if leaf.slot.name.role == Role::Prose {
+                0.3
+            } else {
+                1.0
+            }
+        });
+        let Some(index) = self.random.weighted(weights.enumerate()) else {
+            return;
+        };
+        let leaf = leaves.swap_remove(index);
+        self.drawn = leaves
+            .iter()
+            .map(|other| (other.value.clone(), other.group))
+            .collect();
+        if self.random.chance(0.6) || !self.vary(leaf) {
+            *leaf = self.leaf(&leaf.slot);
+        }
+    }
+
+    /// Draws anew each value that says which thing the call is about.
+    pub(crate) fn retarget(&mut self, arguments: &mut Argument) {
+        for leaf in arguments.leaves_mut() {
+            if leaf.identifies() && (leaf.slot.name.role == Role::Id || self.random.chance(0.5)) {
+                *leaf = self.leaf(&leaf.slot);
+            }
+        }
+    }
+
+    fn leaf(&mut self, slot: &Arc<Slot>) -> Leaf {
+        let mut leaf = Leaf {
+            slot: Arc::clone(slot),
+            value: Value::Null,
+            spelling: None,
+            reference: None,
+            source: 0,
+            group: 0,
+        };
+        if let Some(choice) = self.random.pick(&slot.choices) {
+            leaf.value = choice.clone();
+            return leaf;
+        }
+        let way = self.way(slot);
+        leaf.source = way.key();
+        let value = match way {
+            Way::MadeUp => None,
+            Way::Mentioned => self
+                .random
+                .pick(&slot.mentioned)
+                .map(|value| slot.typed(value)),
+            Way::Joined => self.joined_path().map(Value::from),
+            Way::Known(source) => self.known(source).map(|known| {
+                leaf.reference = known.reference;
+                leaf.group = known.group;
+                slot.typed(&known.value)
+            }),
+        };
+        leaf.value = value.unwrap_or_else(|| self.made_up(slot));
+        let varied_share = match way {
+            Way::MadeUp => 0.0,
+            Way::Known(source) if source.origin == Origin::Given => 0.05,
+            Way::Mentioned => 0.5,
+            _ if leaf.quantity().is_some() && slot.name.role.is_quantity() => 0.35,
+            _ => 0.06,
+        };
+        if self.random.chance(varied_share) {
+            self.vary(&mut leaf);
+        } else if let Some(quantity) = leaf.quantity() {
+            let allowed = slot.number(quantity);
+            if allowed.as_f64() != Some(quantity) {
+                leaf.set(allowed);
+            }
+        }
+        self.drawn.push((leaf.value.clone(), leaf.group));
+        leaf
+    }
+
+    /// Whether the value is of a kind that can be varied.
+    fn vary(&mut self, leaf: &mut Leaf) -> bool {
+        let role = leaf.slot.name.role;
+        if !leaf.slot.choices.is_empty() || role == Role::Command {
+            return false;
+        }
+        if let Some(text) = leaf.value.as_str() {
+            leaf.spelling = Some(Spelling::draw(self.random, text));
+            return true;
+        }
+        // The neighbour of a long number may be somebody else's phone or account.
+        let Some(quantity) = leaf
+            .quantity()
+            .filter(|number| role.is_quantity() || number.abs() < 1e6)
+        else {
+            return false;
+        };
+        leaf.set(leaf.slot.number(number::varied(self.random, quantity)));
+        true
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &'a Source> + use<'a> {
+        let tool: &'a Tool = self.tool;
+        self.hints
+            .pool
+            .sources
+            .iter()
+            .chain(&tool.0.literals.sources)
+            .chain(&self.memory.sources)
+    }
+
+    fn way(&mut self, slot: &Slot) -> Way<'a> {
+        let role = slot.name.role;
+        let made_up = match role {
+            Role::Id | Role::Uuid => 8.0,
+            Role::Amount | Role::Count | Role::Prose => 90.0,
+            Role::Other if slot.is_numeric() => 60.0,
+            Role::Other => 20.0,
+            _ => 50.0,
+        };
+        let may_use_mentioned = !slot.mentioned.is_empty() && role != Role::Command;
+        let own = [
+            (Way::MadeUp, made_up),
+            (Way::Mentioned, if may_use_mentioned { 150.0 } else { 0.0 }),
+            (Way::Joined, if role == Role::Path { 100.0 } else { 0.0 }),
+        ];
+        let known = self
+            .sources()
+            .map(|source| (Way::Known(source), suitability(slot, source)));
+        let knowledge = self.knowledge;
+        let rate = knowledge.rate(slot.key);
+        let weights = own
+            .into_iter()
+            .chain(known)
+            .filter(|(_, weight)| *weight > 0.0)
+            .map(|(way, weight)| {
+                let advantage = knowledge
+                    .advantage(slot.key, way.key(), rate)
+                    .clamp(0.15, 3.0);
+                // A source that works is worth using however unlikely its name.
+                let earned = 60.0 * (advantage - 1.2).max(0.0);
+                (way, weight * advantage + earned)
+            });
+        self.random.weighted(weights).unwrap_or(Way::MadeUp)
+    }
+
+    /// Favours values that go with the rest of this call, then with recent calls, then new ones.
+    fn known(&mut self, source: &'a Source) -> Option<&'a Known> {
+        let is_ordered = matches!(source.origin, Origin::Result | Origin::Argument);
+        let count = source.values.len();
+        let strength = 3.0 + count as f64;
+        let weights = source.values.iter().enumerate().map(|(index, known)| {
+            let has_group = known.group != 0;
+            let mut weight = if is_ordered && index + 1 == count {
+                3.0
+            } else {
+                1.0
+            };
+            if self.drawn.iter().any(|(value, _)| *value == known.value) {
+                return (known, 0.5);
+            }
+            if has_group && self.drawn.iter().any(|(_, group)| *group == known.group) {
+                weight *= 2.0 * strength;
+            }
+            if has_group && self.focus.contains(&known.group) {
+                weight *= strength;
+            }
+            (known, weight)
+        });
+        self.random.weighted(weights)
+    }
+
+    fn made_up(&mut self, slot: &Slot) -> Value {
+        let role = slot.name.role;
+        let is_number = match slot.kind {
+            Type::Integer | Type::Number => true,
+            Type::Text => role.is_quantity(),
+            Type::Unknown => {
+                role.is_quantity()
+                    || (matches!(role, Role::Id | Role::Other) && self.random.chance(0.5))
+            }
+        };
+        if is_number {
+            return slot.number(number::made_up(self.random, role == Role::Amount));
+        }
+        let may_follow_regex = !role.is_address() && !matches!(role, Role::Path | Role::Command);
+        let regex = slot.regex.as_ref().filter(|_| may_follow_regex);
+        let sample = regex.and_then(|regex| regex.sample(self.random));
+        sample
+            .unwrap_or_else(|| slot.sized(safe::made_up(self.random, role, &self.hints.scratch)))
+            .into()
+    }
+
+    fn joined_path(&mut self) -> Option<String> {
+        let path = self.known_text(|source| match source.form {
+            Form::Path => 1.0,
+            Form::Word | Form::Code if source.name.role == Role::Path => 0.5,
+            _ => 0.0,
+        })?;
+        let folder = match path.rsplit_once('/') {
+            Some((parent, last)) if last.contains('.') || self.random.chance(0.15) => parent,
+            _ => path,
+        };
+        let known_name = self.known_text(|source| match source.form {
+            Form::Dotted => 1.0,
+            Form::Path => 0.3,
+            Form::Word | Form::Code if source.origin == Origin::Result => 0.3,
+            _ => 0.0,
+        });
+        let file = match known_name.and_then(|name| name.rsplit('/').next()) {
+            Some(name) if self.random.chance(0.7) => name.to_owned(),
+            _ => format!("{}.txt", self.random.one_of(safe::WORDS)),
+        };
+        safe::join(folder, &file, &self.hints.scratch)
+    }
+
+    fn known_text(&mut self, weight: impl Fn(&Source) -> f64) -> Option<&'a str> {
+        let sources = self.sources().map(|source| (source, weight(source)));
+        let source = self.random.weighted(sources)?;
+        self.random.pick(&source.values)?.value.as_str()
+    }
+}

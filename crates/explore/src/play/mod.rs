@@ -1,0 +1,6 @@
+//! Playing one conversation.
+
+mod draw;
+mod improvise;
+pub(crate) mod player;
+pub(crate) mod suitability;

@@ -1,0 +1,329 @@
+//! One conversation: its plan, what it has seen, and its trace.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::improvise::is_offered;
+use crate::call::{Call, Outcome, Planned, Played};
+use crate::hints::Hints;
+use crate::learn::features::{Feature, Features, is_empty_result, result_shape};
+use crate::learn::knowledge::Knowledge;
+use crate::learn::state::{Change, State};
+use crate::random::{Random, mix};
+use crate::tool::Tool;
+use crate::values::pool::{Known, Origin, Pool, Reader};
+use crate::values::safe::FOLDER;
+
+/// How many rows and results a conversation counts as its current subject.
+const FOCUS: usize = 5;
+
+/// One call of a plan.
+#[derive(Clone, Debug)]
+pub(crate) enum Intent {
+    /// A call from another conversation, as it was.
+    Replay(Planned),
+    /// A call of this conversation, again.
+    Repeat(Planned),
+    /// This call with one value changed.
+    Vary(Planned),
+    /// This call, about whatever the conversation is about.
+    Retarget(Planned),
+    Improvise,
+}
+
+/// Plays the model's part in one conversation. A clone made before it starts plays the same one.
+#[derive(Clone, Debug)]
+pub struct Player {
+    pub(super) hints: Arc<Hints>,
+    pub(super) knowledge: Arc<Knowledge>,
+    pub(super) random: Random,
+    pub(super) plan: VecDeque<Intent>,
+    pub(super) played: Vec<Played>,
+    pub(super) memory: Pool,
+    pub(super) focus: Vec<u64>,
+    limit: usize,
+    /// It goes on when its plan has run out.
+    improvises: bool,
+    folder: Option<String>,
+    /// The calls of the step under way, with what has been told of each.
+    step: Vec<(Planned, Outcome, Value)>,
+    replayed: Vec<u64>,
+    rows: Option<Vec<u64>>,
+    change: Option<Change>,
+    features: Features,
+}
+
+/// A conversation that has been played.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub(crate) hints: Arc<Hints>,
+    pub(crate) played: Arc<[Played]>,
+    pub(crate) features: Vec<Feature>,
+    /// The ids of the calls that were taken unchanged from another conversation.
+    pub(crate) replayed: Vec<u64>,
+}
+
+impl Trace {
+    /// How many calls were made.
+    pub fn calls(&self) -> usize {
+        self.played.len()
+    }
+
+    /// A player that makes the same calls. A value that came from a result is taken from the new result.
+    pub fn replay(&self) -> Player {
+        Player::replaying(&self.hints, self.planned())
+    }
+
+    pub(crate) fn planned(&self) -> Vec<Planned> {
+        self.played
+            .iter()
+            .map(|played| played.call.clone())
+            .collect()
+    }
+}
+
+impl Player {
+    pub(crate) fn new(
+        hints: &Arc<Hints>,
+        knowledge: Arc<Knowledge>,
+        random: Random,
+        plan: Vec<Intent>,
+        limit: usize,
+    ) -> Self {
+        Self {
+            hints: Arc::clone(hints),
+            knowledge,
+            random,
+            plan: plan.into(),
+            played: Vec::new(),
+            memory: Pool::default(),
+            focus: Vec::new(),
+            limit,
+            improvises: true,
+            folder: None,
+            step: Vec::new(),
+            replayed: Vec::new(),
+            rows: None,
+            change: None,
+            features: Features::default(),
+        }
+    }
+
+    pub(crate) fn replaying(hints: &Arc<Hints>, calls: Vec<Planned>) -> Self {
+        let plan = calls.into_iter().map(Intent::Replay).collect();
+        Self {
+            improvises: false,
+            ..Self::new(hints, Arc::default(), Random::new(0, 0), plan, usize::MAX)
+        }
+    }
+
+    /// Names the run's folder. It takes the place of [`FOLDER`] in arguments, and the reverse in results.
+    pub fn set_folder(&mut self, folder: &str) {
+        self.folder =
+            Some(folder.trim_end_matches('/').to_owned()).filter(|folder| !folder.is_empty());
+    }
+
+    /// Shows the state of the world: before the first step, and after each. This is optional, and finds deep holes sooner.
+    pub fn see(&mut self, state: &State) {
+        if let Some(before) = &self.rows {
+            let Some(change) = state.change_since(before) else {
+                return;
+            };
+            self.change = Some(change).filter(|_| !self.step.is_empty());
+        }
+        self.rows = Some(state.rows().to_vec());
+    }
+
+    /// The calls of the next step, to tools among those on offer. `None` ends the conversation.
+    pub fn next_step(&mut self, tools: &[Tool]) -> Option<Vec<Call>> {
+        self.end_step();
+        let mut calls = Vec::new();
+        while self.played.len() + calls.len() < self.limit
+            && (calls.is_empty() || self.step_goes_on(tools))
+        {
+            let Some(mut call) = self.next_call(tools) else {
+                break;
+            };
+            call.joins_step = !calls.is_empty();
+            self.resolve(&mut call);
+            let mut arguments = call.arguments.to_json(&self.hints.scratch);
+            if let Some(folder) = &self.folder {
+                replace_text(&mut arguments, FOLDER, folder);
+            }
+            calls.push(Call {
+                name: call.tool.name().to_owned(),
+                arguments,
+            });
+            self.step.push((call, Outcome::Failed, Value::Null));
+        }
+        (!calls.is_empty()).then_some(calls)
+    }
+
+    /// Tells how the call at this index of the last step ended. A call that is never told of counts as failed.
+    pub fn tell(&mut self, index: usize, outcome: Outcome, result: &Value) {
+        let Some((_, told_outcome, told_result)) = self.step.get_mut(index) else {
+            return;
+        };
+        *told_outcome = outcome;
+        *told_result = result.clone();
+        if let Some(folder) = &self.folder {
+            replace_text(told_result, folder, FOLDER);
+        }
+    }
+
+    /// Ends the conversation, at any point.
+    pub fn finish(mut self) -> Trace {
+        self.end_step();
+        Trace {
+            hints: self.hints,
+            played: self.played.into(),
+            features: self.features.reached,
+            replayed: self.replayed,
+        }
+    }
+
+    fn step_goes_on(&self, tools: &[Tool]) -> bool {
+        matches!(self.plan.front(), Some(Intent::Replay(call) | Intent::Repeat(call)) if call.joins_step && is_offered(call, tools))
+    }
+
+    /// Calls to tools that are not on offer are skipped.
+    fn next_call(&mut self, tools: &[Tool]) -> Option<Planned> {
+        loop {
+            let call = match self.plan.pop_front() {
+                None if !self.improvises => return None,
+                None | Some(Intent::Improvise) => self.improvise(tools)?,
+                Some(Intent::Repeat(call)) => call,
+                Some(Intent::Replay(call)) => {
+                    self.replayed.push(call.id);
+                    call
+                }
+                Some(Intent::Vary(mut call)) => {
+                    self.change_one(&mut call);
+                    call
+                }
+                Some(Intent::Retarget(mut call)) => {
+                    self.draw(&call.tool).retarget(&mut call.arguments);
+                    call
+                }
+            };
+            if is_offered(&call, tools) {
+                return Some(call);
+            }
+        }
+    }
+
+    fn resolve(&self, call: &mut Planned) {
+        for leaf in call.arguments.leaves_mut() {
+            if let Some(known) = leaf
+                .reference
+                .and_then(|reference| self.memory.resolve(reference, &leaf.value))
+            {
+                leaf.value = leaf.slot.typed(&known.value);
+                leaf.reference = known.reference;
+                leaf.group = known.group;
+            }
+        }
+    }
+
+    fn end_step(&mut self) {
+        let change = self.change.take();
+        for (call, outcome, result) in std::mem::take(&mut self.step) {
+            let key = call.tool.0.key;
+            let may_have_run = matches!(outcome, Outcome::Ran | Outcome::Failed);
+            let changed_state = change.is_some() && may_have_run;
+            let has_result = outcome == Outcome::Ran && !is_empty_result(&result);
+            let shows_changes = self.rows.is_some()
+                && self
+                    .knowledge
+                    .tool(key)
+                    .is_some_and(|tool| tool.changes_state);
+            let worked = changed_state || (has_result && !shows_changes);
+            let shape = if may_have_run {
+                result_shape(&result, &call.arguments.leaves(), 0)
+            } else {
+                0
+            };
+            if may_have_run {
+                Reader::new(&mut self.memory, Origin::Result, call.id)
+                    .read(call.tool.0.words, &result);
+            }
+            if worked {
+                self.remember_arguments(&call);
+            }
+            let outcome = mix(
+                mix(key, outcome as u64),
+                mix(shape, u64::from(changed_state)),
+            );
+            let played = Played {
+                call,
+                worked,
+                changed_state,
+                outcome,
+            };
+            self.features.add(
+                self.played.len(),
+                &played,
+                change.as_ref(),
+                !self.knowledge.only_reads(key),
+            );
+            self.played.push(played);
+        }
+    }
+
+    fn remember_arguments(&mut self, call: &Planned) {
+        for leaf in call.arguments.leaves() {
+            let group = if leaf.group == 0 { call.id } else { leaf.group };
+            self.memory.add(
+                Origin::Argument,
+                leaf.slot.name,
+                Known {
+                    value: leaf.value.clone(),
+                    group,
+                    reference: leaf.reference,
+                },
+            );
+            if leaf.identifies() && !self.focus.contains(&group) {
+                self.focus.push(group);
+            }
+        }
+        self.focus.push(call.id);
+        self.focus.drain(..self.focus.len().saturating_sub(FOCUS));
+    }
+}
+
+/// Gives calls new ids, and keeps the references among them.
+pub(crate) fn renumber(calls: &mut [Planned], random: &mut Random) {
+    let old_ids: Vec<u64> = calls.iter().map(|call| call.id).collect();
+    let salt = random.id();
+    for call in calls {
+        call.id = mix(call.id, salt);
+        for leaf in call.arguments.leaves_mut() {
+            if let Some(reference) = leaf
+                .reference
+                .as_mut()
+                .filter(|reference| old_ids.contains(&reference.call))
+            {
+                reference.call = mix(reference.call, salt);
+            }
+        }
+    }
+}
+
+fn replace_text(value: &mut Value, from: &str, to: &str) {
+    match value {
+        Value::String(text) if text.contains(from) => *text = text.replace(from, to),
+        Value::Array(items) => {
+            for item in items {
+                replace_text(item, from, to);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                replace_text(field, from, to);
+            }
+        }
+        _ => {}
+    }
+}
