@@ -31,8 +31,8 @@ pub use checks::Check;
 pub use command::Command;
 pub use digest::digest;
 pub use dryturn_results::{
-    CrashInfo, Failure, FailureKind, LoadError, LoadErrors, Place, RunResult, ScenarioResult,
-    Shard, Spreads, Status, Summary,
+    Coverage, CrashInfo, Exploration, Failure, FailureKind, LoadError, LoadErrors, Place,
+    RunResult, ScenarioResult, Shard, Spreads, Status, Summary,
 };
 pub use file::{
     Row, column_key, config_schema, promote, read_expected_calls, read_rows, scenario_schema,

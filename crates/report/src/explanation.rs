@@ -5,7 +5,8 @@ use std::io;
 use dryturn_results::{ScenarioResult, Status, Summary};
 use dryturn_text::{brief, counted};
 
-use crate::{Inert, plain_runs};
+use crate::layout::DETAIL;
+use crate::{Commands, Inert, plain_runs, story};
 
 /// The counts, as in `3 passed, 1 failed, 1 skipped`.
 pub(crate) fn tally(summary: &Summary) -> String {
@@ -22,9 +23,10 @@ pub(crate) fn tally(summary: &Summary) -> String {
     text
 }
 
-/// A scenario's success rate and its goal, if it has more than one run.
+/// A scenario's success rate and its goal, if it has more than one run. An exploration's runs are
+/// no sample of what a model does, so it has none.
 pub(crate) fn rate(result: &ScenarioResult) -> Option<String> {
-    if result.rate.runs() <= 1 {
+    if result.rate.runs() <= 1 || result.exploration.is_some() {
         return None;
     }
     Some(format!("{}; the goal is {}", result.rate, result.goal))
@@ -73,6 +75,7 @@ pub(crate) fn resumed(result: &ScenarioResult) -> Option<String> {
 pub(crate) fn headline(result: &ScenarioResult) -> String {
     let parts = [
         rate(result),
+        story::gist(result),
         sweep(result),
         resumed(result),
         result.stopped.clone(),
@@ -92,7 +95,7 @@ fn first_failure(result: &ScenarioResult) -> Option<String> {
 }
 
 /// Why a scenario did not pass, as the terminal has it but without colours.
-pub(crate) fn explanation(result: &ScenarioResult) -> io::Result<String> {
+pub(crate) fn explanation(result: &ScenarioResult, commands: &Commands) -> io::Result<String> {
     let mut text = String::new();
     if let Some(rate) = rate(result) {
         text += &format!("{rate}\n");
@@ -104,5 +107,10 @@ pub(crate) fn explanation(result: &ScenarioResult) -> io::Result<String> {
         text += &format!("{resumed}\n");
     }
     text += &plain_runs(result)?;
+    if result.exploration.is_some() {
+        for (label, command) in commands.offered(result) {
+            text += &format!("{:DETAIL$}{label:<9} {}\n", "", Inert(command));
+        }
+    }
     Ok(text)
 }

@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use dryturn_results::{Failure, FailureKind, RunResult, ScenarioResult};
+use dryturn_results::{Failure, FailureKind, RunResult, ScenarioResult, Status};
 use dryturn_text::{counted, listed};
 use dryturn_trajectory::Decision;
 
-use crate::layout::{DETAIL, GROUP, write_labelled};
+use crate::layout::{DETAIL, GROUP, write_labelled, write_lines};
+use crate::story;
 
 const SHOWN_CAUSES: usize = 5;
 
@@ -28,8 +29,12 @@ pub fn write_failures(out: &mut impl Write, failures: &[Failure]) -> io::Result<
     Ok(())
 }
 
-/// Writes why a scenario's runs did not pass: one example of each cause, the commonest first.
+/// Writes why a scenario's runs did not pass: one example of each cause, the commonest first. For
+/// an exploration, it writes the run that was found and how much was tried.
 pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<()> {
+    if result.exploration.is_some() {
+        return write_exploration(out, result);
+    }
     if let Some(why) = &result.stopped {
         write_labelled(out, DETAIL, "stopped", why)?;
     }
@@ -49,6 +54,25 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
         let runs = left_out.iter().map(Vec::len).sum();
         let gist = format!("had {}", counted(left_out.len(), "other cause"));
         write_labelled(out, GROUP, &counted(runs, "run"), gist)?;
+    }
+    Ok(())
+}
+
+fn write_exploration(out: &mut impl Write, result: &ScenarioResult) -> io::Result<()> {
+    let found = result
+        .runs
+        .iter()
+        .filter(|run| run.status != Status::Passed);
+    for run in found.clone() {
+        write_lines(out, &story::events(run))?;
+        write_failures(out, &run.failures)?;
+    }
+    write_lines(out, &story::effort(result))?;
+    if let Some(why) = &result.stopped {
+        write_labelled(out, DETAIL, "stopped", why)?;
+    }
+    for folder in found.filter_map(|run| run.kept.as_ref()) {
+        write_labelled(out, DETAIL, "kept in", folder.display())?;
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod commands;
 mod comparison;
+mod coverage;
 mod explanation;
 mod failures;
 mod inert;
@@ -10,14 +12,16 @@ mod merge;
 mod pairing;
 mod scope;
 mod stored;
+mod story;
 mod terminal;
 mod timeline;
 mod totals;
 
 use std::io;
 
-use dryturn_results::{ScenarioResult, Summary};
+use dryturn_results::{Coverage, ScenarioResult, Summary};
 
+pub use commands::Commands;
 pub use comparison::{Change, write_comparison};
 pub use failures::{plain_runs, write_failures, write_runs};
 pub use inert::Inert;
@@ -33,6 +37,9 @@ use totals::Totals;
 pub trait Reporter {
     /// Takes the next scenario's result.
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()>;
+
+    /// Takes the coverage of [`Stored`] scenarios, whose results do not carry their own.
+    fn stored_coverage(&mut self, _coverage: Option<&Coverage>) {}
 
     /// Ends the report, and flushes it.
     fn finish(&mut self, summary: &Summary) -> io::Result<()>;

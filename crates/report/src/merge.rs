@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use dryturn_results::Coverage;
 use dryturn_text::listed;
 
 use crate::stored::Entry;
+use crate::totals::TotalCoverage;
 use crate::{Scope, Stored};
 
 /// A report may claim any number of shards, so the search for missing ones has an end.
@@ -39,11 +41,16 @@ fn join_whole_reports(reports: Vec<Stored>) -> Stored {
         [only] => only.scope.clone(),
         _ => Scope::default(),
     };
+    let coverage = coverage_of(&reports);
     let scenarios = reports
         .into_iter()
         .flat_map(|report| report.scenarios)
         .collect();
-    Stored { scope, scenarios }
+    Stored {
+        scope,
+        coverage,
+        scenarios,
+    }
 }
 
 fn join_shards(mut reports: Vec<Stored>, shards: usize) -> Result<Stored, String> {
@@ -64,8 +71,17 @@ fn join_shards(mut reports: Vec<Stored>, shards: usize) -> Result<Stored, String
     check_each_is_given_once(&given, shards)?;
     Ok(Stored {
         scope: Scope { plan, shard: None },
+        coverage: coverage_of(&reports),
         scenarios: interleave(reports),
     })
+}
+
+fn coverage_of(reports: &[Stored]) -> Option<Coverage> {
+    let mut total = TotalCoverage::default();
+    for report in reports {
+        total.add(report.coverage.as_ref());
+    }
+    total.known().cloned()
 }
 
 /// `given` holds the shards' numbers, sorted.

@@ -40,6 +40,14 @@ impl Pair<'_> {
         self.new.runs.broke_a_rule && !self.base.runs.broke_a_rule && has_a_verdict(self.base)
     }
 
+    /// Whether it was explored on both sides, but not through the same conversations.
+    fn has_two_seeds(&self) -> bool {
+        match (&self.base.exploration, &self.new.exploration) {
+            (Some(base), Some(new)) => base.seed != new.seed,
+            _ => false,
+        }
+    }
+
     /// Whether it went from one status to another with no real model or judge on either side.
     pub(crate) fn went_without_chance(&self, from: Status, to: Status) -> bool {
         let is_scripted = |it: &Outline| !it.live && !it.runs.rest_on_a_model;
@@ -86,6 +94,8 @@ pub(crate) enum Gap {
     NoVerdict { side: &'static str, status: Status },
     NewlySkipped,
     NoLongerSwept,
+    NoLongerExplored,
+    OtherSeed,
     BrokeARuleLive,
 }
 
@@ -99,6 +109,8 @@ impl fmt::Display for Gap {
             }
             Self::NewlySkipped => f.write_str("it is skipped only in NEW; run both with the same keys and flags"),
             Self::NoLongerSwept => f.write_str("it is swept only in BASE; run both with the same flags"),
+            Self::NoLongerExplored => f.write_str("it is explored only in BASE"),
+            Self::OtherSeed => f.write_str("it was explored with another seed in NEW; run both with the same `--seed`"),
             Self::BrokeARuleLive => f.write_str(
                 "it breaks an `always` or a standing rule only in NEW, which a real model may do by chance; \
                  give both more `iterations`",
@@ -130,6 +142,10 @@ impl Gap {
             Some(Self::NewlySkipped)
         } else if base.runs.were_swept && !new.runs.were_swept && new.status == Status::Passed {
             Some(Self::NoLongerSwept)
+        } else if base.exploration.is_some() && new.exploration.is_none() {
+            Some(Self::NoLongerExplored)
+        } else if pair.has_two_seeds() && base.status != new.status {
+            Some(Self::OtherSeed)
         } else if pair.newly_breaks_a_rule() && pair.sure_direction() != Trend::Worse {
             Some(Self::BrokeARuleLive)
         } else {

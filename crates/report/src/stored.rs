@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dryturn_results::{FailureKind, ScenarioResult, Spreads, Status};
+use dryturn_results::{Coverage, FailureKind, ScenarioResult, Spreads, Status};
 use dryturn_runner::Rate;
 use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::Deserialize;
@@ -19,6 +19,8 @@ use crate::kinds::json::VERSION;
 pub struct Stored {
     /// Which scenarios it is of.
     pub scope: Scope,
+    /// The sum over its scenarios. A report from before there was coverage has none.
+    pub coverage: Option<Coverage>,
     pub(crate) scenarios: Vec<Entry>,
 }
 
@@ -46,7 +48,14 @@ pub(crate) struct Outline {
     pub(crate) live: bool,
     #[serde(default)]
     pub(crate) stopped: Option<String>,
+    #[serde(default)]
+    pub(crate) exploration: Option<ExplorationOutline>,
     pub(crate) runs: RunFacts,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct ExplorationOutline {
+    pub(crate) seed: u64,
 }
 
 /// What a scenario's runs show beyond its rate.
@@ -128,6 +137,8 @@ impl Stored {
         struct Report<'a> {
             #[serde(default)]
             scope: Scope,
+            #[serde(default)]
+            coverage: Option<Coverage>,
             #[serde(borrow)]
             scenarios: Vec<&'a RawValue>,
         }
@@ -141,14 +152,20 @@ impl Stored {
         let mut scenarios = Vec::with_capacity(report.scenarios.len());
         for json in report.scenarios {
             let at = file.range_of(json.get());
+            let mut outline: Outline = file.parse_scenario(at.clone())?;
+            if outline.exploration.is_some() {
+                // It is compared as one verdict, however many runs it made.
+                outline.rate = outline.status.rate();
+            }
             scenarios.push(Entry {
-                outline: file.parse_scenario(at.clone())?,
+                outline,
                 file: file.clone(),
                 at,
             });
         }
         Ok(Self {
             scope: report.scope,
+            coverage: report.coverage,
             scenarios,
         })
     }

@@ -4,32 +4,44 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use dryturn_results::{ScenarioResult, Spreads, Status, Summary};
+use dryturn_results::{Coverage, ScenarioResult, Spreads, Status, Summary};
 use dryturn_text::listed;
 
+use crate::coverage::write_coverage;
 use crate::explanation::{rate, resumed, sweep, tally};
-use crate::layout::{DETAIL, DIM, write_labelled};
-use crate::{Inert, Reporter, Totals, write_runs};
+use crate::layout::{DETAIL, write_labelled};
+use crate::totals::TotalCoverage;
+use crate::{Commands, Inert, Reporter, Totals, write_runs};
 
 /// A line for each scenario, and under one that did not pass, why.
 ///
 /// It always writes colours. Give it a stream that strips them where they are not wanted.
 pub struct Terminal<W> {
     out: W,
-    repeat: Box<dyn Fn(&ScenarioResult) -> String>,
+    commands: Commands,
+    /// It is summed only if it is to be shown.
+    coverage: Option<TotalCoverage>,
     skipped: Vec<String>,
     totals: Totals,
 }
 
 impl<W: Write> Terminal<W> {
-    /// A report to `out`. `repeat` gives the command that runs one scenario again.
-    pub fn new(out: W, repeat: impl Fn(&ScenarioResult) -> String + 'static) -> Self {
+    /// A report to `out`.
+    pub fn new(out: W, commands: Commands) -> Self {
         Self {
             out,
-            repeat: Box::new(repeat),
+            commands,
+            coverage: None,
             skipped: Vec::new(),
             totals: Totals::default(),
         }
+    }
+
+    /// Has it end with a table of what became of each tool's calls.
+    #[must_use]
+    pub fn with_coverage(mut self) -> Self {
+        self.coverage = Some(TotalCoverage::default());
+        self
     }
 }
 
@@ -65,17 +77,32 @@ impl<W: Write> Reporter for Terminal<W> {
             write_labelled(&mut self.out, DETAIL, "note", resumed)?;
         }
         self.totals.add(result);
+        if let Some(total) = &mut self.coverage {
+            total.add(Some(&result.coverage));
+        }
         write_runs(&mut self.out, result)?;
         if result.status.blocks() {
-            let command = Inert((self.repeat)(result));
-            writeln!(self.out, "      {DIM}repeat{DIM:#}    {command}\n")?;
+            for (label, command) in self.commands.offered(result) {
+                write_labelled(&mut self.out, DETAIL, label, Inert(command))?;
+            }
+            writeln!(self.out)?;
         } else if result.status == Status::Skipped {
             self.skipped.push(result.name.clone());
         }
         Ok(())
     }
 
+    fn stored_coverage(&mut self, coverage: Option<&Coverage>) {
+        if let Some(total) = &mut self.coverage {
+            total.add(coverage);
+        }
+    }
+
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
+        if let Some(total) = &self.coverage {
+            writeln!(self.out)?;
+            write_coverage(&mut self.out, total.known())?;
+        }
         write!(self.out, "\n{}", self.totals)?;
         for name in &self.skipped {
             writeln!(self.out, "skipped: {}", Inert(name))?;

@@ -1,8 +1,8 @@
-//! What a whole command spent.
+//! What a whole command spent, and what it covered.
 
 use std::fmt;
 
-use dryturn_results::ScenarioResult;
+use dryturn_results::{Coverage, ScenarioResult};
 use dryturn_trajectory::Usage;
 
 /// The agent's usage, and apart from it the judges', over the runs for which each is known.
@@ -18,6 +18,31 @@ impl Totals {
             add_if_known(&mut self.agent, run.record.trajectory.usage);
             add_if_known(&mut self.judges, run.judge_usage);
         }
+    }
+}
+
+/// The coverage of a whole command. It is not known if a stored report lacks its part.
+pub(crate) struct TotalCoverage(Option<Coverage>);
+
+impl Default for TotalCoverage {
+    fn default() -> Self {
+        Self(Some(Coverage::default()))
+    }
+}
+
+impl TotalCoverage {
+    pub(crate) fn add(&mut self, more: Option<&Coverage>) {
+        let Some(more) = more else {
+            self.0 = None;
+            return;
+        };
+        if let Some(total) = &mut self.0 {
+            total.add(more);
+        }
+    }
+
+    pub(crate) fn known(&self) -> Option<&Coverage> {
+        self.0.as_ref()
     }
 }
 

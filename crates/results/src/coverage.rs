@@ -1,8 +1,9 @@
 //! What became of each tool's calls, over any number of runs.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
-use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Record, Resolution, Seen, Sight};
+use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Record, Resolution, Seen};
 use serde::{Deserialize, Serialize};
 
 use crate::RunResult;
@@ -21,8 +22,10 @@ pub struct ToolCoverage {
     pub ran: u64,
     /// Calls in which its own body gave an error.
     pub failed: u64,
-    /// Calls in which a stub gave the result or the error.
-    pub stubbed: u64,
+    /// Calls in which a stub gave a result.
+    pub stub_ran: u64,
+    /// Calls in which a stub gave an error.
+    pub stub_failed: u64,
     /// Calls that may have started, and whose end was not seen.
     pub unseen: u64,
     /// Calls that waited for a person.
@@ -38,18 +41,24 @@ pub struct ToolCoverage {
 impl ToolCoverage {
     /// Whether a body was seen to give a result, or a call waited for a person.
     pub fn was_reached(&self) -> bool {
-        self.ran + self.stubbed + self.parked > 0
+        self.ran > 0 || self.stub_ran > 0 || self.parked > 0
     }
 
     fn add(&mut self, other: &Self) {
         self.ran = self.ran.saturating_add(other.ran);
         self.failed = self.failed.saturating_add(other.failed);
-        self.stubbed = self.stubbed.saturating_add(other.stubbed);
+        self.stub_ran = self.stub_ran.saturating_add(other.stub_ran);
+        self.stub_failed = self.stub_failed.saturating_add(other.stub_failed);
         self.unseen = self.unseen.saturating_add(other.unseen);
         self.parked = self.parked.saturating_add(other.parked);
         self.approved = self.approved.saturating_add(other.approved);
         self.rejected = self.rejected.saturating_add(other.rejected);
         self.swept = self.swept.saturating_add(other.swept);
+    }
+
+    fn mark_stubbed(&mut self) {
+        self.stub_ran += take(&mut self.ran);
+        self.stub_failed += take(&mut self.failed);
     }
 
     /// The counts of one call, about which these `choices` were made.
@@ -115,6 +124,13 @@ impl Coverage {
         self.add_to(tool, &ToolCoverage::default());
     }
 
+    /// Takes `tool` off the list if nothing was counted of it.
+    pub fn remove_if_unused(&mut self, tool: &str) {
+        if self.tool(tool) == Some(&ToolCoverage::default()) {
+            self.0.remove(tool);
+        }
+    }
+
     /// Adds another's counts.
     pub fn add(&mut self, other: &Self) {
         for (tool, counts) in other.tools() {
@@ -124,7 +140,7 @@ impl Coverage {
 
     /// Counts a run's calls and, if it is one of a sweep's, its crashes.
     pub fn add_run(&mut self, run: &RunResult) {
-        self.add_record(&run.record);
+        self.add_calls(&run.record, &run.stubbed);
         let swept = ToolCoverage {
             swept: 1,
             ..ToolCoverage::default()
@@ -136,13 +152,12 @@ impl Coverage {
 
     /// Counts a record's calls, and lists the tools that it names.
     pub fn add_record(&mut self, record: &Record) {
+        self.add_calls(record, &[]);
+    }
+
+    fn add_calls(&mut self, record: &Record, stubbed: &[String]) {
         for tool in record.tools.iter().flatten() {
             self.list(tool);
-        }
-        if let Sight::Endpoints { served, own, .. } = &record.trajectory.sight {
-            for tool in served.iter().chain(own) {
-                self.list(tool);
-            }
         }
         let mut choices: Vec<_> = record.decisions.iter().collect();
         choices.sort_by_key(|decision| decision.call);
@@ -152,7 +167,10 @@ impl Coverage {
                 .iter()
                 .take_while(|decision| decision.call == Some(position))
                 .map(|decision| &decision.choice);
-            let counts = ToolCoverage::of_call(call, its_own);
+            let mut counts = ToolCoverage::of_call(call, its_own);
+            if stubbed.contains(&call.name) {
+                counts.mark_stubbed();
+            }
             // An invalid call counts for nothing, and its name may be no tool's.
             if counts != ToolCoverage::default() {
                 self.add_to(&call.name, &counts);
@@ -163,7 +181,7 @@ impl Coverage {
     /// Notes that what has been counted as the body of `tool` was a stub.
     pub fn mark_stubbed(&mut self, tool: &str) {
         if let Some(counts) = self.0.get_mut(tool) {
-            counts.stubbed += std::mem::take(&mut counts.ran) + std::mem::take(&mut counts.failed);
+            counts.mark_stubbed();
         }
     }
 

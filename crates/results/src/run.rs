@@ -23,6 +23,9 @@ pub struct RunResult {
     /// For a sweep's clean run, the tools that ran where no crash could reach them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_swept: Vec<String>,
+    /// The tools of MCP servers or of an outside agent whose bodies the scenario replaced.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stubbed: Vec<String>,
     /// What it takes to write it as a script, if an exploration made it up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explored: Option<Explored>,
@@ -103,6 +106,7 @@ impl RunResult {
             crash_point: None,
             sweep: None,
             not_swept: Vec::new(),
+            stubbed: Vec::new(),
             explored: None,
             failures,
             kept: None,

@@ -13,13 +13,17 @@ type Open = fn() -> Box<dyn Reporter>;
 
 const KINDS: [(&str, Open); 6] = [
     ("terminal", || {
-        Box::new(Terminal::new(sink(), |_| String::new()))
+        Box::new(Terminal::new(sink(), Default::default()))
     }),
     ("json", || Box::new(Json::new(sink(), Scope::default()))),
-    ("junit", || Box::new(Junit::new(sink()))),
-    ("html", || Box::new(Html::new(sink()))),
-    ("markdown", || Box::new(Markdown::new(sink()))),
-    ("github", || Box::new(Github(sink()))),
+    ("junit", || Box::new(Junit::new(sink(), Default::default()))),
+    ("html", || Box::new(Html::new(sink(), Default::default()))),
+    ("markdown", || {
+        Box::new(Markdown::new(sink(), Default::default()))
+    }),
+    ("github", || {
+        Box::new(Github::new(sink(), Default::default()))
+    }),
 ];
 
 fn render(mut report: Box<dyn Reporter>, results: &[ScenarioResult]) -> anyhow::Result<bool> {

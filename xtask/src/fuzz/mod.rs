@@ -215,9 +215,9 @@ fn files(fuzzer: &mut Fuzzer) -> anyhow::Result<()> {
 fn renders(file: &Path) -> bool {
     use dryturn::report::{Html, Junit, Markdown, Reporter, Stored};
     let mut reports: [Box<dyn Reporter>; 3] = [
-        Box::new(Html::new(Vec::new())),
-        Box::new(Junit::new(Vec::new())),
-        Box::new(Markdown::new(Vec::new())),
+        Box::new(Html::new(Vec::new(), Default::default())),
+        Box::new(Junit::new(Vec::new(), Default::default())),
+        Box::new(Markdown::new(Vec::new(), Default::default())),
     ];
     let Ok(stored) = Stored::read(file) else {
         return false;

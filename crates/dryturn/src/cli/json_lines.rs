@@ -3,11 +3,9 @@
 use std::io::{self, Write};
 
 use dryturn_eval::Planned;
-use dryturn_report::{Reporter, Terminal};
+use dryturn_report::{Commands, Reporter, Terminal};
 use dryturn_results::{ScenarioResult, Summary};
 use serde_json::{Value, json};
-
-use super::repeat::repeat_command;
 
 /// The line for a scenario that is only listed.
 pub(super) fn listed(scenario: &Planned) -> Value {
@@ -21,18 +19,13 @@ pub(super) fn listed(scenario: &Planned) -> Value {
 /// A line for each result, with the text that the terminal would show.
 pub(super) struct JsonLines<W> {
     pub(super) out: W,
-    /// What people type to start the command.
-    pub(super) program: String,
+    pub(super) commands: Commands,
 }
 
 impl<W: Write> Reporter for JsonLines<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
-        let program = self.program.clone();
         let mut coloured = Vec::new();
-        Terminal::new(&mut coloured, move |result| {
-            repeat_command(&program, result)
-        })
-        .scenario(result)?;
+        Terminal::new(&mut coloured, self.commands.clone()).scenario(result)?;
         let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&coloured)).to_string();
         let line = json!({
             "name": result.name,

@@ -8,7 +8,6 @@ mod json_lines;
 mod output;
 mod progress;
 mod redacting;
-mod repeat;
 mod reports;
 mod show;
 mod spending;

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, ensure};
-use dryturn_report::{Kind, Reporter, Scope, Terminal};
-use dryturn_results::{ScenarioResult, Summary};
+use dryturn_report::{Commands, Kind, Reporter, Scope, Terminal};
+use dryturn_results::{Coverage, ScenarioResult, Summary};
 use tempfile::TempPath;
 
 use super::json_lines::JsonLines;
 use super::output::{stderr, stdout};
-use super::repeat::repeat_command;
 use super::{Cli, Verdict};
 
 #[derive(clap::Args)]
@@ -22,6 +21,9 @@ pub(super) struct ReportArgs {
     /// Print a line of JSON for each scenario, in place of the usual output
     #[arg(long)]
     pub(super) json_lines: bool,
+    /// Also print how often each tool ran, failed, parked, was approved, rejected and swept
+    #[arg(long, conflicts_with = "json_lines")]
+    coverage: bool,
 }
 
 fn help() -> String {
@@ -64,12 +66,13 @@ pub(super) struct Reports(Vec<Report>);
 impl Reports {
     /// Opens every file now, so that a bad path is found before any run is paid for.
     pub(super) fn open(cli: &Cli, args: &ReportArgs, scope: &Scope) -> anyhow::Result<Self> {
-        let mut reports = vec![Report::on_terminal(cli, args)];
+        let commands = Commands::new(&cli.program);
+        let mut reports = vec![Report::on_terminal(args, commands.clone())];
         for request in &args.requests {
             let path = request.path.display();
             let is_taken = reports.iter().any(|report| report.path == request.path);
             ensure!(!is_taken, "two reports would be written to {path}");
-            let report = Report::open(request, scope)
+            let report = Report::open(request, scope, commands.clone())
                 .with_context(|| format!("the report {path} cannot be written"))?;
             reports.push(report);
         }
@@ -81,6 +84,12 @@ impl Reports {
             if report.written.is_ok() {
                 report.written = report.reporter.scenario(result);
             }
+        }
+    }
+
+    pub(super) fn stored_coverage(&mut self, coverage: Option<&Coverage>) {
+        for report in &mut self.0 {
+            report.reporter.stored_coverage(coverage);
         }
     }
 
@@ -116,19 +125,19 @@ struct Report {
 
 impl Report {
     /// The report that a person watches. It moves to standard error if another has standard output.
-    fn on_terminal(cli: &Cli, args: &ReportArgs) -> Self {
+    fn on_terminal(args: &ReportArgs, commands: Commands) -> Self {
         let is_moved = args.requests.iter().any(Request::is_to_stdout);
         let (out, name): (Box<dyn Write>, _) = if is_moved {
             (Box::new(stderr()), "standard error")
         } else {
             (Box::new(stdout()), "standard output")
         };
-        let program = cli.program.clone();
         let reporter: Box<dyn Reporter> = if args.json_lines {
-            Box::new(JsonLines { out, program })
+            Box::new(JsonLines { out, commands })
+        } else if args.coverage {
+            Box::new(Terminal::new(out, commands).with_coverage())
         } else {
-            let repeat = move |result: &ScenarioResult| repeat_command(&program, result);
-            Box::new(Terminal::new(out, repeat))
+            Box::new(Terminal::new(out, commands))
         };
         Self {
             reporter,
@@ -138,7 +147,7 @@ impl Report {
         }
     }
 
-    fn open(request: &Request, scope: &Scope) -> io::Result<Self> {
+    fn open(request: &Request, scope: &Scope, commands: Commands) -> io::Result<Self> {
         let mut draft = None;
         let out: Box<dyn Write> = if request.is_to_stdout() {
             Box::new(stdout())
@@ -150,7 +159,7 @@ impl Report {
             Box::new(BufWriter::new(file))
         };
         Ok(Self {
-            reporter: request.kind.open(out, scope),
+            reporter: request.kind.open(out, scope, commands),
             path: request.path.clone(),
             draft,
             written: Ok(()),

@@ -52,6 +52,9 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
         summary.add(scenario.status);
         reports.scenario(&scenario);
     }
+    let coverage = dryturn_model::redact_within(whole.coverage)
+        .context("a report holds a key that could not be removed")?;
+    reports.stored_coverage(coverage.as_ref());
     reports.finish(&summary)
 }
 

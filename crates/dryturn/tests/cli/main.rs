@@ -1,6 +1,7 @@
 //! The real binary, in throwaway projects.
 #![allow(clippy::unwrap_used)]
 
+mod coverage;
 #[cfg(unix)]
 mod environment;
 mod eval;

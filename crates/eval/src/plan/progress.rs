@@ -9,7 +9,7 @@ use dryturn_runner::{Goal, Series};
 use super::iteration::{Iteration, join};
 use super::planned::Unrunnable;
 use crate::run::conclude::{self, Finished};
-use crate::run::has_goldens;
+use crate::run::{coverage, has_goldens};
 use crate::scenario::Case;
 
 /// A scenario that has begun, and whose result has not been handed over.
@@ -29,7 +29,12 @@ impl Slot {
 
     pub(super) fn conclude(self, strict: bool) -> ScenarioResult {
         match self {
-            Self::Begun(progress) => progress.conclude(strict),
+            Self::Begun(progress) => {
+                let case = progress.case.clone();
+                let mut result = progress.conclude(strict);
+                result.coverage = coverage::of_scenario(&case, &result);
+                result
+            }
             Self::Unrunnable(Unrunnable { name, place, why }) => {
                 conclude::unrunnable(name, Failure::error(&place, why))
             }

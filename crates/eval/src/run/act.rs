@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dryturn_hitl::{Driver, Session};
+use dryturn_hitl::{Driver, Session, SessionError};
 use dryturn_model::Model;
 use dryturn_results::Failure;
 use dryturn_trajectory::Record;
@@ -49,7 +49,16 @@ pub(super) async fn act(
     live_model: Option<Arc<dyn Model>>,
 ) -> Acted {
     let scenario = &run.case.scenario;
-    let player = Arc::new(ScriptPlayer::new(scenario.script.clone()));
+    let folder = || std::path::absolute(run.world.dir()?);
+    let player = match scenario.script.in_folder(folder) {
+        Ok(script) => Arc::new(ScriptPlayer::new(script)),
+        Err(cause) => {
+            return Acted {
+                error: Some(SessionError::Broken(cause.to_string()).into()),
+                ..Acted::default()
+            };
+        }
+    };
     let is_scripted = live_model.is_none() && scenario.has_model();
     let model = live_model.unwrap_or_else(|| player.clone());
     let script = is_scripted.then_some(player);

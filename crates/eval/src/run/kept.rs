@@ -9,7 +9,8 @@ use dryturn_results::{LoadError, Place, RunResult};
 use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Scenario;
+use crate::scenario::Case;
+use crate::subject::Ability;
 use crate::world::LEDGER_FILE;
 
 const VERSION: u32 = 1;
@@ -35,6 +36,9 @@ pub(crate) struct Origin {
     pub(crate) row: Option<serde_json::Value>,
     /// What a real model said. It is empty if the scenario has none.
     pub(crate) replies: Vec<Reply>,
+    /// Whether its agent cannot be given `human` or `on_review`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) takes_no_decisions: bool,
 }
 
 impl KeptRun {
@@ -46,15 +50,15 @@ impl KeptRun {
     /// Writes `run`, in which a real model gave `replies`.
     pub(super) fn write(
         dir: &Path,
-        scenario: &Scenario,
+        case: &Case,
         run: &RunResult,
         replies: Vec<Reply>,
     ) -> io::Result<()> {
         let kept = Self {
             version: VERSION,
-            scenario: redact(scenario.name.clone()),
+            scenario: redact(case.scenario.name.clone()),
             run: run.clone(),
-            origin: Origin::of(scenario, replies)?,
+            origin: Origin::of(case, replies)?,
         };
         std::fs::write(
             dir.join(Self::RESULT_FILE),
@@ -77,7 +81,8 @@ impl KeptRun {
 
 impl Origin {
     /// There is none for a scenario in Rust, or for a live run whose model never replied.
-    fn of(scenario: &Scenario, replies: Vec<Reply>) -> io::Result<Option<Self>> {
+    fn of(case: &Case, replies: Vec<Reply>) -> io::Result<Option<Self>> {
+        let scenario = &case.scenario;
         let Some(file) = scenario.place.scenario_file() else {
             return Ok(None);
         };
@@ -86,6 +91,12 @@ impl Origin {
         }
         let file = std::path::absolute(file)?;
         let row = scenario.row.as_deref().cloned();
-        Ok(redact_within(Self { file, row, replies }))
+        let converses = case.setup.subject().abilities().converses;
+        Ok(redact_within(Self {
+            file,
+            row,
+            replies,
+            takes_no_decisions: matches!(converses, Ability::No(_)),
+        }))
     }
 }

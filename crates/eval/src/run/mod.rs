@@ -5,6 +5,7 @@ mod check;
 pub(crate) mod conclude;
 mod context;
 mod converse;
+pub(crate) mod coverage;
 mod error;
 mod goldens;
 mod judges;

@@ -71,6 +71,7 @@ pub(crate) fn clear_heading(mut result: ScenarioResult) -> ScenarioResult {
     result.name = redact(result.name);
     result.tags = result.tags.into_iter().map(redact).collect();
     result.metadata = redact_within(result.metadata).unwrap_or_default();
+    result.exploration = redact_within(result.exploration).flatten();
     result.stopped = result.stopped.map(redact);
     for run in &mut result.runs {
         clear_failures(run);
@@ -105,12 +106,7 @@ async fn keep_run(run: &Run<'_>, result: &mut RunResult, stderr: &str) -> Result
         .map_err(std::io::Error::other)??;
     let dir = run.world.keep_folder()?;
     result.kept = Some(dir.clone());
-    KeptRun::write(
-        &dir,
-        &run.case.scenario,
-        result,
-        run.models.recording.replies(),
-    )?;
+    KeptRun::write(&dir, run.case, result, run.models.recording.replies())?;
     if !stderr.trim().is_empty() {
         std::fs::write(dir.join(STDERR_FILE), redact(stderr.to_owned()))?;
     }

@@ -13,6 +13,7 @@ use super::act::{Acted, act};
 use super::check::{always_checks, check};
 use super::conclude::{self, Checked};
 use super::context::Run;
+use super::coverage;
 use super::goldens::{self, GoldenUpdate, PendingGoldens};
 use super::observe::observe;
 use super::persist::{Leavings, persist};
@@ -89,6 +90,12 @@ pub(crate) async fn perform(
     let checked = check(&run, &acted);
     let mut result = conclude::run(acted.record, checked);
     result.mishaps = rules::mishaps_of_a_real_model(case, &result.record);
+    if let Some(case) = &with_server_tools {
+        coverage::note_server_tools(case, &mut result);
+    }
+    if let Some(named) = &acted.findings.named {
+        coverage::note_own_tools(case, named, &mut result);
+    }
     trial.label(&mut result);
     result.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
     drop(acted.session);

@@ -268,6 +268,19 @@ impl Setup {
         matches!(body, Some(Action::Fails(_)))
     }
 
+    /// Whether the body of `tool` only gives what was written for it, or replaces another body.
+    pub(crate) fn is_stubbed(&self, tool: &str) -> bool {
+        let stubs = self.stubs().rev().filter(|(name, _)| name == tool);
+        let mut bodies = stubs.filter_map(|(_, stub)| stub.action.as_ref());
+        match bodies.next() {
+            None => false,
+            Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_)) => true,
+            Some(Action::Sql(_) | Action::Run(_) | Action::Rust(_)) => {
+                bodies.next().is_some() || self.suites_agent.gate().tool(tool).is_some()
+            }
+        }
+    }
+
     /// Whether some layer sets `final_answer`.
     pub(crate) fn sets_final_answer(&self) -> bool {
         self.layers.iter().any(|layer| layer.final_answer.is_some())

@@ -5,16 +5,26 @@ use std::io::{self, Write};
 use dryturn_results::{ScenarioResult, Status, Summary};
 
 use crate::explanation::{explanation, not_swept, resumed};
-use crate::{Inert, Kind, Reporter};
+use crate::{Commands, Inert, Kind, Reporter};
 
 pub(super) const KIND: Kind = Kind {
     name: "github",
-    open: |out, _| Box::new(Github(out)),
+    open: |out, _, commands| Box::new(Github::new(out, commands)),
 };
 
 /// An error on the line of each scenario that blocks a deploy, a warning for each that was skipped,
-/// and a notice for each that passed on resumed runs.
-pub struct Github<W>(pub W);
+/// and a notice for each that passed an exploration, a partial sweep or on resumed runs.
+pub struct Github<W> {
+    out: W,
+    commands: Commands,
+}
+
+impl<W: Write> Github<W> {
+    /// A report to `out`.
+    pub fn new(out: W, commands: Commands) -> Self {
+        Self { out, commands }
+    }
+}
 
 /// Escapes the message of a workflow command, which must stay on one line.
 fn escape_message(text: &str) -> String {
@@ -30,8 +40,11 @@ fn escape_property(text: &str) -> String {
 
 impl<W: Write> Reporter for Github<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
+        let has_a_note = result.exploration.is_some()
+            || not_swept(result).is_some()
+            || resumed(result).is_some();
         let level = match result.status {
-            Status::Passed if not_swept(result).is_some() || resumed(result).is_some() => "notice",
+            Status::Passed if has_a_note => "notice",
             Status::Passed => return Ok(()),
             Status::Skipped => "warning",
             Status::Failed | Status::Errored | Status::Undecided => "error",
@@ -39,13 +52,13 @@ impl<W: Write> Reporter for Github<W> {
         let file = escape_property(result.place.file.trim_start_matches("./"));
         let line = result.place.line.max(1);
         let title = escape_property(&format!("{}: {}", result.status, result.name));
-        let message = escape_message(explanation(result)?.trim_end());
+        let message = escape_message(explanation(result, &self.commands)?.trim_end());
         let command = format!("::{level} file={file},line={line},title={title}::{message}\n");
-        self.0.write_all(command.as_bytes())?;
-        self.0.flush()
+        self.out.write_all(command.as_bytes())?;
+        self.out.flush()
     }
 
     fn finish(&mut self, _: &Summary) -> io::Result<()> {
-        self.0.flush()
+        self.out.flush()
     }
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use dryturn_results::{ScenarioResult, Summary};
+use dryturn_results::{Coverage, ScenarioResult, Summary};
 use dryturn_runner::Rate;
 use serde::Serialize;
 
+use crate::totals::TotalCoverage;
 use crate::{Kind, Reporter, Scope, Totals};
 
 pub(super) const KIND: Kind = Kind {
     name: "json",
-    open: |out, scope| Box::new(Json::new(out, scope.clone())),
+    open: |out, scope, _| Box::new(Json::new(out, scope.clone())),
 };
 
 /// The version of the report's format.
@@ -23,6 +24,7 @@ pub struct Json<W> {
     scope: Scope,
     rates: Vec<Rate>,
     totals: Totals,
+    coverage: TotalCoverage,
 }
 
 impl<W: Write> Json<W> {
@@ -33,6 +35,7 @@ impl<W: Write> Json<W> {
             scope,
             rates: Vec::new(),
             totals: Totals::default(),
+            coverage: TotalCoverage::default(),
         }
     }
 
@@ -52,10 +55,20 @@ impl<W: Write> Reporter for Json<W> {
         } else {
             self.out.write_all(b",")?;
         }
-        self.rates.push(result.rate);
+        // An exploration says nothing of how often a model passes.
+        if result.exploration.is_some() {
+            self.rates.push(Rate::default());
+        } else {
+            self.rates.push(result.rate);
+        }
+        self.coverage.add(Some(&result.coverage));
         self.totals.add(result);
         self.out.write_all(b"\n")?;
         Ok(serde_json::to_writer(&mut self.out, result)?)
+    }
+
+    fn stored_coverage(&mut self, coverage: Option<&Coverage>) {
+        self.coverage.add(coverage);
     }
 
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
@@ -68,6 +81,7 @@ impl<W: Write> Reporter for Json<W> {
         self.field("pass_at_k", mean_by_k(&self.rates, Rate::pass_at_k))?;
         self.field("usage", self.totals.agent)?;
         self.field("judge_usage", self.totals.judges)?;
+        self.field("coverage", self.coverage.known().cloned())?;
         self.field("scope", self.scope.clone())?;
         self.out.write_all(b"}\n")?;
         self.out.flush()

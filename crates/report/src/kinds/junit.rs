@@ -7,24 +7,26 @@ use dryturn_results::{ScenarioResult, Status, Summary};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::explanation::{explanation, headline, not_swept, resumed};
-use crate::{Inert, Kind, Reporter};
+use crate::{Commands, Inert, Kind, Reporter, story};
 
 pub(super) const KIND: Kind = Kind {
     name: "junit",
-    open: |out, _| Box::new(Junit::new(out)),
+    open: |out, _, commands| Box::new(Junit::new(out, commands)),
 };
 
 /// A suite for each file, and a case for each scenario. One that stays undecided is a failure.
 pub struct Junit<W> {
     out: W,
+    commands: Commands,
     suites: Vec<TestSuite>,
 }
 
 impl<W: Write> Junit<W> {
     /// A report to `out`.
-    pub fn new(out: W) -> Self {
+    pub fn new(out: W, commands: Commands) -> Self {
         Self {
             out,
+            commands,
             suites: Vec::new(),
         }
     }
@@ -33,11 +35,15 @@ impl<W: Write> Junit<W> {
 impl<W: Write> Reporter for Junit<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let file = Inert(&result.place.file).to_string();
-        let mut case = TestCase::new(Inert(&result.name).to_string(), case_status(result)?);
+        let mut case = TestCase::new(
+            Inert(&result.name).to_string(),
+            case_status(result, &self.commands)?,
+        );
         let seconds = result.runs.iter().map(|run| run.duration_ms / 1000.0).sum();
         case.set_classname(&*file)
             .set_time(Duration::try_from_secs_f64(seconds).unwrap_or_default());
-        let notes = [not_swept(result), resumed(result)];
+        let explored = story::gist(result).map(|gist| Inert(gist).to_string());
+        let notes = [explored, not_swept(result), resumed(result)];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
         if !notes.is_empty() {
             case.set_system_out(notes.join("\n"));
@@ -64,7 +70,7 @@ impl<W: Write> Reporter for Junit<W> {
     }
 }
 
-fn case_status(result: &ScenarioResult) -> io::Result<TestCaseStatus> {
+fn case_status(result: &ScenarioResult, commands: &Commands) -> io::Result<TestCaseStatus> {
     let mut status = match result.status {
         Status::Passed => TestCaseStatus::success(),
         Status::Failed | Status::Undecided => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -75,7 +81,7 @@ fn case_status(result: &ScenarioResult) -> io::Result<TestCaseStatus> {
         status
             .set_type(result.status.to_string())
             .set_message(headline(result))
-            .set_description(explanation(result)?);
+            .set_description(explanation(result, commands)?);
     }
     Ok(status)
 }

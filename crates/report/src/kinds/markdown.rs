@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use dryturn_results::{ScenarioResult, Status, Summary};
 
 use crate::explanation::{explanation, headline, tally};
-use crate::{Inert, Kind, Reporter, Totals};
+use crate::{Commands, Inert, Kind, Reporter, Totals};
 
 pub(super) const KIND: Kind = Kind {
     name: "markdown",
-    open: |out, _| Box::new(Markdown::new(out)),
+    open: |out, _, commands| Box::new(Markdown::new(out, commands)),
 };
 
 /// GitHub drops a summary of over 1 MiB, so each of the two parts gets less than half of that.
@@ -18,6 +18,7 @@ const PART_BYTES: usize = 400 * 1024;
 /// The verdict, why each scenario that did not pass did not, and then a list of those that did.
 pub struct Markdown<W> {
     out: W,
+    commands: Commands,
     not_passed: Part,
     passed: Part,
     totals: Totals,
@@ -25,9 +26,10 @@ pub struct Markdown<W> {
 
 impl<W: Write> Markdown<W> {
     /// A report to `out`.
-    pub fn new(out: W) -> Self {
+    pub fn new(out: W, commands: Commands) -> Self {
         Self {
             out,
+            commands,
             not_passed: Part::default(),
             passed: Part::default(),
             totals: Totals::default(),
@@ -82,7 +84,7 @@ impl<W: Write> Reporter for Markdown<W> {
             self.passed.add(&format!("- {name} {headline}\n"));
         } else {
             let status = result.status;
-            let why = explanation(result)?;
+            let why = explanation(result, &self.commands)?;
             let fence = fence(&why, 3);
             let section = format!("\n### {status}: {name}\n\n{fence}text\n{why}{fence}\n");
             self.not_passed.add(&section);

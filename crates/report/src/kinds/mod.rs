@@ -18,13 +18,15 @@ pub use json::Json;
 pub use junit::Junit;
 pub use markdown::Markdown;
 
-use crate::{Reporter, Scope};
+use crate::{Commands, Reporter, Scope};
+
+type Open = fn(Box<dyn Write>, &Scope, Commands) -> Box<dyn Reporter>;
 
 /// A kind of report, as `--report KIND=FILE` names it.
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
     name: &'static str,
-    open: fn(Box<dyn Write>, &Scope) -> Box<dyn Reporter>,
+    open: Open,
 }
 
 impl Kind {
@@ -43,8 +45,8 @@ impl Kind {
     }
 
     /// Starts a report of this kind.
-    pub fn open(self, out: Box<dyn Write>, scope: &Scope) -> Box<dyn Reporter> {
-        (self.open)(out, scope)
+    pub fn open(self, out: Box<dyn Write>, scope: &Scope, commands: Commands) -> Box<dyn Reporter> {
+        (self.open)(out, scope, commands)
     }
 }
 

@@ -21,6 +21,7 @@ fn the_scenarios_are_followed_by_figures_for_them_all() {
         "pass_at_k": {"1": 0.5},
         "usage": {"input_tokens": 120, "output_tokens": 20, "cost": 0.75},
         "judge_usage": {"input_tokens": 7, "output_tokens": 10, "cost": null},
+        "coverage": {},
         "scope": {"plan": null, "shard": null},
     });
     assert_eq!(parsed(&results), expected);

@@ -26,7 +26,7 @@ fn every_kind_names_a_failure_and_lets_no_escape_code_through() {
 fn every_kind_says_when_it_could_not_be_written() {
     for kind in Kind::ALL {
         let no_room = std::io::Cursor::new([0_u8; 0]);
-        let mut reporter = kind.open(Box::new(no_room), &Scope::default());
+        let mut reporter = kind.open(Box::new(no_room), &Scope::default(), Default::default());
         let written = reporter
             .scenario(&failed("s"))
             .and_then(|()| reporter.finish(&Summary::default()));

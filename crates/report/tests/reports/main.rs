@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod comparison;
+mod coverage;
 mod github;
 mod html;
 mod inert;
@@ -11,6 +12,7 @@ mod kinds;
 mod markdown;
 mod samples;
 mod stored;
+mod story;
 mod terminal;
 mod timeline;
 mod verdicts;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use dryturn_report::{Kind, Reporter, Scope, Stored};
+use dryturn_report::{Commands, Kind, Reporter, Scope, Stored};
 use dryturn_results::{Failure, FailureKind, Place, RunResult, ScenarioResult, Status, Summary};
 use dryturn_trajectory::{Record, Usage};
 use serde_json::Value;
@@ -84,7 +84,11 @@ pub(crate) fn feed(reporter: &mut dyn Reporter, results: &[ScenarioResult]) {
 fn write(kind: &str, scope: &Scope, results: &[ScenarioResult]) -> NamedTempFile {
     let file = NamedTempFile::new().unwrap();
     let kind: Kind = kind.parse().unwrap();
-    let mut reporter = kind.open(Box::new(File::create(&file).unwrap()), scope);
+    let mut reporter = kind.open(
+        Box::new(File::create(&file).unwrap()),
+        scope,
+        Commands::default(),
+    );
     feed(&mut *reporter, results);
     file
 }

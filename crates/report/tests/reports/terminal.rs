@@ -1,4 +1,4 @@
-use dryturn_report::Terminal;
+use dryturn_report::{Commands, Terminal};
 use dryturn_results::{CrashInfo, ScenarioResult, Status};
 use serde_json::json;
 
@@ -6,8 +6,10 @@ use crate::samples::*;
 
 fn terminal(results: &[ScenarioResult]) -> String {
     let mut written = Vec::new();
-    let repeat = |result: &ScenarioResult| format!("again {}", result.name);
-    feed(&mut Terminal::new(&mut written, repeat), results);
+    feed(
+        &mut Terminal::new(&mut written, Commands::default()),
+        results,
+    );
     without_colours(&written)
 }
 

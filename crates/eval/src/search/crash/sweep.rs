@@ -171,7 +171,11 @@ impl Trial for CrashedRun {
         } else {
             None
         };
-        run.sweep = Some(CrashInfo::new(self.points.clone(), advice));
+        let mut sweep = CrashInfo::new(self.points.clone(), advice);
+        let open_calls = log.crashes.iter().filter_map(|it| it.open_call.as_ref());
+        sweep.tools = open_calls.map(|call| call.tool.clone()).collect();
+        sweep.tools.dedup();
+        run.sweep = Some(sweep);
         // Nobody was paid for these.
         run.judge_usage = None;
         run.record.trajectory.usage = None;

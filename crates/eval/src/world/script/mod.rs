@@ -7,8 +7,12 @@ mod serving;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
 
-use dryturn_messages::Reply;
+use dryturn_messages::{Arguments, Reply};
+use dryturn_results::{Explored, replace_in_texts};
+use serde_json::Value;
 
 pub(crate) use player::ScriptPlayer;
 pub(crate) use serving::with_first_call_ids;
@@ -39,6 +43,31 @@ impl Script {
         self.replies.replies()
     }
 
+    /// The script with the run's folder for `${DRYTURN_RUN_DIR}` in its calls' arguments. `folder`
+    /// is asked only if there is one to fill in.
+    pub(crate) fn in_folder(
+        &self,
+        folder: impl FnOnce() -> io::Result<PathBuf>,
+    ) -> io::Result<Self> {
+        let mut calls = self.replies().iter().flat_map(|reply| &reply.calls);
+        if !calls
+            .any(|call| matches!(&call.arguments, Arguments::Object(it) if names_the_folder(it)))
+        {
+            return Ok(self.clone());
+        }
+        let folder = folder()?;
+        let mut replies = self.replies().to_vec();
+        for call in replies.iter_mut().flat_map(|reply| &mut reply.calls) {
+            if let Arguments::Object(arguments) = &mut call.arguments {
+                replace_in_texts(arguments, Explored::FOLDER, &folder.to_string_lossy());
+            }
+        }
+        Ok(Self {
+            replies: replies.into(),
+            when: self.when.clone(),
+        })
+    }
+
     /// Checks that every `when` tells some requests from others.
     pub(crate) fn verify(&self) -> Result<(), String> {
         match self.when.iter().find(|(_, text)| text.trim().is_empty()) {
@@ -57,6 +86,15 @@ impl Script {
             return replies.to_string();
         }
         format!("{replies} {:?}", self.when)
+    }
+}
+
+fn names_the_folder(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains(Explored::FOLDER),
+        Value::Array(items) => items.iter().any(names_the_folder),
+        Value::Object(fields) => fields.values().any(names_the_folder),
+        _ => false,
     }
 }
 

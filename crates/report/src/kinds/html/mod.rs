@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use crate::explanation::{headline, tally};
 use crate::timeline::timeline;
-use crate::{Kind, Reporter, Totals};
+use crate::{Commands, Kind, Reporter, Totals, story};
 
 pub(super) const KIND: Kind = Kind {
     name: "html",
-    open: |out, _| Box::new(Html::new(out)),
+    open: |out, _, commands| Box::new(Html::new(out, commands)),
 };
 
 const PAGE: &str = include_str!("page.html");
@@ -27,15 +27,17 @@ const SCRIPT: &str = concat!(
 /// The verdict, then every scenario and run.
 pub struct Html<W> {
     out: W,
+    commands: Commands,
     begun: bool,
     totals: Totals,
 }
 
 impl<W: Write> Html<W> {
     /// A report to `out`.
-    pub fn new(out: W) -> Self {
+    pub fn new(out: W, commands: Commands) -> Self {
         Self {
             out,
+            commands,
             begun: false,
             totals: Totals::default(),
         }
@@ -60,7 +62,7 @@ impl<W: Write> Html<W> {
 impl<W: Write> Reporter for Html<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         self.totals.add(result);
-        self.write_item(&scenario_data(result), ",")
+        self.write_item(&scenario_data(result, &self.commands), ",")
     }
 
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
@@ -78,7 +80,7 @@ impl<W: Write> Reporter for Html<W> {
     }
 }
 
-fn scenario_data(result: &ScenarioResult) -> Value {
+fn scenario_data(result: &ScenarioResult, commands: &Commands) -> Value {
     json!({
         "name": result.name,
         "status": result.status,
@@ -86,9 +88,22 @@ fn scenario_data(result: &ScenarioResult) -> Value {
         "place": result.place,
         "rate": result.rate,
         "headline": headline(result),
+        "story": story_data(result, commands),
         "replayed": result.runs.iter().any(|run| run.replayed),
         "spend": result.spend,
         "runs": result.runs.iter().map(run_data).collect::<Value>(),
+    })
+}
+
+/// Null for a scenario that was not explored.
+fn story_data(result: &ScenarioResult, commands: &Commands) -> Value {
+    if result.exploration.is_none() {
+        return Value::Null;
+    }
+    json!({
+        "events": result.runs.first().map(story::events).unwrap_or_default(),
+        "effort": story::effort(result),
+        "commands": commands.offered(result),
     })
 }
 

@@ -6,7 +6,7 @@ function renderScenario(scenario, position) {
   const badge = element("span", { className: "badge" }, scenario.status);
   const name = element("p", {}, scenario.name, scenario.replayed && " (replayed)");
   const heading = element("div", {}, name, note(scenario.headline));
-  const summary = element("summary", {}, badge, heading, renderRate(scenario.rate));
+  const summary = element("summary", {}, badge, heading, !scenario.story && renderRate(scenario.rate));
   const details = element("details", { className: scenario.status }, summary);
 
   // The runs are drawn only when the row is first opened, so that a large report loads quickly.
@@ -14,7 +14,7 @@ function renderScenario(scenario, position) {
   function addRuns() {
     if (hasRuns) return;
     hasRuns = true;
-    details.append(renderRuns(scenario));
+    details.append(scenario.story ? renderStory(scenario) : renderRuns(scenario));
   }
   details.ontoggle = addRuns;
   if (position === 0 && scenario.status !== "passed") {
@@ -38,6 +38,24 @@ function renderRate({ passed, failed, errored, value, low, high }) {
     mark,
   );
   return element("span", { className: "rate" }, `${passed}/${runs}`, bar);
+}
+
+// An exploration: the run that it found, if any, and how much it tried.
+function renderStory({ story, runs, tags, place }) {
+  function list(title, rows) {
+    return rows.length === 0 ? [] : titled(title, [element("dl", {}, rows)]);
+  }
+  const renderLine = ({ label, text }) => labelled(label, text, label.startsWith("call") ? "result" : "");
+  const commands = story.commands.flatMap(([label, text]) => labelled(label, text, "data"));
+  return element(
+    "section",
+    {},
+    note(formatPlace(place), tags.join(", ")),
+    list("What happened", story.events.flatMap(renderLine)),
+    titled("Why", runs.flatMap((run) => run.failures).map(renderFailure)),
+    list("What was tried", [...story.effort.flatMap(renderLine), ...commands]),
+    list("In full", runs.flatMap((run) => run.timeline).flatMap(renderTimelineLine)),
+  );
 }
 
 // A button for each run, above the run that is chosen. At first that is one that did not pass.

@@ -1,5 +1,7 @@
 //! From a kept run to a scenario that repeats it without a key.
 
+mod explored;
+
 use std::path::Path;
 
 use dryturn_messages::{Reply, Stop};
@@ -11,10 +13,12 @@ use serde_json::{Map, Value, json};
 use super::yaml::{At, Fields, Source, Tree, scalar_text, write_fields};
 use crate::run::Origin;
 use crate::{KeptRun, LoadError, Place};
+use explored::Found;
 
 /// The keys that the script takes the place of.
-const REPLACED: [&str; 7] = [
+const REPLACED: [&str; 8] = [
     "script",
+    "explore",
     "mode",
     "model",
     "iterations",
@@ -26,14 +30,31 @@ const REPLACED: [&str; 7] = [
 /// A scenario file in which a script says what the model said in the run that is kept in `dir`.
 /// It expects the calls that failed or were invalid in that run. All else is as the scenario's own
 /// file now has it.
+///
+/// The script of a run that an exploration found fails in the same way. It lets its calls fail or be
+/// rejected, so that it passes once the tools are mended.
 pub fn promote(dir: &Path) -> Result<String, LoadError> {
     let refuse = |why: &str| Place::whole(dir).error(why);
     let kept =
         KeptRun::read(dir)?.ok_or_else(|| refuse("this is not the folder of a finished run"))?;
-    let Origin { file, row, replies } = kept.origin.ok_or_else(|| {
+    let Origin {
+        file,
+        row,
+        replies,
+        takes_no_decisions,
+    } = kept.origin.ok_or_else(|| {
         refuse("this run cannot be promoted: its scenario is in Rust, or its model never replied")
     })?;
-    if json!(replies).to_string().contains(KEY_REMOVED) {
+    let run = &kept.run;
+    let found = run
+        .explored
+        .as_ref()
+        .map(|explored| Found { run, explored });
+    let script = match &found {
+        Some(found) => found.script(),
+        None => replies.iter().map(step).collect(),
+    };
+    if script.to_string().contains(KEY_REMOVED) {
         return Err(refuse(
             "this run cannot be promoted: a secret was removed from its model's replies, \
              so a script of them would not repeat it",
@@ -66,12 +87,37 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     let new_name = tree(&format!("{name} (promoted)").into())?;
     scenario.retain(|(key, _)| key != "name");
     scenario.insert(0, ("name".to_owned(), new_name));
-    if !replies.is_empty() {
-        let script = tree(&replies.iter().map(step).collect())?;
-        set_script(&mut scenario, script);
+    if script != json!([]) {
+        set_script(&mut scenario, tree(&script)?);
+    } else if value_of(&scenario, "explore").is_some() {
+        return Err(refuse(
+            "this run cannot be promoted: it ended before its model replied",
+        ));
+    }
+    let mut checks = checks_on_failures(&run.record.trajectory.calls);
+    if let Some(found) = &found {
+        checks = found.checks();
+        keep_inputs(&mut scenario, run.record.turns.len());
+        let approves_all = value_of(&scenario, "on_review") == Some(json!("approve_all"));
+        scenario.retain(|(key, _)| key != "human" && key != "on_review");
+        if !takes_no_decisions {
+            let human = found.human(approves_all);
+            if !human.is_empty() {
+                insert_before_checks(&mut scenario, "human", tree(&human.into())?);
+            }
+            let policy = if approves_all {
+                "approve_all"
+            } else {
+                "reject_all"
+            };
+            insert_before_checks(&mut scenario, "on_review", tree(&policy.into())?);
+        }
+        if run.crash_point.is_some() {
+            insert_before_checks(&mut scenario, "crash", tree(&"sweep".into())?);
+        }
     }
 
-    for check in checks_on_failures(&kept.run.record.trajectory.calls) {
+    for check in checks {
         if !has_check(&scenario, &check) {
             add_check(&mut scenario, tree(&json!([check]))?);
         }
@@ -98,6 +144,9 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     }
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
+    if let Some(found) = &found {
+        yaml += &found.warnings();
+    }
     write_fields(&settings, &source, "", "", &mut yaml);
     yaml += "scenarios:\n";
     write_fields(&scenario, &source, "  - ", "    ", &mut yaml);
@@ -168,6 +217,32 @@ fn set_script(scenario: &mut Fields, script: At<Tree>) {
         .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()))
         .unwrap_or(scenario.len());
     scenario.insert(position, ("script".to_owned(), script));
+}
+
+fn value_of(scenario: &Fields, key: &str) -> Option<Value> {
+    let (_, value) = scenario.iter().find(|(written, _)| written == key)?;
+    Some(value.value.to_json())
+}
+
+/// Sets `key`, in place of any value that it has.
+fn insert_before_checks(scenario: &mut Fields, key: &str, value: At<Tree>) {
+    scenario.retain(|(written, _)| written != key);
+    let position = scenario
+        .iter()
+        .position(|(written, _)| written == "expect" || written == "always")
+        .unwrap_or(scenario.len());
+    scenario.insert(position, (key.to_owned(), value));
+}
+
+/// Drops the inputs after the first `sent`, for which the script has no steps.
+fn keep_inputs(scenario: &mut Fields, sent: usize) {
+    for (key, value) in scenario {
+        if key == "input"
+            && let Tree::Items(inputs) = &mut value.value
+        {
+            inputs.truncate(sent);
+        }
+    }
 }
 
 /// A check for each call that failed or was invalid, without which it would fail a scripted run.

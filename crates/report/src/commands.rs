@@ -1,0 +1,79 @@
+//! The commands that a report offers its reader.
+
+use dryturn_results::{RunResult, ScenarioResult, Status};
+
+/// Words the commands that repeat a scenario and promote a run. The default begins them with
+/// `dryturn`.
+#[derive(Clone, Debug)]
+pub struct Commands {
+    program: String,
+}
+
+impl Default for Commands {
+    fn default() -> Self {
+        Self::new("dryturn")
+    }
+}
+
+impl Commands {
+    /// `program` is what people type to start a command, such as `cargo xtask`.
+    pub fn new(program: impl Into<String>) -> Self {
+        Self {
+            program: program.into(),
+        }
+    }
+
+    /// What to type to run just this scenario.
+    pub(crate) fn repeat(&self, result: &ScenarioResult) -> String {
+        let points = failed_crash_points(result);
+        let seed = result.exploration.as_ref().map(|it| it.seed.to_string());
+        let mut words = vec!["eval"];
+        if let Some(file) = result.place.scenario_file() {
+            words.push(file);
+        }
+        words.extend(["--name", &result.name]);
+        if let Some(seed) = &seed {
+            words.extend(["--seed", seed]);
+        } else if let Some(points) = &points {
+            words.extend(["--crash-point", points]);
+        }
+        self.with_words(words)
+    }
+
+    /// What to type to make a script of the run that an exploration found, if that can be done.
+    pub(crate) fn promote(&self, result: &ScenarioResult) -> Option<String> {
+        result.place.scenario_file()?;
+        let was_found = |run: &&RunResult| run.explored.is_some() && run.status == Status::Failed;
+        let folder = result.runs.iter().find(was_found)?.kept.as_ref()?;
+        Some(self.with_words(vec!["promote", &folder.to_string_lossy()]))
+    }
+
+    /// The commands for a scenario that blocks a deploy, each with its label.
+    pub(crate) fn offered(&self, result: &ScenarioResult) -> Vec<(&'static str, String)> {
+        let mut commands = Vec::new();
+        if result.status.blocks() {
+            commands.push(("repeat", self.repeat(result)));
+        }
+        if let Some(promote) = self.promote(result) {
+            commands.push(("promote", promote));
+        }
+        commands
+    }
+
+    fn with_words(&self, words: Vec<&str>) -> String {
+        // Quoting fails only on a NUL, which is allowed here.
+        let quoted = shlex::Quoter::new().allow_nul(true).join(words);
+        format!("{} {}", self.program, quoted.unwrap_or_default())
+    }
+}
+
+/// Where the first crashed run that went wrong was killed, as `--crash-point` takes it.
+fn failed_crash_points(result: &ScenarioResult) -> Option<String> {
+    let crash = result
+        .runs
+        .iter()
+        .filter(|run| run.status.blocks())
+        .find_map(|run| run.sweep.as_ref())?;
+    let points: Vec<String> = crash.points.iter().map(usize::to_string).collect();
+    Some(points.join(","))
+}

@@ -1,0 +1,169 @@
+//! An exploration, told to a reader who has not seen the tools' code.
+
+use dryturn_results::{Exploration, Explored, RunResult, ScenarioResult, Status, replace_in_texts};
+use dryturn_text::{brief, counted, listed};
+use dryturn_trajectory::{Call, CallStatus, Choice};
+use serde::Serialize;
+use serde_json::Value;
+
+/// A label, and what it labels.
+#[derive(Serialize)]
+pub(crate) struct Line {
+    pub(crate) label: String,
+    pub(crate) text: String,
+}
+
+fn line(label: impl Into<String>, text: impl Into<String>) -> Line {
+    Line {
+        label: label.into(),
+        text: text.into(),
+    }
+}
+
+/// What the user said, each call with what came of it, and any crash.
+pub(crate) fn events(run: &RunResult) -> Vec<Line> {
+    let explored = run.explored.clone().unwrap_or_default();
+    let calls = &run.record.trajectory.calls;
+    let mut lines = Vec::new();
+    let mut turns = run.record.turns.iter().enumerate().peekable();
+    for (position, call) in calls.iter().enumerate() {
+        while let Some((_, turn)) = turns.next_if(|(number, _)| *number <= call.turn) {
+            lines.push(line("user", brief(&turn.input)));
+        }
+        let mut text = format!("{}({})", call.name, arguments(call, &explored));
+        let first_of_its_step = calls[..position].iter().position(|it| it.step == call.step);
+        if let Some(first) = first_of_its_step {
+            text += &format!(", at once with call {}", first + 1);
+        }
+        text += &format!("\n{}", outcome(run, position, &explored));
+        lines.push(line(format!("call {}", position + 1), text));
+    }
+    for (_, turn) in turns {
+        lines.push(line("user", brief(&turn.input)));
+    }
+    if let Some(point) = &run.crash_point {
+        lines.push(line("killed", point));
+    }
+    lines
+}
+
+/// Each argument is cut short alone, so that a long one hides no other.
+fn arguments(call: &Call, explored: &Explored) -> String {
+    match explored.arguments_of(call) {
+        Value::Object(fields) => {
+            let pairs = fields
+                .iter()
+                .map(|(name, value)| format!("{}: {}", name.escape_debug(), brief(value)));
+            pairs.collect::<Vec<_>>().join(", ")
+        }
+        other => brief(other),
+    }
+}
+
+/// What people decided about the call at `position`, and how it ended.
+fn outcome(run: &RunResult, position: usize, explored: &Explored) -> String {
+    let call = &run.record.trajectory.calls[position];
+    let mut parts = Vec::new();
+    for decision in &run.record.decisions {
+        if decision.call != Some(position) {
+            continue;
+        }
+        let choice = &decision.choice;
+        parts.push(match choice {
+            Choice::Approve | Choice::Edit { .. } | Choice::Reject { .. } => {
+                format!("{choice} at its review")
+            }
+            _ => choice.to_string(),
+        });
+    }
+    if call.status != CallStatus::Rejected || parts.is_empty() {
+        parts.push(ending(call, explored));
+    }
+    parts.join(", then ")
+}
+
+fn ending(call: &Call, explored: &Explored) -> String {
+    let mut call = call.clone();
+    if let Some(result) = &mut call.result
+        && let Some(folder) = explored.folder.as_deref().filter(|it| !it.is_empty())
+    {
+        replace_in_texts(result, folder, Explored::FOLDER);
+    }
+    // A tool's error may have line breaks, and must not pass for further lines of the story.
+    let fate = call.fate().replace('\n', "\\n");
+    match &call.result {
+        Some(result) if call.status == CallStatus::Ran && !result.is_null() => {
+            format!("{fate}, and gave {}", brief(result))
+        }
+        _ => fate,
+    }
+}
+
+/// How much was tried, how far a failure was shrunk, and the tools that were left out.
+pub(crate) fn effort(result: &ScenarioResult) -> Vec<Line> {
+    let Some(exploration) = &result.exploration else {
+        return Vec::new();
+    };
+    let mut lines = vec![line("explored", tried(exploration, result.status))];
+    if let Some(shrunk) = shrunk(exploration, result) {
+        lines.push(line("shrunk", shrunk));
+    }
+    // A search that stops at a failure has not had its chance to reach every tool.
+    if result.status != Status::Failed && !exploration.unreached.is_empty() {
+        let tools = listed(&exploration.unreached);
+        lines.push(line(
+            "untried",
+            format!("{tools} never ran or reached a review"),
+        ));
+        lines.push(line(
+            "to fix",
+            "give arguments that work, as in `explore: {values: {ARGUMENT: [VALUE]}}`, \
+             or allow more `runs` or `calls`",
+        ));
+    }
+    if !exploration.withheld.is_empty() {
+        let tools = listed(&exploration.withheld);
+        let why = "may act outside the run; stub each, or list it under `real`";
+        lines.push(line("withheld", format!("{tools} {why}")));
+    }
+    lines
+}
+
+/// [`effort`] on one line, without the advice.
+pub(crate) fn gist(result: &ScenarioResult) -> Option<String> {
+    let exploration = result.exploration.as_ref()?;
+    let mut text = format!("explored {}", tried(exploration, result.status));
+    if result.status != Status::Failed && !exploration.unreached.is_empty() {
+        text += &format!("; never reached {}", listed(&exploration.unreached));
+    }
+    if !exploration.withheld.is_empty() {
+        text += &format!("; withheld {}", listed(&exploration.withheld));
+    }
+    Some(text)
+}
+
+fn tried(exploration: &Exploration, status: Status) -> String {
+    let mut text = format!(
+        "{} with {} and {} (seed {})",
+        counted(exploration.runs, "conversation"),
+        counted(exploration.calls, "call"),
+        counted(exploration.outcomes, "distinct outcome"),
+        exploration.seed
+    );
+    if status == Status::Passed {
+        text += "; none of these broke a check";
+    }
+    text
+}
+
+fn shrunk(exploration: &Exploration, result: &ScenarioResult) -> Option<String> {
+    let shrinking = exploration.shrinking?;
+    let calls = result.runs.first()?.record.trajectory.calls.len();
+    let before = counted(shrinking.calls_before, "call");
+    let tries = counted(shrinking.runs, "more conversation");
+    if calls < shrinking.calls_before {
+        Some(format!("from {before} to {calls}, in {tries}"))
+    } else {
+        Some(format!("no shorter than its {before}, in {tries}"))
+    }
+}
