@@ -30,6 +30,21 @@ pub(crate) enum Shape {
     Null,
 }
 
+impl Shape {
+    /// The most choices that any one field has.
+    pub(crate) fn choices(&self) -> usize {
+        match self {
+            Self::Single(slot) => slot.choices.len(),
+            Self::Object(fields) => fields
+                .iter()
+                .map(|field| field.shape.choices())
+                .max()
+                .unwrap_or(0),
+            _ => 0,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Field {
     pub(crate) key: Arc<str>,
@@ -226,7 +241,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Ids come first, so that the other values can be drawn from the same row.
+    /// Ids and paths come first, so that the other values can be drawn from the same row.
     fn fields(&mut self, schema: &Value, place: Place) -> Vec<Field> {
         let mut fields = Vec::new();
         for (key, field) in schema["properties"]
@@ -251,7 +266,12 @@ impl Compiler<'_> {
                 ),
             });
         }
-        fields.sort_by_key(|field| (field.name.role != Role::Id, field.name.role.is_quantity()));
+        fields.sort_by_key(|field| {
+            (
+                !matches!(field.name.role, Role::Id | Role::Path),
+                field.name.role.is_quantity(),
+            )
+        });
         fields
     }
 

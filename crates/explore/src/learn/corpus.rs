@@ -30,15 +30,26 @@ struct Entry {
     visits: f64,
 }
 
+impl Entry {
+    fn played(&self) -> &Played {
+        &self.conversation[self.last]
+    }
+
+    fn tool(&self) -> u64 {
+        self.played().call.tool.0.key
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Corpus {
     entries: BTreeMap<Kind, BTreeMap<u64, Entry>>,
-    /// How many runs have seen each outcome.
-    outcomes: BTreeMap<u64, f64>,
+    /// By outcome. Empty until it is next needed.
+    promise: BTreeMap<u64, f64>,
 }
 
 impl Corpus {
     pub(crate) fn add(&mut self, conversation: &Arc<[Played]>, features: &[Feature]) {
+        self.promise.clear();
         let mut seen = BTreeSet::new();
         for feature in features.iter().filter(|feature| seen.insert(feature.hash)) {
             let cost = conversation[..=feature.call]
@@ -69,41 +80,59 @@ impl Corpus {
                 }
                 entries.insert(feature.hash, reached(1.0));
             }
-            let outcome = conversation[feature.call].outcome;
-            if feature.kind == Kind::Outcome
-                && (self.outcomes.len() < 8 * MAX_ENTRIES || self.outcomes.contains_key(&outcome))
-            {
-                *self.outcomes.entry(outcome).or_default() += 1.0;
-            }
         }
     }
 
-    /// The calls that lead to some feature. Rare features and rare outcomes are favoured, and
-    /// a tool with many features gets little more than one with few.
+    /// How much it is worth going on from each outcome: more if it is rare, and if it takes many calls to reach.
+    fn promise(&self) -> BTreeMap<u64, f64> {
+        let outcomes = || {
+            self.entries
+                .get(&Kind::Outcome)
+                .into_iter()
+                .flat_map(BTreeMap::values)
+        };
+        let mut per_tool: BTreeMap<u64, f64> = BTreeMap::new();
+        for entry in outcomes() {
+            *per_tool.entry(entry.tool()).or_default() += 1.0;
+        }
+        let promise = |entry: &Entry| {
+            let played = entry.played();
+            let depth = entry.cost.clamp(1, 6) as f64;
+            let effect = if played.worked { 1.0 } else { 0.1 };
+            // A tool whose results differ endlessly is not getting anywhere.
+            let variety = per_tool
+                .get(&entry.tool())
+                .map_or(1.0, |count| (count / 6.0).max(1.0));
+            (
+                played.outcome,
+                effect * depth * depth / (entry.visits.sqrt() * variety * variety),
+            )
+        };
+        outcomes().map(promise).collect()
+    }
+
+    /// The calls that lead to some feature. Rare ones are favoured, and a tool with many features
+    /// gets little more than one with few.
     pub(crate) fn choose(&mut self, random: &mut Random) -> Option<&[Played]> {
         let kind = random.weighted(
             KINDS
                 .into_iter()
                 .filter(|(kind, _)| self.entries.contains_key(kind)),
         )?;
+        if self.promise.is_empty() {
+            self.promise = self.promise();
+        }
         let entries = self.entries.get_mut(&kind)?;
         let mut per_tool: BTreeMap<u64, f64> = BTreeMap::new();
         for entry in entries.values() {
-            *per_tool
-                .entry(entry.conversation[entry.last].call.tool.0.key)
-                .or_default() += 1.0 / entry.visits;
+            *per_tool.entry(entry.tool()).or_default() += 1.0 / entry.visits;
         }
-        let outcomes = &self.outcomes;
         let entry = random.weighted(entries.values_mut().map(|entry| {
-            let played = &entry.conversation[entry.last];
             let crowding = per_tool
-                .get(&played.call.tool.0.key)
-                .map_or(1.0, |sum| sum.max(1.0));
-            let commonness = outcomes
-                .get(&played.outcome)
-                .map_or(1.0, |runs| runs.sqrt());
-            let effect = if played.worked { 1.0 } else { 0.2 };
-            let weight = effect / (entry.visits * crowding * commonness);
+                .get(&entry.tool())
+                .map_or(1.0, |sum| sum.max(sum.sqrt()));
+            let promise = self.promise.get(&entry.played().outcome).unwrap_or(&0.01);
+            let weight = promise / (entry.visits * crowding);
             (entry, weight)
         }))?;
         entry.visits += 0.5;

@@ -9,6 +9,7 @@ use crate::call::{Leaf, Played};
 use crate::random::{hash, mix};
 use crate::values::number::{sign_class, size_class};
 use crate::values::pool::embedded_json;
+use crate::values::safe::WORDS;
 
 /// Kinds are chosen among first, so that one with many features cannot crowd out one with few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -146,6 +147,8 @@ pub(crate) fn result_shape(result: &Value, arguments: &[&Leaf], depth: usize) ->
         Value::Number(number) => 4 + sign_class(number.as_f64().unwrap_or_default()),
         Value::String(text) => match embedded_json(text) {
             Some(inner) => result_shape(&inner, arguments, depth + 1),
+            // Prose in a list of records is their content, and not a kind of answer.
+            None if depth >= 2 && text.contains(' ') => 10,
             None => text_shape(text, arguments),
         },
         Value::Array(items) => items
@@ -176,7 +179,8 @@ fn text_shape(text: &str, arguments: &[&Leaf]) -> u64 {
                 .as_str()
                 .is_some_and(|value| value.split(' ').any(|part| part.eq_ignore_ascii_case(word)))
         };
-        if is_plain && !word.is_empty() && !arguments.iter().any(repeats) {
+        if is_plain && !word.is_empty() && !WORDS.contains(&word) && !arguments.iter().any(repeats)
+        {
             shape = mix(shape, hash(word));
         }
     }

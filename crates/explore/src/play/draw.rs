@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::suitability::suitability;
-use crate::call::{Argument, Leaf, Member};
+use crate::call::{Argument, Leaf, Member, Played};
 use crate::hints::Hints;
 use crate::learn::knowledge::Knowledge;
 use crate::random::Random;
@@ -47,6 +47,9 @@ pub(crate) struct Draw<'a> {
     pub(crate) tool: &'a Tool,
     /// The rows and results that the last calls to work were about.
     pub(crate) focus: &'a [u64],
+    pub(crate) played: &'a [Played],
+    /// The sources that calls which worked have drawn on.
+    pub(crate) used: &'a [u64],
     /// The values in this call so far, with their groups.
     pub(crate) drawn: Vec<(Value, u64)>,
 }
@@ -154,7 +157,7 @@ impl<'a> Draw<'a> {
             source: 0,
             group: 0,
         };
-        if let Some(choice) = self.random.pick(&slot.choices) {
+        if let Some(choice) = self.choice(slot) {
             leaf.value = choice.clone();
             return leaf;
         }
@@ -191,6 +194,39 @@ impl<'a> Draw<'a> {
         }
         self.drawn.push((leaf.value.clone(), leaf.group));
         leaf
+    }
+
+    /// Favours the choices that this conversation has not made yet.
+    fn choice<'s>(&mut self, slot: &'s Slot) -> Option<&'s Value> {
+        if slot.choices.is_empty() {
+            return None;
+        }
+        let same_tool = self
+            .played
+            .iter()
+            .filter(|played| played.call.tool.0.key == self.tool.0.key);
+        let earlier: Vec<&Leaf> = same_tool
+            .flat_map(|played| played.call.arguments.leaves())
+            .collect();
+        self.random.weighted(slot.choices.iter().map(|choice| {
+            let times = earlier.iter().filter(|leaf| leaf.value == *choice).count();
+            (choice, 1.0 / (1.0 + 2.0 * times as f64))
+        }))
+    }
+
+    /// The ids of the calls that worked and had a value that this call has too.
+    fn related_calls(&self) -> Vec<u64> {
+        if self.drawn.is_empty() {
+            return Vec::new();
+        }
+        let is_drawn = |leaf: &&Leaf| {
+            leaf.identifies() && self.drawn.iter().any(|(value, _)| *value == leaf.value)
+        };
+        let related = self
+            .played
+            .iter()
+            .filter(|played| played.worked && played.call.arguments.leaves().iter().any(is_drawn));
+        related.map(|played| played.call.id).collect()
     }
 
     /// Whether the value is of a kind that can be varied.
@@ -239,9 +275,14 @@ impl<'a> Draw<'a> {
             (Way::Mentioned, if may_use_mentioned { 150.0 } else { 0.0 }),
             (Way::Joined, if role == Role::Path { 100.0 } else { 0.0 }),
         ];
-        let known = self
-            .sources()
-            .map(|source| (Way::Known(source), suitability(slot, source)));
+        let related = self.related_calls();
+        let used = self.used;
+        let known = self.sources().map(|source| {
+            (
+                Way::Known(source),
+                suitability(slot, source) * timeliness(source, &related, used),
+            )
+        });
         let knowledge = self.knowledge;
         let rate = knowledge.rate(slot.key);
         let weights = own
@@ -333,5 +374,23 @@ impl<'a> Draw<'a> {
         let sources = self.sources().map(|source| (source, weight(source)));
         let source = self.random.weighted(sources)?;
         self.random.pick(&source.values)?.value.as_str()
+    }
+}
+
+/// Favours what results said about the same thing, and ids and paths that nothing has used yet.
+fn timeliness(source: &Source, related: &[u64], used: &[u64]) -> f64 {
+    if source.origin != Origin::Result {
+        return 1.0;
+    }
+    let mut references = source.values.iter().filter_map(|known| known.reference);
+    let is_related =
+        !related.is_empty() && references.any(|reference| related.contains(&reference.call));
+    let is_unused = matches!(source.form, Form::Code | Form::Path) && !used.contains(&source.key);
+    if is_related {
+        4.0
+    } else if is_unused {
+        3.0
+    } else {
+        1.0
     }
 }

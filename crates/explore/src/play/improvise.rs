@@ -154,9 +154,11 @@ impl Player {
         let key = tool.0.key;
         let is_this = |played: &&Played| played.call.tool.0.key == key;
         let mut interest = 1.0;
+        let mut rate = 0.5;
         if let Some(record) = self.knowledge.tool(key) {
             // A tool that always works guards nothing, and one that seldom does guards most.
-            interest = 1.35 - record.tally.worked / (record.tally.tried + 2.0);
+            rate = record.tally.worked / (record.tally.tried + 2.0);
+            interest = 1.2 - rate;
             if record.tally.worked == 0.0 {
                 interest *= 0.6 + 60.0 / (record.tally.tried + 40.0);
             }
@@ -186,7 +188,11 @@ impl Player {
             .rev()
             .take_while(|played| !is_progress(played));
         let times_in_vain = since_progress.filter(is_this).count();
-        interest / ((1.0 + 0.7 * times_worked as f64) * (1.0 + times_in_vain as f64))
+        // A tool with a choice of actions is several tools in one.
+        let actions = tool.0.shape.choices().clamp(1, 6) as f64;
+        let breadth = 1.0 + (actions - 1.0) * (1.0 - rate) * 0.5;
+        let tiring = 1.0 + (0.3 + rate) * times_worked as f64 / breadth;
+        interest * breadth / (tiring * (1.0 + times_in_vain as f64 / breadth))
     }
 
     pub(super) fn change_one(&mut self, call: &mut Planned) {
@@ -201,6 +207,8 @@ impl Player {
             memory: &self.memory,
             tool,
             focus: &self.focus,
+            played: &self.played,
+            used: &self.used,
             drawn: Vec::new(),
         }
     }

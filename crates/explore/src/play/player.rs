@@ -13,6 +13,7 @@ use crate::learn::knowledge::Knowledge;
 use crate::learn::state::{Change, State};
 use crate::random::{Random, mix};
 use crate::tool::Tool;
+use crate::values::name::Role;
 use crate::values::pool::{Known, Origin, Pool, Reader};
 use crate::values::safe::FOLDER;
 
@@ -43,6 +44,8 @@ pub struct Player {
     pub(super) played: Vec<Played>,
     pub(super) memory: Pool,
     pub(super) focus: Vec<u64>,
+    /// The sources that calls which worked have drawn on.
+    pub(super) used: Vec<u64>,
     limit: usize,
     /// It goes on when its plan has run out.
     improvises: bool,
@@ -100,6 +103,7 @@ impl Player {
             played: Vec::new(),
             memory: Pool::default(),
             focus: Vec::new(),
+            used: Vec::new(),
             limit,
             improvises: true,
             folder: None,
@@ -246,8 +250,7 @@ impl Player {
                 0
             };
             if may_have_run {
-                Reader::new(&mut self.memory, Origin::Result, call.id)
-                    .read(call.tool.0.words, &result);
+                self.remember_result(&call, &result, has_result);
             }
             if worked {
                 self.remember_arguments(&call);
@@ -272,8 +275,23 @@ impl Player {
         }
     }
 
+    fn remember_result(&mut self, call: &Planned, result: &Value, may_be_listing: bool) {
+        let mut reader = Reader::new(&mut self.memory, Origin::Result, call.id);
+        let leaves = call.arguments.leaves();
+        let path = leaves.iter().find(|leaf| leaf.slot.name.role == Role::Path);
+        if let Some(folder) = path
+            .and_then(|leaf| leaf.value.as_str())
+            .filter(|_| may_be_listing)
+        {
+            reader.list_folder(folder, &self.hints.scratch);
+        }
+        reader.read(call.tool.0.words, result);
+    }
+
     fn remember_arguments(&mut self, call: &Planned) {
         for leaf in call.arguments.leaves() {
+            self.used
+                .extend(leaf.reference.map(|reference| reference.source));
             let group = if leaf.group == 0 { call.id } else { leaf.group };
             self.memory.add(
                 Origin::Argument,

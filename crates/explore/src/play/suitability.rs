@@ -21,10 +21,10 @@ pub(crate) fn suitability(slot: &Slot, source: &Source) -> f64 {
     }
     let by_form = match (role, source.form) {
         (Role::Email, Form::Email) | (Role::Url, Form::Url) | (Role::Path, Form::Path) => 50.0,
-        (Role::Path, Form::Dotted) => 20.0,
+        (Role::Path, Form::Dotted) => 10.0,
         // Any other value would be a new address.
         _ if role.is_address() && source.name.role != role => return 0.0,
-        (Role::Path, Form::Word | Form::Code) => 2.0,
+        (Role::Path, Form::Word | Form::Code) => 1.0,
         (Role::Path, _) => 0.0,
         (Role::Amount | Role::Count, Form::Number) if source.name.role == Role::Id => 1.0,
         (Role::Amount | Role::Count, Form::Number) => 8.0,
@@ -44,5 +44,9 @@ pub(crate) fn suitability(slot: &Slot, source: &Source) -> f64 {
         Origin::Argument => 1.5,
         _ => 1.0,
     };
+    // A listing's "[FILE] a.txt" names a file, but is seldom its whole path.
+    let is_bare_name =
+        role == Role::Path && source.origin == Origin::Result && source.form != Form::Path;
+    let by_name = if is_bare_name { by_name / 3.0 } else { by_name };
     by_name.max(by_form) * by_origin
 }

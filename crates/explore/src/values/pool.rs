@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::name::{Name, Role, Words};
-use super::number;
 use super::text::{Form, tokens};
+use super::{number, safe};
 use crate::random::{hash, mix};
 
 const MAX_SOURCES: usize = 512;
@@ -119,6 +119,8 @@ pub(crate) struct Reader<'a> {
     /// The group of the outermost values. For a result, the id of its call.
     id: u64,
     left: usize,
+    /// The folder that the result may list, and the scratch folder.
+    listed: Option<(&'a str, &'a str)>,
 }
 
 impl<'a> Reader<'a> {
@@ -128,7 +130,26 @@ impl<'a> Reader<'a> {
             origin,
             id,
             left: MAX_READ,
+            listed: None,
         }
+    }
+
+    /// Takes each short line to end with the name of a file in this folder, unless that looks like a file itself.
+    pub(crate) fn list_folder(&mut self, folder: &'a str, scratch: &'a str) {
+        let last = folder.rsplit('/').next().unwrap_or_default();
+        if last == "." || !last.contains('.') {
+            self.listed = Some((folder, scratch));
+        }
+    }
+
+    fn listed_path(&self, line: &str) -> Option<String> {
+        let (folder, scratch) = self.listed?;
+        let is_short = line.split_whitespace().count() <= 3;
+        let file = line
+            .split_whitespace()
+            .last()
+            .filter(|file| is_short && !file.starts_with('/'))?;
+        safe::join(folder, file, scratch)
     }
 
     pub(crate) fn read(&mut self, owner: Words, value: &Value) {
@@ -192,6 +213,9 @@ impl<'a> Reader<'a> {
                 group
             };
             self.keep(name, Value::from(line), group);
+            if let Some(path) = self.listed_path(line) {
+                self.keep(Name::new("path", name.owner), path.into(), group);
+            }
             if line.contains([' ', '\t', '=']) {
                 self.words(name.owner, line, group);
             }

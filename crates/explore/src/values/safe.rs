@@ -26,7 +26,9 @@ pub(crate) fn made_up(random: &mut Random, role: Role, scratch: &str) -> String 
         Role::Time => format!("1{digit}:00"),
         Role::Uuid => format!("00000000-0000-4000-8000-00000000000{digit}"),
         Role::Other if random.chance(0.1) => format!("{word}@example.com"),
-        Role::Other | Role::Prose if random.chance(0.04) => String::new(),
+        // Nearly any text holds these, so a search or a replacement finds something.
+        Role::Prose if random.chance(0.2) => random.one_of(["", "e", "a"]).to_owned(),
+        Role::Other if random.chance(0.04) => String::new(),
         _ => word.to_owned(),
     }
 }
