@@ -10,7 +10,7 @@ use crate::play::player::{Intent, Player, Trace, renumber};
 use crate::random::Random;
 
 /// How many conversations find a hole six calls deep under nearly every seed.
-pub const DEFAULT_RUNS: usize = 320;
+pub const DEFAULT_RUNS: usize = 400;
 /// How many calls such a conversation needs room for.
 pub const DEFAULT_CALLS: usize = 20;
 /// How many conversations can be played at once.
@@ -27,10 +27,10 @@ enum Mutation {
 }
 
 const MUTATIONS: [(Mutation, f64); 4] = [
-    (Mutation::None, 50.0),
-    (Mutation::InsertCalls, 15.0),
+    (Mutation::None, 45.0),
+    (Mutation::InsertCalls, 22.0),
     (Mutation::ChangeValue, 15.0),
-    (Mutation::Splice, 20.0),
+    (Mutation::Splice, 18.0),
 ];
 
 /// Hands out players, and learns from what they did.
@@ -94,11 +94,12 @@ impl Explorer {
             .into_iter()
             .map(Intent::Replay)
             .collect();
-        let index = random.below(plan.len());
+        // The later the change, the less of the way to the feature it can spoil.
+        let index = random.below(plan.len()).max(random.below(plan.len()));
         match random.weighted(MUTATIONS) {
             None | Some(Mutation::None) => {}
             Some(Mutation::InsertCalls) => {
-                for _ in 0..=random.below(3) {
+                for _ in 0..random.one_of([1, 2, 3, 5]) {
                     plan.insert(index, Intent::Improvise);
                 }
             }

@@ -10,13 +10,14 @@ use crate::random::Random;
 /// For each kind of feature.
 const MAX_ENTRIES: usize = 512;
 
-const KINDS: [(Kind, f64); 6] = [
-    (Kind::Outcome, 3.0),
-    (Kind::Cell, 2.0),
+const KINDS: [(Kind, f64); 7] = [
+    (Kind::Outcome, 2.5),
+    (Kind::Cell, 1.5),
     (Kind::Row, 1.5),
-    (Kind::Order, 2.5),
-    (Kind::History, 1.5),
-    (Kind::Arguments, 1.5),
+    (Kind::Order, 3.0),
+    (Kind::History, 2.5),
+    (Kind::State, 0.5),
+    (Kind::Arguments, 1.0),
 ];
 
 #[derive(Debug)]
@@ -132,7 +133,14 @@ impl Corpus {
                 .get(&entry.tool())
                 .map_or(1.0, |sum| sum.max(sum.sqrt()));
             let promise = self.promise.get(&entry.played().outcome).unwrap_or(&0.01);
-            let weight = promise / (entry.visits * crowding);
+            // These say where a thing has got to, so the further the better. Others grow with mere length.
+            let is_position = matches!(kind, Kind::Order | Kind::History | Kind::Cell | Kind::Row);
+            let depth = if is_position {
+                entry.cost.clamp(1, 6) as f64
+            } else {
+                1.0
+            };
+            let weight = promise * depth / (entry.visits * crowding);
             (entry, weight)
         }))?;
         entry.visits += 0.5;

@@ -18,8 +18,10 @@ pub(crate) enum Kind {
     Outcome,
     /// A kind of value in a column.
     Cell,
-    /// A kind of row, or of the whole state.
+    /// A kind of row.
     Row,
+    /// A kind of whole state.
+    State,
     /// What was last done to the thing that a call is about, and how often this has been.
     Order,
     /// All that has been done to that thing.
@@ -74,7 +76,7 @@ impl Features {
             for row in &change.rows {
                 reach(Kind::Row, *row);
             }
-            reach(Kind::History, change.whole);
+            reach(Kind::State, change.whole);
         }
         if !played.worked || !may_write {
             return;
@@ -105,6 +107,12 @@ impl Features {
             *times += 1;
             reach(Kind::Order, mix(action, size_class(f64::from(*times))));
             reach(Kind::Order, mix(action, history.last));
+            if let Some(amount) = leaves.iter().find_map(|leaf| leaf.quantity()) {
+                reach(
+                    Kind::Order,
+                    mix(mix(action, history.last), size_class(amount).div_ceil(3)),
+                );
+            }
             history.last = action;
             let all = history.actions.iter().fold(0, |all, (action, times)| {
                 mix(mix(all, *action), u64::from(*times > 1))

@@ -142,7 +142,7 @@ impl Player {
         let weights = examples.iter().map(|example| {
             (
                 example,
-                if example.worked { 4.0 } else { 1.0 } / example.seen.sqrt(),
+                if example.worked { 2.0 } else { 1.0 } / example.seen.sqrt(),
             )
         });
         let example = self.random.weighted(weights)?;
@@ -159,11 +159,18 @@ impl Player {
             // A tool that always works guards nothing, and one that seldom does guards most.
             rate = record.tally.worked / (record.tally.tried + 2.0);
             interest = 1.2 - rate;
+            // Each way of refusing is a guard that might be got round.
+            let refusals = record
+                .examples
+                .iter()
+                .filter(|example| !example.worked)
+                .count();
+            interest *= 1.0 + 0.25 * refusals.min(3) as f64;
             if record.tally.worked == 0.0 {
                 interest *= 0.6 + 60.0 / (record.tally.tried + 40.0);
             }
         }
-        if self.knowledge.only_reads(key) {
+        if self.knowledge.only_reads(key) && rate > 0.8 {
             interest *= 0.5;
         }
         if tool

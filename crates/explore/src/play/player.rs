@@ -14,8 +14,9 @@ use crate::learn::state::{Change, State};
 use crate::random::{Random, mix};
 use crate::tool::Tool;
 use crate::values::name::Role;
-use crate::values::pool::{Known, Origin, Pool, Reader};
+use crate::values::pool::{Known, Origin, Pool, Reader, Reference};
 use crate::values::safe::FOLDER;
+use crate::values::text::Form;
 
 /// How many rows and results a conversation counts as its current subject.
 const FOCUS: usize = 5;
@@ -227,8 +228,25 @@ impl Player {
                 leaf.value = leaf.slot.typed(&known.value);
                 leaf.reference = known.reference;
                 leaf.group = known.group;
+                if !self.improvises && Form::of(&known.value) == Some(Form::Code) {
+                    // Calls that merely repeat an id can then be dropped in shrinking.
+                    leaf.reference = self.first_mention(&known.value).or(known.reference);
+                }
             }
         }
+    }
+
+    /// Where a result first gave this value.
+    fn first_mention(&self, value: &Value) -> Option<Reference> {
+        let known = self.memory.sources.iter().flat_map(|source| &source.values);
+        let references = known
+            .filter(|known| known.value == *value)
+            .filter_map(|known| known.reference);
+        references.min_by_key(|reference| {
+            self.played
+                .iter()
+                .position(|played| played.call.id == reference.call)
+        })
     }
 
     fn end_step(&mut self) {
