@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::schema::Slot;
 use crate::tool::Tool;
+use crate::values::name::Role;
 use crate::values::pool::Reference;
 use crate::values::safe::Spelling;
 
@@ -103,9 +104,7 @@ impl Leaf {
     /// Whether it may say which thing the call is about.
     pub(crate) fn identifies(&self) -> bool {
         let role = self.slot.name.role;
-        self.slot.choices.is_empty()
-            && !role.is_quantity()
-            && role != crate::values::name::Role::Prose
+        self.slot.choices.is_empty() && !role.is_quantity() && role != Role::Prose
     }
 }
 

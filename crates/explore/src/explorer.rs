@@ -68,6 +68,9 @@ impl Explorer {
         for played in trace.played.iter() {
             knowledge.learn(played, trace.replayed.contains(&played.call.id));
         }
+        for path in trace.paths {
+            knowledge.learn_path(path);
+        }
         self.corpus.add(&trace.played, &trace.features);
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use crate::random::hash;
-use crate::schema::{Compiler, Shape};
+use crate::schema::Shape;
+use crate::schema::compile::Compiler;
 use crate::values::literals::{Sql, in_pattern};
 use crate::values::name::{Name, Words};
 use crate::values::pool::{Known, Origin, Pool};

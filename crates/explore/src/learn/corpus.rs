@@ -25,6 +25,8 @@ struct Entry {
     conversation: Arc<[Played]>,
     /// The index of the call that reached the feature.
     last: usize,
+    /// The outcome of the call before it that worked.
+    previous: Option<u64>,
     /// How many calls up to that one had an effect.
     cost: usize,
     /// How many runs have reached the feature or set out from it.
@@ -57,9 +59,14 @@ impl Corpus {
                 .iter()
                 .filter(|played| played.worked)
                 .count();
+            let previous = conversation[..feature.call]
+                .iter()
+                .rfind(|played| played.worked)
+                .map(|played| played.outcome);
             let reached = |visits| Entry {
                 conversation: Arc::clone(conversation),
                 last: feature.call,
+                previous,
                 cost,
                 visits,
             };
@@ -132,7 +139,12 @@ impl Corpus {
             let crowding = per_tool
                 .get(&entry.tool())
                 .map_or(1.0, |sum| sum.max(sum.sqrt()));
-            let promise = self.promise.get(&entry.played().outcome).unwrap_or(&0.01);
+            let promise_of = |outcome| self.promise.get(&outcome).copied().unwrap_or(0.01);
+            let mut promise = promise_of(entry.played().outcome);
+            // An everyday call is promising too when it follows a rare one.
+            if let Some(previous) = entry.previous.filter(|_| kind == Kind::Order) {
+                promise = promise.max(promise_of(previous));
+            }
             // These say where a thing has got to, so the further the better. Others grow with mere length.
             let is_position = matches!(kind, Kind::Order | Kind::History | Kind::Cell | Kind::Row);
             let depth = if is_position {

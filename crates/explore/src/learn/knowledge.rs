@@ -3,8 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::call::{Planned, Played};
 use crate::random::mix;
+use crate::values::name::{Name, Words};
+use crate::values::pool::{Known, Origin, Pool};
 
 const MAX_TALLIES: usize = 16_384;
 const MAX_EXAMPLES: usize = 12;
@@ -43,6 +47,8 @@ pub(crate) struct Knowledge {
     tools: BTreeMap<u64, ToolRecord>,
     /// For each slot, and for each source in each slot.
     tallies: BTreeMap<u64, Tally>,
+    /// The paths that results gave. Unlike ids, they are likely to be the same in the next run.
+    pub(crate) paths: Pool,
     /// Some call has been seen to change the state.
     pub(crate) sees_state: bool,
 }
@@ -73,6 +79,21 @@ impl Knowledge {
         tally.map_or(1.0, |tally| {
             (tally.worked + 1.0) / (tally.tried * rate + 1.0)
         })
+    }
+
+    pub(crate) fn learn_path(&mut self, path: Value) {
+        let mut known = self.paths.sources.iter().flat_map(|source| &source.values);
+        if !known.any(|known| known.value == path) {
+            self.paths.add(
+                Origin::Row,
+                Name::new("path", Words::default()),
+                Known {
+                    value: path,
+                    group: 0,
+                    reference: None,
+                },
+            );
+        }
     }
 
     pub(crate) fn learn(&mut self, played: &Played, was_replayed: bool) {

@@ -9,12 +9,12 @@ use crate::call::{Argument, Leaf, Member, Played};
 use crate::hints::Hints;
 use crate::learn::knowledge::Knowledge;
 use crate::random::Random;
-use crate::schema::{Field, Shape, Slot, Type};
+use crate::schema::{Field, Shape, Slot};
 use crate::tool::Tool;
 use crate::values::name::Role;
 use crate::values::number;
 use crate::values::pool::{Known, Origin, Pool, Source};
-use crate::values::safe::{self, Spelling};
+use crate::values::safe::Spelling;
 use crate::values::text::Form;
 
 /// A way to fill a slot.
@@ -250,13 +250,14 @@ impl<'a> Draw<'a> {
         true
     }
 
-    fn sources(&self) -> impl Iterator<Item = &'a Source> + use<'a> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = &'a Source> + use<'a> {
         let tool: &'a Tool = self.tool;
         self.hints
             .pool
             .sources
             .iter()
             .chain(&tool.0.literals.sources)
+            .chain(&self.knowledge.paths.sources)
             .chain(&self.memory.sources)
     }
 
@@ -324,56 +325,6 @@ impl<'a> Draw<'a> {
             (known, weight)
         });
         self.random.weighted(weights)
-    }
-
-    fn made_up(&mut self, slot: &Slot) -> Value {
-        let role = slot.name.role;
-        let is_number = match slot.kind {
-            Type::Integer | Type::Number => true,
-            Type::Text => role.is_quantity(),
-            Type::Unknown => {
-                role.is_quantity()
-                    || (matches!(role, Role::Id | Role::Other) && self.random.chance(0.5))
-            }
-        };
-        if is_number {
-            return slot.number(number::made_up(self.random, role == Role::Amount));
-        }
-        let may_follow_regex = !role.is_address() && !matches!(role, Role::Path | Role::Command);
-        let regex = slot.regex.as_ref().filter(|_| may_follow_regex);
-        let sample = regex.and_then(|regex| regex.sample(self.random));
-        sample
-            .unwrap_or_else(|| slot.sized(safe::made_up(self.random, role, &self.hints.scratch)))
-            .into()
-    }
-
-    fn joined_path(&mut self) -> Option<String> {
-        let path = self.known_text(|source| match source.form {
-            Form::Path => 1.0,
-            Form::Word | Form::Code if source.name.role == Role::Path => 0.5,
-            _ => 0.0,
-        })?;
-        let folder = match path.rsplit_once('/') {
-            Some((parent, last)) if last.contains('.') || self.random.chance(0.15) => parent,
-            _ => path,
-        };
-        let known_name = self.known_text(|source| match source.form {
-            Form::Dotted => 1.0,
-            Form::Path => 0.3,
-            Form::Word | Form::Code if source.origin == Origin::Result => 0.3,
-            _ => 0.0,
-        });
-        let file = match known_name.and_then(|name| name.rsplit('/').next()) {
-            Some(name) if self.random.chance(0.7) => name.to_owned(),
-            _ => format!("{}.txt", self.random.one_of(safe::WORDS)),
-        };
-        safe::join(folder, &file, &self.hints.scratch)
-    }
-
-    fn known_text(&mut self, weight: impl Fn(&Source) -> f64) -> Option<&'a str> {
-        let sources = self.sources().map(|source| (source, weight(source)));
-        let source = self.random.weighted(sources)?;
-        self.random.pick(&source.values)?.value.as_str()
     }
 }
 

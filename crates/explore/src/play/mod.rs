@@ -2,5 +2,7 @@
 
 mod draw;
 mod improvise;
+mod make_up;
 pub(crate) mod player;
+mod remember;
 pub(crate) mod suitability;

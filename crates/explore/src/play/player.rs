@@ -8,18 +8,15 @@ use serde_json::Value;
 use super::improvise::is_offered;
 use crate::call::{Call, Outcome, Planned, Played};
 use crate::hints::Hints;
-use crate::learn::features::{Feature, Features, is_empty_result, result_shape};
+use crate::learn::features::{Feature, Features};
 use crate::learn::knowledge::Knowledge;
 use crate::learn::state::{Change, State};
 use crate::random::{Random, mix};
 use crate::tool::Tool;
 use crate::values::name::Role;
-use crate::values::pool::{Known, Origin, Pool, Reader, Reference};
+use crate::values::pool::{Origin, Pool};
 use crate::values::safe::FOLDER;
 use crate::values::text::Form;
-
-/// How many rows and results a conversation counts as its current subject.
-const FOCUS: usize = 5;
 
 /// One call of a plan.
 #[derive(Clone, Debug)]
@@ -49,14 +46,14 @@ pub struct Player {
     pub(super) used: Vec<u64>,
     limit: usize,
     /// It goes on when its plan has run out.
-    improvises: bool,
+    pub(super) improvises: bool,
     folder: Option<String>,
     /// The calls of the step under way, with what has been told of each.
-    step: Vec<(Planned, Outcome, Value)>,
+    pub(super) step: Vec<(Planned, Outcome, Value)>,
     replayed: Vec<u64>,
-    rows: Option<Vec<u64>>,
-    change: Option<Change>,
-    features: Features,
+    pub(super) rows: Option<Vec<u64>>,
+    pub(super) change: Option<Change>,
+    pub(super) features: Features,
 }
 
 /// A conversation that has been played.
@@ -65,6 +62,8 @@ pub struct Trace {
     pub(crate) hints: Arc<Hints>,
     pub(crate) played: Arc<[Played]>,
     pub(crate) features: Vec<Feature>,
+    /// The paths that its results gave.
+    pub(crate) paths: Vec<Value>,
     /// The ids of the calls that were taken unchanged from another conversation.
     pub(crate) replayed: Vec<u64>,
 }
@@ -181,7 +180,17 @@ impl Player {
     /// Ends the conversation, at any point.
     pub fn finish(mut self) -> Trace {
         self.end_step();
+        let sources = self.memory.sources.into_iter();
+        let paths = sources.filter(|source| {
+            source.origin == Origin::Result
+                && source.form == Form::Path
+                && source.name.role == Role::Path
+        });
         Trace {
+            paths: paths
+                .flat_map(|source| source.values)
+                .map(|known| known.value)
+                .collect(),
             hints: self.hints,
             played: self.played.into(),
             features: self.features.reached,
@@ -217,115 +226,6 @@ impl Player {
                 return Some(call);
             }
         }
-    }
-
-    fn resolve(&self, call: &mut Planned) {
-        for leaf in call.arguments.leaves_mut() {
-            if let Some(known) = leaf
-                .reference
-                .and_then(|reference| self.memory.resolve(reference, &leaf.value))
-            {
-                leaf.value = leaf.slot.typed(&known.value);
-                leaf.reference = known.reference;
-                leaf.group = known.group;
-                if !self.improvises && Form::of(&known.value) == Some(Form::Code) {
-                    // Calls that merely repeat an id can then be dropped in shrinking.
-                    leaf.reference = self.first_mention(&known.value).or(known.reference);
-                }
-            }
-        }
-    }
-
-    /// Where a result first gave this value.
-    fn first_mention(&self, value: &Value) -> Option<Reference> {
-        let known = self.memory.sources.iter().flat_map(|source| &source.values);
-        let references = known
-            .filter(|known| known.value == *value)
-            .filter_map(|known| known.reference);
-        references.min_by_key(|reference| {
-            self.played
-                .iter()
-                .position(|played| played.call.id == reference.call)
-        })
-    }
-
-    fn end_step(&mut self) {
-        let change = self.change.take();
-        for (call, outcome, result) in std::mem::take(&mut self.step) {
-            let key = call.tool.0.key;
-            let may_have_run = matches!(outcome, Outcome::Ran | Outcome::Failed);
-            let changed_state = change.is_some() && may_have_run;
-            let has_result = outcome == Outcome::Ran && !is_empty_result(&result);
-            let shows_changes = self.rows.is_some()
-                && self
-                    .knowledge
-                    .tool(key)
-                    .is_some_and(|tool| tool.changes_state);
-            let worked = changed_state || (has_result && !shows_changes);
-            let shape = if may_have_run {
-                result_shape(&result, &call.arguments.leaves(), 0)
-            } else {
-                0
-            };
-            if may_have_run {
-                self.remember_result(&call, &result, has_result);
-            }
-            if worked {
-                self.remember_arguments(&call);
-            }
-            let outcome = mix(
-                mix(key, outcome as u64),
-                mix(shape, u64::from(changed_state)),
-            );
-            let played = Played {
-                call,
-                worked,
-                changed_state,
-                outcome,
-            };
-            self.features.add(
-                self.played.len(),
-                &played,
-                change.as_ref(),
-                !self.knowledge.only_reads(key),
-            );
-            self.played.push(played);
-        }
-    }
-
-    fn remember_result(&mut self, call: &Planned, result: &Value, may_be_listing: bool) {
-        let mut reader = Reader::new(&mut self.memory, Origin::Result, call.id);
-        let leaves = call.arguments.leaves();
-        let path = leaves.iter().find(|leaf| leaf.slot.name.role == Role::Path);
-        if let Some(folder) = path
-            .and_then(|leaf| leaf.value.as_str())
-            .filter(|_| may_be_listing)
-        {
-            reader.list_folder(folder, &self.hints.scratch);
-        }
-        reader.read(call.tool.0.words, result);
-    }
-
-    fn remember_arguments(&mut self, call: &Planned) {
-        for leaf in call.arguments.leaves() {
-            self.used
-                .extend(leaf.reference.map(|reference| reference.source));
-            let group = if leaf.group == 0 { call.id } else { leaf.group };
-            self.memory.add(
-                Origin::Argument,
-                leaf.slot.name,
-                Known {
-                    value: leaf.value.clone(),
-                    group,
-                    reference: leaf.reference,
-                },
-            );
-            if leaf.identifies() && !self.focus.contains(&group) {
-                self.focus.push(group);
-            }
-        }
-        self.focus.push(call.id);
-        self.focus.drain(..self.focus.len().saturating_sub(FOCUS));
     }
 }
 

@@ -19,12 +19,15 @@ pub(crate) fn suitability(slot: &Slot, source: &Source) -> f64 {
     if role == Role::Command || (slot.is_numeric() && source.form != Form::Number) {
         return 0.0;
     }
+    if source.origin == Origin::Literal && slot.is_fragment(source.form) {
+        return 0.0;
+    }
     let by_form = match (role, source.form) {
         (Role::Email, Form::Email) | (Role::Url, Form::Url) | (Role::Path, Form::Path) => 50.0,
         (Role::Path, Form::Dotted) => 10.0,
         // Any other value would be a new address.
         _ if role.is_address() && source.name.role != role => return 0.0,
-        (Role::Path, Form::Word | Form::Code) => 1.0,
+
         (Role::Path, _) => 0.0,
         (Role::Amount | Role::Count, Form::Number) if source.name.role == Role::Id => 1.0,
         (Role::Amount | Role::Count, Form::Number) => 8.0,
@@ -41,6 +44,9 @@ pub(crate) fn suitability(slot: &Slot, source: &Source) -> f64 {
     };
     let by_origin = match source.origin {
         Origin::Result => 2.0,
+        Origin::Argument if role.is_quantity() => 0.6,
+        // Repeating a call already reuses its own values.
+        Origin::Argument if source.name.owner == slot.name.owner => 0.5,
         Origin::Argument => 1.5,
         _ => 1.0,
     };

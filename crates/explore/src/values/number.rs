@@ -29,7 +29,7 @@ pub(crate) fn made_up(random: &mut Random, is_amount: bool) -> f64 {
         85..89 => -1.0,
         89..94 => -round,
         94..96 => 0.5,
-        _ => random.one_of([1e6, 1e9, 2_147_483_648.0, 1e15]),
+        _ => random.one_of([1e6, 1e9, 4_294_967_296.0, 1e15]),
     }
 }
 

@@ -10,6 +10,9 @@ pub const FOLDER: &str = "${DRYTURN_RUN_DIR}";
 /// Few, so that one call often names what another made.
 pub(crate) const WORDS: [&str; 3] = ["alpha", "beta", "gamma"];
 
+/// For a schema that wants a phone number as a number.
+pub(crate) const RESERVED_PHONE: u64 = 12_025_550_100;
+
 pub(crate) fn made_up(random: &mut Random, role: Role, scratch: &str) -> String {
     let word = random.one_of(WORDS);
     let digit = 1 + random.below(3);
