@@ -3,30 +3,24 @@
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::sync::Arc;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
-
-use super::Group;
 
 pub(crate) struct Forked {
     id: Pid,
     /// The server writes the wait status here, as four bytes.
     line: UnixStream,
     status: Vec<u8>,
-    /// The server must live to give the status.
-    _server: Arc<Group>,
 }
 
 impl Forked {
-    pub(crate) fn new(id: Pid, line: UnixStream, server: Arc<Group>) -> Self {
+    pub(crate) fn new(id: Pid, line: UnixStream) -> Self {
         Self {
             id,
             line,
             status: Vec::new(),
-            _server: server,
         }
     }
 

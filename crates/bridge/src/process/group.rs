@@ -27,7 +27,11 @@ pub struct Group {
 enum First {
     Spawned(Box<dyn ChildWrapper>),
     #[cfg(target_os = "linux")]
-    Forked(Forked),
+    Forked {
+        first: Forked,
+        /// The server must live to give the exit status.
+        _server: std::sync::Arc<Group>,
+    },
 }
 
 /// The pipes to a group's first process.
@@ -84,9 +88,12 @@ impl Group {
     }
 
     #[cfg(target_os = "linux")]
-    pub(crate) fn forked(first: Forked, watched: Watched) -> Self {
+    pub(crate) fn forked(first: Forked, server: std::sync::Arc<Self>, watched: Watched) -> Self {
         Self {
-            first: First::Forked(first),
+            first: First::Forked {
+                first,
+                _server: server,
+            },
             _watched: Some(watched),
         }
     }
@@ -114,7 +121,7 @@ impl Group {
         match &mut self.first {
             First::Spawned(first) => first.wait().await,
             #[cfg(target_os = "linux")]
-            First::Forked(first) => first.wait().await,
+            First::Forked { first, .. } => first.wait().await,
         }
     }
 
@@ -133,7 +140,7 @@ impl Group {
         match &self.first {
             First::Spawned(first) => first.signal(signal.as_raw()),
             #[cfg(target_os = "linux")]
-            First::Forked(first) => first.signal(signal),
+            First::Forked { first, .. } => first.signal(signal),
         }
     }
 
@@ -143,7 +150,7 @@ impl Group {
         let _ = match &mut self.first {
             First::Spawned(first) => first.start_kill(),
             #[cfg(target_os = "linux")]
-            First::Forked(first) => first.signal(Signal::KILL),
+            First::Forked { first, .. } => first.signal(Signal::KILL),
         };
     }
 

@@ -7,11 +7,13 @@ mod protocol;
 mod python;
 mod stderr;
 mod stdio;
+mod variables;
 
 pub(crate) use child::{Child, Transport};
 pub use http::{PORT_VARIABLE, Service, TurnRequest};
-pub use program::{ENDPOINT_VARIABLES, Program, bypass_proxies, withhold_credentials};
+pub use program::Program;
 pub use protocol::Protocol;
 pub(crate) use protocol::{FromProgram, ToProgram, Waiting};
 pub use python::PythonHost;
 pub(crate) use stderr::StderrLog;
+pub use variables::{ENDPOINT_VARIABLES, bypass_proxies, withhold_credentials};

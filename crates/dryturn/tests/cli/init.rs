@@ -102,9 +102,14 @@ fn the_scenarios_in_the_manual_pass() {
     let log = r#"[{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "lookup_order", "arguments": "{}"}}]}]"#;
     assert!(!whole.is_empty());
     for block in whole {
-        Project::with(&[("evals/a.eval.yaml", block), ("evals/logs/a.json", log)])
-            .run("eval")
-            .ends(0, " 0 failed");
+        let project = Project::with(&[("evals/a.eval.yaml", block), ("evals/logs/a.json", log)]);
+        // The reader's own agent or server is not here, so such a scenario is only loaded.
+        let names_a_program = |line: &str| line.starts_with("agent:") || line.starts_with("mcp:");
+        if block.lines().any(names_a_program) {
+            project.run("eval --list").ends(0, "");
+        } else {
+            project.run("eval").ends(0, " 0 failed");
+        }
     }
 }
 

@@ -4,7 +4,7 @@ import json
 import os
 import socket
 import sys
-import time
+import time  # noqa: F401 - For the code in the argument.
 
 SCHEMA = {"properties": {"pence": {"type": "integer"}, "currency": {"default": "GBP"}}}
 TOOLS = ["look", "pay", "delegate"]
@@ -131,7 +131,7 @@ def fail(error):
 
 
 schedule = in_order
-exec(sys.argv[1])
+exec(sys.argv[1])  # noqa: S102 - Each test gives its own.
 name_tools()
 text = hear()["text"]
 try:

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use super::port::Port;
 use super::process::Process;
 use super::{Kind, PORT_VARIABLE, Service, TurnRequest};
-use crate::transport::program::{endpoint_urls, set_variables};
+use crate::transport::variables::{endpoint_urls, set_variables};
 use crate::transport::{FromProgram, StderrLog};
 
 /// How long a service is left alone after a bad reply. Servers send an error before they log it.

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::program::value_for;
+use super::variables::value_for;
 use crate::process::{Group, Pipes};
 
 /// What outlives a run of a Python program: the `dryturn` package on disk, and the interpreters

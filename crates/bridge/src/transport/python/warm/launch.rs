@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use crate::transport::program::value_for;
+use crate::transport::variables::value_for;
 
 /// What a server has for each variable that differs between runs.
 const PLACEHOLDER: &str = "/dev/null/set-for-each-run";

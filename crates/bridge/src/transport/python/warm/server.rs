@@ -48,8 +48,8 @@ impl Server {
         let watched = Watched::new(id.as_raw_pid().unsigned_abs());
         let variables = format!("{}\n", serde_json::to_string(variables)?);
         line.write_all(variables.as_bytes()).await?;
-        let forked = Forked::new(id, line, self.group.clone());
-        Ok((Group::forked(forked, watched), pipes))
+        let forked = Forked::new(id, line);
+        Ok((Group::forked(forked, self.group.clone(), watched), pipes))
     }
 
     /// Sends the server its ends of a run's socket and pipes, and gives ours.
