@@ -7,7 +7,7 @@ use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION};
 use serde_json::Value;
 
-use super::request::describe;
+use super::cause::describe;
 use crate::transport::FromProgram;
 
 const STREAMS: [&str; 3] = [

@@ -1,6 +1,5 @@
 //! The request that gives a service a turn's input.
 
-use std::error::Error;
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::answer;
+use super::cause::describe;
 use crate::transport::FromProgram;
 
 /// Where and how a service is given an input, and where its reply has the answer.
@@ -111,14 +111,4 @@ impl TurnRequest {
         }
         builder.build()
     }
-}
-
-/// The first cause of `error`, which says the most and has no URL.
-pub(super) fn describe(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut first: &dyn Error = &error;
-    while let Some(cause) = first.source() {
-        first = cause;
-    }
-    first.to_string()
 }

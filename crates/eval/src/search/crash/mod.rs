@@ -3,6 +3,7 @@
 //! Only commits and effects outlive a crash, and each effect lies between two commits. So the moments
 //! just before and just after each commit stand for every moment at which a run could die.
 
+mod advice;
 mod arguments;
 mod commit;
 mod effects;

@@ -6,7 +6,8 @@ use dryturn_results::{CrashInfo, Failure, FailureKind, RunResult, Status};
 use dryturn_text::counted;
 use dryturn_trajectory::Record;
 
-use super::injector::{CrashInjector, CrashLog, Target};
+use super::advice::advice;
+use super::injector::{CrashInjector, Target};
 use super::landmark::Landmark;
 use super::{effects, reach};
 use crate::perturbation::Perturbation;
@@ -194,13 +195,4 @@ impl Trial for CrashedRun {
             .map(|second| Self::trial(vec![first, second], &self.baseline))
             .collect()
     }
-}
-
-/// What to change. A crash after a tool has acted is the likeliest cause.
-fn advice(log: &CrashLog, clean: &CrashLog) -> Option<String> {
-    let after_an_effect = log
-        .crashes
-        .iter()
-        .find(|crash| crash.acted_tool().is_some());
-    Some(after_an_effect.or(log.crashes.first())?.advice(log, clean))
 }
