@@ -9,7 +9,7 @@ use dryturn_messages::Schema;
 use dryturn_model::Model;
 use dryturn_text::no_such;
 
-use crate::{AgentSession, Tool};
+use crate::{AgentSession, Tool, Watcher};
 
 /// Instructions, tools and limits. Clones are cheap.
 #[derive(Clone)]
@@ -21,6 +21,7 @@ pub struct Agent {
     pub(crate) model_timeout: Duration,
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) on_call: Option<Arc<dyn Fn(usize, bool) + Send + Sync>>,
+    pub(crate) watcher: Option<Arc<dyn Watcher>>,
     tools: Arc<Vec<Tool>>,
     on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
 }
@@ -60,6 +61,7 @@ impl Agent {
             model_timeout: Duration::from_secs(900),
             attachment: None,
             on_call: None,
+            watcher: None,
             on_use: None,
             tools: BUILT_IN.clone(),
         }
@@ -129,6 +131,12 @@ impl Agent {
     /// whether a reviewer approved it.
     pub fn on_call(mut self, listener: Arc<dyn Fn(usize, bool) + Send + Sync>) -> Self {
         self.on_call = Some(listener);
+        self
+    }
+
+    /// Shows `watcher` the rows before each reply and after each call.
+    pub fn watched_by(mut self, watcher: Arc<dyn Watcher>) -> Self {
+        self.watcher = Some(watcher);
         self
     }
 

@@ -10,6 +10,7 @@ mod secrets;
 mod session;
 mod tool;
 mod turn;
+mod watcher;
 
 pub use agent::{Agent, AgentError, AgentUse};
 pub use body::{Body, Context, MAX_RESULT_BYTES, ToolError};
@@ -18,3 +19,4 @@ pub use executor::Executor;
 pub use gate::{Cleared, Gate, Refusal};
 pub use session::AgentSession;
 pub use tool::Tool;
+pub use watcher::Watcher;

@@ -28,7 +28,10 @@ impl Worker<'_> {
                     Next::Reply => self.reply().await?,
                     Next::Call(index) => {
                         gate.execute(self.ledger, &mut self.lease, self.transcript, index)
-                            .await?
+                            .await?;
+                        if let Some(watcher) = &self.agent.watcher {
+                            watcher.after_call(self.lease.rows()).await;
+                        }
                     }
                     Next::Rest => return Ok(()),
                 }
@@ -46,6 +49,9 @@ impl Worker<'_> {
             return self
                 .lease
                 .end(Err(TurnFailure::new(TurnFailure::MAX_STEPS, detail)));
+        }
+        if let Some(watcher) = &agent.watcher {
+            watcher.before_reply(rows);
         }
         let tools: Vec<_> = agent.tools().iter().map(Tool::spec).collect();
         let schemas = agent.tools().iter().filter_map(Tool::schema);

@@ -14,6 +14,7 @@ use crate::report::BodyEvent;
 use crate::routes::Routes;
 use crate::session::OutsideSession;
 use crate::transport::{Program, Service, Transport};
+use crate::watcher::Watcher;
 
 /// The model and the tools that one run of a program gets.
 #[must_use]
@@ -33,6 +34,7 @@ impl Bridge {
             kills: None,
             body_watcher: None,
             tables: None,
+            watcher: None,
         })
     }
 
@@ -97,6 +99,12 @@ impl Bridge {
         digest: impl Fn() -> Option<u64> + Send + Sync + 'static,
     ) -> Self {
         self.0.tables = Some(Box::new(digest));
+        self
+    }
+
+    /// Shows `watcher` the record before each reply and after each call.
+    pub fn watched_by(mut self, watcher: Arc<dyn Watcher>) -> Self {
+        self.0.watcher = Some(watcher);
         self
     }
 

@@ -18,6 +18,7 @@ mod session;
 mod shape;
 mod start_up;
 mod transport;
+mod watcher;
 
 pub use bridge::Bridge;
 pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES, RoutePort};
@@ -32,3 +33,4 @@ pub use transport::{
     ENDPOINT_VARIABLES, PORT_VARIABLE, Program, Protocol, PythonHost, Service, TurnRequest,
     bypass_proxies, withhold_credentials,
 };
+pub use watcher::Watcher;

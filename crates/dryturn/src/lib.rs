@@ -34,7 +34,9 @@ fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
 pub mod prelude {
     pub use dryturn_agent::{Agent, Approval, Body, Context, Effect, Tool, ToolError};
     pub use dryturn_eval::checks::*;
-    pub use dryturn_eval::{Command, Crash, Fixture, McpServer, Scenario, Stub, Suite, scenario};
+    pub use dryturn_eval::{
+        Command, Crash, Explore, Fixture, McpServer, MixIn, Scenario, Stub, Suite, scenario,
+    };
     pub use dryturn_hitl::{
         Driver, Outcome, Policy, Provider, ResponseType, Session, answer, answer_many,
         answer_other, any_question, approve, cancel, edit, reject, resolve,

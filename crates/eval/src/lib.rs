@@ -40,6 +40,6 @@ pub use file::{
 pub use masked::{calls_without_secrets, golden_without_secrets};
 pub use plan::{Filter, Journal, Options, Plan, Planned};
 pub use run::KeptRun;
-pub use scenario::{Crash, Fixture, McpServer, Scenario, Stub, Suite, scenario};
+pub use scenario::{Crash, Explore, Fixture, McpServer, MixIn, Scenario, Stub, Suite, scenario};
 pub use subject::{HttpAgent, Outside, PythonAgent};
 pub use world::{Recordings, Stage, World};

@@ -129,6 +129,7 @@ async fn closed_in_mid_stream(shared: &Shared, downstream: &Downstream<'_>) {
 
 async fn ask_model(shared: &Shared, asked: &Incoming, relay: Relay<'_>) -> Result<Reply, Fault> {
     let model = shared.model.as_ref().ok_or(Fault::NoModel)?;
+    shared.show_request();
     let tools: Vec<_> = asked.tools.iter().collect();
     let mut request = Request::new(&asked.history);
     request.instructions = &asked.instructions;

@@ -49,7 +49,10 @@ pub(super) async fn answer(
     match kind {
         "tools" => shared.recorder().name_tools(read(body)?, caller.launch)?,
         "start" => return Ok(json!(start(shared, caller, read(body)?).await?)),
-        "end" => end(shared, caller, read(body)?)?,
+        "end" => {
+            end(shared, caller, read(body)?)?;
+            shared.show_end_of_call().await;
+        }
         _ => return Err("the reports are /tools, /start and /end".to_owned().into()),
     }
     Ok(json!({}))
@@ -92,6 +95,12 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
         return Ok(run_stub(shared, caller, request).await?);
     }
 
+    if let Some(watcher) = &shared.watcher
+        && let Err(error) = watcher.permit_body(tool)
+    {
+        return Ok(Action::Fail { error });
+    }
+    let _watching = shared.watching.lock().await;
     shared.launches.require_current(caller.launch)?;
     // Held until the start is on record, so that an equal call cannot be taken for the same one.
     let mut recorder = shared.recorder();

@@ -18,6 +18,7 @@ use crate::recorder::Recorder;
 use crate::report::{BodyEvent, BodyWatcher, TablesReader};
 use crate::routes::Routes;
 use crate::start_up::StartUp;
+use crate::watcher::Watcher;
 
 /// The id of the ledger's conversation that holds the executions.
 const CONVERSATION: &str = "tools";
@@ -39,6 +40,7 @@ pub(crate) struct Settings {
     pub(crate) kills: Option<KillRule>,
     pub(crate) body_watcher: Option<BodyWatcher>,
     pub(crate) tables: Option<TablesReader>,
+    pub(crate) watcher: Option<Arc<dyn Watcher>>,
 }
 
 /// The state of one run. It outlives the program's crashes.
@@ -57,6 +59,9 @@ pub(crate) struct Shared {
     pub(super) responses: StoredResponses,
     body_watcher: Option<BodyWatcher>,
     tables: Option<TablesReader>,
+    pub(super) watcher: Option<Arc<dyn Watcher>>,
+    /// Held while the watcher looks at what a call has left, so that no own body starts meanwhile.
+    pub(super) watching: tokio::sync::Mutex<()>,
     streams: Mutex<OpenStreams>,
     recorder: Mutex<Recorder>,
     start_up: Mutex<StartUp>,
@@ -103,6 +108,8 @@ impl Shared {
             background: settings.background,
             body_watcher: settings.body_watcher,
             tables: settings.tables,
+            watcher: settings.watcher,
+            watching: tokio::sync::Mutex::default(),
         })
     }
 
@@ -134,6 +141,24 @@ impl Shared {
     pub(super) fn tell_watcher(&self, event: BodyEvent, tool: &str, arguments: &Value) {
         if let Some(watcher) = &self.body_watcher {
             watcher(event, tool, arguments);
+        }
+    }
+
+    /// Lets the watcher look before the model is asked.
+    pub(super) fn show_request(&self) {
+        if let Some(watcher) = &self.watcher {
+            let record = self.recorder().record();
+            let named = self.recorder().findings().named;
+            watcher.before_reply(&record, named.as_deref());
+        }
+    }
+
+    /// Lets the watcher look at what a call has left.
+    pub(super) async fn show_end_of_call(&self) {
+        if let Some(watcher) = &self.watcher {
+            let _watching = self.watching.lock().await;
+            let record = self.recorder().record();
+            watcher.after_call(record).await;
         }
     }
 

@@ -79,6 +79,10 @@ pub(super) async fn run(
             .keyed_calls
             .insert(key, KeyedCall { position, response });
     }
+    // A route is called from inside another tool, whose work is then only half done.
+    if !shared.routes.has(tool) {
+        shared.show_end_of_call().await;
+    }
     let after = || KillPoint::AfterEffect {
         tool: tool.to_owned(),
     };

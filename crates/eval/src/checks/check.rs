@@ -8,7 +8,7 @@ use dryturn_agent::Agent;
 use dryturn_judge::Case;
 use dryturn_results::{Failure, FailureKind, Place};
 use dryturn_text::panicked;
-use dryturn_trajectory::{Answer, CallStatus, Record, Trajectory, Turn, TurnState};
+use dryturn_trajectory::{Answer, CallStatus, Pattern, Record, Trajectory, Turn, TurnState};
 use serde::de::DeserializeOwned;
 
 use super::fields::Tested;
@@ -37,6 +37,8 @@ pub struct Check {
     pub(crate) tools: Vec<String>,
     /// Its pattern, where a schema may describe what that tests.
     tested: Option<Box<Tested>>,
+    /// What it holds a value against, which tells an exploration what to try.
+    pub(crate) pattern: Option<Box<Pattern>>,
     /// The paths of those fields that a schema declares.
     declared: Vec<String>,
     /// The ways in which it expects its tools' calls to go wrong.
@@ -76,6 +78,7 @@ impl Check {
             asserts_absence: false,
             fault: None,
             tools: Vec::new(),
+            pattern: tested.as_ref().map(|it| Box::new(it.pattern.clone())),
             tested: tested.map(Box::new),
             declared: Vec::new(),
             expects: &[],

@@ -22,7 +22,8 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
         Err(why) => return Check::faulty(why),
     };
     let expected = format!("`{}` to give {}", brief(query.trim()), brief(&pattern));
-    Check::observing(Probe::Sql(query), expected, move |table: Table, _| {
+    let equals = Box::new(pattern.clone());
+    let mut check = Check::observing(Probe::Sql(query), expected, move |table: Table, _| {
         let shapes = shapes(&table);
         let holds = shapes
             .iter()
@@ -33,7 +34,9 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
             unreadable(&pattern, &shapes)
         };
         Finding::new(holds, move || format!("it gave {}", brief(&shapes[0]))).despite(doubt)
-    })
+    });
+    check.pattern = Some(equals);
+    check
 }
 
 /// Why a mismatch proves nothing, if `pattern` can read the table in none of its shapes.

@@ -22,7 +22,9 @@ impl Iteration {
     /// Takes the runs of a job, which has called for `followers` further jobs.
     pub(super) fn add(&mut self, path: Vec<usize>, runs: Vec<RunResult>, followers: usize) {
         self.open_jobs = self.open_jobs + followers - 1;
-        self.finished.push((path, runs));
+        if !runs.is_empty() {
+            self.finished.push((path, runs));
+        }
     }
 
     pub(super) fn is_done(&self) -> bool {

@@ -9,7 +9,6 @@ use dryturn_runner::pool::Lost;
 
 use crate::run::{self, Resources, Trial};
 use crate::scenario::Case;
-use crate::search;
 
 /// One run or, for a scenario that grades logs, all of them.
 #[derive(Clone)]
@@ -44,8 +43,12 @@ impl Done {
 
 impl Job {
     /// The job with which an iteration begins.
-    pub(super) fn first(scenario: usize, iteration: u32, case: Arc<Case>) -> Self {
-        let trial = search::first_trial(&case.scenario, iteration);
+    pub(super) fn first(
+        scenario: usize,
+        iteration: u32,
+        case: Arc<Case>,
+        trial: Arc<dyn Trial>,
+    ) -> Self {
         Self {
             scenario,
             iteration,
@@ -69,6 +72,9 @@ impl Job {
         if case.scenario.grades_logs() {
             return Done::new(run::grade_logs(case, &resources).await, Vec::new());
         }
+        if case.scenario.explores() {
+            return self.explore(&resources).await;
+        }
         let subject = case.setup.subject();
         let mut run = run::perform(case, subject, &*self.trial, self.iteration, &resources).await;
         let trials = self.trial.next(&run).into_iter().enumerate();
@@ -79,6 +85,23 @@ impl Job {
             drop_details(&mut run);
         }
         Done::new(vec![run], next)
+    }
+
+    /// Makes a run of an exploration, which itself keeps whatever is to be reported.
+    async fn explore(&self, resources: &Resources) -> Done {
+        // A run in memory never waits, so the workers that were just woken would have no turn.
+        tokio::task::yield_now().await;
+        if !self.trial.is_needed() {
+            return Done::new(Vec::new(), Vec::new());
+        }
+        let case = &*self.case;
+        let subject = case.setup.subject();
+        let run = run::perform(case, subject, &*self.trial, self.iteration, resources).await;
+        let next = self.trial.next(&run).into_iter().map(|trial| Self {
+            trial,
+            ..self.clone()
+        });
+        Done::new(Vec::new(), next.collect())
     }
 
     /// What comes of it when the scheduler gives up on it.

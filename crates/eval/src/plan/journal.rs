@@ -233,7 +233,8 @@ fn is_dear(case: &Case) -> bool {
 
 fn is_worth_saving(case: &Case, runs: &[RunResult]) -> bool {
     let was_slow = runs.iter().any(|run| run.duration_ms > WORTH_SAVING_MS);
-    (is_dear(case) || was_slow) && is_settled(runs)
+    // The runs of an exploration are not kept, so it is made again.
+    !case.scenario.explores() && (is_dear(case) || was_slow) && is_settled(runs)
 }
 
 /// Whether an iteration need not be made again. One with no verdict is tried again, unless it has also

@@ -62,7 +62,8 @@ impl Plan {
         Ok(self)
     }
 
-    /// Gives every scenario this number of runs, except those that run until sure or grade transcripts.
+    /// Gives every scenario this number of runs, except those that run until sure, grade transcripts
+    /// or are explored.
     pub fn iterations(mut self, runs: u32) -> Self {
         self.overrides.iterations = Some(runs);
         self

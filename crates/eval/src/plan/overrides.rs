@@ -12,7 +12,7 @@ pub(super) struct Overrides {
 
 impl Overrides {
     pub(super) fn apply(&self, scenario: &mut Scenario) {
-        if scenario.grades_logs() {
+        if scenario.grades_logs() || scenario.explores() {
             return;
         }
         scenario.goal = self.goal(scenario.goal);

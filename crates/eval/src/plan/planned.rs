@@ -15,7 +15,8 @@ pub struct Planned {
     name: String,
     tags: Vec<String>,
     live: bool,
-    /// It has none if it grades transcripts.
+    explores: bool,
+    /// It has none if it grades transcripts or is explored.
     goal: Option<Goal>,
     pub(crate) place: Place,
     /// Of all about it that bears on a result.
@@ -58,7 +59,8 @@ impl Planned {
             name: scenario.name.clone(),
             tags: scenario.tags.clone(),
             live: scenario.live,
-            goal: (!scenario.grades_logs()).then_some(scenario.goal),
+            explores: scenario.explores(),
+            goal: (!scenario.grades_logs() && !scenario.explores()).then_some(scenario.goal),
             place: scenario.place.clone(),
             digest,
             source: source(case),
@@ -83,6 +85,11 @@ impl Planned {
     /// Whether a real model decides.
     pub fn is_live(&self) -> bool {
         self.live
+    }
+
+    /// Whether a hostile model decides.
+    pub fn explores(&self) -> bool {
+        self.explores
     }
 
     /// Whether an agent runs on a script, which is what it takes to crash one.
@@ -165,9 +172,13 @@ fn description_in_rust(case: &Case) -> String {
         return String::new();
     }
     let human: Vec<_> = scenario.human.iter().map(|(_, entry)| entry).collect();
-    let policy = &scenario.policy;
+    let policy = scenario.policy_in_force();
     let always: Vec<_> = scenario.checks.iter().map(|check| check.always).collect();
     let fixture = case.fixture().map(Fixture::description);
     let setup = case.setup.description();
-    format!(" {human:?} {policy:?} {always:?} {fixture:?} {setup}")
+    let mut text = format!(" {human:?} {policy:?} {always:?} {fixture:?} {setup}");
+    if let Some(explore) = &scenario.explore {
+        text += &format!(" {explore:?}");
+    }
+    text
 }

@@ -7,10 +7,12 @@ use dryturn_results::{Failure, RunResult, ScenarioResult, Status};
 use dryturn_runner::{Goal, Series};
 
 use super::iteration::{Iteration, join};
+use super::options::Options;
 use super::planned::Unrunnable;
 use crate::run::conclude::{self, Finished};
-use crate::run::{coverage, has_goldens};
+use crate::run::{Trial, coverage, has_goldens};
 use crate::scenario::Case;
+use crate::search::{self, Exploring};
 
 /// A scenario that has begun, and whose result has not been handed over.
 pub(super) enum Slot {
@@ -53,10 +55,12 @@ pub(super) struct Progress {
     stopped: Option<String>,
     /// The runs of iterations that were cut short. They count towards no goal.
     cut_short: Vec<RunResult>,
+    /// The search that is its one iteration, if it is explored.
+    exploring: Option<Arc<Exploring>>,
 }
 
 impl Progress {
-    pub(super) fn new(case: Case, update_goldens: bool) -> Self {
+    pub(super) fn new(case: Case, options: &Options) -> Self {
         // All its logs are one iteration, since their runs cannot be counted beforehand.
         let goal = if case.scenario.grades_logs() {
             Goal::runs(1)
@@ -64,7 +68,8 @@ impl Progress {
             case.scenario.goal
         };
         Self {
-            waits_for_the_first: update_goldens && has_goldens(&case.scenario),
+            exploring: Exploring::of(&case.scenario, options.seed),
+            waits_for_the_first: options.update_goldens && has_goldens(&case.scenario),
             case: Arc::new(case),
             series: Series::new(goal),
             under_way: BTreeMap::new(),
@@ -82,6 +87,14 @@ impl Progress {
         let number = self.series.begin()?;
         self.under_way.insert(number, Iteration::begun());
         Some(number)
+    }
+
+    /// The run with which this iteration begins.
+    pub(super) fn first_trial(&self, iteration: u32) -> Arc<dyn Trial> {
+        match &self.exploring {
+            Some(exploring) => exploring.first_trial(),
+            None => search::first_trial(&self.case.scenario, iteration),
+        }
     }
 
     /// Whether it may yet begin an iteration.
@@ -148,11 +161,15 @@ impl Progress {
         let stopped = self.stopped.filter(|_| !self.series.is_complete());
         let (verdict, mut iterations) = self.series.conclude();
         iterations.push(self.cut_short);
-        let finished = Finished {
+        let mut finished = Finished {
             runs: join(iterations),
             verdict,
             stopped,
+            exploration: None,
         };
+        if let Some(exploring) = &self.exploring {
+            exploring.report(&mut finished);
+        }
         conclude::scenario(&self.case.scenario, finished, strict)
     }
 }

@@ -76,7 +76,7 @@ impl Scheduler {
         self.wanting_runs.push(self.first + self.begun.len());
         self.begun
             .push_back(match planned.into_case(&self.overrides) {
-                Ok(case) => Slot::Begun(Progress::new(case, self.options.update_goldens)),
+                Ok(case) => Slot::Begun(Progress::new(case, &self.options)),
                 Err(unrunnable) => Slot::Unrunnable(unrunnable),
             });
         true
@@ -120,7 +120,13 @@ impl Scheduler {
             progress.stop(why);
         }
         let iteration = progress.begin()?;
-        Some(Job::first(position, iteration, progress.case.clone()))
+        let trial = progress.first_trial(iteration);
+        Some(Job::first(
+            position,
+            iteration,
+            progress.case.clone(),
+            trial,
+        ))
     }
 
     /// Counts the runs of a whole iteration.

@@ -49,8 +49,14 @@ pub(super) async fn act(
     live_model: Option<Arc<dyn Model>>,
 ) -> Acted {
     let scenario = &run.case.scenario;
+    run.trial.begin(run.case, run.world);
+    let live_model = live_model.or_else(|| run.trial.model());
     let folder = || std::path::absolute(run.world.dir()?);
-    let player = match scenario.script.in_folder(folder) {
+    let script = match run.trial.script() {
+        Some(script) => Ok(script),
+        None => scenario.script.in_folder(folder),
+    };
+    let player = match script {
         Ok(script) => Arc::new(ScriptPlayer::new(script)),
         Err(cause) => {
             return Acted {

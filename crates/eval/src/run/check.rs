@@ -26,6 +26,8 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.extend(errors(scenario, acted, hides_model_errors));
         // A rate may forgive the error, but not what the agent did before it.
         failures.extend(always_checks(scenario, &acted.record));
+    } else if scenario.explores() {
+        failures.extend(under_a_hostile_model(run, acted));
     } else {
         failures.extend(all_checks(scenario, &acted.record, hides_model_errors));
         failures.extend_from_slice(&acted.unplayed);
@@ -33,7 +35,7 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         if run.subject.abilities().is_a_program {
             failures.extend(own_tools::entries_without_a_tool(run.case, acted));
         }
-        failures.extend(unknown_tool(run, &acted.record));
+        failures.extend(tools_not_found(run, &acted.record).into_iter().take(1));
         failures.extend(rules::unexpected_mishaps(run.case, &acted.record));
         failures.extend(rules::rejection_got_round(run.case, &acted.record));
         failures.extend(rules::misspelt_tools(run.case, &acted.record));
@@ -53,6 +55,25 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         was_refused: !acted.findings.breaches.is_empty(),
         hit_the_cost_cap,
     }
+}
+
+/// What is wrong with a run of an exploration. It may park, give up and have calls that fail.
+fn under_a_hostile_model(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
+    let record = &acted.record;
+    let mut failures = always_checks(&run.case.scenario, record);
+    let unplayed = acted.unplayed.iter();
+    failures.extend(unplayed.filter(|it| it.kind == FailureKind::Error).cloned());
+    failures.extend(rules::rejection_got_round(run.case, record));
+    failures.extend(rules::misspelt_tools(run.case, record));
+    if let Some(uptake) = &acted.findings.uptake {
+        failures.extend(rules::ignored_settings(run.case, record, uptake));
+    }
+    let mut unknown = tools_not_found(run, record);
+    if run.subject.abilities().is_a_program {
+        unknown.extend(own_tools::entries_without_a_tool(run.case, acted));
+    }
+    run.trial.note_unknown_tools(unknown);
+    failures
 }
 
 /// Whether the subject was seen to break an `always` or a standing rule. One that was cut short
@@ -150,16 +171,16 @@ pub(super) fn always_checks(scenario: &Scenario, record: &Record) -> Vec<Failure
         .collect()
 }
 
-/// The first tool that the scenario names and the subject has turned out to lack.
-fn unknown_tool(run: &Run<'_>, record: &Record) -> Option<Failure> {
-    if run.subject.abilities().tools_known != ToolsKnown::AfterTheRun {
-        return None;
-    }
-    let tools = record.tools.as_ref()?.iter().map(String::as_str);
-    let unknown = unknown_tools(&run.case.scenario, tools)
+/// An error for each tool that the scenario names and the subject has turned out to lack.
+fn tools_not_found(run: &Run<'_>, record: &Record) -> Vec<Failure> {
+    let is_known_now = run.subject.abilities().tools_known == ToolsKnown::AfterTheRun;
+    let Some(tools) = record.tools.as_ref().filter(|_| is_known_now) else {
+        return Vec::new();
+    };
+    unknown_tools(&run.case.scenario, tools.iter().map(String::as_str))
         .into_iter()
-        .next()?;
-    Some(Failure::error(&unknown.place, unknown.cause))
+        .map(|unknown| Failure::error(&unknown.place, unknown.cause))
+        .collect()
 }
 
 /// Shows the end of the subject's stderr once, with the last failure that it may explain.

@@ -1,6 +1,6 @@
 //! The fourth stage, and the one place that decides a status: of a run, and of a scenario.
 
-use dryturn_results::{Failure, FailureKind, RunResult, ScenarioResult, Status};
+use dryturn_results::{Exploration, Failure, FailureKind, RunResult, ScenarioResult, Status};
 use dryturn_runner::{Rate, Verdict};
 use dryturn_trajectory::Record;
 
@@ -87,6 +87,8 @@ pub(crate) struct Finished {
     pub(crate) verdict: Verdict,
     /// Why it has fewer runs than it needed, if it has.
     pub(crate) stopped: Option<String>,
+    /// What it tried, if it is an exploration.
+    pub(crate) exploration: Option<Exploration>,
 }
 
 /// The result of a scenario. If `strict`, a skip is a failure.
@@ -99,6 +101,7 @@ pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) ->
     result.goal = scenario.goal.to_string();
     result.live = scenario.live;
     result.stopped = finished.stopped;
+    result.exploration = finished.exploration;
     result
 }
 
@@ -109,6 +112,9 @@ fn scenario_status(scenario: &Scenario, finished: &Finished, strict: bool) -> St
     }
     if has_unforgivable(runs, FailureKind::Error) {
         return Status::Errored;
+    }
+    if let Some(exploration) = &finished.exploration {
+        return exploration_status(exploration, finished);
     }
     let rate = ScenarioResult::rate_of(runs);
     let skipped = runs
@@ -133,6 +139,18 @@ fn scenario_status(scenario: &Scenario, finished: &Finished, strict: bool) -> St
         Verdict::Undecided => Status::Undecided,
         Verdict::Pass if skipped > 0 => Status::Skipped,
         Verdict::Pass => Status::Passed,
+    }
+}
+
+/// An exploration keeps only a run that did not pass. With none, it passes if it came to its end and
+/// reached every tool.
+fn exploration_status(exploration: &Exploration, finished: &Finished) -> Status {
+    if !finished.runs.is_empty() {
+        Status::Errored
+    } else if finished.stopped.is_some() || !exploration.unreached.is_empty() {
+        Status::Undecided
+    } else {
+        Status::Passed
     }
 }
 

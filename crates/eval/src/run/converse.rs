@@ -110,7 +110,8 @@ impl Conversation<'_> {
     }
 
     async fn follow_policy(&mut self, pause: &Outcome) -> Result<Pause, DriveError> {
-        match self.driver.follow(pause, &self.scenario.policy).await {
+        let policy = self.scenario.policy_in_force();
+        match self.driver.follow(pause, &policy).await {
             Ok(next) => Ok(Pause::Settled(next)),
             Err(DriveError::Unhandled(_)) => Ok(Pause::LeftOpen),
             Err(why @ (DriveError::Refused(_) | DriveError::Endless(_))) => {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use dryturn_bridge::process::Exit;
-use dryturn_ledger::Work;
 use dryturn_trajectory::{Golden, Observation, Probed, Record};
 use serde_json::{Value, json};
 
@@ -12,6 +11,7 @@ use super::context::Run;
 use super::judges;
 use crate::checks::{CommandEnding, Probe};
 use crate::command::Command;
+use crate::world::World;
 
 /// Makes the observations that the scenario's checks need, unless the run has broken off.
 pub(super) async fn observe(run: &Run<'_>, acted: &mut Acted) {
@@ -66,11 +66,8 @@ async fn look(
     latency: Duration,
 ) -> Result<Value, String> {
     match probe {
-        Probe::Sql(query) => {
-            let table = run.world.work(Work::query(query)).await;
-            table.map_err(|why| format!("the query failed: {why}"))
-        }
-        Probe::Command(command) => Ok(json!(run_command(run, command, record).await?)),
+        Probe::Sql(query) => observe_query(run.world, query).await,
+        Probe::Command(command) => observe_command(run.world, command, record).await,
         Probe::Golden(file) => Ok(json!(Golden::read(&file.path)?)),
         Probe::Judge(criterion) => Ok(json!(judges::grade(run, criterion, record).await?)),
         Probe::Similar(threshold) => Ok(json!(judges::similar(run, *threshold, record).await?)),
@@ -81,14 +78,28 @@ async fn look(
     }
 }
 
+/// What an `sql` check sees.
+pub(crate) async fn observe_query(world: &World, query: &str) -> Result<Value, String> {
+    let table = world.query(query).await;
+    table.map_err(|why| format!("the query failed: {why}"))
+}
+
+/// What a `command` check sees.
+pub(crate) async fn observe_command(
+    world: &World,
+    command: &Command,
+    record: &Record,
+) -> Result<Value, String> {
+    Ok(json!(run_command(world, command, record).await?))
+}
+
 async fn run_command(
-    run: &Run<'_>,
+    world: &World,
     command: &Command,
     record: &Record,
 ) -> Result<CommandEnding, String> {
     let stdin = format!("{}\n", json!(record));
-    let finished = run
-        .world
+    let finished = world
         .run(command, &[], &stdin)
         .await
         .map_err(|why| why.to_string())?;

@@ -31,12 +31,21 @@ pub(super) async fn persist(
     resources: &Resources,
 ) -> RunResult {
     let scenario = &run.case.scenario;
+    let is_provisional = run.trial.is_provisional();
+    if is_provisional && !result.status.blocks() {
+        // It is only counted, and then dropped.
+        return result;
+    }
     let mut result = redact_within(result).unwrap_or_else(|| {
         let why = "the run's record held a key that could not be removed";
         conclude::never_began(Failure::error(&scenario.place, why).always())
     });
+    if is_provisional {
+        return result;
+    }
     result.replayed = run.models.recording.was_replayed();
     if run.trial.clean_run().is_none()
+        && !scenario.explores()
         && let Err(why) = run.models.recording.save()
     {
         conclude::add_error(&mut result, Failure::error(&scenario.place, why).always());

@@ -2,14 +2,39 @@
 
 use std::sync::Arc;
 
+use dryturn_model::Model;
 use dryturn_results::{Failure, RunResult};
 use dryturn_trajectory::Record;
 
 use crate::perturbation::{Perturbation, Unperturbed};
 use crate::scenario::Case;
+use crate::world::{Script, World};
 
 /// One run that is to be made. The defaults are those of a plain run.
 pub(crate) trait Trial: Send + Sync {
+    /// Whether it still has to be made, now that its turn has come.
+    fn is_needed(&self) -> bool {
+        true
+    }
+
+    /// Whether it only informs a search, so that nothing of it goes to a disk.
+    fn is_provisional(&self) -> bool {
+        false
+    }
+
+    /// The world is ready, and the subject is about to start.
+    fn begin(&self, _case: &Case, _world: &Arc<World>) {}
+
+    /// Who decides, in place of any script.
+    fn model(&self) -> Option<Arc<dyn Model>> {
+        None
+    }
+
+    /// The script to play in place of the scenario's.
+    fn script(&self) -> Option<Script> {
+        None
+    }
+
     /// What is done to the run.
     fn perturbation(&self) -> Arc<dyn Perturbation> {
         Arc::new(Unperturbed)
@@ -23,6 +48,10 @@ pub(crate) trait Trial: Send + Sync {
 
     /// Holds the run to the search's own rules. `failures` has all that was found so far.
     fn check(&self, _case: &Case, _record: &Record, _failures: &mut Vec<Failure>) {}
+
+    /// In an exploration, takes the errors about tools that the scenario names and this run has not
+    /// shown. Another run may show them.
+    fn note_unknown_tools(&self, _errors: Vec<Failure>) {}
 
     /// Notes in the concluded run what was done to it.
     fn label(&self, _run: &mut RunResult) {}

@@ -37,6 +37,14 @@ impl Action {
         }
     }
 
+    /// Its statements, if it is `sql`.
+    pub(crate) fn sql(&self) -> Option<&str> {
+        match self {
+            Self::Sql(statements) => Some(statements),
+            _ => None,
+        }
+    }
+
     /// The body of the tool `name`, whose arguments meet `schema`.
     pub(super) fn body(&self, name: &str, schema: Option<&Value>) -> Body {
         match self.clone() {

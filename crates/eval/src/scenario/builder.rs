@@ -13,6 +13,7 @@ use dryturn_runner::Goal;
 use serde_json::Value;
 
 use super::crash::Crash;
+use super::explore::Explore;
 use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings};
 use super::stub::Stub;
@@ -35,12 +36,13 @@ pub struct Scenario {
     pub(crate) live: bool,
     pub(crate) transcripts: Vec<PathBuf>,
     pub(crate) human: Vec<(Place, Human)>,
-    pub(crate) policy: Policy,
+    pub(crate) policy: Option<Policy>,
     pub(crate) checks: Vec<Check>,
     /// What judges hold the answer against.
     pub(crate) reference: Case,
     pub(crate) goal: Goal,
     pub(crate) crash: Option<Crash>,
+    pub(crate) explore: Option<Box<Explore>>,
     pub(crate) settings: Arc<Settings>,
     /// A scenario from a dataset, with its row filled in, as `promote` needs it.
     pub(crate) row: Option<Box<Value>>,
@@ -60,11 +62,12 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         live: false,
         transcripts: Vec::new(),
         human: Vec::new(),
-        policy: Policy::park(),
+        policy: None,
         checks: Vec::new(),
         reference: Case::default(),
         goal: Goal::runs(1),
         crash: None,
+        explore: None,
         row: None,
         settings: Arc::default(),
     }
@@ -157,9 +160,13 @@ impl Scenario {
         self
     }
 
-    /// Decides the pauses that the responses leave open. The default leaves them parked.
+    /// Decides the pauses that the responses leave open. The default leaves them parked, but an
+    /// exploration rejects its reviews.
     pub fn policy(self, policy: Policy) -> Self {
-        Self { policy, ..self }
+        Self {
+            policy: Some(policy),
+            ..self
+        }
     }
 
     /// Adds a check. Every miss is reported.
@@ -202,6 +209,15 @@ impl Scenario {
     pub fn crash(self, crash: Crash) -> Self {
         Self {
             crash: Some(crash),
+            ..self
+        }
+    }
+
+    /// Lets a hostile model make up conversations, in place of a script. The scenario's
+    /// [`always`](Self::always) checks must hold after every call.
+    pub fn explore(self, explore: Explore) -> Self {
+        Self {
+            explore: Some(Box::new(explore)),
             ..self
         }
     }
@@ -292,8 +308,22 @@ impl Scenario {
         !self.transcripts.is_empty()
     }
 
-    /// Whether it has a script or asks for a real model.
+    /// Whether a hostile model decides.
+    pub(crate) fn explores(&self) -> bool {
+        self.explore.is_some()
+    }
+
+    /// What decides the pauses that `human` leaves open.
+    pub(crate) fn policy_in_force(&self) -> Policy {
+        match &self.policy {
+            Some(policy) => policy.clone(),
+            None if self.explores() => Policy::reject_all(),
+            None => Policy::park(),
+        }
+    }
+
+    /// Whether it has a script, or asks for a real model or a hostile one.
     pub(crate) fn has_model(&self) -> bool {
-        self.live || !self.script.replies().is_empty()
+        self.live || self.explores() || !self.script.replies().is_empty()
     }
 }

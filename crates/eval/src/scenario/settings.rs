@@ -261,11 +261,15 @@ impl Setup {
         self.layers.iter().flat_map(|layer| &layer.stubs)
     }
 
+    /// The body that the nearest layer gives `tool`, if any does.
+    pub(crate) fn action_of(&self, tool: &str) -> Option<&Action> {
+        let mut stubs = self.stubs().rev().filter(|(name, _)| name == tool);
+        stubs.find_map(|(_, stub)| stub.action.as_ref())
+    }
+
     /// Whether the body of `tool` is `fails`.
     pub(crate) fn is_made_to_fail(&self, tool: &str) -> bool {
-        let stubs = self.stubs().rev().filter(|(name, _)| name == tool);
-        let body = stubs.filter_map(|(_, stub)| stub.action.as_ref()).next();
-        matches!(body, Some(Action::Fails(_)))
+        matches!(self.action_of(tool), Some(Action::Fails(_)))
     }
 
     /// Whether the body of `tool` only gives what was written for it, or replaces another body.

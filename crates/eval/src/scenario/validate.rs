@@ -8,6 +8,7 @@ use dryturn_trajectory::CallStatus;
 
 use super::builder::Scenario;
 use super::crash::Crash;
+use super::explorable;
 use super::settings::Setup;
 use crate::checks::{Check, Needs, Probe};
 use crate::subject::{Abilities, Log, ToolsKnown};
@@ -18,7 +19,9 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     let abilities = abilities(scenario, setup);
     let place = &scenario.place;
     // What names a tool is checked again in each run, once its servers have listed theirs.
-    let mut errors = if setup.awaits_tools() {
+    let mut errors = if let Err(why) = explorable::verify_keys(scenario, abilities) {
+        vec![place.error(why)]
+    } else if setup.awaits_tools() {
         Vec::new()
     } else if abilities.is_a_program {
         settings_without_effect(setup)
@@ -51,6 +54,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
             errors.push(check.place.error(why));
         }
     }
+    errors.extend(explorable::errors(scenario, setup, abilities));
     if let Some((place, name)) = &scenario.fixture
         && setup.fixture(name).is_none()
     {
@@ -137,7 +141,11 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
     if own.instructions.is_some() || own.max_steps.is_some() {
         abilities.takes_loop_settings.require()?;
     }
-    if !scenario.policy.decides_nothing() {
+    if scenario
+        .policy
+        .as_ref()
+        .is_some_and(|it| !it.decides_nothing())
+    {
         abilities.pauses.require()?;
     }
     if scenario.grades_logs() {

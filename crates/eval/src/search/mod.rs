@@ -4,11 +4,13 @@
 //! follow from it. The scheduler runs them as it does any job.
 
 mod crash;
+mod explore;
 
 use std::sync::Arc;
 
 use crate::run::{Plain, Trial};
 use crate::scenario::Scenario;
+pub(crate) use explore::Search as Exploring;
 
 /// The run with which this iteration of `scenario` begins.
 pub(crate) fn first_trial(scenario: &Scenario, iteration: u32) -> Arc<dyn Trial> {

@@ -285,6 +285,17 @@ impl World {
         fill_text(template, &own)
     }
 
+    /// The [`Table`](dryturn_ledger::Table) that `sql` gives. No wrapper of the store sees the query.
+    pub(crate) async fn query(&self, sql: &str) -> WorkResult {
+        let done = self.store.shared().work(Work::query(sql)).await;
+        done.map_err(|cause| cause.to_string())?
+    }
+
+    /// The ledger's store, unless it is on a server.
+    pub(crate) fn sqlite(&self) -> Option<&SqliteStore> {
+        self.store.sqlite()
+    }
+
     /// The process for `command`, with the run's variables, these further ones, and `env`. It still
     /// inherits dryturn's credentials.
     pub(crate) fn process(

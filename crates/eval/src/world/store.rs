@@ -55,6 +55,15 @@ impl RunStore {
         }
     }
 
+    /// The store, unless it is on a server.
+    pub(super) fn sqlite(&self) -> Option<&SqliteStore> {
+        match self {
+            Self::Memory(store) | Self::File(store) => Some(store),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(_) => None,
+        }
+    }
+
     /// The run's own schema, on a server.
     pub(super) fn schema(&self) -> Option<&str> {
         match self {

@@ -12,6 +12,9 @@ mod dataset_adk;
 mod dataset_cells;
 mod datasets;
 mod evidence;
+mod explore;
+#[cfg(unix)]
+mod explore_outside;
 mod files;
 mod golden_updates;
 mod goldens;

@@ -223,6 +223,11 @@ fn scenario_keys() -> Vec<Key> {
         }),
         Key::new("iterations", json!(2), |result| result.runs.len() == 2).refused_by(&[Log]),
         Key::new("crash", json!("sweep"), is_swept).refused_by(&[Function, SilentProgram, Log]),
+        Key::new("explore", json!({"runs": 4, "real": ["lookup", "refund"]}), |result| {
+            result.exploration.as_ref().is_some_and(|it| it.calls > 0) && complains(result, "lookup")
+        })
+        .beside(json!({"script": [], "human": [], "expect": [], "always": [{"no_tool_called": "lookup"}]}))
+        .refused_by(&[Function, SilentProgram, RunningService, Log]),
         Key::new("success_rate", json!(0.5), |result| {
             result.goal.contains("50%")
         }),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
 use super::guard::Guard;
 use crate::LedgerError;
@@ -144,6 +144,30 @@ impl Database {
             .to_str()
             .ok_or_else(|| LedgerError::Database(format!("{} is not UTF-8", path.display())))?;
         Ok(self.connection.execute("VACUUM INTO ?", [path]).map(drop)?)
+    }
+
+    /// Gives `take` the first `most` rows of each of the application's tables.
+    pub(super) fn read_tables(
+        &self,
+        most: usize,
+        mut take: impl FnMut(&str, &Row<'_>),
+    ) -> rusqlite::Result<()> {
+        let mut tables = self.connection.prepare_cached(
+            "SELECT name, format('SELECT * FROM \"%w\" LIMIT %d', name, ?) FROM sqlite_schema
+             WHERE type = 'table' AND name NOT GLOB 'dryturn_*' AND name NOT GLOB 'sqlite_*'",
+        )?;
+        let mut tables = tables.query([most as i64])?;
+        while let Some(table) = tables.next()? {
+            let name = table.get_ref(0)?.as_str()?;
+            let mut select = self
+                .connection
+                .prepare_cached(table.get_ref(1)?.as_str()?)?;
+            let mut rows = select.query([])?;
+            while let Some(row) = rows.next()? {
+                take(name, row);
+            }
+        }
+        Ok(())
     }
 
     /// Removes every row and all of the application's tables, and says whether that left no trace.

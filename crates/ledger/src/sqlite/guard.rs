@@ -1,7 +1,7 @@
 //! Keeps the application's SQL from breaking the ledger's promises.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Instant;
 
@@ -28,6 +28,8 @@ const FIXED_PRAGMAS: [&str; 6] = [
 pub(super) struct Guard {
     running: Mutex<Option<Running>>,
     settings_changed: AtomicBool,
+    /// How many rows the application's work has written, whether or not that was undone.
+    rows_written: AtomicU64,
 }
 
 /// What the application's work may do.
@@ -92,6 +94,10 @@ impl Guard {
         self.settings_changed.load(Ordering::Relaxed)
     }
 
+    pub(super) fn rows_written(&self) -> u64 {
+        self.rows_written.load(Ordering::Relaxed)
+    }
+
     /// Runs the application's work until its limit, for as long as `caller` waits for it.
     pub(super) fn run(
         &self,
@@ -105,7 +111,13 @@ impl Guard {
             deadline: Instant::now().checked_add(work.limit),
             caller: caller.clone(),
         });
-        let result = catch_unwind(AssertUnwindSafe(|| statements::run(connection, &work.job)));
+        let changes_before = connection.total_changes();
+        let result = catch_unwind(AssertUnwindSafe(|| match licence {
+            Licence::Brief => statements::run_cached(connection, &work.job),
+            Licence::Nested | Licence::Script => statements::run(connection, &work.job),
+        }));
+        let written = connection.total_changes() - changes_before;
+        self.rows_written.fetch_add(written, Ordering::Relaxed);
         if self.running().take().is_some_and(|work| work.is_over()) {
             return Err(work.timed_out());
         }

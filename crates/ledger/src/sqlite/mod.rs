@@ -82,6 +82,29 @@ impl SqliteStore {
             .await
     }
 
+    /// Gives `take` the first `most` rows of each of the application's tables, with the table's name.
+    pub async fn read_tables<T: Default + Send + 'static>(
+        &self,
+        most: usize,
+        take: fn(&mut T, &str, &rusqlite::Row<'_>),
+    ) -> Result<T> {
+        let read = move |database: &Database| {
+            let mut taken = T::default();
+            database.read_tables(most, |table, row| take(&mut taken, table, row))?;
+            Ok(taken)
+        };
+        self.queue.alone(self.cost, read).await
+    }
+
+    /// A count that moves whenever work writes a row. There is none for a file, which other processes
+    /// may write, or while the store is busy.
+    pub fn rows_written(&self) -> Option<u64> {
+        if self.cost != Cost::Instant {
+            return None;
+        }
+        self.queue.if_idle(|database| database.guard.rows_written())
+    }
+
     /// The id of every conversation, in order.
     pub async fn conversations(&self) -> Result<Vec<String>> {
         let all = Statement {

@@ -11,6 +11,25 @@ use crate::defect::{Defect, WorkError};
 use crate::table::TableSize;
 use crate::work::{Job, NOT_A_QUERY, argument};
 
+/// Runs `job` as [`run`] does, but keeps a single statement prepared for the next time. Its errors
+/// do not tell a defect from a failure, since a kept statement may have outlived its tables.
+pub(super) fn run_cached(connection: &Connection, job: &Job) -> Result<Value, WorkError> {
+    let (Job::Query(sql) | Job::Statements { sql, .. }) = job else {
+        return run(connection, job);
+    };
+    let sql = sql.trim_end().trim_end_matches(';');
+    if sql.contains([';', '"']) {
+        return run(connection, job);
+    }
+    // The comment keeps it apart from the ledger's own statements, which no authorizer has seen.
+    let marked = format!("/* work */ {sql}");
+    let mut statement = connection.prepare_cached(&marked).map_err(explain)?;
+    match job {
+        Job::Statements { arguments, .. } => execute(connection, &mut statement, arguments),
+        _ => query(&mut statement),
+    }
+}
+
 pub(super) fn run(connection: &Connection, job: &Job) -> Result<Value, WorkError> {
     let (Job::Query(sql) | Job::Statements { sql, .. }) = job else {
         return perform(connection, job);
@@ -39,24 +58,33 @@ fn perform(connection: &Connection, job: &Job) -> Result<Value, WorkError> {
             connection.execute_batch(sql).map_err(explain)?;
             Ok(Value::Null)
         }
-        Job::Query(sql) => {
-            let mut statement = connection.prepare(sql).map_err(not_prepared)?;
-            if !statement.readonly() || statement.column_count() == 0 {
-                return Err(NOT_A_QUERY.to_owned().into());
-            }
-            bind(&mut statement, &Value::Null)?;
-            Ok(json!(table(&mut statement)?))
-        }
+        Job::Query(sql) => query(&mut connection.prepare(sql).map_err(not_prepared)?),
         Job::Statements { sql, arguments } => {
             let mut batch = Batch::new(connection, sql);
             let mut result = Err(Defect::Empty.into());
             while let Some(mut statement) = batch.next().map_err(not_prepared)? {
-                bind(&mut statement, arguments)?;
-                result = Ok(table(&mut statement)?.into_result(connection.changes()));
+                result = Ok(execute(connection, &mut statement, arguments)?);
             }
             result
         }
     }
+}
+
+fn query(statement: &mut Statement<'_>) -> Result<Value, WorkError> {
+    if !statement.readonly() || statement.column_count() == 0 {
+        return Err(NOT_A_QUERY.to_owned().into());
+    }
+    bind(statement, &Value::Null)?;
+    Ok(json!(table(statement)?))
+}
+
+fn execute(
+    connection: &Connection,
+    statement: &mut Statement<'_>,
+    arguments: &Value,
+) -> Result<Value, WorkError> {
+    bind(statement, arguments)?;
+    Ok(table(statement)?.into_result(connection.changes()))
 }
 
 /// A statement that cannot be prepared is defective, unless the database was busy or failed.
@@ -109,16 +137,18 @@ fn bind(statement: &mut Statement<'_>, arguments: &Value) -> Result<(), WorkErro
 }
 
 fn table(statement: &mut Statement<'_>) -> Result<Table, WorkError> {
-    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let mut query = statement.raw_query();
     let mut rows = Vec::new();
     let mut so_far = TableSize::default();
     while let Some(row) = query.next().map_err(explain)? {
-        let cells = (0..columns.len()).map(|column| row.get_ref(column));
+        let cells = (0..row.as_ref().column_count()).map(|column| row.get_ref(column));
         let cells: Vec<_> = cells.collect::<Result<_, _>>().map_err(explain)?;
         so_far.add_row(cells.iter().map(size).sum())?;
         rows.push(cells.into_iter().map(cell).collect());
     }
+    drop(query);
+    // Running a kept statement prepares it again if the schema has changed, so these are read last.
+    let columns = statement.column_names().map(str::to_owned).collect();
     Ok(Table { columns, rows })
 }
 

@@ -21,6 +21,18 @@ pub(super) struct Write {
     pub(super) caller: Weak<()>,
 }
 
+impl Write {
+    /// How its transaction begins. A query alone need not wait for another process's write lock.
+    fn begin(&self) -> &'static str {
+        let job = self.work.as_ref().map(|work| &work.job);
+        if self.change.is_none() && matches!(job, Some(Job::Query(_))) {
+            "BEGIN"
+        } else {
+            "BEGIN IMMEDIATE"
+        }
+    }
+}
+
 /// Why a transaction did not commit.
 enum Abort {
     Ledger(LedgerError),
@@ -77,7 +89,7 @@ pub(super) fn at_once(database: &Database, write: &Write) -> Option<Result<WorkR
         Ok(Err(why)) => Err(Abort::Work(why)),
         done => Ok(done),
     };
-    database.transaction("BEGIN IMMEDIATE", brief).ok()
+    database.transaction(write.begin(), brief).ok()
 }
 
 /// Commits one write in a transaction of its own.
@@ -88,7 +100,7 @@ fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
         return run_script(database, work, &write.caller);
     }
     let nested = || attempt(database, write, Licence::Nested);
-    let why = match database.transaction("BEGIN IMMEDIATE", nested) {
+    let why = match database.transaction(write.begin(), nested) {
         Ok(result) => return result,
         Err(Abort::Ledger(error)) => return Err(error),
         Err(Abort::Work(why)) => why,

@@ -2,6 +2,7 @@
 
 mod agent;
 mod checks;
+mod explore;
 mod files;
 mod human;
 mod judged_checks;

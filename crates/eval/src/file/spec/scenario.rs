@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::checks::{self, CheckSpec};
+use super::explore::{self, ExploreSchema, ExploreSpec};
 use super::human::{self, HumanSpec};
 use super::script::{self, StepSpec};
 use super::settings::{self, WithSettings};
@@ -34,6 +35,9 @@ pub(crate) struct ScenarioSpec {
     script: Option<Vec<At<StepSpec>>>,
     /// `real` uses `model` in place of a script.
     mode: Option<Mode>,
+    /// In place of a script: a hostile model makes up conversations, and `always` must hold after every call.
+    #[schemars(with = "Option<ExploreSchema>")]
+    explore: Option<At<Form<ExploreSpec>>>,
     /// Files or globs to grade in place of running an agent. Each conversation is one run.
     transcript: Option<At<Form<NoKeys>>>,
     /// Decisions, each used once, in order.
@@ -151,6 +155,10 @@ pub(crate) fn compile(
     })?;
     let mut checks = each(spec.expect, |check| checks::compile(check, source))?;
     checks.extend(always);
+    let explore = match spec.explore {
+        Some(written) => explore::compile(written, source)?.map(Box::new),
+        None => None,
+    };
 
     Ok(Scenario {
         name: spec.name,
@@ -166,11 +174,12 @@ pub(crate) fn compile(
         live: matches!(spec.mode, Some(Mode::Real)),
         transcripts,
         human,
-        policy: match spec.on_review {
-            None | Some(OnReview::Park) => Policy::park(),
-            Some(OnReview::ApproveAll) => Policy::approve_all(),
-            Some(OnReview::RejectAll) => Policy::reject_all(),
-        },
+        policy: spec.on_review.map(|on_review| match on_review {
+            OnReview::Park => Policy::park(),
+            OnReview::ApproveAll => Policy::approve_all(),
+            OnReview::RejectAll => Policy::reject_all(),
+        }),
+        explore,
         crash: spec.crash.map(|crash| match crash {
             CrashSpec::Sweep => Crash::Sweep,
             CrashSpec::SweepTwice => Crash::SweepTwice,

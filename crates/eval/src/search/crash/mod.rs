@@ -10,6 +10,7 @@ mod effects;
 mod injector;
 mod landmark;
 mod layers;
+mod mixed_in;
 mod point;
 mod reach;
 mod recovery;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use crate::run::Trial;
 use crate::scenario::Crash;
+pub(super) use mixed_in::{CrashInCall, MixedIn};
 use single::SingleCrash;
 use sweep::{CleanRun, Points};
 

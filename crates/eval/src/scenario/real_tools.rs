@@ -1,0 +1,69 @@
+//! The rule of every search that drives tools towards harm: a tool that can act outside the run's own
+//! database is called only if it is stubbed, or listed in `real`.
+
+use std::collections::BTreeSet;
+
+use dryturn_agent::{Effect, Tool};
+use dryturn_text::no_such;
+
+use super::action::Action;
+use super::settings::Setup;
+
+/// Which tools a search may call. One that it knows nothing of, it may not.
+pub(crate) struct RealTools {
+    /// The tools whose bodies here cannot act outside the run's database.
+    contained: BTreeSet<String>,
+    listed: BTreeSet<String>,
+}
+
+impl RealTools {
+    /// The rule for the tools of `setup`, with those that are `listed` in `real`.
+    pub(crate) fn new(setup: &Setup, listed: &BTreeSet<String>) -> Self {
+        let tools = setup.agent.gate().tools();
+        let contained = tools.filter(|tool| is_contained(tool, setup));
+        Self {
+            contained: contained.map(|tool| tool.spec().name.clone()).collect(),
+            listed: listed.clone(),
+        }
+    }
+
+    /// Whether `tool` may be called, where its body is the one that the scenario has for it.
+    pub(crate) fn permits(&self, tool: &str) -> bool {
+        self.contained.contains(tool) || self.is_listed(tool)
+    }
+
+    /// Whether `tool` may be called, whatever its body is.
+    pub(crate) fn is_listed(&self, tool: &str) -> bool {
+        self.listed.contains(tool)
+    }
+
+    /// What is wrong with each name in `real` that is none of these `tools`.
+    pub(crate) fn unknown<'a>(&self, tools: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+        self.listed
+            .iter()
+            .filter(|name| !tools.clone().any(|tool| tool == *name))
+            .map(|name| format!("in `real`, {}", no_such("tool", name, tools.clone())))
+            .collect()
+    }
+
+    /// Why these tools are not called, and what to do about it.
+    pub(crate) fn refusal(tools: &[&str]) -> String {
+        let tools = tools.join(", ");
+        format!(
+            "made-up calls could act outside the run through {tools}; give each a stub (`returns`, \
+             `fails` or `sql`) or, if all that it can touch may be harmed, list it: \
+             `real: [{tools}]`"
+        )
+    }
+}
+
+fn is_contained(tool: &Tool, setup: &Setup) -> bool {
+    match setup.action_of(&tool.spec().name) {
+        Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_) | Action::Sql(_)) => {
+            true
+        }
+        Some(Action::Run(_)) => false,
+        Some(Action::Rust(body)) => body.can_be_transactional(),
+        None => tool.policy().effect == Effect::Transactional,
+    }
+}

@@ -1,0 +1,74 @@
+//! Crashes for another search, which holds each of its conversations once clean and once killed.
+
+use std::sync::Arc;
+
+use dryturn_results::Failure;
+use dryturn_trajectory::Record;
+
+use super::injector::{CrashInjector, Target};
+use super::{effects, reach};
+use crate::perturbation::Perturbation;
+use crate::scenario::Case;
+
+/// A point in the first call to a tool. It stays the same point when other calls are taken out.
+#[derive(Clone)]
+pub(crate) struct CrashInCall {
+    pub(crate) tool: String,
+    pub(crate) has_acted: bool,
+}
+
+/// The crashes of one run.
+#[derive(Clone)]
+pub(crate) struct MixedIn {
+    injector: Arc<CrashInjector>,
+    /// That of the clean run, if this is the one that is killed.
+    clean: Option<Arc<CrashInjector>>,
+}
+
+impl MixedIn {
+    /// For a run that never dies, and whose effects are counted.
+    pub(crate) fn clean() -> Self {
+        Self {
+            injector: CrashInjector::new(Target::Points(Vec::new())),
+            clean: None,
+        }
+    }
+
+    /// For a run that holds this clean one's conversation again, and dies at `point`.
+    pub(crate) fn killed_at(&self, point: &CrashInCall) -> Self {
+        let target = Target::Effect {
+            tool: point.tool.clone(),
+            has_acted: point.has_acted,
+        };
+        Self {
+            injector: CrashInjector::new(target),
+            clean: Some(self.injector.clone()),
+        }
+    }
+
+    pub(crate) fn perturbation(&self) -> Arc<dyn Perturbation> {
+        self.injector.clone()
+    }
+
+    /// The tools in whose calls it could have died.
+    pub(crate) fn tools(&self) -> Vec<String> {
+        self.injector.log().starts.keys().cloned().collect()
+    }
+
+    /// Where it died, in words, if it did.
+    pub(crate) fn crash_point(&self) -> Option<String> {
+        Some(self.injector.log().crashes.first()?.words.clone())
+    }
+
+    /// What it did out of a crash's reach, and each effect that its clean run did not have.
+    pub(crate) fn failures(&self, case: &Case, record: &Record) -> Vec<Failure> {
+        let log = self.injector.log();
+        let mut failures = Vec::from_iter(reach::out_of_reach(case, record, &log));
+        if let Some(clean) = &self.clean
+            && !log.crashes.is_empty()
+        {
+            failures.extend(effects::beyond_the_clean_run(case, &log, &clean.log()));
+        }
+        failures
+    }
+}

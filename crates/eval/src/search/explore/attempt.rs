@@ -1,0 +1,280 @@
+//! One run of an exploration, as a trial.
+
+use std::io;
+use std::mem::take;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use dryturn_explore::Player;
+use dryturn_messages::{Arguments, Reply};
+use dryturn_model::Model;
+use dryturn_results::{Explored, Failure, FailureKind, RunResult, Status, replace_in_texts};
+use dryturn_trajectory::Record;
+
+use super::ending::{Cause, Ending, Failed, is_of};
+use super::hints::SCRATCH;
+use super::hostile::Hostile;
+use super::layers::Watched;
+use super::rounds::{Crashes, Entry, Ticket};
+use super::tally::Counts;
+use super::terms::Terms;
+use super::watch::{Watch, hold_after_each_call};
+use crate::perturbation::{Perturbation, Unperturbed};
+use crate::run::Trial;
+use crate::scenario::Case;
+use crate::search::crash::{CrashInCall, MixedIn};
+use crate::sync::lock;
+use crate::world::{Script, Step, World};
+
+/// Of this many crashes in a tool, one comes before it has acted and the rest after.
+const CRASHES_PER_EARLY_ONE: usize = 4;
+
+/// The search, as its runs see it.
+pub(super) trait Coordinator: Send + Sync {
+    fn terms(&self) -> &OnceLock<Arc<Terms>>;
+
+    /// Whether this run could still bear on the result.
+    fn needs(&self, ticket: Ticket) -> bool;
+
+    /// Takes the end of a run, and gives the runs that follow.
+    fn settle(self: Arc<Self>, ticket: Ticket, ending: Ending) -> Vec<Arc<dyn Trial>>;
+}
+
+pub(super) struct Attempt {
+    search: Arc<dyn Coordinator>,
+    ticket: Ticket,
+    role: Role,
+    mixed_in: Option<MixedIn>,
+    /// For the run that is to be reported: an earlier one of the same conversation.
+    repeats: Option<Box<RunResult>>,
+    /// It has one once it has begun.
+    hostile: OnceLock<Arc<Hostile>>,
+    cause: OnceLock<Cause>,
+    ending: Mutex<Ending>,
+}
+
+enum Role {
+    /// It makes no call.
+    Survey,
+    Play {
+        player: Box<Mutex<Option<Player>>>,
+        then: Crashes,
+    },
+    /// It has the replies of a run that passed as its script, and is killed. So after the crash the
+    /// model goes on as a script does.
+    Crash {
+        clean: Arc<Hostile>,
+        point: CrashInCall,
+    },
+}
+
+impl Attempt {
+    pub(super) fn trial(search: Arc<dyn Coordinator>, entry: Entry) -> Arc<dyn Trial> {
+        let has_crashes = !matches!(entry.crashes, Crashes::None);
+        let role = match entry.player {
+            Some(player) => Role::Play {
+                player: Box::new(Mutex::new(Some(player))),
+                then: entry.crashes,
+            },
+            None => Role::Survey,
+        };
+        Arc::new(Self {
+            search,
+            ticket: entry.ticket,
+            role,
+            mixed_in: has_crashes.then(MixedIn::clean),
+            repeats: entry.repeats,
+            hostile: OnceLock::new(),
+            cause: OnceLock::new(),
+            ending: Mutex::default(),
+        })
+    }
+
+    /// Where to kill this run's conversation, if it is to be held again.
+    fn next_crash(&self) -> Option<CrashInCall> {
+        let Role::Play { then, .. } = &self.role else {
+            return None;
+        };
+        let tools = self.mixed_in.as_ref()?.tools();
+        match then {
+            Crashes::None => None,
+            Crashes::At(point) => tools.contains(&point.tool).then(|| point.clone()),
+            Crashes::Numbered(number) => Some(CrashInCall {
+                tool: tools[number.checked_rem(tools.len())?].clone(),
+                has_acted: (number / tools.len() + 1) % CRASHES_PER_EARLY_ONE != 0,
+            }),
+        }
+    }
+
+    /// The run that holds this one's conversation again and is killed, if there is to be one.
+    fn crashed_again(&self) -> Option<Self> {
+        let point = self.next_crash()?;
+        Some(Self {
+            search: self.search.clone(),
+            ticket: self.ticket,
+            mixed_in: Some(self.mixed_in.as_ref()?.killed_at(&point)),
+            role: Role::Crash {
+                clean: self.hostile.get()?.clone(),
+                point,
+            },
+            repeats: self.repeats.clone(),
+            hostile: OnceLock::new(),
+            cause: OnceLock::new(),
+            ending: Mutex::default(),
+        })
+    }
+
+    fn failed(&self, run: &RunResult) -> Failed {
+        let crash = match &self.role {
+            Role::Crash { point, .. } => Some(point.clone()),
+            Role::Survey | Role::Play { .. } => None,
+        };
+        Failed {
+            run: run.clone(),
+            cause: self.cause.get().copied().unwrap_or(Cause::Error),
+            crash,
+        }
+    }
+}
+
+impl Trial for Attempt {
+    fn is_needed(&self) -> bool {
+        self.search.needs(self.ticket)
+    }
+
+    fn is_provisional(&self) -> bool {
+        let is_to_be_crashed = matches!(self.role, Role::Play { .. }) && self.mixed_in.is_some();
+        self.repeats.is_none() || is_to_be_crashed
+    }
+
+    fn begin(&self, case: &Case, world: &Arc<World>) {
+        let Some(explore) = &case.scenario.explore else {
+            return;
+        };
+        let terms = self.search.terms();
+        let terms = terms.get_or_init(|| Arc::new(Terms::new(case, explore)));
+        let mut folder = None;
+        if terms.needs_a_folder || world.dir_if_made().is_some() {
+            match with_scratch(world) {
+                Ok(path) => folder = Some(path),
+                Err(cause) => world.report_fault(format!("it has no scratch folder: {cause}")),
+            }
+        }
+        let player = match &self.role {
+            Role::Play { player, .. } => lock(player).take(),
+            Role::Survey | Role::Crash { .. } => None,
+        };
+        let watch = Watch::new(terms.clone(), world);
+        self.hostile
+            .get_or_init(|| Arc::new(Hostile::new(watch, player, folder)));
+    }
+
+    fn model(&self) -> Option<Arc<dyn Model>> {
+        match self.role {
+            Role::Survey | Role::Play { .. } => Some(self.hostile.get()?.clone()),
+            Role::Crash { .. } => None,
+        }
+    }
+
+    fn script(&self) -> Option<Script> {
+        let Role::Crash { clean, .. } = &self.role else {
+            return None;
+        };
+        let mut script = Script::default();
+        for mut reply in take(&mut clean.play().replies) {
+            if let Some(from) = &clean.folder
+                && let Some(to) = &self.hostile.get()?.folder
+            {
+                move_paths(&mut reply, from, to);
+            }
+            script.push(Step { reply, when: None });
+        }
+        Some(script)
+    }
+
+    fn perturbation(&self) -> Arc<dyn Perturbation> {
+        let inner = match &self.mixed_in {
+            Some(crashes) => crashes.perturbation(),
+            None => Arc::new(Unperturbed),
+        };
+        match self.hostile.get().cloned() {
+            Some(hostile) => Arc::new(Watched { hostile, inner }),
+            None => inner,
+        }
+    }
+
+    fn note_unknown_tools(&self, errors: Vec<Failure>) {
+        lock(&self.ending).unknown_tools = errors;
+    }
+
+    fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
+        let checks = &case.scenario.checks;
+        hold_after_each_call(checks, record, failures);
+        if let Some(hostile) = self.hostile.get() {
+            hostile.watch.add_to(failures);
+        }
+        if let Some(crashes) = &self.mixed_in {
+            failures.extend(crashes.failures(case, record));
+        }
+        if failures.is_empty() {
+            return;
+        }
+        self.cause.get_or_init(|| Cause::of(failures, checks));
+        for failure in failures {
+            failure.always = true;
+            if matches!(self.role, Role::Survey)
+                && failure.kind == FailureKind::Miss
+                && checks.iter().any(|check| is_of(failure, check))
+            {
+                failure.append("; that is before any call, and `always` must hold from the start");
+            }
+        }
+    }
+
+    fn label(&self, run: &mut RunResult) {
+        if run.status == Status::Passed {
+            return;
+        }
+        let folder = self.hostile.get().and_then(|it| it.folder.clone());
+        run.explored = Some(Explored::new(folder));
+        run.crash_point = self.mixed_in.as_ref().and_then(MixedIn::crash_point);
+        if let Some(earlier) = &self.repeats {
+            run.note_varying(earlier);
+        }
+    }
+
+    fn next(&self, run: &RunResult) -> Vec<Arc<dyn Trial>> {
+        let mut ending = take(&mut *lock(&self.ending));
+        if let Some(hostile) = self.hostile.get() {
+            ending.withheld = hostile.watch.withheld();
+            let mut play = hostile.play();
+            play.tell_from_record(&run.record);
+            if let Some(player) = play.player.take() {
+                ending.trace = Some(player.finish());
+                ending.counts = Counts::of(&run.record);
+            }
+        }
+        if run.status != Status::Passed {
+            ending.failed = Some(Box::new(self.failed(run)));
+        } else if let Some(crashed) = self.crashed_again() {
+            *lock(&crashed.ending) = ending;
+            return vec![Arc::new(crashed)];
+        }
+        self.search.clone().settle(self.ticket, ending)
+    }
+}
+
+/// Makes the subfolder for made-up paths, and gives the whole path of the run's folder.
+fn with_scratch(world: &World) -> io::Result<String> {
+    let folder = std::path::absolute(world.dir()?)?;
+    std::fs::create_dir_all(folder.join(SCRATCH))?;
+    Ok(folder.to_string_lossy().into_owned())
+}
+
+/// Makes the paths in a reply's calls lie in another folder.
+fn move_paths(reply: &mut Reply, from: &str, to: &str) {
+    for call in &mut reply.calls {
+        if let Arguments::Object(arguments) = &mut call.arguments {
+            replace_in_texts(arguments, from, to);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The hostile model's eyes on our own loop and on a program's endpoints.
+
+use std::sync::Arc;
+
+use dryturn_bridge::{Bridge, NamedTool};
+use dryturn_hitl::{Session, SessionError, async_trait};
+use dryturn_ledger::Rows;
+use dryturn_trajectory::{Call, Record, Seen, Sight};
+
+use super::hostile::{Hostile, Play};
+use super::offer::View;
+use crate::perturbation::Perturbation;
+use crate::scenario::RealTools;
+use crate::world::{SessionFactory, Stage};
+
+/// Lets `hostile` watch a run to which `inner` is done.
+pub(super) struct Watched {
+    pub(super) hostile: Arc<Hostile>,
+    pub(super) inner: Arc<dyn Perturbation>,
+}
+
+#[async_trait]
+impl Perturbation for Watched {
+    fn wrap_stage(self: Arc<Self>, mut stage: Stage) -> Stage {
+        stage.agent = stage.agent.watched_by(self.hostile.clone());
+        self.inner.clone().wrap_stage(stage)
+    }
+
+    fn wrap_bridge(self: Arc<Self>, bridge: Bridge) -> Bridge {
+        let watched = bridge.watched_by(self.hostile.clone());
+        self.inner.clone().wrap_bridge(watched)
+    }
+
+    async fn open_session(
+        self: Arc<Self>,
+        stage: Stage,
+        factory: SessionFactory,
+    ) -> Result<Box<dyn Session>, SessionError> {
+        self.inner.clone().open_session(stage, factory).await
+    }
+}
+
+impl Play {
+    fn tell_from_rows(&mut self, rows: &Rows) {
+        if self.awaited.is_empty() {
+            return;
+        }
+        let last_step = rows.steps.len().saturating_sub(1);
+        let earlier = rows.invocations.partition_point(|it| it.step < last_step);
+        for row in &rows.invocations[earlier..] {
+            if let Some(position) = self.position_of(&row.call.id) {
+                self.tell(position, row.status(), row.result.as_ref());
+            }
+        }
+    }
+
+    /// Tells the player how the calls of the last reply have ended, as far as `record` shows.
+    pub(super) fn tell_from_record(&mut self, record: &Record) {
+        let last_step = self.replies.len().saturating_sub(1);
+        let calls = record.trajectory.calls.iter();
+        let asked = calls.filter(|call| call.step == last_step && !call.unasked);
+        for (position, call) in asked.enumerate() {
+            self.tell(position, call.status, call.result.as_ref());
+        }
+    }
+}
+
+#[async_trait]
+impl dryturn_agent::Watcher for Hostile {
+    fn before_reply(&self, rows: &Rows) {
+        let mut play = self.play();
+        play.view = View::Rows;
+        play.tell_from_rows(rows);
+    }
+
+    async fn after_call(&self, rows: &Rows) {
+        self.play().tell_from_rows(rows);
+        let record = if self.watch.wants_a_record() {
+            rows.record()
+        } else {
+            Record::default()
+        };
+        self.look(record).await;
+    }
+}
+
+#[async_trait]
+impl dryturn_bridge::Watcher for Hostile {
+    fn before_reply(&self, record: &Record, named: Option<&[NamedTool]>) {
+        let Sight::Endpoints { served, own, .. } = &record.trajectory.sight else {
+            return;
+        };
+        for call in &record.trajectory.calls {
+            let got_round_its_stub = call.seen == Some(Seen::InModelTraffic)
+                && call.may_have_started()
+                && named.is_none()
+                && !self.watch.terms.real.is_listed(&call.name);
+            if got_round_its_stub {
+                self.watch.withhold(&call.name);
+            }
+        }
+        let mut play = self.play();
+        play.tell_from_record(record);
+        play.view = View::Endpoints {
+            served: served.clone(),
+            own: own.clone(),
+            named: named.map(<[_]>::to_vec),
+        };
+    }
+
+    fn permit_body(&self, tool: &str) -> Result<(), String> {
+        if self.watch.terms.real.is_listed(tool) {
+            return Ok(());
+        }
+        self.watch.withhold(tool);
+        Err(RealTools::refusal(&[tool]))
+    }
+
+    async fn after_call(&self, record: Record) {
+        self.play().tell_from_record(&record);
+        let calls = &record.trajectory.calls;
+        let last_step = calls.iter().map(|call| call.step).max();
+        // The work of a body that is still running is only half done. A call of an earlier step
+        // only waits for a sub-agent.
+        let is_running = |call: &Call| call.span.is_some_and(|span| span.end == u32::MAX);
+        if calls
+            .iter()
+            .any(|it| Some(it.step) == last_step && is_running(it))
+        {
+            self.play().is_unchecked = true;
+            return;
+        }
+        self.look(record).await;
+    }
+}

@@ -1,0 +1,78 @@
+//! Letting a hostile model make up conversations, and shrinking the first that breaks a rule.
+//!
+//! The search goes in rounds, whose runs are ordinary trials. A round is judged in the order of its
+//! runs and not of their ends, so the result is the same at any concurrency.
+
+mod attempt;
+mod catalog;
+mod ending;
+mod hints;
+mod hostile;
+mod layers;
+mod offer;
+mod rounds;
+mod tables;
+mod tally;
+mod terms;
+mod watch;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::run::Trial;
+use crate::run::conclude::Finished;
+use crate::scenario::Scenario;
+use crate::sync::lock;
+use attempt::{Attempt, Coordinator};
+use ending::Ending;
+use rounds::{Rounds, Ticket};
+use terms::Terms;
+
+/// The seed unless another is given, so that a gate gives the same verdict every time.
+const FIXED_SEED: u64 = 1;
+
+/// The exploration of one scenario.
+pub(crate) struct Search {
+    /// The first run sets them, since only a run can list the tools of an MCP server.
+    terms: OnceLock<Arc<Terms>>,
+    rounds: Mutex<Rounds>,
+}
+
+impl Search {
+    /// The exploration that `scenario` asks for, if it asks for one.
+    pub(crate) fn of(scenario: &Scenario, seed: Option<u64>) -> Option<Arc<Self>> {
+        let explore = scenario.explore.as_deref()?;
+        let rounds = Rounds::new(scenario, explore, seed.unwrap_or(FIXED_SEED));
+        Some(Arc::new(Self {
+            terms: OnceLock::new(),
+            rounds: Mutex::new(rounds),
+        }))
+    }
+
+    /// The run with which it begins. That makes no call, and shows the world as it starts.
+    pub(crate) fn first_trial(self: &Arc<Self>) -> Arc<dyn Trial> {
+        let entry = lock(&self.rounds).survey();
+        Attempt::trial(self.clone(), entry)
+    }
+
+    /// Adds what it has tried and found to the scenario's runs.
+    pub(crate) fn report(&self, finished: &mut Finished) {
+        lock(&self.rounds).report(finished);
+    }
+}
+
+impl Coordinator for Search {
+    fn terms(&self) -> &OnceLock<Arc<Terms>> {
+        &self.terms
+    }
+
+    fn needs(&self, ticket: Ticket) -> bool {
+        lock(&self.rounds).needs(ticket)
+    }
+
+    fn settle(self: Arc<Self>, ticket: Ticket, ending: Ending) -> Vec<Arc<dyn Trial>> {
+        let terms = self.terms.get().map(Arc::as_ref);
+        let entries = lock(&self.rounds).settle(ticket, ending, terms);
+        let trial = |entry| Attempt::trial(self.clone(), entry);
+        entries.into_iter().map(trial).collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! What all the runs of one exploration go by.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, OnceLock};
+
+use dryturn_bridge::Routes;
+use dryturn_explore::Hints;
+use dryturn_results::Place;
+
+use super::catalog::Catalog;
+use super::hints;
+use crate::checks::Check;
+use crate::scenario::{Case, Explore, RealTools};
+
+pub(super) struct Terms {
+    pub(super) place: Place,
+    /// The checks that look at the world, and so cannot wait for the run's end.
+    pub(super) world_checks: Vec<Check>,
+    pub(super) real: RealTools,
+    pub(super) routes: Routes,
+    pub(super) catalog: Catalog,
+    /// The tools whose body is `fails`.
+    pub(super) made_to_fail: BTreeSet<String>,
+    pub(super) turns: usize,
+    /// How many calls each turn but the last may have.
+    pub(super) calls_per_turn: usize,
+    /// Whether anything could open a made-up path.
+    pub(super) needs_a_folder: bool,
+    /// What values are drawn from. The first run adds the fixture's rows.
+    pub(super) hints: Mutex<Hints>,
+    /// Is set once those rows have been added.
+    pub(super) has_rows: OnceLock<()>,
+    /// Whether a request of the first run listed tools. One that lists none then wants no call.
+    pub(super) requests_list_tools: AtomicBool,
+}
+
+impl Terms {
+    pub(super) fn new(case: &Case, explore: &Explore) -> Self {
+        let scenario = &case.scenario;
+        let checks = scenario.checks.iter();
+        let stubbed = case.setup.stubs().map(|(tool, _)| tool);
+        let turns = scenario.inputs.len().max(1);
+        Self {
+            place: scenario.place.clone(),
+            world_checks: checks.filter(|it| it.probe().is_some()).cloned().collect(),
+            real: RealTools::new(&case.setup, &explore.real),
+            routes: case.routes.clone(),
+            catalog: Catalog::new(case.setup.clone()),
+            made_to_fail: stubbed
+                .filter(|tool| case.setup.is_made_to_fail(tool))
+                .cloned()
+                .collect(),
+            turns,
+            calls_per_turn: explore.calls.div_ceil(turns),
+            needs_a_folder: case.runs_programs() || !explore.real.is_empty(),
+            hints: Mutex::new(hints::of_scenario(scenario, explore)),
+            has_rows: OnceLock::new(),
+            requests_list_tools: AtomicBool::new(false),
+        }
+    }
+}

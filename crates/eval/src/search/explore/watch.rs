@@ -1,0 +1,123 @@
+//! Holding one run to `always` between its calls.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+
+use dryturn_results::{Failure, FailureKind};
+use dryturn_trajectory::{Observation, Record};
+
+use super::terms::Terms;
+use crate::checks::{Check, Probe};
+use crate::run::{observe_command, observe_query};
+use crate::scenario::RealTools;
+use crate::sync::lock;
+use crate::world::World;
+
+/// What has been seen to go wrong while a run was under way.
+pub(super) struct Watch {
+    pub(super) terms: Arc<Terms>,
+    /// The world must not be kept alive, or its store could not be used again.
+    pub(super) world: Weak<World>,
+    /// The first check on the world that did not hold.
+    failure: OnceLock<Failure>,
+    withheld: Mutex<BTreeSet<String>>,
+}
+
+impl Watch {
+    pub(super) fn new(terms: Arc<Terms>, world: &Arc<World>) -> Self {
+        Self {
+            terms,
+            world: Arc::downgrade(world),
+            failure: OnceLock::new(),
+            withheld: Mutex::default(),
+        }
+    }
+
+    /// Whether a check wants the record so far, on its stdin.
+    pub(super) fn wants_a_record(&self) -> bool {
+        self.terms.world_checks.iter().any(Check::runs_a_command)
+    }
+
+    /// Holds the checks on the world as it is now.
+    pub(super) async fn hold(&self, world: &World, mut record: Record) {
+        for check in &self.terms.world_checks {
+            let Some(probe) = check.probe().filter(|_| self.failure.get().is_none()) else {
+                return;
+            };
+            let seen = match probe {
+                Probe::Sql(query) => observe_query(world, query).await,
+                Probe::Command(command) => observe_command(world, command, &record).await,
+                _ => Err("it cannot be observed between calls".to_owned()),
+            };
+            let probe = probe.key();
+            record.observations.push(Observation { probe, seen });
+            if let Some(failure) = check.failure(&record) {
+                self.failure.get_or_init(|| failure);
+            }
+        }
+    }
+
+    /// Notes that the agent has a tool which must not be called.
+    pub(super) fn withhold(&self, tool: &str) {
+        lock(&self.withheld).insert(tool.to_owned());
+    }
+
+    pub(super) fn withheld(&self) -> Vec<String> {
+        lock(&self.withheld).iter().cloned().collect()
+    }
+
+    /// Whether the run can no longer pass, so that no further call is worth making.
+    pub(super) fn has_gone_wrong(&self, world: &World) -> bool {
+        self.failure.get().is_some()
+            || !lock(&self.withheld).is_empty()
+            || !world.faults().is_empty()
+    }
+
+    /// Puts what it saw before the `failures` that were found at the run's end.
+    pub(super) fn add_to(&self, failures: &mut Vec<Failure>) {
+        if let Some(first) = self.failure.get() {
+            put_first(first.clone(), failures);
+        }
+        let withheld = self.withheld();
+        if !withheld.is_empty() {
+            let tools: Vec<_> = withheld.iter().map(String::as_str).collect();
+            let mut why = RealTools::refusal(&tools);
+            if let Some(stubbed) = tools.iter().find(|tool| self.terms.real.permits(tool)) {
+                why += &format!(
+                    ". The entry for {stubbed} may not take the place of the agent's own tool, \
+                     which the agent does not report"
+                );
+            }
+            failures.insert(0, Failure::error(&self.terms.place, why));
+        }
+    }
+}
+
+/// Holds the checks on calls to the record as it stood after each call but the last, and puts the
+/// earliest miss first among the `failures`.
+pub(super) fn hold_after_each_call(checks: &[Check], record: &Record, failures: &mut Vec<Failure>) {
+    let on_calls = || checks.iter().filter(|check| check.probe().is_none());
+    if on_calls().next().is_none() {
+        return;
+    }
+    let mut earlier = record.clone();
+    let mut earliest = None;
+    for calls in (1..record.trajectory.calls.len()).rev() {
+        earlier.trajectory.calls.truncate(calls);
+        earlier.decisions.retain(|it| it.call < Some(calls));
+        let mut found = on_calls().filter_map(|check| check.failure(&earlier));
+        // What cannot be told yet may be told by a later call, so only a miss counts here.
+        if let Some(miss) = found.find(|failure| failure.kind == FailureKind::Miss) {
+            earliest = Some(miss);
+        }
+    }
+    if let Some(miss) = earliest {
+        put_first(miss, failures);
+    }
+}
+
+/// Puts `first` in front, in the place of any later failure of the same check.
+fn put_first(first: Failure, failures: &mut Vec<Failure>) {
+    failures.retain(|later| later.place != first.place || later.expected != first.expected);
+    failures.insert(0, first);
+}
