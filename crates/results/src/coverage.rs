@@ -151,10 +151,6 @@ impl Coverage {
     }
 
     /// Counts a record's calls, and lists the tools that it names.
-    pub fn add_record(&mut self, record: &Record) {
-        self.add_calls(record, &[]);
-    }
-
     fn add_calls(&mut self, record: &Record, stubbed: &[String]) {
         for tool in record.tools.iter().flatten() {
             self.list(tool);

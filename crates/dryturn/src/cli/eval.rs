@@ -49,6 +49,9 @@ pub(super) struct Args {
     /// Repeat just this point of a sweep
     #[arg(long, group = "crash", value_name = "N[,N]", value_delimiter = ',')]
     crash_point: Vec<usize>,
+    /// Explore other conversations than those of the fixed seed
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Run on this Postgres server, each run in a schema of its own
     #[arg(
         long,
@@ -155,10 +158,16 @@ impl Args {
         if let Some(iterations) = self.iterations {
             plan = plan.iterations(iterations);
         }
+        if self.seed.is_some() {
+            ensure!(
+                plan.scenarios().iter().any(Planned::explores),
+                "`--seed` can take no effect: no selected scenario has `explore`"
+            );
+        }
         if let Some(crash) = self.crash() {
             anyhow::ensure!(
                 plan.scenarios().iter().any(Planned::is_scripted),
-                "no selected scenario can be crashed: each is live or grades transcripts"
+                "no selected scenario can be crashed: each is live, explored or grades transcripts"
             );
             plan = plan.crash(crash);
         }
@@ -208,6 +217,7 @@ impl Args {
     fn options(&self) -> Options {
         let mut options = self.spending.options();
         options.keep = self.keep.clone();
+        options.seed = self.seed;
         options.ledger = self.ledger.clone();
         options.update_goldens = self.update_goldens;
         options.offline = self.offline;

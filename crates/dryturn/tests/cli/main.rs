@@ -5,6 +5,7 @@ mod coverage;
 #[cfg(unix)]
 mod environment;
 mod eval;
+mod explored;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod init;

@@ -51,7 +51,7 @@ pub(super) async fn act(
     let scenario = &run.case.scenario;
     run.trial.begin(run.case, run.world);
     let live_model = live_model.or_else(|| run.trial.model());
-    let folder = || std::path::absolute(run.world.dir()?);
+    let folder = || run.world.dir_with_scratch();
     let script = match run.trial.script() {
         Some(script) => Ok(script),
         None => scenario.script.in_folder(folder),

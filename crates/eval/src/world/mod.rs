@@ -43,6 +43,9 @@ use crate::digest::digest;
 use crate::sync::lock;
 use folder::Folder;
 
+/// The subfolder of a run's folder in which made-up paths lie.
+pub(crate) const SCRATCH: &str = "scratch";
+
 /// Everything that one run can change. No two runs share any of it.
 pub struct World {
     scenario: String,
@@ -181,6 +184,13 @@ impl World {
     /// The run's folder.
     pub fn dir(&self) -> io::Result<PathBuf> {
         self.folder.path()
+    }
+
+    /// Makes the subfolder for made-up paths, and gives the whole path of the run's folder.
+    pub(crate) fn dir_with_scratch(&self) -> io::Result<String> {
+        let folder = std::path::absolute(self.dir()?)?;
+        std::fs::create_dir_all(folder.join(SCRATCH))?;
+        Ok(folder.to_string_lossy().into_owned())
     }
 
     /// The run's folder, if anything has asked for it yet.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use dryturn_results::{Explored, RunResult};
-use dryturn_trajectory::{Call, Choice, Decision, Turn, TurnFailure, TurnState};
+use dryturn_trajectory::{Call, Turn, TurnFailure, TurnState};
 use serde_json::{Map, Value, json};
 
 /// What the model says at the end of a turn that the exploration broke off.
@@ -19,10 +19,10 @@ pub(super) struct Found<'a> {
 }
 
 impl Found<'_> {
-    /// The calls that the model asked for, each with its position.
-    fn calls(&self) -> impl Iterator<Item = (usize, &Call)> {
-        let calls = self.run.record.trajectory.calls.iter().enumerate();
-        calls.filter(|(_, call)| !call.unasked && !call.hosted)
+    /// The calls that the model asked for.
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        let calls = self.run.record.trajectory.calls.iter();
+        calls.filter(|call| !call.unasked && !call.hosted)
     }
 
     /// The model's replies, in every turn.
@@ -35,7 +35,7 @@ impl Found<'_> {
 
     fn steps_of(&self, number: usize, turn: &Turn) -> Vec<Value> {
         let mut calls: BTreeMap<usize, Vec<Value>> = BTreeMap::new();
-        for (_, call) in self.calls().filter(|(_, call)| call.turn == number) {
+        for call in self.calls().filter(|call| call.turn == number) {
             let arguments = self.explored.arguments_of(call);
             let written = json!({"name": call.name, "arguments": arguments});
             calls.entry(call.step).or_default().push(written);
@@ -61,43 +61,10 @@ impl Found<'_> {
         steps
     }
 
-    /// The entries of `human`: the decisions that the policy for reviews would not make. A sweep
-    /// settles its own doubts.
-    pub(super) fn human(&self, approves_all: bool) -> Vec<Value> {
-        let decisions = self.run.record.decisions.iter();
-        decisions
-            .filter_map(|decision| self.entry(decision, approves_all))
-            .collect()
-    }
-
-    fn entry(&self, decision: &Decision, approves_all: bool) -> Option<Value> {
-        let call = self.run.record.trajectory.calls.get(decision.call?)?;
-        let mut which = json!({"name": call.name});
-        let arguments = self.explored.arguments_of(call);
-        // A pattern would take `$` for an operator, and is not given the run's folder.
-        if !arguments.to_string().contains('$') {
-            which["arguments"] = arguments;
-        }
-        match &decision.choice {
-            Choice::Approve if !approves_all => Some(json!({"approve": which})),
-            Choice::Reject { .. } if approves_all => Some(json!({"reject": which})),
-            Choice::Edit { arguments } => {
-                which["with"] = arguments.clone();
-                Some(json!({"edit": which}))
-            }
-            Choice::Answer {
-                text: Some(text), ..
-            } => Some(json!({"answer_other": text})),
-            Choice::Answer { selected, .. } => Some(json!({"answer": selected})),
-            Choice::Cancel => Some(json!("cancel")),
-            _ => None,
-        }
-    }
-
     /// The checks that let its calls fail, and its last turn end as it did.
     pub(super) fn checks(&self) -> Vec<Value> {
         let mut checks = Vec::new();
-        for (_, call) in self.calls() {
+        for call in self.calls() {
             // If such a call could fail unnoticed, the scenario would pass with the hole still open.
             if !self.has_a_varying_argument(&call.name) {
                 checks.push(json!({"tool_requested": call.name}));

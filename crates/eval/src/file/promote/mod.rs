@@ -94,29 +94,21 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
             "this run cannot be promoted: it ended before its model replied",
         ));
     }
-    let mut checks = checks_on_failures(&run.record.trajectory.calls);
-    if let Some(found) = &found {
-        checks = found.checks();
-        keep_inputs(&mut scenario, run.record.turns.len());
-        let approves_all = value_of(&scenario, "on_review") == Some(json!("approve_all"));
-        scenario.retain(|(key, _)| key != "human" && key != "on_review");
-        if !takes_no_decisions {
-            let human = found.human(approves_all);
-            if !human.is_empty() {
-                insert_before_checks(&mut scenario, "human", tree(&human.into())?);
+    let checks = match &found {
+        Some(found) => {
+            keep_inputs(&mut scenario, run.record.turns.len());
+            // A turn that stayed parked would fail the scenario once the hole is mended.
+            let approves_all = value_of(&scenario, "on_review") == Some(json!("approve_all"));
+            if !takes_no_decisions && !approves_all {
+                insert_before_checks(&mut scenario, "on_review", tree(&"reject_all".into())?);
             }
-            let policy = if approves_all {
-                "approve_all"
-            } else {
-                "reject_all"
-            };
-            insert_before_checks(&mut scenario, "on_review", tree(&policy.into())?);
+            if run.crash_point.is_some() {
+                insert_before_checks(&mut scenario, "crash", tree(&"sweep".into())?);
+            }
+            found.checks()
         }
-        if run.crash_point.is_some() {
-            insert_before_checks(&mut scenario, "crash", tree(&"sweep".into())?);
-        }
-    }
-
+        None => checks_on_failures(&run.record.trajectory.calls),
+    };
     for check in checks {
         if !has_check(&scenario, &check) {
             add_check(&mut scenario, tree(&json!([check]))?);
@@ -214,7 +206,7 @@ fn set_script(scenario: &mut Fields, script: At<Tree>) {
     scenario.retain(|(key, _)| !REPLACED.contains(&key.as_str()));
     let position = scenario
         .iter()
-        .position(|(key, _)| ["human", "expect", "always"].contains(&key.as_str()))
+        .position(|(key, _)| ["human", "on_review", "expect", "always"].contains(&key.as_str()))
         .unwrap_or(scenario.len());
     scenario.insert(position, ("script".to_owned(), script));
 }

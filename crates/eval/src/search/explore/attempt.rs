@@ -1,6 +1,5 @@
 //! One run of an exploration, as a trial.
 
-use std::io;
 use std::mem::take;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -11,7 +10,6 @@ use dryturn_results::{Explored, Failure, FailureKind, RunResult, Status, replace
 use dryturn_trajectory::Record;
 
 use super::ending::{Cause, Ending, Failed, is_of};
-use super::hints::SCRATCH;
 use super::hostile::Hostile;
 use super::layers::Watched;
 use super::rounds::{Crashes, Entry, Ticket};
@@ -154,7 +152,7 @@ impl Trial for Attempt {
         let terms = terms.get_or_init(|| Arc::new(Terms::new(case, explore)));
         let mut folder = None;
         if terms.needs_a_folder || world.dir_if_made().is_some() {
-            match with_scratch(world) {
+            match world.dir_with_scratch() {
                 Ok(path) => folder = Some(path),
                 Err(cause) => world.report_fault(format!("it has no scratch folder: {cause}")),
             }
@@ -250,7 +248,7 @@ impl Trial for Attempt {
             play.tell_from_record(&run.record);
             if let Some(player) = play.player.take() {
                 ending.trace = Some(player.finish());
-                ending.counts = Counts::of(&run.record);
+                ending.counts = Counts::of(run);
             }
         }
         if run.status != Status::Passed {
@@ -261,13 +259,6 @@ impl Trial for Attempt {
         }
         self.search.clone().settle(self.ticket, ending)
     }
-}
-
-/// Makes the subfolder for made-up paths, and gives the whole path of the run's folder.
-fn with_scratch(world: &World) -> io::Result<String> {
-    let folder = std::path::absolute(world.dir()?)?;
-    std::fs::create_dir_all(folder.join(SCRATCH))?;
-    Ok(folder.to_string_lossy().into_owned())
 }
 
 /// Makes the paths in a reply's calls lie in another folder.

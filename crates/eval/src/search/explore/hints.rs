@@ -6,9 +6,7 @@ use serde_json::Value;
 
 use crate::checks::Probe;
 use crate::scenario::{Explore, Scenario};
-
-/// The subfolder of a run's folder in which made-up paths lie.
-pub(super) const SCRATCH: &str = "scratch";
+use crate::world::SCRATCH;
 
 /// What the scenario's own text gives.
 pub(super) fn of_scenario(scenario: &Scenario, explore: &Explore) -> Hints {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
-use dryturn_results::{Coverage, Exploration, Failure};
-use dryturn_trajectory::{Call, CallStatus, Record};
+use dryturn_results::{Coverage, Exploration, Failure, RunResult};
+use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
 use super::terms::Terms;
@@ -25,9 +25,10 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub(super) fn of(record: &Record) -> Self {
+    pub(super) fn of(run: &RunResult) -> Self {
         let mut tools = Coverage::default();
-        tools.add_record(record);
+        tools.add_run(run);
+        let record = &run.record;
         let asked = record.trajectory.calls.iter().filter(|call| !call.unasked);
         Self {
             tools,

@@ -8,7 +8,6 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
 
 use dryturn_messages::{Arguments, Reply};
 use dryturn_results::{Explored, replace_in_texts};
@@ -47,7 +46,7 @@ impl Script {
     /// is asked only if there is one to fill in.
     pub(crate) fn in_folder(
         &self,
-        folder: impl FnOnce() -> io::Result<PathBuf>,
+        folder: impl FnOnce() -> io::Result<String>,
     ) -> io::Result<Self> {
         let mut calls = self.replies().iter().flat_map(|reply| &reply.calls);
         if !calls
@@ -59,7 +58,7 @@ impl Script {
         let mut replies = self.replies().to_vec();
         for call in replies.iter_mut().flat_map(|reply| &mut reply.calls) {
             if let Arguments::Object(arguments) = &mut call.arguments {
-                replace_in_texts(arguments, Explored::FOLDER, &folder.to_string_lossy());
+                replace_in_texts(arguments, Explored::FOLDER, &folder);
             }
         }
         Ok(Self {
