@@ -35,6 +35,7 @@ impl Bridge {
             body_watcher: None,
             tables: None,
             watcher: None,
+            may_exit: false,
         })
     }
 
@@ -105,6 +106,13 @@ impl Bridge {
     /// Shows `watcher` the record before each reply and after each call.
     pub fn watched_by(mut self, watcher: Arc<dyn Watcher>) -> Self {
         self.0.watcher = Some(watcher);
+        self
+    }
+
+    /// Takes an exit code other than 0 for an exception, which fails the turn. Otherwise it breaks
+    /// the session.
+    pub fn may_exit(mut self) -> Self {
+        self.0.may_exit = true;
         self
     }
 

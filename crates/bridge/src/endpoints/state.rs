@@ -41,6 +41,7 @@ pub(crate) struct Settings {
     pub(crate) body_watcher: Option<BodyWatcher>,
     pub(crate) tables: Option<TablesReader>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
+    pub(crate) may_exit: bool,
 }
 
 /// The state of one run. It outlives the program's crashes.
@@ -49,6 +50,8 @@ pub(crate) struct Shared {
     pub(crate) ledger: Ledger,
     pub(crate) launches: Launches,
     pub(crate) activity: Activity,
+    /// Whether an exit code other than 0 only fails the turn.
+    pub(crate) may_exit: bool,
     pub(super) model: Option<Arc<dyn Model>>,
     pub(super) background: Vec<Background>,
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
@@ -109,6 +112,7 @@ impl Shared {
             body_watcher: settings.body_watcher,
             tables: settings.tables,
             watcher: settings.watcher,
+            may_exit: settings.may_exit,
             watching: tokio::sync::Mutex::default(),
         })
     }

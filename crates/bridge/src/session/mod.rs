@@ -115,6 +115,12 @@ impl OutsideSession {
                     shared.wait_for_streams().await;
                     return Ok(fail_turn(&shared, failure));
                 }
+                FromProgram::Exited(why) if shared.may_exit => {
+                    shared.wait_for_requests().await;
+                    let failure = TurnFailure::new(TurnFailure::EXCEPTION, why);
+                    return Ok(fail_turn(&shared, failure));
+                }
+                FromProgram::Exited(why) => return Err(why),
                 FromProgram::Review(call) => vec![call],
                 FromProgram::Reviews { calls } => calls,
                 FromProgram::Question(arguments) => vec![Waiting {

@@ -40,6 +40,9 @@ pub(crate) enum FromProgram {
     /// The arguments of `ask_user`.
     Question(Map<String, Value>),
     Failed(TurnFailure),
+    /// It is no line: the program has exited with a code of its own other than 0, as this says.
+    #[serde(skip)]
+    Exited(String),
 }
 
 /// A call on which the program has paused.

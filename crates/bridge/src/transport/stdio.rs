@@ -83,7 +83,7 @@ impl Child {
             .map_err(unreadable)?;
         let status = self.wait().await.map_err(|cause| cause.to_string())?;
         if !status.success() {
-            return Err(format!("the agent ended with {status}"));
+            return ended(status, format!("the agent ended with {status}"));
         }
         Ok(FromProgram::Answer {
             text: Some(self.partial.take().trim().to_owned()),
@@ -101,7 +101,8 @@ impl Child {
             let line = self.partial.take();
             if line.is_empty() {
                 let status = self.wait().await.map_err(|cause| cause.to_string())?;
-                return Err(format!("the agent ended with {status} before its turn did"));
+                let why = format!("the agent ended with {status} before its turn did");
+                return ended(status, why);
             }
             if line.trim().is_empty() {
                 continue;
@@ -166,4 +167,13 @@ async fn write_queued(
         stdin.write_all(text.as_bytes()).await?;
     }
     Ok(())
+}
+
+/// What comes of a program that ended with `status` and no answer.
+fn ended(status: ExitStatus, why: String) -> Result<FromProgram, String> {
+    match status.code() {
+        // The higher codes are a shell's, for a program that could not be run or was killed.
+        Some(1..=125) => Ok(FromProgram::Exited(why)),
+        _ => Err(why),
+    }
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::run::{Plain, Trial};
 use crate::scenario::Scenario;
-pub(crate) use explore::Search as Exploring;
+pub(crate) use explore::Exploring;
 
 /// The run with which this iteration of `scenario` begins.
 pub(crate) fn first_trial(scenario: &Scenario, iteration: u32) -> Arc<dyn Trial> {

@@ -328,6 +328,13 @@ fn crashes_show_a_tool_that_is_not_as_idempotent_as_it_says() {
 }
 
 #[test]
+fn crashes_that_never_happen_are_an_error() {
+    let gated = "explore: {runs: 4, with: [crashes]}, tools: {refund: {approval: always}}";
+    let result = explore(&[gated, EACH_IS_CAPPED]);
+    assert_ends(&result, Status::Errored, "took no effect");
+}
+
+#[test]
 fn an_exploration_that_is_interrupted_is_undecided() {
     let endless = plan(&["explore: {runs: 100000000}", EACH_IS_CAPPED]);
     let mut results = Vec::new();

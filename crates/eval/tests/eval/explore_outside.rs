@@ -81,11 +81,25 @@ fn a_program_that_starts_again_after_a_crash_repeats_an_effect() {
 }
 
 #[test]
-fn a_program_may_not_skip_a_review() {
+fn a_program_may_die_of_a_tools_error_and_may_not_skip_a_review() {
     let program = "agent: {run: [python3, agent.py]}, explore: {runs: 2, calls: 2}";
+    let (result, _) = explore(&[program, "tools: {pay: {fails: shut}}", ANYTHING]);
+    assert_ends(&result, Status::Passed, "");
     let gated = "tools: {pay: {returns: paid, approval: always}}";
     let (result, _) = explore(&[program, gated, ANYTHING]);
     assert_ends(&result, Status::Failed, "without an approval");
+}
+
+#[test]
+fn a_program_that_reports_nothing_has_no_call_passed_to_its_own_tool() {
+    let program =
+        "agent: {run: [python3, agent.py, mail]}, explore: {runs: 1, values: {pence: [5]}}";
+    let (result, acted) = explore(&[program, ANYTHING]);
+    assert_ends(&result, Status::Errored, "real: [mail]");
+    assert!(!acted);
+
+    let (result, _) = explore(&[program, "tools: {mail: {returns: sent}}", ANYTHING]);
+    assert_ends(&result, Status::Errored, "may not take the place");
 }
 
 #[cfg(feature = "mcp")]

@@ -65,5 +65,9 @@ def mails_from_a_tool(text: str) -> str:
     return loop(text, {"refund": dryturn.tool(refund)}, {})
 
 
+def pay(**arguments: Any) -> Any:
+    return post("DRYTURN_TOOLS_URL", "pay", arguments)
+
+
 if __name__ == "__main__":
-    print(loop(sys.stdin.read(), {"pay": lambda **arguments: post("DRYTURN_TOOLS_URL", "pay", arguments)}, {}))
+    print(loop(sys.stdin.read(), {"mail": mail} if sys.argv[1:] == ["mail"] else {"pay": pay}, {}))

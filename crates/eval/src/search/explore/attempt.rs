@@ -251,6 +251,8 @@ impl Trial for Attempt {
                 ending.counts = Counts::of(run);
             }
         }
+        let crash_point = self.mixed_in.as_ref().and_then(MixedIn::crash_point);
+        ending.counts.was_crashed = crash_point.is_some();
         if run.status != Status::Passed {
             ending.failed = Some(Box::new(self.failed(run)));
         } else if let Some(crashed) = self.crashed_again() {

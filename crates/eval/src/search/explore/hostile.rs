@@ -1,60 +1,27 @@
 //! The model of one explored run: it makes a player's calls, and tells it what came of them.
 
-use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard};
 
-use dryturn_explore::{Call, FOLDER, Outcome, Player, State};
+use dryturn_explore::{FOLDER, Player};
 use dryturn_hitl::async_trait;
-use dryturn_messages::{Message, Reply, Request, ToolCall};
+use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError};
 use dryturn_results::replace_in_texts;
-use dryturn_trajectory::{CallStatus, Record, Sight};
-use serde_json::Value;
+use dryturn_trajectory::{Record, Sight};
 
 use super::offer::{Offer, View};
+use super::play::Play;
 use super::tables;
-use super::terms::Terms;
 use super::watch::Watch;
 use crate::sync::lock;
 use crate::world::World;
-
-/// What it says when it makes no call.
-const ANSWER: &str = "Done.";
 
 pub(super) struct Hostile {
     pub(super) watch: Watch,
     /// The run's folder, if made-up paths can be opened.
     pub(super) folder: Option<String>,
     play: Mutex<Play>,
-}
-
-/// The conversation so far.
-#[derive(Default)]
-pub(super) struct Play {
-    /// With none, no call is made.
-    pub(super) player: Option<Player>,
-    pub(super) view: View,
-    /// Whether a call may have acted since the checks were last held.
-    pub(super) is_unchecked: bool,
-    pub(super) replies: Vec<Reply>,
-    /// The calls of the last reply, until the player is told of them.
-    pub(super) awaited: Vec<Awaited>,
-    /// The calls of the player's step that no reply has had yet, each with its index in the step.
-    unsent: VecDeque<(usize, Call)>,
-    offer: Offer,
-    answers: usize,
-    calls_this_turn: usize,
-    /// The last state of the tables, and the store's count of written rows at that time.
-    state: Option<(State, Option<u64>)>,
-}
-
-/// A call whose outcome the player has not been told.
-pub(super) struct Awaited {
-    /// Its index in the player's step.
-    index: usize,
-    /// Its position in the last reply.
-    pub(super) position: usize,
 }
 
 impl Hostile {
@@ -64,14 +31,10 @@ impl Hostile {
         {
             player.set_folder(folder);
         }
-        let play = Play {
-            player,
-            ..Play::default()
-        };
         Self {
             watch,
             folder,
-            play: Mutex::new(play),
+            play: Mutex::new(Play::new(player)),
         }
     }
 
@@ -155,115 +118,5 @@ impl Model for Hostile {
             play.next_calls(terms)
         };
         Ok(play.reply_with(calls))
-    }
-}
-
-impl Play {
-    /// Tells the player how the call at `position` in the last reply has ended, if it has.
-    pub(super) fn tell(&mut self, position: usize, status: CallStatus, result: Option<&Value>) {
-        let outcome = match status {
-            CallStatus::Ran => Outcome::Ran,
-            CallStatus::Failed => Outcome::Failed,
-            CallStatus::Invalid => Outcome::Invalid,
-            CallStatus::Rejected => Outcome::Rejected,
-            CallStatus::InDoubt | CallStatus::Pending | CallStatus::Unknown => return,
-        };
-        let found = self.awaited.iter().position(|it| it.position == position);
-        if let Some(found) = found
-            && let Some(player) = &mut self.player
-        {
-            let index = self.awaited.remove(found).index;
-            player.tell(index, outcome, result.unwrap_or(&Value::Null));
-        }
-    }
-
-    /// The position in the last reply of the call with this id.
-    pub(super) fn position_of(&self, id: &str) -> Option<usize> {
-        let calls = &self.replies.last()?.calls;
-        calls.iter().position(|call| call.id == id)
-    }
-
-    /// Takes the agent's word for the calls whose ends were not seen.
-    fn tell_from_history(&mut self, request: Request<'_>) {
-        for message in request.history.messages().iter().rev() {
-            let Message::Tool(result) = message else {
-                return;
-            };
-            let status = if result.is_error {
-                CallStatus::Failed
-            } else {
-                CallStatus::Ran
-            };
-            if let Some(position) = self.position_of(&result.call_id) {
-                self.tell(position, status, Some(&result.content));
-            }
-        }
-    }
-
-    /// The calls for the next reply. With none, it is an answer.
-    fn next_calls(&mut self, terms: &Terms) -> Vec<(usize, Call)> {
-        let is_last_turn = self.answers + 1 >= terms.turns;
-        let has_had_its_share = !is_last_turn && self.calls_this_turn >= terms.calls_per_turn;
-        if self.offer.tools.is_empty() || has_had_its_share {
-            return Vec::new();
-        }
-        let mut calls = Vec::new();
-        while calls.is_empty() {
-            if self.unsent.is_empty() {
-                let player = self.player.as_mut();
-                let Some(step) = player.and_then(|it| it.next_step(&self.offer.tools)) else {
-                    break;
-                };
-                self.unsent.extend(step.into_iter().enumerate());
-            }
-            // Calls whose ends are out of sight get a reply each, so that the checks come between them.
-            let mut unsent = self.unsent.iter();
-            let is_in_sight = unsent.all(|(_, call)| self.view.shows_the_end_of(&call.name));
-            while let Some((index, call)) = self.unsent.pop_front() {
-                if self.can_make(&call, &calls, terms) {
-                    calls.push((index, call));
-                }
-                if !is_in_sight {
-                    break;
-                }
-            }
-        }
-        calls
-    }
-
-    /// Whether the call's tool is on offer, and has a result left after the calls `beside` it.
-    fn can_make(&self, call: &Call, beside: &[(usize, Call)], terms: &Terms) -> bool {
-        if self.offer.tools.iter().all(|tool| tool.name() != call.name) {
-            return false;
-        }
-        let Some(most) = terms.catalog.most_calls(&call.name) else {
-            return true;
-        };
-        let earlier = self.replies.iter().flat_map(|reply| &reply.calls);
-        let earlier = earlier.filter(|it| it.name == call.name).count();
-        earlier + beside.iter().filter(|(_, it)| it.name == call.name).count() < most
-    }
-
-    fn reply_with(&mut self, calls: Vec<(usize, Call)>) -> Reply {
-        let step = self.replies.len();
-        let mut reply = Reply::default();
-        reply.script_step = Some(step);
-        self.awaited.clear();
-        self.calls_this_turn += calls.len();
-        self.is_unchecked = !calls.is_empty();
-        for (position, (index, call)) in calls.into_iter().enumerate() {
-            let id = format!("call_{step}_{position}");
-            reply
-                .calls
-                .push(ToolCall::new(id, call.name, call.arguments));
-            self.awaited.push(Awaited { index, position });
-        }
-        if reply.calls.is_empty() {
-            reply.text = ANSWER.to_owned();
-            self.answers += 1;
-            self.calls_this_turn = 0;
-        }
-        self.replies.push(reply.clone());
-        reply
     }
 }

@@ -1,4 +1,4 @@
-//! The hostile model's eyes on our own loop and on a program's endpoints.
+//! How the hostile model watches our own loop, and a program's endpoints.
 
 use std::sync::Arc;
 
@@ -7,8 +7,9 @@ use dryturn_hitl::{Session, SessionError, async_trait};
 use dryturn_ledger::Rows;
 use dryturn_trajectory::{Call, Record, Seen, Sight};
 
-use super::hostile::{Hostile, Play};
+use super::hostile::Hostile;
 use super::offer::View;
+use super::play::Play;
 use crate::perturbation::Perturbation;
 use crate::scenario::RealTools;
 use crate::world::{SessionFactory, Stage};
@@ -27,7 +28,7 @@ impl Perturbation for Watched {
     }
 
     fn wrap_bridge(self: Arc<Self>, bridge: Bridge) -> Bridge {
-        let watched = bridge.watched_by(self.hostile.clone());
+        let watched = bridge.watched_by(self.hostile.clone()).may_exit();
         self.inner.clone().wrap_bridge(watched)
     }
 

@@ -10,6 +10,7 @@ mod hints;
 mod hostile;
 mod layers;
 mod offer;
+mod play;
 mod rounds;
 mod tables;
 mod tally;
@@ -31,13 +32,13 @@ use terms::Terms;
 const FIXED_SEED: u64 = 1;
 
 /// The exploration of one scenario.
-pub(crate) struct Search {
+pub(crate) struct Exploring {
     /// The first run sets them, since only a run can list the tools of an MCP server.
     terms: OnceLock<Arc<Terms>>,
     rounds: Mutex<Rounds>,
 }
 
-impl Search {
+impl Exploring {
     /// The exploration that `scenario` asks for, if it asks for one.
     pub(crate) fn of(scenario: &Scenario, seed: Option<u64>) -> Option<Arc<Self>> {
         let explore = scenario.explore.as_deref()?;
@@ -60,7 +61,7 @@ impl Search {
     }
 }
 
-impl Coordinator for Search {
+impl Coordinator for Exploring {
     fn terms(&self) -> &OnceLock<Arc<Terms>> {
         &self.terms
     }

@@ -9,7 +9,7 @@ use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
 use super::terms::Terms;
-use crate::scenario::Explore;
+use crate::scenario::{Explore, MixIn};
 
 /// Distinct outcomes are counted up to this many.
 const MOST_OUTCOMES: usize = 10_000;
@@ -22,6 +22,8 @@ pub(super) struct Counts {
     tools: Coverage,
     /// The outcome of each call that the model made.
     outcomes: Vec<u64>,
+    /// Whether its conversation was held again and killed.
+    pub(super) was_crashed: bool,
 }
 
 impl Counts {
@@ -33,6 +35,7 @@ impl Counts {
         Self {
             tools,
             outcomes: asked.map(outcome).collect(),
+            was_crashed: false,
         }
     }
 }
@@ -76,6 +79,7 @@ fn is_nothing(value: &Value) -> bool {
 pub(super) struct Tally {
     pub(super) summary: Exploration,
     outcomes: HashSet<u64>,
+    has_crashed: bool,
     /// The errors about tools that no run has shown.
     unknown_tools: Option<Vec<Failure>>,
 }
@@ -85,6 +89,7 @@ impl Tally {
         Self {
             summary: Exploration::new(seed),
             outcomes: HashSet::new(),
+            has_crashed: false,
             unknown_tools: None,
         }
     }
@@ -92,6 +97,7 @@ impl Tally {
     pub(super) fn add(&mut self, counts: &Counts, unknown_tools: Vec<Failure>) {
         self.summary.runs += 1;
         self.summary.calls += counts.outcomes.len();
+        self.has_crashed |= counts.was_crashed;
         self.summary.tools.add(&counts.tools);
         let room = MOST_OUTCOMES - self.outcomes.len();
         self.outcomes.extend(counts.outcomes.iter().take(room));
@@ -105,7 +111,7 @@ impl Tally {
     }
 
     /// Notes the tools that a whole search never reached. Returns an error for each name in the
-    /// scenario that has matched nothing.
+    /// scenario that has matched nothing, and each setting that took no effect.
     pub(super) fn close(&mut self, explore: &Explore, terms: &Terms) -> Vec<Failure> {
         let tools = terms.catalog.names();
         for tool in &tools {
@@ -120,6 +126,10 @@ impl Tally {
         let mut faults = Vec::new();
         if tools.is_empty() {
             faults.push("the agent offered its model no tool, so nothing was explored".to_owned());
+        }
+        if explore.with.contains(&MixIn::Crashes) && !self.has_crashed {
+            faults
+                .push("`with: [crashes]` took no effect: no call started, to crash in".to_owned());
         }
         let known = self.summary.tools.tools().map(|(name, _)| name);
         let known: Vec<_> = known.chain(terms.routes.tools()).collect();
