@@ -109,6 +109,18 @@ pub(super) fn drop_two(trace: &Trace, position: usize) -> Option<Vec<Candidate>>
     Some(candidates)
 }
 
+/// With a call in the place of the next one to its tool, as when that one only changed a value back.
+pub(super) fn postpone(trace: &Trace, position: usize) -> Option<Vec<Candidate>> {
+    let call = &trace.played.get(position)?.call;
+    let mut candidate = without(trace, |index, _| index == position);
+    let mut later = candidate[position..].iter_mut();
+    let Some(next) = later.find(|next| next.tool.0.key == call.tool.0.key) else {
+        return Some(Vec::new());
+    };
+    next.arguments = call.arguments.clone();
+    Some(vec![candidate])
+}
+
 pub(super) fn separate_step(trace: &Trace, position: usize) -> Option<Vec<Candidate>> {
     let mut candidate = trace.planned();
     let was_joined = std::mem::take(&mut candidate.get_mut(position)?.joins_step);

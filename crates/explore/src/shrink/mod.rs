@@ -18,13 +18,14 @@ type Candidate = Vec<Planned>;
 /// Gives the candidates for one position in a trace, or `None` if there is no such position.
 type Pass = fn(&Trace, usize) -> Option<Vec<Candidate>>;
 
-const PASSES: [Pass; 10] = [
+const PASSES: [Pass; 11] = [
     calls::drop_idle,
     calls::drop_tool,
     calls::drop_one,
     calls::separate_step,
     calls::merge,
     calls::drop_two,
+    calls::postpone,
     calls::use_known_thing,
     values::drop_parts,
     values::simplify,
