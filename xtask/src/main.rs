@@ -3,6 +3,7 @@
 mod bench;
 #[cfg(unix)]
 mod chaos;
+mod explore;
 mod fuzz;
 mod layers;
 mod outside;
@@ -39,6 +40,8 @@ enum Task {
     Reports(reports::Args),
     /// Install what is committed from git, as a wheel and from its packaged crates, and run each
     Package,
+    /// Explore worlds with planted holes under many seeds, and count the holes that are found
+    Explore(explore::Args),
     /// Feed damaged inputs to every parser
     Fuzz(fuzz::Args),
     /// Kill real workers, and check that no effect is repeated or lost
@@ -79,6 +82,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Outside => outside::run()?,
         Task::Reports(args) => reports::run(&args)?,
         Task::Package => package::run()?,
+        Task::Explore(args) => explore::run(&args)?,
         Task::Fuzz(args) => fuzz::run(&args)?,
         Task::Layers => layers::check()?,
         Task::BenchProcess(args) => bench::time_process(&args)?,
