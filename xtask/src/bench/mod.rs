@@ -2,6 +2,7 @@
 
 mod durable;
 mod endpoints;
+mod explore;
 mod figure;
 mod gate;
 mod imports;
@@ -38,6 +39,7 @@ type Group = fn(&Rig) -> anyhow::Result<()>;
 
 const GROUPS: &[(&str, Group)] = &[
     ("gate", gate::run),
+    ("explore", explore::run),
     ("durable", durable::run),
     ("endpoints", endpoints::run),
     ("python", python::run),
