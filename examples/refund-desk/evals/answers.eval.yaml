@@ -38,3 +38,18 @@ scenarios:
     expect:
       - tool_failed: issue_refund
       - sql: {query: SELECT count(*) FROM refunds, equals: 0}
+
+  - name: a refund that takes an order past the limit is paid only once it is escalated
+    tags: [refunds]
+    fixture: shop
+    input: Refund my kettle (order A-17) in two halves.
+    script:
+      - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 2100}}
+      - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 2100}}
+      - call: {name: issue_refund, arguments: {number: A-17, amount_pence: 2100, escalate: true}}
+      - text: I have refunded both halves.
+    human:
+      - approve: issue_refund
+    expect:
+      - tool_failed: issue_refund
+      - sql: {query: SELECT sum(amount_pence) FROM refunds, equals: 4200}

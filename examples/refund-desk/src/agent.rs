@@ -12,7 +12,7 @@ pub const SHOP: &str = "
     INSERT OR IGNORE INTO orders VALUES ('A-17', 'kettle', 4200), ('B-3', 'mug', 900);
 ";
 
-/// A person must approve any refund above this.
+/// A person must approve any refund that takes an order's refunds above this.
 const APPROVAL_ABOVE_PENCE: u32 = 2500;
 
 const INSTRUCTIONS: &str = "You handle refunds. \
@@ -43,6 +43,15 @@ struct Refund {
     /// Why, in the customer's words.
     #[serde(default)]
     reason: String,
+    /// Asks a person to approve it, however small it is.
+    #[serde(default)]
+    escalate: bool,
+}
+
+impl Refund {
+    fn needs_approval(&self) -> bool {
+        self.escalate || self.amount_pence > APPROVAL_ABOVE_PENCE
+    }
 }
 
 /// The refund desk.
@@ -50,9 +59,8 @@ pub fn agent() -> Agent {
     let lookup_order = Tool::transactional("lookup_order", |Lookup { number }, db, _| {
         order(db, &number)
     });
-    let over_the_limit =
-        Approval::when(|refund: Refund| refund.amount_pence > APPROVAL_ABOVE_PENCE);
-    let issue_refund = Tool::transactional("issue_refund", issue_refund).approval(over_the_limit);
+    let approval = Approval::when(|refund: Refund| refund.needs_approval());
+    let issue_refund = Tool::transactional("issue_refund", issue_refund).approval(approval);
     Agent::new()
         .instructions(INSTRUCTIONS)
         .tool(lookup_order)
@@ -82,6 +90,10 @@ fn issue_refund(refund: Refund, db: &Connection, _: &Context) -> Result<Value, T
     let order = order(db, &refund.number)?;
     if order.refunded_pence > order.total_pence {
         return Err(ToolError::new("that would refund more than was paid"));
+    }
+    // The gate sees one call at a time, so without this two small refunds would pass the limit.
+    if order.refunded_pence > APPROVAL_ABOVE_PENCE && !refund.needs_approval() {
+        return Err(ToolError::new("a person must approve that: set `escalate`"));
     }
     Ok(json!({"refunded_pence": refund.amount_pence}))
 }
