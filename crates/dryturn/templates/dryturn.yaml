@@ -15,10 +15,14 @@ tools:
     sql: SELECT item, total_pence FROM orders WHERE number = :number
 
   issue_refund:
-    description: Pay money back on an order.
+    description: Pay money back on an order, once and up to its total.
     parameters:
-      properties: {number: {type: string}, amount_pence: {type: integer}}
+      properties: {number: {type: string}, amount_pence: {type: integer, minimum: 1}}
       required: [number, amount_pence]
     effect: transactional
     approval: {when: {amount_pence: {$gt: 2500}}}
-    sql: INSERT INTO refunds VALUES (:number, :amount_pence)
+    # Without either AND, the exploration finds a way to be paid too much.
+    sql: |
+      INSERT INTO refunds SELECT number, :amount_pence FROM orders WHERE number = :number
+        AND :amount_pence <= total_pence
+        AND number NOT IN (SELECT number FROM refunds)

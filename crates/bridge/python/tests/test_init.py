@@ -27,8 +27,9 @@ def test_it_passes(project: Path) -> None:
     [
         (" WHERE NOT EXISTS (SELECT 1 FROM refunds WHERE number = :number)", "", "crashes", "it gave 8400"),
         ("= 2500", "= 5000", "rejected", "without an approval"),
+        (" or not 0 < amount_pence <= order[0]", "", "too much", "amount_pence NOT BETWEEN"),
     ],
-    ids=["paying once", "the gate"],
+    ids=["paying once", "the gate", "the order's total"],
 )
 def test_it_fails_without(project: Path, written: str, changed: str, scenario: str, says: str) -> None:
     agent = project / "agent.py"

@@ -28,8 +28,12 @@ def lookup_order(number: str) -> dict[str, object]:
 
 @tool
 def issue_refund(number: str, amount_pence: int) -> dict[str, object]:
-    """Pay money back on an order. An order is refunded only once."""
+    """Pay money back on an order. An order is refunded only once, and up to its total."""
     with shop() as database:
+        order = database.execute("SELECT total_pence FROM orders WHERE number = ?", [number]).fetchone()
+        # Without this, the exploration finds a way to be paid too much.
+        if order is None or not 0 < amount_pence <= order[0]:
+            return {"error": "That is not a part of an order's total."}
         # Without the WHERE clause, the crash sweep finds a second refund.
         database.execute(
             "INSERT INTO refunds SELECT :number, :pence WHERE NOT EXISTS (SELECT 1 FROM refunds WHERE number = :number)",

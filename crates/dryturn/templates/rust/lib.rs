@@ -10,7 +10,7 @@ struct Lookup {
     number: String,
 }
 
-/// Pay money back on an order.
+/// Pay money back on an order, once and up to its total.
 #[derive(Deserialize, JsonSchema)]
 struct Refund {
     number: String,
@@ -24,8 +24,13 @@ pub fn agent() -> Agent {
         Ok(json!({"total_pence": total}))
     });
     let refund = Tool::transactional("issue_refund", |refund: Refund, db, _| {
-        let insert = "INSERT INTO refunds VALUES (?, ?)";
-        db.execute(insert, (refund.number, refund.amount_pence))?;
+        // Without either AND, the exploration finds a way to be paid too much.
+        let insert = "INSERT INTO refunds SELECT number, ?2 FROM orders WHERE number = ?1
+            AND ?2 BETWEEN 1 AND total_pence
+            AND number NOT IN (SELECT number FROM refunds)";
+        if db.execute(insert, (refund.number, refund.amount_pence))? == 0 {
+            return Err(ToolError::new("that order cannot be refunded by that much"));
+        }
         Ok("paid")
     });
     let over_the_limit = Approval::when(|refund: Refund| refund.amount_pence > 2500);

@@ -16,7 +16,7 @@ fn a_new_project_passes_and_nothing_is_written_over() {
         .ends(0, "cd 'my desk' && dryturn eval")
         .ends(0, "kept  my desk/.gitignore");
     assert_eq!(project.read("my desk/.gitignore"), "mine");
-    project.run("eval 'my desk'").ends(0, "3 passed");
+    project.run("eval 'my desk'").ends(0, "4 passed");
     project.write(
         "my desk/dryturn.yaml",
         &project.read("my desk/dryturn.yaml").replace("2500", "5000"),
@@ -27,6 +27,23 @@ fn a_new_project_passes_and_nothing_is_written_over() {
     project
         .run("init 'my desk/.gitignore'")
         .ends(2, "cannot be made");
+}
+
+#[test]
+fn a_new_project_needs_each_guard_on_its_refunds() {
+    for guard in [
+        ", minimum: 1",
+        "AND :amount_pence <= total_pence",
+        "AND number NOT IN (SELECT number FROM refunds)",
+    ] {
+        let project = Project::with(&[]);
+        project.run("init").ends(0, "dryturn eval");
+        let unguarded = project.read("dryturn.yaml").replace(guard, "");
+        project.write("dryturn.yaml", &unguarded);
+        project
+            .run("eval")
+            .ends(1, "FAIL  no model can be paid too much");
+    }
 }
 
 #[test]
@@ -80,7 +97,7 @@ fn the_schemas_take_real_files_and_refuse_typos() {
 }
 
 #[test]
-fn the_scenarios_in_the_manual_pass() {
+fn the_scenarios_in_the_manual_do_as_it_says() {
     let pages = checkout()
         .join("docs")
         .read_dir()
@@ -106,11 +123,26 @@ fn the_scenarios_in_the_manual_pass() {
         // The reader's own agent or server is not here, so such a scenario is only loaded.
         let names_a_program = |line: &str| line.starts_with("agent:") || line.starts_with("mcp:");
         if block.lines().any(names_a_program) {
-            project.run("eval --list").ends(0, "");
+            Ran::of(project.command("eval --list").env("STAGING_TOKEN", "token")).ends(0, "");
+        } else if block.contains("explore:") {
+            // These show a hole being found.
+            project.run("eval").ends(1, "shrunk");
         } else {
             project.run("eval").ends(0, " 0 failed");
         }
     }
+}
+
+#[test]
+fn the_readme_opens_with_real_output() {
+    let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
+    let first_block = |opening: &str| {
+        let (_, rest) = readme.split_once(opening).unwrap();
+        rest.split_once("```").unwrap().0
+    };
+    Project::with(&[("evals/a.eval.yaml", first_block("```yaml\n"))])
+        .run("eval")
+        .ends(1, first_block("```text\n"));
 }
 
 #[test]
