@@ -88,7 +88,7 @@ fn an_approval_that_the_failure_needs_is_promoted_with_it() {
 }
 
 #[test]
-fn an_argument_that_differs_from_run_to_run_is_named() {
+fn an_argument_that_differs_from_run_to_run_is_not_promoted() {
     let desk = "
 fixtures:
   shop: {sql: 'CREATE TABLE carts (token TEXT, paid INTEGER)'}
@@ -110,7 +110,7 @@ scenarios:
     let found = project.run("eval").ends(1, "1 failed");
     project
         .run(offered(&found.stdout, "promote"))
-        .ends(0, "# WARNING: \"token\" in call 2");
+        .ends(2, "\"token\" in call 2 came from a result");
 }
 
 #[test]

@@ -65,10 +65,7 @@ impl Found<'_> {
     pub(super) fn checks(&self) -> Vec<Value> {
         let mut checks = Vec::new();
         for call in self.calls() {
-            // If such a call could fail unnoticed, the scenario would pass with the hole still open.
-            if !self.has_a_varying_argument(&call.name) {
-                checks.push(json!({"tool_requested": call.name}));
-            }
+            checks.push(json!({"tool_requested": call.name}));
         }
         let endings_of_the_script = [TurnFailure::MAX_STEPS, TurnFailure::INVALID_ANSWER];
         if let Some(TurnState::Failed(failure)) = self.run.record.state()
@@ -79,27 +76,15 @@ impl Found<'_> {
         checks
     }
 
-    fn has_a_varying_argument(&self, tool: &str) -> bool {
-        let calls = &self.run.record.trajectory.calls;
-        let varying = self.explored.varying.iter();
-        varying
-            .filter_map(|argument| calls.get(argument.call))
-            .any(|call| call.name == tool)
-    }
-
-    /// A comment for each argument that a script cannot repeat.
-    pub(super) fn warnings(&self) -> String {
-        let mut comments = String::new();
-        for argument in &self.explored.varying {
-            comments += &format!(
-                "# WARNING: {:?} in call {} came from a result that differs from run to run.\n\
-                 # This script repeats the failure only once the tool or the fixture gives the \
-                 same value every time.\n",
-                argument.name,
-                argument.call.saturating_add(1)
-            );
-        }
-        comments
+    /// Why no script can repeat it. With a stale id, one could pass while the hole is still open.
+    pub(super) fn why_unrepeatable(&self) -> Option<String> {
+        let argument = self.explored.varying.first()?;
+        Some(format!(
+            "no script can repeat it: {:?} in call {} came from a result that differs from run to \
+             run. Keep the exploration as the test, or have the tool give the same value each time",
+            argument.name,
+            argument.call.saturating_add(1)
+        ))
     }
 }
 

@@ -50,6 +50,9 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         .explored
         .as_ref()
         .map(|explored| Found { run, explored });
+    if let Some(why) = found.as_ref().and_then(Found::why_unrepeatable) {
+        return Err(refuse(&why));
+    }
     let script = match &found {
         Some(found) => found.script(),
         None => replies.iter().map(step).collect(),
@@ -136,9 +139,6 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     }
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
-    if let Some(found) = &found {
-        yaml += &found.warnings();
-    }
     write_fields(&settings, &source, "", "", &mut yaml);
     yaml += "scenarios:\n";
     write_fields(&scenario, &source, "  - ", "    ", &mut yaml);
