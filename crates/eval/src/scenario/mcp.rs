@@ -3,7 +3,7 @@
 use dryturn_results::{LoadError, Place};
 
 use crate::command::Command;
-use crate::world::{fill_before_a_run, outside_values_of};
+use crate::world::{fill_before_a_run, keep_header_secret, outside_values_of};
 
 /// An MCP server whose tools join a scenario's. It needs the feature `mcp`.
 ///
@@ -57,7 +57,10 @@ impl McpServer {
 
     /// Adds a header to each request to a `url` server. Its value is kept secret.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.headers.push((name.into(), value.into()));
+        let name = name.into();
+        let value = value.into();
+        keep_header_secret(&name, &value);
+        self.headers.push((name, value));
         self
     }
 

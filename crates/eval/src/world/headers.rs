@@ -1,8 +1,8 @@
-//! Which parts of the headers of a request to a service are secrets.
+//! Which parts of the headers of a request to a service or an MCP server are secrets.
 
 use dryturn_model::keep_secret;
 
-use super::environment::{fill_text, names_in};
+use super::environment::{fill_before_a_run, names_in};
 
 /// A header whose name has one of these holds a credential.
 const CREDENTIAL_WORDS: [&str; 8] = [
@@ -30,7 +30,7 @@ pub(crate) fn keep_header_secret(name: &str, template: &str) {
             keep_secret(&value);
         }
     }
-    if is_a_credential && let Ok(value) = fill_text(template, &[]) {
+    if is_a_credential && let Ok(value) = fill_before_a_run(template, &[("CONVERSATION", "")]) {
         keep_secret(&value);
         // A service may repeat the token without its scheme, or one cookie without the others.
         for part in value.split(';') {

@@ -11,6 +11,7 @@ use crate::mcp::{assert_ends, first_call};
 use crate::support::{load, run_plan};
 
 const TOKEN: &str = "till-7f3a9c01d2";
+const TOKEN_FOR_RUNS: &str = "runs-5be2c8d47a-";
 
 fn answer(request: &Request, result: Value) -> ResponseTemplate {
     let id = &request.body_json::<Value>().unwrap()["id"];
@@ -49,6 +50,7 @@ async fn shop(to_a_call: impl Respond + 'static) -> MockServer {
 fn refund_at(url: &str) -> (ScenarioResult, String) {
     let headers = json!({
         "X-Till": format!("Key {TOKEN}"),
+        "Authorization": format!("Bearer {TOKEN_FOR_RUNS}${{DRYTURN_ITERATION}}"),
         "X-Run": "${DRYTURN_SCENARIO} ${DRYTURN_ITERATION}",
     });
     let file = format!(
@@ -117,4 +119,13 @@ fn a_url_that_leads_to_no_mcp_server_is_an_error() {
         Status::Errored,
         "its `url` is not one",
     );
+}
+
+#[test]
+fn a_credential_beside_a_variable_of_the_run_is_kept_secret() {
+    let text = format!("bad token {TOKEN_FOR_RUNS}1");
+    let echo = json!({"content": [{"type": "text", "text": text}], "isError": true});
+    let (_, left) = refund(move |request: &Request| answer(request, echo.clone()));
+    assert!(left.contains("bad token"), "{left}");
+    assert!(!left.contains(TOKEN_FOR_RUNS), "{left}");
 }

@@ -131,6 +131,7 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         }
         for (name, value) in mcp_headers(fields) {
             let template = scalar_text(value, &source).to_string();
+            crate::world::keep_header_secret(name, &template);
             if !template.contains("${") {
                 let variable = name.to_ascii_uppercase().replace('-', "_");
                 *value = tree(&format!("${{{variable}}}").into())?;
