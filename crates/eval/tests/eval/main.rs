@@ -43,6 +43,7 @@ mod reporter;
 mod resuming;
 #[cfg(unix)]
 mod routes;
+mod routes_lost;
 mod running_services;
 mod rust;
 #[cfg(unix)]

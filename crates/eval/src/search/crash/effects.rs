@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use dryturn_agent::Effect;
 use dryturn_results::Failure;
 use dryturn_text::{brief, counted};
-use dryturn_trajectory::{Args, Choice, Pattern, Record, Resolution};
+use dryturn_trajectory::{Args, Choice, Pattern, Record, Resolution, TurnState};
 use serde_json::Value;
 
 use super::arguments::{Mask, first_difference};
@@ -28,6 +28,30 @@ pub(super) fn beyond_the_clean_run(
             misses.push(Failure::miss(&case.scenario.place, expected, happened));
         } else if effects != usual {
             misses.extend(other_arguments(case, tool, effects, usual));
+        }
+    }
+    misses
+}
+
+/// A miss for each route that a completed run called less often than the clean one. The tool around
+/// a route may be entered again and skip the request, and nothing else would show that.
+pub(super) fn lost_at_a_route(
+    case: &Case,
+    record: &Record,
+    crashed: &CrashLog,
+    clean: &CrashLog,
+) -> Vec<Failure> {
+    if !matches!(record.state(), Some(TurnState::Completed { .. })) {
+        return Vec::new();
+    }
+    let mut misses = Vec::new();
+    for tool in case.routes.tools() {
+        let usual = clean.effects_of(tool).len();
+        let ran = crashed.effects_of(tool).len();
+        if ran < usual && !is_idempotent(case, tool) {
+            let expected = format!("{tool} to run {}, as in the clean run", times(usual));
+            let happened = format!("it ran {}, and the agent answered all the same", times(ran));
+            misses.push(Failure::miss(&case.scenario.place, expected, happened));
         }
     }
     misses

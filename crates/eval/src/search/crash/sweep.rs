@@ -156,6 +156,7 @@ impl Trial for CrashedRun {
         }
         let clean = self.baseline.injector.log();
         failures.extend(effects::beyond_the_clean_run(case, &log, &clean));
+        failures.extend(effects::lost_at_a_route(case, record, &log, &clean));
         failures.extend(effects::harmful_repeats(case, &log, &clean));
     }
 
