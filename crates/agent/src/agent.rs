@@ -9,7 +9,7 @@ use dryturn_messages::Schema;
 use dryturn_model::Model;
 use dryturn_text::no_such;
 
-use crate::{AgentSession, Tool, Watcher};
+use crate::{AgentSession, CallListener, Tool, Watcher};
 
 /// Instructions, tools and limits. Clones are cheap.
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Agent {
     pub(crate) max_steps: usize,
     pub(crate) model_timeout: Duration,
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
-    pub(crate) on_call: Option<Arc<dyn Fn(usize, bool) + Send + Sync>>,
+    pub(crate) on_call: Option<Arc<dyn CallListener>>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
     tools: Arc<Vec<Tool>>,
     on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
@@ -127,9 +127,8 @@ impl Agent {
         self
     }
 
-    /// Tells `listener` of each call that the loop is about to run: its position in the ledger, and
-    /// whether a reviewer approved it.
-    pub fn on_call(mut self, listener: Arc<dyn Fn(usize, bool) + Send + Sync>) -> Self {
+    /// Tells `listener` of the start and the end of each call that the loop runs.
+    pub fn on_call(mut self, listener: Arc<dyn CallListener>) -> Self {
         self.on_call = Some(listener);
         self
     }

@@ -171,13 +171,19 @@ impl<'a> Gate<'a> {
         let rows = lease.rows();
         if let Some(listener) = &self.agent.on_call {
             let mut decisions = rows.decisions.iter().filter(|it| it.call == Some(index));
-            listener(index, decisions.any(|decision| decision.choice.approves()));
+            let is_approved = decisions.any(|decision| decision.choice.approves());
+            let arguments = rows.invocations[index].arguments();
+            listener.call_starts(index, arguments.filter(|_| is_approved));
         }
         let identity = Identity {
             index,
             earlier_calls: transcript.earlier_calls(rows, &rows.invocations[index]),
         };
-        self.execute_as(identity, ledger, lease, index).await
+        let executed = self.execute_as(identity, ledger, lease, index).await;
+        if let Some(listener) = &self.agent.on_call {
+            listener.call_ends();
+        }
+        executed
     }
 
     /// Runs the call at position `index` as [`execute`](Self::execute) does, under `identity`.

@@ -19,4 +19,4 @@ pub use executor::Executor;
 pub use gate::{Cleared, Gate, Refusal};
 pub use session::AgentSession;
 pub use tool::Tool;
-pub use watcher::Watcher;
+pub use watcher::{CallListener, Watcher};

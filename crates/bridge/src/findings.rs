@@ -72,6 +72,8 @@ pub enum Fault {
     NotListening,
     /// The service was killed after its last reply, and did not start again, for this reason.
     NotRestarted(String),
+    /// The service ended after its last reply without being asked to. This says how.
+    EndedByItself(String),
     /// The service had not ended this long after it was asked to.
     StillWorking(Duration),
     /// The program was killed at the end of the run, with work that it said was still going.
@@ -112,6 +114,9 @@ impl fmt::Display for Fault {
                  in `env`",
             ),
             Self::NotRestarted(why) => write!(f, "after a crash, {why}"),
+            Self::EndedByItself(how) => {
+                write!(f, "{how} after its last reply, before it was asked to")
+            }
             Self::StillWorking(time) => write!(
                 f,
                 "the service had not ended {time:?} after SIGTERM, so it may have had work left \

@@ -3,6 +3,8 @@
 //! A program that is killed is started again. Each start is a launch, numbered from 0. The number is
 //! in the URL that the program is given, so a late request from a killed launch can be ignored.
 
+use std::sync::OnceLock;
+
 use tokio::sync::watch;
 
 use crate::kill_point::{KillPoint, Occasion};
@@ -16,6 +18,10 @@ pub(crate) struct Killed;
 pub(crate) struct Launches {
     /// `None` once the bridge is closed.
     current: watch::Sender<Option<usize>>,
+    /// The launch that was current when the bridge was closed.
+    last: OnceLock<usize>,
+    /// Other programs may outlast the last launch, and are served until this is false.
+    are_routes_open: watch::Sender<bool>,
     kills: Option<KillRule>,
 }
 
@@ -23,6 +29,8 @@ impl Launches {
     pub(crate) fn new(kills: Option<KillRule>) -> Self {
         Self {
             current: watch::Sender::new(Some(0)),
+            last: OnceLock::new(),
+            are_routes_open: watch::Sender::new(true),
             kills,
         }
     }
@@ -67,7 +75,30 @@ impl Launches {
 
     /// Ends the current launch, with none to follow it.
     pub(crate) fn close(&self) {
-        self.current.send_replace(None);
+        self.current.send_modify(|current| {
+            if let Some(last) = current.take() {
+                self.last.get_or_init(|| last);
+            }
+        });
+    }
+
+    /// The launch to which a request at the route port belongs, unless the routes are closed.
+    pub(crate) fn of_other_programs(&self) -> Option<usize> {
+        if !*self.are_routes_open.borrow() {
+            return None;
+        }
+        self.current().or_else(|| self.last.get().copied())
+    }
+
+    pub(crate) fn close_routes(&self) {
+        self.are_routes_open.send_replace(false);
+    }
+
+    /// Waits until the routes are closed.
+    pub(crate) async fn routes_closed(&self) {
+        let mut are_open = self.are_routes_open.subscribe();
+        // This fails only once the sender is dropped, and `self` holds the sender.
+        let _ = are_open.wait_for(|are_open| !are_open).await;
     }
 
     /// Waits until `launch` is over.

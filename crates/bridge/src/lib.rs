@@ -2,6 +2,7 @@
 
 mod activity;
 mod bridge;
+mod cause;
 mod endpoints;
 mod findings;
 mod kill_point;

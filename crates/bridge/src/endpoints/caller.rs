@@ -41,7 +41,15 @@ impl Caller {
     pub(super) fn require_alive(&self, launches: &Launches) -> Result<(), Killed> {
         match self.sender {
             Sender::Agent => launches.require_current(self.launch),
-            Sender::OtherProgram => launches.current().map(drop).ok_or(Killed),
+            Sender::OtherProgram => launches.of_other_programs().map(drop).ok_or(Killed),
+        }
+    }
+
+    /// Waits until its calls are no longer served.
+    pub(super) async fn shut_out(&self, launches: &Launches) {
+        match self.sender {
+            Sender::Agent => launches.closed().await,
+            Sender::OtherProgram => launches.routes_closed().await,
         }
     }
 

@@ -106,7 +106,7 @@ async fn handle(State(state): State<Arc<PortState>>, request: Request) -> Respon
         return refuse_misdirected(&state, &head.method, path);
     };
     if let Some(shared) = state.run_for(head.method.as_str(), routed_path)
-        && let Some(launch) = shared.launches.current()
+        && let Some(launch) = shared.launches.of_other_programs()
     {
         return receive(shared, Sender::OtherProgram, launch, &head, path, body).await;
     }

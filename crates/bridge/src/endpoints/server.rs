@@ -11,6 +11,7 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use dryturn_agent::CallListener;
 use dryturn_messages::Arguments;
 use dryturn_messages::wire::ServiceRequest;
 use dryturn_trajectory::Record;
@@ -27,7 +28,6 @@ use super::target::Target;
 use super::{mcp, model, routed, services, tools};
 use crate::findings::Findings;
 use crate::launches::Killed;
-use crate::recorder::LoopCall;
 use crate::routes::suggest;
 
 /// The largest request that the endpoints read.
@@ -74,18 +74,13 @@ impl Endpoints {
     }
 
     /// A listener for `Agent::on_call`, where they serve only the routes that our own loop's tools call.
-    pub fn loop_listener(&self) -> Arc<dyn Fn(usize, bool) + Send + Sync> {
-        let shared = self.shared.clone();
-        Arc::new(move |position, is_approved| {
-            let call = LoopCall {
-                position,
-                is_approved,
-            };
-            let is_run_again = shared.recorder().note_loop_call(call);
-            if is_run_again {
-                shared.launches.restart();
-            }
-        })
+    pub fn loop_listener(&self) -> Arc<dyn CallListener> {
+        self.shared.clone()
+    }
+
+    /// Waits for the calls at routes to end, and takes no more from the route port.
+    pub async fn close_routes(&self) {
+        self.shared.close_routes().await;
     }
 
     /// Adds the calls at routes to the record of that loop, each after the call that it came from.
@@ -97,6 +92,7 @@ impl Endpoints {
 impl Drop for Endpoints {
     fn drop(&mut self) {
         self.shared.launches.close();
+        self.shared.launches.close_routes();
         self.server.abort();
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dryturn_agent::{Agent, AgentError, Executor};
+use dryturn_agent::{Agent, AgentError, CallListener, Executor};
 use dryturn_ledger::Ledger;
 use dryturn_messages::wire::StoredResponses;
 use dryturn_model::Model;
@@ -177,5 +177,24 @@ impl Shared {
         self.wait_for_streams().await;
         drop(self.tools.lock().await);
         drop(self.routed_tools.lock().await);
+    }
+
+    /// Waits for the calls at routes to end, and takes no more from the route port.
+    pub(crate) async fn close_routes(&self) {
+        let _no_call_runs = self.routed_tools.lock().await;
+        self.launches.close_routes();
+    }
+}
+
+impl CallListener for Shared {
+    fn call_starts(&self, position: usize, approved: Option<&Value>) {
+        let is_run_again = self.recorder().note_loop_call(position, approved);
+        if is_run_again {
+            self.launches.restart();
+        }
+    }
+
+    fn call_ends(&self) {
+        self.recorder().note_end_of_loop_call();
     }
 }

@@ -65,7 +65,7 @@ pub(super) async fn run(
     let (execution, original) = tokio::select! {
         biased;
         // The call stays in doubt, as when our own loop is stopped in mid-call.
-        () = launches.closed() => return Err(Killed),
+        () = caller.shut_out(launches) => return Err(Killed),
         ended = original_result::during(executing) => ended,
     };
     let mut response = ToolResponse::from(&execution);

@@ -102,7 +102,7 @@ impl McpClient {
     }
 
     /// The first thing that showed the server to be broken, as opposed to a tool's own failure:
-    /// it answered nonsense, or was gone when a call was to be sent.
+    /// it answered nonsense, was gone when a call was to be sent, or had died when it was stopped.
     pub fn fault(&self) -> Option<String> {
         self.connection.fault().map(redact)
     }
@@ -146,14 +146,21 @@ async fn open(
 
 fn tool(listed: &ListedTool, connection: &Arc<Connection>) -> Result<Tool, String> {
     let name = listed.name.to_string();
-    let schema = Schema::try_from(Value::Object(Map::clone(&listed.input_schema)))
-        .map_err(|why| format!("the `inputSchema` of `{name}` cannot be used: {why}"))?;
+    let compile = |key: &str, schema: &Map<String, Value>| {
+        Schema::try_from(Value::Object(schema.clone()))
+            .map_err(|why| format!("the `{key}` of `{name}` cannot be used: {why}"))
+    };
+    let schema = compile("inputSchema", &listed.input_schema)?;
+    let output_schema = match &listed.output_schema {
+        Some(schema) => Some(compile("outputSchema", schema)?),
+        None => None,
+    };
     let mut listing = match serde_json::to_value(listed) {
         Ok(Value::Object(listing)) => listing,
         _ => Map::new(),
     };
     listing.retain(|key, _| REPEATED_KEYS.contains(&key.as_str()));
-    let tool = Tool::untyped(&name, body(name.clone(), connection.clone()))
+    let tool = Tool::untyped(&name, body(name.clone(), output_schema, connection.clone()))
         .description(listed.description.as_deref().unwrap_or_default())
         .parameters(schema)
         .mcp_listing(listing);
@@ -161,13 +168,19 @@ fn tool(listed: &ListedTool, connection: &Arc<Connection>) -> Result<Tool, Strin
     Ok(tool)
 }
 
-fn body(name: String, connection: Arc<Connection>) -> Body {
+fn body(name: String, output_schema: Option<Schema>, connection: Arc<Connection>) -> Body {
     Body::new(move |arguments, context: Context| {
         let name = name.clone();
+        let output_schema = output_schema.clone();
         let connection = connection.clone();
         async move {
             connection
-                .call(name, arguments, context.idempotency_key)
+                .call(
+                    name,
+                    arguments,
+                    context.idempotency_key,
+                    output_schema.as_ref(),
+                )
                 .await
         }
     })

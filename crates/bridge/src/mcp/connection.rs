@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use dryturn_agent::ToolError;
+use dryturn_messages::Schema;
 use dryturn_text::brief;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, ErrorCode,
-    ErrorData, Implementation, ProtocolVersion,
+    CallToolRequestParams, ClientCapabilities, ClientConfig, ErrorCode, ErrorData, Implementation,
+    ProtocolVersion, ServerResult,
 };
 use rmcp::service::{ClientInitializeError, RunningService};
 use rmcp::transport::Transport;
@@ -16,7 +17,7 @@ use serde_json::{Map, Value};
 use super::fault::Fault;
 use super::http::{Delivery, delivery, describe_transport_error};
 use super::program::{STOP_TIME, ServerProgram};
-use super::result;
+use super::{request, result};
 
 /// The errors with which a server turns a request down before any tool has run.
 const REFUSALS: [ErrorCode; 4] = [
@@ -99,19 +100,27 @@ impl Connection {
         tool: String,
         arguments: Map<String, Value>,
         idempotency_key: String,
+        output_schema: Option<&Schema>,
     ) -> Result<Value, ToolError> {
         if self.peer.is_transport_closed() {
             return Err(self.not_sent(&tool, "it had ended the connection"));
         }
-        let mut request = CallToolRequestParams::new(tool.clone()).with_arguments(arguments);
-        let meta = request.meta.get_or_insert_default();
+        let mut params = CallToolRequestParams::new(tool.clone()).with_arguments(arguments);
+        let meta = params.meta.get_or_insert_default();
         meta.insert("idempotency_key".to_owned(), idempotency_key.into());
-        match self.peer.call_tool_once(request).await {
-            Ok(CallToolResponse::Complete(result)) => result::outcome(result),
-            Ok(_) => Err(self.unreadable(
-                &tool,
-                "it asked for further input or began a task, and neither is supported",
-            )),
+        match request::call_tool(&self.peer, params).await {
+            Ok(ServerResult::CallToolResult(result)) => {
+                result::check(&result, output_schema)
+                    .map_err(|why| self.unreadable(&tool, &why))?;
+                result::outcome(result)
+            }
+            Ok(ServerResult::InputRequiredResult(_) | ServerResult::CreateTaskResult(_)) => {
+                Err(self.unreadable(
+                    &tool,
+                    "it asked for further input or began a task, and neither is supported",
+                ))
+            }
+            Ok(_) => Err(self.unreadable(&tool, "its answer has no `content` in MCP's form")),
             Err(error) => Err(self.without_a_result(&tool, &error).await),
         }
     }
@@ -176,8 +185,10 @@ impl Connection {
         let mut service = self.service.lock().await;
         // A server that cannot be told has nothing left to end.
         let _ = service.close_with_timeout(STOP_TIME).await;
-        if let Some(program) = &self.program {
-            program.stop().await;
+        if let Some(program) = &self.program
+            && let Err(why) = program.stop().await
+        {
+            self.fault.note(why.to_owned());
         }
     }
 

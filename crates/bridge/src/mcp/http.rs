@@ -1,7 +1,6 @@
 //! A server that is reached over Streamable HTTP.
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::sync::Arc;
 
 use dryturn_agent::MAX_RESULT_BYTES;
@@ -14,6 +13,8 @@ use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+
+use crate::cause::root_cause;
 
 type HttpError = StreamableHttpError<reqwest::Error>;
 
@@ -139,12 +140,5 @@ pub(super) fn describe_transport_error(error: &DynamicTransportError) -> String 
             "it answered HTTP 401; give it a credential under `headers`".to_owned()
         }
         _ => brief(redact(error.error.to_string())),
-    }
-}
-
-fn root_cause(error: &reqwest::Error) -> String {
-    match std::iter::successors(error.source(), |&cause| cause.source()).last() {
-        Some(cause) => cause.to_string(),
-        None => "the request failed".to_owned(),
     }
 }

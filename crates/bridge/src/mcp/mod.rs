@@ -5,6 +5,7 @@ mod connection;
 mod fault;
 mod http;
 mod program;
+mod request;
 mod result;
 
 pub use client::{McpClient, McpError};

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use dryturn_model::redact;
 use dryturn_text::brief;
+use futures_util::FutureExt;
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
@@ -71,12 +72,29 @@ impl ServerProgram {
         Ok((program, StdioTransport { outgoing, incoming }))
     }
 
-    /// Closes its stdin, and kills whatever has not exited in time.
-    pub(super) async fn stop(&self) {
-        if let Some(mut running) = self.take() {
-            running.stdin_writer.abort();
-            let _ = timeout(STOP_TIME, running.group.wait()).await;
+    /// Closes its stdin, and kills whatever has not exited in time. It is an error if the server
+    /// had ended already, or now ends badly.
+    pub(super) async fn stop(&self) -> Result<(), &'static str> {
+        let Some(mut running) = self.take() else {
+            return Ok(());
+        };
+        let had_ended = running.group.wait().now_or_never().is_some();
+        running.stdin_writer.abort();
+        let ending = async {
+            if let Ok(status) = running.group.wait().await {
+                self.exit.get_or_init(|| status.into());
+            }
+            running.group.wait_for_all().await;
+        };
+        let _ = timeout(STOP_TIME, ending).await;
+        // One that died just after its last answer may not have been seen to in time.
+        let has_failed = matches!(self.exit.get(), Some(Exit::Failure(_) | Exit::Killed(_)));
+        if !had_ended && !has_failed {
+            return Ok(());
         }
+        running.group.kill();
+        let _ = timeout(LAST_WORDS_TIME, running.stderr_reader).await;
+        Err("it died before the run was over")
     }
 
     /// Kills a server that has failed, and gives its [`last_words`](Self::last_words).
@@ -139,7 +157,8 @@ async fn read_messages(
             return Ok(());
         }
         let line = line.trim();
-        if line.is_empty() {
+        // Once the connection has ended, the rest is read only so that the server can exit.
+        if line.is_empty() || messages.is_closed() {
             continue;
         }
         let message = serde_json::from_str(line).map_err(|_| {
@@ -148,7 +167,6 @@ async fn read_messages(
                 brief(redact(line.to_owned()))
             )
         })?;
-        // Once the connection has ended, the rest is read only so that the server can exit.
         let _ = messages.send(message).await;
     }
 }

@@ -1,11 +1,30 @@
 //! From a server's result to the one value that the ledger keeps and checks read.
 
 use dryturn_agent::ToolError;
-use dryturn_messages::{json_text, parse_json};
+use dryturn_messages::{Schema, json_text, parse_json};
+use dryturn_model::redact;
+use dryturn_text::brief;
 use rmcp::model::CallToolResult;
 use serde_json::Value;
 
 use crate::original_result;
+
+/// Holds a success to the `outputSchema` that its tool declares, as MCP requires.
+pub(super) fn check(result: &CallToolResult, output_schema: Option<&Schema>) -> Result<(), String> {
+    let Some(schema) = output_schema else {
+        return Ok(());
+    };
+    if result.is_error == Some(true) {
+        return Ok(());
+    }
+    let Some(structured) = &result.structured_content else {
+        return Err("its answer lacks the `structuredContent` of its `outputSchema`".to_owned());
+    };
+    schema.check(structured).map_err(|why| {
+        let why = brief(redact(why));
+        format!("its `structuredContent` does not fit its `outputSchema`: {why}")
+    })
+}
 
 /// The structured content if there is any, and else the text. `isError` makes it a failure.
 pub(super) fn outcome(mut result: CallToolResult) -> Result<Value, ToolError> {

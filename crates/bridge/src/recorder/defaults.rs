@@ -43,7 +43,7 @@ impl Recorder {
         paths.find(|path| field_at(&arguments, path).is_none())
     }
 
-    fn gating_pattern(&self, tool: &str) -> Option<&Pattern> {
+    pub(super) fn gating_pattern(&self, tool: &str) -> Option<&Pattern> {
         match &self.agent.gate().described(tool)?.policy().approval {
             Approval::When(pattern) => Some(pattern),
             _ => None,

@@ -7,7 +7,6 @@ use dryturn_text::brief;
 use dryturn_trajectory::{Call, CallStatus, Choice};
 use serde_json::Value;
 
-use super::routed::NEEDS_AN_APPROVED_CALL;
 use super::{Arrival, Entry, Recorder, ToolRequest};
 use crate::findings::{Breach, STUB_REMOVES_GATE};
 use crate::kill_point::Occasion;
@@ -135,9 +134,7 @@ impl Recorder {
                 self.note_invalid(position, request.arguments.clone(), why);
                 why.clone()
             }
-            Refusal::Forbidden(objection) => {
-                self.note_forbidden(position, &request.arguments, *objection)
-            }
+            Refusal::Forbidden(objection) => self.note_forbidden(position, request, *objection),
         };
         Refused { cause, message }
     }
@@ -166,9 +163,10 @@ impl Recorder {
     fn note_forbidden(
         &mut self,
         position: usize,
-        arguments: &Arguments,
+        request: &ToolRequest<'_>,
         objection: Objection,
     ) -> String {
+        let arguments = &request.arguments;
         self.entries[position].answered = true;
         let call = &self.entries[position].call;
         let mut happened = format!(
@@ -180,7 +178,7 @@ impl Recorder {
         if objection == Objection::NotApproved && self.is_named(&call.name) {
             happened += STUB_REMOVES_GATE;
         } else if objection == Objection::NotApproved && self.routes.has(&call.name) {
-            happened += NEEDS_AN_APPROVED_CALL;
+            happened += &self.why_no_outer_approval(request);
         }
         self.note_breach(Breach {
             expected: GATE_RULE,

@@ -11,6 +11,7 @@ mod pairing;
 mod parallel;
 mod pauses;
 mod routed;
+mod same_effect;
 mod sight;
 mod traces;
 mod traffic;
@@ -30,7 +31,7 @@ use entry::Entry;
 pub(crate) use executions::{Execution, Refused};
 use named::Named;
 pub(crate) use pairing::ToolRequest;
-pub(crate) use routed::LoopCall;
+use routed::LoopCall;
 
 pub(crate) struct Recorder {
     agent: Agent,

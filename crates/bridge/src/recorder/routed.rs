@@ -1,20 +1,25 @@
 //! Calls at a route. They mostly come from inside the call that a model asked for and a person saw.
 
+use dryturn_text::brief;
 use dryturn_trajectory::{Call, CallStatus, Record};
+use serde_json::Value;
 
+use super::same_effect::is_same_effect;
 use super::{Entry, Recorder, ToolRequest};
 
 /// A call of our own loop, whose record is not the recorder's.
-#[derive(Clone, Copy)]
-pub(crate) struct LoopCall {
+pub(super) struct LoopCall {
     /// Its position in the ledger.
-    pub(crate) position: usize,
-    pub(crate) is_approved: bool,
+    position: usize,
+    /// Its arguments, if it was approved and has not ended.
+    approved: Option<Value>,
 }
 
-/// What a failure adds when a gated route is called without an approval.
-pub(super) const NEEDS_AN_APPROVED_CALL: &str = "; a gated route may be called once from inside \
-                                                 an approved call, while no other call is under way";
+/// An approved call that is under way.
+struct OuterCall<'a> {
+    position: usize,
+    arguments: &'a Value,
+}
 
 impl Recorder {
     /// Whether a model has asked for a call to `tool`.
@@ -23,16 +28,24 @@ impl Recorder {
             .is_some()
     }
 
-    /// Our own loop is about to run `call`. Says whether it has done so before, as after a crash.
-    pub(crate) fn note_loop_call(&mut self, call: LoopCall) -> bool {
+    /// Our own loop is about to run a call. Says whether it has done so before, as after a crash.
+    pub(crate) fn note_loop_call(&mut self, position: usize, approved: Option<&Value>) -> bool {
         // Each is a step here, so that requests from inside two of them are never paired.
-        self.step = call.position;
-        let last = self.loop_call.replace(call);
-        last.is_some_and(|last| last.position == call.position)
+        self.step = position;
+        let approved = approved.cloned();
+        let last = self.loop_call.replace(LoopCall { position, approved });
+        last.is_some_and(|last| last.position == position)
+    }
+
+    /// An approval ends with its call.
+    pub(crate) fn note_end_of_loop_call(&mut self) {
+        if let Some(call) = &mut self.loop_call {
+            call.approved = None;
+        }
     }
 
     /// Gives the routed call at `position` the approval of the call that it comes from, if that has
-    /// one which no other call to this route has used.
+    /// one which is for this effect, and which no other call to this route has used.
     pub(super) fn take_outer_approval(
         &mut self,
         position: usize,
@@ -46,22 +59,48 @@ impl Recorder {
             let user = self.find_in_run(request.tool, |it| it.approved_within == Some(outer));
             user.is_some_and(|user| user != position)
         };
-        let approved = self.approved_outer_calls(request);
-        let held = approved.iter().find(|outer| own == Some(**outer));
-        let Some(&outer) = held.or_else(|| approved.iter().find(|outer| !is_used(**outer))) else {
+        let mut approved = self.approved_outer_calls(request);
+        approved.retain(|outer| self.covers(outer, request));
+        let held = approved.iter().find(|outer| own == Some(outer.position));
+        let unused = || approved.iter().find(|outer| !is_used(outer.position));
+        let Some(outer) = held.or_else(unused).map(|outer| outer.position) else {
             return false;
         };
         self.entries[position].approved_within = Some(outer);
         true
     }
 
+    /// What a failure adds when `request`, at a gated route, could take no approval.
+    pub(super) fn why_no_outer_approval(&self, request: &ToolRequest<'_>) -> String {
+        let approved = self.approved_outer_calls(request);
+        match approved.first() {
+            Some(outer) if !approved.iter().any(|it| self.covers(it, request)) => format!(
+                "; the call around it was approved with {}, which does not show this effect; if \
+                 the code derives these values, gate only the outer tool, and check the route's \
+                 arguments with `tool_called`",
+                brief(outer.arguments)
+            ),
+            _ => "; a gated route may be called once from inside an approved call, while no other \
+                  call is under way"
+                .to_owned(),
+        }
+    }
+
+    fn covers(&self, outer: &OuterCall<'_>, request: &ToolRequest<'_>) -> bool {
+        let rule = self.gating_pattern(request.tool);
+        let sent = request.arguments.object();
+        sent.is_ok_and(|sent| is_same_effect(outer.arguments, sent, rule))
+    }
+
     /// The calls that `request` may come from, if all are approved. It does not say which is its own.
-    fn approved_outer_calls(&self, request: &ToolRequest<'_>) -> Vec<usize> {
-        if let Some(call) = self.loop_call {
-            return if call.is_approved {
-                vec![call.position]
-            } else {
-                Vec::new()
+    fn approved_outer_calls(&self, request: &ToolRequest<'_>) -> Vec<OuterCall<'_>> {
+        if let Some(call) = &self.loop_call {
+            return match &call.approved {
+                Some(arguments) => vec![OuterCall {
+                    position: call.position,
+                    arguments,
+                }],
+                None => Vec::new(),
             };
         }
         let mut under_way: Vec<usize> = (0..self.entries.len())
@@ -72,9 +111,16 @@ impl Recorder {
         let last_step = under_way.iter().map(step).max();
         under_way.retain(|position| Some(step(position)) == last_step);
         if !under_way.iter().all(|&it| self.entries[it].is_approved()) {
-            under_way.clear();
+            return Vec::new();
         }
-        under_way
+        let outer_call = |position: usize| {
+            let arguments = self.entries[position].call.arguments.object().ok()?;
+            Some(OuterCall {
+                position,
+                arguments,
+            })
+        };
+        under_way.into_iter().filter_map(outer_call).collect()
     }
 
     fn is_under_way(&self, entry: &Entry, request: &ToolRequest<'_>) -> bool {

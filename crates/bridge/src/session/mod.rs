@@ -72,6 +72,12 @@ impl Monitor {
         findings.stderr = self.stderr.text();
         findings
     }
+
+    /// Waits for the calls at routes to end, and takes no more from the route port. Until then it
+    /// serves the programs that outlast the session's close, such as servers.
+    pub async fn close_routes(&self) {
+        self.shared.close_routes().await;
+    }
 }
 
 impl OutsideSession {

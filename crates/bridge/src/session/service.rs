@@ -54,7 +54,13 @@ async fn wind_down(
     let ready = wait_until_ready(shared, child).await;
     ready.map_err(Fault::NotRestarted)?;
     let is_in_a_tool = || shared.recorder().has_open_body(launch);
-    shared.activity.wait_for_quiet(settle, is_in_a_tool).await;
+    if let Child::Http(service) = child {
+        tokio::select! {
+            biased;
+            how = service.exit() => return Err(Fault::EndedByItself(how)),
+            () = shared.activity.wait_for_quiet(settle, is_in_a_tool) => {}
+        }
+    }
     let ending = tokio::time::timeout(TIME_TO_END, child.let_end()).await;
     ending.map_err(|_| Fault::StillWorking(TIME_TO_END))?;
     shared.wait_for_requests().await;

@@ -337,7 +337,7 @@ pub(super) fn calls_to(tool: &str, record: &Record) -> String {
     }
     if !unasked.is_empty() {
         let outcomes = listed(unasked.into_iter().map(describe));
-        clauses.push(format!("the agent itself called {outcomes}"));
+        clauses.push(format!("code called {outcomes} with no model asking"));
     }
     if !clauses.is_empty() {
         return clauses.join(", and ");

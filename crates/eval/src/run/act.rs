@@ -11,6 +11,7 @@ use dryturn_trajectory::Record;
 use super::context::Run;
 use super::converse::Conversation;
 use super::error::RunError;
+use super::prepare::Servers;
 use crate::scenario::unknown_tools;
 use crate::subject::{Findings, Opened, ToolsKnown};
 use crate::user::ListedUser;
@@ -46,6 +47,7 @@ impl Acted {
 pub(super) async fn act(
     run: &Run<'_>,
     prepared: Result<(), RunError>,
+    servers: &Servers<'_>,
     live_model: Option<Arc<dyn Model>>,
 ) -> Acted {
     let scenario = &run.case.scenario;
@@ -75,7 +77,7 @@ pub(super) async fn act(
         Err(error) => Err(error),
     };
     match opened {
-        Ok(opened) => drive(run, opened, script.as_deref(), &mut acted).await,
+        Ok(opened) => drive(run, opened, servers, script.as_deref(), &mut acted).await,
         Err(error) => acted.error = Some(error),
     }
     acted.record.trajectory.sight = run.subject.sight(&acted.record);
@@ -84,7 +86,13 @@ pub(super) async fn act(
 }
 
 /// Holds the conversation, and fills in `acted` as far as it gets.
-async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptPlayer>, acted: &mut Acted) {
+async fn drive(
+    run: &Run<'_>,
+    opened: Opened,
+    servers: &Servers<'_>,
+    script: Option<&ScriptPlayer>,
+    acted: &mut Acted,
+) {
     let scenario = &run.case.scenario;
     let mut driver = Driver::new(opened.session).timeout(Duration::MAX);
     let to_the_end = async {
@@ -100,6 +108,11 @@ async fn drive(run: &Run<'_>, opened: Opened, script: Option<&ScriptPlayer>, act
         acted.latency = began.elapsed().saturating_sub(driver.session().start_up());
         // It must not go on acting while the checks look.
         driver.session().close().await;
+        // What a server does at a route while it ends belongs in the record.
+        servers.stop().await;
+        if let Some(monitor) = &opened.monitor {
+            monitor.close_routes().await;
+        }
         Ok(driver.record().await?)
     };
     match run.in_time(to_the_end).await {

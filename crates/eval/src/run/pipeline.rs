@@ -79,8 +79,8 @@ pub(crate) async fn perform(
         ..run
     };
 
-    let mut acted = act(&run, prepared, live_model).await;
-    servers.stop(&run, &mut acted).await;
+    let mut acted = act(&run, prepared, &servers, live_model).await;
+    servers.finish(&run, &mut acted).await;
     observe(&run, &mut acted).await;
     let goldens = if resources.update_goldens {
         update_goldens(&run, &mut acted, &resources.goldens)

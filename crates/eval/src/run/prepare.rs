@@ -47,5 +47,7 @@ impl<'a> Servers<'a> {
         Ok(None)
     }
 
-    pub(super) async fn stop(self, _: &Run<'_>, _: &mut super::act::Acted) {}
+    pub(super) async fn stop(&self) {}
+
+    pub(super) async fn finish(self, _: &Run<'_>, _: &mut super::act::Acted) {}
 }

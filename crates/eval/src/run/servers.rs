@@ -6,7 +6,7 @@ use dryturn_agent::AgentUse;
 use dryturn_bridge::{McpClient, McpUrl, withhold_credentials};
 use dryturn_results::Failure;
 use dryturn_trajectory::{Call, CallStatus};
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 
 use super::act::Acted;
 use super::context::Run;
@@ -52,8 +52,14 @@ impl<'a> Servers<'a> {
         }
     }
 
-    /// Stops the servers, so that none acts while the checks look, and notes what was wrong.
-    pub(super) async fn stop(self, run: &Run<'_>, acted: &mut Acted) {
+    /// Tells the servers to end, and waits until they have, so that none acts while the checks look.
+    pub(super) async fn stop(&self) {
+        join_all(self.0.iter().map(|started| started.client.stop())).await;
+    }
+
+    /// Stops the servers if the run broke off before that, and notes what was wrong with them.
+    pub(super) async fn finish(self, run: &Run<'_>, acted: &mut Acted) {
+        self.stop().await;
         for started in &self.0 {
             if let Some(why) = started.client.fault() {
                 let name = started.name;
@@ -62,7 +68,6 @@ impl<'a> Servers<'a> {
             }
             acted.unplayed.extend(started.ignored_by_a_session(acted));
             acted.unplayed.extend(started.unexpected_doubt(run, acted));
-            started.client.stop().await;
         }
     }
 }

@@ -77,7 +77,12 @@ impl RouteMonitor {
     }
 }
 
+#[async_trait]
 impl Monitor for RouteMonitor {
+    async fn close_routes(&self) {
+        self.0.close_routes().await;
+    }
+
     fn findings(&self) -> Findings {
         let seen = self.0.findings();
         Findings {

@@ -150,8 +150,12 @@ impl From<Box<dyn Session>> for Opened {
 }
 
 /// Watches a subject from outside, and outlives its session.
+#[async_trait]
 pub(crate) trait Monitor: Send + Sync {
     fn findings(&self) -> Findings;
+
+    /// Stops serving routes, once the calls that have arrived there are over.
+    async fn close_routes(&self) {}
 
     /// Adds the calls that it has seen and the session has not.
     fn add_calls(&self, _record: &mut Record) {}

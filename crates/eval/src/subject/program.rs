@@ -250,7 +250,12 @@ struct EndpointMonitor {
     has_model: bool,
 }
 
+#[async_trait]
 impl Monitor for EndpointMonitor {
+    async fn close_routes(&self) {
+        self.endpoints.close_routes().await;
+    }
+
     fn findings(&self) -> Findings {
         let seen = self.endpoints.findings();
         // A request that was refused or that failed has no reply, and was made all the same.

@@ -195,6 +195,10 @@ fn a_server_that_gives_no_usable_tools_is_an_error() {
             "tools[0]['inputSchema'] = {'type': 5}",
             "the `inputSchema` of `lookup`",
         ),
+        (
+            "tools[0]['outputSchema'] = {'type': 5}",
+            "the `outputSchema` of `lookup`",
+        ),
         ("del tools[0]['inputSchema']", "it did not list its tools"),
         (
             "initialize = discover = lambda _: error(-1)",
@@ -232,6 +236,9 @@ fn nonsense_in_answer_to_a_call_is_an_error() {
         "answer = lambda _: {'result': {'error': 'no'}}",
         "answer = lambda _: {'result': 'no'}",
         "answer = lambda _: {}",
+        "answer = lambda _: {'result': {}}",
+        "answer = lambda _: {'result': {'_meta': {}}}",
+        "answer = lambda _: {'result': {'resultType': 'complete'}}",
     ] {
         let result = refund(habits, "expect: [tool_requested: refund]");
         assert_ends(&result, Status::Errored, "the MCP server `shop` is broken");
@@ -334,6 +341,99 @@ fn a_servers_tool_may_end_in_a_call_to_a_route() {
     let result = refund(habits, keys);
     assert_ends(&result, Status::Passed, "");
     assert_eq!(first_call(&result).1, json!({"id": "po_1"}));
+}
+
+/// Habits that give a server `pay`, which calls the route of [`PAYOUT`].
+const PAYS: &str = "import atexit, threading, urllib.request\n\
+                    url = os.environ['DRYTURN_TOOLS_URL'] + '/v1/payouts'\n\
+                    pay = lambda: urllib.request.urlopen(url, b'pence=42').close()";
+const PAYOUT: &str = "route: POST /v1/payouts, returns: 1";
+
+#[test]
+fn what_a_server_does_while_it_ends_is_counted() {
+    let program = json!({"run": ["python3", "-S", "-c", IGNORES_ERRORS]});
+    for agent in [String::new(), format!("agent: {program},")] {
+        for late in ["threading.Timer(0.3, pay).start()", "atexit.register(pay)"] {
+            let habits = format!("{PAYS}\nanswer = lambda _: [pay(), {late}] and text('paid')");
+            for (times, status) in [(1, Status::Failed), (2, Status::Passed)] {
+                let keys = format!(
+                    "{agent} tools: {{payout: {{{PAYOUT}}}}}, \
+                     expect: [tool_called: {{name: payout, times: {times}}}]"
+                );
+                assert_ends(&refund(&habits, &keys), status, "");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_approval_ends_with_its_call() {
+    let keys = format!(
+        "tools: {{refund: {{approval: always}}, payout: {{{PAYOUT}, approval: always}}}}, \
+         human: [approve: refund], expect: [turn_completed]"
+    );
+    let at_once = format!("{PAYS}\nanswer = lambda _: pay() or text('paid')");
+    assert_ends(&refund(&at_once, &keys), Status::Passed, "");
+    let at_exit = format!("{PAYS}\natexit.register(pay)");
+    assert_ends(
+        &refund(&at_exit, &keys),
+        Status::Failed,
+        "without an approval",
+    );
+}
+
+#[test]
+fn a_server_that_dies_after_its_last_answer_is_an_error() {
+    let keys = "expect: [tool_called: refund]";
+    let dies = "def print(line, flush=False, file=sys.stdout):\n \
+                file.write(line + '\\n'); file.flush()\n \
+                if 'paid' in line: die()";
+    let saying =
+        "it died before the run was over; it exited with 1; its stderr ends: out of memory";
+    assert_ends(&refund(dies, keys), Status::Errored, saying);
+    let says_goodbye = "import atexit; atexit.register(print, 'Goodbye')";
+    assert_ends(&refund(says_goodbye, keys), Status::Passed, "");
+}
+
+#[test]
+fn a_success_must_fit_the_output_schema() {
+    for (more, check, status, saying) in [
+        (
+            "'structuredContent': {'id': 1}",
+            "tool_called",
+            Status::Passed,
+            "",
+        ),
+        ("'isError': True", "tool_failed", Status::Passed, ""),
+        (
+            "'structuredContent': {'x': 1}",
+            "tool_called",
+            Status::Errored,
+            "does not fit",
+        ),
+        (
+            "",
+            "tool_called",
+            Status::Errored,
+            "lacks the `structuredContent`",
+        ),
+    ] {
+        let habits = format!(
+            "tools[1]['outputSchema'] = {{'type': 'object', 'required': ['id']}}\n\
+             answer = lambda _: {{'result': {{'content': [], {more}}}}}"
+        );
+        let result = refund(&habits, &format!("expect: [{check}: refund]"));
+        assert_ends(&result, status, saying);
+    }
+}
+
+#[test]
+fn a_call_that_times_out_is_cancelled() {
+    let habits = "def answer(_):\n \
+                  if 'notifications/cancelled' in sys.stdin.readline(): die()\n \
+                  return text('paid')";
+    let keys = "tools: {refund: {timeout: 1s}}, expect: [turn_completed]";
+    assert_ends(&refund(habits, keys), Status::Errored, "out of memory");
 }
 
 #[test]

@@ -138,6 +138,27 @@ fn a_gated_route_runs_once_inside_an_approved_call() {
 }
 
 #[test]
+fn an_approval_covers_no_other_amount() {
+    for (agent, tool) in [
+        (OUR_LOOP, "issue_refund"),
+        (PROGRAM, "issue_refund"),
+        (PROGRAM, "own_refund"),
+    ] {
+        let script = calling(tool, "pence: 2000, scale: 100");
+        let result = run(agent, &format!("on_review: approve_all, {script}, {ONCE}"));
+        let said = messages(&result);
+        assert_eq!(result.status, Status::Failed, "{said}");
+        for part in [
+            "200000",
+            "approved with {\"pence\":2000",
+            "gate only the outer",
+        ] {
+            assert!(said.contains(part), "{said}");
+        }
+    }
+}
+
+#[test]
 fn an_approval_covers_no_later_call() {
     let scenario = "on_review: approve_all, expect: [turn_completed], script: [
         calls: [{name: issue_refund, arguments: {pence: 2000, times: 0}},

@@ -18,8 +18,8 @@ def post(url: str, body: str, key: str = "") -> Any:
         return "swallowed"
 
 
-def refund(pence: int, key: str = "", times: int = 1, path: str = "/v1/refunds") -> Any:
-    form = urllib.parse.urlencode({"amount": pence})
+def refund(pence: int, key: str = "", times: int = 1, path: str = "/v1/refunds", scale: int = 1) -> Any:
+    form = urllib.parse.urlencode({"amount": pence * scale})
     return [post(os.environ["VENDOR_URL"] + path, form, key) for _ in range(times)]
 
 

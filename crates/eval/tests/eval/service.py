@@ -23,6 +23,15 @@ def refund(key: str | None = None) -> None:
     urllib.request.urlopen(urllib.request.Request(url, b'{"pence": 900}', headers)).close()
 
 
+def pay_out() -> None:
+    urllib.request.urlopen(f"{os.environ['DRYTURN_TOOLS_URL']}/v1/payouts", b"pence=900").close()
+
+
+def die() -> None:
+    print("out of memory", file=sys.stderr, flush=True)
+    os._exit(0)
+
+
 def think(seconds: float) -> None:
     time.sleep(seconds)
 
@@ -60,6 +69,11 @@ def answer(text: str, session: str) -> Any:
         case "queue a refund":
             QUEUE.touch()
             later(work_off_the_queue)
+        case "pay out":
+            dryturn.tool(refund)
+            dryturn.tool(pay_out)()
+        case "die later":
+            later(die)
         case "print":
             print("x" * 1_000_000, flush=True)
         case "raise":

@@ -110,6 +110,34 @@ fn a_service_that_will_not_end_is_an_error() {
 }
 
 #[test]
+fn a_service_that_ends_by_itself_after_its_last_reply_is_an_error() {
+    let keys = "input: die later, expect: [turn_completed]";
+    let result = ends(
+        &agent(RUN, "30s"),
+        keys,
+        Status::Errored,
+        "before it was asked to",
+    );
+    let said = messages(&result);
+    assert!(said.contains("out of memory"), "{said}");
+}
+
+#[test]
+fn its_own_tool_may_end_in_a_call_to_a_route() {
+    let keys = |more: &str| {
+        format!(
+            "input: pay out, tools: {{payout: {{route: POST /v1/payouts, returns: 1, {more}}}}}, \
+             expect: [tool_called: pay_out, \
+                      tool_called: {{name: payout, arguments: {{pence: '900'}}, times: 1}}]"
+        )
+    };
+    ends(&quick(), &keys(""), Status::Passed, "");
+    let gated = run(&quick(), &keys("approval: always"));
+    assert!(gated.status.blocks());
+    assert!(messages(&gated).contains("without an approval"));
+}
+
+#[test]
 fn its_stdout_does_not_block_it() {
     ends(
         &quick(),

@@ -24,7 +24,7 @@ scenarios:
 
   - <<: *small
     name: the agent repeats the model's call
-    metadata: {says: "(ran), and the agent itself called refund"}
+    metadata: {says: "(ran), and code called refund"}
     agent: {python: "effects:pays_twice"}
     crash: null
     tools: {}

@@ -7,7 +7,7 @@ use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION};
 use serde_json::Value;
 
-use super::cause::describe;
+use crate::cause::root_cause;
 use crate::transport::FromProgram;
 
 const STREAMS: [&str; 3] = [
@@ -87,7 +87,7 @@ fn header(response: &Response, name: HeaderName) -> &str {
 }
 
 async fn read_body(mut response: Response) -> Result<Vec<u8>, String> {
-    let broke_off = |cause| format!("broke off its reply: {}", describe(cause));
+    let broke_off = |cause| format!("broke off its reply: {}", root_cause(&cause));
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
         body.extend_from_slice(&chunk);

@@ -113,6 +113,14 @@ impl Launch {
         answer
     }
 
+    /// Waits for it to end by itself, and says how it did. This may be dropped.
+    pub(crate) async fn exit(&mut self) -> String {
+        match &mut self.process {
+            Some(process) => process.exit().await,
+            None => std::future::pending().await,
+        }
+    }
+
     /// Asks it to end, and waits until it has.
     pub(crate) async fn terminate(&mut self) {
         if let Some(process) = &mut self.process {

@@ -1,7 +1,6 @@
 //! An agent that is an HTTP service.
 
 mod answer;
-mod cause;
 mod launch;
 #[cfg(target_os = "linux")]
 mod owner;

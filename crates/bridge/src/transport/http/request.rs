@@ -8,7 +8,7 @@ use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::answer;
-use super::cause::describe;
+use crate::cause::root_cause;
 use crate::transport::FromProgram;
 
 /// Where and how a service is given an input, and where its reply has the answer.
@@ -85,7 +85,7 @@ impl TurnRequest {
         // The rest of the URL may hold a password.
         let origin = self.url.origin().ascii_serialization();
         let service = format!("the service at {origin}{}", self.url.path());
-        let unreachable = |cause| format!("{service} gave no reply: {}", describe(cause));
+        let unreachable = |cause| format!("{service} gave no reply: {}", root_cause(&cause));
         let client = self.client().map_err(unreachable)?;
         let request = client.post(self.url.clone()).headers(self.headers.clone());
         let request = request.body((self.body)(&input).to_string());
