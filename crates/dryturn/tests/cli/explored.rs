@@ -34,7 +34,8 @@ fn reported_run(project: &Project) -> Value {
 /// The arguments of the command that `output` offers under `label`.
 fn offered<'a>(output: &'a str, label: &str) -> &'a str {
     let mut lines = output.lines().map(str::trim_start);
-    let line = lines.find(|line| line.starts_with(label)).expect(output);
+    let line = lines.find(|line| line.starts_with(label));
+    let line = line.unwrap_or_else(|| panic!("no `{label}` in {output}"));
     line.split_once("dryturn ").unwrap().1
 }
 
