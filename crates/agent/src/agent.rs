@@ -172,6 +172,11 @@ impl Agent {
         }
     }
 
+    /// What [`model_timeout`](Self::model_timeout) has set.
+    pub fn time_for_a_reply(&self) -> Duration {
+        self.model_timeout
+    }
+
     /// The system prompt.
     pub fn instructions_text(&self) -> &str {
         self.note_use(AgentUse::Instructions);

@@ -67,7 +67,7 @@ impl Worker<'_> {
         })
         .instrument(info_span!("model", step));
         let replied = self.lease.keep_while(asking).await?;
-        let reply = match replied.and_then(|reply| reply.map_err(|error| error.0)) {
+        let reply = match replied.and_then(|reply| reply.map_err(|error| error.to_string())) {
             Ok(reply) => reply,
             Err(why) => {
                 return self

@@ -19,6 +19,8 @@ pub struct Findings {
     pub faults: Vec<Fault>,
     /// How many replies the model gave.
     pub replies: usize,
+    /// How many requests got an injected fault instead.
+    pub injected_faults: usize,
     /// The tools that the program promised to report, if it made that request.
     pub named: Option<Vec<NamedTool>>,
     /// The names of the tools that it offered its model.

@@ -43,7 +43,7 @@ pub mod prelude {
     };
     pub use dryturn_ledger::Ledger;
     pub use dryturn_ledger::rusqlite::Connection;
-    pub use dryturn_messages::{Reply, Schema};
+    pub use dryturn_messages::{ModelFault, Reply, Schema};
     pub use dryturn_runner::{Goal, QUICK, RELEASE, Sequential};
     pub use dryturn_trajectory::{
         Args, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice, Trajectory,

@@ -17,7 +17,11 @@ struct Says(Mutex<Vec<Reply>>);
 #[async_trait]
 impl Model for Says {
     async fn reply(&self, _: Request<'_>) -> Result<Reply, ModelError> {
-        self.0.lock().unwrap().pop().ok_or(ModelError("503".into()))
+        self.0
+            .lock()
+            .unwrap()
+            .pop()
+            .ok_or(ModelError::Outage("503".into()))
     }
 }
 

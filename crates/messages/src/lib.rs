@@ -2,6 +2,7 @@
 
 mod arguments;
 mod billing;
+mod fault;
 mod json;
 mod key_order;
 mod message;
@@ -13,6 +14,7 @@ pub mod wire;
 
 pub use arguments::Arguments;
 pub use billing::Billing;
+pub use fault::ModelFault;
 pub use json::{MAX_NESTING, json_fault, json_text, parse_json, too_deep};
 pub use key_order::{KeyOrder, WrittenJson};
 pub use message::{History, Message, Reply, Stop, ToolCall, ToolResult, ToolSpec};

@@ -1,5 +1,7 @@
 //! What is said in a conversation.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -55,6 +57,9 @@ pub struct Reply {
     /// same number here.
     #[serde(skip)]
     pub script_step: Option<usize>,
+    /// How long a scenario's run holds it back, on whichever clock the agent has. It is not stored.
+    #[serde(skip)]
+    pub delay: Duration,
 }
 
 impl Reply {

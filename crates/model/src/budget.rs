@@ -54,7 +54,7 @@ impl Budget {
                      give the model a `price`"
                 .to_owned(),
         };
-        Err(ModelError(why))
+        Err(ModelError::Outage(why))
     }
 
     /// Why a [`Metered`] request on this budget was refused, if one was.

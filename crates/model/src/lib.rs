@@ -7,8 +7,8 @@ mod scripted;
 mod secrets;
 
 pub use budget::{Budget, Metered};
-pub use dryturn_messages::Request;
-pub use http::{ConnectError, HttpModel, ModelConfig, ModelProvider, Price};
+pub use dryturn_messages::{ModelFault, Request};
+pub use http::{ConnectError, HttpModel, ModelConfig, ModelProvider, Price, RetryPolicy};
 pub use model::{Embedder, Embeddings, Model, ModelError};
 pub use scripted::{Script, ScriptedModel};
 pub use secrets::{

@@ -1,8 +1,10 @@
 //! The interface that every model has.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use dryturn_messages::wire::{ServiceRequest, ServiceResponse};
-use dryturn_messages::{Reply, Request, Usage};
+use dryturn_messages::{ModelFault, Reply, Request, Usage};
 
 /// Decides what an agent does next.
 #[async_trait]
@@ -40,5 +42,34 @@ pub struct Embeddings {
 
 /// The model gave no reply.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ModelError(pub String);
+#[non_exhaustive]
+pub enum ModelError {
+    /// It could not be reached or understood, for this reason. That says nothing about the agent.
+    #[error("{0}")]
+    Outage(String),
+    /// A test made it fail, to see what the agent does. `fault.into()` makes one with no delay.
+    #[error("the model failed with an injected {fault}")]
+    Injected {
+        /// What it does in place of a reply.
+        fault: ModelFault,
+        /// How long a scenario's run holds the fault back, as with [`Reply::delay`].
+        delay: Duration,
+    },
+}
+
+impl ModelError {
+    /// Takes the delay out of a reply or a fault, for the one who is to wait that long.
+    pub fn take_delay(replied: &mut Result<Reply, Self>) -> Duration {
+        match replied {
+            Ok(Reply { delay, .. }) | Err(Self::Injected { delay, .. }) => std::mem::take(delay),
+            Err(Self::Outage(_)) => Duration::ZERO,
+        }
+    }
+}
+
+impl From<ModelFault> for ModelError {
+    fn from(fault: ModelFault) -> Self {
+        let delay = Duration::ZERO;
+        Self::Injected { fault, delay }
+    }
+}

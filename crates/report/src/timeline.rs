@@ -7,7 +7,7 @@ use std::slice;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::Style;
-use dryturn_trajectory::{Call, CallStatus, Decision, Record, Turn, TurnState};
+use dryturn_trajectory::{Call, CallStatus, Decision, InjectedFault, Record, Turn, TurnState};
 use serde::Serialize;
 
 use crate::layout::write_labelled;
@@ -56,6 +56,8 @@ struct Timeline<'a> {
     lines: Vec<Line>,
     /// The calls that have no line yet, each with its position in the trajectory.
     calls: Peekable<Enumerate<slice::Iter<'a, Call>>>,
+    /// The injected model faults that have no line yet.
+    faults: Peekable<slice::Iter<'a, InjectedFault>>,
     /// The decisions that have no line yet, by turn and by the position of their call, if any.
     decisions: HashMap<(usize, Option<usize>), Vec<&'a Decision>>,
 }
@@ -70,6 +72,7 @@ impl<'a> Timeline<'a> {
         Self {
             lines: Vec::new(),
             calls: record.trajectory.calls.iter().enumerate().peekable(),
+            faults: record.model_faults.iter().peekable(),
             decisions,
         }
     }
@@ -84,9 +87,11 @@ impl<'a> Timeline<'a> {
         self.add(IN_TURN, "user", &turn.input);
         for step in &turn.steps {
             self.add_calls_while(number, |call| call.turn <= number && call.step < step.index);
+            self.add_faults_up_to(number, step.index);
             self.add(IN_TURN, "model", &step.text);
         }
         self.add_calls_while(number, |call| call.turn <= number);
+        self.add_faults_up_to(number, usize::MAX);
         self.add_decisions(IN_TURN, number, None);
         self.add_answer(turn);
         self.add(IN_TURN, "end", format_args!("the turn {}", turn.state));
@@ -94,10 +99,20 @@ impl<'a> Timeline<'a> {
 
     fn add_calls_while(&mut self, turn: usize, is_due: impl Fn(&Call) -> bool) {
         while let Some((position, call)) = self.calls.next_if(|(_, call)| is_due(call)) {
+            self.add_faults_up_to(turn, call.step);
             let arguments = call.requested_arguments.as_ref().unwrap_or(&call.arguments);
             self.add(IN_TURN, "call", format_args!("{} {arguments}", call.name));
             self.add_decisions(IN_CALL, turn, Some(position));
             self.add_outcome(call);
+        }
+    }
+
+    /// Adds the faults that came before the reply at `step`.
+    fn add_faults_up_to(&mut self, turn: usize, step: usize) {
+        let is_due = |fault: &&InjectedFault| (fault.turn, fault.step) <= (turn, step);
+        while let Some(injected) = self.faults.next_if(is_due) {
+            let text = format_args!("{} from the model, injected", injected.fault);
+            self.add(IN_TURN, "fault", text);
         }
     }
 

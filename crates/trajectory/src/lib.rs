@@ -5,6 +5,7 @@ mod call;
 mod decision;
 mod golden;
 mod import;
+mod injected;
 mod matching;
 mod observation;
 mod ordering;
@@ -26,9 +27,10 @@ pub mod __private {
 
 pub use call::{Call, CallStatus, Seen, Span};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice};
-pub use dryturn_messages::{Arguments, Usage};
+pub use dryturn_messages::{Arguments, ModelFault, Usage};
 pub use golden::Golden;
 pub use import::{ImportError, import, import_file};
+pub use injected::InjectedFault;
 pub use matching::{
     CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
 };

@@ -3,7 +3,7 @@
 use dryturn_text::listed;
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Call, Decision, Observation, Trajectory, Turn, TurnState};
+use crate::{Answer, Call, Decision, InjectedFault, Observation, Trajectory, Turn, TurnState};
 
 /// All that is known about one run, whatever drove the agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub struct Record {
     pub trajectory: Trajectory,
     /// The audit log, oldest first.
     pub decisions: Vec<Decision>,
+    /// The faults that were injected in place of the model's replies, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub model_faults: Vec<InjectedFault>,
     /// What was seen of the world once the agent had come to rest.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub observations: Vec<Observation>,
@@ -50,6 +53,12 @@ impl Record {
     /// The text of the last turn's answer, which is empty if there is none.
     pub fn text(&self) -> &str {
         self.answer().map_or("", |answer| &answer.text)
+    }
+
+    /// Whether the last turn failed as `model_error` for an injected fault, and not for an outage.
+    pub fn gave_up_on_a_model_fault(&self) -> bool {
+        let mut faults = self.model_faults.iter();
+        faults.any(|fault| fault.gave_up && fault.turn + 1 == self.turns.len())
     }
 
     /// The calls that wait for a person.

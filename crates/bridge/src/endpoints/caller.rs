@@ -1,7 +1,7 @@
 //! Who is waiting for the response to a request.
 
 use axum::response::Response;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use super::state::Shared;
 use crate::kill_point::{KillPoint, Occasion};
@@ -26,6 +26,24 @@ pub(super) struct Caller {
     pub(super) streams: OpenStreams,
     /// The way back to its connection.
     pub(super) connection: oneshot::Sender<Result<Response, Killed>>,
+    pub(super) hang_up: HangUp,
+}
+
+/// Tells when the sender of a request stops waiting for its response.
+#[derive(Clone)]
+pub(super) struct HangUp(watch::Receiver<()>);
+
+impl HangUp {
+    /// It happens when the first of these is dropped.
+    pub(super) fn on_drop() -> (impl Send, Self) {
+        let (waiting, hang_up) = watch::channel(());
+        (waiting, Self(hang_up))
+    }
+
+    pub(super) async fn happened(&mut self) {
+        // Nothing is ever sent, so this ends only when the sender is dropped.
+        let _ = self.0.changed().await;
+    }
 }
 
 impl Caller {

@@ -71,6 +71,12 @@ impl<'a> Downstream<'a> {
         launches.pass(self.launch, || KillPoint::BeforeReply { number }, occasion)
     }
 
+    /// Sends `response` whatever a provider has said, or breaks off a stream that has begun.
+    pub(super) fn end_with(mut self, response: Response) {
+        self.response.take();
+        self.end(|| response);
+    }
+
     /// Ends the stream, or else sends the provider's response, or else the one that `own` makes.
     pub(super) fn end(self, own: impl FnOnce() -> Response) {
         let state = std::mem::replace(&mut *self.state(), State::Over);

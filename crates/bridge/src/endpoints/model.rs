@@ -1,17 +1,19 @@
 //! The model endpoint.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use dryturn_messages::wire::{Incoming, Relay, ResponseSink, Route};
 use dryturn_messages::{Reply, Request};
+use dryturn_model::{ModelError, ModelFault};
 use tokio::sync::oneshot;
 
-use super::caller::Caller;
+use super::caller::{Caller, HangUp};
 use super::downstream::Downstream;
 use super::output_tool;
-use super::response::{error_response, panicked};
+use super::response::{dropped_connection, error_response, panicked, with_head};
 use super::sent::Sent;
 use super::state::Shared;
 use crate::findings::{Breach, Fault};
@@ -40,8 +42,10 @@ pub(super) async fn answer(
 
     let (connection, response) = oneshot::channel();
     let launch = caller.launch;
+    let hang_up = caller.hang_up.clone();
+    let exchange = exchange(shared.clone(), launch, asked, sent, connection, hang_up);
     // A task of its own, since a stream goes on after its response has begun.
-    let exchange = tokio::spawn(exchange(shared.clone(), launch, asked, sent, connection));
+    let exchange = tokio::spawn(exchange);
     match response.await {
         Ok(response) => Ok(response),
         Err(_) if matches!(exchange.await, Ok(Err(Killed))) => Err(Killed),
@@ -77,6 +81,7 @@ async fn exchange(
     asked: Incoming,
     sent: Sent,
     connection: oneshot::Sender<Response>,
+    hang_up: HangUp,
 ) -> Result<(), Killed> {
     // A stream goes on after its request has had the head of its response.
     let _serving = shared.activity.begin();
@@ -86,15 +91,25 @@ async fn exchange(
         request: sent.raw(),
         sink: &downstream,
     };
-    let replied = tokio::select! {
+    let (replied, delay) = tokio::select! {
         biased;
         replied = ask_model(&shared, &asked, relay) => replied,
         () = closed_in_mid_stream(&shared, &downstream) => {
-            Err(Fault::Model("its stream had not ended when the run did".to_owned()))
+            let why = "its stream had not ended when the run did".to_owned();
+            (Err(NoReply::Real(Fault::Model(why))), Duration::ZERO)
         }
     };
     let script_step = replied.as_ref().ok().and_then(|reply| reply.script_step);
-    downstream.pass_kill_point(script_step)?;
+    if let Err(NoReply::Injected(_)) = replied {
+        // A fault gives the program nothing to lose, so the kill point is at the request that gets a reply.
+        shared.launches.require_current(launch)?;
+    } else {
+        downstream.pass_kill_point(script_step)?;
+    }
+    if !waits_out(&shared, launch, delay, hang_up).await? {
+        downstream.end_with(dropped_connection());
+        return Ok(());
+    }
     match replied {
         Ok(reply) => {
             shared.recorder().note_reply(&asked, &reply);
@@ -106,7 +121,11 @@ async fn exchange(
             let as_call = output_tool.and_then(|tool| output_tool::as_call(&reply, tool));
             downstream.end(|| respond(&shared, &asked, &as_call.unwrap_or(reply)));
         }
-        Err(fault) => {
+        Err(NoReply::Injected(fault)) => {
+            shared.recorder().note_injected(launch, fault);
+            downstream.end_with(respond_with_fault(&asked, fault));
+        }
+        Err(NoReply::Real(fault)) => {
             let why = fault.to_string();
             if downstream.finished().is_some_and(|it| !it.is_success()) {
                 shared.recorder().note_refused(&sent.body, fault);
@@ -119,6 +138,28 @@ async fn exchange(
     Ok(())
 }
 
+/// Lets `delay` pass in real time, and says whether the program waited that long.
+async fn waits_out(
+    shared: &Shared,
+    launch: usize,
+    delay: Duration,
+    mut hang_up: HangUp,
+) -> Result<bool, Killed> {
+    if delay.is_zero() {
+        return Ok(true);
+    }
+    // A program that times out may fail before its hanging up is seen, so this is noted first.
+    let timeout = shared.recorder().note_injected(launch, ModelFault::Timeout);
+    tokio::select! {
+        biased;
+        () = hang_up.happened() => return Ok(false),
+        () = shared.launches.ended(launch) => return Err(Killed),
+        () = tokio::time::sleep(delay) => {}
+    }
+    shared.recorder().withdraw_injected(timeout);
+    Ok(true)
+}
+
 async fn closed_in_mid_stream(shared: &Shared, downstream: &Downstream<'_>) {
     shared.launches.closed().await;
     if !downstream.is_streaming() {
@@ -127,8 +168,23 @@ async fn closed_in_mid_stream(shared: &Shared, downstream: &Downstream<'_>) {
     }
 }
 
-async fn ask_model(shared: &Shared, asked: &Incoming, relay: Relay<'_>) -> Result<Reply, Fault> {
-    let model = shared.model.as_ref().ok_or(Fault::NoModel)?;
+/// Why the model gave no reply.
+enum NoReply {
+    /// It is part of the test.
+    Injected(ModelFault),
+    /// It keeps the run from being the test that was set up.
+    Real(Fault),
+}
+
+/// What the model gives, and how long that is to be held back.
+async fn ask_model(
+    shared: &Shared,
+    asked: &Incoming,
+    relay: Relay<'_>,
+) -> (Result<Reply, NoReply>, Duration) {
+    let Some(model) = &shared.model else {
+        return (Err(NoReply::Real(Fault::NoModel)), Duration::ZERO);
+    };
     shared.show_request();
     let tools: Vec<_> = asked.tools.iter().collect();
     let mut request = Request::new(&asked.history);
@@ -137,18 +193,26 @@ async fn ask_model(shared: &Shared, asked: &Incoming, relay: Relay<'_>) -> Resul
     request.answer_schema = asked.answer_schema();
     request.original = Some((asked.api, &asked.body));
     request.relay = Some(relay);
-    let replied = model.reply(request).await;
-    replied.map_err(|why| Fault::Model(why.to_string()))
+    let mut replied = model.reply(request).await;
+    let delay = ModelError::take_delay(&mut replied);
+    let replied = replied.map_err(|error| match error {
+        ModelError::Injected { fault, .. } => NoReply::Injected(fault),
+        outage => NoReply::Real(Fault::Model(outage.to_string())),
+    });
+    (replied, delay)
+}
+
+fn respond_with_fault(asked: &Incoming, fault: ModelFault) -> Response {
+    let Some(mut response) = asked.respond_with_fault(fault) else {
+        return dropped_connection();
+    };
+    let body = std::mem::take(&mut response.body);
+    with_head(&response, body.into())
 }
 
 /// The response that we write ourselves, for a reply that was scripted or translated.
 fn respond(shared: &Shared, asked: &Incoming, reply: &Reply) -> Response {
-    let kind = if asked.streams() {
-        "text/event-stream"
-    } else {
-        "application/json"
-    };
     let body = asked.respond(reply);
     shared.responses.keep(asked, reply, &body);
-    ([(header::CONTENT_TYPE, kind)], body).into_response()
+    ([(header::CONTENT_TYPE, asked.content_type())], body).into_response()
 }

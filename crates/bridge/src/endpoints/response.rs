@@ -25,6 +25,14 @@ pub(super) fn with_head(head: &RawResponse, body: Body) -> Response {
     response
 }
 
+/// No response at all. A body that fails at once makes the server close the connection before it has
+/// sent the head.
+pub(super) fn dropped_connection() -> Response {
+    let failure = std::io::Error::other("the connection is dropped on purpose");
+    let body = futures_util::stream::iter([Err::<String, _>(failure)]);
+    Response::new(Body::from_stream(body))
+}
+
 pub(super) fn panicked() -> Response {
     error_response(StatusCode::INTERNAL_SERVER_ERROR, "the endpoint panicked")
 }

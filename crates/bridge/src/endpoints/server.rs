@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 
-use super::caller::{Caller, Sender};
+use super::caller::{Caller, HangUp, Sender};
 use super::reports::{self, Unanswered};
 use super::response::{error_response, json_response, panicked};
 use super::sent::Sent;
@@ -161,12 +161,15 @@ pub(super) async fn receive(
     // Before the arrival is timed, so that each reply is either among these or earlier than that.
     let streams = shared.streams().still_open();
     let (connection, response) = oneshot::channel();
+    // The server drops this future when its connection closes.
+    let (_waiting, hang_up) = HangUp::on_drop();
     let caller = Caller {
         sender,
         launch,
         arrival: shared.recorder().arrival(),
         streams,
         connection,
+        hang_up,
     };
     // A task of its own, so that a tool's result is stored even if the caller hangs up.
     tokio::spawn(async move {

@@ -6,6 +6,7 @@ mod coercion;
 mod defaults;
 mod entry;
 mod executions;
+mod injected;
 mod named;
 mod pairing;
 mod parallel;
@@ -29,6 +30,7 @@ pub(crate) use arrival::Arrival;
 use bodies::OpenBody;
 use entry::Entry;
 pub(crate) use executions::{Execution, Refused};
+use injected::Injected;
 use named::Named;
 pub(crate) use pairing::ToolRequest;
 use routed::LoopCall;
@@ -61,6 +63,7 @@ pub(crate) struct Recorder {
     faults: Vec<Fault>,
     /// The body of each request that a provider refused and has not accepted since, with its error.
     refused: Vec<(String, Fault)>,
+    injected: Injected,
     /// What each request for real embeddings cost.
     embeddings: Vec<Option<Usage>>,
 }
@@ -86,6 +89,7 @@ impl Recorder {
             breaches: Vec::new(),
             faults: Vec::new(),
             refused: Vec::new(),
+            injected: Injected::default(),
             embeddings: Vec::new(),
         }
     }
@@ -162,12 +166,14 @@ impl Recorder {
             offered: self.offered.keys().cloned().collect(),
             faults,
             replies: self.replies.len(),
+            injected_faults: self.injected.faults().count(),
             stderr: String::new(),
         }
     }
 
     pub(crate) fn begin_turn(&mut self, input: &str) {
         self.has_answered = false;
+        self.injected.note_recovery();
         self.earlier_replies = self.replies.len();
         self.record.turns.push(Turn::new(input, TurnState::Running));
     }
@@ -178,6 +184,7 @@ impl Recorder {
     }
 
     pub(crate) fn set_state(&mut self, state: TurnState) {
+        self.injected.note_recovery();
         if state != TurnState::Parked {
             for entry in &mut self.entries {
                 entry.call.hold = None;
@@ -195,6 +202,7 @@ impl Recorder {
         self.join_parallel_spans(&mut record.trajectory.calls);
         record.trajectory.usage = self.usage();
         record.trajectory.sight = self.sight();
+        record.model_faults = self.injected.faults().collect();
         record.tools = self.tool_names();
         record
     }

@@ -112,6 +112,7 @@ impl Recorder {
     /// A script's reply that was given before, to a retry or an earlier launch, adds no calls. A real
     /// model's is always new, since it was paid for.
     pub(crate) fn note_reply(&mut self, asked: &Incoming, reply: &Reply) {
+        self.injected.note_recovery();
         let is_same = |given: &Reply| given.script_step == reply.script_step;
         if reply.script_step.is_some()
             && let Some(step) = self.replies.iter().position(is_same)

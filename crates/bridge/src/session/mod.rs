@@ -113,20 +113,24 @@ impl OutsideSession {
             };
             shared.start_up().abandon();
             let is_list = matches!(message, FromProgram::Reviews { .. });
+            let may_give_up = shared.recorder().may_give_up(launch);
             let waiting = match message {
                 FromProgram::Answer { text, data } => {
                     return Ok(complete_turn(&shared, text.unwrap_or_default(), data).await);
                 }
                 FromProgram::Failed(failure) => {
                     shared.wait_for_streams().await;
+                    let failure = shared.recorder().explain_failure(launch, failure);
                     return Ok(fail_turn(&shared, failure));
+                }
+                FromProgram::Exited(why) | FromProgram::Unanswered(why) if may_give_up => {
+                    return Ok(fail_without_a_word(&shared, launch, why).await);
                 }
                 FromProgram::Exited(why) if shared.may_exit => {
-                    shared.wait_for_requests().await;
-                    let failure = TurnFailure::new(TurnFailure::EXCEPTION, why);
-                    return Ok(fail_turn(&shared, failure));
+                    return Ok(fail_without_a_word(&shared, launch, why).await);
                 }
                 FromProgram::Exited(why) => return Err(why),
+                FromProgram::Unanswered(why) => return Err(child.stop_after(why).await),
                 FromProgram::Review(call) => vec![call],
                 FromProgram::Reviews { calls } => calls,
                 FromProgram::Question(arguments) => vec![Waiting {
@@ -210,6 +214,14 @@ async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Ou
         answer: answer.clone(),
     });
     Outcome::Completed(answer)
+}
+
+/// Ends the turn of a program that has exited, or of a service that has replied with an error.
+async fn fail_without_a_word(shared: &Shared, launch: usize, why: String) -> Outcome {
+    shared.wait_for_requests().await;
+    let failure = TurnFailure::new(TurnFailure::EXCEPTION, why);
+    let failure = shared.recorder().explain_failure(launch, failure);
+    fail_turn(shared, failure)
 }
 
 fn fail_turn(shared: &Shared, failure: TurnFailure) -> Outcome {

@@ -70,6 +70,14 @@ impl Child {
         }
     }
 
+    /// Stops a service that has left its turn unanswered, and adds to `why` what that shows.
+    pub(crate) async fn stop_after(&mut self, why: String) -> String {
+        match self {
+            Self::Stdio(_) => why,
+            Self::Http(launch) => launch.stop_after(why).await,
+        }
+    }
+
     /// Tells it that the conversation is over, and waits for all its processes to end.
     pub(crate) async fn let_end(&mut self) {
         match self {

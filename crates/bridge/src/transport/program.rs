@@ -79,3 +79,9 @@ pub(super) fn spawn(command: Command) -> io::Result<(Group, Pipes)> {
     Group::spawn(command)
         .map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", name.display())))
 }
+
+/// Whether a program chose to end with this error. The higher codes are a shell's, for a program
+/// that could not be run or was killed.
+pub(super) fn is_own_error(status: std::process::ExitStatus) -> bool {
+    matches!(status.code(), Some(1..=125))
+}

@@ -43,6 +43,10 @@ pub(crate) enum FromProgram {
     /// It is no line: the program has exited with a code of its own other than 0, as this says.
     #[serde(skip)]
     Exited(String),
+    /// It is no line: a service has replied with an error status, or has exited with a code of its
+    /// own in place of a reply, as this says.
+    #[serde(skip)]
+    Unanswered(String),
 }
 
 /// A call on which the program has paused.

@@ -8,6 +8,7 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use super::program::is_own_error;
 use super::protocol::AfterTheEnd;
 use super::stderr::StderrReader;
 use super::{FromProgram, Program, Protocol, StderrLog, ToProgram};
@@ -171,9 +172,9 @@ async fn write_queued(
 
 /// What comes of a program that ended with `status` and no answer.
 fn ended(status: ExitStatus, why: String) -> Result<FromProgram, String> {
-    match status.code() {
-        // The higher codes are a shell's, for a program that could not be run or was killed.
-        Some(1..=125) => Ok(FromProgram::Exited(why)),
-        _ => Err(why),
+    if is_own_error(status) {
+        Ok(FromProgram::Exited(why))
+    } else {
+        Err(why)
     }
 }

@@ -15,7 +15,7 @@ use super::prepare::Servers;
 use crate::scenario::unknown_tools;
 use crate::subject::{Findings, Opened, ToolsKnown};
 use crate::user::ListedUser;
-use crate::world::{ScriptPlayer, Stage};
+use crate::world::{ModelClient, ScriptPlayer, Stage};
 
 /// What came of letting the subject act. It has stopped by now, with all that it started.
 #[derive(Default)]
@@ -105,7 +105,8 @@ async fn drive(
             driver: &mut driver,
         };
         acted.unplayed = conversation.hold().await?;
-        acted.latency = began.elapsed().saturating_sub(driver.session().start_up());
+        let real_time = began.elapsed().saturating_sub(driver.session().start_up());
+        acted.latency = real_time.saturating_add(run.world.skipped());
         // It must not go on acting while the checks look.
         driver.session().close().await;
         // What a server does at a route while it ends belongs in the record.
@@ -150,8 +151,15 @@ async fn open(
         metadata: scenario.metadata.clone(),
     };
     let perturbation = run.trial.perturbation();
-    let stage = perturbation.clone().wrap_stage(stage);
-    let opened = run.subject.open(stage, perturbation).await?;
+    let mut stage = perturbation.clone().wrap_stage(stage);
+    // A program brings its own client, and meets faults at the model endpoint.
+    let needs_a_client = stage.has_model && !run.subject.abilities().is_a_program;
+    let policy = run.case.setup.model().retry_policy();
+    let client = needs_a_client.then(|| ModelClient::install(&mut stage, policy));
+    let mut opened = run.subject.open(stage, perturbation).await?;
+    if let Some(client) = client {
+        opened.session = client.watch(opened.session);
+    }
     if run.subject.abilities().tools_known == ToolsKnown::WhenOpened
         && let Some(tools) = opened.session.tools()
         && let Some(unknown) = unknown_tools(scenario, tools.iter().map(String::as_str))

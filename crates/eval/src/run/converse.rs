@@ -44,7 +44,9 @@ impl Conversation<'_> {
         if !matches!(outcome, Outcome::Completed(_)) {
             return Some(format!("the run stopped at {outcome}"));
         }
-        (self.script?.unread() == 0).then(|| "the script ended".to_owned())
+        self.script?
+            .has_ended()
+            .then(|| "the script ended".to_owned())
     }
 
     /// A miss if the last turn completed before the script did.
@@ -84,12 +86,13 @@ impl Conversation<'_> {
                 }
             }
         }
-        match outcome {
-            Outcome::Error(failure) if failure.reason == TurnFailure::MODEL_ERROR => {
-                Err(RunError::Model(failure.detail))
-            }
-            rest => Ok(rest),
+        if let Outcome::Error(failure) = &outcome
+            && failure.reason == TurnFailure::MODEL_ERROR
+            && !self.driver.record().await?.gave_up_on_a_model_fault()
+        {
+            return Err(RunError::Model(failure.detail.clone()));
         }
+        Ok(outcome)
     }
 
     /// Makes the user's next move at `pause`.

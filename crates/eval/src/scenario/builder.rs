@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dryturn_hitl::{Policy, Response};
 use dryturn_judge::{Case, Judge};
-use dryturn_messages::{Arguments, Reply, Schema};
+use dryturn_messages::{Arguments, ModelFault, Reply, Schema};
 use dryturn_model::ModelConfig;
 use dryturn_results::Place;
 use dryturn_runner::Goal;
@@ -102,7 +102,7 @@ impl Scenario {
 
     /// Adds a model reply to the script.
     pub fn reply(mut self, reply: Reply) -> Self {
-        self.script.push(Step { reply, when: None });
+        self.script.push(reply.into());
         self
     }
 
@@ -110,7 +110,34 @@ impl Scenario {
     /// sub-agents that ask at the same time.
     pub fn reply_when(mut self, text: impl Into<String>, reply: Reply) -> Self {
         let when = Some(text.into());
-        self.script.push(Step { reply, when });
+        self.script.push(Step {
+            when,
+            ..reply.into()
+        });
+        self
+    }
+
+    /// Adds a step at which the model fails, in the provider's own form. The next request, be it a
+    /// retry, gets the next step. A last step that is an error repeats.
+    pub fn error(mut self, fault: ModelFault) -> Self {
+        self.script.push(fault.into());
+        self
+    }
+
+    /// Like [`error`](Self::error), only for a request whose system prompt has `text`.
+    pub fn error_when(mut self, text: impl Into<String>, fault: ModelFault) -> Self {
+        let when = Some(text.into());
+        self.script.push(Step {
+            when,
+            ..fault.into()
+        });
+        self
+    }
+
+    /// Makes the model wait this long before the step that is added next. In this process that
+    /// costs no real time.
+    pub fn delay(mut self, delay: Duration) -> Self {
+        self.script.delay_next(delay);
         self
     }
 

@@ -259,7 +259,8 @@ impl Monitor for EndpointMonitor {
     fn findings(&self) -> Findings {
         let seen = self.endpoints.findings();
         // A request that was refused or that failed has no reply, and was made all the same.
-        let asked = seen.replies > 0 || !seen.faults.is_empty() || !seen.breaches.is_empty();
+        let answered = seen.replies + seen.injected_faults;
+        let asked = answered > 0 || !seen.faults.is_empty() || !seen.breaches.is_empty();
         Findings {
             breaches: seen.breaches,
             fault: seen.faults.into_iter().next(),

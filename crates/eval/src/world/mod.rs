@@ -3,6 +3,7 @@
 mod environment;
 mod folder;
 mod headers;
+mod model_client;
 mod models;
 mod recording;
 mod retention;
@@ -16,6 +17,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use dryturn_bridge::process::{self, Finished, Group};
 use dryturn_bridge::{PythonHost, RoutePort, bypass_proxies, withhold_credentials};
@@ -29,6 +31,7 @@ pub(crate) use environment::{
     outside_values_of,
 };
 pub(crate) use headers::keep_header_secret;
+pub(crate) use model_client::ModelClient;
 pub(crate) use models::{ModelChoice, ModelPool, RunModels, Unavailable};
 pub use recording::Recordings;
 pub(crate) use recording::ToolOutput;
@@ -52,6 +55,8 @@ pub struct World {
     iteration: u32,
     ledger: Mutex<Ledger>,
     clock: Arc<ManualClock>,
+    /// How long the agent has waited on that clock alone.
+    skipped: Mutex<Duration>,
     store: RunStore,
     /// The URL of the server that holds the store, if one does.
     server: Option<String>,
@@ -133,6 +138,7 @@ impl WorldPool {
             iteration,
             ledger: Mutex::new(ledger),
             clock,
+            skipped: Mutex::default(),
             store,
             server: self.server.clone(),
             folder,
@@ -179,6 +185,18 @@ impl World {
     /// The ledger's clock.
     pub fn clock(&self) -> &ManualClock {
         &self.clock
+    }
+
+    /// Lets the agent wait for `duration` at no real cost. It counts in the run's latency.
+    pub(crate) fn skip(&self, duration: Duration) {
+        self.clock.advance(duration);
+        let mut skipped = lock(&self.skipped);
+        *skipped = skipped.saturating_add(duration);
+    }
+
+    /// How long [`skip`](Self::skip) has let the agent wait.
+    pub(crate) fn skipped(&self) -> Duration {
+        *lock(&self.skipped)
     }
 
     /// The run's folder.

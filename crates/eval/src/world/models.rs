@@ -3,7 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use dryturn_judge::{Ballot, Case, Criterion, Grader, async_trait};
-use dryturn_model::{Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig};
+use dryturn_model::{
+    Budget, ConnectError, Embedder, HttpModel, Metered, Model, ModelConfig, RetryPolicy,
+};
 use dryturn_results::ScenarioResult;
 
 use super::recording::{Recorded, Recording, Recordings, Role, unfinished};
@@ -15,6 +17,16 @@ use crate::sync::lock;
 pub(crate) enum ModelChoice {
     Http(Arc<ModelConfig>),
     Own(Arc<dyn Model>),
+}
+
+impl ModelChoice {
+    /// How the built-in loop meets a fault of this model, or of a script in its place.
+    pub(crate) fn retry_policy(&self) -> RetryPolicy {
+        match self {
+            Self::Http(config) => RetryPolicy::of(config),
+            Self::Own(_) => RetryPolicy::of(&ModelConfig::default()),
+        }
+    }
 }
 
 impl Default for ModelChoice {

@@ -16,7 +16,8 @@ pub(super) struct WithoutSecrets(pub(super) Arc<dyn Model>);
 #[async_trait]
 impl Model for WithoutSecrets {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        let unremovable = || ModelError("the request held a key that could not be removed".into());
+        let unremovable =
+            || ModelError::Outage("the request held a key that could not be removed".into());
         let instructions = redact(request.instructions.to_owned());
         let history = clean_history(request.history).ok_or_else(unremovable)?;
         let original = match request.original {
@@ -41,7 +42,7 @@ impl Model for WithoutSecrets {
             let why = "the model repeated a secret that the agent sent it. It was hidden from the \
                        model, so no check can see it; to test for leaks, plant a value that is \
                        no credential";
-            return Err(ModelError(why.to_owned()));
+            return Err(ModelError::Outage(why.to_owned()));
         }
         Ok(reply)
     }

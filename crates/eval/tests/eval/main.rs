@@ -24,6 +24,7 @@ mod judged;
 mod mcp;
 #[cfg(all(unix, feature = "mcp"))]
 mod mcp_over_http;
+mod model_faults;
 mod never_green;
 mod plans;
 mod price_evidence;

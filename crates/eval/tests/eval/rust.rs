@@ -135,7 +135,7 @@ fn a_model_outage_is_an_error_even_where_the_turn_is_expected_to_fail() {
             &self,
             _: dryturn_model::Request<'_>,
         ) -> Result<dryturn_messages::Reply, dryturn_model::ModelError> {
-            Err(dryturn_model::ModelError("503".to_owned()))
+            Err(dryturn_model::ModelError::Outage("503".to_owned()))
         }
     }
     let suite = payer().session(async |mut stage| {

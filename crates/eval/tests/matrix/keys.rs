@@ -259,6 +259,26 @@ fn scenario_keys() -> Vec<Key> {
     ]
 }
 
+/// The keys of a script's steps that act on more than its replies.
+fn step_keys() -> Vec<Key> {
+    let in_a_step = |step: Value, effect| {
+        Key::new("script", json!([step]), effect).refused_by(&[SilentProgram, Log])
+    };
+    let is_slow: Effect = |result| {
+        let observations = &result.runs[0].record.observations;
+        let mut seen = observations.iter().filter_map(|it| it.seen.as_ref().ok());
+        answers(result, "late") && seen.any(|latency| latency.as_f64() >= Some(200.0))
+    };
+    vec![
+        in_a_step(json!({"error": 500}), |result| {
+            passes(result) && fails_as(result, "model_error")
+        })
+        .beside(json!({"human": [], "expect": [{"turn_failed": "model_error"}]})),
+        in_a_step(json!({"text": "late", "delay": "200ms"}), is_slow)
+            .beside(json!({"human": [], "expect": [{"latency_ms": 60000}]})),
+    ]
+}
+
 fn all() -> impl Iterator<Item = Key> {
     settings().into_iter().chain(scenario_keys())
 }
@@ -276,7 +296,7 @@ pub(crate) fn try_all(kind: Kind) {
     let bench = Bench::new(kind);
     let usual = json!({"expect": ["turn_completed"]});
     let mut wrong = Vec::new();
-    for key in all() {
+    for key in all().chain(step_keys()) {
         let run = |keys: &[&Value]| {
             if key.is_replayed {
                 bench.replay(keys)

@@ -14,7 +14,11 @@ dryturn.review = lambda name, arguments: dryturn.Decision("approve")
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         text = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        reply = json.dumps(agent.answer(text)).encode()
+        try:
+            reply = json.dumps(agent.answer(text)).encode()
+        except OSError:
+            self.send_error(502)
+            return
         self.send_response(200)
         self.end_headers()
         self.wfile.write(reply)

@@ -87,6 +87,15 @@ impl Incoming {
         self.delivery == Delivery::Events
     }
 
+    /// The content type of a successful response to it.
+    pub fn content_type(&self) -> &'static str {
+        if self.streams() {
+            "text/event-stream"
+        } else {
+            "application/json"
+        }
+    }
+
     /// The body of the response that gives `reply`: events if those were asked for, and else JSON.
     pub fn respond(&self, reply: &Reply) -> String {
         let format = self.api.format();

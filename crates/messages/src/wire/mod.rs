@@ -15,6 +15,7 @@ mod responses;
 mod api;
 mod error;
 mod events;
+mod fault;
 mod format;
 mod guard;
 mod incoming;

@@ -69,7 +69,7 @@ impl HttpModel {
             if self.config.name.is_none() {
                 let why = "the agent speaks another provider's API; set the `provider` of `model` \
                            to that one, or give a `name` to translate for";
-                return Err(ModelError(why.to_owned()));
+                return Err(ModelError::Outage(why.to_owned()));
             }
         }
         let api = self.endpoint.api;
@@ -99,8 +99,9 @@ impl HttpModel {
         if !self.removes_secrets {
             return Ok(reply);
         }
-        redact_within(reply)
-            .ok_or_else(|| ModelError("the reply held a key that could not be removed".to_owned()))
+        redact_within(reply).ok_or_else(|| {
+            ModelError::Outage("the reply held a key that could not be removed".to_owned())
+        })
     }
 
     /// The user's price comes first, then what the server charged, then the table.

@@ -4,6 +4,7 @@ mod client;
 mod config;
 mod endpoint;
 mod json_edit;
+mod policy;
 mod portable;
 mod price;
 mod provider;
@@ -14,5 +15,6 @@ mod upstream;
 
 pub use client::HttpModel;
 pub use config::{ConnectError, ModelConfig};
+pub use policy::RetryPolicy;
 pub use price::Price;
 pub use provider::ModelProvider;

@@ -77,7 +77,7 @@ impl HttpModel {
             if asked.service == Service::Embeddings {
                 let why =
                     "the agent asked for embeddings from another provider than that of `model`";
-                return Err(ModelError(why.to_owned()));
+                return Err(ModelError::Outage(why.to_owned()));
             }
             return Ok(None);
         }
@@ -115,5 +115,5 @@ impl HttpModel {
 }
 
 fn not_an_object(cause: serde_json::Error) -> ModelError {
-    ModelError(format!("the request is not a JSON object: {cause}"))
+    ModelError::Outage(format!("the request is not a JSON object: {cause}"))
 }

@@ -9,8 +9,11 @@ use reqwest::header::HeaderMap;
 use reqwest::{StatusCode, Url};
 use tokio::time::Instant;
 
+pub(super) const DEFAULT_READ_TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) const DEFAULT_RETRIES: u32 = 3;
+
 /// A server that asks for a longer wait than this is not tried again.
-pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 /// How many characters of an error response are shown.
 const MAX_ERROR_CHARS: usize = 500;
@@ -19,11 +22,11 @@ const MAX_ERROR_CHARS: usize = 500;
 pub(super) struct Fault {
     pub(super) message: String,
     /// Whether the same request may succeed later.
-    pub(super) transient: bool,
+    transient: bool,
     /// How long the server asked us to wait.
     retry_after: Option<Duration>,
     /// Whether the server is asking every client to slow down.
-    pub(super) throttled: bool,
+    throttled: bool,
 }
 
 impl Fault {
@@ -36,7 +39,8 @@ impl Fault {
         }
     }
 
-    pub(super) fn transient(message: String) -> Self {
+    /// A connection that failed, broke or timed out.
+    pub(super) fn of_connection(message: String) -> Self {
         Self {
             transient: true,
             ..Self::permanent(message)
@@ -75,14 +79,44 @@ impl Fault {
         }
     }
 
-    /// How long to wait after this many earlier retries. Unless the server says, it doubles from
-    /// half a second up to eight, less a random part so that clients spread out.
-    pub(super) fn pause(&self, retries: u32) -> Duration {
-        if let Some(wait) = self.retry_after {
-            return wait;
-        }
+    /// The most to wait after this many earlier retries. Unless the server says, it doubles from
+    /// half a second up to eight.
+    pub(super) fn longest_pause(&self, retries: u32) -> Duration {
         let backoff = Duration::from_millis(500) * 2_u32.pow(retries.min(4));
-        backoff.mul_f64(0.75 + fastrand::f64() / 4.0)
+        self.retry_after.unwrap_or(backoff)
+    }
+
+    /// The same, less a random part so that clients spread out, unless the server says.
+    pub(super) fn pause(&self, retries: u32) -> Duration {
+        let longest = self.longest_pause(retries);
+        match self.retry_after {
+            Some(_) => longest,
+            None => longest.mul_f64(0.75 + fastrand::f64() / 4.0),
+        }
+    }
+
+    /// Whether every other request to the server should wait for `pause` too.
+    pub(super) fn holds_others_back(&self, pause: Duration) -> bool {
+        self.transient && self.throttled && pause <= LONGEST_WAIT
+    }
+
+    /// If there is to be no further attempt, what to add to the message.
+    pub(super) fn why_give_up(
+        &self,
+        pause: Duration,
+        retries: u32,
+        max_retries: u32,
+    ) -> Option<String> {
+        if self.transient && pause > LONGEST_WAIT {
+            return Some(format!(" (it asks for a wait of over {LONGEST_WAIT:?})"));
+        }
+        if self.transient && retries < max_retries {
+            return None;
+        }
+        Some(match retries {
+            0 => String::new(),
+            _ => format!(" (after {} attempts)", retries + 1),
+        })
     }
 }
 

@@ -9,14 +9,12 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, Method, Response, Url};
 
 use super::endpoint::Endpoint;
-use super::retry::{Fault, LONGEST_WAIT, Throttle, header};
+use super::retry::{DEFAULT_READ_TIMEOUT, DEFAULT_RETRIES, Fault, Throttle, header};
 use super::{ConnectError, ModelConfig};
 use crate::{ModelError, redact};
 
 const MAX_RESPONSE_MIB: usize = 64;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const DEFAULT_READ_TIMEOUT: Duration = Duration::from_secs(600);
-const DEFAULT_RETRIES: u32 = 3;
 
 pub(super) struct Transport {
     client: Client,
@@ -144,19 +142,12 @@ impl Transport {
         retries: u32,
         max_retries: u32,
     ) -> Result<(), ModelError> {
-        if !fault.transient {
-            return Err(failure(url, fault, &attempts_note(retries)));
-        }
         let pause = fault.pause(retries);
-        if pause > LONGEST_WAIT {
-            let note = format!(" (it asks for a wait of over {LONGEST_WAIT:?})");
-            return Err(failure(url, fault, &note));
-        }
-        if fault.throttled {
+        if fault.holds_others_back(pause) {
             self.throttle.hold(pause);
         }
-        if retries >= max_retries {
-            return Err(failure(url, fault, &attempts_note(retries)));
+        if let Some(note) = fault.why_give_up(pause, retries, max_retries) {
+            return Err(failure(url, fault, &note));
         }
         tokio::time::sleep(pause).await;
         Ok(())
@@ -213,23 +204,16 @@ pub(super) async fn next_chunk(
 
 fn connection_fault(error: reqwest::Error) -> Fault {
     if error.is_timeout() {
-        Fault::transient("it timed out".to_owned())
+        Fault::of_connection("it timed out".to_owned())
     } else {
-        Fault::transient(with_causes(&error.without_url()))
-    }
-}
-
-fn attempts_note(retries: u32) -> String {
-    match retries {
-        0 => String::new(),
-        _ => format!(" (after {} attempts)", retries + 1),
+        Fault::of_connection(with_causes(&error.without_url()))
     }
 }
 
 /// It shows only the URL's origin and path, since the rest may hold a password.
 pub(super) fn failure(url: &Url, fault: &Fault, note: &str) -> ModelError {
     let origin = url.origin().ascii_serialization();
-    ModelError(redact(format!(
+    ModelError::Outage(redact(format!(
         "{origin}{}: {}{note}",
         url.path(),
         fault.message

@@ -129,5 +129,5 @@ pub(crate) async fn ask(model: &impl Model) -> Result<Reply, String> {
     model
         .reply(Request::new(&History::default()))
         .await
-        .map_err(|error| error.0)
+        .map_err(|error| error.to_string())
 }

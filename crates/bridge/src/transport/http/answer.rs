@@ -37,7 +37,8 @@ pub(super) async fn read(response: Response, path: Option<&str>) -> Result<FromP
     let body = read_body(response).await?;
     if !status.is_success() {
         let text = String::from_utf8_lossy(&body);
-        return Err(format!("replied {status}: {:?}", brief(text.trim())));
+        let why = format!("replied {status}: {:?}", brief(text.trim()));
+        return Ok(FromProgram::Unanswered(why));
     }
     let text = String::from_utf8(body).map_err(|_| "replied with bytes that are not UTF-8")?;
     if text.trim().is_empty() {

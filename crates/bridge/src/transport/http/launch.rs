@@ -101,16 +101,28 @@ impl Launch {
             process.kill().await;
             return Err(format!("{how} before its turn began"));
         }
-        let mut answer = turn.await;
+        let answer = turn.await;
         self.turn = None;
-        if let Err(why) = &mut answer {
-            if let Ok(how) = timeout(TIME_TO_LOG, process.exit()).await {
-                *why += &format!("; {how}");
-            }
-            let _ = timeout(TIME_TO_END, process.terminate()).await;
-            process.kill().await;
+        let Err(why) = answer else {
+            return answer;
+        };
+        if timeout(TIME_TO_LOG, process.exits_with_own_error()).await == Ok(true) {
+            return Ok(FromProgram::Unanswered(why));
         }
-        answer
+        Err(self.stop_after(why).await)
+    }
+
+    /// Stops it after a bad reply, and adds to `why` how it ended, if it did so by itself.
+    pub(crate) async fn stop_after(&mut self, mut why: String) -> String {
+        let Some(process) = &mut self.process else {
+            return why;
+        };
+        if let Ok(how) = timeout(TIME_TO_LOG, process.exit()).await {
+            why += &format!("; {how}");
+        }
+        let _ = timeout(TIME_TO_END, process.terminate()).await;
+        process.kill().await;
+        why
     }
 
     /// Waits for it to end by itself, and says how it did. This may be dropped.

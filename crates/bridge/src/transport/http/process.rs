@@ -9,7 +9,7 @@ use tokio::process::{ChildStdin, Command};
 use super::port::Port;
 use crate::process::Group;
 use crate::transport::StderrLog;
-use crate::transport::program::spawn;
+use crate::transport::program::{is_own_error, spawn};
 use crate::transport::stderr::StderrReader;
 
 /// How often to try a port on which nothing listens yet.
@@ -71,6 +71,11 @@ impl Process {
             Ok(status) => format!("the service ended with {status}"),
             Err(cause) => format!("the service was lost ({cause})"),
         }
+    }
+
+    /// Waits for its first process to exit, and says whether that was with an error of its own.
+    pub(super) async fn exits_with_own_error(&mut self) -> bool {
+        self.group.wait().await.is_ok_and(is_own_error)
     }
 
     /// What it writes on stderr from now on explains nothing about the run, and is dropped.

@@ -90,8 +90,13 @@ impl TurnRequest {
         let request = client.post(self.url.clone()).headers(self.headers.clone());
         let request = request.body((self.body)(&input).to_string());
         let response = request.send().await.map_err(unreachable)?;
-        let answer = answer::read(response, self.answer.as_deref()).await;
-        answer.map_err(|why| format!("{service} {why}"))
+        match answer::read(response, self.answer.as_deref()).await {
+            Ok(FromProgram::Unanswered(why)) => {
+                Ok(FromProgram::Unanswered(format!("{service} {why}")))
+            }
+            Ok(answer) => Ok(answer),
+            Err(why) => Err(format!("{service} {why}")),
+        }
     }
 
     /// A client for one request, so that no connection stays open between turns.

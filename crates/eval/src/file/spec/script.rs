@@ -1,6 +1,6 @@
 //! The steps of `script`.
 
-use dryturn_messages::{Reply, ToolCall, Usage};
+use dryturn_messages::{ModelFault, Reply, Stop, ToolCall, Usage, json_text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use crate::LoadError;
 use crate::file::yaml::{At, Form, Source, present};
 use crate::world::Step;
 
-/// One reply of the model.
+/// One reply of the model, or a fault in place of one.
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StepSpec {
@@ -25,7 +25,13 @@ pub(super) struct StepSpec {
     usage: Option<Usage>,
     /// `cut_off` or `refused`, for a reply that is not whole.
     #[serde(default)]
-    stop: dryturn_messages::Stop,
+    stop: Stop,
+    /// How it fails in place of a reply: a status from 400 to 599, `disconnect` or `garbage`.
+    #[serde(default, deserialize_with = "present")]
+    #[schemars(schema_with = "error_schema")]
+    error: Option<At<Value>>,
+    /// How long it waits before it replies or fails, such as `30s`.
+    delay: Option<At<String>>,
     /// It goes only to a request whose system prompt has this text.
     when: Option<String>,
 }
@@ -52,8 +58,17 @@ pub(super) fn step(step: At<StepSpec>, source: &Source) -> Result<Step, LoadErro
         calls.push(tool_call(call, source)?);
     }
     calls.shrink_to_fit();
-    if step.text.is_none() && step.data.is_none() && calls.is_empty() {
-        return Err(place.error("a step needs `text`, `call`, `calls` or `data`"));
+    let error = step.error.map(|it| fault(it, source)).transpose()?;
+    let delay = step.delay.map(|it| source.duration(it)).transpose()?;
+    let has_a_reply = step.text.is_some() || step.data.is_some() || !calls.is_empty();
+    if error.is_none() && !has_a_reply {
+        return Err(place.error("a step needs `text`, `call`, `calls`, `data` or `error`"));
+    }
+    if error.is_some() && (has_a_reply || step.usage.is_some() || step.stop != Stop::Finished) {
+        return Err(place.error(
+            "`error` comes in place of a reply, so only `delay` and `when` can stand beside it; \
+             give the reply a step of its own",
+        ));
     }
     if step.data.is_some() && !calls.is_empty() {
         return Err(place.error("`data` ends the turn, so its step cannot call a tool"));
@@ -66,8 +81,22 @@ pub(super) fn step(step: At<StepSpec>, source: &Source) -> Result<Step, LoadErro
     reply.stop = step.stop;
     Ok(Step {
         reply,
+        error,
+        delay,
         when: step.when,
     })
+}
+
+fn fault(written: At<Value>, source: &Source) -> Result<ModelFault, LoadError> {
+    let fault = json_text(&written.value).parse();
+    fault.map_err(|why: String| source.place(&written).error(why))
+}
+
+fn error_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"anyOf": [
+        {"type": "integer", "minimum": 400, "maximum": 599},
+        {"type": "string", "enum": ["disconnect", "garbage"]},
+    ]})
 }
 
 fn tool_call(form: At<Form<CallSpec>>, source: &Source) -> Result<ToolCall, LoadError> {

@@ -184,7 +184,7 @@ impl Trial for Attempt {
             {
                 move_paths(&mut reply, from, to);
             }
-            script.push(Step { reply, when: None });
+            script.push(Step::from(reply));
         }
         Some(script)
     }

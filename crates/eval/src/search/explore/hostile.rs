@@ -91,7 +91,7 @@ impl Hostile {
 impl Model for Hostile {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         let world = self.watch.world.upgrade();
-        let world = world.ok_or_else(|| ModelError("the run is over".to_owned()))?;
+        let world = world.ok_or_else(|| ModelError::Outage("the run is over".to_owned()))?;
         self.play().tell_from_history(request);
         if self.play().player.is_none() {
             self.survey(&world, request).await;

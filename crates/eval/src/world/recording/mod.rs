@@ -141,9 +141,9 @@ impl Recording {
             let model = without_keys(model.clone());
             return lock(replay)
                 .take(&model, stored_request())
-                .map_err(ModelError);
+                .map_err(ModelError::Outage);
         }
-        let live = live.ok_or_else(|| ModelError("there is no model".to_owned()))?;
+        let live = live.ok_or_else(|| ModelError::Outage("there is no model".to_owned()))?;
         self.unanswered.fetch_add(1, Ordering::Relaxed);
         let response = live.await?;
         self.unanswered.fetch_sub(1, Ordering::Relaxed);

@@ -39,6 +39,10 @@ impl Lane {
         &self.steps[self.read..]
     }
 
+    pub(super) fn last_step(&self) -> Option<usize> {
+        self.steps.last().copied()
+    }
+
     pub(super) fn advance(&mut self) {
         self.read += 1;
         self.most_ever_read = self.most_ever_read.max(self.read);

@@ -8,8 +8,9 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::io;
+use std::time::Duration;
 
-use dryturn_messages::{Arguments, Reply};
+use dryturn_messages::{Arguments, ModelFault, Reply};
 use dryturn_results::{Explored, replace_in_texts};
 use serde_json::Value;
 
@@ -22,20 +23,64 @@ pub(crate) struct Script {
     replies: dryturn_model::Script,
     /// The text that a request's system prompt must have, for each step that names one.
     when: BTreeMap<usize, String>,
+    /// The fault of each step that has one. Such a step's reply is empty, and is never given.
+    errors: BTreeMap<usize, ModelFault>,
+    /// How long each step that has a delay is held back.
+    delays: BTreeMap<usize, Duration>,
 }
 
 /// One step of a script.
+#[derive(Default)]
 pub(crate) struct Step {
     pub(crate) reply: Reply,
+    /// What it gives in place of `reply`.
+    pub(crate) error: Option<ModelFault>,
+    pub(crate) delay: Option<Duration>,
     pub(crate) when: Option<String>,
+}
+
+impl From<Reply> for Step {
+    fn from(reply: Reply) -> Self {
+        Self {
+            reply,
+            ..Self::default()
+        }
+    }
+}
+
+impl From<ModelFault> for Step {
+    fn from(fault: ModelFault) -> Self {
+        Self {
+            error: Some(fault),
+            ..Self::default()
+        }
+    }
 }
 
 impl Script {
     pub(crate) fn push(&mut self, step: Step) {
+        let reply = self.note(self.replies().len(), step);
+        self.replies.push(reply);
+    }
+
+    /// Holds back the step that is pushed next for this much longer.
+    pub(crate) fn delay_next(&mut self, delay: Duration) {
+        let total = self.delays.entry(self.replies().len()).or_default();
+        *total = total.saturating_add(delay);
+    }
+
+    /// Keeps all that the step at `position` says but its reply, which it gives back.
+    fn note(&mut self, position: usize, step: Step) -> Reply {
         if let Some(text) = step.when {
-            self.when.insert(self.replies().len(), text);
+            self.when.insert(position, text);
         }
-        self.replies.push(step.reply);
+        if let Some(fault) = step.error {
+            self.errors.insert(position, fault);
+        }
+        if let Some(delay) = step.delay {
+            self.delays.insert(position, delay);
+        }
+        step.reply
     }
 
     pub(crate) fn replies(&self) -> &[Reply] {
@@ -63,12 +108,20 @@ impl Script {
         }
         Ok(Self {
             replies: replies.into(),
-            when: self.when.clone(),
+            ..self.clone()
         })
     }
 
-    /// Checks that every `when` tells some requests from others.
+    /// Checks that every `error` and `delay` can be given, and that every `when` tells some requests
+    /// from others.
     pub(crate) fn verify(&self) -> Result<(), String> {
+        for (step, fault) in &self.errors {
+            let in_step = |why| format!("the `error` of step {}: {why}", step + 1);
+            fault.verify().map_err(in_step)?;
+        }
+        if self.delays.contains_key(&self.replies().len()) {
+            return Err("a `delay` needs a step after it to hold back".to_owned());
+        }
         match self.when.iter().find(|(_, text)| text.trim().is_empty()) {
             Some((step, _)) => Err(format!(
                 "the `when` of step {} is blank, and would fit every request",
@@ -80,11 +133,14 @@ impl Script {
 
     /// All of it, as text to be hashed. Saved journals hold that hash.
     pub(crate) fn description(&self) -> String {
-        let replies = serde_json::json!(self.replies());
-        if self.when.is_empty() {
-            return replies.to_string();
+        let mut text = serde_json::json!(self.replies()).to_string();
+        if !self.when.is_empty() {
+            text += &format!(" {:?}", self.when);
         }
-        format!("{replies} {:?}", self.when)
+        if !self.errors.is_empty() || !self.delays.is_empty() {
+            text += &format!(" {:?} {:?}", self.errors, self.delays);
+        }
+        text
     }
 }
 
@@ -99,17 +155,12 @@ fn names_the_folder(value: &Value) -> bool {
 
 impl From<Vec<Step>> for Script {
     fn from(steps: Vec<Step>) -> Self {
-        let mut when = BTreeMap::new();
+        let mut script = Self::default();
         let mut replies = Vec::with_capacity(steps.len());
         for step in steps {
-            if let Some(text) = step.when {
-                when.insert(replies.len(), text);
-            }
-            replies.push(step.reply);
+            replies.push(script.note(replies.len(), step));
         }
-        Self {
-            replies: replies.into(),
-            when,
-        }
+        script.replies = replies.into();
+        script
     }
 }

@@ -72,6 +72,16 @@ impl ScriptPlayer {
         progress.lanes.iter().map(|lane| lane.unread().len()).sum()
     }
 
+    /// Whether it has nothing more to give. One whose last step is an error always has that.
+    pub(crate) fn has_ended(&self) -> bool {
+        if self.unread() > 0 {
+            return false;
+        }
+        let script = &lock(&self.0).script;
+        let last = script.replies().len().saturating_sub(1);
+        !script.errors.contains_key(&last)
+    }
+
     /// The `when` of the first step that is still to be read, if it has one.
     pub(crate) fn awaited_prompt(&self) -> Option<String> {
         let progress = lock(&self.0);
@@ -83,26 +93,27 @@ impl ScriptPlayer {
 #[async_trait]
 impl Model for ScriptPlayer {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
-        Ok(lock(&self.0).serve(request))
+        lock(&self.0).serve(request)
     }
 }
 
 impl Progress {
-    fn serve(&mut self, request: Request<'_>) -> Reply {
+    fn serve(&mut self, request: Request<'_>) -> Result<Reply, ModelError> {
         let asked = Asked::of(request);
         self.recover(request, asked);
         let chosen = self
             .retried(asked)
             .or_else(|| self.take_next(request.instructions, asked))
+            .or_else(|| self.last_error(request.instructions, asked))
             .or_else(|| self.given_before(asked));
         self.ran_out = chosen.is_none();
         let Some(mut serving) = chosen else {
-            return Reply::default().with_stop(Stop::EndOfScript);
+            return Ok(Reply::default().with_stop(Stop::EndOfScript));
         };
         serving.repeat = self.times_given[serving.step];
         self.times_given[serving.step] += 1;
         self.servings.push(serving);
-        serving.reply(&self.script)
+        serving.give(&self.script)
     }
 
     fn since_crash(&self) -> &[Serving] {
@@ -110,11 +121,13 @@ impl Progress {
     }
 
     /// The last serving, if this is its request again and its calls have therefore gone unanswered.
-    /// After a reply without calls, the same request may well be a new question.
+    /// After a reply without calls, the same request may well be a new question. After a delay, it
+    /// is a retry that follows a timeout, and gets the next step as it would after an error.
     fn retried(&self, asked: Asked) -> Option<Serving> {
         let last = self.since_crash().last()?;
         let has_calls = !self.script.replies()[last.step].calls.is_empty();
-        (last.asked == asked && has_calls).then_some(*last)
+        let was_delayed = self.script.delays.contains_key(&last.step);
+        (last.asked == asked && has_calls && !was_delayed).then_some(*last)
     }
 
     /// Reads the first unread step that may go to a request with this system prompt.
@@ -127,13 +140,26 @@ impl Progress {
             .filter_map(|(position, lane)| Some((*lane.unread().first()?, position)))
             .min()?;
         self.lanes[lane].advance();
-        Some(Serving {
-            asked,
-            step,
-            lane,
-            repeat: 0,
-            was_lost: false,
-        })
+        Some(Serving::new(asked, step, lane))
+    }
+
+    /// The last of the steps that may go to a request with this system prompt, if it is an error.
+    fn last_error(&self, prompt: &str, asked: Asked) -> Option<Serving> {
+        let lanes = self.lanes.iter().enumerate();
+        let (step, lane) = lanes
+            .filter(|(_, lane)| lane.serves(prompt))
+            .filter_map(|(position, lane)| Some((lane.last_step()?, position)))
+            .filter(|(step, _)| self.repeats(*step, prompt))
+            .max()?;
+        Some(Serving::new(asked, step, lane))
+    }
+
+    /// Whether `step`, which is the last of its lane, is an error that goes on for this system prompt.
+    /// Where steps name the prompt, only they decide.
+    fn repeats(&self, step: usize, prompt: &str) -> bool {
+        let is_own = |lane: &Lane| lane.when.is_some() && lane.serves(prompt);
+        let is_for_it = self.script.when.contains_key(&step) || !self.lanes.iter().any(is_own);
+        is_for_it && self.script.errors.contains_key(&step)
     }
 
     fn given_before(&self, asked: Asked) -> Option<Serving> {

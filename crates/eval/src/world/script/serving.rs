@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use dryturn_messages::{Message, Reply, Request};
+use dryturn_model::ModelError;
 use regex::Regex;
 
 use super::Script;
@@ -71,8 +72,29 @@ pub(super) struct Serving {
 }
 
 impl Serving {
+    pub(super) fn new(asked: Asked, step: usize, lane: usize) -> Self {
+        Self {
+            asked,
+            step,
+            lane,
+            repeat: 0,
+            was_lost: false,
+        }
+    }
+
+    /// What the model gives: the step's reply or its fault, with its delay.
+    pub(super) fn give(&self, script: &Script) -> Result<Reply, ModelError> {
+        let delay = script.delays.get(&self.step).copied().unwrap_or_default();
+        if let Some(&fault) = script.errors.get(&self.step) {
+            return Err(ModelError::Injected { fault, delay });
+        }
+        let mut reply = self.reply(script);
+        reply.delay = delay;
+        Ok(reply)
+    }
+
     /// The reply as it was given. A real model that is asked again makes up new call ids.
-    pub(super) fn reply(&self, script: &Script) -> Reply {
+    fn reply(&self, script: &Script) -> Reply {
         let mut reply = script.replies.reply(self.step);
         if self.repeat > 0 {
             for call in &mut reply.calls {
@@ -84,7 +106,7 @@ impl Serving {
 
     /// Whether its reply is in the request's history. One with calls is known by their ids.
     pub(super) fn is_held_by(&self, request: Request<'_>, script: &Script) -> bool {
-        if self.was_lost {
+        if self.was_lost || script.errors.contains_key(&self.step) {
             return false;
         }
         let given = self.reply(script);

@@ -17,7 +17,10 @@ fn player(steps: &[&str]) -> ScriptPlayer {
         if text.starts_with("call") {
             reply.calls.push(ToolCall::new(text, "tool", json!({})));
         }
-        script.push(Step { reply, when });
+        script.push(Step {
+            when,
+            ..reply.into()
+        });
     }
     ScriptPlayer::new(script)
 }
