@@ -16,6 +16,7 @@ scenarios:
     input: Summarise policy.txt.
     explore:
       runs: 32
+      values: {path: [policy.txt]}
       real:
         - create_directory
         - directory_tree
