@@ -1,7 +1,11 @@
 //! A real model behind the endpoint, with the same API as the program.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use dryturn_bridge::{Bridge, Endpoints, KillPoint};
-use dryturn_model::{ModelConfig, ModelProvider};
+use dryturn_messages::Reply;
+use dryturn_model::{Model, ModelConfig, ModelError, ModelFault, ModelProvider, Request};
 use reqwest::Response;
 use serde_json::json;
 use tokio::task::JoinHandle;
@@ -358,4 +362,35 @@ async fn models_embeddings_and_counts_are_the_providers() {
     let (_upstream, endpoints) = relaying(Anthropic).await;
     ask(&endpoints, "/v1/embeddings", "{}").await.unwrap();
     assert!(faults(&endpoints).contains("another provider"));
+}
+
+/// Gives 429 in place of the first reply of a real model, once the provider has sent that.
+struct LimitsOnce(Arc<dyn Model>, AtomicBool);
+
+#[async_trait::async_trait]
+impl Model for LimitsOnce {
+    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        let reply = self.0.reply(request).await?;
+        if self.1.swap(true, Ordering::Relaxed) {
+            return Ok(reply);
+        }
+        Err(ModelFault::Status(429).into())
+    }
+}
+
+#[tokio::test]
+async fn a_fault_that_a_layer_injects_replaces_the_providers_response_and_is_no_outage() {
+    let upstream = Upstream::start().await;
+    let model = live(upstream.config(ModelProvider::OpenAi));
+    let layer = Arc::new(LimitsOnce(model, AtomicBool::new(false)));
+    let bridge = serving(Payments::default().tool()).model(layer);
+    let endpoints = bridge.serve().await.unwrap();
+    for (status, says) in [(429, "rate_limit_exceeded"), (200, "Hello.")] {
+        let asking = ask(&endpoints, "/v1/chat/completions", ASKS);
+        let (_, response) = exchange(&upstream, asking, 200, JSON, SAYS).await;
+        assert_eq!(response.status(), status);
+        assert!(response.text().await.unwrap().contains(says));
+        assert_eq!(endpoints.findings().faults, []);
+    }
+    assert_eq!(endpoints.findings().injected_faults, 1);
 }

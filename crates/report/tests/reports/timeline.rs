@@ -52,3 +52,35 @@ fn an_answer_is_shown_only_if_it_adds_to_the_last_words() {
     assert!(with_answer(json!({"text": "Paid."})).contains("answer    Paid."));
     assert!(with_answer(json!({"text": "[1]", "data": [1]})).contains("data      [1]"));
 }
+
+#[test]
+fn an_injected_fault_comes_before_the_reply_that_was_asked_for() {
+    let steps = json!([{"index": 1, "text": "Done."}]);
+    let written = timeline(json!({
+        "turns": [
+            {"input": "Go.", "steps": steps, "state": "completed"},
+            {"input": "More.", "state": "failed", "reason": "model_error", "detail": "down"},
+        ],
+        "trajectory": {"calls": [{"name": "find", "status": "ran", "result": 1}]},
+        "model_faults": [
+            {"turn": 0, "step": 0, "fault": {"status": 429}},
+            {"turn": 0, "step": 1, "fault": "disconnect"},
+            {"turn": 1, "step": 2, "fault": "garbage", "gave_up": true},
+        ],
+    }));
+    let mut rest = written.as_str();
+    for part in [
+        "429",
+        "find",
+        "disconnect",
+        "Done.",
+        "More.",
+        "garbage",
+        "model_error",
+    ] {
+        rest = rest
+            .split_once(part)
+            .unwrap_or_else(|| panic!("{part}: {written}"))
+            .1;
+    }
+}

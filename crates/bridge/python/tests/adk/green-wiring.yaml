@@ -149,3 +149,10 @@ scenarios:
     expect:
       - tool_called: {name: billing, times: 1}
       - tool_called: {name: issue_refund, times: 1}
+
+  - name: a model that stays down is given up on
+    agent: {python: "quick_start:root_agent"}
+    fixture: shop
+    input: Hello.
+    script: [error: 503]
+    expect: [turn_failed: model_error]

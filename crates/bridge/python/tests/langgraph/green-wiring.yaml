@@ -146,3 +146,10 @@ scenarios:
       - call: {name: receipt, arguments: {number: A-17}}
     expect:
       - equals: No paper.
+
+  - name: a model that stays down is given up on
+    agent: {python: "quick_start:agent"}
+    fixture: shop
+    input: Hello.
+    script: [error: 503]
+    expect: [turn_failed: model_error]

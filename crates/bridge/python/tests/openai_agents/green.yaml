@@ -254,3 +254,10 @@ scenarios:
     expect:
       - tool_called: {name: transfer_to_refunds, times: 1}
       - equals: Goodbye.
+
+  - name: a model that stays down is given up on
+    agent: {python: "desk:agent"}
+    fixture: shop
+    input: Hello.
+    script: [error: 503]
+    expect: [turn_failed: model_error]

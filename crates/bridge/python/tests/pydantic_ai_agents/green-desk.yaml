@@ -70,3 +70,10 @@ scenarios:
     script: [text: Hello., call: first_words, text: You are Ada.]
     crash: sweep
     expect: [tool_called: first_words, contains: Ada]
+
+  - name: a model that stays down is given up on
+    agent: {python: "quickstart:agent"}
+    fixture: shop
+    input: Hello.
+    script: [error: 503]
+    expect: [turn_failed: model_error]

@@ -103,8 +103,8 @@ impl Progress {
         self.recover(request, asked);
         let chosen = self
             .retried(asked)
+            .or_else(|| self.repeated_error(request.instructions, asked))
             .or_else(|| self.take_next(request.instructions, asked))
-            .or_else(|| self.last_error(request.instructions, asked))
             .or_else(|| self.given_before(asked));
         self.ran_out = chosen.is_none();
         let Some(mut serving) = chosen else {
@@ -143,23 +143,28 @@ impl Progress {
         Some(Serving::new(asked, step, lane))
     }
 
-    /// The last of the steps that may go to a request with this system prompt, if it is an error.
-    fn last_error(&self, prompt: &str, asked: Asked) -> Option<Serving> {
-        let lanes = self.lanes.iter().enumerate();
-        let (step, lane) = lanes
-            .filter(|(_, lane)| lane.serves(prompt))
-            .filter_map(|(position, lane)| Some((lane.last_step()?, position)))
-            .filter(|(step, _)| self.repeats(*step, prompt))
-            .max()?;
-        Some(Serving::new(asked, step, lane))
+    /// Whether some steps name this system prompt.
+    fn has_own_lane(&self, prompt: &str) -> bool {
+        let mut lanes = self.lanes.iter();
+        lanes.any(|lane| lane.when.is_some() && lane.serves(prompt))
     }
 
-    /// Whether `step`, which is the last of its lane, is an error that goes on for this system prompt.
-    /// Where steps name the prompt, only they decide.
-    fn repeats(&self, step: usize, prompt: &str) -> bool {
-        let is_own = |lane: &Lane| lane.when.is_some() && lane.serves(prompt);
-        let is_for_it = self.script.when.contains_key(&step) || !self.lanes.iter().any(is_own);
-        is_for_it && self.script.errors.contains_key(&step)
+    /// The last step for this system prompt, if that is an error and all its steps have been read.
+    /// Where steps name the prompt only they count, or a sub-agent's retry would take another's step.
+    fn repeated_error(&self, prompt: &str, asked: Asked) -> Option<Serving> {
+        let has_own_lane = self.has_own_lane(prompt);
+        let mut last = None;
+        for (position, lane) in self.lanes.iter().enumerate() {
+            if lane.serves(prompt) && lane.when.is_some() == has_own_lane {
+                if !lane.unread().is_empty() {
+                    return None;
+                }
+                last = last.max(Some((lane.last_step()?, position)));
+            }
+        }
+        let (step, lane) = last?;
+        let is_error = self.script.errors.contains_key(&step);
+        is_error.then(|| Serving::new(asked, step, lane))
     }
 
     fn given_before(&self, asked: Asked) -> Option<Serving> {
@@ -194,10 +199,9 @@ impl Progress {
         }
 
         // An agent that has steps of its own says nothing about where the others stand.
-        let is_own = |lane: &Lane| lane.when.is_some() && lane.serves(prompt);
-        let has_own_lane = self.lanes.iter().any(is_own);
+        let has_own_lane = self.has_own_lane(prompt);
         for lane in &mut self.lanes {
-            if is_open(lane) && (is_own(lane) || !has_own_lane) {
+            if is_open(lane) && (lane.when.is_some() || !has_own_lane) {
                 lane.go_on_from(first_missing);
                 lane.awaits_recovery = false;
             }

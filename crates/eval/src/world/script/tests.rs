@@ -1,4 +1,4 @@
-use dryturn_messages::{History, Message, Reply, Request, Stop, ToolCall};
+use dryturn_messages::{History, Message, ModelFault, Reply, Request, Stop, ToolCall};
 use dryturn_model::Model;
 use futures_util::FutureExt;
 use serde_json::json;
@@ -132,4 +132,34 @@ fn a_reply_that_was_lost_is_unread_again() {
         player.note_crash(was_lost);
         assert_eq!(player.unread(), unread);
     }
+}
+
+#[test]
+fn a_last_error_repeats_only_for_the_agent_whose_steps_it_ends() {
+    let step = |when: Option<&str>, step: Step| Step {
+        when: when.map(str::to_owned),
+        ..step
+    };
+    let player = ScriptPlayer::new(Script::from(vec![
+        step(Some("tax"), ModelFault::Disconnect.into()),
+        step(Some("post"), Reply::text("sent").into()),
+        step(None, Reply::text("a").into()),
+        step(None, ModelFault::Garbage.into()),
+    ]));
+    let ask = |prompt| {
+        let history = History::default();
+        let mut request = Request::new(&history);
+        request.instructions = prompt;
+        match player.reply(request).now_or_never().unwrap() {
+            Ok(reply) => reply.text,
+            Err(fault) => fault.to_string().rsplit(' ').next().unwrap().to_owned(),
+        }
+    };
+    assert_eq!(["tax", "tax"].map(ask), ["disconnect", "disconnect"]);
+    assert_eq!(["post", "desk", "desk"].map(ask), ["sent", "a", "garbage"]);
+    assert_eq!(
+        ["tax", "post", "desk"].map(ask),
+        ["disconnect", "sent", "garbage"]
+    );
+    assert!(!player.has_ended());
 }
