@@ -23,6 +23,8 @@ pub(crate) struct Launch {
     /// A service that was running already has none.
     process: Option<Process>,
     is_starting: bool,
+    /// Whether it exited in place of a reply, which its turn has already accounted for.
+    exited_in_a_turn: bool,
     /// The open turn's request. It is sent when it is first awaited.
     turn: Option<BoxFuture<'static, Result<FromProgram, String>>>,
 }
@@ -60,6 +62,7 @@ impl Launch {
         Self {
             request,
             is_starting: process.is_some(),
+            exited_in_a_turn: false,
             process,
             turn: None,
         }
@@ -107,6 +110,7 @@ impl Launch {
             return answer;
         };
         if timeout(TIME_TO_LOG, process.exits_with_own_error()).await == Ok(true) {
+            self.exited_in_a_turn = true;
             return Ok(FromProgram::Unanswered(why));
         }
         Err(self.stop_after(why).await)
@@ -125,11 +129,11 @@ impl Launch {
         why
     }
 
-    /// Waits for it to end by itself, and says how it did. This may be dropped.
+    /// Waits for it to end by itself after a reply, and says how it did. This may be dropped.
     pub(crate) async fn exit(&mut self) -> String {
         match &mut self.process {
-            Some(process) => process.exit().await,
-            None => std::future::pending().await,
+            Some(process) if !self.exited_in_a_turn => process.exit().await,
+            _ => std::future::pending().await,
         }
     }
 
