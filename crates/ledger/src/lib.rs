@@ -35,7 +35,7 @@ pub use rows::{
     ToolOutcome, TurnRow,
 };
 pub use rusqlite;
-pub use sqlite::SqliteStore;
+pub use sqlite::{SqliteStore, TablesUsed};
 pub use store::{Dialect, OpenTurn, Search, Store};
 pub use table::Table;
 pub use work::{Work, WorkResult};

@@ -8,7 +8,7 @@ use std::time::Instant;
 use rusqlite::Connection;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
-use super::statements;
+use super::{TablesUsed, statements};
 
 use crate::{Work, WorkResult};
 
@@ -48,6 +48,8 @@ struct Running {
     deadline: Option<Instant>,
     /// Alive for as long as someone awaits the work's result.
     caller: Weak<()>,
+    /// The tables that it has used so far, if those are wanted.
+    tables: Option<TablesUsed>,
 }
 
 impl Running {
@@ -110,6 +112,7 @@ impl Guard {
             licence,
             deadline: Instant::now().checked_add(work.limit),
             caller: caller.clone(),
+            tables: None,
         });
         let changes_before = connection.total_changes();
         let result = catch_unwind(AssertUnwindSafe(|| match licence {
@@ -129,10 +132,29 @@ impl Guard {
         }
     }
 
+    /// Prepares the application's statements under the rules for its work, and notes their tables.
+    pub(super) fn noting_tables<T>(&self, prepare: impl FnOnce() -> T) -> (T, TablesUsed) {
+        let caller = Arc::new(());
+        *self.running() = Some(Running {
+            licence: Licence::Nested,
+            deadline: None,
+            caller: Arc::downgrade(&caller),
+            tables: Some(TablesUsed::default()),
+        });
+        let prepared = prepare();
+        let tables = self.running().take().and_then(|work| work.tables);
+        (prepared, tables.unwrap_or_default())
+    }
+
     fn authorize(&self, action: AuthAction<'_>) -> Authorization {
-        let Some(licence) = self.running().as_ref().map(|work| work.licence) else {
+        let mut running = self.running();
+        let Some(work) = running.as_mut() else {
             return Authorization::Allow;
         };
+        if let Some(tables) = &mut work.tables {
+            tables.note(&action);
+        }
+        let licence = work.licence;
         if changes_settings(&action) {
             self.settings_changed.store(true, Ordering::Relaxed);
             if licence == Licence::Brief {

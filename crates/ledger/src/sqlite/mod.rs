@@ -5,6 +5,7 @@ mod database;
 mod guard;
 mod queue;
 mod statements;
+mod tables_used;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -15,10 +16,11 @@ use async_trait::async_trait;
 use crate::error::Result;
 use crate::sql::{Statement, read};
 use crate::{
-    Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
+    Change, Cursor, Defect, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
 };
 use database::{Access, Database};
 use queue::{Cost, Queue};
+pub use tables_used::TablesUsed;
 
 /// A ledger in SQLite, which is compiled in. Its tables are named `dryturn_*`.
 ///
@@ -94,6 +96,15 @@ impl SqliteStore {
             Ok(taken)
         };
         self.queue.alone(self.cost, read).await
+    }
+
+    /// The tables that the statements in `sql` use, found by preparing them and running none. It is
+    /// `None` if that cannot tell: one of them changes the schema, or the database is not to be had.
+    pub async fn tables_used_by(&self, sql: &str) -> Result<Option<TablesUsed>, Defect> {
+        let sql = sql.to_owned();
+        let prepare = move |database: &Database| Ok(TablesUsed::by(&sql, database));
+        let prepared = self.queue.alone(self.cost, prepare).await;
+        prepared.unwrap_or(Ok(None))
     }
 
     /// A count that moves whenever work writes a row. There is none for a file, which other processes

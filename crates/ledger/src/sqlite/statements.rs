@@ -34,15 +34,36 @@ pub(super) fn run(connection: &Connection, job: &Job) -> Result<Value, WorkError
     let (Job::Query(sql) | Job::Statements { sql, .. }) = job else {
         return perform(connection, job);
     };
+    with_strict_quotes(connection, sql, || perform(connection, job))
+}
+
+/// Prepares each statement of `sql`, and runs none.
+pub(super) fn prepare_each(connection: &Connection, sql: &str) -> Result<(), WorkError> {
+    with_strict_quotes(connection, sql, || {
+        let mut batch = Batch::new(connection, sql);
+        let mut result = Err(Defect::Empty.into());
+        while batch.next().map_err(not_prepared)?.is_some() {
+            result = Ok(());
+        }
+        result
+    })
+}
+
+/// Does `task`, which prepares `sql`, with double quotes only ever around names.
+fn with_strict_quotes<T>(
+    connection: &Connection,
+    sql: &str,
+    task: impl FnOnce() -> Result<T, WorkError>,
+) -> Result<T, WorkError> {
     if !sql.contains('"') {
-        return perform(connection, job);
+        return task();
     }
     // SQLite takes a name in double quotes for text if no column has it, which hides a misspelling.
     // Changing this setting makes it prepare every statement again, so that is done only here.
     let setting = DbConfig::SQLITE_DBCONFIG_DQS_DML;
     let usual = connection.db_config(setting).map_err(explain)?;
     connection.set_db_config(setting, false).map_err(explain)?;
-    let result = perform(connection, job);
+    let result = task();
     connection.set_db_config(setting, usual).map_err(explain)?;
     result
 }
