@@ -18,4 +18,5 @@ pub use learn::state::{Cell, State};
 pub use play::player::{Player, Trace};
 pub use shrink::{SHRINK_RUNS, Shrinker};
 pub use tool::{Tool, ToolBuilder};
+pub use values::numeric::Column;
 pub use values::safe::FOLDER;

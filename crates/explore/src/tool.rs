@@ -1,5 +1,6 @@
 //! A tool, as far as a model can know it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
@@ -9,6 +10,7 @@ use crate::schema::Shape;
 use crate::schema::compile::Compiler;
 use crate::values::literals::{Sql, in_pattern};
 use crate::values::name::{Name, Words};
+use crate::values::numeric::{Column, numeric_parameters};
 use crate::values::pool::{Known, Origin, Pool};
 
 /// A tool that can be called. Its schema is compiled once, and clones share it.
@@ -35,6 +37,7 @@ impl Tool {
             schema: Value::Null,
             approval: Vec::new(),
             sql: Sql::default(),
+            numeric: BTreeSet::new(),
         }
     }
 
@@ -52,6 +55,8 @@ pub struct ToolBuilder {
     schema: Value,
     approval: Vec<(String, Value)>,
     sql: Sql,
+    /// The parameters that its SQL takes for numbers.
+    numeric: BTreeSet<String>,
 }
 
 impl ToolBuilder {
@@ -74,8 +79,15 @@ impl ToolBuilder {
     }
 
     /// Sets its SQL body, whose literals are tried. If no schema names its arguments, each `:name` does.
-    pub fn sql(mut self, sql: &str) -> Self {
+    pub fn sql(self, sql: &str) -> Self {
+        self.sql_on(sql, &[])
+    }
+
+    /// As [`sql`](Self::sql), on tables with these columns, each table's in their order. An argument
+    /// with no type is a number if it goes into a numeric column or into arithmetic.
+    pub fn sql_on(mut self, sql: &str, columns: &[Column]) -> Self {
         self.sql = Sql::read(sql);
+        self.numeric = numeric_parameters(sql, columns);
         self
     }
 
@@ -95,6 +107,7 @@ impl ToolBuilder {
             tool: words,
             approval: &self.approval,
             sql: &self.sql,
+            numeric: &self.numeric,
             parts: 0,
         };
         let shape = compiler.compile(key);

@@ -15,7 +15,7 @@ pub enum Cell<'a> {
 }
 
 /// The rows of the world at one moment. Only hashes are kept.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct State {
     /// The exact hash of each row.
     rows: Vec<u64>,

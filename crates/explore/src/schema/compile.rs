@@ -1,5 +1,6 @@
 //! From a JSON Schema to a [`Shape`].
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -23,6 +24,8 @@ pub(crate) struct Compiler<'a> {
     pub(crate) tool: Words,
     pub(crate) approval: &'a [(String, Value)],
     pub(crate) sql: &'a Sql,
+    /// The parameters that the SQL takes for numbers.
+    pub(crate) numeric: &'a BTreeSet<String>,
     pub(crate) parts: usize,
 }
 
@@ -185,6 +188,7 @@ impl Compiler<'_> {
         let below = schema["exclusiveMaximum"]
             .as_f64()
             .map(|bound| bound - step);
+        let may_be_a_number = name.role == Role::Other || name.role.is_quantity();
         let mut slot = Slot {
             key: place.key,
             name,
@@ -193,6 +197,7 @@ impl Compiler<'_> {
                 Some("integer") => Type::Integer,
                 Some("number") => Type::Number,
                 Some("string") => Type::Text,
+                None if may_be_a_number && self.numeric.contains(place.field) => Type::Number,
                 _ => Type::Unknown,
             },
             choices: choices(schema),

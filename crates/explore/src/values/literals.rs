@@ -103,14 +103,15 @@ impl Sql {
     }
 }
 
-fn is_one_of(token: &str, keywords: &[&str]) -> bool {
+/// Whether `token` is among `keywords`, in any case.
+pub(super) fn is_one_of(token: &str, keywords: &[&str]) -> bool {
     keywords
         .iter()
         .any(|keyword| token.eq_ignore_ascii_case(keyword))
 }
 
 /// Quoted strings, words and single marks, without comments.
-fn sql_tokens(sql: &str) -> Vec<&str> {
+pub(super) fn sql_tokens(sql: &str) -> Vec<&str> {
     let in_word = |letter: char| letter.is_alphanumeric() || "_.:".contains(letter);
     let mut tokens = Vec::new();
     let mut rest = sql.trim_start();

@@ -3,6 +3,7 @@
 pub(crate) mod literals;
 pub(crate) mod name;
 pub(crate) mod number;
+pub(crate) mod numeric;
 pub(crate) mod pool;
 pub(crate) mod regex;
 pub(crate) mod safe;
