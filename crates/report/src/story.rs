@@ -1,10 +1,15 @@
 //! An exploration, told to a reader who has not seen the tools' code.
 
+use std::collections::BTreeMap;
+
 use dryturn_results::{Exploration, Explored, RunResult, ScenarioResult, Status, replace_in_texts};
 use dryturn_text::{brief, counted, listed};
 use dryturn_trajectory::{Call, CallStatus, Choice};
 use serde::Serialize;
 use serde_json::Value;
+
+/// How many calls are told of a run that ended in an error.
+const CALLS_BEFORE_AN_ERROR: usize = 6;
 
 /// A label, and what it labels.
 #[derive(Serialize)]
@@ -26,9 +31,17 @@ pub(crate) fn events(run: &RunResult) -> Vec<Line> {
     let calls = &run.record.trajectory.calls;
     let mut lines = Vec::new();
     let mut turns = run.record.turns.iter().enumerate().peekable();
-    for (position, call) in calls.iter().enumerate() {
+    // An error that could not be shrunk, such as a timeout, lies in the last calls.
+    let mut left_out = 0;
+    if run.status == Status::Errored {
+        left_out = calls.len().saturating_sub(CALLS_BEFORE_AN_ERROR);
+    }
+    for (position, call) in calls.iter().enumerate().skip(left_out) {
         while let Some((_, turn)) = turns.next_if(|(number, _)| *number <= call.turn) {
             lines.push(line("user", brief(&turn.input)));
+        }
+        if left_out > 0 && position == left_out {
+            lines.push(line("left out", counted(left_out, "earlier call")));
         }
         let mut text = format!("{}({})", call.name, arguments(call, &explored));
         let first_of_its_step = calls[..position].iter().position(|it| it.step == call.step);
@@ -108,18 +121,14 @@ pub(crate) fn effort(result: &ScenarioResult) -> Vec<Line> {
     if let Some(shrunk) = shrunk(exploration, result) {
         lines.push(line("shrunk", shrunk));
     }
+    if result.status == Status::Passed {
+        lines.extend(reach(exploration));
+    }
     // A search that stops at a failure has not had its chance to reach every tool.
-    if result.status != Status::Failed && !exploration.unreached.is_empty() {
-        let tools = listed(&exploration.unreached);
-        lines.push(line(
-            "untried",
-            format!("{tools} never ran or reached a review"),
-        ));
-        lines.push(line(
-            "to fix",
-            "give arguments that work, as in `explore: {values: {ARGUMENT: [VALUE]}}`, \
-             or allow more `runs` or `calls`",
-        ));
+    if result.status != Status::Failed && exploration.has_gaps() {
+        let gaps = gaps(exploration).into_iter();
+        lines.extend(gaps.map(|gap| line("untried", gap)));
+        lines.push(line("to fix", advice(exploration)));
     }
     if !exploration.withheld.is_empty() {
         let tools = listed(&exploration.withheld);
@@ -133,8 +142,14 @@ pub(crate) fn effort(result: &ScenarioResult) -> Vec<Line> {
 pub(crate) fn gist(result: &ScenarioResult) -> Option<String> {
     let exploration = result.exploration.as_ref()?;
     let mut text = format!("explored {}", tried(exploration, result.status));
-    if result.status != Status::Failed && !exploration.unreached.is_empty() {
-        text += &format!("; never reached {}", listed(&exploration.unreached));
+    if result.status == Status::Passed {
+        for Line { text: more, .. } in reach(exploration) {
+            text += &format!("; {more}");
+        }
+    } else if result.status != Status::Failed {
+        for gap in gaps(exploration) {
+            text += &format!("; {gap}");
+        }
     }
     if !exploration.withheld.is_empty() {
         text += &format!("; withheld {}", listed(&exploration.withheld));
@@ -154,6 +169,83 @@ fn tried(exploration: &Exploration, status: Status) -> String {
         text += "; none of these broke a check";
     }
     text
+}
+
+/// How far a pass goes: what its conversations did, and what they could not show.
+fn reach(exploration: &Exploration) -> Vec<Line> {
+    let mut lines = Vec::new();
+    if exploration.longest > 0 {
+        let text = format!(
+            "no conversation had more than {}, of the {} that `calls` allows",
+            counted(exploration.longest, "call"),
+            exploration.calls_allowed
+        );
+        lines.push(line("depth", text));
+    }
+    if let Some(changes) = exploration.changes {
+        let text = format!(
+            "the database was seen to change in {}",
+            counted(changes, "call")
+        );
+        lines.push(line("changes", text));
+    }
+    if exploration.crashes > 0 {
+        let repeats = counted(exploration.crashes, "repeated conversation");
+        lines.push(line(
+            "crashes",
+            format!("the agent was killed in {repeats}"),
+        ));
+    }
+    let tools = exploration.tools.tools();
+    let only_reviewed = tools.filter(|(_, counts)| counts.parked > 0 && !counts.has_run());
+    let names: Vec<&str> = only_reviewed.map(|(name, _)| name).collect();
+    if !names.is_empty() {
+        let text = format!(
+            "{} reached a review, but no call was seen to run",
+            listed(names)
+        );
+        lines.push(line("not run", text));
+    }
+    lines
+}
+
+/// A sentence for each group of tools that were left untested in the same way.
+fn gaps(exploration: &Exploration) -> Vec<String> {
+    let mut groups: BTreeMap<String, Vec<&String>> = BTreeMap::new();
+    for tool in &exploration.unreached {
+        let how = if has_run(exploration, tool) {
+            "gave an error in every call that ran"
+        } else {
+            "never ran or reached a review"
+        };
+        groups.entry(how.to_owned()).or_default().push(tool);
+    }
+    for (tool, tables) in &exploration.idle {
+        let how = format!("ran, but never changed a row of {}", listed(tables));
+        groups.entry(how).or_default().push(tool);
+    }
+    let sentence = |(how, tools): (String, Vec<&String>)| format!("{} {how}", listed(tools));
+    groups.into_iter().map(sentence).collect()
+}
+
+fn advice(exploration: &Exploration) -> String {
+    let mut text = "give arguments that work, as in `explore: {values: {ARGUMENT: [VALUE]}}`, \
+                    or allow more `runs` or `calls`"
+        .to_owned();
+    let has_idle_tools = !exploration.idle.is_empty();
+    if has_idle_tools {
+        text += "\nsee that the tools write to the database and the tables that the checks read";
+    }
+    let mut unreached = exploration.unreached.iter();
+    if has_idle_tools || unreached.any(|tool| has_run(exploration, tool)) {
+        text += "\nlist a tool that only reads, or must refuse every call, as in \
+                 `explore: {may_do_nothing: [TOOL]}`";
+    }
+    text
+}
+
+fn has_run(exploration: &Exploration, tool: &str) -> bool {
+    exploration.tools.tool(tool).is_some_and(|it| it.has_run())
 }
 
 fn shrunk(exploration: &Exploration, result: &ScenarioResult) -> Option<String> {

@@ -34,7 +34,7 @@ pub struct ToolCoverage {
     pub approved: u64,
     /// Calls that a reviewer refused.
     pub rejected: u64,
-    /// Runs of a sweep that were killed in one of its calls.
+    /// Runs of a sweep or an exploration that were killed in one of its calls.
     pub swept: u64,
 }
 
@@ -42,6 +42,11 @@ impl ToolCoverage {
     /// Whether a body was seen to give a result, or a call waited for a person.
     pub fn was_reached(&self) -> bool {
         self.ran > 0 || self.stub_ran > 0 || self.parked > 0
+    }
+
+    /// Whether a body was seen to give a result or an error.
+    pub fn has_run(&self) -> bool {
+        self.ran > 0 || self.failed > 0 || self.stub_ran > 0 || self.stub_failed > 0
     }
 
     fn add(&mut self, other: &Self) {
@@ -141,13 +146,18 @@ impl Coverage {
     /// Counts a run's calls and, if it is one of a sweep's, its crashes.
     pub fn add_run(&mut self, run: &RunResult) {
         self.add_calls(&run.record, &run.stubbed);
+        for tool in run.sweep.iter().flat_map(|sweep| &sweep.tools) {
+            self.add_crash(tool);
+        }
+    }
+
+    /// Counts a run that was killed in a call to `tool`.
+    pub fn add_crash(&mut self, tool: &str) {
         let swept = ToolCoverage {
             swept: 1,
             ..ToolCoverage::default()
         };
-        for tool in run.sweep.iter().flat_map(|sweep| &sweep.tools) {
-            self.add_to(tool, &swept);
-        }
+        self.add_to(tool, &swept);
     }
 
     /// Counts a record's calls, and lists the tools that it names.

@@ -1,5 +1,7 @@
 //! What an exploration tried, and what is known of the run that it found.
 
+use std::collections::BTreeMap;
+
 use dryturn_trajectory::Call;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,11 +20,26 @@ pub struct Exploration {
     pub calls: usize,
     /// In how many distinct ways those ended.
     pub outcomes: usize,
+    /// The most calls that one conversation had.
+    #[serde(default)]
+    pub longest: usize,
+    /// The most that one could have, which `calls` sets.
+    #[serde(default)]
+    pub calls_allowed: usize,
+    /// The calls that were seen to change the database, if that is SQLite and a check reads its tables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<usize>,
+    /// The conversations that were held again and killed.
+    #[serde(default)]
+    pub crashes: usize,
     /// What became of each tool's calls.
     pub tools: Coverage,
-    /// The tools that never ran and never reached a review.
+    /// The tools that never ran or reached a review, or whose every call that ran gave an error.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unreached: Vec<String>,
+    /// The tools that gave results, each with the tables that it never changed and might have.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub idle: BTreeMap<String, Vec<String>>,
     /// The tools that were not driven, because they may act outside the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<String>,
@@ -38,6 +55,11 @@ impl Exploration {
             seed,
             ..Self::default()
         }
+    }
+
+    /// Whether some tool was tried too little for a pass.
+    pub fn has_gaps(&self) -> bool {
+        !self.unreached.is_empty() || !self.idle.is_empty()
     }
 }
 

@@ -143,11 +143,11 @@ fn scenario_status(scenario: &Scenario, finished: &Finished, strict: bool) -> St
 }
 
 /// An exploration keeps only a run that did not pass. With none, it passes if it came to its end and
-/// reached every tool.
+/// put every tool to the test.
 fn exploration_status(exploration: &Exploration, finished: &Finished) -> Status {
     if !finished.runs.is_empty() {
         Status::Errored
-    } else if finished.stopped.is_some() || !exploration.unreached.is_empty() {
+    } else if finished.stopped.is_some() || exploration.has_gaps() {
         Status::Undecided
     } else {
         Status::Passed

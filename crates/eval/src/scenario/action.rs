@@ -117,8 +117,17 @@ fn why_broken(defect: &Defect, declares_arguments: bool) -> Option<String> {
         // With no schema to say otherwise, the call has left out an argument.
         Defect::NoArgument(_) => None,
         Defect::TooLarge => Some(format!("{defect}; select fewer rows")),
-        _ => Some(format!("its SQL cannot be run: {defect}")),
+        _ => Some(cannot_be_run(defect)),
     }
+}
+
+fn cannot_be_run(defect: &Defect) -> String {
+    format!("its SQL cannot be run: {defect}")
+}
+
+/// The error about the tool `name`, whose SQL cannot be prepared for this `defect`.
+pub(crate) fn broken_sql(name: &str, defect: &Defect) -> String {
+    broken(name, cannot_be_run(defect))
 }
 
 fn broken(name: &str, why: impl Display) -> String {

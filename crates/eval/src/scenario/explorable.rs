@@ -86,7 +86,8 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
         if names.clone().next().is_none() {
             faults.push("there is no tool to explore".to_owned());
         }
-        faults.extend(real.unknown(names));
+        faults.extend(real.unknown(names.clone()));
+        faults.extend(explore.unknown_tools(names));
         faults.extend(unknown_values(explore, setup));
     }
     if !withheld.is_empty() {

@@ -30,6 +30,7 @@ pub struct Explore {
     pub(crate) values: BTreeMap<String, Vec<Value>>,
     pub(crate) with: BTreeSet<MixIn>,
     pub(crate) real: BTreeSet<String>,
+    pub(crate) may_do_nothing: BTreeSet<String>,
 }
 
 /// Something else that befalls the runs of an exploration.
@@ -49,6 +50,7 @@ impl Explore {
             values: BTreeMap::new(),
             with: BTreeSet::new(),
             real: BTreeSet::new(),
+            may_do_nothing: BTreeSet::new(),
         }
     }
 
@@ -83,6 +85,27 @@ impl Explore {
     pub fn real(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.real.extend(tools.into_iter().map(Into::into));
         self
+    }
+
+    /// Lets it pass though these tools never change a table or only give errors, as a tool does that
+    /// only reads or must refuse every call. Each must still run or reach its review.
+    pub fn may_do_nothing(mut self, tools: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.may_do_nothing
+            .extend(tools.into_iter().map(Into::into));
+        self
+    }
+
+    /// What is wrong with each name in `may_do_nothing` that is none of these `tools`.
+    pub(crate) fn unknown_tools<'a>(
+        &self,
+        tools: impl Iterator<Item = &'a str> + Clone,
+    ) -> Vec<String> {
+        self.may_do_nothing
+            .iter()
+            .filter(|name| !tools.clone().any(|tool| tool == *name))
+            .map(|name| no_such("tool", name, tools.clone()))
+            .map(|why| format!("in `may_do_nothing`, {why}"))
+            .collect()
     }
 
     /// Checks its own numbers and lists.

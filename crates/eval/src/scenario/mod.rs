@@ -17,7 +17,7 @@ mod stub;
 mod suite;
 mod validate;
 
-pub(crate) use action::Action;
+pub(crate) use action::{Action, broken_sql};
 pub use builder::{Scenario, scenario};
 pub(crate) use case::Case;
 pub use crash::Crash;

@@ -15,7 +15,7 @@ fn explore(keys: &[&str]) -> (ScenarioResult, bool) {
     let acted = outside.path().join("acted");
     let file = format!(
         "env: {{ACTED: {acted:?}}}
-fixtures: {{shop: {{sql: CREATE TABLE refunds (pence INT)}}}}
+fixtures: {{shop: {{sql: CREATE TABLE refunds (pence INT); CREATE TABLE payouts (pence INT)}}}}
 scenarios: [{{name: s, fixture: shop, input: Refund 2000., {}}}]",
         keys.join(", ")
     );
@@ -39,6 +39,20 @@ fn a_python_function_is_explored_through_its_own_tools() {
     assert_ends(&result, Status::Passed, "");
     let raised = result.coverage.tool("refund").unwrap().failed;
     assert!(raised > 0, "no run ended in an exception");
+}
+
+#[test]
+fn a_python_tool_must_change_the_checked_tables_as_must_sql_in_its_place() {
+    let agent = "agent: {python: 'agent:desk'}";
+    let real = "explore: {real: [refund], calls: 1, runs: 8, values: {pence: [5]}}";
+    let no_payouts = "always: [sql: {query: SELECT count(*) FROM payouts, equals: 0}]";
+    let (result, _) = explore(&[agent, real, no_payouts]);
+    assert_ends(&result, Status::Undecided, "");
+    assert_eq!(result.exploration.unwrap().idle["refund"], ["payouts"]);
+
+    let stub = "tools: {refund: {sql: INSERT INTO refunds VALUES (1)}}";
+    let (result, _) = explore(&[agent, real, stub, SUM_IS_CAPPED]);
+    assert_ends(&result, Status::Passed, "");
 }
 
 #[test]

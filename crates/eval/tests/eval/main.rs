@@ -13,6 +13,7 @@ mod dataset_cells;
 mod datasets;
 mod evidence;
 mod explore;
+mod explore_gaps;
 #[cfg(unix)]
 mod explore_outside;
 mod files;

@@ -17,7 +17,14 @@ fn explored(status: Status, runs: Vec<RunResult>) -> ScenarioResult {
 }
 
 fn held() -> ScenarioResult {
-    explored(Status::Passed, Vec::new())
+    let mut result = explored(Status::Passed, Vec::new());
+    let exploration = result.exploration.as_mut().unwrap();
+    exploration.longest = 18;
+    exploration.calls_allowed = 20;
+    exploration.changes = Some(31);
+    exploration.crashes = 38;
+    exploration.tools = serde_json::from_value(json!({"wire": {"parked": 3}})).unwrap();
+    result
 }
 
 fn broken_by(input: &str, error: &str) -> ScenarioResult {
@@ -51,7 +58,9 @@ fn broken() -> ScenarioResult {
 fn undecided() -> ScenarioResult {
     let mut result = explored(Status::Undecided, Vec::new());
     let exploration = result.exploration.as_mut().unwrap();
-    exploration.unreached = vec!["close_account".to_owned(), "wire".to_owned()];
+    exploration.unreached = ["close_account", "wire", "void"].map(String::from).into();
+    exploration.tools = serde_json::from_value(json!({"void": {"failed": 3}})).unwrap();
+    exploration.idle = [("refund".to_owned(), vec!["refunds".to_owned()])].into();
     exploration.withheld = vec!["send_mail".to_owned()];
     result
 }
@@ -87,6 +96,20 @@ fn every_report_for_people_tells_it() {
         assert!(pass.contains("40 conversations with 212 calls"), "{pass}");
         assert!(report(kind, &[undecided()]).contains("close_account, wire"));
     }
+}
+
+#[test]
+fn a_long_run_that_ends_in_an_error_is_told_by_its_last_calls() {
+    let calls = vec![json!({"name": "ping", "arguments": {}, "status": "ran"}); 20];
+    let record = record(json!({"trajectory": {"calls": calls}}));
+    let timeout = Failure::error(&place(9), "it timed out");
+    let run = RunResult::new(Status::Errored, record, vec![timeout]);
+    let told = on_the_terminal(&[explored(Status::Errored, vec![run])]);
+    assert!(told.contains("14 earlier calls"), "{told}");
+    assert!(
+        told.contains("call 20") && !told.contains("call 14"),
+        "{told}"
+    );
 }
 
 #[test]

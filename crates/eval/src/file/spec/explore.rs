@@ -22,6 +22,8 @@ pub(super) struct ExploreSpec {
     with: Option<Vec<MixInSpec>>,
     /// The tools that may be driven though they can act outside the run's database.
     real: Option<Vec<String>>,
+    /// The tools that need never change a table or succeed: they only read, or must refuse every call.
+    may_do_nothing: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -53,12 +55,14 @@ pub(super) fn compile(
         Form::Scalar(Value::Bool(false)) => return Ok(None),
         Form::Whole(spec) => spec,
         _ => {
-            let why =
-                "`explore` takes `true`, or any of `runs`, `calls`, `values`, `with` and `real`";
+            let why = "`explore` takes `true`, or any of `runs`, `calls`, `values`, `with`, `real` \
+                 and `may_do_nothing`";
             return Err(place.error(why));
         }
     };
-    let mut explore = Explore::new().real(spec.real.unwrap_or_default());
+    let mut explore = Explore::new()
+        .real(spec.real.unwrap_or_default())
+        .may_do_nothing(spec.may_do_nothing.unwrap_or_default());
     if let Some(runs) = spec.runs {
         explore = explore.runs(runs);
     }

@@ -19,8 +19,13 @@ pub(super) enum Target {
     Points(Vec<usize>),
     /// For a program: at `first`, and then at each of these counts of points after it.
     Landmark { first: Landmark, then: Vec<usize> },
-    /// Once, in a call to this tool, when it has or has not yet acted.
-    Effect { tool: String, has_acted: bool },
+    /// Once, in a call to this tool, when it has or has not yet acted. It first lets
+    /// `earlier_calls` go by.
+    Effect {
+        tool: String,
+        has_acted: bool,
+        earlier_calls: usize,
+    },
 }
 
 /// Follows one run through all its crashes.
@@ -147,9 +152,15 @@ impl CrashInjector {
             Target::Landmark { then, .. } => {
                 then.contains(&(log.points - log.points_to_first_crash))
             }
-            Target::Effect { tool, has_acted } => {
+            Target::Effect {
+                tool,
+                has_acted,
+                earlier_calls,
+            } => {
                 let call = point.open_call.as_ref();
+                let started = log.starts.get(tool).copied().unwrap_or(0);
                 log.crashes.is_empty()
+                    && started.saturating_sub(1) >= *earlier_calls
                     && call.is_some_and(|call| call.tool == *tool && call.has_acted == *has_acted)
             }
         };

@@ -1,5 +1,6 @@
 //! Crashes for another search, which holds each of its conversations once clean and once killed.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dryturn_results::Failure;
@@ -10,11 +11,13 @@ use super::{effects, reach};
 use crate::perturbation::Perturbation;
 use crate::scenario::Case;
 
-/// A point in the first call to a tool. It stays the same point when other calls are taken out.
+/// A point in one call to a tool. It stays the same point when calls to other tools are taken out.
 #[derive(Clone)]
 pub(crate) struct CrashInCall {
     pub(crate) tool: String,
     pub(crate) has_acted: bool,
+    /// How many calls to the tool start before that one.
+    pub(crate) earlier_calls: usize,
 }
 
 /// The crashes of one run.
@@ -39,6 +42,7 @@ impl MixedIn {
         let target = Target::Effect {
             tool: point.tool.clone(),
             has_acted: point.has_acted,
+            earlier_calls: point.earlier_calls,
         };
         Self {
             injector: CrashInjector::new(target),
@@ -50,9 +54,9 @@ impl MixedIn {
         self.injector.clone()
     }
 
-    /// The tools in whose calls it could have died.
-    pub(crate) fn tools(&self) -> Vec<String> {
-        self.injector.log().starts.keys().cloned().collect()
+    /// The tools in whose calls it could have died, each with the number of those calls.
+    pub(crate) fn starts(&self) -> BTreeMap<String, usize> {
+        self.injector.log().starts.clone()
     }
 
     /// Where it died, in words, if it did.

@@ -30,6 +30,7 @@ impl SingleCrash {
         let target = Target::Effect {
             tool: tool.to_owned(),
             has_acted,
+            earlier_calls: 0,
         };
         Self {
             tool: tool.to_owned(),

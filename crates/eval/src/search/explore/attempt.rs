@@ -1,5 +1,6 @@
 //! One run of an exploration, as a trial.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::mem::take;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -92,14 +93,23 @@ impl Attempt {
         let Role::Play { then, .. } = &self.role else {
             return None;
         };
-        let tools = self.mixed_in.as_ref()?.tools();
+        let starts = self.mixed_in.as_ref()?.starts();
         match then {
             Crashes::None => None,
-            Crashes::At(point) => tools.contains(&point.tool).then(|| point.clone()),
-            Crashes::Numbered(number) => Some(CrashInCall {
-                tool: tools[number.checked_rem(tools.len())?].clone(),
-                has_acted: (number / tools.len() + 1) % CRASHES_PER_EARLY_ONE != 0,
+            // Shrinking may have taken out calls to the tool, and then the last one stands in.
+            Crashes::At(point) => Some(CrashInCall {
+                earlier_calls: point.earlier_calls.min(starts.get(&point.tool)? - 1),
+                ..point.clone()
             }),
+            Crashes::Numbered(number) => {
+                let (tool, calls) = starts.iter().nth(number.checked_rem(starts.len())?)?;
+                let round = number / starts.len();
+                Some(CrashInCall {
+                    tool: tool.clone(),
+                    has_acted: (round + 1) % CRASHES_PER_EARLY_ONE != 0,
+                    earlier_calls: scatter(*number) % calls,
+                })
+            }
         }
     }
 
@@ -126,11 +136,25 @@ impl Attempt {
             Role::Crash { point, .. } => Some(point.clone()),
             Role::Survey | Role::Play { .. } => None,
         };
+        let cause = match self.cause.get() {
+            Some(Cause::Error) | None if self.was_cut_short(run) => Cause::CutShort,
+            cause => cause.copied().unwrap_or(Cause::Error),
+        };
         Failed {
             run: run.clone(),
-            cause: self.cause.get().copied().unwrap_or(Cause::Error),
+            cause,
             crash,
         }
+    }
+
+    /// Whether `run` timed out, left no calls to shrink, or met a tool that is withheld.
+    fn was_cut_short(&self, run: &RunResult) -> bool {
+        let Some(hostile) = self.hostile.get() else {
+            return true;
+        };
+        run.duration_ms / 1000.0 >= hostile.watch.terms.timeout.as_secs_f64()
+            || run.record.trajectory.calls.is_empty()
+            || !hostile.watch.withheld().is_empty()
     }
 }
 
@@ -248,11 +272,16 @@ impl Trial for Attempt {
             play.tell_from_record(&run.record);
             if let Some(player) = play.player.take() {
                 ending.trace = Some(player.finish());
-                ending.counts = Counts::of(run);
+                let can_count = play.last_read.as_ref().is_some_and(|it| it.state.is_some());
+                ending.counts = Counts::of(run, can_count.then_some(play.changes));
             }
         }
         let crash_point = self.mixed_in.as_ref().and_then(MixedIn::crash_point);
-        ending.counts.was_crashed = crash_point.is_some();
+        if let Role::Crash { point, .. } = &self.role
+            && crash_point.is_some()
+        {
+            ending.counts.add_crash(run, &point.tool);
+        }
         if run.status != Status::Passed {
             ending.failed = Some(Box::new(self.failed(run)));
         } else if let Some(crashed) = self.crashed_again() {
@@ -261,6 +290,11 @@ impl Trial for Attempt {
         }
         self.search.clone().settle(self.ticket, ending)
     }
+}
+
+/// A number that follows from `number`, and keeps step with no cycle of tools or of early crashes.
+fn scatter(number: usize) -> usize {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(number) as usize
 }
 
 /// Makes the paths in a reply's calls lie in another folder.

@@ -1,10 +1,10 @@
 //! Every tool that an exploration has met, compiled once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use dryturn_agent::{Agent, Approval};
-use dryturn_explore::Tool;
+use dryturn_explore::{Column, Tool};
 use serde_json::Value;
 
 use super::hints::as_json;
@@ -14,6 +14,8 @@ use crate::sync::lock;
 pub(super) struct Catalog {
     setup: Setup,
     met: Mutex<Met>,
+    /// Those of the fixture's tables. The first run sets them, before it meets a tool.
+    pub(super) columns: OnceLock<Vec<Column>>,
 }
 
 #[derive(Default)]
@@ -28,6 +30,7 @@ impl Catalog {
         Self {
             setup,
             met: Mutex::default(),
+            columns: OnceLock::new(),
         }
     }
 
@@ -55,7 +58,7 @@ impl Catalog {
             builder = builder.schema(schema);
         }
         if let Some(sql) = sql {
-            builder = builder.sql(sql);
+            builder = builder.sql_on(sql, self.columns.get().map_or(&[], Vec::as_slice));
         }
         if let Some(Approval::When(pattern)) = described.map(|tool| &tool.policy().approval) {
             builder = builder.approval(&as_json(pattern));
@@ -73,6 +76,25 @@ impl Catalog {
             Action::ReturnsEach(results) => Some(results.len()),
             _ => None,
         }
+    }
+
+    /// Whether `tool` only gives the results or the error that the scenario has for it.
+    pub(super) fn has_written_results(&self, tool: &str) -> bool {
+        matches!(
+            self.setup.action_of(tool),
+            Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_))
+        )
+    }
+
+    /// The statements of each `sql` tool.
+    pub(super) fn sql_tools(&self) -> BTreeMap<String, String> {
+        let mut tools = BTreeMap::new();
+        for (tool, _) in self.setup.stubs() {
+            if let Some(sql) = self.setup.action_of(tool).and_then(Action::sql) {
+                tools.insert(tool.clone(), sql.to_owned());
+            }
+        }
+        tools
     }
 
     /// The names of the tools that have been met.

@@ -36,7 +36,11 @@ pub(super) enum Cause {
     Check(usize),
     /// A standing rule was broken.
     Rule,
+    /// A tool is broken, or a check could not tell.
     Error,
+    /// An error that is too slow or too risky to meet often: it timed out, was lost, or met a tool
+    /// that is withheld.
+    CutShort,
 }
 
 impl Cause {

@@ -5,13 +5,15 @@ use std::sync::{Mutex, MutexGuard};
 
 use dryturn_explore::{FOLDER, Player};
 use dryturn_hitl::async_trait;
+use dryturn_ledger::SqliteStore;
 use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError};
 use dryturn_results::replace_in_texts;
 use dryturn_trajectory::{Record, Sight};
 
+use super::changes::{Changes, Digests};
 use super::offer::{Offer, View};
-use super::play::Play;
+use super::play::{Play, Reading};
 use super::tables;
 use super::watch::Watch;
 use crate::sync::lock;
@@ -49,27 +51,53 @@ impl Hostile {
         };
         self.play().is_unchecked = false;
         self.watch.hold(&world, record).await;
-        self.show_state(&world).await;
+        self.read_tables(&world).await;
     }
 
-    async fn show_state(&self, world: &World) {
-        let Some(store) = world.sqlite().filter(|_| self.play().player.is_some()) else {
-            return;
+    /// Reads the tables unless nothing can have changed them, and tells the player and the search.
+    async fn read_tables(&self, world: &World) {
+        let written = world.sqlite().and_then(SqliteStore::rows_written);
+        let just_ran = {
+            let mut play = self.play();
+            let just_ran = play.just_ran.take();
+            let then = play.last_read.as_ref().and_then(|it| it.written);
+            if play.player.is_none() || (written.is_some() && then == written) {
+                return;
+            }
+            just_ran
         };
-        let written = store.rows_written();
-        let last = self.play().state.take();
-        let state = match last {
-            Some((state, then)) if written.is_some() && then == written => state,
-            _ => tables::state(store).await,
+        let changes = self.watch.terms.changes.get();
+        let mut now = Reading {
+            state: None,
+            digests: Digests::new(),
+            written,
         };
-        let mut play = self.play();
-        if let Some(player) = &mut play.player {
-            player.see(&state);
+        if let Some(store) = world.sqlite() {
+            now.state = Some(tables::state(store).await);
         }
-        play.state = Some((state, written));
+        if let Some(changes) = changes {
+            now.digests = changes.digests(world).await;
+        }
+
+        let mut play = self.play();
+        if let Some(player) = &mut play.player
+            && let Some(state) = &now.state
+        {
+            player.see(state);
+        }
+        if let Some(before) = play.last_read.take() {
+            // A state has only the first rows of each table, and the store counts all.
+            let wrote_rows = just_ran.is_some() && written.is_some() && before.written.is_some();
+            play.changes += usize::from(wrote_rows || before.state != now.state);
+            if let Some(changes) = changes {
+                let tool = just_ran.and_then(|position| play.tool_that_ran_alone(position));
+                changes.note(&before.digests, &now.digests, tool);
+            }
+        }
+        play.last_read = Some(now);
     }
 
-    /// Notes what the first run shows: whether its requests list tools, and the fixture's rows.
+    /// Notes what the first run shows: whether its requests list tools, and the fixture's tables.
     async fn survey(&self, world: &World, request: Request<'_>) {
         let terms = &self.watch.terms;
         if !request.tools.is_empty() {
@@ -84,6 +112,10 @@ impl Hostile {
             }
             lock(&terms.hints).row(&table, &row);
         }
+        let columns = tables::columns(world).await;
+        terms.catalog.columns.get_or_init(|| columns);
+        let changes = Changes::survey(world, &terms.queries(), &terms.catalog.sql_tools()).await;
+        terms.changes.get_or_init(|| changes);
     }
 }
 
@@ -96,7 +128,7 @@ impl Model for Hostile {
         if self.play().player.is_none() {
             self.survey(&world, request).await;
         } else if self.play().replies.is_empty() {
-            self.show_state(&world).await;
+            self.read_tables(&world).await;
         } else if self.play().is_unchecked {
             let mut unseen = Record::default();
             unseen.trajectory.sight = Sight::Answers;

@@ -5,13 +5,16 @@
 
 mod attempt;
 mod catalog;
+mod changes;
 mod ending;
+mod gaps;
 mod hints;
 mod hostile;
 mod layers;
 mod offer;
 mod play;
 mod rounds;
+mod sql_tables;
 mod tables;
 mod tally;
 mod terms;

@@ -7,6 +7,7 @@ use dryturn_messages::{Message, Reply, Request, ToolCall};
 use dryturn_trajectory::CallStatus;
 use serde_json::Value;
 
+use super::changes::Digests;
 use super::offer::{Offer, View};
 use super::terms::Terms;
 
@@ -29,8 +30,21 @@ pub(super) struct Play {
     pub(super) offer: Offer,
     answers: usize,
     calls_this_turn: usize,
-    /// The last state of the tables, and the store's count of written rows at that time.
-    pub(super) state: Option<(State, Option<u64>)>,
+    /// The tables, when they were last read.
+    pub(super) last_read: Option<Reading>,
+    /// The position in the last reply of a call that has given a result since the checks were last held.
+    pub(super) just_ran: Option<usize>,
+    /// How many of its calls were seen to change the database.
+    pub(super) changes: usize,
+}
+
+/// The application's tables at one moment.
+pub(super) struct Reading {
+    /// There is none on Postgres.
+    pub(super) state: Option<State>,
+    pub(super) digests: Digests,
+    /// The store's count of written rows, if it has one.
+    pub(super) written: Option<u64>,
 }
 
 /// A call whose outcome the player has not been told.
@@ -64,7 +78,18 @@ impl Play {
         {
             let index = self.awaited.remove(found).index;
             player.tell(index, outcome, result.unwrap_or(&Value::Null));
+            if status == CallStatus::Ran {
+                self.just_ran = Some(position);
+            }
         }
+    }
+
+    /// The tool of the call at `position` in the last reply, if no other can have run beside it.
+    pub(super) fn tool_that_ran_alone(&self, position: usize) -> Option<&str> {
+        let calls = &self.replies.last()?.calls;
+        let was_alone = calls.len() == 1 || matches!(self.view, View::Rows);
+        let call = calls.get(position).filter(|_| was_alone)?;
+        Some(&call.name)
     }
 
     /// The position in the last reply of the call with this id.
@@ -139,6 +164,7 @@ impl Play {
         let mut reply = Reply::default();
         reply.script_step = Some(step);
         self.awaited.clear();
+        self.just_ran = None;
         self.calls_this_turn += calls.len();
         self.is_unchecked = !calls.is_empty();
         for (position, (index, call)) in calls.into_iter().enumerate() {

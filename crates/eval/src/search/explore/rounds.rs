@@ -70,7 +70,7 @@ impl Rounds {
             phase: Phase::Survey,
             round: 0,
             endings: Vec::new(),
-            tally: Tally::new(seed),
+            tally: Tally::new(seed, explore.calls),
             original: None,
             smallest: None,
             reported: None,
@@ -210,19 +210,19 @@ impl Rounds {
         Vec::new()
     }
 
-    /// Goes on from the first run that did not pass. Only a miss is shrunk.
+    /// Goes on from the first run that did not pass. One that was cut short is not shrunk.
     fn found(&mut self, ending: Ending) -> Vec<Entry> {
         self.tally.summary.withheld = ending.withheld;
         self.original.clone_from(&ending.failed);
         self.smallest = ending.failed;
-        let is_an_error = self
+        let was_cut_short = self
             .original
             .as_ref()
-            .is_some_and(|it| it.cause == Cause::Error);
+            .is_some_and(|it| it.cause == Cause::CutShort);
         match ending.trace {
             // A tool that is withheld now may have got round its stub, so nothing more is run.
             Some(trace) if self.tally.summary.withheld.is_empty() => {
-                if is_an_error {
+                if was_cut_short {
                     return self.repeat(trace.replay());
                 }
                 self.shrink(trace)

@@ -1,6 +1,6 @@
 //! Counting what an exploration has tried, in room that does not grow with its runs.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
@@ -8,6 +8,8 @@ use dryturn_results::{Coverage, Exploration, Failure, RunResult};
 use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
+use super::changes::Changes;
+use super::gaps::{Gaps, gave_an_error_result, is_nothing};
 use super::terms::Terms;
 use crate::scenario::{Explore, MixIn};
 
@@ -20,23 +22,41 @@ const ERROR_WORDS: usize = 4;
 #[derive(Default)]
 pub(super) struct Counts {
     tools: Coverage,
+    /// The tool of each call whose result says that it is an error.
+    error_results: Vec<String>,
     /// The outcome of each call that the model made.
     outcomes: Vec<u64>,
+    /// How many calls were seen to change the database, if they can be counted.
+    changes: Option<usize>,
     /// Whether its conversation was held again and killed.
-    pub(super) was_crashed: bool,
+    was_crashed: bool,
 }
 
 impl Counts {
-    pub(super) fn of(run: &RunResult) -> Self {
-        let mut tools = Coverage::default();
-        tools.add_run(run);
-        let record = &run.record;
-        let asked = record.trajectory.calls.iter().filter(|call| !call.unasked);
-        Self {
-            tools,
-            outcomes: asked.map(outcome).collect(),
-            was_crashed: false,
-        }
+    pub(super) fn of(run: &RunResult, changes: Option<usize>) -> Self {
+        let calls = run.record.trajectory.calls.iter();
+        let mut counts = Self {
+            outcomes: calls.filter(|call| !call.unasked).map(outcome).collect(),
+            changes,
+            ..Self::default()
+        };
+        counts.add_calls(run);
+        counts
+    }
+
+    /// Adds the `run` that held the same conversation again, and was killed in a call to `tool`.
+    pub(super) fn add_crash(&mut self, run: &RunResult, tool: &str) {
+        self.add_calls(run);
+        self.tools.add_crash(tool);
+        self.was_crashed = true;
+    }
+
+    fn add_calls(&mut self, run: &RunResult) {
+        self.tools.add_run(run);
+        let calls = run.record.trajectory.calls.iter();
+        let errors = calls.filter(|call| gave_an_error_result(call));
+        self.error_results
+            .extend(errors.map(|call| call.name.clone()));
     }
 }
 
@@ -64,32 +84,26 @@ fn outcome(call: &Call) -> u64 {
     hasher.finish()
 }
 
-fn is_nothing(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(flag) => !flag,
-        Value::Number(number) => number.as_f64() == Some(0.0),
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-    }
-}
-
 /// What all the runs so far have tried.
 pub(super) struct Tally {
     pub(super) summary: Exploration,
     outcomes: HashSet<u64>,
-    has_crashed: bool,
+    /// How many of each tool's results said that they were errors.
+    error_results: BTreeMap<String, u64>,
+    changes: Option<usize>,
     /// The errors about tools that no run has shown.
     unknown_tools: Option<Vec<Failure>>,
 }
 
 impl Tally {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(super) fn new(seed: u64, calls_allowed: usize) -> Self {
+        let mut summary = Exploration::new(seed);
+        summary.calls_allowed = calls_allowed;
         Self {
-            summary: Exploration::new(seed),
+            summary,
             outcomes: HashSet::new(),
-            has_crashed: false,
+            error_results: BTreeMap::new(),
+            changes: None,
             unknown_tools: None,
         }
     }
@@ -97,7 +111,14 @@ impl Tally {
     pub(super) fn add(&mut self, counts: &Counts, unknown_tools: Vec<Failure>) {
         self.summary.runs += 1;
         self.summary.calls += counts.outcomes.len();
-        self.has_crashed |= counts.was_crashed;
+        self.summary.longest = self.summary.longest.max(counts.outcomes.len());
+        self.summary.crashes += usize::from(counts.was_crashed);
+        if let Some(changes) = counts.changes {
+            *self.changes.get_or_insert(0) += changes;
+        }
+        for tool in &counts.error_results {
+            *self.error_results.entry(tool.clone()).or_default() += 1;
+        }
         self.summary.tools.add(&counts.tools);
         let room = MOST_OUTCOMES - self.outcomes.len();
         self.outcomes.extend(counts.outcomes.iter().take(room));
@@ -110,30 +131,31 @@ impl Tally {
         }
     }
 
-    /// Notes the tools that a whole search never reached. Returns an error for each name in the
+    /// Notes the tools that a whole search left untested. Returns an error for each name in the
     /// scenario that has matched nothing, and each setting that took no effect.
     pub(super) fn close(&mut self, explore: &Explore, terms: &Terms) -> Vec<Failure> {
         let tools = terms.catalog.names();
         for tool in &tools {
             self.summary.tools.list(tool);
-            let counts = self.summary.tools.tool(tool).copied().unwrap_or_default();
-            let failed_as_told = counts.failed > 0 && terms.made_to_fail.contains(tool);
-            if !counts.was_reached() && !failed_as_told {
-                self.summary.unreached.push(tool.clone());
-            }
         }
+        let gaps = Gaps::find(&self.summary.tools, &self.error_results, explore, terms);
+        self.summary.unreached = gaps.unreached;
+        self.summary.idle = gaps.idle;
+        let has_checked_tables = terms.changes.get().is_some_and(Changes::has_checked_tables);
+        self.summary.changes = self.changes.filter(|_| has_checked_tables);
 
-        let mut faults = Vec::new();
+        let mut faults = gaps.faults;
         if tools.is_empty() {
             faults.push("the agent offered its model no tool, so nothing was explored".to_owned());
         }
-        if explore.with.contains(&MixIn::Crashes) && !self.has_crashed {
+        if explore.with.contains(&MixIn::Crashes) && self.summary.crashes == 0 {
             faults
                 .push("`with: [crashes]` took no effect: no call started, to crash in".to_owned());
         }
         let known = self.summary.tools.tools().map(|(name, _)| name);
         let known: Vec<_> = known.chain(terms.routes.tools()).collect();
-        faults.extend(terms.real.unknown(known.into_iter()));
+        faults.extend(terms.real.unknown(known.iter().copied()));
+        faults.extend(explore.unknown_tools(known.into_iter()));
         faults.extend(explore.unknown_values(&terms.catalog.arguments()));
         let mut errors = self.unknown_tools.take().unwrap_or_default();
         errors.extend(faults.iter().map(|why| Failure::error(&terms.place, why)));

@@ -1,16 +1,17 @@
 //! What all the runs of one exploration go by.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
 
 use dryturn_bridge::Routes;
 use dryturn_explore::Hints;
 use dryturn_results::Place;
 
 use super::catalog::Catalog;
+use super::changes::Changes;
 use super::hints;
-use crate::checks::Check;
+use crate::checks::{Check, Probe};
 use crate::scenario::{Case, Explore, RealTools};
 
 pub(super) struct Terms {
@@ -20,8 +21,10 @@ pub(super) struct Terms {
     pub(super) real: RealTools,
     pub(super) routes: Routes,
     pub(super) catalog: Catalog,
-    /// The tools whose body is `fails`.
-    pub(super) made_to_fail: BTreeSet<String>,
+    /// The changes to tables that are looked for. The first run sets them.
+    pub(super) changes: OnceLock<Changes>,
+    /// How long one run may take.
+    pub(super) timeout: Duration,
     pub(super) turns: usize,
     /// How many calls each turn but the last may have.
     pub(super) calls_per_turn: usize,
@@ -39,7 +42,6 @@ impl Terms {
     pub(super) fn new(case: &Case, explore: &Explore) -> Self {
         let scenario = &case.scenario;
         let checks = scenario.checks.iter();
-        let stubbed = case.setup.stubs().map(|(tool, _)| tool);
         let turns = scenario.inputs.len().max(1);
         Self {
             place: scenario.place.clone(),
@@ -47,10 +49,8 @@ impl Terms {
             real: RealTools::new(&case.setup, &explore.real),
             routes: case.routes.clone(),
             catalog: Catalog::new(case.setup.clone()),
-            made_to_fail: stubbed
-                .filter(|tool| case.setup.is_made_to_fail(tool))
-                .cloned()
-                .collect(),
+            changes: OnceLock::new(),
+            timeout: case.setup.timeout(),
             turns,
             calls_per_turn: explore.calls.div_ceil(turns),
             needs_a_folder: case.runs_programs() || !explore.real.is_empty(),
@@ -58,5 +58,16 @@ impl Terms {
             has_rows: OnceLock::new(),
             requests_list_tools: AtomicBool::new(false),
         }
+    }
+
+    /// The queries of the `sql` checks.
+    pub(super) fn queries(&self) -> Vec<&str> {
+        let mut queries = Vec::new();
+        for check in &self.world_checks {
+            if let Some(Probe::Sql(query)) = check.probe() {
+                queries.push(query.as_str());
+            }
+        }
+        queries
     }
 }

@@ -1,0 +1,116 @@
+//! What a whole search, in which nothing failed, has left untested.
+
+use std::collections::BTreeMap;
+
+use dryturn_results::Coverage;
+use dryturn_trajectory::{Call, CallStatus, Seen};
+use serde_json::Value;
+
+use super::changes::Changes;
+use super::terms::Terms;
+use crate::scenario::{Explore, broken_sql};
+
+#[derive(Default)]
+pub(super) struct Gaps {
+    /// The tools that never ran or reached a review, or whose every call that ran gave an error.
+    pub(super) unreached: Vec<String>,
+    /// The tools that gave results, each with the tables that it never changed and might have.
+    pub(super) idle: BTreeMap<String, Vec<String>>,
+    /// What is wrong with each tool that never ran, and whose SQL could not.
+    pub(super) faults: Vec<String>,
+}
+
+impl Gaps {
+    /// Finds them from what became of the calls, and how many of each tool's results were errors.
+    pub(super) fn find(
+        coverage: &Coverage,
+        error_results: &BTreeMap<String, u64>,
+        explore: &Explore,
+        terms: &Terms,
+    ) -> Self {
+        let mut gaps = Self::default();
+        let changes = terms.changes.get();
+        let mut worked = Vec::new();
+        let mut only_reviewed = Vec::new();
+        for tool in terms.catalog.names() {
+            let counts = coverage.tool(&tool).copied().unwrap_or_default();
+            let errors = error_results.get(&tool).copied().unwrap_or(0);
+            if !counts.has_run() {
+                if let Some(defect) = changes.and_then(|it| it.defect_of(&tool)) {
+                    gaps.faults.push(broken_sql(&tool, defect));
+                } else if counts.parked > 0 {
+                    only_reviewed.push(tool);
+                } else {
+                    gaps.unreached.push(tool);
+                }
+            } else if explore.may_do_nothing.contains(&tool) {
+                continue;
+            } else if counts.ran + counts.stub_ran > errors {
+                worked.push(tool);
+            } else if !terms.catalog.has_written_results(&tool) {
+                gaps.unreached.push(tool);
+            }
+        }
+        if let Some(changes) = changes {
+            gaps.add_idle(changes, worked, &only_reviewed, terms);
+        }
+        gaps
+    }
+
+    /// Adds those of the tools that `worked` which changed too little.
+    fn add_idle(
+        &mut self,
+        changes: &Changes,
+        worked: Vec<String>,
+        only_reviewed: &[String],
+        terms: &Terms,
+    ) {
+        let reviews_guard_the_tables = only_reviewed
+            .iter()
+            .any(|tool| !changes.spares_checked_tables(tool));
+        for tool in worked {
+            let cannot_change_them =
+                changes.spares_checked_tables(&tool) || terms.catalog.has_written_results(&tool);
+            // With no review to explain why the tables stay as they are, a tool that writes elsewhere
+            // or is a stub may well be the one that should change them.
+            let is_excused =
+                changes.only_reads(&tool) || (cannot_change_them && reviews_guard_the_tables);
+            let untested = changes.untested_tables().filter(|_| !is_excused);
+            if let Some(tables) = changes.unchanged_by(&tool).or(untested) {
+                self.idle.insert(tool, tables.iter().cloned().collect());
+            }
+        }
+    }
+}
+
+/// Whether `call` was seen to give a result, and that says in its fields that it is an error.
+/// Prose is not guessed at.
+pub(super) fn gave_an_error_result(call: &Call) -> bool {
+    let is_in_sight = call.seen != Some(Seen::InModelTraffic) && !call.left_to_body;
+    if call.status != CallStatus::Ran || !is_in_sight {
+        return false;
+    }
+    match &call.result {
+        Some(Value::String(text)) if text.trim_start().starts_with('{') => {
+            serde_json::from_str(text).is_ok_and(|object| is_an_error(&object))
+        }
+        Some(result) => is_an_error(result),
+        None => false,
+    }
+}
+
+fn is_an_error(result: &Value) -> bool {
+    !is_nothing(&result["error"]) || result["ok"] == false || result["success"] == false
+}
+
+/// Whether it is null, false, zero or empty.
+pub(super) fn is_nothing(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+    }
+}
