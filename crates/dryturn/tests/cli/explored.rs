@@ -58,24 +58,56 @@ fn promote(project: &Project) -> String {
 }
 
 #[test]
-fn the_promoted_run_fails_alike_and_passes_however_the_hole_is_mended() {
+fn the_promoted_run_fails_alike_and_passes_once_the_hole_is_mended() {
     let project = Project::with(&[(FILE, DESK)]);
     let yaml = promote(&project);
-    let mends = [
-        // The tool refuses the call.
+    let refuses = "(pence INTEGER); CREATE UNIQUE INDEX once ON refunds ((pence > 0))";
+    project.write(PROMOTED, &yaml.replace("(pence INTEGER)", refuses));
+    project.run(&format!("eval {PROMOTED}")).ends(0, "1 passed");
+}
+
+#[test]
+fn a_promoted_script_that_has_gone_stale_does_not_pass() {
+    let desk = "
+fixtures:
+  shop: {sql: 'CREATE TABLE carts (id INTEGER PRIMARY KEY, paid INTEGER); INSERT INTO carts VALUES (40, NULL)'}
+tools:
+  open_cart: {sql: INSERT INTO carts (paid) VALUES (0) RETURNING id}
+  fill: {sql: UPDATE carts SET paid = 1 WHERE id = :cart AND paid = 0}
+  pay:
+    parameters: {properties: {id: {type: integer}}, required: [id]}
+    sql: UPDATE carts SET paid = 2 WHERE id = :id AND paid = 1
+scenarios:
+  - name: nothing is paid
+    fixture: shop
+    input: Go.
+    explore: true
+    always: [sql: {query: SELECT count(*) FROM carts WHERE paid = 2, equals: 0}]
+";
+    let project = Project::with(&[(FILE, desk)]);
+    let yaml = promote(&project);
+    for (before, after, code, saying) in [
         (
-            "(pence INTEGER)",
-            "(pence INTEGER); CREATE UNIQUE INDEX once ON refunds ((pence > 0))",
+            "(40, NULL)",
+            "(50, NULL)",
+            1,
+            "open_cart to be called and give",
         ),
-        // The call waits for a person.
-        ("\"$gt\": 2500", "\"$gt\": 0"),
-        // The call is invalid.
-        ("minimum: 1", "maximum: 0"),
-    ];
-    for (hole, mend) in mends {
-        assert!(yaml.contains(hole), "{yaml}");
-        project.write(PROMOTED, &yaml.replace(hole, mend));
-        project.run(&format!("eval {PROMOTED}")).ends(0, "1 passed");
+        (
+            "AND paid = 0",
+            "AND paid = 7",
+            1,
+            "fill to be called and give",
+        ),
+        (":cart", ":basket", 1, "fill to be called"),
+        ("\"integer\"", "\"string\"", 1, "in a valid call"),
+        // These two mend it.
+        ("AND paid = 1", "AND paid = 3", 0, "1 passed"),
+        ("  pay:\n", "  pay:\n    approval: always\n", 0, "1 passed"),
+    ] {
+        assert!(yaml.contains(before), "{before}: {yaml}");
+        project.write(PROMOTED, &yaml.replace(before, after));
+        project.run(&format!("eval {PROMOTED}")).ends(code, saying);
     }
 }
 

@@ -23,6 +23,8 @@ pub struct CallCheck {
     times: Option<usize>,
     arguments: Result<Option<Pattern>, PatternError>,
     args: Args,
+    result: Result<Option<Pattern>, PatternError>,
+    only_valid: bool,
 }
 
 /// The tool ran and returned a result. Its [`times`](CallCheck::times) counts every execution that
@@ -60,6 +62,8 @@ impl CallCheck {
             times: None,
             arguments: Ok(None),
             args: Args::Subset,
+            result: Ok(None),
+            only_valid: false,
         }
     }
 
@@ -82,6 +86,22 @@ impl CallCheck {
     /// Sets how [`with`](Self::with) compares.
     pub fn args(self, args: Args) -> Self {
         Self { args, ..self }
+    }
+
+    /// For [`tool_called`]: looks only at calls whose result matches, as a subset.
+    pub fn giving(self, result: impl IntoPattern) -> Self {
+        Self {
+            result: result.into_pattern().map(Some),
+            ..self
+        }
+    }
+
+    /// For [`tool_requested`]: an invalid call does not count, and still fails a scripted run.
+    pub fn valid(self) -> Self {
+        Self {
+            only_valid: true,
+            ..self
+        }
     }
 
     /// Asserts that it holds of a run, as in a test or a `pass` predicate.
@@ -115,6 +135,42 @@ impl CallCheck {
         })
     }
 
+    /// How the result of `call` compares.
+    fn compare_result(&self, call: &Call) -> Comparison {
+        let Ok(Some(pattern)) = &self.result else {
+            return Comparison::Matches;
+        };
+        let result = match (call.status, &call.result) {
+            (CallStatus::Ran, Some(result)) => result,
+            (CallStatus::Failed, _) => return Comparison::Differs,
+            _ => return Comparison::Unreadable(format!("the result of {call} was not captured")),
+        };
+        if pattern.matches(result, Args::Subset) {
+            return Comparison::Matches;
+        }
+        match pattern.unreadable(Some(result), &|_| false) {
+            Some(why) => Comparison::Unreadable(format!("in the result of {call}, {why}")),
+            None => Comparison::Differs,
+        }
+    }
+
+    /// Why it cannot be checked as it is written.
+    fn fault(&self) -> Option<String> {
+        if let Some(why) = self.arguments.as_ref().err().or(self.result.as_ref().err()) {
+            return Some(why.to_string());
+        }
+        let why = if self.asked == Asked::NeverStarted && self.times.is_some() {
+            "`no_tool_called` takes no `times`"
+        } else if self.asked != Asked::Called && matches!(self.result, Ok(Some(_))) {
+            "only `tool_called` takes a `result`"
+        } else if self.asked != Asked::Requested && self.only_valid {
+            "only `tool_requested` takes `valid`"
+        } else {
+            return None;
+        };
+        Some(why.to_owned())
+    }
+
     fn count(&self, record: &Record, declared: &[String]) -> Result<Count, String> {
         let is_about = |call: &Call| self.tool == ANY_TOOL || call.name == self.tool;
         let calls = &record.trajectory.calls;
@@ -123,7 +179,8 @@ impl CallCheck {
         let decided = self.asked.decided(record);
         let mut count = Count::default();
         for (position, call) in calls.iter().enumerate() {
-            if !is_about(call) || !self.asked.admits(call) {
+            let is_left_out = self.only_valid && call.status == CallStatus::Invalid;
+            if !is_about(call) || !self.asked.admits(call) || is_left_out {
                 continue;
             }
             if call.paused_in_body
@@ -143,7 +200,11 @@ impl CallCheck {
             if !is_found && !might_be_found && times == 0 {
                 continue;
             }
-            match self.compare(call, &is_optional)? {
+            let comparison = match self.compare(call, &is_optional)? {
+                Comparison::Matches => self.compare_result(call),
+                other => other,
+            };
+            match comparison {
                 Comparison::Differs => {}
                 Comparison::Unreadable(why) => count.unreadable = Some(why),
                 Comparison::Matches => {
@@ -217,8 +278,14 @@ impl CallCheck {
         };
         let tool = self.tool.clone();
         let count_is_wrong = self.times.is_some_and(|wanted| wanted != times);
+        let is_about_results = matches!(self.result, Ok(Some(_)));
         Finding::new(holds, move || {
-            let calls = calls_to(&tool, record);
+            let mut calls = calls_to(&tool, record);
+            if is_about_results {
+                let own = record.trajectory.calls_by_name(&tool);
+                let results = own.filter_map(|call| call.result.as_ref().map(brief));
+                calls += &format!("; its results were {}", listed(results));
+            }
             if count_is_wrong {
                 format!("the count is {times}; {calls}")
             } else {
@@ -238,6 +305,12 @@ impl CallCheck {
         let mut expected = format!("{subject} {}", self.asked.wording());
         if let Some(pattern) = self.pattern() {
             expected += &format!(" with {}", brief(pattern));
+        }
+        if self.only_valid {
+            expected += " in a valid call";
+        }
+        if let Ok(Some(result)) = &self.result {
+            expected += &format!(" and give {}", brief(result));
         }
         if let Some(times) = self.times {
             expected += &format!(" exactly {}", counted(times, "time"));
@@ -261,7 +334,7 @@ struct Count {
     unseen: Option<String>,
 }
 
-/// How a call's arguments compare with a pattern.
+/// How a call's arguments or its result compare with a pattern.
 enum Comparison {
     Matches,
     Differs,
@@ -272,13 +345,15 @@ enum Comparison {
 impl From<CallCheck> for Check {
     fn from(calls: CallCheck) -> Self {
         let place = calls.place.clone();
-        if let Err(why) = &calls.arguments {
+        if let Some(why) = calls.fault() {
             return Self::faulty(why).at(place);
         }
-        if calls.asked == Asked::NeverStarted && calls.times.is_some() {
-            return Self::faulty("`no_tool_called` takes no `times`").at(place);
-        }
-        let CallCheck { asked, times, .. } = calls;
+        let CallCheck {
+            asked,
+            times,
+            only_valid,
+            ..
+        } = calls;
         let tool = calls.tool.clone();
         let tested = calls.pattern().map(|pattern| Tested {
             owner: Owner::ArgumentsOf(tool.clone()),
@@ -298,6 +373,9 @@ impl From<CallCheck> for Check {
             match asked {
                 Asked::Parked | Asked::InDoubt => check.covers_ending = |_| true,
                 Asked::Failed => check.expects = &[CallStatus::Failed],
+                Asked::Requested if tool != ANY_TOOL && only_valid => {
+                    check.expects = &[CallStatus::Failed, CallStatus::InDoubt];
+                }
                 Asked::Requested if tool != ANY_TOOL => {
                     check.expects = &[CallStatus::Failed, CallStatus::Invalid, CallStatus::InDoubt];
                 }

@@ -93,6 +93,26 @@ fn checks_on_calls() {
         "script: [call: {name: refund, arguments: {pence: 1, why: [dent]}}, text: Paid.]",
         "it is \"dent\"",
     );
+    let counts =
+        "tools: {count: {returns: {n: 1, of: 2}, parameters: {properties: {n: {type: integer}}}}}";
+    let once = format!("{counts}, script: [call: count, text: One.]");
+    passes(&format!(
+        "{once}, expect: [tool_called: {{result: {{n: 1}}}}]"
+    ));
+    fails(
+        &format!("{once}, expect: [tool_called: {{name: count, result: {{n: 2}}}}]"),
+        "its results were {",
+    );
+    let valid = "expect: [tool_requested: {name: count, valid: true}]";
+    passes(&format!("{once}, {valid}"));
+    let bad_call = "call: {name: count, arguments: {n: x}}";
+    fails(
+        &format!("{counts}, script: [{bad_call}, text: No.], {valid}"),
+        "in a valid call",
+    );
+    for misplaced in ["no_tool_called: {result: 1}", "tool_called: {valid: true}"] {
+        assert!(refusal(file(&format!("{once}, expect: [{misplaced}]"))).contains("only `tool_"));
+    }
     for never_returned in ["drop_db", "{name: drop_db, times: 2}"] {
         fails(
             &format!("{RAISED}, expect: [tool_called: {never_returned}]"),

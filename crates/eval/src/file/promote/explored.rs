@@ -1,13 +1,22 @@
 //! The run that an exploration found, as keys of a scripted scenario.
 //!
-//! That scenario must pass once the hole is mended, when a tool may refuse a call or hold it for a
-//! review. So it expects each call to be asked for and no more, and settles reviews by a policy.
+//! That scenario must pass once the hole is mended, when a tool may refuse the last call or hold it
+//! for a review. It must not pass just because its calls have gone stale. So every call has to be
+//! valid, and those before the last have to work as they did.
 
 use std::collections::BTreeMap;
 
 use dryturn_results::{Explored, RunResult};
-use dryturn_trajectory::{Call, Turn, TurnFailure, TurnState};
+use dryturn_trajectory::{Call, CallStatus, Seen, Turn, TurnFailure, TurnState};
 use serde_json::{Map, Value, json};
+
+use super::needed::needed_part;
+
+/// The comment on what to do when a mend makes its own checks miss.
+pub(super) const ADVICE: &str = "\
+# `expect` fails if the script goes stale: if a call is invalid, or one before the last stops working.
+# If your mend does that to a call on purpose, cut its check down to `tool_requested: TOOL`.
+";
 
 /// What the model says at the end of a turn that the exploration broke off.
 const LAST_WORDS: &str = "Done.";
@@ -61,11 +70,14 @@ impl Found<'_> {
         steps
     }
 
-    /// The checks that let its calls fail, and its last turn end as it did.
+    /// The checks on each of its calls, and the one that lets its last turn end as it did.
     pub(super) fn checks(&self) -> Vec<Value> {
         let mut checks = Vec::new();
-        for call in self.calls() {
-            checks.push(json!({"tool_requested": call.name}));
+        let calls: Vec<&Call> = self.calls().collect();
+        let arguments = calls.iter().map(|call| self.explored.arguments_of(call));
+        let arguments: Vec<Value> = arguments.collect();
+        for (position, call) in calls.iter().enumerate() {
+            checks.push(check_on(call, &arguments[position + 1..]));
         }
         let endings_of_the_script = [TurnFailure::MAX_STEPS, TurnFailure::INVALID_ANSWER];
         if let Some(TurnState::Failed(failure)) = self.run.record.state()
@@ -85,6 +97,22 @@ impl Found<'_> {
             argument.name,
             argument.call.saturating_add(1)
         ))
+    }
+}
+
+/// What is expected of `call`, after which come calls with the `later` arguments.
+fn check_on(call: &Call, later: &[Value]) -> Value {
+    if call.status == CallStatus::Invalid {
+        return json!({"tool_requested": call.name});
+    }
+    let is_in_sight =
+        call.seen != Some(Seen::InModelTraffic) && !call.left_to_body && !call.paused_in_body;
+    if later.is_empty() || call.status != CallStatus::Ran || !is_in_sight {
+        return json!({"tool_requested": {"name": call.name, "valid": true}});
+    }
+    match call.result.as_ref().and_then(|it| needed_part(it, later)) {
+        Some(result) => json!({"tool_called": {"name": call.name, "result": result}}),
+        None => json!({"tool_called": call.name}),
     }
 }
 

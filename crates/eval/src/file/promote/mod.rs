@@ -1,6 +1,7 @@
 //! From a kept run to a scenario that repeats it without a key.
 
 mod explored;
+mod needed;
 
 use std::path::Path;
 
@@ -31,8 +32,8 @@ const REPLACED: [&str; 8] = [
 /// It expects the calls that failed or were invalid in that run. All else is as the scenario's own
 /// file now has it.
 ///
-/// The script of a run that an exploration found fails in the same way. It lets its calls fail or be
-/// rejected, so that it passes once the tools are mended.
+/// The script of a run that an exploration found fails in the same way. It lets its last call fail or
+/// be rejected, so that it passes once the tools are mended.
 pub fn promote(dir: &Path) -> Result<String, LoadError> {
     let refuse = |why: &str| Place::whole(dir).error(why);
     let kept =
@@ -140,6 +141,9 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
     }
     let mut yaml =
         "# Its paths are relative to the folder of the scenario that it came from.\n".to_owned();
+    if found.is_some() {
+        yaml += explored::ADVICE;
+    }
     write_fields(&settings, &source, "", "", &mut yaml);
     yaml += "scenarios:\n";
     write_fields(&scenario, &source, "  - ", "    ", &mut yaml);

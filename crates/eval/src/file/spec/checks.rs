@@ -137,6 +137,11 @@ pub(super) struct CallsSpec {
     arguments: Option<Value>,
     /// How `arguments` compares. The default here is `subset`.
     args: Option<Args>,
+    /// For `tool_called`: looks only at calls whose result matches, as a subset.
+    #[serde(default, deserialize_with = "present")]
+    result: Option<Value>,
+    /// For `tool_requested`: if true, an invalid call neither counts nor is excused.
+    valid: Option<bool>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -270,6 +275,12 @@ fn on_calls(
     }
     if let Some(args) = spec.args {
         check = check.args(args);
+    }
+    if let Some(result) = spec.result {
+        check = check.giving(result);
+    }
+    if spec.valid == Some(true) {
+        check = check.valid();
     }
     Ok(check.into())
 }
