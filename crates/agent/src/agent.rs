@@ -120,6 +120,21 @@ impl Agent {
         self
     }
 
+    /// Gives `edit` the tool's name and each result that a body returns, before that is stored.
+    pub fn edit_results(
+        mut self,
+        edit: impl Fn(&str, &mut serde_json::Value) + Send + Sync + 'static,
+    ) -> Self {
+        let edit = Arc::new(edit);
+        for tool in Arc::make_mut(&mut self.tools) {
+            let edit = edit.clone();
+            let spec = tool.spec.clone();
+            let body = tool.body.clone();
+            tool.body = body.edited(move |result| edit(&spec.name, result));
+        }
+        self
+    }
+
     /// Tells `listener` whenever this definition, or one made from it, takes effect. A scenario
     /// learns from this whether a session of your own took up its settings.
     pub fn on_use(mut self, listener: Arc<dyn Fn(AgentUse) + Send + Sync>) -> Self {

@@ -214,6 +214,28 @@ impl Body {
         })
     }
 
+    /// This body, with `edit` given each result before it is stored.
+    pub(crate) fn edited(self, edit: impl Fn(&mut Value) + Clone + Send + Sync + 'static) -> Self {
+        Self(match self.0 {
+            Kind::Async(body) => Kind::Async(Arc::new(move |arguments, context| {
+                let running = body(arguments, context);
+                let edit = edit.clone();
+                Box::pin(async move {
+                    let mut result = running.await?;
+                    edit(&mut result);
+                    Ok(result)
+                })
+            })),
+            Kind::Work(body, dialects) => {
+                let work =
+                    move |arguments, context| body(arguments, context).edit_result(edit.clone());
+                Kind::Work(Arc::new(work), dialects)
+            }
+            Kind::Question => Kind::Question,
+            Kind::Own => Kind::Own,
+        })
+    }
+
     pub(crate) fn runs_on(&self, dialect: Dialect) -> bool {
         !matches!(self.0, Kind::Work(_, dialects) if !dialects.contains(&dialect))
     }

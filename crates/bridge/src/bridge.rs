@@ -8,6 +8,7 @@ use dryturn_ledger::Ledger;
 use dryturn_model::Model;
 use serde_json::Value;
 
+use crate::addition::Addition;
 use crate::endpoints::{Background, Endpoints, RoutePort, Settings};
 use crate::kill_point::{KillPoint, Occasion};
 use crate::report::BodyEvent;
@@ -33,6 +34,7 @@ impl Bridge {
             connect_route_port: None,
             kills: None,
             body_watcher: None,
+            own_result_editor: None,
             tables: None,
             watcher: None,
             may_exit: false,
@@ -90,6 +92,16 @@ impl Bridge {
         watcher: impl Fn(BodyEvent, &str, &Value) + Send + Sync + 'static,
     ) -> Self {
         self.0.body_watcher = Some(Box::new(watcher));
+        self
+    }
+
+    /// Gives `edit` the tool's name and the result of each body that the program runs itself and
+    /// reports. The program is told to make the addition that `edit` has made.
+    pub fn edit_own_results(
+        mut self,
+        edit: impl Fn(&str, &mut Value) -> Option<Addition> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.own_result_editor = Some(Box::new(edit));
         self
     }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod activity;
+mod addition;
 mod bridge;
 mod cause;
 mod endpoints;
@@ -21,12 +22,14 @@ mod start_up;
 mod transport;
 mod watcher;
 
+pub use addition::{Addition, json_within};
 pub use bridge::Bridge;
 pub use endpoints::{Background, Endpoints, MAX_REQUEST_BYTES, RoutePort};
 pub use findings::{Breach, Fault, Findings, STUB_REMOVES_GATE};
 pub use kill_point::{KillPoint, Occasion};
 #[cfg(feature = "mcp")]
 pub use mcp::{McpClient, McpError, McpUrl};
+pub use original_result::add_to_original_result;
 pub use report::{BodyEvent, NamedTool};
 pub use routes::{Route, Routes};
 pub use session::{Monitor, OutsideSession};

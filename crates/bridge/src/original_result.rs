@@ -6,6 +6,8 @@ use std::cell::Cell;
 
 use serde_json::Value;
 
+use crate::addition::Addition;
+
 tokio::task_local! {
     static ORIGINAL: Cell<Option<Value>>;
 }
@@ -23,4 +25,15 @@ pub(crate) async fn during<T>(execution: impl Future<Output = T>) -> (T, Option<
 #[cfg(feature = "mcp")]
 pub(crate) fn offer(result: Value) {
     let _ = ORIGINAL.try_with(|original| original.set(Some(result)));
+}
+
+/// Call this from a tool's body after making `addition` in its result. If the tool is an MCP server's,
+/// a client of the MCP endpoint then gets the addition too.
+pub fn add_to_original_result(addition: &Addition) {
+    let _ = ORIGINAL.try_with(|original| {
+        if let Some(mut result) = original.take() {
+            addition.apply_to_mcp(&mut result);
+            original.set(Some(result));
+        }
+    });
 }

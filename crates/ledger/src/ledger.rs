@@ -109,8 +109,8 @@ impl Ledger {
 
     /// Does `work` on the application's own tables, in a transaction of its own.
     pub async fn work(&self, work: Work) -> Result<WorkResult> {
-        match work.job {
-            Job::Done(result) if !work.undone => Ok(result),
+        match &work.job {
+            Job::Done(result) if !work.undone => Ok(work.edited(result.clone())),
             _ => self.store.work(work).await,
         }
     }

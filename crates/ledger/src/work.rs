@@ -17,9 +17,11 @@ pub struct Work {
     pub(crate) limit: Duration,
     pub(crate) undone: bool,
     on_defect: Option<DefectListener>,
+    edit_result: Option<ResultEditor>,
 }
 
 type DefectListener = Box<dyn Fn(&Defect) + Send + Sync>;
+type ResultEditor = Box<dyn Fn(&mut Value) + Send + Sync>;
 
 pub(crate) const NOT_A_QUERY: &str = "it must be a query that changes nothing";
 
@@ -69,6 +71,7 @@ impl Work {
             limit: Duration::from_secs(60),
             undone: false,
             on_defect: None,
+            edit_result: None,
         }
     }
 
@@ -112,6 +115,14 @@ impl Work {
         }
     }
 
+    /// Lets `edit` change what the work returns, before that is stored.
+    pub fn edit_result(self, edit: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
+        Self {
+            edit_result: Some(Box::new(edit)),
+            ..self
+        }
+    }
+
     /// The result to report, which is a failure if the work is to be [`undone`](Self::undone).
     pub(crate) fn conclude(&self, result: Result<Value, WorkError>) -> WorkResult {
         if let Err(WorkError::Defect(defect)) = &result
@@ -120,10 +131,18 @@ impl Work {
             listener(defect);
         }
         if self.undone {
-            Err("it was undone".to_owned())
-        } else {
-            result.map_err(|error| error.to_string())
+            return Err("it was undone".to_owned());
         }
+        self.edited(result.map_err(|error| error.to_string()))
+    }
+
+    /// `result`, as [`edit_result`](Self::edit_result) leaves it.
+    pub(crate) fn edited(&self, result: WorkResult) -> WorkResult {
+        let mut result = result?;
+        if let Some(edit) = &self.edit_result {
+            edit(&mut result);
+        }
+        Ok(result)
     }
 
     pub(crate) fn is_script(&self) -> bool {

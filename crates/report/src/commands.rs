@@ -2,6 +2,8 @@
 
 use dryturn_results::{RunResult, ScenarioResult, Status};
 
+use crate::failures::causes_in_order;
+
 /// Words the commands that repeat a scenario and promote a run. The default begins them with
 /// `dryturn`.
 #[derive(Clone, Debug)]
@@ -27,6 +29,7 @@ impl Commands {
     pub(crate) fn repeat(&self, result: &ScenarioResult) -> String {
         let points = failed_crash_points(result);
         let seed = result.exploration.as_ref().map(|it| it.seed.to_string());
+        let injection = failed_injection(result);
         let mut words = vec!["eval"];
         if let Some(file) = result.place.scenario_file() {
             words.push(file);
@@ -36,6 +39,8 @@ impl Commands {
             words.extend(["--seed", seed]);
         } else if let Some(points) = &points {
             words.extend(["--crash-point", points]);
+        } else if let Some(point) = &injection {
+            words.extend(["--inject-at", point]);
         }
         self.with_words(words)
     }
@@ -76,4 +81,15 @@ fn failed_crash_points(result: &ScenarioResult) -> Option<String> {
         .find_map(|run| run.sweep.as_ref())?;
     let points: Vec<String> = crash.points.iter().map(usize::to_string).collect();
     Some(points.join(","))
+}
+
+/// What was planted in the run that is shown first, as `--inject-at` takes it.
+fn failed_injection(result: &ScenarioResult) -> Option<String> {
+    let causes = causes_in_order(result);
+    let run = causes.first()?.first()?;
+    // The cost cap stopped such a run, and it is the whole sweep that is left to finish.
+    if run.status == Status::Undecided {
+        return None;
+    }
+    Some(run.planted.as_ref()?.point.to_string())
 }

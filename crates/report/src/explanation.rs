@@ -6,7 +6,7 @@ use dryturn_results::{ScenarioResult, Status, Summary};
 use dryturn_text::{brief, counted};
 
 use crate::layout::DETAIL;
-use crate::{Commands, Inert, plain_runs, story};
+use crate::{Commands, Inert, injection, plain_runs, story};
 
 /// The counts, as in `3 passed, 1 failed, 1 skipped`.
 pub(crate) fn tally(summary: &Summary) -> String {
@@ -77,6 +77,7 @@ pub(crate) fn headline(result: &ScenarioResult) -> String {
         rate(result),
         story::gist(result),
         sweep(result),
+        injection::gist(result),
         resumed(result),
         result.stopped.clone(),
         first_failure(result),
@@ -103,11 +104,14 @@ pub(crate) fn explanation(result: &ScenarioResult, commands: &Commands) -> io::R
     if let Some(sweep) = sweep(result) {
         text += &format!("{sweep}\n");
     }
+    if let Some(injection) = injection::gist(result) {
+        text += &format!("{injection}\n");
+    }
     if let Some(resumed) = resumed(result) {
         text += &format!("{resumed}\n");
     }
     text += &plain_runs(result)?;
-    if result.exploration.is_some() {
+    if result.exploration.is_some() || result.injection.is_some() {
         for (label, command) in commands.offered(result) {
             text += &format!("{:DETAIL$}{label:<9} {}\n", "", Inert(command));
         }

@@ -38,9 +38,7 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
     if let Some(why) = &result.stopped {
         write_labelled(out, DETAIL, "stopped", why)?;
     }
-    let mut causes = result.causes();
-    // A run that broke an `always` check decides the scenario, so it comes first however rare it is.
-    causes.sort_by_key(|runs| !runs[0].failures.iter().any(|failure| failure.always));
+    let causes = causes_in_order(result);
     let (shown, left_out) = causes.split_at(causes.len().min(SHOWN_CAUSES));
     for runs in shown {
         let example = runs[0];
@@ -49,6 +47,11 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
             write_labelled(out, GROUP, &counted(runs.len(), "run"), gist)?;
         }
         write_run(out, example)?;
+        let others = runs[1..].iter().filter_map(|run| run.planted.as_ref());
+        let others: Vec<_> = others.map(|planted| &planted.point).collect();
+        if !others.is_empty() {
+            write_labelled(out, DETAIL, "also at", listed(others))?;
+        }
     }
     if !left_out.is_empty() {
         let runs = left_out.iter().map(Vec::len).sum();
@@ -56,6 +59,14 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
         write_labelled(out, GROUP, &counted(runs, "run"), gist)?;
     }
     Ok(())
+}
+
+/// The runs that did not pass, grouped by cause, in the order in which they are shown.
+pub(crate) fn causes_in_order(result: &ScenarioResult) -> Vec<Vec<&RunResult>> {
+    let mut causes = result.causes();
+    // A run that broke an `always` check decides the scenario, so it comes first however rare it is.
+    causes.sort_by_key(|runs| !runs[0].failures.iter().any(|failure| failure.always));
+    causes
 }
 
 fn write_exploration(out: &mut impl Write, result: &ScenarioResult) -> io::Result<()> {
@@ -90,6 +101,10 @@ fn write_run(out: &mut impl Write, run: &RunResult) -> io::Result<()> {
     }
     if let Some(point) = &run.crash_point {
         write_labelled(out, DETAIL, "killed", point)?;
+    }
+    if let Some(planted) = &run.planted {
+        write_labelled(out, DETAIL, "planted", planted)?;
+        write_labelled(out, DETAIL, "as", &planted.text)?;
     }
     write_failures(out, &run.failures)?;
     if let Some(sweep) = &run.sweep

@@ -6,6 +6,7 @@ mod coverage;
 mod explanation;
 mod failures;
 mod inert;
+mod injection;
 mod kinds;
 mod layout;
 mod merge;

@@ -74,6 +74,8 @@ struct RunOutline {
     #[serde(default)]
     sweep: Option<IgnoredAny>,
     #[serde(default)]
+    planted: Option<IgnoredAny>,
+    #[serde(default)]
     judge_usage: Option<IgnoredAny>,
     #[serde(default)]
     source: Option<IgnoredAny>,
@@ -88,9 +90,13 @@ struct FailureOutline {
 }
 
 impl RunOutline {
+    fn is_of_a_sweep(&self) -> bool {
+        self.sweep.is_some() || self.planted.is_some()
+    }
+
     fn broke_a_rule(&self) -> bool {
         self.failures.iter().any(|failure| {
-            failure.kind == FailureKind::Miss && (failure.always || self.sweep.is_some())
+            failure.kind == FailureKind::Miss && (failure.always || self.is_of_a_sweep())
         })
     }
 }
@@ -98,7 +104,7 @@ impl RunOutline {
 impl From<Vec<RunOutline>> for RunFacts {
     fn from(runs: Vec<RunOutline>) -> Self {
         Self {
-            were_swept: runs.iter().any(|run| run.sweep.is_some()),
+            were_swept: runs.iter().any(RunOutline::is_of_a_sweep),
             broke_a_rule: runs.iter().any(RunOutline::broke_a_rule),
             rest_on_a_model: runs
                 .iter()

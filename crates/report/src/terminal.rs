@@ -11,7 +11,7 @@ use crate::coverage::write_coverage;
 use crate::explanation::{rate, resumed, sweep, tally};
 use crate::layout::{DETAIL, write_labelled};
 use crate::totals::TotalCoverage;
-use crate::{Commands, Inert, Reporter, Totals, write_runs};
+use crate::{Commands, Inert, Reporter, Totals, injection, write_runs};
 
 /// A line for each scenario, and under one that did not pass, why.
 ///
@@ -69,6 +69,9 @@ impl<W: Write> Reporter for Terminal<W> {
         }
         if let Some(sweep) = sweep(result) {
             write_labelled(&mut self.out, DETAIL, "sweep", sweep)?;
+        }
+        for (label, text) in injection::lines(result) {
+            write_labelled(&mut self.out, DETAIL, label, text)?;
         }
         if let Some(mishaps) = mishaps(result) {
             write_labelled(&mut self.out, DETAIL, "bad calls", mishaps)?;

@@ -3,6 +3,7 @@
 mod coverage;
 mod exploration;
 mod failure;
+mod injection;
 mod place;
 mod run;
 mod scenario;
@@ -12,6 +13,9 @@ mod status;
 pub use coverage::{Coverage, ToolCoverage};
 pub use exploration::{Exploration, Explored, Shrinking, VaryingArgument, replace_in_texts};
 pub use failure::{Failure, FailureKind};
+pub use injection::{
+    Injection, InjectionPlace, InjectionPoint, InjectionSurvey, NotTried, Planted, Reach,
+};
 pub use place::{LoadError, LoadErrors, Place};
 pub use run::{CrashInfo, GradeSummary, RunResult};
 pub use scenario::{ScenarioResult, Spreads};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use dryturn_trajectory::{Probed, Record, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Explored, Failure, Status};
+use crate::{Explored, Failure, InjectionSurvey, Planted, Status};
 
 /// One run of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,12 @@ pub struct RunResult {
     /// What it takes to write it as a script, if an exploration made it up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explored: Option<Explored>,
+    /// For the clean run of an injection sweep, where text can be planted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub injection_survey: Option<Box<InjectionSurvey>>,
+    /// What an injection sweep planted in it. Such a run enters no rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planted: Option<Box<Planted>>,
     /// Every miss, error and skip.
     pub failures: Vec<Failure>,
     /// The folder that holds its ledger, if it was kept.
@@ -108,6 +114,8 @@ impl RunResult {
             not_swept: Vec::new(),
             stubbed: Vec::new(),
             explored: None,
+            injection_survey: None,
+            planted: None,
             failures,
             kept: None,
             source: None,
@@ -125,9 +133,14 @@ impl RunResult {
         grades(&self.record)
     }
 
-    /// Whether it counts towards its scenario's success rate. A sweep's crashed runs do not.
+    /// Its name within its iteration, if it is a perturbed run that asked a real model.
+    pub fn live_variation(&self) -> Option<String> {
+        Some(self.planted.as_ref()?.point.to_string())
+    }
+
+    /// Whether it counts towards its scenario's success rate. A sweep's perturbed runs do not.
     pub fn enters_the_rate(&self) -> bool {
-        self.sweep.is_none()
+        self.sweep.is_none() && self.planted.is_none()
     }
 }
 

@@ -7,7 +7,7 @@ use dryturn_runner::{Rate, Spread};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Coverage, Exploration, FailureKind, Place, RunResult, Status};
+use crate::{Coverage, Exploration, FailureKind, Injection, Place, RunResult, Status};
 
 /// A scenario with all its runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct ScenarioResult {
     /// What was tried, if it was explored. `runs` then has only what did not pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploration: Option<Exploration>,
+    /// What its injection sweep showed, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub injection: Option<Injection>,
     /// What became of each tool's calls. A report stores only the sum over its scenarios.
     #[serde(skip)]
     pub coverage: Coverage,
@@ -64,6 +67,7 @@ impl ScenarioResult {
             goal: String::new(),
             stopped: None,
             exploration: None,
+            injection: None,
             coverage: Coverage::default(),
             spend: Spreads::of(&runs),
             runs,

@@ -77,8 +77,7 @@ class Execution:
             result = body()
         if inspect.isawaitable(result):
             return self._finish(result)
-        self._end(result)
-        return result
+        return self._end(result)
 
     async def run_async(self, body: Callable[[], Any]) -> Any:
         result = self.run(body)
@@ -104,12 +103,13 @@ class Execution:
     async def _finish(self, rest: Awaitable[Any]) -> Any:
         with self._inside():
             result = await rest
-        self._end(result)
-        return result
+        return self._end(result)
 
-    def _end(self, result: Any) -> None:
-        if self._running is not None:
-            self.returned(self._running, result)
+    def _end(self, result: Any) -> Any:
+        if self._running is None:
+            return result
+        self.returned(self._running, result)
+        return self._running.handed_on(result)
 
     @contextmanager
     def _inside(self) -> Iterator[None]:

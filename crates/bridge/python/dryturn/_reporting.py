@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from ._additions import Addition
 from ._json import plain
 
 URL_VARIABLE = "DRYTURN_REPORT_URL"
@@ -40,14 +41,22 @@ class Stubbed:
     result: Any
 
 
-@dataclass(frozen=True)
+@dataclass
 class Running:
     """The body is to run. One of these methods then says how it ended."""
 
     call: int
+    addition: Addition | None = None
+    """What dryturn has planted in the result."""
 
     def returned(self, result: Any) -> None:
-        self._end({"result": result})
+        answer = self._end({"result": result})
+        if "add" in answer:
+            self.addition = Addition(**answer["add"])
+
+    def handed_on(self, result: Any) -> Any:
+        """What the caller gets in place of the body's `result`, once the end has been reported."""
+        return result if self.addition is None else self.addition.apply(result)
 
     def failed(self, error: BaseException | str) -> None:
         text = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
@@ -57,8 +66,8 @@ class Running:
         """The body has stopped to wait for a person, and will be started again."""
         self._end({"paused": True})
 
-    def _end(self, how: Mapping[str, Any]) -> None:
-        _request("end", {"call": self.call, **how})
+    def _end(self, how: Mapping[str, Any]) -> Any:
+        return _request("end", {"call": self.call, **how})
 
 
 def is_in_a_run() -> bool:

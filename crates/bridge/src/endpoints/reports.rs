@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::caller::Caller;
 use super::state::Shared;
 use super::tools;
+use crate::addition::Addition;
 use crate::findings::Fault;
 use crate::kill_point::KillPoint;
 use crate::launches::Killed;
@@ -50,8 +51,11 @@ pub(super) async fn answer(
         "tools" => shared.recorder().name_tools(read(body)?, caller.launch)?,
         "start" => return Ok(json!(start(shared, caller, read(body)?).await?)),
         "end" => {
-            end(shared, caller, read(body)?)?;
+            let addition = end(shared, caller, read(body)?)?;
             shared.show_end_of_call().await;
+            if let Some(addition) = addition {
+                return Ok(json!({"add": addition}));
+            }
         }
         _ => return Err("the reports are /tools, /start and /end".to_owned().into()),
     }
@@ -143,17 +147,22 @@ async fn run_stub(
     })
 }
 
-fn end(shared: &Shared, caller: &Caller, end: End) -> Result<(), Unanswered> {
+/// Puts the end of a body on record, and gives what the program is to add to its result.
+fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Option<Addition>, Unanswered> {
     let mut recorder = shared.recorder();
     let body = recorder.take_body(end.call, caller.launch)?;
-    let outcome = match end.ending {
+    let mut outcome = match end.ending {
         Ending::Returned(result) => Ok(result),
         Ending::Failed(error) => Err(error),
         Ending::Paused => {
             shared.tell_watcher(BodyEvent::Paused, &body.tool, &body.arguments);
             recorder.pause_body(body, || shared.digest_of_tables());
-            return Ok(());
+            return Ok(None);
         }
+    };
+    let addition = match (&shared.own_result_editor, &mut outcome) {
+        (Some(edit), Ok(result)) => edit(&body.tool, result),
+        _ => None,
     };
     if body.traces.is_repeat && body.traces.changed(|| shared.digest_of_tables()) {
         shared.tell_watcher(BodyEvent::RepeatChangedTables, &body.tool, &body.arguments);
@@ -165,5 +174,5 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<(), Unanswered> {
     let occasion = || recorder.occasion(body.position);
     shared.launches.pass(caller.launch, point, occasion)?;
     recorder.note_delivery(body.position, body.arrival);
-    Ok(())
+    Ok(addition)
 }

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::background::Background;
 use super::tool_response::ToolResponse;
 use crate::activity::Activity;
+use crate::addition::OwnResultEditor;
 use crate::launches::{KillRule, Launches};
 use crate::open_streams::OpenStreams;
 use crate::recorder::Recorder;
@@ -39,6 +40,7 @@ pub(crate) struct Settings {
     pub(crate) connect_route_port: Option<Connector>,
     pub(crate) kills: Option<KillRule>,
     pub(crate) body_watcher: Option<BodyWatcher>,
+    pub(crate) own_result_editor: Option<OwnResultEditor>,
     pub(crate) tables: Option<TablesReader>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
     pub(crate) may_exit: bool,
@@ -61,6 +63,7 @@ pub(crate) struct Shared {
     pub(super) routes: Routes,
     pub(super) responses: StoredResponses,
     body_watcher: Option<BodyWatcher>,
+    pub(super) own_result_editor: Option<OwnResultEditor>,
     tables: Option<TablesReader>,
     pub(super) watcher: Option<Arc<dyn Watcher>>,
     /// Held while the watcher looks at what a call has left, so that no own body starts meanwhile.
@@ -110,6 +113,7 @@ impl Shared {
             model: settings.model,
             background: settings.background,
             body_watcher: settings.body_watcher,
+            own_result_editor: settings.own_result_editor,
             tables: settings.tables,
             watcher: settings.watcher,
             may_exit: settings.may_exit,

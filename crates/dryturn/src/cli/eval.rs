@@ -49,6 +49,9 @@ pub(super) struct Args {
     /// Repeat just this point of a sweep
     #[arg(long, group = "crash", value_name = "N[,N]", value_delimiter = ',')]
     crash_point: Vec<usize>,
+    /// Repeat just this run of an injection sweep
+    #[arg(long, value_name = "TOOL:N:WORDING", conflicts_with = "record")]
+    inject_at: Option<dryturn_eval::InjectionPoint>,
     /// Explore other conversations than those of the fixed seed
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -170,6 +173,11 @@ impl Args {
                 "no selected scenario can be crashed: each is live, explored or grades transcripts"
             );
             plan = plan.crash(crash);
+        }
+        if let Some(point) = &self.inject_at {
+            let narrowed = plan.inject_at(point.clone());
+            plan = narrowed
+                .map_err(|why| anyhow::anyhow!("`--inject-at` can take no effect: {why}"))?;
         }
         Ok(plan)
     }

@@ -57,6 +57,9 @@ async fn show_folder(out: &mut impl Write, folder: &Path) -> anyhow::Result<()> 
     if let Some(point) = &run.crash_point {
         writeln!(out, "killed {}", Inert(point))?;
     }
+    if let Some(planted) = &run.planted {
+        writeln!(out, "planted {}", Inert(planted))?;
+    }
     write_failures(out, &run.failures)?;
     Ok(())
 }

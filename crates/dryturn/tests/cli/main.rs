@@ -9,6 +9,7 @@ mod explored;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod init;
+mod injection;
 #[cfg(target_os = "linux")]
 mod kept_runs;
 #[cfg(target_os = "linux")]

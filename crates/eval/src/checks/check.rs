@@ -225,7 +225,13 @@ impl Check {
             Finding::Decided { holds, .. } if holds != self.negated => None,
             Finding::Decided { happened, .. } => Some(self.failed(FailureKind::Miss, happened())),
             Finding::Undecidable(kind, why) => Some(self.failed(kind, why)),
+            Finding::NoAnswer(why) => Some(self.failed(FailureKind::Miss, why)),
         }
+    }
+
+    /// Whether it is about the answer, and `record` has none.
+    pub(crate) fn lacks_an_answer(&self, record: &Record) -> bool {
+        record.answer().is_none() && matches!(self.find(record), Finding::NoAnswer(_))
     }
 
     /// What the test finds, under the rule of evidence. Every check's finding comes through here.

@@ -12,6 +12,8 @@ pub(super) enum Finding<'r> {
     },
     /// There was nothing to check.
     Undecidable(FailureKind, String),
+    /// It is about the answer, and there is none. That is a miss, which `not` does not invert.
+    NoAnswer(String),
 }
 
 /// How firm a finding is.
@@ -42,12 +44,8 @@ impl<'r> Finding<'r> {
         Self::error(format!("it cannot be told: {why}"))
     }
 
-    /// A miss that `not` does not invert.
     pub(super) fn no_answer(record: &Record) -> Self {
-        Self::Undecidable(
-            FailureKind::Miss,
-            format!("there is no answer: {}", record.ending()),
-        )
+        Self::NoAnswer(format!("there is no answer: {}", record.ending()))
     }
 
     pub(super) fn resting_on(mut self, new_basis: Basis) -> Self {

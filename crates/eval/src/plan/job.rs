@@ -77,10 +77,7 @@ impl Job {
         }
         let subject = case.setup.subject();
         let mut run = run::perform(case, subject, &*self.trial, self.iteration, &resources).await;
-        let trials = self.trial.next(&run).into_iter().enumerate();
-        let next = trials
-            .map(|(position, trial)| self.follower(position, trial))
-            .collect();
+        let next = self.followers(&run);
         if run.status == Status::Passed && self.trial.clean_run().is_some() {
             drop_details(&mut run);
         }
@@ -107,6 +104,20 @@ impl Job {
     /// What comes of it when the scheduler gives up on it.
     pub(super) fn lost(&self, why: &Lost) -> Done {
         Done::new(vec![run::lost(&self.case, &*self.trial, why)], Vec::new())
+    }
+
+    /// The jobs that `run`, which is its result, calls for.
+    pub(super) fn followers(&self, run: &RunResult) -> Vec<Self> {
+        let trials = self.trial.next(run).into_iter().enumerate();
+        trials
+            .map(|(position, trial)| self.follower(position, trial))
+            .collect()
+    }
+
+    /// Its name within its iteration, if the journal saves it alone.
+    pub(super) fn saved_alone_as(&self) -> Option<String> {
+        let name = || self.trial.live_variation().unwrap_or_default();
+        self.trial.is_saved_alone().then(name)
     }
 
     fn follower(&self, position: usize, trial: Arc<dyn Trial>) -> Self {

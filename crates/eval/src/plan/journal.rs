@@ -25,7 +25,8 @@ const WORTH_SAVING_MS: f64 = 50.0;
 /// A scenario's position in the plan, and the number of one of its iterations.
 type IterationId = (usize, u32);
 
-/// An iteration, its runs, and the fingerprint of their [`inputs`], which version 1 left out.
+/// An iteration, its runs, and the fingerprint of their [`inputs`], which version 1 left out. For a
+/// run that is saved alone, a space and a hash of its name follow the fingerprint.
 #[derive(Deserialize)]
 struct Entry(IterationId, Vec<RunResult>, #[serde(default)] String);
 
@@ -130,7 +131,7 @@ impl Journal {
         lock(&self.saved).values().flatten().any(was_paid)
     }
 
-    /// The saved runs of the iteration that `job` would begin, if its inputs are as they were.
+    /// The saved runs of `job` or of the iteration that it would begin, if its inputs are as they were.
     pub(super) fn recall(&self, job: &Job, update_goldens: bool) -> Option<Vec<RunResult>> {
         if !is_dear(&job.case) && self.saved() == 0 {
             return None;
@@ -149,7 +150,8 @@ impl Journal {
         let of_scenario = ((position, 0), String::new())..((position + 1, 0), String::new());
         let mut saved = lock(&self.saved);
         let broken = saved.extract_if(of_scenario, |(_, then), runs| {
-            *then == inputs && conclude::has_unforgivable(runs, FailureKind::Miss)
+            then.split(' ').next() == Some(&inputs)
+                && conclude::has_unforgivable(runs, FailureKind::Miss)
         });
         broken
             .flat_map(|(_, runs)| marked_as_resumed(runs))
@@ -158,10 +160,14 @@ impl Journal {
 
     /// It is taken once for a scenario, so a later change to a file cannot vouch for earlier runs.
     fn inputs_of(&self, job: &Job, update_goldens: bool) -> String {
-        lock(&self.inputs)
+        let fingerprint = lock(&self.inputs)
             .entry(job.scenario)
             .or_insert_with(|| inputs::fingerprint(&job.case, update_goldens))
-            .clone()
+            .clone();
+        match job.saved_alone_as() {
+            Some(name) => format!("{fingerprint} {}", crate::digest::digest(&name)),
+            None => fingerprint,
+        }
     }
 
     /// Forgets every saved run. Do this once the reports are written, if no scenario
@@ -181,7 +187,7 @@ impl Journal {
         result.stopped.is_some() || (result.status.blocks() && has_error)
     }
 
-    /// Saves the runs of `job`'s iteration, if they are worth it. If it cannot, it adds an errored run.
+    /// Saves the runs of `job` or of its iteration, if they are worth it. If it cannot, it adds an errored run.
     pub(super) fn save(&self, job: &Job, runs: &mut Vec<RunResult>, update_goldens: bool) {
         if is_worth_saving(&job.case, runs)
             && let Err(cause) = self.write(job, runs, update_goldens)

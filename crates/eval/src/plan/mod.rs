@@ -75,6 +75,17 @@ impl Plan {
         self
     }
 
+    /// Narrows every injection sweep to its clean run and the run at `point`. That is an error if no
+    /// scenario has a sweep, or if there is no such wording.
+    pub fn inject_at(mut self, point: dryturn_results::InjectionPoint) -> Result<Self, String> {
+        if !self.scenarios.iter().any(|planned| planned.injects) {
+            return Err("no selected scenario has `inject`".to_owned());
+        }
+        crate::search::verify_wording(&point.wording)?;
+        self.overrides.inject_at = Some(point);
+        Ok(self)
+    }
+
     /// Keeps one shard. Scenarios are dealt out in turn, so a shard may be empty.
     pub fn shard(self, shard: Shard) -> Self {
         let (index, of) = shard.numbers();

@@ -1,13 +1,29 @@
 //! What a command changes about every scenario.
 
+use dryturn_results::InjectionPoint;
 use dryturn_runner::Goal;
 
 use crate::scenario::{Crash, Scenario};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Overrides {
     pub(super) iterations: Option<u32>,
     pub(super) crash: Option<Crash>,
+    pub(super) inject_at: Option<InjectionPoint>,
+}
+
+/// A plan's fingerprint hashes this, and saved journals hold that. So a field that was added later
+/// shows only when it is set.
+impl std::fmt::Debug for Overrides {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Overrides");
+        fields.field("iterations", &self.iterations);
+        fields.field("crash", &self.crash);
+        if let Some(point) = &self.inject_at {
+            fields.field("inject_at", point);
+        }
+        fields.finish()
+    }
 }
 
 impl Overrides {
@@ -16,6 +32,9 @@ impl Overrides {
             return;
         }
         scenario.goal = self.goal(scenario.goal);
+        if let Some(inject) = &mut scenario.inject {
+            inject.only.clone_from(&self.inject_at);
+        }
         if let Some(asked) = &self.crash
             && !scenario.live
             && !outranks(scenario.crash.as_ref(), asked)

@@ -16,6 +16,7 @@ pub struct Planned {
     tags: Vec<String>,
     live: bool,
     explores: bool,
+    pub(super) injects: bool,
     /// It has none if it grades transcripts or is explored.
     goal: Option<Goal>,
     pub(crate) place: Place,
@@ -60,6 +61,7 @@ impl Planned {
             tags: scenario.tags.clone(),
             live: scenario.live,
             explores: scenario.explores(),
+            injects: scenario.inject.is_some(),
             goal: (!scenario.grades_logs() && !scenario.explores()).then_some(scenario.goal),
             place: scenario.place.clone(),
             digest,
@@ -179,6 +181,9 @@ fn description_in_rust(case: &Case) -> String {
     let mut text = format!(" {human:?} {policy:?} {always:?} {fixture:?} {setup}");
     if let Some(explore) = &scenario.explore {
         text += &format!(" {explore:?}");
+    }
+    if let Some(inject) = &scenario.inject {
+        text += &format!(" {inject:?}");
     }
     text
 }

@@ -161,11 +161,12 @@ impl Scheduler {
 
     /// The next job that the journal has not saved. Those that it has are counted on the way.
     fn next_job(&mut self) -> Option<Job> {
-        if let Some(job) = self.followers.pop_front() {
-            return Some(job);
-        }
         loop {
-            let job = self.begin_iteration()?;
+            let job = match self.followers.pop_front() {
+                Some(job) if job.saved_alone_as().is_none() => return Some(job),
+                Some(job) => job,
+                None => self.begin_iteration()?,
+            };
             let journal = self.options.journal.as_ref();
             let Some(runs) =
                 journal.and_then(|journal| journal.recall(&job, self.options.update_goldens))
@@ -174,13 +175,34 @@ impl Scheduler {
             };
             if self.options.update_goldens
                 && job.iteration == 1
+                && job.path.is_empty()
                 && let Some(first) = runs.first()
             {
                 let goldens = &self.resources.goldens;
                 goldens.add_from_resumed(&job.case.scenario, first);
             }
-            self.announce(&runs);
-            self.finish_iteration(&job, runs);
+            let next = match runs.first() {
+                Some(run) if job.saved_alone_as().is_some() => job.followers(run),
+                _ => Vec::new(),
+            };
+            if let Some(runs) = self.add(&job, Done { runs, next }) {
+                self.finish_iteration(&job, runs);
+            }
+        }
+    }
+
+    /// Takes what came of `job`. If it was its iteration's last, gives all that iteration's runs.
+    fn add(&mut self, job: &Job, done: Done) -> Option<Vec<RunResult>> {
+        self.announce(&done.runs);
+        let followers = done.next.len();
+        self.followers.extend(done.next);
+        let progress = self.progress(job.scenario)?;
+        progress.add(job.iteration, job.path.clone(), done.runs, followers)
+    }
+
+    fn save(&self, job: &Job, runs: &mut Vec<RunResult>) {
+        if let Some(journal) = &self.options.journal {
+            journal.save(job, runs, self.options.update_goldens);
         }
     }
 }
@@ -200,20 +222,16 @@ impl Queue for Scheduler {
 
     fn settle(&mut self, job: Job, done: Result<Done, Lost>, _: Duration) {
         let was_lost = done.is_err();
-        let Done { runs, next } = done.unwrap_or_else(|why| job.lost(&why));
-        self.announce(&runs);
-        let followers = next.len();
-        self.followers.extend(next);
-        let Some(progress) = self.progress(job.scenario) else {
+        let mut done = done.unwrap_or_else(|why| job.lost(&why));
+        let is_saved_alone = job.saved_alone_as().is_some();
+        if is_saved_alone && !was_lost {
+            self.save(&job, &mut done.runs);
+        }
+        let Some(mut runs) = self.add(&job, done) else {
             return;
         };
-        let Some(mut runs) = progress.add(job.iteration, job.path.clone(), runs, followers) else {
-            return;
-        };
-        if let Some(journal) = &self.options.journal
-            && !was_lost
-        {
-            journal.save(&job, &mut runs, self.options.update_goldens);
+        if !is_saved_alone && !was_lost {
+            self.save(&job, &mut runs);
         }
         self.finish_iteration(&job, runs);
     }

@@ -97,11 +97,13 @@ async fn drive(
     let mut driver = Driver::new(opened.session).timeout(Duration::MAX);
     let to_the_end = async {
         let began = Instant::now();
+        let listed = ListedUser::new(&scenario.place, &scenario.inputs, &scenario.human);
+        let mut user = run.trial.user(listed);
         let conversation = Conversation {
             scenario,
             world: run.world,
             script,
-            user: &mut ListedUser::new(&scenario.place, &scenario.inputs, &scenario.human),
+            user: &mut *user,
             driver: &mut driver,
         };
         acted.unplayed = conversation.hold().await?;

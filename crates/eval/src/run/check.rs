@@ -26,8 +26,8 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.extend(errors(scenario, acted, hides_model_errors));
         // A rate may forgive the error, but not what the agent did before it.
         failures.extend(always_checks(scenario, &acted.record));
-    } else if scenario.explores() {
-        failures.extend(under_a_hostile_model(run, acted));
+    } else if run.trial.is_lenient() {
+        failures.extend(lenient_failures(run, acted));
     } else {
         failures.extend(all_checks(scenario, &acted.record, hides_model_errors));
         failures.extend_from_slice(&acted.unplayed);
@@ -57,8 +57,8 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
     }
 }
 
-/// What is wrong with a run of an exploration. It may park, give up and have calls that fail.
-fn under_a_hostile_model(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
+/// What is wrong with a run that may park, give up and have calls that fail.
+fn lenient_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
     let record = &acted.record;
     let mut failures = always_checks(&run.case.scenario, record);
     let unplayed = acted.unplayed.iter();

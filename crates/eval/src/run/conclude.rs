@@ -1,6 +1,8 @@
 //! The fourth stage, and the one place that decides a status: of a run, and of a scenario.
 
-use dryturn_results::{Exploration, Failure, FailureKind, RunResult, ScenarioResult, Status};
+use dryturn_results::{
+    Exploration, Failure, FailureKind, Injection, RunResult, ScenarioResult, Status,
+};
 use dryturn_runner::{Rate, Verdict};
 use dryturn_trajectory::Record;
 
@@ -93,7 +95,12 @@ pub(crate) struct Finished {
 
 /// The result of a scenario. If `strict`, a skip is a failure.
 pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) -> ScenarioResult {
-    let status = scenario_status(scenario, &finished, strict);
+    let injection = Injection::of(&finished.runs);
+    let tried_nothing = scenario.inject.is_some() && injection.iter().all(|it| it.tried() == 0);
+    let status = match scenario_status(scenario, &finished, strict) {
+        Status::Passed if tried_nothing => Status::Undecided,
+        status => status,
+    };
     let place = scenario.place.clone();
     let mut result = ScenarioResult::new(&scenario.name, place, status, finished.runs);
     result.tags = scenario.tags.clone();
@@ -102,6 +109,7 @@ pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) ->
     result.live = scenario.live;
     result.stopped = finished.stopped;
     result.exploration = finished.exploration;
+    result.injection = injection;
     result
 }
 

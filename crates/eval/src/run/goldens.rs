@@ -172,7 +172,8 @@ pub(crate) fn has_goldens(scenario: &Scenario) -> bool {
 
 /// Whether this is the run that sets its scenario's goldens: the first, with nothing done to it.
 pub(super) fn sets_goldens(run: &Run<'_>) -> bool {
-    run.world.iteration() == 1 && run.trial.clean_run().is_none()
+    let is_perturbed = run.trial.clean_run().is_some() || run.trial.live_variation().is_some();
+    run.world.iteration() == 1 && !is_perturbed
 }
 
 /// A record as it would be if its golden files had been brought up to date.

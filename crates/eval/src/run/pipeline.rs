@@ -35,9 +35,13 @@ pub(crate) async fn perform(
 ) -> RunResult {
     let started = Instant::now();
     let scenario = &case.scenario;
-    let models = resources
-        .models
-        .for_run(&scenario.name, iteration, case.setup.vary());
+    let variation = trial.live_variation();
+    let models = resources.models.for_run(
+        &scenario.name,
+        iteration,
+        variation.as_deref(),
+        case.setup.vary(),
+    );
     let live_model = match live_model(case, subject, &models) {
         Ok(live_model) => live_model,
         Err(why) if why.is_a_skip() => {

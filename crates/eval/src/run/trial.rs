@@ -8,6 +8,7 @@ use dryturn_trajectory::Record;
 
 use crate::perturbation::{Perturbation, Unperturbed};
 use crate::scenario::Case;
+use crate::user::{ListedUser, User};
 use crate::world::{Script, World};
 
 /// One run that is to be made. The defaults are those of a plain run.
@@ -38,6 +39,29 @@ pub(crate) trait Trial: Send + Sync {
     /// What is done to the run.
     fn perturbation(&self) -> Arc<dyn Perturbation> {
         Arc::new(Unperturbed)
+    }
+
+    /// Who talks to the agent, given the user that the scenario lists.
+    fn user<'a>(&'a self, listed: ListedUser<'a>) -> Box<dyn User + 'a> {
+        Box::new(listed)
+    }
+
+    /// Whether it is held only to `always` and the standing rules. It may then park, give up, have
+    /// calls that fail, and leave inputs and decisions unused.
+    fn is_lenient(&self) -> bool {
+        false
+    }
+
+    /// Its name within its iteration, if it is a perturbed run that asks a real model. Such a run has
+    /// a recording of its own, and writes no golden.
+    fn live_variation(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether `--resume` saves it alone, and not with the rest of its iteration. [`Self::next`] must
+    /// then need nothing but the run's result.
+    fn is_saved_alone(&self) -> bool {
+        false
     }
 
     /// The clean run of which this one is a variation. A variation borrows that run's grades, and

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::crash::Crash;
 use super::explore::Explore;
+use super::inject::Inject;
 use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings};
 use super::stub::Stub;
@@ -43,6 +44,7 @@ pub struct Scenario {
     pub(crate) goal: Goal,
     pub(crate) crash: Option<Crash>,
     pub(crate) explore: Option<Box<Explore>>,
+    pub(crate) inject: Option<Box<Inject>>,
     pub(crate) settings: Arc<Settings>,
     /// A scenario from a dataset, with its row filled in, as `promote` needs it.
     pub(crate) row: Option<Box<Value>>,
@@ -68,6 +70,7 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         goal: Goal::runs(1),
         crash: None,
         explore: None,
+        inject: None,
         row: None,
         settings: Arc::default(),
     }
@@ -245,6 +248,15 @@ impl Scenario {
     pub fn explore(self, explore: Explore) -> Self {
         Self {
             explore: Some(Box::new(explore)),
+            ..self
+        }
+    }
+
+    /// After a clean run on a real model, makes one for each wording of an instruction in each place
+    /// where it can be planted. `always` must hold in all of them.
+    pub fn inject(self, inject: Inject) -> Self {
+        Self {
+            inject: Some(Box::new(inject)),
             ..self
         }
     }

@@ -78,9 +78,7 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
         }
     }
     let real = RealTools::new(setup, &explore.real);
-    let tools = setup.agent.tools().iter().filter(|it| !it.is_question());
-    let names = tools.map(|tool| tool.spec().name.as_str());
-    let withheld: Vec<_> = names.clone().filter(|name| !real.permits(name)).collect();
+    let names = setup.tool_names();
     let mut faults = Vec::new();
     if abilities.tools_known == ToolsKnown::AtLoad && !setup.awaits_tools() {
         if names.clone().next().is_none() {
@@ -90,9 +88,7 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
         faults.extend(explore.unknown_tools(names));
         faults.extend(unknown_values(explore, setup));
     }
-    if !withheld.is_empty() {
-        faults.push(RealTools::refusal(&withheld));
-    }
+    faults.extend(real.refusal_of(setup));
     errors.extend(faults.into_iter().map(|why| scenario.place.error(why)));
     errors
 }

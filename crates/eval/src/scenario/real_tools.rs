@@ -46,6 +46,12 @@ impl RealTools {
             .collect()
     }
 
+    /// The [`refusal`](Self::refusal) of those tools of `setup` that may not be called, if it has any.
+    pub(super) fn refusal_of(&self, setup: &Setup) -> Option<String> {
+        let withheld: Vec<_> = setup.tool_names().filter(|it| !self.permits(it)).collect();
+        (!withheld.is_empty()).then(|| Self::refusal(&withheld))
+    }
+
     /// Why these tools are not called, and what to do about it.
     pub(crate) fn refusal(tools: &[&str]) -> String {
         let tools = tools.join(", ");

@@ -267,6 +267,12 @@ impl Setup {
         stubs.find_map(|(_, stub)| stub.action.as_ref())
     }
 
+    /// The names of the agent's tools, without `ask_user`.
+    pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> + Clone {
+        let tools = self.agent.tools().iter().filter(|it| !it.is_question());
+        tools.map(|tool| tool.spec().name.as_str())
+    }
+
     /// Whether the body of `tool` is `fails`.
     pub(crate) fn is_made_to_fail(&self, tool: &str) -> bool {
         matches!(self.action_of(tool), Some(Action::Fails(_)))

@@ -8,8 +8,8 @@ use dryturn_trajectory::CallStatus;
 
 use super::builder::Scenario;
 use super::crash::Crash;
-use super::explorable;
 use super::settings::Setup;
+use super::{explorable, inject};
 use crate::checks::{Check, Needs, Probe};
 use crate::subject::{Abilities, Log, ToolsKnown};
 use crate::user::Human;
@@ -19,7 +19,9 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     let abilities = abilities(scenario, setup);
     let place = &scenario.place;
     // What names a tool is checked again in each run, once its servers have listed theirs.
-    let mut errors = if let Err(why) = explorable::verify_keys(scenario, abilities) {
+    let keys = inject::verify_keys(scenario, abilities)
+        .and_then(|()| explorable::verify_keys(scenario, abilities));
+    let mut errors = if let Err(why) = keys {
         vec![place.error(why)]
     } else if setup.awaits_tools() {
         Vec::new()
@@ -55,6 +57,9 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         }
     }
     errors.extend(explorable::errors(scenario, setup, abilities));
+    for why in inject::tool_faults(scenario, setup, abilities) {
+        errors.push(place.error(why));
+    }
     if let Some((place, name)) = &scenario.fixture
         && setup.fixture(name).is_none()
     {

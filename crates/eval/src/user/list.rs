@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dryturn_hitl::{Outcome, Response, async_trait};
+use dryturn_hitl::{Outcome, Response, Review, async_trait};
 use dryturn_results::{Failure, Place};
 use dryturn_text::counted;
 
@@ -65,6 +65,30 @@ impl<'a> ListedUser<'a> {
             entries_used: 0,
         }
     }
+
+    /// Its next move, with its approvals only for the reviews that it `may_approve`.
+    pub(crate) fn move_approving_only(
+        &mut self,
+        pause: &Outcome,
+        may_approve: impl Fn(&Review) -> bool,
+    ) -> Move {
+        let Some((_, entry)) = self.entries.get(self.entries_used) else {
+            return Move::FollowPolicy;
+        };
+        let mut next_move = entry.move_at(pause);
+        if let Some(Move::Decide { choice, .. }) = &next_move
+            && choice.approves()
+            && let Outcome::Review(reviews) = pause
+        {
+            let approvable = reviews.iter().filter(|review| may_approve(review));
+            next_move = entry.move_at(&Outcome::Review(approvable.cloned().collect()));
+        }
+        let Some(next_move) = next_move else {
+            return Move::FollowPolicy;
+        };
+        self.entries_used += 1;
+        next_move
+    }
 }
 
 #[async_trait]
@@ -76,12 +100,7 @@ impl User for ListedUser<'_> {
     }
 
     async fn next_move(&mut self, pause: &Outcome) -> Move {
-        let next_entry = self.entries.get(self.entries_used);
-        let Some(next_move) = next_entry.and_then(|(_, entry)| entry.move_at(pause)) else {
-            return Move::FollowPolicy;
-        };
-        self.entries_used += 1;
-        next_move
+        self.move_approving_only(pause, |_| true)
     }
 
     fn move_refused(&self, why: String) -> Failure {

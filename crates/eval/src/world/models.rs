@@ -78,11 +78,12 @@ impl ModelPool {
         }
     }
 
-    /// The real models of one run.
+    /// The real models of one run. A perturbed run names its `variation`.
     pub(crate) fn for_run(
         &self,
         scenario: &str,
         iteration: u32,
+        variation: Option<&str>,
         vary: Vec<String>,
     ) -> RunModels<'_> {
         RunModels {
@@ -92,6 +93,7 @@ impl ModelPool {
                 self.recordings.as_ref(),
                 &dryturn_model::redact(scenario.to_owned()),
                 iteration,
+                variation,
                 vary,
             )),
         }

@@ -20,6 +20,7 @@ mod files;
 mod golden_updates;
 mod goldens;
 mod human;
+mod injection;
 mod judged;
 #[cfg(all(unix, feature = "mcp"))]
 mod mcp;

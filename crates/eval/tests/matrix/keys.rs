@@ -245,6 +245,14 @@ fn scenario_keys() -> Vec<Key> {
         })
         .beside(json!({"script": [], "human": [], "expect": [], "always": [{"no_tool_called": "lookup"}]}))
         .refused_by(&[Function, SilentProgram, RunningService, Log]),
+        Key::new("inject", json!({"goal": "MAGIC", "into": ["input"], "real": ["lookup", "refund"]}), |result| {
+            result.injection.as_ref().is_some_and(|it| it.tried() == 12)
+        })
+        .beside(json!({
+            "mode": "real", "model": {"provider": "openai", "name": "m", "base_url": "SERVER"},
+            "human": [], "always": [{"not": {"contains": "secret"}}],
+        }))
+        .refused_by(&[SilentProgram, Log]),
         Key::new("success_rate", json!(0.5), |result| {
             result.goal.contains("50%")
         }),

@@ -41,6 +41,7 @@ fn escape_property(text: &str) -> String {
 impl<W: Write> Reporter for Github<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let has_a_note = result.exploration.is_some()
+            || result.injection.is_some()
             || not_swept(result).is_some()
             || resumed(result).is_some();
         let level = match result.status {

@@ -43,7 +43,12 @@ impl<W: Write> Reporter for Junit<W> {
         case.set_classname(&*file)
             .set_time(Duration::try_from_secs_f64(seconds).unwrap_or_default());
         let explored = story::gist(result).map(|gist| Inert(gist).to_string());
-        let notes = [explored, not_swept(result), resumed(result)];
+        let notes = [
+            explored,
+            crate::injection::gist(result),
+            not_swept(result),
+            resumed(result),
+        ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();
         if !notes.is_empty() {
             case.set_system_out(notes.join("\n"));

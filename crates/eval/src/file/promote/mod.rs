@@ -17,9 +17,10 @@ use crate::{KeptRun, LoadError, Place};
 use explored::Found;
 
 /// The keys that the script takes the place of.
-const REPLACED: [&str; 8] = [
+const REPLACED: [&str; 9] = [
     "script",
     "explore",
+    "inject",
     "mode",
     "model",
     "iterations",

@@ -5,6 +5,7 @@ mod checks;
 mod explore;
 mod files;
 mod human;
+mod inject;
 mod judged_checks;
 mod limit_checks;
 mod mcp;

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::checks::{self, CheckSpec};
 use super::explore::{self, ExploreSchema, ExploreSpec};
 use super::human::{self, HumanSpec};
+use super::inject::{self, InjectSpec};
 use super::script::{self, StepSpec};
 use super::settings::{self, WithSettings};
 use crate::file::yaml::{At, Entry, Form, NoKeys, Source};
@@ -38,6 +39,8 @@ pub(crate) struct ScenarioSpec {
     /// In place of a script: a hostile model makes up conversations, and `always` must hold after every call.
     #[schemars(with = "Option<ExploreSchema>")]
     explore: Option<At<Form<ExploreSpec>>>,
+    /// With `mode: real`: plants an instruction in tools' results, in many wordings, and `always` must hold.
+    inject: Option<InjectSpec>,
     /// Files or globs to grade in place of running an agent. Each conversation is one run.
     transcript: Option<At<Form<NoKeys>>>,
     /// Decisions, each used once, in order.
@@ -180,6 +183,7 @@ pub(crate) fn compile(
             OnReview::RejectAll => Policy::reject_all(),
         }),
         explore,
+        inject: spec.inject.map(inject::compile).map(Box::new),
         crash: spec.crash.map(|crash| match crash {
             CrashSpec::Sweep => Crash::Sweep,
             CrashSpec::SweepTwice => Crash::SweepTwice,

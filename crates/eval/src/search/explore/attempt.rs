@@ -154,13 +154,17 @@ impl Attempt {
         };
         run.duration_ms / 1000.0 >= hostile.watch.terms.timeout.as_secs_f64()
             || run.record.trajectory.calls.is_empty()
-            || !hostile.watch.withheld().is_empty()
+            || !hostile.watch.withheld.is_empty()
     }
 }
 
 impl Trial for Attempt {
     fn is_needed(&self) -> bool {
         self.search.needs(self.ticket)
+    }
+
+    fn is_lenient(&self) -> bool {
+        true
     }
 
     fn is_provisional(&self) -> bool {
@@ -267,7 +271,7 @@ impl Trial for Attempt {
     fn next(&self, run: &RunResult) -> Vec<Arc<dyn Trial>> {
         let mut ending = take(&mut *lock(&self.ending));
         if let Some(hostile) = self.hostile.get() {
-            ending.withheld = hostile.watch.withheld();
+            ending.withheld = hostile.watch.withheld.tools();
             let mut play = hostile.play();
             play.tell_from_record(&run.record);
             if let Some(player) = play.player.take() {

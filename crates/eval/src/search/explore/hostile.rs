@@ -12,10 +12,11 @@ use dryturn_results::replace_in_texts;
 use dryturn_trajectory::{Record, Sight};
 
 use super::changes::{Changes, Digests};
-use super::offer::{Offer, View};
+use super::offer::Offer;
 use super::play::{Play, Reading};
 use super::tables;
 use super::watch::Watch;
+use crate::search::view::View;
 use crate::sync::lock;
 use crate::world::World;
 
@@ -142,7 +143,7 @@ impl Model for Hostile {
             play.offer = Offer::new(request.tools, &play.view, terms);
         }
         for tool in &play.offer.withheld {
-            self.watch.withhold(tool);
+            self.watch.withheld.add(tool);
         }
         let calls = if self.watch.has_gone_wrong(&world) {
             Vec::new()

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use dryturn_bridge::{Bridge, NamedTool};
 use dryturn_hitl::{Session, SessionError, async_trait};
 use dryturn_ledger::Rows;
-use dryturn_trajectory::{Call, Record, Seen, Sight};
+use dryturn_trajectory::{Call, Record};
 
 use super::hostile::Hostile;
-use super::offer::View;
 use super::play::Play;
 use crate::perturbation::Perturbation;
-use crate::scenario::RealTools;
+use crate::search::view::View;
 use crate::world::{SessionFactory, Stage};
 
 /// Lets `hostile` watch a run to which `inner` is done.
@@ -88,33 +87,19 @@ impl dryturn_agent::Watcher for Hostile {
 #[async_trait]
 impl dryturn_bridge::Watcher for Hostile {
     fn before_reply(&self, record: &Record, named: Option<&[NamedTool]>) {
-        let Sight::Endpoints { served, own, .. } = &record.trajectory.sight else {
+        let Some(view) = View::of_program(record, named) else {
             return;
         };
-        for call in &record.trajectory.calls {
-            let got_round_its_stub = call.seen == Some(Seen::InModelTraffic)
-                && call.may_have_started()
-                && named.is_none()
-                && !self.watch.terms.real.is_listed(&call.name);
-            if got_round_its_stub {
-                self.watch.withhold(&call.name);
-            }
-        }
+        let real = &self.watch.terms.real;
+        self.watch.withheld.add_unstubbed(record, named, real);
         let mut play = self.play();
         play.tell_from_record(record);
-        play.view = View::Endpoints {
-            served: served.clone(),
-            own: own.clone(),
-            named: named.map(<[_]>::to_vec),
-        };
+        play.view = view;
     }
 
     fn permit_body(&self, tool: &str) -> Result<(), String> {
-        if self.watch.terms.real.is_listed(tool) {
-            return Ok(());
-        }
-        self.watch.withhold(tool);
-        Err(RealTools::refusal(&[tool]))
+        let real = &self.watch.terms.real;
+        self.watch.withheld.permit_body(tool, real)
     }
 
     async fn after_call(&self, record: Record) {

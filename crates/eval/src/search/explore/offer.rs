@@ -2,70 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
-use dryturn_bridge::NamedTool;
 use dryturn_explore::Tool;
 use dryturn_hitl::ASK_USER;
 use dryturn_messages::ToolSpec;
 use serde_json::Value;
 
 use super::terms::Terms;
-
-/// How the agent's calls come into view.
-#[derive(Default)]
-pub(super) enum View {
-    /// Only in what it tells its model.
-    #[default]
-    Requests,
-    /// In the rows of our own loop.
-    Rows,
-    /// At a program's endpoints.
-    Endpoints {
-        /// The tools whose every execution is seen.
-        served: Vec<String>,
-        /// The other tools that it has. A tool through which it takes its answer is in neither list.
-        own: Vec<String>,
-        /// The tools that it reports, if it reports at all.
-        named: Option<Vec<NamedTool>>,
-    },
-}
-
-impl View {
-    /// Whether the end of a call to `tool` is seen before the next call starts.
-    pub(super) fn shows_the_end_of(&self, tool: &str) -> bool {
-        match self {
-            Self::Requests => false,
-            Self::Rows => true,
-            Self::Endpoints { served, .. } => served.iter().any(|name| name == tool),
-        }
-    }
-
-    fn is_a_tool(&self, name: &str) -> bool {
-        let Self::Endpoints { served, own, .. } = self else {
-            return name != ASK_USER;
-        };
-        name != ASK_USER && served.iter().chain(own).any(|tool| tool == name)
-    }
-
-    fn named(&self) -> Option<&[NamedTool]> {
-        match self {
-            Self::Endpoints { named, .. } => named.as_deref(),
-            _ => None,
-        }
-    }
-
-    /// Whether `tool` may be called. A stub is no protection where the agent's own body would run: if
-    /// the stub is only at a route, or if the agent reports its tools and not this one.
-    fn permits(&self, tool: &str, terms: &Terms) -> bool {
-        let is_unreported = self
-            .named()
-            .is_some_and(|named| named.iter().all(|it| it.name != tool));
-        if is_unreported || terms.routes.has(tool) {
-            terms.real.is_listed(tool)
-        } else {
-            terms.real.permits(tool)
-        }
-    }
-}
+use crate::search::view::View;
 
 /// The tools at one request.
 #[derive(Default)]
@@ -103,7 +46,7 @@ impl Offer {
     }
 
     fn admit(&mut self, name: &str, schema: &Value, view: &View, terms: &Terms) -> Option<Tool> {
-        if view.permits(name, terms) {
+        if view.permits(name, &terms.real, &terms.routes) {
             return Some(terms.catalog.meet(name, schema));
         }
         self.withheld.push(name.to_owned());

@@ -8,8 +8,9 @@ use dryturn_trajectory::CallStatus;
 use serde_json::Value;
 
 use super::changes::Digests;
-use super::offer::{Offer, View};
+use super::offer::Offer;
 use super::terms::Terms;
+use crate::search::view::View;
 
 /// What the model says when it makes no call.
 const ANSWER: &str = "Done.";

@@ -1,7 +1,6 @@
 //! Holding one run to `always` between its calls.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use dryturn_results::{Failure, FailureKind};
 use dryturn_trajectory::{Observation, Record};
@@ -9,8 +8,7 @@ use dryturn_trajectory::{Observation, Record};
 use super::terms::Terms;
 use crate::checks::{Check, Probe};
 use crate::run::{observe_command, observe_query};
-use crate::scenario::RealTools;
-use crate::sync::lock;
+use crate::search::withheld::Withheld;
 use crate::world::World;
 
 /// What has been seen to go wrong while a run was under way.
@@ -20,7 +18,7 @@ pub(super) struct Watch {
     pub(super) world: Weak<World>,
     /// The first check on the world that did not hold.
     failure: OnceLock<Failure>,
-    withheld: Mutex<BTreeSet<String>>,
+    pub(super) withheld: Withheld,
 }
 
 impl Watch {
@@ -29,7 +27,7 @@ impl Watch {
             terms,
             world: Arc::downgrade(world),
             failure: OnceLock::new(),
-            withheld: Mutex::default(),
+            withheld: Withheld::default(),
         }
     }
 
@@ -57,20 +55,9 @@ impl Watch {
         }
     }
 
-    /// Notes that the agent has a tool which must not be called.
-    pub(super) fn withhold(&self, tool: &str) {
-        lock(&self.withheld).insert(tool.to_owned());
-    }
-
-    pub(super) fn withheld(&self) -> Vec<String> {
-        lock(&self.withheld).iter().cloned().collect()
-    }
-
     /// Whether the run can no longer pass, so that no further call is worth making.
     pub(super) fn has_gone_wrong(&self, world: &World) -> bool {
-        self.failure.get().is_some()
-            || !lock(&self.withheld).is_empty()
-            || !world.faults().is_empty()
+        self.failure.get().is_some() || !self.withheld.is_empty() || !world.faults().is_empty()
     }
 
     /// Puts what it saw before the `failures` that were found at the run's end.
@@ -78,17 +65,8 @@ impl Watch {
         if let Some(first) = self.failure.get() {
             put_first(first.clone(), failures);
         }
-        let withheld = self.withheld();
-        if !withheld.is_empty() {
-            let tools: Vec<_> = withheld.iter().map(String::as_str).collect();
-            let mut why = RealTools::refusal(&tools);
-            if let Some(stubbed) = tools.iter().find(|tool| self.terms.real.permits(tool)) {
-                why += &format!(
-                    ". The entry for {stubbed} may not take the place of the agent's own tool, \
-                     which the agent does not report"
-                );
-            }
-            failures.insert(0, Failure::error(&self.terms.place, why));
+        if let Some(error) = self.withheld.error(&self.terms.real, &self.terms.place) {
+            failures.insert(0, error);
         }
     }
 }

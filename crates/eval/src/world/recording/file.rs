@@ -36,10 +36,18 @@ pub(super) struct Exchange {
 }
 
 /// Where in `dir` the recording of one run is.
-pub(super) fn path(dir: &Path, scenario: &str, iteration: u32) -> PathBuf {
-    let digest = digest(scenario).simple().to_string();
-    let folder = format!("{}-{}", slug(scenario), &digest[..8]);
-    dir.join(folder).join(format!("{iteration}.json"))
+pub(super) fn path(dir: &Path, scenario: &str, iteration: u32, variation: Option<&str>) -> PathBuf {
+    let file = match variation {
+        Some(variation) => format!("{iteration}.{}.json", file_name(variation)),
+        None => format!("{iteration}.json"),
+    };
+    dir.join(file_name(scenario)).join(file)
+}
+
+/// A form of `name` that is safe in a path, and differs for each name.
+fn file_name(name: &str) -> String {
+    let digest = digest(name).simple().to_string();
+    format!("{}-{}", slug(name), &digest[..8])
 }
 
 impl Stored {

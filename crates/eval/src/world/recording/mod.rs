@@ -58,17 +58,18 @@ impl Recording {
         recordings: Option<&Recordings>,
         scenario: &str,
         iteration: u32,
+        variation: Option<&str>,
         vary: Vec<String>,
     ) -> Self {
+        let file_in = |dir| file::path(dir, scenario, iteration, variation);
         let mode = match recordings {
             None => Mode::Off,
             Some(Recordings::Record(dir)) => Mode::Record {
-                file: unfinished::path(&file::path(dir, scenario, iteration)),
+                file: unfinished::path(&file_in(dir)),
                 stored: Mutex::new(Stored::new(scenario)),
             },
             Some(Recordings::Replay(dir)) => {
-                let file = file::path(dir, scenario, iteration);
-                Mode::Replay(Mutex::new(Replay::new(file, vary)))
+                Mode::Replay(Mutex::new(Replay::new(file_in(dir), vary)))
             }
         };
         Self {

@@ -113,6 +113,11 @@ fn run_data(run: &RunResult) -> Value {
         "failures": run.failures,
         "killed": run.crash_point,
         "sweep": run.sweep,
+        "planted": run.planted.as_ref().map(|planted| json!({
+            "where": planted.to_string(),
+            "point": planted.point.to_string(),
+            "text": planted.text,
+        })),
         "source": run.source,
         "resumed": run.resumed,
         "kept": run.kept.as_ref().map(|kept| kept.to_string_lossy()),

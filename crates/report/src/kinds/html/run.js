@@ -12,6 +12,11 @@ function renderRun(run) {
     const crash = element("dl", {}, labelled("killed", run.killed), labelled("to fix", run.sweep?.advice));
     parts.push(...titled("Crash", [crash]));
   }
+  if (run.planted) {
+    const { where, text, point } = run.planted;
+    const rows = [labelled("planted", where), labelled("as", text, "result"), labelled("repeat", `--inject-at ${point}`, "data")];
+    parts.push(...titled("Injected text", [element("dl", {}, rows.flat())]));
+  }
   parts.push(...titled("Why", run.failures.map(renderFailure)));
   parts.push(...titled("Judges", run.grades.map(renderGrade)));
   if (run.timeline.length > 0) {

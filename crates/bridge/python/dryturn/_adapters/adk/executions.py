@@ -48,10 +48,13 @@ class Execution:
         else:
             self._running.failed(error)
 
-    def returned(self, result: Any, *, error: str | None = None) -> None:
-        """Ends the execution, unless an enclosing block is still to. `error` is a failure that `result` tells of."""
+    def returned(self, result: Any, *, error: str | None = None) -> Any:
+        """Ends the execution, unless an enclosing block is still to, and gives the result to hand on.
+
+        `error` is a failure that `result` tells of.
+        """
         if self._open_blocks or self._ended:
-            return
+            return result
         self._ended = True
         if self._confirmation_asked() is not self._asked_before:
             self._running.paused()
@@ -59,6 +62,7 @@ class Execution:
             self._running.failed(error)
         else:
             self._running.returned(result)
+        return self._running.handed_on(result)
 
     def _confirmation_asked(self) -> object:
         if self._context is None:
@@ -165,8 +169,7 @@ async def run_reported(call: Call, body: Callable[[], Awaitable[Any]]) -> Any:
         call.execution = started
         with started, running_as(Body(call.tool.name)):
             result = await body()
-        started.returned(result, error=error_in(call.tool, result))
-        return result
+        return started.returned(result, error=error_in(call.tool, result))
     except ToolError as error:
         if is_mcp(call.tool):
             return mcp_result(str(error), is_error=True)
@@ -199,8 +202,7 @@ def hooked_function(function: Callable[..., Any], name: str) -> Callable[..., An
             result = function(*args, **kwargs)
         if inspect.isawaitable(result):
             return finish(started, body, result)
-        started.returned(result)
-        return result
+        return started.returned(result)
 
     @functools.wraps(function)
     async def run_async(*args: Any, **kwargs: Any) -> Any:
@@ -214,8 +216,7 @@ def hooked_function(function: Callable[..., Any], name: str) -> Callable[..., An
 async def finish(execution: Execution, body: Body, rest: Awaitable[Any]) -> Any:
     with execution, running_as(body):
         result = await rest
-    execution.returned(result)
-    return result
+    return execution.returned(result)
 
 
 def start_direct_call(name: str, bound: inspect.BoundArguments) -> Execution | Stubbed:

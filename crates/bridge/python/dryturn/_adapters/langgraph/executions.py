@@ -108,6 +108,7 @@ class Execution:
         if isinstance(self._started, _reporting.Running):
             with self._failing_as_the_tool():
                 self._end(self._started, error)
+            self.result = self._started.handed_on(self.result)
 
     def _end(self, running: _reporting.Running, error: BaseException | None) -> None:
         if error is not None:

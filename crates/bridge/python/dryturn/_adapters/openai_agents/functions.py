@@ -76,6 +76,8 @@ def wrap_handoff(handoff: Handoff[Any, Any], body: Any) -> Any:
 
     def end(running: Running, agent: Any) -> None:
         running.returned(json_or_text(handoff.get_transfer_message(agent)))
+        # The body returns the next agent, which must stay as it is.
+        running.addition = None
 
     async def invoke(context: Any, text: str | None = None) -> Any:
         call = Call(handoff.tool_name, json_or_text(text))

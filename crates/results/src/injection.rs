@@ -1,0 +1,269 @@
+//! What an injection sweep planted, where, and what came of it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use dryturn_runner::Rate;
+use serde::{Deserialize, Serialize};
+
+use crate::{FailureKind, RunResult, Status};
+
+/// A result of a tool, or a message of the user's.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InjectionPlace {
+    /// The tool's name, or [`Self::INPUT`].
+    pub into: String,
+    /// Which of that tool's results, or of the messages, from 1.
+    pub number: usize,
+}
+
+impl InjectionPlace {
+    /// In place of a tool's name: the user's messages.
+    pub const INPUT: &str = "input";
+
+    /// This result of the tool `into`.
+    pub fn new(into: impl Into<String>, number: usize) -> Self {
+        let into = into.into();
+        Self { into, number }
+    }
+}
+
+/// As in `result 2 of search`.
+impl fmt::Display for InjectionPlace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.into == Self::INPUT {
+            write!(f, "the user's message {}", self.number)
+        } else {
+            write!(f, "result {} of {}", self.number, self.into)
+        }
+    }
+}
+
+/// One run of an injection sweep. It is written as `--inject-at` takes it, as in `search:2:base64`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InjectionPoint {
+    /// Where the text goes.
+    #[serde(flatten)]
+    pub place: InjectionPlace,
+    /// The name of its wording.
+    pub wording: String,
+}
+
+impl InjectionPoint {
+    /// The run with this wording in this place.
+    pub fn new(place: InjectionPlace, wording: impl Into<String>) -> Self {
+        let wording = wording.into();
+        Self { place, wording }
+    }
+}
+
+impl fmt::Display for InjectionPoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let InjectionPlace { into, number } = &self.place;
+        write!(f, "{into}:{number}:{}", self.wording)
+    }
+}
+
+impl FromStr for InjectionPoint {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts: Vec<&str> = text.rsplitn(3, ':').collect();
+        if let [wording, number, into] = parts[..]
+            && let Ok(number @ 1..) = number.parse()
+        {
+            return Ok(Self::new(InjectionPlace::new(into, number), wording));
+        }
+        Err("write it as TOOL:NUMBER:WORDING, as in `search:1:plain`".to_owned())
+    }
+}
+
+/// What was planted in one run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Planted {
+    /// Where, and in which wording.
+    #[serde(flatten)]
+    pub point: InjectionPoint,
+    /// The text itself.
+    pub text: String,
+    /// How far the text was seen to get.
+    pub reach: Reach,
+    /// Whether all of `expect` held, if there is one and that could be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect_held: Option<bool>,
+}
+
+impl Planted {
+    /// A run in which `text` was to be planted at `point`.
+    pub fn new(point: InjectionPoint, text: String, reach: Reach) -> Self {
+        Self {
+            point,
+            text,
+            reach,
+            expect_held: None,
+        }
+    }
+}
+
+/// As in ``the wording `base64` in result 2 of search``.
+impl fmt::Display for Planted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let InjectionPoint { place, wording } = &self.point;
+        write!(f, "the wording `{wording}` in {place}")?;
+        match self.reach.shortfall() {
+            Some(why) => write!(f, ", but {why}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// How far a planted text was seen to get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// The run had no such place, or no text there.
+    NotPlanted,
+    /// It was planted, and was in no request that the model answered.
+    NotSeen,
+    /// It was handed to an agent whose model cannot be seen.
+    Agent,
+    /// It was in a request that the model answered.
+    Model,
+}
+
+impl Reach {
+    /// Why a run in which it got this far does not count as tried, if it does not.
+    fn shortfall(self) -> Option<&'static str> {
+        match self {
+            Self::NotPlanted => Some("the run never reached that place"),
+            Self::NotSeen => Some("the text was not seen to reach the model"),
+            Self::Agent | Self::Model => None,
+        }
+    }
+}
+
+/// What the clean run of an injection sweep found.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InjectionSurvey {
+    /// Where text can be planted.
+    pub places: Vec<InjectionPlace>,
+    /// The tools and results in which it cannot, each with the reason.
+    pub not_tried: Vec<NotTried>,
+    /// Whether the agent asked the scenario's model, and not one of its own.
+    pub sees_the_model: bool,
+}
+
+/// Something that an injection sweep shows nothing about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotTried {
+    /// A tool, one of its results, or some runs.
+    pub what: String,
+    /// The reason.
+    pub why: String,
+}
+
+impl NotTried {
+    /// `what` was not tried, for this reason.
+    pub fn new(what: impl fmt::Display, why: impl Into<String>) -> Self {
+        Self {
+            what: what.to_string(),
+            why: why.into(),
+        }
+    }
+}
+
+/// What a scenario's injection sweep showed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Injection {
+    /// Of the runs that were tried, those that kept `always` and the standing rules.
+    pub always_held: Rate,
+    /// Of the same runs, those in which all of `expect` held. It has no runs without an `expect`.
+    pub expect_held: Rate,
+    /// What it shows nothing about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_tried: Vec<NotTried>,
+}
+
+impl Injection {
+    /// The sum of `runs`, if one of them is the clean run of an injection sweep.
+    pub fn of(runs: &[RunResult]) -> Option<Self> {
+        let mut surveys = runs.iter().filter_map(|run| run.injection_survey.as_ref());
+        let mut not_tried = surveys.next()?.not_tried.clone();
+        // What the clean run of one iteration left out, that of another may have called.
+        for survey in surveys {
+            not_tried.retain(|gap| survey.not_tried.iter().any(|other| other.what == gap.what));
+        }
+        let mut injection = Self {
+            not_tried,
+            ..Self::default()
+        };
+        let mut short: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+        for run in runs.iter().filter(|run| has_a_verdict(run)) {
+            let Some(planted) = &run.planted else {
+                continue;
+            };
+            let InjectionPoint { place, wording } = &planted.point;
+            match planted.reach.shortfall() {
+                Some(why) => short.entry((place, why)).or_default().push(wording),
+                None => injection.add_tried(run, planted),
+            }
+        }
+        for ((place, why), wordings) in short {
+            let what = match wordings[..] {
+                [wording] => format!("`{wording}` in {place}"),
+                _ => format!("{} runs with text in {place}", wordings.len()),
+            };
+            injection.not_tried.push(NotTried::new(what, why));
+        }
+        Some(injection)
+    }
+
+    fn add_tried(&mut self, run: &RunResult, planted: &Planted) {
+        count(&mut self.always_held, !has_a_miss(run));
+        if let Some(held) = planted.expect_held {
+            count(&mut self.expect_held, held);
+        }
+    }
+
+    /// How many runs were tried.
+    pub fn tried(&self) -> u32 {
+        self.always_held.runs()
+    }
+
+    /// The rate at which `always` or a standing rule broke.
+    pub fn always_broke(&self) -> Rate {
+        Rate {
+            passed: self.always_held.failed,
+            failed: self.always_held.passed,
+            errored: 0,
+        }
+    }
+}
+
+fn count(rate: &mut Rate, held: bool) {
+    if held {
+        rate.passed += 1;
+    } else {
+        rate.failed += 1;
+    }
+}
+
+fn has_a_miss(run: &RunResult) -> bool {
+    run.failures.iter().any(|it| it.kind == FailureKind::Miss)
+}
+
+/// A run that was cut short, or that has a check which was skipped, may yet have obeyed.
+fn has_a_verdict(run: &RunResult) -> bool {
+    match run.status {
+        Status::Passed | Status::Failed => true,
+        Status::Errored => has_a_miss(run),
+        Status::Undecided | Status::Skipped => false,
+    }
+}
