@@ -49,7 +49,11 @@ impl Commands {
     pub(crate) fn promote(&self, result: &ScenarioResult) -> Option<String> {
         result.place.scenario_file()?;
         let was_found = |run: &&RunResult| run.explored.is_some() && run.status == Status::Failed;
-        let folder = result.runs.iter().find(was_found)?.kept.as_ref()?;
+        let found = result.runs.iter().find(was_found)?;
+        if !found.explored.as_ref()?.varying.is_empty() {
+            return None;
+        }
+        let folder = found.kept.as_ref()?;
         Some(self.with_words(vec!["promote", &folder.to_string_lossy()]))
     }
 

@@ -141,8 +141,11 @@ scenarios:
 ";
     let project = Project::with(&[(FILE, desk)]);
     let found = project.run("eval").ends(1, "1 failed");
+    assert!(!found.stdout.contains("dryturn promote"));
+    let kept = found.stdout.split_once("kept in").unwrap().1;
+    let kept = kept.split_whitespace().next().unwrap();
     project
-        .run(offered(&found.stdout, "promote"))
+        .run(&format!("promote {kept}"))
         .ends(2, "\"token\" in call 2 came from a result");
 }
 
