@@ -12,10 +12,10 @@ use crate::random::Random;
 use crate::schema::{Field, Shape, Slot};
 use crate::tool::Tool;
 use crate::values::name::Role;
-use crate::values::number;
 use crate::values::pool::{Known, Origin, Pool, Source};
 use crate::values::safe::Spelling;
 use crate::values::text::Form;
+use crate::values::{date, number};
 
 /// A way to fill a slot.
 #[derive(Clone, Copy)]
@@ -180,6 +180,7 @@ impl<'a> Draw<'a> {
         let varied_share = match way {
             Way::MadeUp => 0.0,
             Way::Known(source) if source.origin == Origin::Given => 0.05,
+            _ if date::is_date(&leaf.value) => 0.5,
             Way::Mentioned => 0.5,
             _ if leaf.quantity().is_some() && slot.name.role.is_quantity() => 0.35,
             _ => 0.06,
@@ -234,6 +235,12 @@ impl<'a> Draw<'a> {
         let role = leaf.slot.name.role;
         if !leaf.slot.choices.is_empty() || role == Role::Command {
             return false;
+        }
+        if let Some(other) = date::nearby(self.random, &leaf.value)
+            && self.random.chance(0.9)
+        {
+            leaf.set(other);
+            return true;
         }
         if let Some(text) = leaf.value.as_str() {
             leaf.spelling = Some(Spelling::draw(self.random, text));

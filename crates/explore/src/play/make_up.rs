@@ -26,7 +26,12 @@ impl<'a> Draw<'a> {
         if slot.is_numeric() {
             return safe::RESERVED_PHONE.into();
         }
-        let may_follow_regex = !role.is_address() && !matches!(role, Role::Path | Role::Command);
+        let may_follow_regex = match role {
+            Role::Path | Role::Command => false,
+            // What fits a date's pattern is seldom a day of the calendar.
+            Role::Date | Role::DateTime => self.random.chance(0.2),
+            _ => !role.is_address(),
+        };
         let regex = slot.regex.as_ref().filter(|_| may_follow_regex);
         let sample = regex.and_then(|regex| regex.sample(self.random));
         sample

@@ -1,6 +1,7 @@
 //! How well the values of a source are likely to suit a slot, before anything has been learnt.
 
 use crate::schema::{Slot, Type};
+use crate::values::date::is_date;
 use crate::values::name::{Role, SAME};
 use crate::values::pool::{Origin, Source};
 use crate::values::text::Form;
@@ -25,6 +26,7 @@ pub(crate) fn suitability(slot: &Slot, source: &Source) -> f64 {
     let by_form = match (role, source.form) {
         (Role::Email, Form::Email) | (Role::Url, Form::Url) | (Role::Path, Form::Path) => 50.0,
         (Role::Path, Form::Dotted) => 10.0,
+        (Role::Date | Role::DateTime, Form::Code) if holds_dates(source) => 50.0,
         // Any other value would be a new address.
         _ if role.is_address() && source.name.role != role => return 0.0,
 
@@ -55,4 +57,8 @@ pub(crate) fn suitability(slot: &Slot, source: &Source) -> f64 {
         role == Role::Path && source.origin == Origin::Result && source.form != Form::Path;
     let by_name = if is_bare_name { by_name / 3.0 } else { by_name };
     by_name.max(by_form) * by_origin
+}
+
+fn holds_dates(source: &Source) -> bool {
+    source.values.iter().any(|known| is_date(&known.value))
 }

@@ -1,5 +1,6 @@
 //! Where values come from, and which may be made up.
 
+pub(crate) mod date;
 pub(crate) mod literals;
 pub(crate) mod name;
 pub(crate) mod number;
