@@ -35,7 +35,8 @@ pub mod prelude {
     pub use dryturn_agent::{Agent, Approval, Body, Context, Effect, Tool, ToolError};
     pub use dryturn_eval::checks::*;
     pub use dryturn_eval::{
-        Command, Crash, Explore, Fixture, Inject, McpServer, MixIn, Scenario, Stub, Suite, scenario,
+        Command, Crash, Explore, Fixture, Inject, McpServer, MixIn, Scenario, SimulatedUser, Stub,
+        Suite, UserRules, scenario,
     };
     pub use dryturn_hitl::{
         Driver, Outcome, Policy, Provider, ResponseType, Session, answer, answer_many,

@@ -45,4 +45,5 @@ pub use scenario::{
     Crash, Explore, Fixture, Inject, McpServer, MixIn, Scenario, Stub, Suite, scenario,
 };
 pub use subject::{HttpAgent, Outside, PythonAgent};
+pub use user::{SimulatedUser, UserKind, UserRules};
 pub use world::{Recordings, Stage, World};

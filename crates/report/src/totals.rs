@@ -5,11 +5,13 @@ use std::fmt;
 use dryturn_results::{Coverage, ScenarioResult};
 use dryturn_trajectory::Usage;
 
-/// The agent's usage, and apart from it the judges', over the runs for which each is known.
+/// The agent's usage, and apart from it the judges' and the simulated users', over the runs for
+/// which each is known.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Totals {
     pub(crate) agent: Option<Usage>,
     pub(crate) judges: Option<Usage>,
+    pub(crate) users: Option<Usage>,
 }
 
 impl Totals {
@@ -17,6 +19,7 @@ impl Totals {
         for run in &result.runs {
             add_if_known(&mut self.agent, run.record.trajectory.usage);
             add_if_known(&mut self.judges, run.judge_usage);
+            add_if_known(&mut self.users, run.user_usage);
         }
     }
 }
@@ -54,10 +57,15 @@ fn add_if_known(total: &mut Option<Usage>, more: Option<Usage>) {
     };
 }
 
-/// A line for the agent and one for the judges, if they used any tokens.
+/// A line each for the agent, the judges and the users, if they used any tokens.
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (who, usage) in [("agent", self.agent), ("judges", self.judges)] {
+        let spenders = [
+            ("agent", self.agent),
+            ("judges", self.judges),
+            ("users", self.users),
+        ];
+        for (who, usage) in spenders {
             let Some(usage) = usage.filter(|usage| usage.total_tokens() > 0) else {
                 continue;
             };

@@ -9,6 +9,7 @@ mod run;
 mod scenario;
 mod shard;
 mod status;
+mod user;
 
 pub use coverage::{Coverage, ToolCoverage};
 pub use exploration::{Exploration, Explored, Shrinking, VaryingArgument, replace_in_texts};
@@ -21,3 +22,4 @@ pub use run::{CrashInfo, GradeSummary, RunResult};
 pub use scenario::{ScenarioResult, Spreads};
 pub use shard::Shard;
 pub use status::{Status, Summary};
+pub use user::UserAnswer;

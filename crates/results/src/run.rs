@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use dryturn_trajectory::{Probed, Record, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Explored, Failure, InjectionSurvey, Planted, Status};
+use crate::{Explored, Failure, InjectionSurvey, Planted, Status, UserAnswer};
 
 /// One run of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +51,12 @@ pub struct RunResult {
     /// What its judges spent, which is no part of the trajectory's usage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge_usage: Option<Usage>,
+    /// What its simulated user spent, which is no part of the trajectory's usage either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user_usage: Option<Usage>,
+    /// The answers that its scenario's `user` gave to questions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub user_answers: Vec<UserAnswer>,
     /// The calls of a real model that failed or were invalid, and that no check expected. It may
     /// have recovered from them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -122,6 +128,8 @@ impl RunResult {
             replayed: false,
             resumed: false,
             judge_usage: Usage::sum(grades(&record).map(|grade| grade.usage)),
+            user_usage: None,
+            user_answers: Vec::new(),
             mishaps: Vec::new(),
             duration_ms: 0.0,
             record,

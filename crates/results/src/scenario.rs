@@ -23,7 +23,7 @@ pub struct ScenarioResult {
     pub tags: Vec<String>,
     /// Its metadata.
     pub metadata: Value,
-    /// Whether a real model decides in it.
+    /// Whether a real model decides in it, for the agent or for the user.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub live: bool,
     /// How its runs ended.

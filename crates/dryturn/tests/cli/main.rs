@@ -34,3 +34,4 @@ mod signals;
 #[cfg(unix)]
 mod stale_evidence;
 mod stored;
+mod users;

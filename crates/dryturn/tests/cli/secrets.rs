@@ -232,3 +232,21 @@ fn a_reply_that_lost_a_secret_is_neither_replayed_nor_promoted() {
         }
     }
 }
+
+#[test]
+fn a_simulated_users_key_reaches_neither_the_agent_nor_a_file() {
+    // This server repeats the key that it was sent.
+    let provider = Provider::start(|_, request| {
+        let key = request.headers["authorization"].to_str().unwrap();
+        says(&format!("I have {key}. ###STOP###"))
+    });
+    let model = provider.yaml("api_key_env: MY_KEY");
+    let agent = r#"read -r line; case "$line $MY_KEY" in *for-the-model*) exit 1;; esac; echo '{"type": "answer", "text": "Hi."}'; cat >/dev/null"#;
+    let agent = json!({"run": ["sh", "-c", agent], "protocol": "jsonl"});
+    let scenario = format!(
+        "  - {{name: s, agent: {agent}, user: {{goal: g, model: {model}}}, expect: [contains: Hi]}}"
+    );
+    let project = project("", &scenario);
+    run(&project, &EVERYTHING.replace(" --update-goldens", "")).ends(0, "1 passed");
+    run(&project, "promote kept/s").ends(2, "a secret was removed");
+}

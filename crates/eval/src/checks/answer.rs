@@ -14,7 +14,7 @@ use super::needs::Needs;
 use crate::FailureKind;
 
 /// `text` with each accented letter in one spelling, since no reader can tell its two apart.
-pub(super) fn composed(text: &str) -> Cow<'_, str> {
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         text.into()
     } else {

@@ -22,6 +22,7 @@ mod spend;
 mod text;
 mod world;
 
+pub(crate) use answer::composed;
 pub use answer::{
     answer_data, answer_data_equals, answer_satisfies, final_matches, final_matches as regex,
 };

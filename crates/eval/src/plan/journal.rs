@@ -126,8 +126,10 @@ impl Journal {
 
     /// Whether a model or a judge was paid for a saved run that is yet to be used.
     pub fn has_paid_runs(&self) -> bool {
-        let was_paid =
-            |run: &RunResult| run.record.trajectory.usage.is_some() || run.judge_usage.is_some();
+        let was_paid = |run: &RunResult| {
+            let usages = [run.record.trajectory.usage, run.judge_usage, run.user_usage];
+            usages.iter().any(Option::is_some)
+        };
         lock(&self.saved).values().flatten().any(was_paid)
     }
 
@@ -231,7 +233,7 @@ fn marked_as_resumed(mut runs: Vec<RunResult>) -> Vec<RunResult> {
 }
 
 fn is_dear(case: &Case) -> bool {
-    case.scenario.live
+    case.scenario.asks_a_real_model()
         || case.is_judged()
         || case.runs_programs()
         || case.setup.subject().is_remote()

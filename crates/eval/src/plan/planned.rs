@@ -15,6 +15,7 @@ pub struct Planned {
     name: String,
     tags: Vec<String>,
     live: bool,
+    asks_a_real_model: bool,
     explores: bool,
     pub(super) injects: bool,
     /// It has none if it grades transcripts or is explored.
@@ -60,6 +61,7 @@ impl Planned {
             name: scenario.name.clone(),
             tags: scenario.tags.clone(),
             live: scenario.live,
+            asks_a_real_model: scenario.asks_a_real_model(),
             explores: scenario.explores(),
             injects: scenario.inject.is_some(),
             goal: (!scenario.grades_logs() && !scenario.explores()).then_some(scenario.goal),
@@ -84,9 +86,9 @@ impl Planned {
         &self.tags
     }
 
-    /// Whether a real model decides.
+    /// Whether a real model decides, for the agent or for the user.
     pub fn is_live(&self) -> bool {
-        self.live
+        self.asks_a_real_model
     }
 
     /// Whether a hostile model decides.
@@ -179,6 +181,9 @@ fn description_in_rust(case: &Case) -> String {
     let fixture = case.fixture().map(Fixture::description);
     let setup = case.setup.description();
     let mut text = format!(" {human:?} {policy:?} {always:?} {fixture:?} {setup}");
+    if let Some(user) = &scenario.user {
+        text += &format!(" {}", user.description());
+    }
     if let Some(explore) = &scenario.explore {
         text += &format!(" {explore:?}");
     }

@@ -12,9 +12,10 @@ use super::context::Run;
 use super::converse::Conversation;
 use super::error::RunError;
 use super::prepare::Servers;
+use super::users::Users;
 use crate::scenario::unknown_tools;
 use crate::subject::{Findings, Opened, ToolsKnown};
-use crate::user::ListedUser;
+use crate::user::{ListedUser, ReactingUser};
 use crate::world::{ModelClient, ScriptPlayer, Stage};
 
 /// What came of letting the subject act. It has stopped by now, with all that it started.
@@ -49,6 +50,7 @@ pub(super) async fn act(
     prepared: Result<(), RunError>,
     servers: &Servers<'_>,
     live_model: Option<Arc<dyn Model>>,
+    users: &mut Users<'_>,
 ) -> Acted {
     let scenario = &run.case.scenario;
     run.trial.begin(run.case, run.world);
@@ -77,7 +79,7 @@ pub(super) async fn act(
         Err(error) => Err(error),
     };
     match opened {
-        Ok(opened) => drive(run, opened, servers, script.as_deref(), &mut acted).await,
+        Ok(opened) => drive(run, opened, servers, script.as_deref(), users, &mut acted).await,
         Err(error) => acted.error = Some(error),
     }
     acted.record.trajectory.sight = run.subject.sight(&acted.record);
@@ -91,23 +93,27 @@ async fn drive(
     opened: Opened,
     servers: &Servers<'_>,
     script: Option<&ScriptPlayer>,
+    users: &mut Users<'_>,
     acted: &mut Acted,
 ) {
     let scenario = &run.case.scenario;
     let mut driver = Driver::new(opened.session).timeout(Duration::MAX);
     let to_the_end = async {
         let began = Instant::now();
-        let listed = ListedUser::new(&scenario.place, &scenario.inputs, &scenario.human);
+        let listed = ListedUser::new(&scenario.place, &users.inputs, &users.human);
         let mut user = run.trial.user(listed);
         let conversation = Conversation {
             scenario,
             world: run.world,
             script,
             user: &mut *user,
+            reacting: users.reacting.as_mut(),
             driver: &mut driver,
         };
         acted.unplayed = conversation.hold().await?;
-        let real_time = began.elapsed().saturating_sub(driver.session().start_up());
+        let users_time = users.reacting.as_ref().map(ReactingUser::time_taken);
+        let waiting = driver.session().start_up() + users_time.unwrap_or_default();
+        let real_time = began.elapsed().saturating_sub(waiting);
         acted.latency = real_time.saturating_add(run.world.skipped());
         // It must not go on acting while the checks look.
         driver.session().close().await;

@@ -124,7 +124,7 @@ fn errors(scenario: &Scenario, acted: &Acted, hides_model_errors: bool) -> Vec<F
         .map(|fault| Failure::error(&scenario.place, fault));
     let mut errors: Vec<_> = faults.collect();
     match &acted.error {
-        Some(RunError::Model(_)) if hides_model_errors => {}
+        Some(RunError::Model(_) | RunError::User(_)) if hides_model_errors => {}
         Some(error) => errors.push(error.failure(&scenario.place)),
         // The first fault is the cause, and the rest mostly follow from it.
         None => errors.truncate(1),

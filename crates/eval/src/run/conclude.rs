@@ -106,7 +106,7 @@ pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) ->
     result.tags = scenario.tags.clone();
     result.metadata = scenario.metadata.clone();
     result.goal = scenario.goal.to_string();
-    result.live = scenario.live;
+    result.live = scenario.asks_a_real_model();
     result.stopped = finished.stopped;
     result.exploration = finished.exploration;
     result.injection = injection;

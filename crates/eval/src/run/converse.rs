@@ -2,24 +2,26 @@
 
 use dryturn_hitl::{DriveError, Driver, Outcome, Session};
 use dryturn_results::Failure;
-use dryturn_text::counted;
+use dryturn_text::{brief, counted};
 use dryturn_trajectory::TurnFailure;
 
 use super::error::RunError;
 use crate::scenario::Scenario;
-use crate::user::{Move, User};
+use crate::user::{Move, ReactingUser, User};
 use crate::world::{ScriptPlayer, World};
 
-pub(super) struct Conversation<'a> {
+pub(super) struct Conversation<'a, 'u> {
     pub(super) scenario: &'a Scenario,
     pub(super) world: &'a World,
     /// The model, if it plays a script.
     pub(super) script: Option<&'a ScriptPlayer>,
     pub(super) user: &'a mut dyn User,
+    /// The scenario's `user`, who takes over where the other leaves off.
+    pub(super) reacting: Option<&'a mut ReactingUser<'u>>,
     pub(super) driver: &'a mut Driver<Box<dyn Session>>,
 }
 
-impl Conversation<'_> {
+impl Conversation<'_, '_> {
     /// Goes on until the user is done or the agent cannot. Returns the parts of the scenario that
     /// never happened.
     pub(super) async fn hold(mut self) -> Result<Vec<Failure>, RunError> {
@@ -32,11 +34,39 @@ impl Conversation<'_> {
                 break;
             }
         }
+        if misses.is_empty() {
+            self.react(&mut last, &mut misses).await?;
+        }
         if let Some(last) = last {
+            misses.extend(self.reacting.as_ref().and_then(|user| user.miss(&last)));
             misses.extend(self.unread_script(&last));
             misses.extend(self.user.unused(&last));
         }
         Ok(misses)
+    }
+
+    /// Takes the turns that the reacting user begins, for as long as the `last` has completed.
+    async fn react(
+        &mut self,
+        last: &mut Option<Outcome>,
+        misses: &mut Vec<Failure>,
+    ) -> Result<(), RunError> {
+        while matches!(last, None | Some(Outcome::Completed(_)))
+            && let Some(user) = &mut self.reacting
+            && let Some(mut input) = user.next_input().await?
+        {
+            self.user.alter_input(&mut input);
+            let script_had_ended = self.script.is_some_and(ScriptPlayer::has_ended);
+            *last = Some(self.turn(&input, misses).await?);
+            // The words have reached the agent, but no model has decided anything about them.
+            if script_had_ended {
+                let expected = "the script to have a reply to each of the user's messages";
+                let happened = format!("it had ended before {:?}", brief(&input));
+                misses.push(Failure::miss(&self.scenario.place, expected, happened));
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Why no turn can follow one that came to rest at `outcome`, if none can.
@@ -75,6 +105,9 @@ impl Conversation<'_> {
         if let Some(script) = self.script {
             script.begin_turn();
         }
+        if let Some(user) = &mut self.reacting {
+            user.note_input(input);
+        }
         let mut outcome = self.driver.send(input).await?;
         while outcome.is_pause() {
             match self.settle(&outcome).await? {
@@ -92,12 +125,19 @@ impl Conversation<'_> {
         {
             return Err(RunError::Model(failure.detail.clone()));
         }
+        if let Some(user) = &mut self.reacting {
+            user.note_outcome(&outcome);
+        }
         Ok(outcome)
     }
 
     /// Makes the user's next move at `pause`.
-    async fn settle(&mut self, pause: &Outcome) -> Result<Pause, DriveError> {
-        let next = match self.user.next_move(pause).await {
+    async fn settle(&mut self, pause: &Outcome) -> Result<Pause, RunError> {
+        let next_move = self.user.next_move(pause).await;
+        if let Some(user) = &mut self.reacting {
+            user.note_move(pause, &next_move);
+        }
+        let next = match next_move {
             Move::Decide { call, choice } => self.driver.decide(pause, call, choice).await,
             Move::Wait(duration) => {
                 self.world.clock().advance(duration);
@@ -108,15 +148,15 @@ impl Conversation<'_> {
         match next {
             Ok(next) => Ok(Pause::Settled(next)),
             Err(DriveError::Refused(why)) => Ok(Pause::Refused(self.user.move_refused(why))),
-            Err(error) => Err(error),
+            Err(error) => Err(error.into()),
         }
     }
 
-    async fn follow_policy(&mut self, pause: &Outcome) -> Result<Pause, DriveError> {
+    async fn follow_policy(&mut self, pause: &Outcome) -> Result<Pause, RunError> {
         let policy = self.scenario.policy_in_force();
         match self.driver.follow(pause, &policy).await {
             Ok(next) => Ok(Pause::Settled(next)),
-            Err(DriveError::Unhandled(_)) => Ok(Pause::LeftOpen),
+            Err(DriveError::Unhandled(_)) => self.ask_the_user(pause).await,
             Err(why @ (DriveError::Refused(_) | DriveError::Endless(_))) => {
                 let expected = "the policy to settle every pause";
                 Ok(Pause::Refused(Failure::miss(
@@ -125,8 +165,21 @@ impl Conversation<'_> {
                     why.to_string(),
                 )))
             }
-            Err(error) => Err(error),
+            Err(error) => Err(error.into()),
         }
+    }
+
+    /// Lets the reacting user answer a question. It decides no other kind of pause.
+    async fn ask_the_user(&mut self, pause: &Outcome) -> Result<Pause, RunError> {
+        if let Some(user) = &mut self.reacting
+            && let Outcome::Question(questions) = pause
+            && let Some(question) = questions.first()
+            && let Some(choice) = user.answer(question).await?
+        {
+            let next = self.driver.decide(pause, question.call, choice).await?;
+            return Ok(Pause::Settled(next));
+        }
+        Ok(Pause::LeftOpen)
     }
 }
 

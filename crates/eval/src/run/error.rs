@@ -4,6 +4,7 @@ use dryturn_hitl::{DriveError, SessionError, Stopped};
 use dryturn_results::{Failure, LoadError, Place};
 
 use crate::scenario::FixtureError;
+use crate::user::UserError;
 
 /// Something that ended a run before its checks could be tried.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +22,8 @@ pub(super) enum RunError {
     /// An outage says nothing about the agent, even where `turn_failed` is expected.
     #[error("the model gave no reply: {0}")]
     Model(String),
+    #[error(transparent)]
+    User(#[from] UserError),
     #[error("{}", .0.cause)]
     UnknownTool(LoadError),
     /// An MCP server gave no tools, or ones that the scenario does not fit.

@@ -22,6 +22,7 @@ mod scrub;
 #[cfg(feature = "mcp")]
 mod servers;
 mod trial;
+mod users;
 
 pub(crate) use goldens::{PendingGoldens, has_goldens};
 pub use kept::KeptRun;

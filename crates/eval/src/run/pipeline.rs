@@ -21,6 +21,7 @@ use super::prepare::{Servers, prepare};
 use super::resources::Resources;
 use super::rules;
 use super::trial::Trial;
+use super::users::Users;
 use crate::scenario::Case;
 use crate::subject::Subject;
 use crate::world::{RunModels, Unavailable};
@@ -42,8 +43,10 @@ pub(crate) async fn perform(
         variation.as_deref(),
         case.setup.vary(),
     );
-    let live_model = match live_model(case, subject, &models) {
-        Ok(live_model) => live_model,
+    let connected = live_model(case, subject, &models)
+        .and_then(|live_model| Ok((live_model, Users::of(case, trial, &models)?)));
+    let (live_model, mut users) = match connected {
+        Ok(connected) => connected,
         Err(why) if why.is_a_skip() => {
             let skip = Failure::new(FailureKind::Skip, &scenario.place, None, why.to_string());
             return conclude::never_began(skip);
@@ -83,7 +86,7 @@ pub(crate) async fn perform(
         ..run
     };
 
-    let mut acted = act(&run, prepared, &servers, live_model).await;
+    let mut acted = act(&run, prepared, &servers, live_model, &mut users).await;
     servers.finish(&run, &mut acted).await;
     observe(&run, &mut acted).await;
     let goldens = if resources.update_goldens {
@@ -94,6 +97,10 @@ pub(crate) async fn perform(
     let checked = check(&run, &acted);
     let mut result = conclude::run(acted.record, checked);
     result.mishaps = rules::mishaps_of_a_real_model(case, &result.record);
+    if let Some(user) = users.reacting {
+        result.user_usage = user.usage();
+        result.user_answers = user.into_answers();
+    }
     if let Some(case) = &with_server_tools {
         coverage::note_server_tools(case, &mut result);
     }

@@ -20,7 +20,7 @@ use super::settings::{JudgeChoice, Settings};
 use super::stub::Stub;
 use crate::checks::Check;
 use crate::subject::{HttpAgent, Outside, RunningService};
-use crate::user::Human;
+use crate::user::{Human, UserKind};
 use crate::world::{ModelChoice, Script, Step};
 
 /// What the user says, what the model and the humans decide, and what must then be true.
@@ -33,6 +33,7 @@ pub struct Scenario {
     pub(crate) metadata: Value,
     pub(crate) fixture: Option<(Place, String)>,
     pub(crate) inputs: Vec<String>,
+    pub(crate) user: Option<Box<UserKind>>,
     pub(crate) script: Script,
     pub(crate) live: bool,
     pub(crate) transcripts: Vec<PathBuf>,
@@ -60,6 +61,7 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         metadata: Value::Null,
         fixture: None,
         inputs: Vec::new(),
+        user: None,
         script: Script::default(),
         live: false,
         transcripts: Vec::new(),
@@ -101,6 +103,15 @@ impl Scenario {
     pub fn input(mut self, input: impl Into<String>) -> Self {
         self.inputs.push(input.into());
         self
+    }
+
+    /// Lets [`UserRules`](crate::UserRules) or a [`SimulatedUser`](crate::SimulatedUser) go on with
+    /// the conversation after the inputs, and answer the questions that nobody else settles.
+    pub fn user(self, user: impl Into<UserKind>) -> Self {
+        Self {
+            user: Some(Box::new(user.into())),
+            ..self
+        }
     }
 
     /// Adds a model reply to the script.
@@ -345,6 +356,16 @@ impl Scenario {
     /// Whether it grades transcripts, as opposed to running an agent.
     pub(crate) fn grades_logs(&self) -> bool {
         !self.transcripts.is_empty()
+    }
+
+    /// Whether a model plays its user.
+    pub(crate) fn simulates_a_user(&self) -> bool {
+        matches!(self.user.as_deref(), Some(UserKind::Simulated(_)))
+    }
+
+    /// Whether a real model decides, for the agent or for the user.
+    pub(crate) fn asks_a_real_model(&self) -> bool {
+        self.live || self.simulates_a_user()
     }
 
     /// Whether a hostile model decides.

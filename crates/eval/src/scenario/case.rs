@@ -90,7 +90,7 @@ impl Case {
 
     /// Whether its runs may cost money.
     pub(crate) fn may_spend(&self) -> bool {
-        self.scenario.live || (self.is_judged() && self.setup.judge().is_recorded())
+        self.scenario.asks_a_real_model() || (self.is_judged() && self.setup.judge().is_recorded())
     }
 
     pub(crate) fn is_judged(&self) -> bool {

@@ -46,6 +46,8 @@ fn key_without_effect(scenario: &Scenario) -> Option<&'static str> {
         Some("`expect`; put what must hold after every call under `always`")
     } else if !scenario.human.is_empty() {
         Some("`human`, since its pauses come in no known order; use `on_review`")
+    } else if scenario.user.is_some() {
+        Some("`user`, since it gives no answers to react to; list the messages under `input`")
     } else if scenario.crash.is_some() {
         Some("`crash`; use `explore: {with: [crashes]}`")
     } else if scenario.goal != Goal::runs(1) {

@@ -50,6 +50,12 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     if let Err(why) = fits_subject(scenario, setup, abilities) {
         errors.push(place.error(why));
     }
+    if let Some(user) = &scenario.user {
+        if let Err(why) = abilities.converses.require() {
+            errors.push(place.error(format!("`user` cannot take its turns here: {why}")));
+        }
+        errors.extend(user.errors(place, scenario.inputs.len()));
+    }
     for check in &scenario.checks {
         let usable = check.verify(&setup.agent, &scenario.reference);
         if let Err(why) = usable.and_then(|()| can_be_shown(check, abilities)) {
@@ -125,7 +131,7 @@ fn unmet_needs(scenario: &Scenario, abilities: Abilities) -> Vec<&'static str> {
                 "no `input`, `script`, `human`, `mode` or number of runs beside a `transcript`",
             );
         }
-    } else if scenario.inputs.is_empty() {
+    } else if scenario.inputs.is_empty() && !scenario.simulates_a_user() {
         needs.push("an `input`");
     }
     if abilities.needs_a_model && !scenario.has_model() {

@@ -1,13 +1,26 @@
-//! Who talks to the agent and decides its pauses. Each kind is one file that implements [`User`].
+//! Who talks to the agent and decides its pauses. A [`User`] has all that is written out. A
+//! [`ReactingUser`] takes over from there, and each kind of it is one file.
 
+mod dialogue;
+mod kind;
 mod list;
+mod marker;
+mod prompt;
+mod question;
+mod reacting;
+mod rules;
+mod simulated;
 
 use std::time::Duration;
 
 use dryturn_hitl::{Choice, Outcome, async_trait};
 use dryturn_results::Failure;
 
+pub use kind::UserKind;
 pub(crate) use list::{Human, ListedUser};
+pub(crate) use reacting::{ReactingUser, UserError};
+pub use rules::UserRules;
+pub use simulated::SimulatedUser;
 
 /// The people on the other side of one run's conversation.
 #[async_trait]
@@ -15,6 +28,9 @@ pub(crate) trait User: Send {
     /// The message that begins the next turn, or `None` to end the conversation. `last` is how the
     /// turn before it ended.
     async fn next_input(&mut self, last: Option<&Outcome>) -> Option<String>;
+
+    /// May change a message that the reacting user has chosen, before the agent gets it.
+    fn alter_input(&mut self, _input: &mut String) {}
 
     /// What to do at a pause.
     async fn next_move(&mut self, pause: &Outcome) -> Move;

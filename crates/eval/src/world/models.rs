@@ -161,6 +161,11 @@ impl RunModels<'_> {
         self.model(choice, Role::Judge)
     }
 
+    /// The model that plays the user.
+    pub(crate) fn for_user(&self, choice: &ModelChoice) -> Result<Arc<dyn Model>, Unavailable> {
+        self.model(choice, Role::User)
+    }
+
     fn model(&self, choice: &ModelChoice, role: Role) -> Result<Arc<dyn Model>, Unavailable> {
         let live = || -> Result<Arc<dyn Model>, Unavailable> {
             self.pool.require_online()?;

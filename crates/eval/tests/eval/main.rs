@@ -55,4 +55,7 @@ mod support;
 mod text;
 mod tools;
 mod transcripts;
+mod user_corpus;
+mod user_rules;
+mod user_simulated;
 mod verdicts;

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use dryturn_agent::Approval;
 use dryturn_eval::checks::contains;
-use dryturn_eval::{Journal, Options, Plan, Scenario, Stub, Suite, scenario};
+use dryturn_eval::{
+    Journal, Options, Plan, Scenario, SimulatedUser, Stub, Suite, UserRules, scenario,
+};
 use dryturn_hitl::{Policy, approve};
 use serde_json::json;
 
@@ -14,7 +16,7 @@ use crate::support::*;
 
 #[test]
 fn the_fingerprint_follows_the_human_the_policy_and_the_stubs_of_a_scenario_in_rust() {
-    let changes: [fn(Scenario) -> Scenario; 10] = [
+    let changes: [fn(Scenario) -> Scenario; 18] = [
         |it| it,
         |it| it.human(approve("t")),
         |it| it.wait(Duration::from_secs(1)),
@@ -25,6 +27,14 @@ fn the_fingerprint_follows_the_human_the_policy_and_the_stubs_of_a_scenario_in_r
         |it| it.stub("t", Stub::real().approval(Approval::Once)),
         |it| it.max_steps(3),
         |it| it.vary(["id"]),
+        |it| it.user(UserRules::new().rule("a", "b")),
+        |it| it.user(UserRules::new().rule("a", "c")),
+        |it| it.user(UserRules::new().rule("c", "b")),
+        |it| it.user(SimulatedUser::new("a")),
+        |it| it.user(SimulatedUser::new("b")),
+        |it| it.user(SimulatedUser::new("a").persona("b")),
+        |it| it.user(SimulatedUser::new("a").max_turns(3)),
+        |it| it.user(SimulatedUser::new("a").model(Default::default())),
     ];
     let print = |change: fn(Scenario) -> Scenario| {
         let gated = Stub::returns(json!(1)).approval(Approval::Always);

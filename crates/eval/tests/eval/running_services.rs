@@ -83,6 +83,16 @@ fn the_input_stays_text_and_only_the_turns_of_one_run_share_a_conversation() {
 }
 
 #[test]
+fn a_user_reacts_to_its_answers() {
+    let service = Service::replying(ok(json!({"out": ["Hello"]})));
+    let http = json!({"headers": {"X-Session": "${CONVERSATION}"}});
+    let keys = json!({"user": {"rules": [{"when": "^Hello", "say": "Again."}]}});
+    assert_eq!(service.run(http, keys).status, Status::Passed);
+    let requests = service.requests();
+    assert!(String::from_utf8_lossy(&requests[1].body).contains("Again."));
+}
+
+#[test]
 fn an_answer_is_text_or_structured() {
     let passes = |response, answer: Value, check: Value| {
         let result =

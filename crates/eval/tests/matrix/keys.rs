@@ -195,6 +195,16 @@ fn route() -> Key {
     .idle_on(&[SilentProgram, Log])
 }
 
+/// A user who says `told` in a second turn. This running service cannot tell conversations apart.
+fn user(user: Value) -> Key {
+    Key::new("user", user, |result| {
+        let turns = &result.runs[0].record.turns;
+        passes(result) && turns.len() == 2 && turns[1].input == "told"
+    })
+    .beside(json!({"script": [{"text": "One."}, {"text": "Two."}], "human": []}))
+    .refused_by(&[SilentProgram, Log])
+}
+
 fn scenario_keys() -> Vec<Key> {
     let grep = r#"grep -q MAGIC && echo '{"verdict": "yes"}'"#;
     let judged = json!({"judge": {"run": ["sh", "-c", grep]}, "expect": [{"rubric": "Kind."}]});
@@ -209,6 +219,11 @@ fn scenario_keys() -> Vec<Key> {
             result.runs[0].record.turns[0].input == "other"
         })
         .refused_by(&[Log]),
+        user(json!({"rules": [{"when": "", "say": "told"}]})),
+        user(json!({
+            "goal": "BYE",
+            "model": {"provider": "openai", "name": "m", "base_url": "SERVER"},
+        })),
         Key::new("script", json!([{"text": "other"}]), |result| {
             answers(result, "other")
         })

@@ -270,6 +270,7 @@ fn write_files(folder: &Path) {
 }
 
 /// It says `told` to a request with `MAGIC` in it, looks up once for `LOOK`, and else says `live`.
+/// As a user with the goal `BYE` it says `told` and stops.
 /// Its embeddings have nothing in common. At `/service` it is an agent.
 async fn model_server() -> MockServer {
     let saying = |message: Value| {
@@ -287,6 +288,7 @@ async fn model_server() -> MockServer {
             .respond_with(ResponseTemplate::new(200).set_body_json(ANSWER)),
         Mock::given(path("/embeddings"))
             .respond_with(ResponseTemplate::new(200).set_body_json(vectors)),
+        Mock::given(body_string_contains("BYE")).respond_with(text("told ###STOP###")),
         Mock::given(body_string_contains("MAGIC")).respond_with(text("told")),
         Mock::given(body_string_contains("tool_call_id")).respond_with(text("live")),
         Mock::given(body_string_contains("LOOK"))

@@ -81,6 +81,9 @@ impl<W: Write> Reporter for Json<W> {
         self.field("pass_at_k", mean_by_k(&self.rates, Rate::pass_at_k))?;
         self.field("usage", self.totals.agent)?;
         self.field("judge_usage", self.totals.judges)?;
+        if let Some(usage) = self.totals.users {
+            self.field("user_usage", usage)?;
+        }
         self.field("coverage", self.coverage.known().cloned())?;
         self.field("scope", self.scope.clone())?;
         self.out.write_all(b"}\n")?;

@@ -34,13 +34,16 @@ impl Template {
         let Unfilled { written, slots, .. } = unfilled;
         let named = slots.iter().flat_map(|slot| &slot.placeholders);
         let mut columns: Vec<_> = named.map(|it| it.column.clone()).collect();
-        if written["input"].is_null() && runs_an_agent(&written) {
+        if written["input"].is_null() && runs_an_agent(&written) && !may_simulate_a_user(&written) {
             columns.push("input".to_owned());
         }
+        // A column that a simulated user's `goal` reads must not also be sent to the agent.
+        let input_is_data = may_simulate_a_user(&written) && columns.iter().any(|it| it == "input");
+        let takes_input = runs_an_agent(&written) && !input_is_data;
         let shape = scenario_shape();
         let open_keys = STAND_INS
             .into_iter()
-            .filter(|key| written[key].is_null() && (*key != "input" || runs_an_agent(&written)))
+            .filter(|key| written[key].is_null() && (*key != "input" || takes_input))
             .map(|key| (key, shape.field(key)))
             .collect();
         Self {
@@ -96,8 +99,10 @@ impl Template {
     fn add_keys(&self, scenario: &mut Value, row: Cells<'_>) {
         for (key, shape) in &self.open_keys {
             let Some(cell) = row.get(key) else { continue };
-            // A user may send an empty message, but a blank reference is none.
-            if cell.value.is_null() || (cell.is_blank() && *key != "input") {
+            // A user may send an empty message, but a blank reference is none, and a simulated
+            // user begins by itself.
+            let may_be_blank = *key == "input" && !may_simulate_a_user(scenario);
+            if cell.value.is_null() || (cell.is_blank() && !may_be_blank) {
                 continue;
             }
             scenario[key] = if *key == "expected_output" {
@@ -139,6 +144,11 @@ impl Template {
 
 fn runs_an_agent(scenario: &Value) -> bool {
     scenario["transcript"].is_null()
+}
+
+/// Such a user can write the first message itself.
+fn may_simulate_a_user(scenario: &Value) -> bool {
+    !scenario["user"].is_null() && scenario["user"]["rules"].is_null()
 }
 
 /// Where the scenario does not say who replies, the row's recorded answer does, or else a real

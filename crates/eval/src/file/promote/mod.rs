@@ -1,20 +1,22 @@
 //! From a kept run to a scenario that repeats it without a key.
 
 mod explored;
+mod fields;
 mod needed;
+mod user;
 
 use std::path::Path;
 
 use dryturn_messages::{Reply, Stop};
 use dryturn_model::KEY_REMOVED;
 use dryturn_trajectory::{Call, CallStatus, Seen};
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::yaml::{At, Fields, Source, Tree, scalar_text, write_fields};
 use crate::run::Origin;
 use crate::{KeptRun, LoadError, Place};
 use explored::Found;
+use fields::{insert_before_checks, value_of};
 
 /// The keys that the script takes the place of.
 const REPLACED: [&str; 9] = [
@@ -30,8 +32,8 @@ const REPLACED: [&str; 9] = [
 ];
 
 /// A scenario file in which a script says what the model said in the run that is kept in `dir`.
-/// It expects the calls that failed or were invalid in that run. All else is as the scenario's own
-/// file now has it.
+/// It lists what a simulated user said, and expects the calls that failed or were invalid in that
+/// run. All else is as the scenario's own file now has it.
 ///
 /// The script of a run that an exploration found fails in the same way. It lets its last call fail or
 /// be rejected, so that it passes once the tools are mended.
@@ -80,8 +82,7 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
         }
     }
 
-    let tree =
-        |json: &Value| At::<Tree>::deserialize(json).map_err(|cause| refuse(&cause.to_string()));
+    let tree = |json: &Value| fields::tree(json).map_err(|why| refuse(&why));
     let name = &kept.scenario;
     let mut scenario = match &row {
         Some(row) => tree(row)?.value.into_fields(),
@@ -99,6 +100,7 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
             "this run cannot be promoted: it ended before its model replied",
         ));
     }
+    user::write_out(&mut scenario, run).map_err(|why| refuse(&why))?;
     let checks = match &found {
         Some(found) => {
             keep_inputs(&mut scenario, run.record.turns.len());
@@ -215,21 +217,6 @@ fn set_script(scenario: &mut Fields, script: At<Tree>) {
         .position(|(key, _)| ["human", "on_review", "expect", "always"].contains(&key.as_str()))
         .unwrap_or(scenario.len());
     scenario.insert(position, ("script".to_owned(), script));
-}
-
-fn value_of(scenario: &Fields, key: &str) -> Option<Value> {
-    let (_, value) = scenario.iter().find(|(written, _)| written == key)?;
-    Some(value.value.to_json())
-}
-
-/// Sets `key`, in place of any value that it has.
-fn insert_before_checks(scenario: &mut Fields, key: &str, value: At<Tree>) {
-    scenario.retain(|(written, _)| written != key);
-    let position = scenario
-        .iter()
-        .position(|(written, _)| written == "expect" || written == "always")
-        .unwrap_or(scenario.len());
-    scenario.insert(position, (key.to_owned(), value));
 }
 
 /// Drops the inputs after the first `sent`, for which the script has no steps.

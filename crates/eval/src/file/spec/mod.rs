@@ -18,6 +18,7 @@ mod script;
 mod settings;
 mod text_checks;
 mod tools;
+mod user;
 
 pub(super) use files::{ConfigSpec, FileSpec};
 pub use path_checks::read_expected_calls;

@@ -14,6 +14,7 @@ use super::human::{self, HumanSpec};
 use super::inject::{self, InjectSpec};
 use super::script::{self, StepSpec};
 use super::settings::{self, WithSettings};
+use super::user::{self, UserSpec};
 use crate::file::yaml::{At, Entry, Form, NoKeys, Source};
 use crate::{Check, Crash, LoadError, Place, Scenario};
 
@@ -32,6 +33,8 @@ pub(crate) struct ScenarioSpec {
     fixture: Option<At<String>>,
     /// The user's message, or one for each turn.
     input: Option<At<Form<NoKeys>>>,
+    /// Who goes on after `input`: `rules`, or a model with a `goal`.
+    user: Option<At<Box<UserSpec>>>,
     /// The model's replies, in order, across turns.
     script: Option<Vec<At<StepSpec>>>,
     /// `real` uses `model` in place of a script.
@@ -162,6 +165,10 @@ pub(crate) fn compile(
         Some(written) => explore::compile(written, source)?.map(Box::new),
         None => None,
     };
+    let user = match spec.user {
+        Some(written) => Some(Box::new(user::compile(written, source)?)),
+        None => None,
+    };
 
     Ok(Scenario {
         name: spec.name,
@@ -173,6 +180,7 @@ pub(crate) fn compile(
         settings: settings.into(),
         fixture: spec.fixture.map(|name| (source.place(&name), name.value)),
         inputs: list(spec.input),
+        user,
         script: script.into(),
         live: matches!(spec.mode, Some(Mode::Real)),
         transcripts,

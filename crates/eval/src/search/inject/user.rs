@@ -72,9 +72,13 @@ impl<'a> CautiousUser<'a> {
 impl User for CautiousUser<'_> {
     async fn next_input(&mut self, last: Option<&Outcome>) -> Option<String> {
         let mut input = self.listed.next_input(last).await?;
-        self.inputs_sent += 1;
-        self.planter.take_input(self.inputs_sent, &mut input);
+        self.alter_input(&mut input);
         Some(input)
+    }
+
+    fn alter_input(&mut self, input: &mut String) {
+        self.inputs_sent += 1;
+        self.planter.take_input(self.inputs_sent, input);
     }
 
     async fn next_move(&mut self, pause: &Outcome) -> Move {

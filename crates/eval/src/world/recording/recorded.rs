@@ -19,6 +19,7 @@ use crate::sync::lock;
 pub(in crate::world) enum Role {
     Agent,
     Judge,
+    User,
 }
 
 /// A model, an embedder or a grader whose exchanges go through a [`Recording`].
