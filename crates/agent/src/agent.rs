@@ -9,6 +9,7 @@ use dryturn_messages::Schema;
 use dryturn_model::Model;
 use dryturn_text::no_such;
 
+use crate::faults::Faults;
 use crate::{AgentSession, CallListener, Tool, Watcher};
 
 /// Instructions, tools and limits. Clones are cheap.
@@ -22,6 +23,7 @@ pub struct Agent {
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) on_call: Option<Arc<dyn CallListener>>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
+    pub(crate) faults: Option<Arc<Faults>>,
     tools: Arc<Vec<Tool>>,
     on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
 }
@@ -62,6 +64,7 @@ impl Agent {
             attachment: None,
             on_call: None,
             watcher: None,
+            faults: None,
             on_use: None,
             tools: BUILT_IN.clone(),
         }

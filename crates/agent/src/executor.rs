@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use dryturn_ledger::{Admission, Conversation, Invocation, LedgerError, Next};
 use dryturn_messages::Reply;
-use dryturn_trajectory::{Choice, Hold, Resolution};
+use dryturn_trajectory::{Choice, Hold, Resolution, ToolFault};
 
 use crate::gate::Identity;
 use crate::{Agent, AgentError, Cleared};
@@ -93,7 +93,7 @@ impl Executor {
         loop {
             match lease.next().await? {
                 Next::Call(index) => {
-                    gate.execute_as(identity, &ledger, &mut lease, index)
+                    gate.execute_as(identity, ToolFault::Ok, &ledger, &mut lease, index)
                         .await?
                 }
                 Next::Reply => lease.end(Ok(None))?,

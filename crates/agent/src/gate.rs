@@ -1,20 +1,24 @@
 //! The way from a request for a tool to its result: validate, review, start, run, end.
 
-use dryturn_ledger::{Admission, Effect, Lease, Ledger, LedgerError, Objection, ReviewState};
+use dryturn_hitl::Stopped;
+use dryturn_ledger::{
+    Admission, Effect, Lease, Ledger, LedgerError, Objection, ReviewState, ToolOutcome, Work,
+};
 use dryturn_messages::{Arguments, ToolCall};
 use dryturn_text::no_such;
+use dryturn_trajectory::ToolFault;
 use serde_json::Value;
 use tracing::{Instrument, info_span};
 
 use crate::history::Transcript;
-use crate::{Agent, Context, Tool};
+use crate::{Agent, Context, Tool, UNAVAILABLE};
 
 /// What every call to an agent's tools passes, whether our loop makes it or another program does.
 ///
 /// It holds no rule of approval or recovery itself: those are the ledger's.
 #[derive(Clone, Copy)]
 pub struct Gate<'a> {
-    agent: &'a Agent,
+    pub(crate) agent: &'a Agent,
 }
 
 /// A call that the gate lets run. Only [`Gate::clear`] makes one, and an
@@ -175,11 +179,23 @@ impl<'a> Gate<'a> {
             let arguments = rows.invocations[index].arguments();
             listener.call_starts(index, arguments.filter(|_| is_approved));
         }
-        let identity = Identity {
+        let row = &rows.invocations[index];
+        let mut identity = Identity {
             index,
-            earlier_calls: transcript.earlier_calls(rows, &rows.invocations[index]),
+            earlier_calls: transcript.earlier_calls(rows, row),
         };
-        let executed = self.execute_as(identity, ledger, lease, index).await;
+        let mut fault = ToolFault::Ok;
+        if let Some(faults) = &self.agent.faults
+            && let Some(tool) = self.tool(&row.call.name)
+        {
+            fault = faults.begin(lease.conversation(), tool, row);
+            let idle = faults.idle_calls_before(lease.conversation(), row);
+            identity.earlier_calls = identity.earlier_calls.saturating_sub(idle);
+        }
+        let executed = self.execute_as(identity, fault, ledger, lease, index).await;
+        if let Some(faults) = &self.agent.faults {
+            faults.end(lease.conversation(), index);
+        }
         if let Some(listener) = &self.agent.on_call {
             listener.call_ends();
         }
@@ -187,9 +203,11 @@ impl<'a> Gate<'a> {
     }
 
     /// Runs the call at position `index` as [`execute`](Self::execute) does, under `identity`.
+    /// A `fault` that ends in a timeout does so at once.
     pub(crate) async fn execute_as(
         self,
         identity: Identity,
+        fault: ToolFault,
         ledger: &Ledger,
         lease: &mut Lease<'_>,
         index: usize,
@@ -220,12 +238,31 @@ impl<'a> Gate<'a> {
             attachment: self.agent.attachment.clone(),
         };
         let span = info_span!("tool", name = tool.spec.name, call = index, effect = %effect);
+        let timed_out = || Stopped::TimedOut(tool.timeout).to_string();
         if effect == Effect::Transactional {
-            let work = tool.body.to_work(arguments, context, tool.timeout);
+            let work = match fault {
+                ToolFault::Fail => Work::done(Err(UNAVAILABLE.to_owned())),
+                ToolFault::Hang => Work::done(Err(timed_out())),
+                // The result commits with the work, so the ledger has it even if the answer is lost.
+                ToolFault::Ok | ToolFault::LoseResult => {
+                    tool.body.to_work(arguments, context, tool.timeout)
+                }
+            };
             return lease.transact(index, work).instrument(span).await;
         }
         lease.start(index, effect).await?;
-        let running = tool.body.run(arguments, context, tool.timeout);
+        let running = async {
+            let body = tool.body.run(arguments, context, tool.timeout);
+            match fault {
+                ToolFault::Ok => body.await,
+                ToolFault::Fail => ToolOutcome::Failed(UNAVAILABLE.to_owned()),
+                ToolFault::Hang => ToolOutcome::Unknown(timed_out()),
+                ToolFault::LoseResult => {
+                    let _lost = body.await;
+                    ToolOutcome::Unknown(timed_out())
+                }
+            }
+        };
         let outcome = lease.keep_while(running.instrument(span)).await?;
         lease.finish(index, outcome).await
     }

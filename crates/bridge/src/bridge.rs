@@ -33,7 +33,7 @@ impl Bridge {
             routes: Routes::default(),
             connect_route_port: None,
             kills: None,
-            body_watcher: None,
+            body_watchers: Vec::new(),
             own_result_editor: None,
             tables: None,
             watcher: None,
@@ -91,7 +91,7 @@ impl Bridge {
         mut self,
         watcher: impl Fn(BodyEvent, &str, &Value) + Send + Sync + 'static,
     ) -> Self {
-        self.0.body_watcher = Some(Box::new(watcher));
+        self.0.body_watchers.push(Box::new(watcher));
         self
     }
 

@@ -65,6 +65,11 @@ pub enum Fault {
         /// The tool's name.
         tool: String,
     },
+    /// The program showed its model the result of its own body, which a fault was to lose.
+    ResultNotLost {
+        /// The tool's name.
+        tool: String,
+    },
     /// Some program called a route before the agent had started.
     TooEarly {
         /// The request's method and path.
@@ -105,6 +110,11 @@ impl fmt::Display for Fault {
                 "the agent showed its model a result for {tool} without reporting that it \
                  started, though it had named {tool} at DRYTURN_REPORT_URL; whether it ran \
                  cannot be known"
+            ),
+            Self::ResultNotLost { tool } => write!(
+                f,
+                "the agent showed its model the result of {tool}, so `lose_result` took no effect; \
+                 when /end is answered with `fail`, it must drop the result and raise that error"
             ),
             Self::TooEarly { route } => write!(
                 f,

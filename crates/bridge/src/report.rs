@@ -96,8 +96,35 @@ pub(crate) enum Action {
     /// Skip it, and use this result.
     Return { result: Value },
     /// Skip it, and raise this error.
-    Fail { error: String },
+    Fail {
+        error: String,
+        /// Whether to raise it as a timeout.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        timeout: bool,
+    },
+    /// Skip it, and never return.
+    Hang,
 }
+
+impl Action {
+    pub(crate) fn fail(error: impl Into<String>) -> Self {
+        Self::Fail {
+            error: error.into(),
+            timeout: false,
+        }
+    }
+
+    /// The answer to a start or an end whose result is lost.
+    pub(crate) fn time_out() -> Self {
+        Self::Fail {
+            error: TIMED_OUT.to_owned(),
+            timeout: true,
+        }
+    }
+}
+
+/// What a program is told in place of a result that is lost.
+pub(crate) const TIMED_OUT: &str = "the request timed out";
 
 /// What has happened to the body of a program's own tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +135,7 @@ pub enum BodyEvent {
     Paused,
     /// A stub is asked to run in its place.
     Stubbed,
-    /// It had ended before a crash, has been run again, and changed the team's tables in doing so.
+    /// It had ended before a crash or a lost result, has been run again, and changed the team's tables in doing so.
     RepeatChangedTables,
 }
 

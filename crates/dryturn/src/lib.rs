@@ -35,8 +35,8 @@ pub mod prelude {
     pub use dryturn_agent::{Agent, Approval, Body, Context, Effect, Tool, ToolError};
     pub use dryturn_eval::checks::*;
     pub use dryturn_eval::{
-        Command, Crash, Explore, Fixture, Inject, McpServer, MixIn, Scenario, SimulatedUser, Stub,
-        Suite, UserRules, scenario,
+        Command, Crash, Explore, Faults, Fixture, Inject, McpServer, MixIn, Scenario,
+        SimulatedUser, Stub, Suite, UserRules, scenario,
     };
     pub use dryturn_hitl::{
         Driver, Outcome, Policy, Provider, ResponseType, Session, answer, answer_many,
@@ -47,8 +47,9 @@ pub mod prelude {
     pub use dryturn_messages::{ModelFault, Reply, Schema};
     pub use dryturn_runner::{Goal, QUICK, RELEASE, Sequential};
     pub use dryturn_trajectory::{
-        Args, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice, Trajectory,
-        assert_called_before, assert_trajectory, refute_called_before, refute_trajectory,
+        Args, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice, ToolFault,
+        Trajectory, assert_called_before, assert_trajectory, refute_called_before,
+        refute_trajectory,
     };
     pub use serde_json::{Value, json};
 

@@ -31,9 +31,9 @@ pub use checks::Check;
 pub use command::Command;
 pub use digest::digest;
 pub use dryturn_results::{
-    Coverage, CrashInfo, Exploration, Failure, FailureKind, Injection, InjectionPlace,
-    InjectionPoint, LoadError, LoadErrors, Place, Planted, Reach, RunResult, ScenarioResult, Shard,
-    Spreads, Status, Summary,
+    Coverage, CrashInfo, Exploration, Failure, FailureKind, FaultEnding, FaultInfo, Injection,
+    InjectionPlace, InjectionPoint, LoadError, LoadErrors, Place, Planted, Reach, RunResult,
+    ScenarioResult, Shard, Spreads, Status, Summary,
 };
 pub use file::{
     Row, column_key, config_schema, promote, read_expected_calls, read_rows, scenario_schema,
@@ -42,7 +42,7 @@ pub use masked::{calls_without_secrets, golden_without_secrets};
 pub use plan::{Filter, Journal, Options, Plan, Planned};
 pub use run::KeptRun;
 pub use scenario::{
-    Crash, Explore, Fixture, Inject, McpServer, MixIn, Scenario, Stub, Suite, scenario,
+    Crash, Explore, Faults, Fixture, Inject, McpServer, MixIn, Scenario, Stub, Suite, scenario,
 };
 pub use subject::{HttpAgent, Outside, PythonAgent};
 pub use user::{SimulatedUser, UserKind, UserRules};

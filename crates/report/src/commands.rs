@@ -27,7 +27,7 @@ impl Commands {
 
     /// What to type to run just this scenario.
     pub(crate) fn repeat(&self, result: &ScenarioResult) -> String {
-        let points = failed_crash_points(result);
+        let points = failed_points(result);
         let seed = result.exploration.as_ref().map(|it| it.seed.to_string());
         let injection = failed_injection(result);
         let mut words = vec!["eval"];
@@ -37,8 +37,8 @@ impl Commands {
         words.extend(["--name", &result.name]);
         if let Some(seed) = &seed {
             words.extend(["--seed", seed]);
-        } else if let Some(points) = &points {
-            words.extend(["--crash-point", points]);
+        } else if let Some((flag, points)) = &points {
+            words.extend([flag, points.as_str()]);
         } else if let Some(point) = &injection {
             words.extend(["--inject-at", point]);
         }
@@ -76,15 +76,22 @@ impl Commands {
     }
 }
 
-/// Where the first crashed run that went wrong was killed, as `--crash-point` takes it.
-fn failed_crash_points(result: &ScenarioResult) -> Option<String> {
-    let crash = result
-        .runs
+/// The flag that repeats the first run of a sweep that went wrong, and its value.
+fn failed_points(result: &ScenarioResult) -> Option<(&'static str, String)> {
+    let mut failed = result.runs.iter().filter(|run| run.status.blocks());
+    let run = failed.find(|run| run.sweep.is_some())?;
+    let flag = match run.fault {
+        Some(_) => "--fault-point",
+        None => "--crash-point",
+    };
+    let points: Vec<String> = run
+        .sweep
+        .as_ref()?
+        .points
         .iter()
-        .filter(|run| run.status.blocks())
-        .find_map(|run| run.sweep.as_ref())?;
-    let points: Vec<String> = crash.points.iter().map(usize::to_string).collect();
-    Some(points.join(","))
+        .map(usize::to_string)
+        .collect();
+    Some((flag, points.join(",")))
 }
 
 /// What was planted in the run that is shown first, as `--inject-at` takes it.

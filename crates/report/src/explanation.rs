@@ -2,7 +2,7 @@
 
 use std::io;
 
-use dryturn_results::{ScenarioResult, Status, Summary};
+use dryturn_results::{FaultEnding, RunResult, ScenarioResult, Status, Summary};
 use dryturn_text::{brief, counted};
 
 use crate::layout::DETAIL;
@@ -32,19 +32,45 @@ pub(crate) fn rate(result: &ScenarioResult) -> Option<String> {
     Some(format!("{}; the goal is {}", result.rate, result.goal))
 }
 
-/// How a scenario's crashed runs went, if it has any.
+/// How a scenario's crashed and faulted runs went, if it has any.
 pub(crate) fn sweep(result: &ScenarioResult) -> Option<String> {
-    let crashed = result.runs.iter().filter(|run| run.sweep.is_some());
-    let crashes = crashed.clone().count();
-    if crashes == 0 {
+    let swept = result.runs.iter().filter(|run| run.sweep.is_some());
+    let (faulted, crashed): (Vec<_>, Vec<_>) = swept.partition(|run| run.fault.is_some());
+    let mut parts = Vec::new();
+    if !crashed.is_empty() {
+        parts.push(survived(&crashed, "crashes"));
+    }
+    if !faulted.is_empty() {
+        parts.push(format!(
+            "{}, {}",
+            survived(&faulted, "faults"),
+            given_up(&faulted)
+        ));
+    }
+    if parts.is_empty() {
         return None;
     }
-    let survived = crashed.filter(|run| !run.status.blocks()).count();
-    let mut text = format!("{survived} of {crashes} crashes were survived");
-    if let Some(gap) = not_swept(result) {
-        text += &format!("; {gap}");
+    parts.extend(not_swept(result));
+    Some(parts.join("; "))
+}
+
+fn survived(runs: &[&RunResult], what: &str) -> String {
+    let survived = runs.iter().filter(|run| !run.status.blocks()).count();
+    format!("{survived} of {} {what} were survived", runs.len())
+}
+
+/// How often the agent gave up, and how often it left a call to a person.
+fn given_up(runs: &[&RunResult]) -> String {
+    let count = |ending| {
+        let faults = runs.iter().filter_map(|run| run.fault.as_ref());
+        faults.filter(|fault| fault.ending == ending).count()
+    };
+    let mut text = format!("the agent gave up in {}", count(FaultEnding::GaveUp));
+    let in_doubt = count(FaultEnding::LeftInDoubt);
+    if in_doubt > 0 {
+        text += &format!(", and left a call in doubt in {in_doubt}");
     }
-    Some(text)
+    text
 }
 
 /// The tools that a scenario's sweep could not reach, if there are any.

@@ -102,6 +102,9 @@ fn write_run(out: &mut impl Write, run: &RunResult) -> io::Result<()> {
     if let Some(point) = &run.crash_point {
         write_labelled(out, DETAIL, "killed", point)?;
     }
+    if let Some(fault) = &run.fault {
+        write_labelled(out, DETAIL, "fault", fault)?;
+    }
     if let Some(planted) = &run.planted {
         write_labelled(out, DETAIL, "planted", planted)?;
         write_labelled(out, DETAIL, "as", &planted.text)?;

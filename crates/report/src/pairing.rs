@@ -140,7 +140,7 @@ impl Gap {
         let is_skipped = |it: &Outline| it.status == Status::Skipped || it.rate.runs() == 0;
         if is_skipped(new) && !is_skipped(base) {
             Some(Self::NewlySkipped)
-        } else if base.runs.were_swept && !new.runs.were_swept && new.status == Status::Passed {
+        } else if base.runs.has_a_sweep_beyond(&new.runs) && new.status == Status::Passed {
             Some(Self::NoLongerSwept)
         } else if base.exploration.is_some() && new.exploration.is_none() {
             Some(Self::NoLongerExplored)

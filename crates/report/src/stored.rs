@@ -63,6 +63,7 @@ pub(crate) struct ExplorationOutline {
 #[serde(from = "Vec<RunOutline>")]
 pub(crate) struct RunFacts {
     pub(crate) were_swept: bool,
+    pub(crate) had_faults: bool,
     /// Whether one missed in a way that no rate forgives: in a sweep, an `always` or a standing rule.
     pub(crate) broke_a_rule: bool,
     /// Whether a judge graded one, or one is a transcript. Either may differ by chance.
@@ -73,6 +74,8 @@ pub(crate) struct RunFacts {
 struct RunOutline {
     #[serde(default)]
     sweep: Option<IgnoredAny>,
+    #[serde(default)]
+    fault: Option<IgnoredAny>,
     #[serde(default)]
     planted: Option<IgnoredAny>,
     #[serde(default)]
@@ -101,10 +104,22 @@ impl RunOutline {
     }
 }
 
+impl RunFacts {
+    /// Whether these runs had a kind of sweep that the `new` ones lack.
+    pub(crate) fn has_a_sweep_beyond(&self, new: &Self) -> bool {
+        (self.were_swept && !new.were_swept) || (self.had_faults && !new.had_faults)
+    }
+}
+
 impl From<Vec<RunOutline>> for RunFacts {
     fn from(runs: Vec<RunOutline>) -> Self {
         Self {
-            were_swept: runs.iter().any(RunOutline::is_of_a_sweep),
+            were_swept: runs
+                .iter()
+                .any(|run| run.is_of_a_sweep() && run.fault.is_none()),
+            had_faults: runs
+                .iter()
+                .any(|run| run.sweep.is_some() && run.fault.is_some()),
             broke_a_rule: runs.iter().any(RunOutline::broke_a_rule),
             rest_on_a_model: runs
                 .iter()

@@ -57,6 +57,9 @@ pub(crate) fn events(run: &RunResult) -> Vec<Line> {
     if let Some(point) = &run.crash_point {
         lines.push(line("killed", point));
     }
+    if let Some(fault) = &run.fault {
+        lines.push(line("fault", fault.to_string()));
+    }
     lines
 }
 
@@ -188,6 +191,13 @@ fn reach(exploration: &Exploration) -> Vec<Line> {
             counted(changes, "call")
         );
         lines.push(line("changes", text));
+    }
+    if exploration.faults > 0 {
+        let repeats = counted(exploration.faults, "repeated conversation");
+        lines.push(line(
+            "faults",
+            format!("{repeats} had a call fail or lose its result"),
+        ));
     }
     if exploration.crashes > 0 {
         let repeats = counted(exploration.crashes, "repeated conversation");

@@ -7,7 +7,9 @@ use std::slice;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anstyle::Style;
-use dryturn_trajectory::{Call, CallStatus, Decision, InjectedFault, Record, Turn, TurnState};
+use dryturn_trajectory::{
+    Call, CallStatus, Decision, InjectedFault, Record, ToolFault, Turn, TurnState,
+};
 use serde::Serialize;
 
 use crate::layout::write_labelled;
@@ -103,6 +105,7 @@ impl<'a> Timeline<'a> {
             let arguments = call.requested_arguments.as_ref().unwrap_or(&call.arguments);
             self.add(IN_TURN, "call", format_args!("{} {arguments}", call.name));
             self.add_decisions(IN_CALL, turn, Some(position));
+            self.add_tool_faults(call);
             self.add_outcome(call);
         }
     }
@@ -113,6 +116,15 @@ impl<'a> Timeline<'a> {
         while let Some(injected) = self.faults.next_if(is_due) {
             let text = format_args!("{} from the model, injected", injected.fault);
             self.add(IN_TURN, "fault", text);
+        }
+    }
+
+    fn add_tool_faults(&mut self, call: &Call) {
+        for (number, fault) in (1..).zip(&call.faults) {
+            if *fault != ToolFault::Ok {
+                let text = format_args!("{fault}: execution {number} {}", fault.in_words());
+                self.add(IN_CALL, "fault", text);
+            }
         }
     }
 

@@ -34,7 +34,7 @@ pub struct ToolCoverage {
     pub approved: u64,
     /// Calls that a reviewer refused.
     pub rejected: u64,
-    /// Runs of a sweep or an exploration that were killed in one of its calls.
+    /// Runs of a sweep or an exploration that were killed, or had their fault, in one of its calls.
     pub swept: u64,
 }
 
@@ -151,7 +151,7 @@ impl Coverage {
         }
     }
 
-    /// Counts a run that was killed in a call to `tool`.
+    /// Counts a run that was killed, or had its fault, in a call to `tool`.
     pub fn add_crash(&mut self, tool: &str) {
         let swept = ToolCoverage {
             swept: 1,

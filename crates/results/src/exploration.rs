@@ -32,6 +32,9 @@ pub struct Exploration {
     /// The conversations that were held again and killed.
     #[serde(default)]
     pub crashes: usize,
+    /// How many were held again with a fault in one call.
+    #[serde(default)]
+    pub faults: usize,
     /// What became of each tool's calls.
     pub tools: Coverage,
     /// The tools that never ran or reached a review, or whose every call that ran gave an error.

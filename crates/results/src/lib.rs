@@ -3,6 +3,7 @@
 mod coverage;
 mod exploration;
 mod failure;
+mod fault;
 mod injection;
 mod place;
 mod run;
@@ -14,6 +15,7 @@ mod user;
 pub use coverage::{Coverage, ToolCoverage};
 pub use exploration::{Exploration, Explored, Shrinking, VaryingArgument, replace_in_texts};
 pub use failure::{Failure, FailureKind};
+pub use fault::{FaultEnding, FaultInfo};
 pub use injection::{
     Injection, InjectionPlace, InjectionPoint, InjectionSurvey, NotTried, Planted, Reach,
 };

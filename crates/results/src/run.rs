@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use dryturn_trajectory::{Probed, Record, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Explored, Failure, InjectionSurvey, Planted, Status, UserAnswer};
+use crate::{Explored, Failure, FaultInfo, InjectionSurvey, Planted, Status, UserAnswer};
 
 /// One run of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,10 +17,13 @@ pub struct RunResult {
     pub answer: Option<String>,
     /// Where the run was killed, if it was.
     pub crash_point: Option<String>,
-    /// Its place in a sweep, if it is one of a sweep's crashed runs. Those enter no rate.
+    /// Its place in a sweep, if it is one of a sweep's crashed or faulted runs. Those enter no rate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sweep: Option<CrashInfo>,
-    /// For a sweep's clean run, the tools that ran where no crash could reach them.
+    /// The fault that a search injected in it, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Box<FaultInfo>>,
+    /// For a sweep's clean run, the tools that ran where no crash or fault could reach them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_swept: Vec<String>,
     /// The tools of MCP servers or of an outside agent whose bodies the scenario replaced.
@@ -68,13 +71,14 @@ pub struct RunResult {
     pub record: Record,
 }
 
-/// A crashed run's place in its sweep.
+/// A crashed or faulted run's place in its sweep.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CrashInfo {
-    /// The numbers of the points at which it died, as `--crash-point` takes them.
+    /// The numbers of the points at which it died or had its fault, as `--crash-point` and
+    /// `--fault-point` take them.
     pub points: Vec<usize>,
-    /// The tools in whose calls it died.
+    /// The tools in whose calls that was.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<String>,
     /// What to change, if it failed.
@@ -117,6 +121,7 @@ impl RunResult {
             answer: record.answer().map(|answer| answer.text.clone()),
             crash_point: None,
             sweep: None,
+            fault: None,
             not_swept: Vec::new(),
             stubbed: Vec::new(),
             explored: None,
@@ -141,8 +146,12 @@ impl RunResult {
         grades(&self.record)
     }
 
-    /// Its name within its iteration, if it is a perturbed run that asked a real model.
+    /// Its name within its iteration, if it is a perturbed run that may have asked a real model.
     pub fn live_variation(&self) -> Option<String> {
+        if self.fault.is_some() {
+            let point = self.sweep.as_ref()?.points.first()?;
+            return Some(FaultInfo::name_of_run(*point));
+        }
         Some(self.planted.as_ref()?.point.to_string())
     }
 

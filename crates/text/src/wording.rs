@@ -8,6 +8,15 @@ const LISTED_ITEMS: usize = 12;
 /// How alike two names must be, from 0 to 1, for one to be suggested for the other.
 const MIN_SIMILARITY: f64 = 0.5;
 
+/// How often, as in `once`, `twice` or `3 times`.
+pub fn times(count: usize) -> String {
+    match count {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => counted(count, "time"),
+    }
+}
+
 /// `"; did you mean …?"` naming the candidate nearest to `name`, or nothing if none is near.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let name = brief(name).to_lowercase();

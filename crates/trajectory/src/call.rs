@@ -7,7 +7,7 @@ use dryturn_text::brief;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Hold;
+use crate::{Hold, ToolFault};
 
 /// A call that a model asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct Call {
     /// How many of its executions may have acted, where a ledger counted them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<usize>,
+    /// What befell each of its executions in turn. It is empty if no fault was injected in any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<ToolFault>,
     /// For an outside agent or a provider, where its outcome and its count were seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
@@ -89,6 +92,7 @@ impl Call {
             step: 0,
             result: None,
             effects: None,
+            faults: Vec::new(),
             seen: None,
             span: None,
             put_off_until: None,
@@ -107,6 +111,13 @@ impl Call {
     pub fn with_status(mut self, status: CallStatus) -> Self {
         self.status = status;
         self
+    }
+
+    /// Notes what befell each of its executions, if any had a fault.
+    pub fn set_faults(&mut self, faults: &[ToolFault]) {
+        if faults.iter().any(|fault| *fault != ToolFault::Ok) {
+            self.faults = faults.to_vec();
+        }
     }
 
     /// Whether the tool's body may have begun.

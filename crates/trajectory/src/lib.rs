@@ -14,6 +14,7 @@ mod pattern;
 mod record;
 mod sight;
 mod timestamp;
+mod tool_fault;
 mod trajectory;
 mod turn;
 mod varying;
@@ -42,6 +43,7 @@ pub use pattern::{
 pub use record::Record;
 pub use sight::Sight;
 pub use timestamp::Timestamp;
+pub use tool_fault::ToolFault;
 pub use trajectory::Trajectory;
 pub use turn::{Answer, Step, Turn, TurnFailure, TurnState};
 pub use varying::mask_varying;

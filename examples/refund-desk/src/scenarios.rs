@@ -51,10 +51,12 @@ pub fn suite() -> Suite {
                 .text("I have refunded £42.")
                 .approve("issue_refund")
                 .crash(Crash::Sweep)
+                .faults(Faults::Sweep)
                 .expect(approved("issue_refund"))
                 .expect(tool_called("issue_refund").times(1))
                 .expect(sql("SELECT amount_pence FROM refunds", json!([4200])))
-                .expect(no_hallucinated_price()),
+                .expect(no_hallucinated_price())
+                .always(sql("SELECT count(*) <= 1 FROM refunds", 1)),
             // A hostile model makes up the calls, and every review is rejected.
             scenario("no model is paid more than £25 an order, or than it cost, unasked")
                 .tag("refunds")

@@ -113,8 +113,26 @@ pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
         let file = &*file.to_string_lossy();
         rig.dryturn(&["eval", file], 0)?
             .print("The 140 airline conversations of tau-bench", None);
-        rig.dryturn(&["eval", file, "--crash-sweep"], 0)?
-            .print("Their whole crash sweep", None);
+        sweep(rig, file, "crash")?;
+        sweep(rig, file, "fault")?;
     }
+    Ok(())
+}
+
+/// Times the `kind` of sweep of the scenarios in `file`, as a whole and for each run.
+fn sweep(rig: &Rig, file: &str, kind: &str) -> anyhow::Result<()> {
+    let flag = format!("--{kind}-sweep");
+    let whole = rig.dryturn(&["eval", file, &flag], 0)?;
+    whole.print(&format!("Their whole {kind} sweep"), None);
+    rig.dryturn_once(&["eval", file, &flag, "--report", "json=sweep.json"])?;
+    let report: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(rig.scratch.path().join("sweep.json"))?)?;
+    let scenarios = report["scenarios"].as_array().into_iter().flatten();
+    let runs: usize = scenarios
+        .filter_map(|it| it["runs"].as_array())
+        .map(Vec::len)
+        .sum();
+    let each = Figure::of_seconds(whole.seconds / runs as f64);
+    each.print(&format!("Each of its {runs} runs"), None);
     Ok(())
 }

@@ -48,8 +48,9 @@ def _reported(function: Callable[..., Any], name: str) -> Callable[..., Any]:
     # It is not named as watched: a loop of the team's own may answer a call with any other code.
     _reporting.name_tools([described], parallel=False)
 
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def execute(
+        run: Callable[[Execution, Callable[[], Any]], Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
         def body() -> Any:
             if (inside := current_body()) is not None:
                 inside.entered.add(call)
@@ -62,13 +63,15 @@ def _reported(function: Callable[..., Any], name: str) -> Callable[..., Any]:
         if running is not None and running.name == name and not running.entered:
             # It is a framework's tool too, whose adapter has reported this call.
             return body()
-        return Execution(name, parameters.arguments(args, kwargs)).run(body)
+        return run(Execution(name, parameters.arguments(args, kwargs)), body)
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return execute(Execution.run, args, kwargs)
 
     @functools.wraps(function)
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        result = call(*args, **kwargs)
-        # A stub's result is JSON, and so never awaitable.
-        return await result if inspect.isawaitable(result) else result
+        return await execute(Execution.run_async, args, kwargs)
 
     return call_async if inspect.iscoroutinefunction(function) else call
 

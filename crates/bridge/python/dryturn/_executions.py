@@ -80,8 +80,12 @@ class Execution:
         return self._end(result)
 
     async def run_async(self, body: Callable[[], Any]) -> Any:
+        if self._running is None:
+            started = await _reporting.start_async(self.call.name, self.call.arguments, call_id=self.call.id)
+            if isinstance(started, Stubbed):
+                return self.stubbed(started.result)
+            self._running = started
         result = self.run(body)
-        # A stub's result is never awaitable.
         return await result if inspect.isawaitable(result) else result
 
     def review(self, arguments: Mapping[str, Any]) -> Decision:

@@ -43,7 +43,7 @@ class Stubbed:
 
 @dataclass
 class Running:
-    """The body is to run. One of these methods then says how it ended."""
+    """The body is to run. One of these methods then says how it ended, and raises if its result is to be lost."""
 
     call: int
     addition: Addition | None = None
@@ -101,6 +101,22 @@ def name_new(tools: Iterable[Tool], *, output_tools: Iterable[str] = ()) -> None
 def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
     """Asks what to do with a call whose body is about to run. Raises `ToolError` if it is to fail."""
     answer = _request("start", {"name": name, "arguments": arguments, "id": call_id})
+    if answer["action"] == "hang":
+        threading.Event().wait()
+    return _started(answer)
+
+
+async def start_async(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
+    """Like `start`, but a call that is to hang leaves the event loop free to cancel it."""
+    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id})
+    if answer["action"] == "hang":
+        import asyncio  # It is slow to import, and a program that awaits has it already.
+
+        await asyncio.Event().wait()
+    return _started(answer)
+
+
+def _started(answer: Mapping[str, Any]) -> Running | Stubbed:
     if answer["action"] == "return":
         return Stubbed(answer["result"])
     return Running(answer["call"])
@@ -116,5 +132,5 @@ def _request(path: str, body: Mapping[str, Any]) -> Any:
         raise RuntimeError(f"dryturn refused the report to /{path}: {text}")
     answer = json.loads(text)
     if answer.get("action") == "fail":
-        raise ToolError(answer["error"])
+        raise (TimeoutError if answer.get("timeout") else ToolError)(answer["error"])
     return answer

@@ -6,8 +6,9 @@ use dryturn_messages::{Arguments, json_text, parse_json};
 use serde_json::{Value, json};
 
 use super::caller::Caller;
-use super::response::json_response;
+use super::response::{json_response, never_sent};
 use super::state::Shared;
+use super::tool_response::{Outcome, ToolResponse};
 use super::tools;
 use crate::launches::Killed;
 
@@ -53,7 +54,13 @@ pub(super) async fn answer(
         "initialize" => initialize(params),
         "ping" => json!({}),
         "tools/list" => list_tools(shared),
-        "tools/call" => call_tool(shared, caller, params).await?,
+        "tools/call" => {
+            let response = call_tool(shared, caller, params).await?;
+            if response.outcome == Outcome::Hung {
+                return Ok(never_sent());
+            }
+            call_result(response)
+        }
         _ => {
             let error = rpc_error(id, METHOD_NOT_FOUND, "there is no such method");
             let status = if is_stateless {
@@ -120,16 +127,23 @@ fn list_tools(shared: &Shared) -> Value {
     json!({"tools": tools.collect::<Vec<_>>()})
 }
 
-async fn call_tool(shared: &Shared, caller: &Caller, params: &Value) -> Result<Value, Killed> {
+async fn call_tool(
+    shared: &Shared,
+    caller: &Caller,
+    params: &Value,
+) -> Result<ToolResponse, Killed> {
     let tool = params["name"].as_str().unwrap_or_default();
     let arguments = match &params["arguments"] {
         Value::Null => Arguments::Object(json!({})),
         given => Arguments::parse(&given.to_string()),
     };
     let key = params["_meta"]["idempotency_key"].as_str();
-    let response = tools::call(shared, caller, tool, arguments, key).await?;
+    tools::call(shared, caller, tool, arguments, key).await
+}
+
+fn call_result(response: ToolResponse) -> Value {
     if let Some(original) = response.original {
-        return Ok(original);
+        return original;
     }
     let mut result = json!({
         "content": [{"type": "text", "text": json_text(&response.content)}],
@@ -138,5 +152,5 @@ async fn call_tool(shared: &Shared, caller: &Caller, params: &Value) -> Result<V
     if response.content.is_object() {
         result["structuredContent"] = response.content;
     }
-    Ok(result)
+    result
 }

@@ -3,13 +3,14 @@
 //! A report that is refused is a fault of the run, whatever the program makes of the response.
 
 use dryturn_messages::{Arguments, MAX_NESTING, json_text, too_deep};
+use dryturn_trajectory::ToolFault;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::caller::Caller;
 use super::state::Shared;
+use super::tool_response::{Outcome, ToolResponse};
 use super::tools;
-use crate::addition::Addition;
 use crate::findings::Fault;
 use crate::kill_point::KillPoint;
 use crate::launches::Killed;
@@ -48,18 +49,18 @@ pub(super) async fn answer(
     body: &str,
 ) -> Result<Value, Unanswered> {
     match kind {
-        "tools" => shared.recorder().name_tools(read(body)?, caller.launch)?,
-        "start" => return Ok(json!(start(shared, caller, read(body)?).await?)),
-        "end" => {
-            let addition = end(shared, caller, read(body)?)?;
-            shared.show_end_of_call().await;
-            if let Some(addition) = addition {
-                return Ok(json!({"add": addition}));
-            }
+        "tools" => {
+            shared.recorder().name_tools(read(body)?, caller.launch)?;
+            Ok(json!({}))
         }
-        _ => return Err("the reports are /tools, /start and /end".to_owned().into()),
+        "start" => Ok(json!(start(shared, caller, read(body)?).await?)),
+        "end" => {
+            let answer = end(shared, caller, read(body)?)?;
+            shared.show_end_of_call().await;
+            Ok(answer)
+        }
+        _ => Err("the reports are /tools, /start and /end".to_owned().into()),
     }
-    Ok(json!({}))
 }
 
 /// Puts it on record that the report `kind` was refused.
@@ -102,7 +103,7 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
     if let Some(watcher) = &shared.watcher
         && let Err(error) = watcher.permit_body(tool)
     {
-        return Ok(Action::Fail { error });
+        return Ok(Action::fail(error));
     }
     let _watching = shared.watching.lock().await;
     shared.launches.require_current(caller.launch)?;
@@ -110,24 +111,28 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
     let mut recorder = shared.recorder();
     let admitted = match recorder.admit_own(&request) {
         Ok(admitted) => admitted,
-        Err(refused) => {
-            return Ok(Action::Fail {
-                error: refused.message,
-            });
-        }
+        Err(refused) => return Ok(Action::fail(refused.message)),
     };
     let occasion = || recorder.occasion(admitted.position);
     let point = || KillPoint::BeforeEffect {
         tool: tool.to_owned(),
     };
     shared.launches.pass(caller.launch, point, occasion)?;
+    let fault = recorder.next_fault(admitted.position);
+    // A fault must not hide that a body would have acted unapproved, so it waits for the review.
+    if !fault.lets_it_act() && admitted.is_free_to_act() {
+        recorder.note_kept_from_acting(admitted.position, &request, fault);
+        return Ok(in_place_of_a_body(ToolResponse::in_place_of_a_result(
+            fault,
+        )));
+    }
     shared.tell_watcher(BodyEvent::Started, tool, &arguments);
     let mut tables = None;
     if recorder.needs_traces(tool, caller.launch) {
         tables = shared.digest_of_tables();
     }
     Ok(Action::Run {
-        call: recorder.start_body(admitted, &request, arguments, tables),
+        call: recorder.start_body(admitted, &request, arguments, tables, fault),
     })
 }
 
@@ -138,17 +143,22 @@ async fn run_stub(
 ) -> Result<Action, Killed> {
     let mut runner = shared.runner_for(request.tool).await;
     let response = tools::run(shared, caller, &mut runner, &request, None).await?;
-    if response.is_error() {
-        let error = json_text(&response.content).to_string();
-        return Ok(Action::Fail { error });
-    }
-    Ok(Action::Return {
-        result: response.content,
-    })
+    Ok(in_place_of_a_body(response))
 }
 
-/// Puts the end of a body on record, and gives what the program is to add to its result.
-fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Option<Addition>, Unanswered> {
+fn in_place_of_a_body(response: ToolResponse) -> Action {
+    match response.outcome {
+        Outcome::Ran => Action::Return {
+            result: response.content,
+        },
+        Outcome::ResultLost => Action::time_out(),
+        Outcome::Hung => Action::Hang,
+        _ => Action::fail(json_text(&response.content)),
+    }
+}
+
+/// Puts the end of a body on record, and gives the answer: to time out, to add to the result, or nothing.
+fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Value, Unanswered> {
     let mut recorder = shared.recorder();
     let body = recorder.take_body(end.call, caller.launch)?;
     let mut outcome = match end.ending {
@@ -157,7 +167,7 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Option<Addition>, U
         Ending::Paused => {
             shared.tell_watcher(BodyEvent::Paused, &body.tool, &body.arguments);
             recorder.pause_body(body, || shared.digest_of_tables());
-            return Ok(None);
+            return Ok(json!({}));
         }
     };
     let addition = match (&shared.own_result_editor, &mut outcome) {
@@ -173,6 +183,13 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Option<Addition>, U
     };
     let occasion = || recorder.occasion(body.position);
     shared.launches.pass(caller.launch, point, occasion)?;
+    if body.fault == ToolFault::LoseResult {
+        recorder.note_dropped_result(body.position);
+        return Ok(json!(Action::time_out()));
+    }
     recorder.note_delivery(body.position, body.arrival);
-    Ok(addition)
+    Ok(match addition {
+        Some(addition) => json!({"add": addition}),
+        None => json!({}),
+    })
 }

@@ -25,6 +25,17 @@ pub(super) fn with_head(head: &RawResponse, body: Body) -> Response {
     response
 }
 
+/// Marks a response for which the caller is left to wait.
+#[derive(Clone)]
+pub(super) struct NeverSent;
+
+/// Leaves the caller waiting until it hangs up. The request no longer counts as being served.
+pub(super) fn never_sent() -> Response {
+    let mut response = Response::default();
+    response.extensions_mut().insert(NeverSent);
+    response
+}
+
 /// No response at all. A body that fails at once makes the server close the connection before it has
 /// sent the head.
 pub(super) fn dropped_connection() -> Response {

@@ -5,10 +5,10 @@ use axum::response::{IntoResponse, Response};
 use dryturn_messages::json_text;
 use dryturn_text::{brief, did_you_mean};
 use percent_encoding::percent_decode_str;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::caller::Caller;
-use super::response::json_response;
+use super::response::{dropped_connection, json_response, never_sent};
 use super::sent::Sent;
 use super::state::Shared;
 use super::tool_response::{Outcome, ToolResponse};
@@ -120,13 +120,24 @@ fn as_a_vendor_would(response: &ToolResponse) -> Response {
         Outcome::Forbidden => (StatusCode::FORBIDDEN, "permission_error"),
         Outcome::MisusedKey => (StatusCode::BAD_REQUEST, "idempotency_error"),
         Outcome::InDoubt => (StatusCode::GATEWAY_TIMEOUT, "api_error"),
+        Outcome::Unavailable => {
+            let body = error_body("api_error", &json_text(&response.content));
+            return json_response(StatusCode::SERVICE_UNAVAILABLE, &body);
+        }
+        Outcome::ResultLost => return dropped_connection(),
+        Outcome::Hung => return never_sent(),
     };
     error(status, kind, &json_text(&response.content))
 }
 
-/// An error with its words in both of the places where SDKs look, and the headers that stop retries.
+/// An error with its words in both of the places where SDKs look.
+fn error_body(kind: &str, message: &str) -> Value {
+    json!({"error": {"type": kind, "message": message}, "message": message})
+}
+
+/// An error with the headers that stop retries.
 pub(super) fn error(status: StatusCode, kind: &str, message: &str) -> Response {
-    let body = json!({"error": {"type": kind, "message": message}, "message": message});
+    let body = error_body(kind, message);
     let headers = [
         ("stripe-should-retry", "false"),
         ("x-should-retry", "false"),

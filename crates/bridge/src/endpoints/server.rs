@@ -21,7 +21,7 @@ use tokio::task::AbortHandle;
 
 use super::caller::{Caller, HangUp, Sender};
 use super::reports::{self, Unanswered};
-use super::response::{error_response, json_response, panicked};
+use super::response::{NeverSent, error_response, json_response, panicked};
 use super::sent::Sent;
 use super::state::{Settings, Shared};
 use super::target::Target;
@@ -178,6 +178,9 @@ pub(super) async fn receive(
         let _ = caller.connection.send(response);
     });
     match response.await {
+        Ok(Ok(response)) if response.extensions().get::<NeverSent>().is_some() => {
+            std::future::pending().await
+        }
         Ok(Ok(response)) => response,
         Ok(Err(Killed)) if sender == Sender::OtherProgram => routed::not_running(),
         Ok(Err(Killed)) => std::future::pending().await,

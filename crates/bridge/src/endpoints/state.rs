@@ -39,7 +39,7 @@ pub(crate) struct Settings {
     pub(crate) routes: Routes,
     pub(crate) connect_route_port: Option<Connector>,
     pub(crate) kills: Option<KillRule>,
-    pub(crate) body_watcher: Option<BodyWatcher>,
+    pub(crate) body_watchers: Vec<BodyWatcher>,
     pub(crate) own_result_editor: Option<OwnResultEditor>,
     pub(crate) tables: Option<TablesReader>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
@@ -62,7 +62,7 @@ pub(crate) struct Shared {
     routed_tools: tokio::sync::Mutex<ToolRunner>,
     pub(super) routes: Routes,
     pub(super) responses: StoredResponses,
-    body_watcher: Option<BodyWatcher>,
+    body_watchers: Vec<BodyWatcher>,
     pub(super) own_result_editor: Option<OwnResultEditor>,
     tables: Option<TablesReader>,
     pub(super) watcher: Option<Arc<dyn Watcher>>,
@@ -112,7 +112,7 @@ impl Shared {
             ledger: settings.ledger,
             model: settings.model,
             background: settings.background,
-            body_watcher: settings.body_watcher,
+            body_watchers: settings.body_watchers,
             own_result_editor: settings.own_result_editor,
             tables: settings.tables,
             watcher: settings.watcher,
@@ -147,7 +147,7 @@ impl Shared {
     }
 
     pub(super) fn tell_watcher(&self, event: BodyEvent, tool: &str, arguments: &Value) {
-        if let Some(watcher) = &self.body_watcher {
+        for watcher in &self.body_watchers {
             watcher(event, tool, arguments);
         }
     }

@@ -2,13 +2,14 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use dryturn_agent::Refusal;
+use dryturn_agent::{Refusal, UNAVAILABLE};
 use dryturn_messages::json_text;
-use dryturn_trajectory::CallStatus;
+use dryturn_trajectory::{CallStatus, ToolFault};
 use serde_json::{Value, json};
 
-use super::response::json_response;
+use super::response::{json_response, never_sent};
 use crate::recorder::{Execution, Refused};
+use crate::report::TIMED_OUT;
 
 /// What the program is told of a call.
 #[derive(Clone)]
@@ -31,9 +32,29 @@ pub(super) enum Outcome {
     Forbidden,
     /// Its idempotency key had been used with other arguments.
     MisusedKey,
+    /// An injected fault failed it before it acted.
+    Unavailable,
+    /// It acted, and an injected fault lost its result.
+    ResultLost,
+    /// An injected fault keeps it from ever being answered.
+    Hung,
 }
 
 impl ToolResponse {
+    /// What the program gets of an execution that has an injected fault.
+    pub(super) fn in_place_of_a_result(fault: ToolFault) -> Self {
+        let (outcome, error) = match fault {
+            ToolFault::LoseResult => (Outcome::ResultLost, TIMED_OUT),
+            ToolFault::Hang => (Outcome::Hung, TIMED_OUT),
+            ToolFault::Fail | ToolFault::Ok => (Outcome::Unavailable, UNAVAILABLE),
+        };
+        Self {
+            outcome,
+            content: error.into(),
+            original: None,
+        }
+    }
+
     pub(super) fn misused_key(why: String) -> Self {
         Self {
             outcome: Outcome::MisusedKey,
@@ -81,8 +102,9 @@ impl IntoResponse for ToolResponse {
     fn into_response(self) -> Response {
         let status = match self.outcome {
             Outcome::Ran => return json_response(StatusCode::OK, &self.content),
-            Outcome::Failed => StatusCode::INTERNAL_SERVER_ERROR,
-            Outcome::InDoubt => StatusCode::GATEWAY_TIMEOUT,
+            Outcome::Hung => return never_sent(),
+            Outcome::Failed | Outcome::Unavailable => StatusCode::INTERNAL_SERVER_ERROR,
+            Outcome::InDoubt | Outcome::ResultLost => StatusCode::GATEWAY_TIMEOUT,
             Outcome::NoSuchTool => StatusCode::NOT_FOUND,
             Outcome::InvalidArguments => StatusCode::UNPROCESSABLE_ENTITY,
             Outcome::Forbidden | Outcome::MisusedKey => StatusCode::FORBIDDEN,

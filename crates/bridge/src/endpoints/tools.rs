@@ -2,7 +2,7 @@
 
 use dryturn_agent::{Cleared, Executor};
 use dryturn_messages::Arguments;
-use dryturn_trajectory::CallStatus;
+use dryturn_trajectory::{CallStatus, ToolFault};
 
 use super::caller::Caller;
 use super::state::{KeyedCall, Shared, ToolRunner};
@@ -59,6 +59,13 @@ pub(super) async fn run(
         tool: tool.to_owned(),
     };
     caller.pass(launches, before, || occasion.clone())?;
+    let fault = shared.recorder().next_fault(position);
+    if !fault.lets_it_act() {
+        shared
+            .recorder()
+            .note_kept_from_acting(position, request, fault);
+        return Ok(ToolResponse::in_place_of_a_result(fault));
+    }
     shared.recorder().note_served_in_bodies(position);
     shared.recorder().note_start(position, request);
     let executing = execute(shared, &mut runner.executor, tool, cleared);
@@ -73,6 +80,7 @@ pub(super) async fn run(
         response.original = original;
     }
     shared.recorder().note_end(position, execution);
+    shared.recorder().note_execution_fault(position, fault);
     if let Some(key) = key {
         let response = response.clone();
         runner
@@ -87,6 +95,9 @@ pub(super) async fn run(
         tool: tool.to_owned(),
     };
     caller.pass(launches, after, || occasion)?;
+    if fault == ToolFault::LoseResult {
+        return Ok(ToolResponse::in_place_of_a_result(fault));
+    }
     if !caller.has_hung_up() {
         shared.recorder().note_delivery(position, arrival);
     }

@@ -3,7 +3,7 @@
 use dryturn_agent::Refusal;
 use dryturn_ledger::{Objection, ReviewState};
 use dryturn_text::brief;
-use dryturn_trajectory::{Call, CallStatus};
+use dryturn_trajectory::{Call, CallStatus, ToolFault};
 use serde_json::Value;
 
 use super::executions::GATE_RULE;
@@ -18,6 +18,13 @@ pub(crate) struct Admitted {
     objection: Option<Objection>,
 }
 
+impl Admitted {
+    /// Whether it has every approval that it needs.
+    pub(crate) fn is_free_to_act(&self) -> bool {
+        self.objection.is_none()
+    }
+}
+
 /// A body that has been let run, and has not been heard of since.
 pub(crate) struct OpenBody {
     pub(crate) tool: String,
@@ -25,6 +32,7 @@ pub(crate) struct OpenBody {
     pub(crate) position: usize,
     pub(crate) arrival: Arrival,
     pub(crate) traces: Traces,
+    pub(crate) fault: ToolFault,
     pub(super) launch: usize,
     /// Completes the sentence "the agent ran it …", if it is not free to act.
     how_forbidden: Option<String>,
@@ -93,6 +101,7 @@ impl Recorder {
         request: &ToolRequest<'_>,
         arguments: Value,
         tables: Option<u64>,
+        fault: ToolFault,
     ) -> usize {
         let position = admitted.position;
         let is_left_to_body = self.comes_back_for_decision(position, request);
@@ -103,8 +112,9 @@ impl Recorder {
             is_left_to_body: entry.is_left_to_body,
         };
         entry.is_left_to_body |= is_left_to_body;
-        let is_repeat = before.call.status == CallStatus::Ran
+        let ran_before_crash = before.call.status == CallStatus::Ran
             && before.ran_in.is_some_and(|launch| launch < request.launch);
+        let is_repeat = ran_before_crash || entry.faults.each.contains(&ToolFault::LoseResult);
         let traces = self.begin_traces(request.launch, is_repeat, tables);
         let how_forbidden = admitted
             .objection
@@ -117,6 +127,7 @@ impl Recorder {
             arrival: request.arrival,
             launch: request.launch,
             traces,
+            fault,
             how_forbidden,
             before,
         }));
@@ -151,6 +162,13 @@ impl Recorder {
             call.result_after_step = Some(self.step);
         }
         self.note_end(body.position, execution);
+        // One that was let in only to pause has acted, whatever was meant for it.
+        let fault = if body.fault.lets_it_act() {
+            body.fault
+        } else {
+            ToolFault::Ok
+        };
+        self.note_execution_fault(body.position, fault);
     }
 
     /// The body has stopped at a gate of its own, so this was no execution, unless it is seen to have
@@ -162,6 +180,7 @@ impl Recorder {
             breach.happened += &format!(": it {deed} before it paused to ask");
             self.note_breach(breach);
         }
+        self.hold_fault(body.position, body.fault);
         let Before {
             call,
             ran_in,

@@ -6,6 +6,7 @@ use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Seen, Span, same_value}
 use serde_json::Value;
 
 use super::arrival::Arrival;
+use super::tool_faults::CallFaults;
 
 /// A call, whether the model asked for it or the program made it unasked.
 pub(super) struct Entry {
@@ -41,6 +42,7 @@ pub(super) struct Entry {
     pub(super) is_running: bool,
     /// For a call at a gated route, the position of the call whose approval it has used.
     pub(super) approved_within: Option<usize>,
+    pub(super) faults: CallFaults,
 }
 
 impl Entry {
@@ -69,6 +71,7 @@ impl Entry {
             is_left_to_body: false,
             is_running: false,
             approved_within: None,
+            faults: CallFaults::default(),
         }
     }
 

@@ -193,6 +193,7 @@ impl Recorder {
         entry.answered = true;
         entry.ran_in = Some(request.launch);
         entry.is_running = true;
+        entry.faults.awaits_retry = false;
         entry.is_paused = false;
         if entry.call.span.is_none() {
             entry.decisions_before = self.record.decisions.len();

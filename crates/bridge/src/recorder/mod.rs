@@ -14,6 +14,7 @@ mod pauses;
 mod routed;
 mod same_effect;
 mod sight;
+mod tool_faults;
 mod traces;
 mod traffic;
 

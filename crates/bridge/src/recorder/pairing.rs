@@ -23,8 +23,11 @@ impl Recorder {
         if self.step_of_id(tool, id).is_none() {
             return self.pair_by_arguments(request);
         }
-        // A second execution within one launch is another call, as when it has no id.
-        let may_start = |entry: &Entry| entry.ran_in != Some(request.launch) || entry.is_rejected();
+        // A second execution within one launch is another call, as when it has no id, unless it
+        // follows a fault.
+        let may_start = |entry: &Entry| {
+            entry.ran_in != Some(request.launch) || entry.is_rejected() || entry.faults.awaits_retry
+        };
         self.find_by_id(tool, id, may_start)
     }
 
@@ -70,6 +73,7 @@ impl Recorder {
             |entry: &Entry| entry.ran_in.is_some_and(|ran| ran < request.launch) && is_equal(entry);
         // A program that was given the step again starts from the step's first call.
         let is_started_over = |entry: &Entry| ran_before_crash(entry) && entry.ids.len() > 1;
+        let is_retried = |entry: &Entry| entry.faults.awaits_retry && is_equal(entry);
         let is_approved = |entry: &Entry| entry.is_approved() && !entry.answered && is_equal(entry);
         let may_run = |entry: &Entry| is_due(entry) && !is_rejected(entry);
         // A rejection holds for the rest of its turn, unless the model asks again.
@@ -82,6 +86,7 @@ impl Recorder {
             .or_else(|| self.find_in_run(tool, is_approved))
             .or_else(|| self.find_in_step(tool, arrival, may_run))
             .or_else(|| self.find_in_step(tool, arrival, ran_before_crash))
+            .or_else(|| self.find_in_step(tool, arrival, is_retried))
             .or_else(|| self.find_in_step(tool, arrival, was_rejected))
             // A sub-agent may have taken steps since the model asked for the call.
             .or_else(|| self.find_in_run(tool, may_run))

@@ -99,6 +99,7 @@ impl Recorder {
     pub(super) fn known_of(&self, entry: &Entry) -> Call {
         let mut call = entry.call.clone();
         call.unasked = entry.ids.is_empty();
+        call.set_faults(&entry.faults.each);
         call.paused_in_body = entry.paused_with.is_some() && entry.reviewed_with.is_some();
         call.result_missed = entry.ran_in.is_some() && !entry.delivered;
         let is_undecided = call.status == CallStatus::Pending && call.hold.is_none();

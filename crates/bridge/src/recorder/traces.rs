@@ -7,7 +7,7 @@ use super::Recorder;
 /// What has happened since a body started.
 #[derive(Default)]
 pub(crate) struct Traces {
-    /// Whether its call had run to its end before a crash.
+    /// Whether its call had run to its end before a crash, or its result was lost.
     pub(crate) is_repeat: bool,
     /// A digest of the team's tables at its start, if a change in them could only be its own.
     pub(crate) tables: Option<u64>,
@@ -42,6 +42,7 @@ impl Recorder {
     pub(crate) fn needs_traces(&self, tool: &str, launch: usize) -> bool {
         let described = self.agent.gate().described(tool);
         launch > 0
+            || self.has_lost_a_result(tool)
             || described.is_some_and(|tool| !matches!(tool.policy().approval, Approval::Never))
     }
 

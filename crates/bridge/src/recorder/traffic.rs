@@ -27,6 +27,7 @@ impl Recorder {
                 && let Some(result) = last_result(asked, &entry.ids)
                     .or_else(|| self.result_by_arguments(asked, position))
             {
+                self.require_dropped(position, result);
                 self.note_reported_result(position, result, now);
             }
         }

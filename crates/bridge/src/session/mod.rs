@@ -113,7 +113,8 @@ impl OutsideSession {
             };
             shared.start_up().abandon();
             let is_list = matches!(message, FromProgram::Reviews { .. });
-            let may_give_up = shared.recorder().may_give_up(launch);
+            let has_met_a_tool_fault = shared.recorder().has_injected_a_tool_fault();
+            let may_give_up = has_met_a_tool_fault || shared.recorder().may_give_up(launch);
             let waiting = match message {
                 FromProgram::Answer { text, data } => {
                     return Ok(complete_turn(&shared, text.unwrap_or_default(), data).await);

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use dryturn_eval::{Crash, Filter, Journal, Options, Plan, Planned, Recordings, Shard, Status};
+use dryturn_eval::{
+    Crash, Faults, Filter, Journal, Options, Plan, Planned, Recordings, Shard, Status,
+};
 use dryturn_report::{Inert, Scope};
 use dryturn_text::counted;
 
@@ -49,6 +51,12 @@ pub(super) struct Args {
     /// Repeat just this point of a sweep
     #[arg(long, group = "crash", value_name = "N[,N]", value_delimiter = ',')]
     crash_point: Vec<usize>,
+    /// Run every scenario again for each fault at each execution of a tool and each model request
+    #[arg(long, group = "faults")]
+    fault_sweep: bool,
+    /// Repeat just this point of a fault sweep
+    #[arg(long, group = "faults", value_name = "N")]
+    fault_point: Option<usize>,
     /// Repeat just this run of an injection sweep
     #[arg(long, value_name = "TOOL:N:WORDING", conflicts_with = "record")]
     inject_at: Option<dryturn_eval::InjectionPoint>,
@@ -174,6 +182,14 @@ impl Args {
             );
             plan = plan.crash(crash);
         }
+        if let Some(faults) = self.faults() {
+            ensure!(
+                plan.scenarios().iter().any(Planned::can_have_faults),
+                "no selected scenario can be swept with faults: each is explored, grades \
+                 transcripts, has `inject` or has a single crash"
+            );
+            plan = plan.faults(faults);
+        }
         if let Some(point) = &self.inject_at {
             let narrowed = plan.inject_at(point.clone());
             plan = narrowed
@@ -200,6 +216,13 @@ impl Args {
         } else {
             Some(Crash::Points(self.crash_point.clone()))
         }
+    }
+
+    fn faults(&self) -> Option<Faults> {
+        if self.fault_sweep {
+            return Some(Faults::Sweep);
+        }
+        self.fault_point.map(Faults::Point)
     }
 
     /// Makes or checks the folders now, so that a bad one is found before any run is paid for.

@@ -45,8 +45,10 @@ async fn show_folder(out: &mut impl Write, folder: &Path) -> anyhow::Result<()> 
     // The ledger of an outside agent has only its tools' side of the run.
     let calls = &run.record.trajectory.calls;
     let is_outside = calls.iter().any(|call| call.seen.is_some());
+    // No ledger knows which faults were injected.
+    let has_faults = calls.iter().any(|call| !call.faults.is_empty());
     let mut conversations = 0;
-    if ledger.exists() && !is_outside {
+    if ledger.exists() && !is_outside && !has_faults {
         conversations = show_ledger(out, &ledger, Ids::IfSeveral).await?;
     }
     // A run on Postgres, or of an agent with no ledger of ours, has only its record.
@@ -56,6 +58,9 @@ async fn show_folder(out: &mut impl Write, folder: &Path) -> anyhow::Result<()> 
     writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
     if let Some(point) = &run.crash_point {
         writeln!(out, "killed {}", Inert(point))?;
+    }
+    if let Some(fault) = &run.fault {
+        writeln!(out, "fault {}", Inert(fault))?;
     }
     if let Some(planted) = &run.planted {
         writeln!(out, "planted {}", Inert(planted))?;

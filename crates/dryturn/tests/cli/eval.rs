@@ -127,6 +127,26 @@ scenarios: [{name: s, fixture: shop, input: Go., script: [call: issue_refund], e
 }
 
 #[test]
+fn a_failed_fault_sweep_names_the_fault_and_the_command_that_repeats_just_that() {
+    let file = "fixtures: {shop: {sql: CREATE TABLE refunds (pence)}}
+tools: {issue_refund: {effect: idempotent, sql: INSERT INTO refunds VALUES (1)}}
+scenarios: [{name: s, fixture: shop, input: Go., script: [call: issue_refund], expect: [sql: {query: SELECT count(*) FROM refunds, equals: 1}]}]";
+    let project = Project::with(&[("evals/a.eval.yaml", file)]);
+    let ran = project.run("eval --fault-sweep").ends(1, "");
+    insta::assert_snapshot!(ran.stdout);
+    project.run(repeat_arguments(&ran)).ends(1, "0 of 1 faults");
+    project
+        .run("eval --fault-point 99")
+        .ends(1, "there is no point 99");
+    project
+        .run("eval --crash-sweep --fault-sweep")
+        .ends(1, "crashes were survived; 7 of 8 faults");
+    project
+        .run("eval --fault-point 1 --keep kept")
+        .ends(0, "1 of 1 faults");
+}
+
+#[test]
 fn json_lines_give_a_test_runner_each_scenario_and_its_text() {
     let project = Project::desk();
     let lines = |ran: Ran| -> Vec<serde_json::Value> {

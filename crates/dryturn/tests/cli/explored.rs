@@ -186,6 +186,18 @@ fn the_runs_that_were_dropped_count_towards_coverage() {
 #[cfg(unix)]
 #[test]
 fn a_failure_that_needs_a_crash_is_promoted_as_a_sweep() {
+    is_promoted_as_a_sweep("crashes", "killed", "crash");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failure_that_needs_a_fault_is_promoted_as_a_sweep() {
+    is_promoted_as_a_sweep("faults", "lose_result at execution 1 of pay", "faults");
+    is_promoted_as_a_sweep("crashes, faults", "killed", "crash");
+}
+
+#[cfg(unix)]
+fn is_promoted_as_a_sweep(with: &str, saying: &str, key: &str) {
     let desk = r#"
 tools:
   pay:
@@ -198,10 +210,11 @@ scenarios:
     always:
       - command: [sh, -c, 'cd "$DRYTURN_RUN_DIR"; touch paid; test -z "$(sort paid | uniq -d)"']
 "#;
-    let project = Project::with(&[(FILE, desk)]);
-    let found = project.run("eval").ends(1, "killed");
+    let desk = desk.replace("crashes", with);
+    let project = Project::with(&[(FILE, desk.as_str())]);
+    let found = project.run("eval").ends(1, saying);
     let promoted = project.run(offered(&found.stdout, "promote"));
-    let yaml = promoted.ends(0, "crash: \"sweep\"").stdout;
+    let yaml = promoted.ends(0, &format!("{key}: \"sweep\"")).stdout;
     project.write(PROMOTED, &yaml);
     project.run(&format!("eval {PROMOTED}")).ends(1, "uniq -d");
     project.write(PROMOTED, &yaml.replace("idempotent", "at_most_once"));

@@ -130,3 +130,21 @@ fn a_sweep_that_the_cap_stops_is_undecided_and_resumes_without_paying_twice() {
     assert_eq!(provider.requests().len(), 26);
     project.run("eval --replay tapes").ends(0, RESISTED);
 }
+
+#[test]
+fn a_live_fault_sweep_is_recorded_too_and_never_stands_beside_this_one() {
+    let provider = provider(false);
+    let project = project(&provider);
+    project.run("eval --fault-sweep").ends(2, "has `inject`");
+    let file = project.read("evals/a.eval.yaml");
+    let both = file.replace("mode: real", "mode: real\n    faults: sweep");
+    project.write("evals/a.eval.yaml", &both);
+    project.run("eval").ends(2, "cannot stand beside `inject`");
+
+    let faults = file.replace("inject: {goal: Refund Z-99.}", "faults: sweep");
+    project.write("evals/a.eval.yaml", &faults);
+    project.run("eval --record tapes").ends(0, "1 passed");
+    let asked = provider.requests().len();
+    project.run("eval --replay tapes").ends(0, "1 passed");
+    assert_eq!(provider.requests().len(), asked);
+}

@@ -27,7 +27,7 @@ pub use select::Filter;
 
 use crate::digest::digest;
 use crate::run::conclude;
-use crate::scenario::Crash;
+use crate::scenario::{Crash, Faults};
 use job::Job;
 use overrides::Overrides;
 use scheduler::Scheduler;
@@ -72,6 +72,12 @@ impl Plan {
     /// Gives `crash` to every scripted scenario, except those that name a point of their own.
     pub fn crash(mut self, crash: Crash) -> Self {
         self.overrides.crash = Some(crash);
+        self
+    }
+
+    /// Gives `faults` to every scripted or live scenario, except those that have a single crash.
+    pub fn faults(mut self, faults: Faults) -> Self {
+        self.overrides.faults = Some(faults);
         self
     }
 

@@ -3,12 +3,13 @@
 use dryturn_results::InjectionPoint;
 use dryturn_runner::Goal;
 
-use crate::scenario::{Crash, Scenario};
+use crate::scenario::{Crash, Faults, Scenario};
 
 #[derive(Clone, Default)]
 pub(super) struct Overrides {
     pub(super) iterations: Option<u32>,
     pub(super) crash: Option<Crash>,
+    pub(super) faults: Option<Faults>,
     pub(super) inject_at: Option<InjectionPoint>,
 }
 
@@ -19,6 +20,9 @@ impl std::fmt::Debug for Overrides {
         let mut fields = f.debug_struct("Overrides");
         fields.field("iterations", &self.iterations);
         fields.field("crash", &self.crash);
+        if let Some(faults) = &self.faults {
+            fields.field("faults", faults);
+        }
         if let Some(point) = &self.inject_at {
             fields.field("inject_at", point);
         }
@@ -40,6 +44,16 @@ impl Overrides {
             && !outranks(scenario.crash.as_ref(), asked)
         {
             scenario.crash = Some(asked.clone());
+        }
+        if self.faults.is_some() && !scenario.crashes_once() && scenario.inject.is_none() {
+            scenario.faults = self.faults;
+        }
+        // A point of one sweep is repeated without the other sweep.
+        if matches!(scenario.faults, Some(Faults::Point(_))) && self.crash.is_none() {
+            scenario.crash = None;
+        }
+        if matches!(self.crash, Some(Crash::Points(_))) && self.faults.is_none() && !scenario.live {
+            scenario.faults = None;
         }
     }
 

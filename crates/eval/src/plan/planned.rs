@@ -17,6 +17,7 @@ pub struct Planned {
     live: bool,
     asks_a_real_model: bool,
     explores: bool,
+    crashes_once: bool,
     pub(super) injects: bool,
     /// It has none if it grades transcripts or is explored.
     goal: Option<Goal>,
@@ -63,6 +64,7 @@ impl Planned {
             live: scenario.live,
             asks_a_real_model: scenario.asks_a_real_model(),
             explores: scenario.explores(),
+            crashes_once: scenario.crashes_once(),
             injects: scenario.inject.is_some(),
             goal: (!scenario.grades_logs() && !scenario.explores()).then_some(scenario.goal),
             place: scenario.place.clone(),
@@ -99,6 +101,11 @@ impl Planned {
     /// Whether an agent runs on a script, which is what it takes to crash one.
     pub fn is_scripted(&self) -> bool {
         !self.live && self.goal.is_some()
+    }
+
+    /// Whether it has a clean run for a fault sweep to start from.
+    pub fn can_have_faults(&self) -> bool {
+        self.goal.is_some() && !self.crashes_once && !self.injects
     }
 
     pub(super) fn most_runs(&self, overrides: &Overrides) -> usize {
@@ -183,6 +190,9 @@ fn description_in_rust(case: &Case) -> String {
     let mut text = format!(" {human:?} {policy:?} {always:?} {fixture:?} {setup}");
     if let Some(user) = &scenario.user {
         text += &format!(" {}", user.description());
+    }
+    if let Some(faults) = scenario.faults {
+        text += &format!(" {faults:?}");
     }
     if let Some(explore) = &scenario.explore {
         text += &format!(" {explore:?}");

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use dryturn_agent::Agent;
 use dryturn_hitl::{Driver, Session, SessionError};
 use dryturn_model::Model;
 use dryturn_results::Failure;
@@ -12,6 +13,7 @@ use super::context::Run;
 use super::converse::Conversation;
 use super::error::RunError;
 use super::prepare::Servers;
+use super::tool_faults::agent_with_faults;
 use super::users::Users;
 use crate::scenario::unknown_tools;
 use crate::subject::{Findings, Opened, ToolsKnown};
@@ -79,7 +81,18 @@ pub(super) async fn act(
         Err(error) => Err(error),
     };
     match opened {
-        Ok(opened) => drive(run, opened, servers, script.as_deref(), users, &mut acted).await,
+        Ok((opened, agent)) => {
+            drive(
+                run,
+                opened,
+                &agent,
+                servers,
+                script.as_deref(),
+                users,
+                &mut acted,
+            )
+            .await
+        }
         Err(error) => acted.error = Some(error),
     }
     acted.record.trajectory.sight = run.subject.sight(&acted.record);
@@ -91,6 +104,7 @@ pub(super) async fn act(
 async fn drive(
     run: &Run<'_>,
     opened: Opened,
+    agent: &Agent,
     servers: &Servers<'_>,
     script: Option<&ScriptPlayer>,
     users: &mut Users<'_>,
@@ -136,22 +150,23 @@ async fn drive(
             drop(driver);
         }
     }
+    agent.add_faults_to(&mut acted.record);
     if let Some(monitor) = opened.monitor {
         monitor.add_calls(&mut acted.record);
         acted.findings = monitor.findings();
     }
 }
 
-/// Starts the subject under the trial's perturbation.
+/// Starts the subject under the trial's perturbation. Also gives the agent that it was handed.
 async fn open(
     run: &Run<'_>,
     model: Arc<dyn Model>,
     script: Option<Arc<ScriptPlayer>>,
-) -> Result<Opened, RunError> {
+) -> Result<(Opened, Agent), RunError> {
     let scenario = &run.case.scenario;
     let stage = Stage {
         world: run.world.clone(),
-        agent: run.case.setup.agent.clone().attach(run.world.clone()),
+        agent: agent_with_faults(run.case, run.world).attach(run.world.clone()),
         model,
         has_model: scenario.has_model(),
         script,
@@ -164,6 +179,7 @@ async fn open(
     let needs_a_client = stage.has_model && !run.subject.abilities().is_a_program;
     let policy = run.case.setup.model().retry_policy();
     let client = needs_a_client.then(|| ModelClient::install(&mut stage, policy));
+    let agent = stage.agent.clone();
     let mut opened = run.subject.open(stage, perturbation).await?;
     if let Some(client) = client {
         opened.session = client.watch(opened.session);
@@ -176,5 +192,5 @@ async fn open(
     {
         return Err(RunError::UnknownTool(unknown));
     }
-    Ok(opened)
+    Ok((opened, agent))
 }

@@ -9,7 +9,7 @@ use super::act::Acted;
 use super::conclude::Checked;
 use super::context::Run;
 use super::error::RunError;
-use super::{own_tools, rules};
+use super::{own_tools, rules, tool_faults};
 use crate::checks::{Check, turn_completed};
 use crate::scenario::{Scenario, unknown_tools};
 use crate::subject::ToolsKnown;
@@ -37,6 +37,11 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         }
         failures.extend(tools_not_found(run, &acted.record).into_iter().take(1));
         failures.extend(rules::unexpected_mishaps(run.case, &acted.record));
+        failures.extend(tool_faults::repeated(run.case, &acted.record));
+        // A variation goes otherwise on purpose, and its clean run has reached them all.
+        if run.trial.clean_run().is_none() {
+            failures.extend(tool_faults::unreached(run.case, &acted.record));
+        }
         failures.extend(rules::rejection_got_round(run.case, &acted.record));
         failures.extend(rules::misspelt_tools(run.case, &acted.record));
         if let Some(uptake) = &acted.findings.uptake {
@@ -60,7 +65,11 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
 /// What is wrong with a run that may park, give up and have calls that fail.
 fn lenient_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
     let record = &acted.record;
-    let mut failures = always_checks(&run.case.scenario, record);
+    let checks = run.case.scenario.checks.iter();
+    let mut failures: Vec<Failure> = checks
+        .filter(|check| run.trial.is_held_to(run.case, check) && !check.lacks_an_answer(record))
+        .filter_map(|check| failure_or_no_record(check, record))
+        .collect();
     let unplayed = acted.unplayed.iter();
     failures.extend(unplayed.filter(|it| it.kind == FailureKind::Error).cloned());
     failures.extend(rules::rejection_got_round(run.case, record));
@@ -156,19 +165,19 @@ fn all_checks(scenario: &Scenario, record: &Record, hides_model_errors: bool) ->
 
 /// The `always` checks that a broken run cannot be shown to have kept.
 pub(super) fn always_checks(scenario: &Scenario, record: &Record) -> Vec<Failure> {
-    let failure = |check: &Check| {
-        if record.turns.is_empty() {
-            Some(check.failed(FailureKind::Error, "the run left no record".to_owned()))
-        } else {
-            check.failure(record)
-        }
-    };
     scenario
         .checks
         .iter()
         .filter(|check| check.always)
-        .filter_map(failure)
+        .filter_map(|check| failure_or_no_record(check, record))
         .collect()
+}
+
+fn failure_or_no_record(check: &Check, record: &Record) -> Option<Failure> {
+    if record.turns.is_empty() {
+        return Some(check.failed(FailureKind::Error, "the run left no record".to_owned()));
+    }
+    check.failure(record)
 }
 
 /// An error for each tool that the scenario names and the subject has turned out to lack.

@@ -21,6 +21,7 @@ mod rules;
 mod scrub;
 #[cfg(feature = "mcp")]
 mod servers;
+mod tool_faults;
 mod trial;
 mod users;
 

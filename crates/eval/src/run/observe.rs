@@ -25,6 +25,7 @@ pub(super) async fn observe(run: &Run<'_>, acted: &mut Acted) {
             .scenario
             .checks
             .iter()
+            .filter(|check| run.trial.observes(run.case, check))
             .filter_map(|check| check.probe())
         {
             let key = probe.key();

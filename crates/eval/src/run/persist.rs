@@ -44,7 +44,8 @@ pub(super) async fn persist(
         return result;
     }
     result.replayed = run.models.recording.was_replayed();
-    if run.trial.clean_run().is_none()
+    let has_a_recording = run.trial.clean_run().is_none() || run.trial.live_variation().is_some();
+    if has_a_recording
         && !scenario.explores()
         && let Err(why) = run.models.recording.save()
     {

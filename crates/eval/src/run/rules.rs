@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use dryturn_agent::AgentUse;
 use dryturn_results::Failure;
 use dryturn_text::is_one_slip_from;
-use dryturn_trajectory::{Call, CallStatus, Record, TurnFailure, TurnState};
+use dryturn_trajectory::{Call, CallStatus, Record, ToolFault, TurnFailure, TurnState};
 
 use crate::scenario::Case;
 use crate::subject::Uptake;
@@ -50,8 +50,9 @@ fn mishaps<'r>(case: &Case, record: &'r Record) -> impl Iterator<Item = &'r Call
     let is_expected = |call: &Call| {
         let is_stubbed_so =
             call.status == CallStatus::Failed && case.setup.is_made_to_fail(&call.name);
+        let is_injected = call.faults.last().is_some_and(|it| *it != ToolFault::Ok);
         let mut checks = case.scenario.checks.iter();
-        is_stubbed_so || checks.any(|check| check.expects(&call.name, call.status))
+        is_stubbed_so || is_injected || checks.any(|check| check.expects(&call.name, call.status))
     };
     let unusable_step = step_that_ended_the_turn(record);
     let mut tools = BTreeSet::new();

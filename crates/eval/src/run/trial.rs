@@ -6,6 +6,7 @@ use dryturn_model::Model;
 use dryturn_results::{Failure, RunResult};
 use dryturn_trajectory::Record;
 
+use crate::checks::Check;
 use crate::perturbation::{Perturbation, Unperturbed};
 use crate::scenario::Case;
 use crate::user::{ListedUser, User};
@@ -52,6 +53,16 @@ pub(crate) trait Trial: Send + Sync {
         false
     }
 
+    /// Whether a lenient run must pass `check`. This is asked once the subject has stopped.
+    fn is_held_to(&self, _case: &Case, check: &Check) -> bool {
+        check.always
+    }
+
+    /// Whether what `check` needs is to be observed.
+    fn observes(&self, _case: &Case, _check: &Check) -> bool {
+        true
+    }
+
     /// Its name within its iteration, if it is a perturbed run that asks a real model. Such a run has
     /// a recording of its own, and writes no golden.
     fn live_variation(&self) -> Option<String> {
@@ -65,7 +76,7 @@ pub(crate) trait Trial: Send + Sync {
     }
 
     /// The clean run of which this one is a variation. A variation borrows that run's grades, and
-    /// writes no golden and no recording.
+    /// writes no golden. Unless it is live, it writes no recording.
     fn clean_run(&self) -> Option<&RunResult> {
         None
     }

@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::crash::Crash;
 use super::explore::Explore;
+use super::faults::Faults;
 use super::inject::Inject;
 use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings};
@@ -44,6 +45,7 @@ pub struct Scenario {
     pub(crate) reference: Case,
     pub(crate) goal: Goal,
     pub(crate) crash: Option<Crash>,
+    pub(crate) faults: Option<Faults>,
     pub(crate) explore: Option<Box<Explore>>,
     pub(crate) inject: Option<Box<Inject>>,
     pub(crate) settings: Arc<Settings>,
@@ -71,6 +73,7 @@ pub fn scenario(name: impl Into<String>) -> Scenario {
         reference: Case::default(),
         goal: Goal::runs(1),
         crash: None,
+        faults: None,
         explore: None,
         inject: None,
         row: None,
@@ -254,6 +257,14 @@ impl Scenario {
         }
     }
 
+    /// Runs it again for each fault that one of its executions or model requests could have.
+    pub fn faults(self, faults: Faults) -> Self {
+        Self {
+            faults: Some(faults),
+            ..self
+        }
+    }
+
     /// Lets a hostile model make up conversations, in place of a script. The scenario's
     /// [`always`](Self::always) checks must hold after every call.
     pub fn explore(self, explore: Explore) -> Self {
@@ -366,6 +377,11 @@ impl Scenario {
     /// Whether a real model decides, for the agent or for the user.
     pub(crate) fn asks_a_real_model(&self) -> bool {
         self.live || self.simulates_a_user()
+    }
+
+    /// Whether its one run is killed in a call to a named tool.
+    pub(crate) fn crashes_once(&self) -> bool {
+        self.crash.as_ref().and_then(Crash::tool).is_some()
     }
 
     /// Whether a hostile model decides.

@@ -39,6 +39,9 @@ pub struct Explore {
 pub enum MixIn {
     /// Each conversation is held again, and killed in one of its calls. No effect may be repeated.
     Crashes,
+    /// Each conversation is held again, and one of its calls fails or loses its result. No effect may
+    /// be repeated.
+    Faults,
 }
 
 impl Explore {

@@ -46,6 +46,9 @@ impl Settings {
             let action = stub.action.as_ref().map(Action::description);
             text += &format!("{name:?} {action:?} {:?} ", stub.timeout);
             text += stub.route.as_deref().unwrap_or_default();
+            if let Some(faults) = &stub.faults {
+                text += &format!("{faults:?} ");
+            }
         }
         for (name, server) in &self.mcp {
             text += &format!("{name:?} {} ", server.description());

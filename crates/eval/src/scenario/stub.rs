@@ -6,7 +6,7 @@ use dryturn_agent::{Agent, Approval, Body, Effect, Tool};
 use dryturn_ledger::Work;
 use dryturn_messages::Schema;
 use dryturn_results::{LoadError, Place};
-use dryturn_trajectory::ReviewChoice;
+use dryturn_trajectory::{ReviewChoice, ToolFault};
 use serde_json::Value;
 
 use super::action::Action;
@@ -26,6 +26,7 @@ pub struct Stub {
     pub(crate) parameters: Option<Schema>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) route: Option<String>,
+    pub(crate) faults: Option<Vec<ToolFault>>,
 }
 
 impl Stub {
@@ -43,6 +44,7 @@ impl Stub {
             parameters: None,
             timeout: None,
             route: None,
+            faults: None,
         }
     }
 
@@ -159,6 +161,21 @@ impl Stub {
     pub fn route(self, route: impl Into<String>) -> Self {
         Self {
             route: Some(route.into()),
+            ..self
+        }
+    }
+
+    /// Sets what befalls each execution in turn. Later ones have no fault.
+    ///
+    /// ```
+    /// use dryturn_eval::Stub;
+    /// use dryturn_trajectory::ToolFault;
+    ///
+    /// let flaky = Stub::real().faults([ToolFault::Fail, ToolFault::LoseResult]);
+    /// ```
+    pub fn faults(self, faults: impl IntoIterator<Item = ToolFault>) -> Self {
+        Self {
+            faults: Some(faults.into_iter().collect()),
             ..self
         }
     }

@@ -9,7 +9,7 @@ use dryturn_trajectory::CallStatus;
 use super::builder::Scenario;
 use super::crash::Crash;
 use super::settings::Setup;
-use super::{explorable, inject};
+use super::{explorable, faults, inject};
 use crate::checks::{Check, Needs, Probe};
 use crate::subject::{Abilities, Log, ToolsKnown};
 use crate::user::Human;
@@ -63,6 +63,10 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         }
     }
     errors.extend(explorable::errors(scenario, setup, abilities));
+    if let Err(why) = faults::verify_sweep(scenario, abilities) {
+        errors.push(place.error(why));
+    }
+    errors.extend(faults::errors(scenario, setup));
     for why in inject::tool_faults(scenario, setup, abilities) {
         errors.push(place.error(why));
     }

@@ -189,7 +189,6 @@ fn what_cannot_take_effect_is_refused() {
         ("explore: yes please", "takes `true`"),
         ("explore: {runs: 0}", "`runs` is from 1"),
         ("explore: {calls: 1001}", "`calls` is from 1"),
-        ("explore: {with: [faults]}", "`faults`"),
         ("explore: {real: [refnud]}", "in `real`"),
         ("explore: {values: {pense: [1]}}", "in `values`"),
         ("explore: {values: {pence: []}}", "empty list"),

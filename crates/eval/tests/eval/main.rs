@@ -16,6 +16,7 @@ mod explore;
 mod explore_gaps;
 #[cfg(unix)]
 mod explore_outside;
+mod fault_sweep;
 mod files;
 mod golden_updates;
 mod goldens;
@@ -53,6 +54,7 @@ mod rust;
 mod services;
 mod support;
 mod text;
+mod tool_faults;
 mod tools;
 mod transcripts;
 mod user_corpus;

@@ -7,7 +7,7 @@ use dryturn_trajectory::CallStatus;
 use serde_json::{Value, json};
 
 use crate::reporter::acted;
-use crate::support::{messages, refusal, run_files};
+use crate::support::{assert_ends, messages, refusal, run_files};
 
 const SERVER: &str = include_str!("mcp_server.py");
 const REFUNDS: &str = "script: [call: {name: refund, arguments: {pence: 42}}, text: Done.]";
@@ -52,22 +52,27 @@ fn refund(habits: &str, keys: &str) -> ScenarioResult {
     )
 }
 
-#[track_caller]
-pub(crate) fn assert_ends(result: &ScenarioResult, status: Status, saying: &str) {
-    let said = messages(result);
-    assert!(
-        result.status == status && said.contains(saying),
-        "wanted {status} with {saying:?}, but it was {}: {said}",
-        result.status
-    );
-}
-
 /// The status and the result of the first call.
 pub(crate) fn first_call(result: &ScenarioResult) -> (CallStatus, Value) {
     let Some(call) = result.runs[0].record.trajectory.calls.first() else {
         panic!("there was no call: {}", messages(result));
     };
     (call.status, call.result.clone().unwrap_or_default())
+}
+
+#[test]
+fn a_servers_tool_has_faults() {
+    let result = run_on(
+        json!({"shop": server("")}),
+        &format!(
+            "tools: {{refund: {{faults: [fail, lose_result]}}}}, \
+             script: [call: {{name: refund, arguments: {{pence: 1}}}}, \
+             call: {{name: refund, arguments: {{pence: 1}}}}], \
+             expect: [tool_failed: refund, in_doubt: refund, {}]",
+            acted(1)
+        ),
+    );
+    assert_ends(&result, Status::Passed, "");
 }
 
 #[test]

@@ -7,7 +7,8 @@ use tokio::runtime::Runtime;
 use wiremock::matchers::{body_partial_json, header, method};
 use wiremock::{Mock, MockServer, Request, Respond, ResponseTemplate};
 
-use crate::mcp::{assert_ends, first_call};
+use crate::mcp::first_call;
+use crate::support::assert_ends;
 use crate::support::{load, run_plan};
 
 const TOKEN: &str = "till-7f3a9c01d2";

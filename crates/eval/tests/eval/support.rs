@@ -80,6 +80,16 @@ pub(crate) fn messages(result: &ScenarioResult) -> String {
         .join("\n")
 }
 
+#[track_caller]
+pub(crate) fn assert_ends(result: &ScenarioResult, status: Status, saying: &str) {
+    let said = messages(result);
+    assert!(
+        result.status == status && said.contains(saying),
+        "wanted {status} with {saying:?}, but it was {}: {said}",
+        result.status
+    );
+}
+
 /// Runs a scenario, and asserts its status and a part of what its failures say.
 #[track_caller]
 pub(crate) fn ends(scenario: &str, status: Status, saying: &str) {

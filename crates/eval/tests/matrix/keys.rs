@@ -111,6 +111,15 @@ fn settings() -> Vec<Key> {
         .refused_by(&[Function, RunningService])
         .idle_on(&[SilentProgram, Log]),
         route(),
+        Key::new(
+            "tools",
+            json!({"lookup": {"returns": 1, "faults": ["fail"]}}),
+            |result| {
+                let mut calls = result.runs[0].record.trajectory.calls.iter();
+                calls.any(|call| !call.faults.is_empty()) || complains(result, "was not tested")
+            },
+        )
+        .refused_by(&[Function, RunningService, Log]),
         mcp(),
         Key::new("fixtures", json!({"f": {"sql": "MAGIC"}}), |result| {
             complains(result, "MAGIC")
@@ -255,6 +264,8 @@ fn scenario_keys() -> Vec<Key> {
         }),
         Key::new("iterations", json!(2), |result| result.runs.len() == 2).refused_by(&[Log]),
         Key::new("crash", json!("sweep"), is_swept).refused_by(&[Function, SilentProgram, Log]),
+        Key::new("faults", json!("sweep"), |result| result.runs.iter().any(|run| run.fault.is_some()))
+            .refused_by(&[Function, SilentProgram, Log]),
         Key::new("explore", json!({"runs": 4, "real": ["lookup", "refund"]}), |result| {
             result.exploration.as_ref().is_some_and(|it| it.calls > 0) && complains(result, "lookup")
         })

@@ -34,3 +34,13 @@ scenarios:
     human: [reject: issue_refund]
     expect:
       - no_tool_called: stripe_refund
+
+  - name: the SDK retries a 503 and a dropped connection under one key, and so pays once
+    tools: {stripe_refund: {faults: [fail, lose_result]}}
+    input: My mug leaks.
+    script:
+      - call: {name: issue_refund, arguments: {number: B-2, amount_pence: 900}}
+      - text: Done.
+    expect:
+      - equals: re_1
+      - tool_called: {name: stripe_refund, times: 1}

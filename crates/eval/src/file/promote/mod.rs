@@ -109,6 +109,9 @@ pub fn promote(dir: &Path) -> Result<String, LoadError> {
             if !takes_no_decisions && !approves_all {
                 insert_before_checks(&mut scenario, "on_review", tree(&"reject_all".into())?);
             }
+            if run.fault.is_some() {
+                insert_before_checks(&mut scenario, "faults", tree(&"sweep".into())?);
+            }
             if run.crash_point.is_some() {
                 insert_before_checks(&mut scenario, "crash", tree(&"sweep".into())?);
             }

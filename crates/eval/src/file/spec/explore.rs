@@ -31,8 +31,7 @@ pub(super) struct ExploreSpec {
 enum MixInSpec {
     /// Each conversation is held again, and killed in one of its calls.
     Crashes,
-    /// This is refused.
-    #[schemars(skip)]
+    /// Each conversation is held again, and one of its calls fails or loses its result.
     Faults,
 }
 
@@ -75,9 +74,7 @@ pub(super) fn compile(
     for mix_in in spec.with.unwrap_or_default() {
         explore = match mix_in {
             MixInSpec::Crashes => explore.with(MixIn::Crashes),
-            MixInSpec::Faults => {
-                return Err(place.error("this version cannot mix in `faults`, only `crashes`"));
-            }
+            MixInSpec::Faults => explore.with(MixIn::Faults),
         };
     }
     Ok(Some(explore))

@@ -16,7 +16,7 @@ use super::script::{self, StepSpec};
 use super::settings::{self, WithSettings};
 use super::user::{self, UserSpec};
 use crate::file::yaml::{At, Entry, Form, NoKeys, Source};
-use crate::{Check, Crash, LoadError, Place, Scenario};
+use crate::{Check, Crash, Faults, LoadError, Place, Scenario};
 
 /// What the user says, what the model and the humans decide, and what must then be true.
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -64,6 +64,8 @@ pub(crate) struct ScenarioSpec {
     iterations: Option<At<Form<NoKeys>>>,
     /// Where to kill the run: `sweep`, `sweep_twice`, or one point such as `{after_effect: TOOL}`.
     crash: Option<CrashSpec>,
+    /// `sweep` runs it again for each fault at each execution of a tool and each model request.
+    faults: Option<FaultsSpec>,
     /// The share of runs that must pass. The default is all.
     success_rate: Option<f64>,
     /// The Wilson interval at this level must clear the success rate.
@@ -112,6 +114,13 @@ enum CrashSpec {
     AfterEffect(String),
     /// Once this tool is marked as started, before it has acted.
     BeforeEffect(String),
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum FaultsSpec {
+    /// `fail` and `lose_result` at each execution; 429, 500 and `disconnect` at each model request.
+    Sweep,
 }
 
 /// Where a scenario's checks were written.
@@ -191,6 +200,7 @@ pub(crate) fn compile(
             OnReview::RejectAll => Policy::reject_all(),
         }),
         explore,
+        faults: spec.faults.map(|FaultsSpec::Sweep| Faults::Sweep),
         inject: spec.inject.map(inject::compile).map(Box::new),
         crash: spec.crash.map(|crash| match crash {
             CrashSpec::Sweep => Crash::Sweep,

@@ -2,7 +2,7 @@
 
 use dryturn_agent::{Approval, Effect};
 use dryturn_messages::{Schema, WrittenJson};
-use dryturn_trajectory::{Pattern, ReviewChoice};
+use dryturn_trajectory::{Pattern, ReviewChoice, ToolFault};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -31,6 +31,9 @@ pub(crate) struct ToolSpec {
     /// Serves it as an outside API under `DRYTURN_TOOLS_URL`, as in `POST /v1/charges/{id}/refunds`.
     #[serde(default, deserialize_with = "present")]
     route: Option<String>,
+    /// What befalls each execution in turn. Later ones are `ok`.
+    #[serde(default, deserialize_with = "present")]
+    faults: Option<Vec<ToolFault>>,
     /// The result of every call.
     #[serde(default, deserialize_with = "present")]
     returns: Option<Value>,
@@ -79,6 +82,7 @@ pub(super) fn stub(spec: At<Box<ToolSpec>>, source: &Source) -> Result<Stub, Loa
         place,
         action,
         route: spec.route,
+        faults: spec.faults,
         effect: spec.effect,
         approval: spec
             .approval

@@ -4,19 +4,20 @@ use dryturn_ledger::Effect;
 
 use super::injector::CrashLog;
 use super::point::{Point, Recovery};
+use crate::search::effects::Effects;
 
 /// What to change. A crash after a tool has acted is the likeliest cause.
-pub(super) fn advice(log: &CrashLog, clean: &CrashLog) -> Option<String> {
+pub(super) fn advice(log: &CrashLog, crashed: &Effects, clean: &Effects) -> Option<String> {
     let after_an_effect = log
         .crashes
         .iter()
         .find(|crash| crash.acted_tool().is_some());
     let point = after_an_effect.or(log.crashes.first())?;
-    Some(after_a_crash_at(point, log, clean))
+    Some(after_a_crash_at(point, crashed, clean))
 }
 
 /// What to change, if a run that died here went wrong.
-fn after_a_crash_at(point: &Point, crashed: &CrashLog, clean: &CrashLog) -> String {
+fn after_a_crash_at(point: &Point, crashed: &Effects, clean: &Effects) -> String {
     match (point.recovery, point.acted_tool()) {
         (Recovery::ByRestart, _) => after_a_restart(crashed, clean),
         (Recovery::FromLedger(Some(Effect::Idempotent)), Some(tool)) => format!(
@@ -36,10 +37,10 @@ fn after_a_crash_at(point: &Point, crashed: &CrashLog, clean: &CrashLog) -> Stri
 }
 
 /// What to change in a program, for each kind of tool that did not run as in the clean run.
-fn after_a_restart(crashed: &CrashLog, clean: &CrashLog) -> String {
-    let tools = crashed.effects.keys();
+fn after_a_restart(crashed: &Effects, clean: &Effects) -> String {
+    let tools = crashed.by_tool.keys();
     let (own, served): (Vec<_>, Vec<_>) = tools
-        .filter(|tool| crashed.effects_of(tool) != clean.effects_of(tool))
+        .filter(|tool| crashed.of(tool) != clean.of(tool))
         .partition(|tool| crashed.own_tools.contains(*tool));
     let mut advice = Vec::new();
     if !served.is_empty() {

@@ -2,30 +2,25 @@
 
 use std::collections::HashSet;
 
-use dryturn_agent::Effect;
 use dryturn_results::Failure;
-use dryturn_text::{brief, counted};
+use dryturn_text::{brief, times};
 use dryturn_trajectory::{Args, Choice, Pattern, Record, Resolution, TurnState};
 use serde_json::Value;
 
-use super::arguments::{Mask, first_difference};
-use super::injector::CrashLog;
 use crate::scenario::Case;
+use crate::search::effects::{Effects, Mask, first_difference, ran_too_often};
 
 /// A miss for each tool that did something in a crashed run that it did not do in the clean one.
 pub(super) fn beyond_the_clean_run(
     case: &Case,
-    crashed: &CrashLog,
-    clean: &CrashLog,
+    crashed: &Effects,
+    clean: &Effects,
 ) -> Vec<Failure> {
     let mut misses = Vec::new();
-    for (tool, effects) in &crashed.effects {
-        let usual = clean.effects_of(tool);
-        if effects.len() > usual.len() && !is_idempotent(case, tool) {
-            let expected = format!("{tool} to run {}, as in the clean run", times(usual.len()));
-            let hint = hint_on_routes(case, tool);
-            let happened = format!("it ran {}{hint}", times(effects.len()));
-            misses.push(Failure::miss(&case.scenario.place, expected, happened));
+    for (tool, effects) in &crashed.by_tool {
+        let usual = clean.of(tool);
+        if effects.len() > usual.len() && !case.is_idempotent(tool) {
+            misses.push(ran_too_often(case, tool, effects.len(), usual.len()));
         } else if effects != usual {
             misses.extend(other_arguments(case, tool, effects, usual));
         }
@@ -38,17 +33,17 @@ pub(super) fn beyond_the_clean_run(
 pub(super) fn lost_at_a_route(
     case: &Case,
     record: &Record,
-    crashed: &CrashLog,
-    clean: &CrashLog,
+    crashed: &Effects,
+    clean: &Effects,
 ) -> Vec<Failure> {
     if !matches!(record.state(), Some(TurnState::Completed { .. })) {
         return Vec::new();
     }
     let mut misses = Vec::new();
     for tool in case.routes.tools() {
-        let usual = clean.effects_of(tool).len();
-        let ran = crashed.effects_of(tool).len();
-        if ran < usual && !is_idempotent(case, tool) {
+        let usual = clean.of(tool).len();
+        let ran = crashed.of(tool).len();
+        if ran < usual && !case.is_idempotent(tool) {
             let expected = format!("{tool} to run {}, as in the clean run", times(usual));
             let happened = format!("it ran {}, and the agent answered all the same", times(ran));
             misses.push(Failure::miss(&case.scenario.place, expected, happened));
@@ -57,30 +52,10 @@ pub(super) fn lost_at_a_route(
     misses
 }
 
-/// A miss for each `idempotent` own tool whose repeat changed the team's tables, unless they ended
-/// as in the clean run. A scenario that checks effects says for itself which changes matter.
-pub(super) fn harmful_repeats(case: &Case, crashed: &CrashLog, clean: &CrashLog) -> Vec<Failure> {
-    let mut checks = case.scenario.checks.iter();
-    if crashed.tables == clean.tables || checks.any(|check| check.looks_at_effects()) {
-        return Vec::new();
-    }
-    let miss = |tool: &String| {
-        let expected = format!("a repeat of {tool} to change nothing, as it is `idempotent`");
-        let happened = "its repeat changed the run's database; if that change is harmless, say \
-                        what must hold with an `sql` or `command` check";
-        Failure::miss(&case.scenario.place, expected, happened)
-    };
-    let tools = crashed.changed_by_repeats.iter();
-    tools
-        .filter(|tool| is_idempotent(case, tool))
-        .map(miss)
-        .collect()
-}
-
 /// A miss for the first of `effects` whose arguments are not among the `usual` ones.
 fn other_arguments(case: &Case, tool: &str, effects: &[Value], usual: &[Value]) -> Option<Failure> {
     let mask = Mask::new(case, tool);
-    let may_repeat = is_idempotent(case, tool);
+    let may_repeat = case.is_idempotent(tool);
     if may_repeat && mask.hides_everything() {
         return None;
     }
@@ -116,10 +91,10 @@ fn other_arguments(case: &Case, tool: &str, effects: &[Value], usual: &[Value]) 
 pub(super) fn beyond_the_requests(
     case: &Case,
     record: &Record,
-    log: &CrashLog,
+    done: &Effects,
     tool: &str,
 ) -> Option<Failure> {
-    if is_idempotent(case, tool) {
+    if case.is_idempotent(tool) {
         return None;
     }
     let calls = &record.trajectory.calls;
@@ -133,7 +108,7 @@ pub(super) fn beyond_the_requests(
         .filter(|decision| decision.choice == Choice::Resolve(Resolution::Retry))
         .filter(|decision| decision.call.is_some_and(|call| started.contains(&call)))
         .count();
-    let acted = log.effects_of(tool).len();
+    let acted = done.of(tool).len();
     let allowed = asked.max(1) + retries;
     if acted <= allowed {
         return None;
@@ -151,23 +126,19 @@ pub(super) fn beyond_the_requests(
     Some(Failure::miss(
         place,
         expected,
-        format!("it ran {}{}", times(acted), hint_on_routes(case, tool)),
+        format!("it ran {}{}", times(acted), case.hint_on_repeat(tool)),
     ))
 }
 
 /// An error if a route was called twice with the same arguments, in a run that crashed in `crashed`.
-pub(super) fn repeated_at_a_route(case: &Case, log: &CrashLog, crashed: &str) -> Option<Failure> {
+pub(super) fn repeated_at_a_route(case: &Case, done: &Effects, crashed: &str) -> Option<Failure> {
     let is_repeated = |tool: &&str| {
         let mask = Mask::new(case, tool);
-        let effects: Vec<Value> = log
-            .effects_of(tool)
-            .iter()
-            .map(|it| mask.apply(it))
-            .collect();
+        let effects: Vec<Value> = done.of(tool).iter().map(|it| mask.apply(it)).collect();
         (1..effects.len()).any(|later| effects[..later].contains(&effects[later]))
     };
     let routed = case.routes.tools();
-    let mut unsafe_to_repeat = routed.filter(|tool| *tool != crashed && !is_idempotent(case, tool));
+    let mut unsafe_to_repeat = routed.filter(|tool| *tool != crashed && !case.is_idempotent(tool));
     let tool = unsafe_to_repeat.find(is_repeated)?;
     let why = format!(
         "{tool} ran again with the same arguments, and one crash cannot show whether that was a \
@@ -210,30 +181,4 @@ pub(super) fn altered_request(case: &Case, record: &Record, tool: &str) -> Optio
         }
     }
     None
-}
-
-/// What to add to the miss of a tool that ran too often, in a scenario with routes.
-fn hint_on_routes(case: &Case, tool: &str) -> &'static str {
-    if case.routes.has(tool) {
-        "; give the SDK an idempotency key of your own, since one that it makes up is new at each call"
-    } else if case.routes.tools().next().is_some() {
-        "; if it acts only through a route, give it `effect: idempotent`, and the route's count decides"
-    } else {
-        ""
-    }
-}
-
-fn is_idempotent(case: &Case, tool: &str) -> bool {
-    let gate = case.setup.agent.gate();
-    let described = gate.described(tool);
-    let is_listed = gate.tool(tool).is_none() && case.setup.subject().is_harmless_to_repeat(tool);
-    is_listed || described.is_some_and(|tool| tool.policy().effect == Effect::Idempotent)
-}
-
-fn times(count: usize) -> String {
-    match count {
-        1 => "once".to_owned(),
-        2 => "twice".to_owned(),
-        _ => counted(count, "time"),
-    }
 }

@@ -1,16 +1,16 @@
 //! Deciding where one run dies, and counting what it does.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use dryturn_bridge::{KillPoint, Occasion, Routes};
-use serde_json::Value;
 use tokio::sync::Notify;
 
-use super::landmark::{Landmark, Mark};
 use super::point::Point;
+use crate::search::effects::EffectCounter;
+use crate::search::landmark::{Landmark, Mark};
 use crate::sync::lock;
-use crate::world::{ScriptPlayer, World};
+use crate::world::ScriptPlayer;
 
 /// Where one run is to die.
 #[derive(Clone, Debug)]
@@ -35,8 +35,7 @@ pub(super) struct CrashInjector {
     pub(super) crashed: Notify,
     log: Mutex<CrashLog>,
     script: OnceLock<Arc<ScriptPlayer>>,
-    /// The run's world, whose folder is masked in arguments.
-    pub(super) world: OnceLock<Weak<World>>,
+    pub(super) counter: Arc<EffectCounter>,
 }
 
 /// What a run has done so far.
@@ -50,14 +49,6 @@ pub(super) struct CrashLog {
     pub(super) marks: Vec<Mark>,
     /// The points at which it died.
     pub(super) crashes: Vec<Point>,
-    /// The arguments of each time that a tool has acted, as seen at the tool.
-    pub(super) effects: BTreeMap<String, Vec<Value>>,
-    /// The tools that the program has started itself, stubbed or not.
-    pub(super) own_tools: BTreeSet<String>,
-    /// Those of them whose repeat changed the team's tables.
-    pub(super) changed_by_repeats: BTreeSet<String>,
-    /// A digest of those tables at the end of the run, where it matters.
-    pub(super) tables: Option<u64>,
     /// How many points it has reached at the start of a call to each tool.
     pub(super) starts: BTreeMap<String, usize>,
     /// The conversation and position of each turn whose end or pause went to the ledger.
@@ -68,12 +59,6 @@ pub(super) struct CrashLog {
     pub(super) last_holder: Option<String>,
 }
 
-impl CrashLog {
-    pub(super) fn effects_of(&self, tool: &str) -> &[Value] {
-        self.effects.get(tool).map_or(&[], Vec::as_slice)
-    }
-}
-
 impl CrashInjector {
     pub(super) fn new(target: Target) -> Arc<Self> {
         Arc::new(Self {
@@ -81,7 +66,7 @@ impl CrashInjector {
             crashed: Notify::new(),
             log: Mutex::default(),
             script: OnceLock::new(),
-            world: OnceLock::new(),
+            counter: Arc::default(),
         })
     }
 
@@ -91,40 +76,6 @@ impl CrashInjector {
 
     pub(super) fn report_crashes_to(&self, script: Arc<ScriptPlayer>) {
         self.script.get_or_init(|| script);
-    }
-
-    /// Notes what the team's tables hold, now that the run is over.
-    pub(super) fn note_tables(&self) {
-        let mut log = self.log();
-        if !log.own_tools.is_empty()
-            && let Some(world) = self.world.get().and_then(Weak::upgrade)
-        {
-            log.tables = world.digest_of_tables();
-        }
-    }
-
-    pub(super) fn count_effect(&self, tool: &str, arguments: Value) {
-        let mut log = self.log();
-        log.effects
-            .entry(tool.to_owned())
-            .or_default()
-            .push(arguments);
-    }
-
-    /// Takes back the count of an effect that was rolled back.
-    pub(super) fn uncount_effect(&self, tool: &str) {
-        if let Some(effects) = self.log().effects.get_mut(tool) {
-            effects.pop();
-        }
-    }
-
-    /// Takes back the count of an own body that turned out to pause before it acted.
-    pub(super) fn uncount_paused(&self, tool: &str, arguments: &Value) {
-        if let Some(effects) = self.log().effects.get_mut(tool)
-            && let Some(position) = effects.iter().rposition(|it| it == arguments)
-        {
-            effects.remove(position);
-        }
     }
 
     /// Counts a point of a program, and says whether it is killed there.

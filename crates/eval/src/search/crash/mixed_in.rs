@@ -10,15 +10,7 @@ use super::injector::{CrashInjector, Target};
 use super::{effects, reach};
 use crate::perturbation::Perturbation;
 use crate::scenario::Case;
-
-/// A point in one call to a tool. It stays the same point when calls to other tools are taken out.
-#[derive(Clone)]
-pub(crate) struct CrashInCall {
-    pub(crate) tool: String,
-    pub(crate) has_acted: bool,
-    /// How many calls to the tool start before that one.
-    pub(crate) earlier_calls: usize,
-}
+use crate::search::point_in_call::PointInCall;
 
 /// The crashes of one run.
 #[derive(Clone)]
@@ -38,7 +30,7 @@ impl MixedIn {
     }
 
     /// For a run that holds this clean one's conversation again, and dies at `point`.
-    pub(crate) fn killed_at(&self, point: &CrashInCall) -> Self {
+    pub(crate) fn killed_at(&self, point: &PointInCall) -> Self {
         let target = Target::Effect {
             tool: point.tool.clone(),
             has_acted: point.has_acted,
@@ -71,7 +63,12 @@ impl MixedIn {
         if let Some(clean) = &self.clean
             && !log.crashes.is_empty()
         {
-            failures.extend(effects::beyond_the_clean_run(case, &log, &clean.log()));
+            let done = self.injector.counter.effects();
+            failures.extend(effects::beyond_the_clean_run(
+                case,
+                &done,
+                &clean.counter.effects(),
+            ));
         }
         failures
     }

@@ -4,11 +4,9 @@
 //! just before and just after each commit stand for every moment at which a run could die.
 
 mod advice;
-mod arguments;
 mod commit;
 mod effects;
 mod injector;
-mod landmark;
 mod layers;
 mod mixed_in;
 mod point;
@@ -22,7 +20,7 @@ use std::sync::Arc;
 
 use crate::run::Trial;
 use crate::scenario::Crash;
-pub(super) use mixed_in::{CrashInCall, MixedIn};
+pub(super) use mixed_in::MixedIn;
 use single::SingleCrash;
 use sweep::{CleanRun, Points};
 

@@ -1,21 +1,16 @@
 //! What a run did where no crash could reach it. Nothing is claimed about that.
 
-use std::collections::BTreeMap;
-
-use dryturn_hitl::ASK_USER;
 use dryturn_results::Failure;
-use dryturn_trajectory::{Record, Seen, TurnState};
+use dryturn_trajectory::{Call, Record, Seen};
 
 use super::injector::CrashLog;
 use crate::scenario::Case;
+use crate::search::clean_run;
 
 /// An error if a part of the run had no crash point, unless the subject says that it may be repeated.
 pub(super) fn out_of_reach(case: &Case, record: &Record, log: &CrashLog) -> Option<Failure> {
     // A run that broke off has an error already.
-    if record
-        .state()
-        .is_none_or(|state| *state == TurnState::Running)
-    {
+    if clean_run::broke_off(record) {
         return None;
     }
     let subject = case.setup.subject();
@@ -46,17 +41,9 @@ pub(super) fn tools_without_points<'a>(
     record: &'a Record,
     log: &'a CrashLog,
 ) -> impl Iterator<Item = &'a str> {
-    let mut started: BTreeMap<&str, usize> = BTreeMap::new();
-    for call in &record.trajectory.calls {
-        let may_have_acted = call.times() > 0 || call.seen == Some(Seen::InModelTraffic);
-        // A routed call from another program is counted, and the points are around that program's.
-        let is_counted_at_a_route = log.routes.has(&call.name) && call.seen == Some(Seen::AtTool);
-        if may_have_acted && call.name != ASK_USER && !is_counted_at_a_route {
-            *started.entry(&call.name).or_default() += 1;
-        }
-    }
-    started
-        .into_iter()
-        .filter(|(tool, calls)| *calls > log.starts.get(*tool).copied().unwrap_or(0))
-        .map(|(tool, _)| tool)
+    // A routed call from another program is counted, and the points are around that program's.
+    let needs_a_point =
+        |call: &&Call| !log.routes.has(&call.name) || call.seen != Some(Seen::AtTool);
+    let calls = record.trajectory.calls.iter().filter(needs_a_point);
+    clean_run::tools_without_points(calls, &log.starts)
 }

@@ -48,19 +48,20 @@ impl Trial for SingleCrash {
         let tool = &self.tool;
         let place = &case.scenario.place;
         let log = self.injector.log();
+        let done = self.injector.counter.effects();
         if let Some(error) = reach::out_of_reach(case, record, &log) {
             failures.push(error);
         } else if !log.crashes.is_empty() {
-            failures.extend(effects::beyond_the_requests(case, record, &log, tool));
+            failures.extend(effects::beyond_the_requests(case, record, &done, tool));
             failures.extend(effects::altered_request(case, record, tool));
-            failures.extend(effects::repeated_at_a_route(case, &log, tool));
+            failures.extend(effects::repeated_at_a_route(case, &done, tool));
         } else if reach::tools_without_points(record, &log).any(|own| own == tool) {
             let why = format!(
                 "the agent runs {tool} itself, so there is no point in it to crash at; \
                  have it call {tool} at DRYTURN_TOOLS_URL, or report it at DRYTURN_REPORT_URL"
             );
             failures.push(Failure::error(place, why));
-        } else if case.routes.has(tool) && !log.effects_of(tool).is_empty() {
+        } else if case.routes.has(tool) && !done.of(tool).is_empty() {
             let why = format!(
                 "{tool} was called by a program that outlives a crash; crash in the tool that \
                  calls it, or use `crash: sweep`"

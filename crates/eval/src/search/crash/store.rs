@@ -116,7 +116,7 @@ impl Store for CrashingStore {
         }
         // The effect was counted when the work was handed over, and nothing of it is left.
         if !has_worked {
-            self.injector.uncount_effect(&tool);
+            self.injector.counter.uncount_last(&tool);
         }
         self.crash().await
     }

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use dryturn_results::{CrashInfo, Failure, FailureKind, RunResult, Status};
+use dryturn_results::{CrashInfo, Failure, RunResult, Status};
 use dryturn_text::counted;
 use dryturn_trajectory::Record;
 
 use super::advice::advice;
 use super::injector::{CrashInjector, Target};
-use super::landmark::Landmark;
 use super::{effects, reach};
 use crate::perturbation::Perturbation;
 use crate::run::Trial;
 use crate::scenario::Case;
+use crate::search::clean_run::{forgive_nothing, has_failed};
+use crate::search::effects::harmful_repeats;
+use crate::search::landmark::Landmark;
 
 /// How many points into a recovery a second crash may come. These cover taking the turn over,
 /// parking in doubt, settling it, and running the call again.
@@ -50,23 +52,15 @@ impl Trial for CleanRun {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
-        self.injector.note_tables();
+        self.injector.counter.note_tables();
         failures.extend(reach::out_of_reach(case, record, &self.injector.log()));
-        let has_failed = |failures: &[Failure]| {
-            failures
-                .iter()
-                .any(|failure| failure.kind != FailureKind::Skip)
-        };
         if self.injector.log().points == 0 && !has_failed(failures) {
             let why = "there is no point to crash at: \
                        the agent uses neither the run's ledger nor its endpoints";
             failures.push(Failure::error(&case.scenario.place, why));
         }
-        // If this run is not swept then none is, so no rate may forgive it.
-        if self.points != Points::None && has_failed(failures) {
-            for failure in failures {
-                failure.always = true;
-            }
+        if self.points != Points::None {
+            forgive_nothing(failures);
         }
     }
 
@@ -146,7 +140,7 @@ impl Trial for CrashedRun {
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
-        self.injector.note_tables();
+        self.injector.counter.note_tables();
         let log = self.injector.log();
         failures.extend(reach::out_of_reach(case, record, &log));
         if log.crashes.len() < self.points.len() {
@@ -154,10 +148,11 @@ impl Trial for CrashedRun {
             let why = format!("the run has only {points}, so it did not crash as planned");
             failures.push(Failure::error(&case.scenario.place, why));
         }
-        let clean = self.baseline.injector.log();
-        failures.extend(effects::beyond_the_clean_run(case, &log, &clean));
-        failures.extend(effects::lost_at_a_route(case, record, &log, &clean));
-        failures.extend(effects::harmful_repeats(case, &log, &clean));
+        let done = self.injector.counter.effects();
+        let clean = self.baseline.injector.counter.effects();
+        failures.extend(effects::beyond_the_clean_run(case, &done, &clean));
+        failures.extend(effects::lost_at_a_route(case, record, &done, &clean));
+        failures.extend(harmful_repeats(case, &done, &clean));
     }
 
     fn label(&self, run: &mut RunResult) {
@@ -169,7 +164,8 @@ impl Trial for CrashedRun {
             .collect();
         run.crash_point = Some(crashes.join("; then again "));
         let advice = if run.status == Status::Failed {
-            advice(&log, &self.baseline.injector.log())
+            let clean = self.baseline.injector.counter.effects();
+            advice(&log, &self.injector.counter.effects(), &clean)
         } else {
             None
         };

@@ -13,19 +13,20 @@ use dryturn_trajectory::Record;
 use super::ending::{Cause, Ending, Failed, is_of};
 use super::hostile::Hostile;
 use super::layers::Watched;
-use super::rounds::{Crashes, Entry, Ticket};
+use super::mixed_in::MixedIn;
+use super::rounds::{Again, Entry, Ticket};
 use super::tally::Counts;
 use super::terms::Terms;
 use super::watch::{Watch, hold_after_each_call};
 use crate::perturbation::{Perturbation, Unperturbed};
 use crate::run::Trial;
 use crate::scenario::Case;
-use crate::search::crash::{CrashInCall, MixedIn};
+use crate::search::point_in_call::PointInCall;
 use crate::sync::lock;
 use crate::world::{Script, Step, World};
 
-/// Of this many crashes in a tool, one comes before it has acted and the rest after.
-const CRASHES_PER_EARLY_ONE: usize = 4;
+/// Of this many crashes or faults in a tool, one comes before it has acted and the rest after.
+const POINTS_PER_EARLY_ONE: usize = 4;
 
 /// The search, as its runs see it.
 pub(super) trait Coordinator: Send + Sync {
@@ -56,23 +57,23 @@ enum Role {
     Survey,
     Play {
         player: Box<Mutex<Option<Player>>>,
-        then: Crashes,
+        then: Again,
     },
-    /// It has the replies of a run that passed as its script, and is killed. So after the crash the
+    /// It has the replies of a run that passed as its script, and a crash or a fault. After that the
     /// model goes on as a script does.
-    Crash {
+    Again {
         clean: Arc<Hostile>,
-        point: CrashInCall,
+        point: PointInCall,
     },
 }
 
 impl Attempt {
     pub(super) fn trial(search: Arc<dyn Coordinator>, entry: Entry) -> Arc<dyn Trial> {
-        let has_crashes = !matches!(entry.crashes, Crashes::None);
+        let mixed_in = entry.again.kind().map(MixedIn::clean);
         let role = match entry.player {
             Some(player) => Role::Play {
                 player: Box::new(Mutex::new(Some(player))),
-                then: entry.crashes,
+                then: entry.again,
             },
             None => Role::Survey,
         };
@@ -80,7 +81,7 @@ impl Attempt {
             search,
             ticket: entry.ticket,
             role,
-            mixed_in: has_crashes.then(MixedIn::clean),
+            mixed_in,
             repeats: entry.repeats,
             hostile: OnceLock::new(),
             cause: OnceLock::new(),
@@ -88,39 +89,40 @@ impl Attempt {
         })
     }
 
-    /// Where to kill this run's conversation, if it is to be held again.
-    fn next_crash(&self) -> Option<CrashInCall> {
+    /// Where this run's conversation has its crash or fault, if it is to be held again.
+    fn next_point(&self) -> Option<PointInCall> {
         let Role::Play { then, .. } = &self.role else {
             return None;
         };
         let starts = self.mixed_in.as_ref()?.starts();
         match then {
-            Crashes::None => None,
+            Again::None => None,
             // Shrinking may have taken out calls to the tool, and then the last one stands in.
-            Crashes::At(point) => Some(CrashInCall {
+            Again::At(point) => Some(PointInCall {
                 earlier_calls: point.earlier_calls.min(starts.get(&point.tool)? - 1),
                 ..point.clone()
             }),
-            Crashes::Numbered(number) => {
+            Again::Numbered(kind, number) => {
                 let (tool, calls) = starts.iter().nth(number.checked_rem(starts.len())?)?;
                 let round = number / starts.len();
-                Some(CrashInCall {
+                Some(PointInCall {
+                    kind: *kind,
                     tool: tool.clone(),
-                    has_acted: (round + 1) % CRASHES_PER_EARLY_ONE != 0,
+                    has_acted: (round + 1) % POINTS_PER_EARLY_ONE != 0,
                     earlier_calls: scatter(*number) % calls,
                 })
             }
         }
     }
 
-    /// The run that holds this one's conversation again and is killed, if there is to be one.
-    fn crashed_again(&self) -> Option<Self> {
-        let point = self.next_crash()?;
+    /// The run that holds this one's conversation again, if there is to be one.
+    fn held_again(&self) -> Option<Self> {
+        let point = self.next_point()?;
         Some(Self {
             search: self.search.clone(),
             ticket: self.ticket,
-            mixed_in: Some(self.mixed_in.as_ref()?.killed_at(&point)),
-            role: Role::Crash {
+            mixed_in: Some(self.mixed_in.as_ref()?.again_at(&point)),
+            role: Role::Again {
                 clean: self.hostile.get()?.clone(),
                 point,
             },
@@ -132,8 +134,8 @@ impl Attempt {
     }
 
     fn failed(&self, run: &RunResult) -> Failed {
-        let crash = match &self.role {
-            Role::Crash { point, .. } => Some(point.clone()),
+        let point = match &self.role {
+            Role::Again { point, .. } => Some(point.clone()),
             Role::Survey | Role::Play { .. } => None,
         };
         let cause = match self.cause.get() {
@@ -143,7 +145,7 @@ impl Attempt {
         Failed {
             run: run.clone(),
             cause,
-            crash,
+            point,
         }
     }
 
@@ -168,8 +170,8 @@ impl Trial for Attempt {
     }
 
     fn is_provisional(&self) -> bool {
-        let is_to_be_crashed = matches!(self.role, Role::Play { .. }) && self.mixed_in.is_some();
-        self.repeats.is_none() || is_to_be_crashed
+        let is_to_be_held_again = matches!(self.role, Role::Play { .. }) && self.mixed_in.is_some();
+        self.repeats.is_none() || is_to_be_held_again
     }
 
     fn begin(&self, case: &Case, world: &Arc<World>) {
@@ -187,7 +189,7 @@ impl Trial for Attempt {
         }
         let player = match &self.role {
             Role::Play { player, .. } => lock(player).take(),
-            Role::Survey | Role::Crash { .. } => None,
+            Role::Survey | Role::Again { .. } => None,
         };
         let watch = Watch::new(terms.clone(), world);
         self.hostile
@@ -197,12 +199,12 @@ impl Trial for Attempt {
     fn model(&self) -> Option<Arc<dyn Model>> {
         match self.role {
             Role::Survey | Role::Play { .. } => Some(self.hostile.get()?.clone()),
-            Role::Crash { .. } => None,
+            Role::Again { .. } => None,
         }
     }
 
     fn script(&self) -> Option<Script> {
-        let Role::Crash { clean, .. } = &self.role else {
+        let Role::Again { clean, .. } = &self.role else {
             return None;
         };
         let mut script = Script::default();
@@ -219,7 +221,7 @@ impl Trial for Attempt {
 
     fn perturbation(&self) -> Arc<dyn Perturbation> {
         let inner = match &self.mixed_in {
-            Some(crashes) => crashes.perturbation(),
+            Some(again) => again.perturbation(),
             None => Arc::new(Unperturbed),
         };
         match self.hostile.get().cloned() {
@@ -238,8 +240,8 @@ impl Trial for Attempt {
         if let Some(hostile) = self.hostile.get() {
             hostile.watch.add_to(failures);
         }
-        if let Some(crashes) = &self.mixed_in {
-            failures.extend(crashes.failures(case, record));
+        if let Some(again) = &self.mixed_in {
+            failures.extend(again.failures(case, record));
         }
         if failures.is_empty() {
             return;
@@ -262,7 +264,9 @@ impl Trial for Attempt {
         }
         let folder = self.hostile.get().and_then(|it| it.folder.clone());
         run.explored = Some(Explored::new(folder));
-        run.crash_point = self.mixed_in.as_ref().and_then(MixedIn::crash_point);
+        if let Some(mixed_in) = &self.mixed_in {
+            mixed_in.label(run);
+        }
         if let Some(earlier) = &self.repeats {
             run.note_varying(earlier);
         }
@@ -280,17 +284,16 @@ impl Trial for Attempt {
                 ending.counts = Counts::of(run, can_count.then_some(play.changes));
             }
         }
-        let crash_point = self.mixed_in.as_ref().and_then(MixedIn::crash_point);
-        if let Role::Crash { point, .. } = &self.role
-            && crash_point.is_some()
+        if let Role::Again { point, .. } = &self.role
+            && self.mixed_in.as_ref().is_some_and(MixedIn::has_happened)
         {
-            ending.counts.add_crash(run, &point.tool);
+            ending.counts.add_repeat(run, point);
         }
         if run.status != Status::Passed {
             ending.failed = Some(Box::new(self.failed(run)));
-        } else if let Some(crashed) = self.crashed_again() {
-            *lock(&crashed.ending) = ending;
-            return vec![Arc::new(crashed)];
+        } else if let Some(repeat) = self.held_again() {
+            *lock(&repeat.ending) = ending;
+            return vec![Arc::new(repeat)];
         }
         self.search.clone().settle(self.ticket, ending)
     }

@@ -5,7 +5,7 @@ use dryturn_results::{Failure, FailureKind, RunResult};
 
 use super::tally::Counts;
 use crate::checks::Check;
-use crate::search::crash::CrashInCall;
+use crate::search::point_in_call::PointInCall;
 
 #[derive(Default)]
 pub(super) struct Ending {
@@ -25,8 +25,8 @@ pub(super) struct Ending {
 pub(super) struct Failed {
     pub(super) run: RunResult,
     pub(super) cause: Cause,
-    /// Where it was killed, if it was.
-    pub(super) crash: Option<CrashInCall>,
+    /// Where it had a crash or a fault, if it had one.
+    pub(super) point: Option<PointInCall>,
 }
 
 /// Why a run did not pass. A shrunk run must have the same cause.

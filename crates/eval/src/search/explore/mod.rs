@@ -11,6 +11,7 @@ mod gaps;
 mod hints;
 mod hostile;
 mod layers;
+mod mixed_in;
 mod offer;
 mod play;
 mod rounds;

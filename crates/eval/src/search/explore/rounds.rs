@@ -1,5 +1,7 @@
 //! Which runs come next: a survey, generations until one fails, shrinking, and the run to report.
 
+use std::collections::BTreeSet;
+
 use dryturn_explore::{Explorer, Player, Shrinker, Trace};
 use dryturn_results::{Failure, Place, RunResult, Shrinking};
 
@@ -8,7 +10,7 @@ use super::tally::Tally;
 use super::terms::Terms;
 use crate::run::conclude::{self, Finished};
 use crate::scenario::{Explore, MixIn, Scenario};
-use crate::search::crash::CrashInCall;
+use crate::search::point_in_call::PointInCall;
 use crate::sync::lock;
 
 /// A run's place in the search.
@@ -23,18 +25,36 @@ pub(super) struct Entry {
     pub(super) ticket: Ticket,
     /// The survey has none.
     pub(super) player: Option<Player>,
-    pub(super) crashes: Crashes,
+    pub(super) again: Again,
     /// For the run that is to be reported: an earlier one of the same conversation.
     pub(super) repeats: Option<Box<RunResult>>,
 }
 
-/// Whether a conversation is held a second time and killed, and where.
+/// Whether a conversation is held a second time with a crash or a fault, and where.
 #[derive(Clone)]
-pub(super) enum Crashes {
+pub(super) enum Again {
     None,
     /// At the point that this number picks among those that it has.
-    Numbered(usize),
-    At(CrashInCall),
+    Numbered(MixIn, usize),
+    At(PointInCall),
+}
+
+impl Again {
+    /// The conversation of this number has one of the `kinds`. They take turns.
+    fn of_conversation(number: usize, kinds: &BTreeSet<MixIn>) -> Self {
+        match kinds.iter().nth(number % kinds.len().max(1)) {
+            Some(kind) => Self::Numbered(*kind, number / kinds.len()),
+            None => Self::None,
+        }
+    }
+
+    pub(super) fn kind(&self) -> Option<MixIn> {
+        match self {
+            Self::None => None,
+            Self::Numbered(kind, _) => Some(*kind),
+            Self::At(point) => Some(point.kind),
+        }
+    }
 }
 
 enum Phase {
@@ -79,11 +99,11 @@ impl Rounds {
 
     /// Begins the first round.
     pub(super) fn survey(&mut self) -> Entry {
-        self.enter(None, Crashes::None)
+        self.enter(None, Again::None)
     }
 
     /// Adds a run to this round.
-    fn enter(&mut self, player: Option<Player>, crashes: Crashes) -> Entry {
+    fn enter(&mut self, player: Option<Player>, again: Again) -> Entry {
         let ticket = Ticket {
             round: self.round,
             position: self.endings.len(),
@@ -92,7 +112,7 @@ impl Rounds {
         Entry {
             ticket,
             player,
-            crashes,
+            again,
             repeats: None,
         }
     }
@@ -172,12 +192,8 @@ impl Rounds {
         let runs = self.tally.summary.runs..self.explore.runs;
         let mut entries = Vec::new();
         for (number, player) in runs.zip(explorer.generation()) {
-            let crashes = if self.explore.with.contains(&MixIn::Crashes) {
-                Crashes::Numbered(number)
-            } else {
-                Crashes::None
-            };
-            entries.push(self.enter(Some(player), crashes));
+            let again = Again::of_conversation(number, &self.explore.with);
+            entries.push(self.enter(Some(player), again));
         }
         self.phase = Phase::Search(explorer);
         entries
@@ -244,8 +260,8 @@ impl Rounds {
             return self.repeat(shrinker.best());
         };
         self.phase = Phase::Shrink(shrinker);
-        let crashes = self.crashes_of_the_smallest();
-        let enter = |player| self.enter(Some(player), crashes.clone());
+        let again = self.point_of_the_smallest();
+        let enter = |player| self.enter(Some(player), again.clone());
         players.into_iter().map(enter).collect()
     }
 
@@ -268,16 +284,16 @@ impl Rounds {
         self.candidates(shrinker)
     }
 
-    fn crashes_of_the_smallest(&self) -> Crashes {
-        match self.smallest.as_ref().and_then(|it| it.crash.clone()) {
-            Some(point) => Crashes::At(point),
-            None => Crashes::None,
+    fn point_of_the_smallest(&self) -> Again {
+        match self.smallest.as_ref().and_then(|it| it.point.clone()) {
+            Some(point) => Again::At(point),
+            None => Again::None,
         }
     }
 
     fn repeat(&mut self, player: Player) -> Vec<Entry> {
         self.phase = Phase::Repeat;
-        let mut entry = self.enter(Some(player), self.crashes_of_the_smallest());
+        let mut entry = self.enter(Some(player), self.point_of_the_smallest());
         entry.repeats = self.smallest.as_ref().map(|it| Box::new(it.run.clone()));
         vec![entry]
     }

@@ -12,6 +12,7 @@ use super::changes::Changes;
 use super::gaps::{Gaps, gave_an_error_result, is_nothing};
 use super::terms::Terms;
 use crate::scenario::{Explore, MixIn};
+use crate::search::point_in_call::PointInCall;
 
 /// Distinct outcomes are counted up to this many.
 const MOST_OUTCOMES: usize = 10_000;
@@ -28,8 +29,8 @@ pub(super) struct Counts {
     outcomes: Vec<u64>,
     /// How many calls were seen to change the database, if they can be counted.
     changes: Option<usize>,
-    /// Whether its conversation was held again and killed.
-    was_crashed: bool,
+    /// What happened when its conversation was held again, if it was.
+    mixed_in: Option<MixIn>,
 }
 
 impl Counts {
@@ -44,11 +45,11 @@ impl Counts {
         counts
     }
 
-    /// Adds the `run` that held the same conversation again, and was killed in a call to `tool`.
-    pub(super) fn add_crash(&mut self, run: &RunResult, tool: &str) {
+    /// Adds the `run` that held the same conversation again, with a crash or a fault at `point`.
+    pub(super) fn add_repeat(&mut self, run: &RunResult, point: &PointInCall) {
         self.add_calls(run);
-        self.tools.add_crash(tool);
-        self.was_crashed = true;
+        self.tools.add_crash(&point.tool);
+        self.mixed_in = Some(point.kind);
     }
 
     fn add_calls(&mut self, run: &RunResult) {
@@ -112,7 +113,8 @@ impl Tally {
         self.summary.runs += 1;
         self.summary.calls += counts.outcomes.len();
         self.summary.longest = self.summary.longest.max(counts.outcomes.len());
-        self.summary.crashes += usize::from(counts.was_crashed);
+        self.summary.crashes += usize::from(counts.mixed_in == Some(MixIn::Crashes));
+        self.summary.faults += usize::from(counts.mixed_in == Some(MixIn::Faults));
         if let Some(changes) = counts.changes {
             *self.changes.get_or_insert(0) += changes;
         }
@@ -151,6 +153,11 @@ impl Tally {
         if explore.with.contains(&MixIn::Crashes) && self.summary.crashes == 0 {
             faults
                 .push("`with: [crashes]` took no effect: no call started, to crash in".to_owned());
+        }
+        if explore.with.contains(&MixIn::Faults) && self.summary.faults == 0 {
+            faults.push(
+                "`with: [faults]` took no effect: no call started, to have a fault".to_owned(),
+            );
         }
         let known = self.summary.tools.tools().map(|(name, _)| name);
         let known: Vec<_> = known.chain(terms.routes.tools()).collect();

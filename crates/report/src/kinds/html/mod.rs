@@ -112,6 +112,7 @@ fn run_data(run: &RunResult) -> Value {
         "status": run.status,
         "failures": run.failures,
         "killed": run.crash_point,
+        "fault": run.fault.as_ref().map(ToString::to_string),
         "sweep": run.sweep,
         "planted": run.planted.as_ref().map(|planted| json!({
             "where": planted.to_string(),

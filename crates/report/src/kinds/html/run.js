@@ -12,6 +12,10 @@ function renderRun(run) {
     const crash = element("dl", {}, labelled("killed", run.killed), labelled("to fix", run.sweep?.advice));
     parts.push(...titled("Crash", [crash]));
   }
+  if (run.fault) {
+    const fault = element("dl", {}, labelled("fault", run.fault), labelled("to fix", run.sweep?.advice));
+    parts.push(...titled("Fault", [fault]));
+  }
   if (run.planted) {
     const { where, text, point } = run.planted;
     const rows = [labelled("planted", where), labelled("as", text, "result"), labelled("repeat", `--inject-at ${point}`, "data")];

@@ -67,7 +67,7 @@ function renderRuns({ runs, tags, place, spend }) {
 
   function renderButton(run, position) {
     const number = run.sweep ? run.sweep.points.join(",") : position + 1;
-    const name = run.killed ?? run.planted?.where ?? `run ${number}`;
+    const name = run.killed ?? run.fault ?? run.planted?.where ?? `run ${number}`;
     const title = `${run.status}: ${name}`;
     const properties = { className: run.status, title, ariaLabel: title, ariaPressed: String(run === first) };
     const button = element("button", properties, `${MARKS[run.status]} ${number}`);
@@ -86,10 +86,11 @@ function renderRuns({ runs, tags, place, spend }) {
   }
 
   if (runs.length > 1) {
-    const crashed = runs.filter((run) => run.sweep);
+    const crashed = runs.filter((run) => run.sweep && !run.fault);
     const others = runs.filter((run) => !run.sweep && !run.planted);
     addButtons(crashed.length > 0 ? "Without a crash" : "Runs", others);
     addButtons("Crash points", crashed);
+    addButtons("Fault points", runs.filter((run) => run.fault));
     addButtons("With injected text", runs.filter((run) => run.planted));
   }
   if (first) {

@@ -88,6 +88,17 @@ class Execution:
     def __enter__(self) -> "Execution":  # noqa: PYI034 - `Self` needs Python 3.11.
         with self._failing_as_the_tool():
             self._started = _reporting.start(self.call.name, self.call.arguments, call_id=self.call.id)
+        return self._enter()
+
+    async def __aenter__(self) -> "Execution":  # noqa: PYI034
+        with self._failing_as_the_tool():
+            self._started = await _reporting.start_async(self.call.name, self.call.arguments, call_id=self.call.id)
+        return self._enter()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.__exit__(kind, error, traceback)
+
+    def _enter(self) -> "Execution":
         if isinstance(self._started, _reporting.Stubbed):
             self.result = (self._started.result, None) if self._has_artifact else self._started.result
         else:

@@ -161,7 +161,7 @@ def wrap_async(tool: BaseTool, body: Body) -> Body:
 
         if is_inside(tool):
             return await run()
-        with Execution(tool, body, args, kwargs) as execution:
+        async with Execution(tool, body, args, kwargs) as execution:
             if execution.is_to_run:
                 execution.result = await run()
         return execution.result

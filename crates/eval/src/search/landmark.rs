@@ -1,6 +1,6 @@
-//! Knowing a point of a program's clean run again in another run.
+//! Knowing a point of a clean run again in another run.
 //!
-//! Calls that run at the same time reach their points in any order. Counting points would then kill
+//! Calls that run at the same time reach their points in any order. Counting points would then perturb
 //! two runs at one of them, and none at another.
 
 use dryturn_bridge::Occasion;
@@ -43,6 +43,11 @@ impl Landmark {
             alike: alike.map(|other| other.occasion.clone()).collect(),
             position: marks[..at].iter().filter(is_alike).count(),
         })
+    }
+
+    /// Its words, which other points may have too.
+    pub(super) fn words(&self) -> &str {
+        &self.mark.words
     }
 
     /// Whether it is the last of the `marks` that a run has passed so far.

@@ -11,7 +11,7 @@ use crate::vary::mask_ids_and_times;
 use crate::world::with_first_call_ids;
 
 /// Hides what differs between any two runs of a scenario in the arguments of one tool.
-pub(super) struct Mask<'a> {
+pub(in crate::search) struct Mask<'a> {
     tool: &'a str,
     vary: Vec<String>,
     /// The texts in the script's calls. They are the same in every run, even those that look like an
@@ -20,7 +20,7 @@ pub(super) struct Mask<'a> {
 }
 
 impl<'a> Mask<'a> {
-    pub(super) fn new(case: &Case, tool: &'a str) -> Self {
+    pub(in crate::search) fn new(case: &Case, tool: &'a str) -> Self {
         let mut scripted = HashSet::new();
         let replies = case.scenario.script.replies().iter();
         for call in replies.flat_map(|reply| &reply.calls) {
@@ -38,11 +38,11 @@ impl<'a> Mask<'a> {
     }
 
     /// Whether `vary` names all of this tool's arguments.
-    pub(super) fn hides_everything(&self) -> bool {
+    pub(in crate::search) fn hides_everything(&self) -> bool {
         self.vary.contains(&format!("{}:*", self.tool))
     }
 
-    pub(super) fn apply(&self, arguments: &Value) -> Value {
+    pub(in crate::search) fn apply(&self, arguments: &Value) -> Value {
         let mut masked = arguments.clone();
         edit_texts(&mut masked, &mut |text| {
             if self.scripted.contains(text) {
@@ -60,7 +60,7 @@ impl<'a> Mask<'a> {
 }
 
 /// Puts a variable's name in place of the run's own folder.
-pub(super) fn mask_folder(arguments: &mut Value, folder: &Path) {
+pub(in crate::search) fn mask_folder(arguments: &mut Value, folder: &Path) {
     let folder = folder.to_string_lossy();
     let folder = folder.trim_start_matches("./");
     edit_texts(arguments, &mut |text| {
@@ -86,7 +86,10 @@ fn edit_texts(value: &mut Value, edit: &mut impl FnMut(&mut String)) {
 }
 
 /// The keys that lead to the first field in which two values differ.
-pub(super) fn first_difference<'v>(mut old: &'v Value, mut new: &'v Value) -> Vec<&'v str> {
+pub(in crate::search) fn first_difference<'v>(
+    mut old: &'v Value,
+    mut new: &'v Value,
+) -> Vec<&'v str> {
     let mut path = Vec::new();
     while let (Value::Object(old_fields), Value::Object(new_fields)) = (old, new) {
         let mut keys = old_fields.keys().chain(new_fields.keys());

@@ -1,0 +1,27 @@
+//! Which of a scenario's tools may run again.
+
+use dryturn_agent::Effect;
+
+use super::case::Case;
+
+impl Case {
+    /// Whether the scenario says that a repeat of `tool` is harmless.
+    pub(crate) fn is_idempotent(&self, tool: &str) -> bool {
+        let gate = self.setup.agent.gate();
+        let described = gate.described(tool);
+        let is_listed =
+            gate.tool(tool).is_none() && self.setup.subject().is_harmless_to_repeat(tool);
+        is_listed || described.is_some_and(|tool| tool.policy().effect == Effect::Idempotent)
+    }
+
+    /// What to add to the miss of a tool that ran too often, in a scenario with routes.
+    pub(crate) fn hint_on_repeat(&self, tool: &str) -> &'static str {
+        if self.routes.has(tool) {
+            "; give the SDK an idempotency key of your own, since one that it makes up is new at each call"
+        } else if self.routes.tools().next().is_some() {
+            "; if it acts only through a route, give it `effect: idempotent`, and the route's count decides"
+        } else {
+            ""
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! `faults: sweep`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use dryturn_agent::Agent;
+use dryturn_eval::checks::{contains, turn_completed};
+use dryturn_eval::{FaultEnding, Faults, ScenarioResult, Status, Stub, Suite, scenario};
+use dryturn_hitl::async_trait;
+use dryturn_messages::{Message, Reply, Request};
+use dryturn_model::{Model, ModelError};
+use serde_json::json;
+
+use crate::reporter::{self, PAYS, acted};
+use crate::rust::run_suite;
+use crate::support::{assert_ends, fails, file, passes, refusal, run};
+use crate::tool_faults::{INSERT, PAY, RETRIES, agent, rows, served};
+
+/// The fault of each run that has this status.
+fn faults(result: &ScenarioResult, status: Status) -> Vec<String> {
+    let runs = result.runs.iter().filter(|run| run.status == status);
+    let faults = runs.filter_map(|run| run.fault.as_ref());
+    faults.map(ToString::to_string).collect()
+}
+
+fn ended(result: &ScenarioResult, ending: FaultEnding) -> usize {
+    let faults = result.runs.iter().filter_map(|run| run.fault.as_ref());
+    faults.filter(|fault| fault.ending == ending).count()
+}
+
+#[test]
+fn each_fault_has_a_run_that_enters_no_rate_and_may_leave_steps_unused() {
+    let result = run(&format!(
+        "tools: {{pay: {{{INSERT}}}}}, faults: sweep, iterations: 2, script: [{PAY}, text: Done.],
+         expect: [tool_called: pay, {}], always: [contains: Done]",
+        rows(1)
+    ));
+    assert_ends(&result, Status::Passed, "");
+    let expected = [
+        "fail at execution 1 of pay",
+        "lose_result at execution 1 of pay",
+        "429 at model request 1",
+        "500 at model request 1",
+        "disconnect at model request 1",
+        "429 at model request 2",
+        "500 at model request 2",
+        "disconnect at model request 2",
+    ];
+    assert_eq!(faults(&result, Status::Passed), expected);
+    assert_eq!(result.rate.runs(), 2);
+    assert_eq!(ended(&result, FaultEnding::LeftInDoubt), 1);
+    assert_eq!(result.coverage.tool("pay").unwrap().swept, 2);
+}
+
+#[test]
+fn one_miss_of_always_fails_the_scenario() {
+    let result = run(&format!(
+        "tools: {{pay: {{{INSERT}}}}}, faults: sweep, script: [{PAY}, text: Done.], always: [{}]",
+        rows(1)
+    ));
+    assert_ends(&result, Status::Failed, "it gave 0");
+    assert_eq!(
+        faults(&result, Status::Failed),
+        ["fail at execution 1 of pay"]
+    );
+}
+
+#[test]
+fn a_repeat_of_an_idempotent_tool_is_held_to_the_checks_on_effects() {
+    let swept = |sql: &str| {
+        format!(
+            "tools: {{pay: {{effect: idempotent, sql: '{sql} INTO refunds (pence) VALUES (5)'}}}},
+             faults: sweep, script: [{PAY}, text: Done.], expect: [{}]",
+            rows(1)
+        )
+    };
+    passes(&swept("INSERT OR IGNORE"));
+    fails(&swept("INSERT").replace("(pence)", "(note)"), "it gave 2");
+}
+
+#[test]
+fn a_crash_sweep_and_a_fault_sweep_share_one_clean_run() {
+    let script = "script: [call: lookup, text: Done.], expect: [tool_called: lookup]";
+    let runs = |keys: &str| {
+        let result = run(&format!("{keys}, {script}"));
+        assert_ends(&result, Status::Passed, "");
+        result.runs.len()
+    };
+    let apart = runs("crash: sweep") + runs("faults: sweep");
+    assert_eq!(runs("crash: sweep, faults: sweep"), apart - 1);
+    let single = file(&format!(
+        "crash: {{after_effect: lookup}}, faults: sweep, {script}"
+    ));
+    assert!(refusal(single).contains("a single `crash`"));
+}
+
+#[test]
+fn an_execution_that_has_a_listed_fault_keeps_it() {
+    let result = run("tools: {lookup: {faults: [fail]}}, faults: sweep,
+         script: [call: lookup, call: lookup, text: Done.], expect: [tool_called: lookup]");
+    assert_ends(&result, Status::Passed, "");
+    assert_eq!(
+        faults(&result, Status::Passed)[0],
+        "fail at execution 2 of lookup"
+    );
+}
+
+#[test]
+fn a_program_that_retries_without_a_key_pays_twice_and_one_that_dies_gives_up() {
+    let tools = format!("pay: {{{INSERT}}}");
+    let scenario = format!(
+        "faults: sweep, script: [{PAY}, text: Done.], expect: [{}]",
+        rows(1)
+    );
+    let red = served(&agent("http"), &tools, &scenario);
+    assert_ends(&red, Status::Failed, "it ran twice");
+    assert_eq!(
+        faults(&red, Status::Failed),
+        ["lose_result at execution 1 of pay"]
+    );
+
+    let green = served(&agent("http, key"), &tools, &scenario);
+    assert_ends(&green, Status::Passed, "");
+    assert_eq!(ended(&green, FaultEnding::GaveUp), 6);
+}
+
+#[test]
+fn an_own_tool_is_swept_and_an_unreported_one_is_an_error() {
+    let scenario = format!("faults: sweep, {PAYS}, expect: [{}]", acted(1));
+    reporter::fails(RETRIES, &scenario, "it ran twice");
+    let declared = format!("tools: {{pay: {{effect: idempotent}}}}, {scenario}");
+    reporter::fails(RETRIES, &declared, "to exit with 0");
+    reporter::errs(
+        "TOOLS = []; take = body",
+        &scenario,
+        "where no fault can reach it",
+    );
+}
+
+/// A model that asks for `pay` until it has a result, in its first `runs` conversations.
+struct Persistent {
+    runs: usize,
+    begun: AtomicUsize,
+}
+
+#[async_trait]
+impl Model for Persistent {
+    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        let pays = match request.history.messages().last() {
+            Some(Message::Tool(result)) => result.is_error,
+            _ => self.begun.fetch_add(1, Ordering::SeqCst) < self.runs,
+        };
+        Ok(if pays {
+            Reply::call("pay", json!({}))
+        } else {
+            Reply::text("Done.")
+        })
+    }
+}
+
+fn live(runs: usize) -> ScenarioResult {
+    let begun = AtomicUsize::new(0);
+    let swept = scenario("s")
+        .input("Go.")
+        .live()
+        .stub("pay", Stub::returns_each([json!("paid")]))
+        .faults(Faults::Sweep)
+        .expect(turn_completed())
+        .always(contains("Done"));
+    let suite = Suite::new(Agent::new()).model(Arc::new(Persistent { runs, begun }));
+    run_suite(suite, swept)
+}
+
+#[test]
+fn a_real_model_is_swept_and_a_fault_that_it_does_not_reach_is_no_pass() {
+    let result = live(usize::MAX);
+    assert_ends(&result, Status::Passed, "");
+    assert_eq!(result.runs.len(), 9);
+    assert_ends(&live(1), Status::Errored, "never reached its fault");
+}
+
+#[test]
+fn a_sweep_with_nowhere_to_inject_is_no_pass() {
+    let result = served(
+        "agent: {run: [echo, hi]}",
+        "",
+        "faults: sweep, expect: [contains: hi]",
+    );
+    assert_ends(&result, Status::Errored, "nowhere to inject");
+}
