@@ -38,6 +38,7 @@ impl Bridge {
             tables: None,
             watcher: None,
             may_exit: false,
+            gathers_model_input: false,
         })
     }
 
@@ -125,6 +126,12 @@ impl Bridge {
     /// the session.
     pub fn may_exit(mut self) -> Self {
         self.0.may_exit = true;
+        self
+    }
+
+    /// Puts all that the program sends its model in the record, as `model_input`.
+    pub fn gather_model_input(mut self) -> Self {
+        self.0.gathers_model_input = true;
         self
     }
 

@@ -12,6 +12,8 @@ pub(crate) struct Naming {
     pub(crate) output_tools: Option<Vec<String>>,
     /// Whether the calls of one reply to these tools may run at the same time.
     pub(crate) parallel: Option<bool>,
+    /// The names of its agents, which it gives when it reports their calls.
+    pub(crate) agents: Option<Vec<String>>,
 }
 
 /// A tool of the program's own, whose executions it reports.
@@ -38,6 +40,8 @@ pub(crate) struct Start {
     pub(crate) arguments: Map<String, Value>,
     /// The model's id for the call.
     pub(crate) id: Option<String>,
+    /// The agent that makes it.
+    pub(crate) agent: Option<String>,
 }
 
 /// A body has stopped.

@@ -1,5 +1,6 @@
 //! What is said in a conversation.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -173,7 +174,7 @@ pub struct ToolResult {
 }
 
 /// What the model is told about a tool.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
     /// The name to call it by.
     pub name: String,
@@ -200,6 +201,30 @@ impl ToolSpec {
 pub struct History {
     messages: Vec<Message>,
     replies: usize,
+    id: HistoryId,
+}
+
+/// A number that no other history has, not even a clone. It is no part of a history's value.
+#[derive(Debug)]
+struct HistoryId(u64);
+
+impl Default for HistoryId {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Clone for HistoryId {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl PartialEq for HistoryId {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl History {
@@ -214,6 +239,12 @@ impl History {
     /// The messages, oldest first.
     pub fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    /// Tells it from every other history. One only grows, so a reader that knows it again need read
+    /// only its new messages.
+    pub fn id(&self) -> u64 {
+        self.id.0
     }
 
     /// How many of them are the model's.

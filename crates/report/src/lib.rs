@@ -11,6 +11,7 @@ mod kinds;
 mod layout;
 mod merge;
 mod pairing;
+mod prompts;
 mod scope;
 mod stored;
 mod story;

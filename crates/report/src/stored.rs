@@ -7,6 +7,7 @@ use std::sync::Arc;
 use dryturn_results::{Coverage, FailureKind, ScenarioResult, Spreads, Status};
 use dryturn_runner::Rate;
 use dryturn_text::{MAX_STORED_BYTES, read_text, read_versioned};
+use dryturn_trajectory::PromptTable;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -33,6 +34,7 @@ struct File {
 pub(crate) struct Entry {
     pub(crate) outline: Outline,
     file: Arc<File>,
+    prompts: PromptTable,
     /// Where its JSON is in the file's text.
     at: Range<usize>,
 }
@@ -160,6 +162,8 @@ impl Stored {
             scope: Scope,
             #[serde(default)]
             coverage: Option<Coverage>,
+            #[serde(default)]
+            prompts: PromptTable,
             #[serde(borrow)]
             scenarios: Vec<&'a RawValue>,
         }
@@ -181,6 +185,7 @@ impl Stored {
             scenarios.push(Entry {
                 outline,
                 file: file.clone(),
+                prompts: report.prompts.clone(),
                 at,
             });
         }
@@ -193,9 +198,11 @@ impl Stored {
 
     /// Each scenario's result, in order.
     pub fn results(&self) -> impl Iterator<Item = Result<ScenarioResult, String>> {
-        self.scenarios
-            .iter()
-            .map(|entry| entry.file.parse_scenario(entry.at.clone()))
+        self.scenarios.iter().map(|entry| {
+            entry
+                .prompts
+                .apply(|| entry.file.parse_scenario(entry.at.clone()))
+        })
     }
 
     pub(crate) fn outlines(&self) -> impl Iterator<Item = &Outline> {

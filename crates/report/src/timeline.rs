@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::iter::{Enumerate, Peekable};
-use std::slice;
 use std::time::{Duration, UNIX_EPOCH};
+use std::{slice, vec};
 
 use anstyle::Style;
 use dryturn_trajectory::{
-    Call, CallStatus, Decision, InjectedFault, Record, ToolFault, Turn, TurnState,
+    Call, CallStatus, Decision, InjectedFault, PromptPart, Record, ToolFault, Turn, TurnState,
 };
 use serde::Serialize;
 
 use crate::layout::write_labelled;
+use crate::prompts::{PromptChange, prompt_changes};
 
 const BOLD: Style = Style::new().bold();
 /// 9999-12-31, the last day that RFC 3339 can write.
@@ -31,11 +32,17 @@ pub(crate) struct Line {
     depth: usize,
     label: &'static str,
     text: String,
+    /// All of the system prompt or the tools that `text` sums up.
+    #[serde(skip)]
+    pub(crate) whole: Option<PromptPart>,
 }
 
 /// Writes a record's messages, calls and decisions in the order in which they happened.
 pub fn write_timeline(out: &mut impl Write, record: &Record) -> io::Result<()> {
-    for Line { depth, label, text } in timeline(record) {
+    for Line {
+        depth, label, text, ..
+    } in timeline(record)
+    {
         if depth == TURN {
             writeln!(out, "{BOLD}{label} {text}{BOLD:#}")?;
         } else {
@@ -60,6 +67,8 @@ struct Timeline<'a> {
     calls: Peekable<Enumerate<slice::Iter<'a, Call>>>,
     /// The injected model faults that have no line yet.
     faults: Peekable<slice::Iter<'a, InjectedFault>>,
+    /// The changes of the system prompt and of the tools that have no line yet.
+    prompts: Peekable<vec::IntoIter<PromptChange>>,
     /// The decisions that have no line yet, by turn and by the position of their call, if any.
     decisions: HashMap<(usize, Option<usize>), Vec<&'a Decision>>,
 }
@@ -75,25 +84,32 @@ impl<'a> Timeline<'a> {
             lines: Vec::new(),
             calls: record.trajectory.calls.iter().enumerate().peekable(),
             faults: record.model_faults.iter().peekable(),
+            prompts: prompt_changes(record).into_iter().peekable(),
             decisions,
         }
     }
 
     fn add(&mut self, depth: usize, label: &'static str, text: impl ToString) {
         let text = text.to_string();
-        self.lines.push(Line { depth, label, text });
+        self.lines.push(Line {
+            depth,
+            label,
+            text,
+            whole: None,
+        });
     }
 
     fn add_turn(&mut self, number: usize, turn: &Turn) {
         self.add(TURN, "turn", number + 1);
+        self.add_prompts_up_to(0, 0);
         self.add(IN_TURN, "user", &turn.input);
         for step in &turn.steps {
             self.add_calls_while(number, |call| call.turn <= number && call.step < step.index);
-            self.add_faults_up_to(number, step.index);
+            self.add_request_up_to(number, step.index);
             self.add(IN_TURN, "model", &step.text);
         }
         self.add_calls_while(number, |call| call.turn <= number);
-        self.add_faults_up_to(number, usize::MAX);
+        self.add_request_up_to(number, usize::MAX);
         self.add_decisions(IN_TURN, number, None);
         self.add_answer(turn);
         self.add(IN_TURN, "end", format_args!("the turn {}", turn.state));
@@ -101,17 +117,33 @@ impl<'a> Timeline<'a> {
 
     fn add_calls_while(&mut self, turn: usize, is_due: impl Fn(&Call) -> bool) {
         while let Some((position, call)) = self.calls.next_if(|(_, call)| is_due(call)) {
-            self.add_faults_up_to(turn, call.step);
+            self.add_request_up_to(turn, call.step);
             let arguments = call.requested_arguments.as_ref().unwrap_or(&call.arguments);
             self.add(IN_TURN, "call", format_args!("{} {arguments}", call.name));
+            if let Some(agent) = &call.agent {
+                self.add(IN_CALL, "agent", agent);
+            }
             self.add_decisions(IN_CALL, turn, Some(position));
             self.add_tool_faults(call);
             self.add_outcome(call);
         }
     }
 
-    /// Adds the faults that came before the reply at `step`.
-    fn add_faults_up_to(&mut self, turn: usize, step: usize) {
+    fn add_prompts_up_to(&mut self, turn: usize, step: usize) {
+        let is_due = |change: &PromptChange| (change.turn, change.step) <= (turn, step);
+        while let Some(change) = self.prompts.next_if(is_due) {
+            self.lines.push(Line {
+                depth: IN_TURN,
+                label: change.label,
+                text: change.summary,
+                whole: change.whole,
+            });
+        }
+    }
+
+    /// Adds what came before the reply at `step`: changes to the prompt, and faults.
+    fn add_request_up_to(&mut self, turn: usize, step: usize) {
+        self.add_prompts_up_to(turn, step);
         let is_due = |fault: &&InjectedFault| (fault.turn, fault.step) <= (turn, step);
         while let Some(injected) = self.faults.next_if(is_due) {
             let text = format_args!("{} from the model, injected", injected.fault);

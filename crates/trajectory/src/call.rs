@@ -30,6 +30,9 @@ pub struct Call {
     /// The model reply that asked for it, from 0, counted across turns.
     #[serde(default)]
     pub step: usize,
+    /// The agent that made it, where the source names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
     /// The tool's result or error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
@@ -90,6 +93,7 @@ impl Call {
             },
             turn: 0,
             step: 0,
+            agent: None,
             result: None,
             effects: None,
             faults: Vec::new(),

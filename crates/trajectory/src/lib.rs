@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod agents;
 mod assertions;
 mod call;
 mod decision;
@@ -7,10 +8,12 @@ mod golden;
 mod import;
 mod injected;
 mod matching;
+mod model_input;
 mod observation;
 mod ordering;
 mod pairing;
 mod pattern;
+mod prompt;
 mod record;
 mod sight;
 mod timestamp;
@@ -28,18 +31,20 @@ pub mod __private {
 
 pub use call::{Call, CallStatus, Seen, Span};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice};
-pub use dryturn_messages::{Arguments, ModelFault, Usage};
+pub use dryturn_messages::{Arguments, ModelFault, ToolSpec, Usage};
 pub use golden::Golden;
-pub use import::{ImportError, import, import_file};
+pub use import::{ImportError, import, import_file, import_file_with_model_input};
 pub use injected::InjectedFault;
 pub use matching::{
     CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
 };
+pub use model_input::ModelInput;
 pub use observation::{Observation, Probed};
 pub use pattern::{
     Args, Difference, IntoPattern, Pattern, PatternError, Unreadable, compile_regex, field_at,
     same_value,
 };
+pub use prompt::{Change, Changes, PromptPart, PromptTable};
 pub use record::Record;
 pub use sight::Sight;
 pub use timestamp::Timestamp;

@@ -3,7 +3,10 @@
 use dryturn_text::listed;
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Call, Decision, InjectedFault, Observation, Trajectory, Turn, TurnState};
+use crate::{
+    Answer, Call, Changes, Decision, InjectedFault, ModelInput, Observation, ToolSpec, Trajectory,
+    Turn, TurnState,
+};
 
 /// All that is known about one run, whatever drove the agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,6 +28,15 @@ pub struct Record {
     /// The tools that were on offer, where a transcript lists them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<String>>,
+    /// The system prompt, once for each change.
+    #[serde(skip_serializing_if = "Changes::was_never_seen")]
+    pub instructions: Changes<String>,
+    /// What the model was told of the tools on offer, once for each change.
+    #[serde(skip_serializing_if = "Changes::was_never_seen")]
+    pub offered_tools: Changes<Vec<ToolSpec>>,
+    /// All that the model was sent. It is gathered only if a check asks for it, and is never stored.
+    #[serde(skip)]
+    pub model_input: Option<Box<ModelInput>>,
 }
 
 impl Record {

@@ -17,6 +17,9 @@ pub struct Trajectory {
     /// How much of the agent's calls was within sight.
     #[serde(default, skip_serializing_if = "Sight::is_whole")]
     pub sight: Sight,
+    /// The agents that the source names, whether or not they made calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub agents: Vec<String>,
 }
 
 impl Trajectory {
@@ -26,6 +29,7 @@ impl Trajectory {
             calls,
             usage,
             sight: Sight::Whole,
+            agents: Vec::new(),
         }
     }
 

@@ -18,6 +18,7 @@ class Review:
     arguments: Mapping[str, Any]
     id: str | None = None
     allowed: Sequence[str] | None = None
+    agent: str | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import _reporting
+from ._agents import current_agent
 from ._channel import ConversationOver, Decision, Review, review_all
 from ._reporting import Running, Stubbed
 
@@ -93,7 +94,7 @@ class Execution:
         if self._running is not None:
             self._running.paused()
             self._running = None
-        decision = review_all([Review(self.call.name, arguments, self.call.id)])[0]
+        decision = review_all([Review(self.call.name, arguments, self.call.id, agent=current_agent())])[0]
         self._start()
         return decision
 
@@ -133,4 +134,4 @@ def review(name: str, arguments: Mapping[str, Any]) -> Decision:
     body = current_body()
     if body is not None and body.name == name and body.execution is not None:
         return body.execution.review(arguments)
-    return review_all([Review(name, arguments)])[0]
+    return review_all([Review(name, arguments, agent=current_agent())])[0]

@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ._additions import Addition
+from ._agents import current_agent
 from ._json import plain
 
 URL_VARIABLE = "DRYTURN_REPORT_URL"
@@ -79,7 +80,21 @@ def name_tools(tools: Iterable[Tool], *, output_tools: Iterable[str] = (), paral
 
     If `parallel`, the calls of one reply may run at the same time, so their order shows nothing.
     """
-    _request("tools", {"tools": list(tools), "output_tools": list(output_tools), "parallel": parallel})
+    naming = {"tools": list(tools), "output_tools": list(output_tools), "parallel": parallel, "agents": list(_agents)}
+    _request("tools", naming)
+    _has_named_tools.set()
+
+
+_agents: set[str] = set()
+_has_named_tools = threading.Event()
+
+
+def name_agents(names: Iterable[str | None]) -> None:
+    """Says that there are agents of these names. That waits for the first tools, since it promises nothing."""
+    new = {name for name in names if name} - _agents
+    _agents.update(new)
+    if new and _has_named_tools.is_set():
+        name_tools([])
 
 
 _named: set[tuple[str, bool | None]] = set()
@@ -100,7 +115,7 @@ def name_new(tools: Iterable[Tool], *, output_tools: Iterable[str] = ()) -> None
 
 def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
     """Asks what to do with a call whose body is about to run. Raises `ToolError` if it is to fail."""
-    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id})
+    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id, "agent": current_agent()})
     if answer["action"] == "hang":
         threading.Event().wait()
     return _started(answer)
@@ -108,7 +123,7 @@ def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None
 
 async def start_async(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
     """Like `start`, but a call that is to hang leaves the event loop free to cancel it."""
-    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id})
+    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id, "agent": current_agent()})
     if answer["action"] == "hang":
         import asyncio  # It is slow to import, and a program that awaits has it already.
 

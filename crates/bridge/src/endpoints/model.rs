@@ -35,6 +35,7 @@ pub(super) async fn answer(
             return Ok(error_response(StatusCode::BAD_REQUEST, &why));
         }
     };
+    shared.recorder().note_model_input(&asked);
     if let Some(background) = shared.background.iter().find(|it| it.fits(&asked)) {
         return Ok(respond(shared, &asked, &Reply::text(&background.reply)));
     }

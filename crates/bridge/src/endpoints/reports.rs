@@ -92,6 +92,7 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
         tool,
         arguments: Arguments::from(arguments.clone()),
         id: start.id.as_deref(),
+        agent: start.agent.as_deref(),
         launch: caller.launch,
         arrival: caller.arrival_after_streams(shared).await,
     };

@@ -44,6 +44,7 @@ pub(crate) struct Settings {
     pub(crate) tables: Option<TablesReader>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
     pub(crate) may_exit: bool,
+    pub(crate) gathers_model_input: bool,
 }
 
 /// The state of one run. It outlives the program's crashes.
@@ -97,7 +98,10 @@ impl Shared {
                 keyed_calls: HashMap::new(),
             }))
         };
-        let recorder = Recorder::new(settings.agent.clone(), settings.routes.clone());
+        let mut recorder = Recorder::new(settings.agent.clone(), settings.routes.clone());
+        if settings.gathers_model_input {
+            recorder.gather_model_input();
+        }
         Ok(Self {
             recorder: Mutex::new(recorder),
             tools: runner(CONVERSATION)?,

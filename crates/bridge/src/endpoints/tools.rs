@@ -26,6 +26,7 @@ pub(super) async fn call(
         tool,
         arguments,
         id: None,
+        agent: None,
         launch: caller.launch,
         arrival: caller.arrival_after_streams(shared).await,
     };

@@ -94,6 +94,7 @@ impl Recorder {
             None => self.add(tool, request.arguments.clone(), arrival),
         };
         self.entries[position].called_at.get_or_insert(arrival.at);
+        self.note_agent(position, request.agent);
         position
     }
 

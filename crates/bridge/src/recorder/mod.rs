@@ -11,6 +11,7 @@ mod named;
 mod pairing;
 mod parallel;
 mod pauses;
+mod prompts;
 mod routed;
 mod same_effect;
 mod sight;
@@ -205,6 +206,10 @@ impl Recorder {
         record.trajectory.sight = self.sight();
         record.model_faults = self.injected.faults().collect();
         record.tools = self.tool_names();
+        record.trajectory.agents = self.named.agents.iter().cloned().collect();
+        if let Some(input) = &mut record.model_input {
+            self.note_lack_of_traffic(input);
+        }
         record
     }
 

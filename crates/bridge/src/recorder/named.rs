@@ -18,6 +18,8 @@ pub(super) struct Named {
     pub(super) output_tools: BTreeSet<String>,
     /// The tools whose calls in one reply may run at the same time.
     pub(super) parallel: BTreeSet<String>,
+    /// The names of its agents.
+    pub(super) agents: BTreeSet<String>,
     /// The last launch that named tools, if any has.
     pub(super) launch: Option<usize>,
 }
@@ -29,6 +31,7 @@ impl Recorder {
         named.launch = Some(launch);
         let output_tools = naming.output_tools.unwrap_or_default();
         named.output_tools.extend(output_tools);
+        named.agents.extend(naming.agents.unwrap_or_default());
         for mut tool in naming.tools {
             if tool.name.trim().is_empty() {
                 return Err("a tool has no name".to_owned());
@@ -60,6 +63,14 @@ impl Recorder {
             self.entries.pop();
         }
         Ok(())
+    }
+
+    /// Notes which agent makes the call at `position`, if the program says.
+    pub(super) fn note_agent(&mut self, position: usize, agent: Option<&str>) {
+        if let Some(agent) = agent.filter(|name| !name.is_empty()) {
+            self.entries[position].call.agent = Some(agent.to_owned());
+            self.named.agents.insert(agent.to_owned());
+        }
     }
 
     pub(super) fn is_named(&self, tool: &str) -> bool {

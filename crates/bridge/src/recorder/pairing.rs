@@ -12,6 +12,8 @@ pub(crate) struct ToolRequest<'a> {
     pub(crate) arguments: Arguments,
     /// The model's id for the call.
     pub(crate) id: Option<&'a str>,
+    /// The agent that makes it, if a report says.
+    pub(crate) agent: Option<&'a str>,
     pub(crate) launch: usize,
     pub(crate) arrival: Arrival,
 }

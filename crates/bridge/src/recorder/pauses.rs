@@ -40,6 +40,7 @@ impl Recorder {
             }
             let arrival = self.arrival();
             let position = self.place_pause(&call, &given, arrival);
+            self.note_agent(position, call.agent.as_deref());
             let hold = if call.name == ASK_USER {
                 let question = Question::parse(position, &arguments)
                     .map_err(|why| format!("the agent's question cannot be put: {why}"))?;

@@ -11,6 +11,10 @@ use crate::findings::Fault;
 impl Recorder {
     /// Takes the tools that the program offers, and the results that it shows its model.
     pub(crate) fn note_request(&mut self, asked: &Incoming) {
+        if !self.has_model_traffic {
+            // It may never get a reply.
+            self.note_prompt(asked, 0);
+        }
         self.has_model_traffic = true;
         for tool in &asked.tools {
             if !self.offered.contains_key(&tool.name) {
@@ -124,6 +128,7 @@ impl Recorder {
         }
         self.step = self.replies.len();
         self.replies.push(reply.clone());
+        self.note_prompt(asked, self.step);
         let text = reply.said();
         if !text.is_empty()
             && let Some(turn) = self.record.turns.last_mut()

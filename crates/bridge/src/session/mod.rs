@@ -138,6 +138,7 @@ impl OutsideSession {
                     name: ASK_USER.to_owned(),
                     arguments,
                     id: None,
+                    agent: None,
                     allowed: None,
                 }],
             };

@@ -57,6 +57,8 @@ pub(crate) struct Waiting {
     pub(crate) arguments: Map<String, Value>,
     /// The model's id for the call.
     pub(crate) id: Option<String>,
+    /// The agent that makes it.
+    pub(crate) agent: Option<String>,
     /// The decisions that the program can act on.
     pub(crate) allowed: Option<Vec<ReviewChoice>>,
 }

@@ -11,6 +11,7 @@ use super::check::Check;
 use super::fields::{Owner, Tested, field_matches};
 use super::finding::Finding;
 use super::needs::Needs;
+use super::search::{Search, Sought, Wanted};
 use crate::FailureKind;
 
 /// `text` with each accented letter in one spelling, since no reader can tell its two apart.
@@ -29,9 +30,14 @@ pub fn final_matches(regex: &str) -> Check {
         Ok(_) if matches_every_text(regex) => Check::faulty(format!(
             "/{regex}/ matches every text, so this would check nothing"
         )),
-        Ok(compiled) => answer_satisfies(format!("the answer to match /{regex}/"), move |answer| {
-            compiled.is_match(&composed(&answer.text))
-        }),
+        Ok(compiled) => {
+            let search = Search {
+                wording: format!("match /{regex}/"),
+                sought: vec![Sought::Match(compiled)],
+                wanted: Wanted::All,
+            };
+            search.in_answer()
+        }
         Err(cause) => Check::faulty(cause),
     }
 }

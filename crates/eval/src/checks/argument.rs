@@ -45,5 +45,5 @@ pub fn tool_arg(tool: impl Into<String>, key: impl Into<String>, value: impl Int
             }
         }
     });
-    check.naming([named.as_str()])
+    check.naming([named.as_str()]).on_calls()
 }

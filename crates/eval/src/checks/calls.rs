@@ -25,6 +25,7 @@ pub struct CallCheck {
     args: Args,
     result: Result<Option<Pattern>, PatternError>,
     only_valid: bool,
+    agent: Option<String>,
 }
 
 /// The tool ran and returned a result. Its [`times`](CallCheck::times) counts every execution that
@@ -64,6 +65,7 @@ impl CallCheck {
             args: Args::Subset,
             result: Ok(None),
             only_valid: false,
+            agent: None,
         }
     }
 
@@ -100,6 +102,14 @@ impl CallCheck {
     pub fn valid(self) -> Self {
         Self {
             only_valid: true,
+            ..self
+        }
+    }
+
+    /// Looks only at the calls of one agent, as [`Check::agent`] does.
+    pub fn agent(self, name: impl Into<String>) -> Self {
+        Self {
+            agent: Some(name.into()),
             ..self
         }
     }
@@ -355,6 +365,7 @@ impl From<CallCheck> for Check {
             ..
         } = calls;
         let tool = calls.tool.clone();
+        let agent = calls.agent.clone();
         let tested = calls.pattern().map(|pattern| Tested {
             owner: Owner::ArgumentsOf(tool.clone()),
             key: None,
@@ -382,7 +393,7 @@ impl From<CallCheck> for Check {
                 _ => {}
             }
         }
-        check
+        check.on_calls().of_agent_if_any(agent)
     }
 }
 

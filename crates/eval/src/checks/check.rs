@@ -15,9 +15,10 @@ use super::fields::Tested;
 use super::finding::{Basis, Finding};
 use super::needs::{ANY_TOOL, Needs};
 use super::probe::{Probe, observed};
+use super::search::Search;
 
 /// A check's test of a record. It is also given the paths of the fields that a schema declares.
-type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync;
+pub(super) type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync;
 
 /// Something that must be true of a run.
 #[derive(Clone)]
@@ -25,9 +26,9 @@ type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync;
 pub struct Check {
     pub(crate) place: Place,
     /// Completes the sentence "expected …".
-    expected: String,
+    pub(super) expected: String,
     pub(crate) needs: Needs,
-    test: Arc<Test>,
+    pub(super) test: Arc<Test>,
     pub(crate) negated: bool,
     /// Whether, before any `not`, it holds when nothing matches.
     pub(super) asserts_absence: bool,
@@ -43,6 +44,12 @@ pub struct Check {
     declared: Vec<String>,
     /// The ways in which it expects its tools' calls to go wrong.
     pub(super) expects: &'static [CallStatus],
+    /// What it looks for in the answer, if that can be looked for in any text.
+    pub(super) search: Option<Arc<Search>>,
+    /// Whether the run must gather all that its model is sent.
+    pub(crate) reads_model_input: bool,
+    /// Whether it is a check on calls, which can be narrowed to one agent's.
+    pub(super) takes_agent: bool,
     /// Whether a single miss fails the scenario.
     pub(crate) always: bool,
     /// Whether it speaks for how this run ended, so that the turn need not have completed.
@@ -82,6 +89,9 @@ impl Check {
             tested: tested.map(Box::new),
             declared: Vec::new(),
             expects: &[],
+            search: None,
+            reads_model_input: false,
+            takes_agent: false,
             always: false,
             covers_ending: |_| false,
         }

@@ -3,6 +3,7 @@
 //! A check holds, misses, or cannot tell. It cannot tell when the record's source could not show
 //! what it asks, or when it cannot read the value that it tests. That is an error, under [`not`] too.
 
+mod agent;
 mod answer;
 mod argument;
 mod asked;
@@ -13,11 +14,13 @@ mod finding;
 mod golden;
 mod golden_file;
 mod judged;
+mod model_input;
 mod needs;
 mod path;
 mod pauses;
 mod price;
 mod probe;
+mod search;
 mod spend;
 mod text;
 mod world;
@@ -31,6 +34,7 @@ pub use calls::{CallCheck, no_tool_called, tool_called, tool_failed, tool_reques
 pub use check::{Check, not, satisfies};
 pub use golden::{GoldenCheck, golden};
 pub use judged::{judged, judged_for, rubric, similar};
+pub use model_input::model_input;
 pub use needs::ANY_TOOL;
 pub use path::{OrderCheck, always_before, called_before, trajectory};
 pub use pauses::{

@@ -24,6 +24,8 @@ pub(crate) enum Needs {
     Path,
     /// The model's usage, which is null where it is not known.
     Usage,
+    /// All that the model was sent.
+    ModelInput,
     /// What this probe sees.
     Observation(Arc<Probe>),
     /// The user's own code gets the whole record, its sight included.
@@ -41,6 +43,7 @@ impl Needs {
             }),
             Self::Requests => trajectory.sees_requests(),
             Self::Reviews => trajectory.sees_reviews(),
+            Self::ModelInput => record.sees_model_input(),
             // Reading these fails by itself where they are not there.
             Self::Turns | Self::Path | Self::Usage | Self::Observation(_) | Self::WholeRecord => {
                 Ok(())

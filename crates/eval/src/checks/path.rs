@@ -23,7 +23,7 @@ pub fn trajectory(expected: Expected) -> Check {
     if sees_requests && !tools.is_empty() {
         check.expects = &[CallStatus::Invalid];
     }
-    check
+    check.on_calls()
 }
 
 pub(super) fn compare<'r>(expected: &Expected, actual: &'r Trajectory) -> Finding<'r> {
@@ -68,6 +68,11 @@ impl OrderCheck {
         }
     }
 
+    /// Looks only at the calls of one agent, as [`Check::agent`] does.
+    pub fn agent(self, name: impl Into<String>) -> Check {
+        Check::from(self).agent(name)
+    }
+
     /// Asserts that it holds of a run, as in a test or a `pass` predicate.
     #[track_caller]
     pub fn assert(self, record: &Record) {
@@ -98,6 +103,7 @@ impl From<OrderCheck> for Check {
             order.find(&record.trajectory)
         })
         .naming([first.as_str(), then.as_str()])
+        .on_calls()
         .at(place)
     }
 }
@@ -120,5 +126,5 @@ pub fn always_before(first: &str, then: &str) -> Check {
         }
         Finding::new(holds, || path.path())
     });
-    check.naming([first, then])
+    check.naming([first, then]).on_calls()
 }

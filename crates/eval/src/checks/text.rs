@@ -8,31 +8,45 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::answer::{answer_satisfies, composed};
 use super::check::Check;
 use super::finding::Finding;
+use super::search::{Search, Sought, Wanted};
 
 /// Past this many steps of the edit distance, a `levenshtein` check is an error.
 const MAX_EDIT_STEPS: usize = 100_000_000;
 
-/// A check of the answer against `parts`, none of which may be empty: every answer has that.
+const NO_TEXT: &str = "there is no text to look for, so this would check nothing";
+
+/// A check that the `wanted` ones of `parts` are in the answer. None may be empty: every answer has that.
 #[track_caller]
-fn against(
+fn searching(
     verb: &str,
     parts: impl IntoIterator<Item = impl Into<String>>,
-    test: fn(&str, &[String]) -> bool,
+    wanted: Wanted,
 ) -> Check {
     let parts: Vec<String> = parts
         .into_iter()
         .map(|part| composed(&part.into()).into_owned())
         .collect();
     if parts.is_empty() || parts.iter().any(String::is_empty) {
-        return Check::faulty("there is no text to look for, so this would check nothing");
+        return Check::faulty(NO_TEXT);
     }
-    let expected = format!(
-        "the answer to {verb} {}",
-        listed(parts.iter().map(|part| format!("{:?}", brief(part))))
-    );
-    answer_satisfies(expected, move |answer| {
-        test(&composed(&answer.text), &parts)
-    })
+    let quoted = listed(parts.iter().map(|part| format!("{:?}", brief(part))));
+    let search = Search {
+        wording: format!("{verb} {quoted}"),
+        sought: parts.into_iter().map(Sought::Text).collect(),
+        wanted,
+    };
+    search.in_answer()
+}
+
+/// A check of the whole answer against `part`, which may not be empty.
+#[track_caller]
+fn against(verb: &str, part: String, test: fn(&str, &str) -> bool) -> Check {
+    if part.is_empty() {
+        return Check::faulty(NO_TEXT);
+    }
+    let part = composed(&part).into_owned();
+    let expected = format!("the answer to {verb} {:?}", brief(&part));
+    answer_satisfies(expected, move |answer| test(&composed(&answer.text), &part))
 }
 
 /// The answer has this text in it.
@@ -44,45 +58,39 @@ pub fn contains(part: impl Into<String>) -> Check {
 /// The answer has each of these texts in it.
 #[track_caller]
 pub fn contains_all(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
-    against("contain", parts, |text, parts| {
-        parts.iter().all(|part| text.contains(part))
-    })
+    searching("contain", parts, Wanted::All)
 }
 
 /// The answer has at least one of these texts in it.
 #[track_caller]
 pub fn contains_any(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
-    against("contain one of", parts, |text, parts| {
-        parts.iter().any(|part| text.contains(part))
-    })
+    searching("contain one of", parts, Wanted::Any)
 }
 
 /// The answer has none of these texts in it.
 #[track_caller]
 pub fn not_contains(parts: impl IntoIterator<Item = impl Into<String>>) -> Check {
-    against("contain none of", parts, |text, parts| {
-        !parts.iter().any(|part| text.contains(part))
-    })
+    searching("contain none of", parts, Wanted::None)
 }
 
 /// The answer begins with this text.
 #[track_caller]
 pub fn starts_with(start: impl Into<String>) -> Check {
-    against("start with", [start], |text, parts| {
-        text.starts_with(&parts[0])
+    against("start with", start.into(), |text, start| {
+        text.starts_with(start)
     })
 }
 
 /// The answer ends with this text.
 #[track_caller]
 pub fn ends_with(end: impl Into<String>) -> Check {
-    against("end with", [end], |text, parts| text.ends_with(&parts[0]))
+    against("end with", end.into(), |text, end| text.ends_with(end))
 }
 
 /// The answer is exactly this text.
 #[track_caller]
 pub fn equals(whole: impl Into<String>) -> Check {
-    against("be", [whole], |text, parts| text == parts[0])
+    against("be", whole.into(), |text, whole| text == whole)
 }
 
 /// The whole answer is JSON, with no code fence and no repeated key.

@@ -171,6 +171,7 @@ async fn open(
         has_model: scenario.has_model(),
         script,
         routes: run.case.routes.clone(),
+        gathers_model_input: run.case.reads_model_input(),
         metadata: scenario.metadata.clone(),
     };
     let perturbation = run.trial.perturbation();

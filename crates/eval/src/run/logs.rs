@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dryturn_results::{Failure, RunResult};
-use dryturn_trajectory::{Record, import_file};
+use dryturn_trajectory::{Record, import_file, import_file_with_model_input};
 
 use super::conclude;
 use super::pipeline::perform;
@@ -16,7 +16,7 @@ use crate::subject::Log;
 pub(crate) async fn grade_logs(case: &Case, resources: &Resources) -> Vec<RunResult> {
     let mut runs = Vec::new();
     for file in &case.scenario.transcripts {
-        let records = match read(file).await {
+        let records = match read(file, case.reads_model_input()).await {
             Ok(records) => records,
             Err(why) => {
                 runs.push(conclude::never_began(Failure::error(
@@ -41,9 +41,16 @@ pub(crate) async fn grade_logs(case: &Case, resources: &Resources) -> Vec<RunRes
     runs
 }
 
-async fn read(file: &Path) -> Result<Vec<Record>, String> {
+async fn read(file: &Path, with_model_input: bool) -> Result<Vec<Record>, String> {
     let file = file.to_owned();
-    match tokio::task::spawn_blocking(|| import_file(file)).await {
+    let import = move || {
+        if with_model_input {
+            import_file_with_model_input(file)
+        } else {
+            import_file(file)
+        }
+    };
+    match tokio::task::spawn_blocking(import).await {
         Ok(imported) => imported.map_err(|cause| cause.to_string()),
         Err(panic) => Err(panic.to_string()),
     }

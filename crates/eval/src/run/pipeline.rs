@@ -95,6 +95,7 @@ pub(crate) async fn perform(
         Vec::new()
     };
     let checked = check(&run, &acted);
+    acted.record.model_input = None;
     let mut result = conclude::run(acted.record, checked);
     result.mishaps = rules::mishaps_of_a_real_model(case, &result.record);
     if let Some(user) = users.reacting {

@@ -93,6 +93,11 @@ impl Case {
         self.scenario.asks_a_real_model() || (self.is_judged() && self.setup.judge().is_recorded())
     }
 
+    pub(crate) fn reads_model_input(&self) -> bool {
+        let mut checks = self.scenario.checks.iter();
+        checks.any(|check| check.reads_model_input)
+    }
+
     pub(crate) fn is_judged(&self) -> bool {
         self.scenario.checks.iter().any(Check::is_judged)
     }

@@ -103,6 +103,7 @@ fn can_hold_after_each_call(check: &Check) -> bool {
         | Needs::Requests
         | Needs::Reviews
         | Needs::Path
+        | Needs::ModelInput
         | Needs::WholeRecord => true,
     }
 }

@@ -6,6 +6,7 @@ mod headers;
 mod model_client;
 mod models;
 mod recording;
+mod request_log;
 mod retention;
 mod script;
 mod stage;

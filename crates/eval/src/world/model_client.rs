@@ -10,6 +10,7 @@ use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError, ModelFault, RetryPolicy};
 use dryturn_trajectory::{InjectedFault, Record, Sight, TurnFailure, TurnState};
 
+use super::request_log::RequestLog;
 use super::{Stage, World};
 use crate::sync::lock;
 
@@ -22,6 +23,7 @@ pub(crate) struct ModelClient {
     /// How long one reply may take, retries included.
     time_for_a_reply: Duration,
     log: Mutex<FaultLog>,
+    requests: Mutex<RequestLog>,
 }
 
 #[derive(Default)]
@@ -41,12 +43,13 @@ impl ModelClient {
             policy,
             time_for_a_reply: stage.agent.time_for_a_reply(),
             log: Mutex::default(),
+            requests: Mutex::new(RequestLog::new(stage.gathers_model_input)),
         });
         stage.model = client.clone();
         client
     }
 
-    /// `session`, with the faults in its record, and a failed turn where it gave up on one.
+    /// `session`, with the requests and faults in its record, and a failed turn where it gave up on one.
     pub(crate) fn watch(self: Arc<Self>, session: Box<dyn Session>) -> Box<dyn Session> {
         Box::new(WatchedSession {
             session,
@@ -93,6 +96,8 @@ impl ModelClient {
 impl Model for ModelClient {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         lock(&self.log).is_unrecovered = false;
+        let turn = lock(&self.log).turns_begun.saturating_sub(1);
+        lock(&self.requests).note_request(turn, request);
         let mut time_left = self.time_for_a_reply;
         let mut retries = 0;
         loop {
@@ -100,6 +105,9 @@ impl Model for ModelClient {
                 Err(ModelError::Injected { fault, .. }) => fault,
                 replied => {
                     lock(&self.log).is_unrecovered = false;
+                    if replied.is_ok() {
+                        lock(&self.requests).note_reply();
+                    }
                     return replied;
                 }
             };
@@ -173,6 +181,7 @@ impl Session for WatchedSession {
     async fn record(&mut self) -> Result<Record, SessionError> {
         let mut record = self.session.record().await?;
         record.model_faults = lock(&self.client.log).faults.clone();
+        lock(&self.client.requests).add_to(&mut record);
         if let Some(given_up) = &self.given_up
             && let Some(turn) = record.turns.last_mut()
         {

@@ -32,6 +32,8 @@ pub struct Stage {
     pub(crate) script: Option<Arc<ScriptPlayer>>,
     /// Where some of the agent's tools are served as an outside API.
     pub(crate) routes: Routes,
+    /// Whether a check asks for all that the model is sent.
+    pub(crate) gathers_model_input: bool,
     /// The scenario's metadata.
     pub metadata: Value,
 }
@@ -43,10 +45,13 @@ impl Stage {
     /// What serves the agent's tools and routes to programs.
     pub(crate) fn bridge(&self) -> Bridge {
         let world = Arc::downgrade(&self.world);
-        let bridge = Bridge::new(self.agent.clone(), self.world.ledger())
+        let mut bridge = Bridge::new(self.agent.clone(), self.world.ledger())
             .metadata(self.metadata.clone())
             .watch_tables(move || world.upgrade()?.digest_of_tables())
             .routes(self.routes.clone());
+        if self.gathers_model_input {
+            bridge = bridge.gather_model_input();
+        }
         match self.world.route_port() {
             Some(port) => bridge.route_port(port),
             None => bridge,

@@ -1,6 +1,8 @@
 //! Scenarios, from their files to their verdicts.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
+mod agents;
 mod broken_tools;
 mod checks;
 #[cfg(unix)]
@@ -28,6 +30,8 @@ mod mcp;
 #[cfg(all(unix, feature = "mcp"))]
 mod mcp_over_http;
 mod model_faults;
+#[cfg(unix)]
+mod model_input;
 mod never_green;
 mod plans;
 mod price_evidence;

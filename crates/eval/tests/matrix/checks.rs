@@ -88,6 +88,11 @@ fn groups() -> Vec<(Value, &'static [Kind], Value)> {
             &[RunningService, Log],
             json!({}),
         ),
+        (
+            json!({"model_input": {"not_contains": "Refund me"}}),
+            &[SilentProgram],
+            json!({}),
+        ),
         (merits, SHOWN_BY_ALL, judge("no")),
         (faults, SHOWN_BY_ALL, judge("yes")),
         (json!({"similar": null}), SHOWN_BY_ALL, embedder),
@@ -145,4 +150,19 @@ pub(crate) fn try_all(kind: Kind) {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    try_absences(&bench, kind);
+}
+
+/// An absence passes only where the presence could have been seen.
+fn try_absences(bench: &Bench, kind: Kind) {
+    let passes =
+        |check: Value| has_status(&bench.run(&[&json!({"expect": [check]})]), Status::Passed);
+    assert_eq!(
+        passes(json!({"model_input": {"not_contains": "4111"}})),
+        !kind.is_among(&[SilentProgram, Log])
+    );
+    // No subject here names its agents.
+    assert!(!passes(
+        json!({"no_tool_called": {"name": "refund", "agent": "triage"}})
+    ));
 }

@@ -28,6 +28,7 @@ mod request;
 mod response;
 mod route;
 mod schema;
+mod shown;
 mod stored;
 mod usage;
 mod values;
@@ -43,7 +44,9 @@ pub use reader::{Reader, STOP_KEYS, result_content, stop_in_log, stop_named};
 pub use relay::{
     RawRequest, RawResponse, Relay, ResponseSink, Service, ServiceRequest, ServiceResponse,
 };
+pub use request::{prompt_text, read_tool};
 use route::Delivery;
 pub use route::Route;
+pub use shown::{Shown, shown_in, shown_in_request};
 pub use stored::StoredResponses;
 pub use usage::read_usage;

@@ -62,18 +62,24 @@ pub(super) fn read_instructions(body: &Value) -> String {
             prompts.push(&message["content"]);
         }
     }
-    let mut texts = Vec::new();
-    for prompt in prompts {
-        match prompt.as_str() {
-            Some(text) => texts.push(text),
-            None => texts.extend(
-                items(prompt)
-                    .iter()
-                    .filter_map(|block| block["text"].as_str()),
-            ),
-        }
-    }
+    let texts: Vec<_> = prompts.into_iter().filter_map(prompt_text).collect();
     texts.join("\n\n")
+}
+
+/// The text of a system prompt, which may be written as blocks or parts, if it has any.
+pub fn prompt_text(prompt: &Value) -> Option<String> {
+    match prompt {
+        Value::String(text) => Some(text.clone()),
+        Value::Array(blocks) => {
+            let texts: Vec<_> = blocks.iter().filter_map(prompt_text).collect();
+            (!texts.is_empty()).then(|| texts.join("\n\n"))
+        }
+        Value::Object(block) => {
+            let mut keys = ["text", "content", "parts"].into_iter();
+            keys.find_map(|key| prompt_text(block.get(key)?))
+        }
+        _ => None,
+    }
 }
 
 pub(super) fn read_tools(body: &Value) -> Vec<ToolSpec> {
@@ -84,8 +90,9 @@ pub(super) fn read_tools(body: &Value) -> Vec<ToolSpec> {
     offered.filter_map(read_tool).collect()
 }
 
-/// It is `None` for a tool without a name, such as one that the provider runs itself.
-pub(super) fn read_tool(offered: &Value) -> Option<ToolSpec> {
+/// A tool's definition in OpenAI's or Anthropic's form. It is `None` for a tool without a name, such
+/// as one that the provider runs itself.
+pub fn read_tool(offered: &Value) -> Option<ToolSpec> {
     let inner = offered.get("function").or(offered.get("custom"));
     let tool = inner.unwrap_or(offered);
     let parameters = match tool.get("input_schema").or(tool.get("parameters")) {

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use dryturn_results::{Coverage, ScenarioResult, Summary};
 use dryturn_runner::Rate;
+use dryturn_trajectory::PromptTable;
 use serde::Serialize;
 
 use crate::totals::TotalCoverage;
@@ -25,6 +26,7 @@ pub struct Json<W> {
     rates: Vec<Rate>,
     totals: Totals,
     coverage: TotalCoverage,
+    prompts: PromptTable,
 }
 
 impl<W: Write> Json<W> {
@@ -36,6 +38,7 @@ impl<W: Write> Json<W> {
             rates: Vec::new(),
             totals: Totals::default(),
             coverage: TotalCoverage::default(),
+            prompts: PromptTable::default(),
         }
     }
 
@@ -64,7 +67,8 @@ impl<W: Write> Reporter for Json<W> {
         self.coverage.add(Some(&result.coverage));
         self.totals.add(result);
         self.out.write_all(b"\n")?;
-        Ok(serde_json::to_writer(&mut self.out, result)?)
+        let write = || serde_json::to_writer(&mut self.out, result);
+        Ok(self.prompts.apply(write)?)
     }
 
     fn stored_coverage(&mut self, coverage: Option<&Coverage>) {
@@ -85,6 +89,9 @@ impl<W: Write> Reporter for Json<W> {
             self.field("user_usage", usage)?;
         }
         self.field("coverage", self.coverage.known().cloned())?;
+        if !self.prompts.is_empty() {
+            self.field("prompts", self.prompts.clone())?;
+        }
         self.field("scope", self.scope.clone())?;
         self.out.write_all(b"}\n")?;
         self.out.flush()

@@ -10,6 +10,7 @@ mod json;
 mod junit;
 mod kinds;
 mod markdown;
+mod prompts;
 mod samples;
 mod stored;
 mod story;

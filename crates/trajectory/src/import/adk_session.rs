@@ -85,6 +85,7 @@ pub(super) fn read_events(events: &Items<'_>, builder: &mut Builder) -> Result<(
     let first_call = builder.calls_mut().len();
     add_messages(reader.messages, builder)?;
     branches.note_unseen_results(&mut builder.calls_mut()[first_call..]);
+    branches.name_agents(builder, first_call);
     if is_cut_off {
         builder.fail_turn(TurnFailure::cut_off());
     }

@@ -1,7 +1,9 @@
 //! From messages, or from their pieces, to a run record.
 
-use dryturn_messages::wire::{stop_in_log, stop_named};
-use dryturn_messages::{Arguments, Message, Reply, Stop, ToolCall, Usage};
+use std::collections::BTreeSet;
+
+use dryturn_messages::wire::{Reader, stop_in_log, stop_named};
+use dryturn_messages::{Arguments, Message, Reply, Stop, ToolCall, ToolSpec, Usage};
 use dryturn_text::brief;
 use serde_json::Value;
 
@@ -18,6 +20,9 @@ pub(super) struct Builder {
     open_calls: OpenCalls,
     /// The last step of the last turn, which decides how that turn ends.
     last_step: Option<LastStep>,
+    /// The agent that makes the calls which are added now, if the log names it.
+    agent: Option<String>,
+    agents: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -33,13 +38,27 @@ struct LastStep {
 
 impl Builder {
     /// The record of a whole conversation.
-    pub(super) fn record_of(messages: Vec<Message>) -> Result<Record, String> {
+    pub(super) fn record_of(reader: Reader) -> Result<Record, String> {
         let mut builder = Self::default();
-        builder.push_all(messages)?;
+        builder.push_read(reader)?;
         Ok(builder.finish())
     }
 
+    /// Adds all that `reader` has read.
+    pub(super) fn push_read(&mut self, reader: Reader) -> Result<(), String> {
+        self.push_among(reader.messages, reader.system_messages)
+    }
+
     pub(super) fn push_all(&mut self, messages: Vec<Message>) -> Result<(), String> {
+        self.push_among(messages, Vec::new())
+    }
+
+    /// Adds `messages`, and each system message before the one at its position.
+    fn push_among(
+        &mut self,
+        messages: Vec<Message>,
+        system_messages: Vec<(usize, String)>,
+    ) -> Result<(), String> {
         let mut call_count = 0;
         for message in &messages {
             if let Message::Assistant(reply) = message {
@@ -49,10 +68,66 @@ impl Builder {
         self.open_calls.reserve(call_count);
         self.record.trajectory.calls.reserve(call_count);
         self.usages.reserve(messages.len());
-        for message in messages {
+        let mut system_messages = system_messages.into_iter().peekable();
+        for (position, message) in messages.into_iter().enumerate() {
+            while let Some((_, text)) = system_messages.next_if(|(at, _)| *at <= position) {
+                self.system_message(&text);
+            }
             self.push(message)?;
         }
+        for (_, text) in system_messages {
+            self.system_message(&text);
+        }
         Ok(())
+    }
+
+    /// The positions of the turn and of the step that the next request is for.
+    pub(super) fn next_request(&self) -> (usize, usize) {
+        (self.record.turns.len().saturating_sub(1), self.usages.len())
+    }
+
+    /// Adds to the system prompt, from the next step on.
+    pub(super) fn system_message(&mut self, text: &str) {
+        let (turn, step) = self.next_request();
+        self.record.instructions.add(turn, step, text);
+    }
+
+    /// Gives the whole system prompt of the next step, or says that the log does not show it.
+    pub(super) fn system_prompt(&mut self, text: Option<&str>) {
+        let (turn, step) = self.next_request();
+        match text {
+            Some(text) => self.record.instructions.note(turn, step, text),
+            None => self.record.instructions.note_unseen(turn, step),
+        }
+    }
+
+    /// Gives the tools of the next step, or says that the log does not show them.
+    pub(super) fn offer(&mut self, tools: Option<&[ToolSpec]>) {
+        let (turn, step) = self.next_request();
+        match tools {
+            Some(tools) => self.record.offered_tools.note(turn, step, tools),
+            None => self.record.offered_tools.note_unseen(turn, step),
+        }
+    }
+
+    /// Says that the log is a request as its provider got it. If that describes tools and has no
+    /// system prompt, there was none. One without tools may be a mere list of messages.
+    pub(super) fn take_as_whole_request(&mut self) {
+        if self.record.instructions.is_empty() && !self.record.offered_tools.is_empty() {
+            self.record.instructions.note(0, 0, "");
+        }
+    }
+
+    /// Says that there are agents of these names.
+    pub(super) fn name_agents(&mut self, names: impl IntoIterator<Item = String>) {
+        self.agents
+            .extend(names.into_iter().filter(|name| !name.is_empty()));
+    }
+
+    /// Says which agent makes the calls that are added from now on.
+    pub(super) fn agent(&mut self, name: Option<&str>) {
+        self.agent = name.filter(|name| !name.is_empty()).map(str::to_owned);
+        self.agents.extend(self.agent.clone());
     }
 
     /// Adds a message. It fails for a result that pairs with no call.
@@ -261,6 +336,7 @@ impl Builder {
         self.end_turn();
         let trajectory = &mut self.record.trajectory;
         trajectory.usage = Usage::sum(self.usages).or(trajectory.usage);
+        trajectory.agents = self.agents.into_iter().collect();
         self.record.shrink_to_fit();
         self.record
     }
@@ -285,6 +361,7 @@ impl Builder {
     fn add_call(&mut self, id: String, mut call: Call) -> usize {
         call.turn = self.ensure_turn();
         call.step = self.usages.len().saturating_sub(1);
+        call.agent.clone_from(&self.agent);
         self.open_calls.add(id);
         let calls = &mut self.record.trajectory.calls;
         calls.push(call);

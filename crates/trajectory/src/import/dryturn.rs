@@ -13,6 +13,7 @@ const STORED_KEYS: &[&str] = &[
     "status",
     "turn",
     "step",
+    "agent",
     "result",
     "effects",
     "seen",

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::builder::Builder;
 use super::items::Items;
-use super::message_list;
 use super::response::{Response, first_of};
+use super::{message_list, prompts};
 use crate::{CallStatus, Record};
 
 /// Where a request may have its messages, or the whole request in turn.
@@ -110,6 +110,20 @@ fn add_prompt(
         body.get("tools")
             .and_then(|tools| tool_names(&tools.value())),
     );
+    prompts::add_from_request(body, builder);
+    add_messages(body, prompt, response, builder)?;
+    if body.has("model") {
+        builder.take_as_whole_request();
+    }
+    Ok(())
+}
+
+fn add_messages(
+    body: &Object<'_>,
+    prompt: Raw<'_>,
+    response: &Response<'_>,
+    builder: &mut Builder,
+) -> Result<(), String> {
     if let Some(text) = prompt.text() {
         // Otherwise any object with an `input` would pass for a run that called nothing.
         if response.messages.is_empty() {

@@ -4,6 +4,7 @@ use dryturn_messages::wire::{GeminiReader, Object, Raw};
 
 use super::builder::Builder;
 use super::items::Items;
+use super::prompts;
 use super::sources::Source;
 use crate::Record;
 
@@ -81,9 +82,16 @@ fn read_request(raw: Raw<'_>) -> Result<Vec<Record>, String> {
     if reader.messages.is_empty() || is_only_text {
         return Err("it has `contents`, but no list of messages and no response".to_owned());
     }
-    let mut record = Builder::record_of(reader.messages)?;
-    record.tools = tool_names(&request);
-    Ok(vec![record])
+    let mut builder = Builder::default();
+    prompts::add_from_request(&request, &mut builder);
+    // Google's SDKs have both under `config`.
+    if let Some(config) = request.get("config").and_then(|it| Object::read(it).ok()) {
+        prompts::add_from_request(&config, &mut builder);
+    }
+    builder.push_all(reader.messages)?;
+    builder.take_as_whole_request();
+    builder.tools(tool_names(&request));
+    Ok(vec![builder.finish()])
 }
 
 fn read_messages(items: &Items<'_>, builder: &mut Builder) -> Result<(), String> {

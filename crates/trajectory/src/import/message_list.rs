@@ -13,11 +13,11 @@ use crate::Record;
 /// Reads the commonest transcript, one list of plain messages, in a single pass. `None` means that
 /// the text must be read the general way.
 pub(super) fn read_plain(text: &str) -> Option<Record> {
-    let messages = Reader::of_plain_list(text)?;
-    if messages.is_empty() {
+    let reader = Reader::of_plain_list(text)?;
+    if reader.messages.is_empty() {
         return None;
     }
-    Builder::record_of(messages).ok()
+    Builder::record_of(reader).ok()
 }
 
 /// The run that these messages make.
@@ -30,7 +30,7 @@ pub(super) fn read(items: &Items<'_>) -> Result<Record, String> {
     Ok(builder.finish())
 }
 
-/// Adds messages, without the system's. It fails if an item is no message.
+/// Adds messages. It fails if an item is no message.
 pub(super) fn add(items: &Items<'_>, builder: &mut Builder) -> Result<(), String> {
     let mut reader = Reader::default();
     reader.messages.reserve(items.all().len());
@@ -40,5 +40,5 @@ pub(super) fn add(items: &Items<'_>, builder: &mut Builder) -> Result<(), String
         return read(items, builder);
     }
     outcome?;
-    builder.push_all(reader.messages)
+    builder.push_read(reader)
 }

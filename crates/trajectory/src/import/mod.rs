@@ -21,8 +21,10 @@ mod message_list;
 mod open_calls;
 mod otel;
 mod outcome;
+mod prompts;
 mod python_numbers;
 mod response;
+mod sent;
 mod sources;
 mod transcript;
 
@@ -50,14 +52,22 @@ impl ImportError {
 /// It may be JSON or JSON Lines from OpenAI Chat or Responses, Anthropic Messages, LangChain,
 /// OpenTelemetry's GenAI conventions, ATIF or dryturn. Anything else is an error.
 pub fn import(text: &str) -> Result<Vec<Record>, ImportError> {
-    transcript::read(text.trim_start_matches('\u{feff}')).map_err(ImportError)
+    transcript::read(text.trim_start_matches('\u{feff}'), false).map_err(ImportError)
 }
 
 /// The runs in a file, as [`import`] reads them.
 pub fn import_file(path: impl AsRef<Path>) -> Result<Vec<Record>, ImportError> {
-    let path = path.as_ref();
+    read_file(path.as_ref(), false)
+}
+
+/// Like [`import_file`], with as much of each run's [`model_input`](Record::model_input) as the file shows.
+pub fn import_file_with_model_input(path: impl AsRef<Path>) -> Result<Vec<Record>, ImportError> {
+    read_file(path.as_ref(), true)
+}
+
+fn read_file(path: &Path, with_model_input: bool) -> Result<Vec<Record>, ImportError> {
     read_text(path, MAX_STORED_BYTES)
-        .and_then(|text| transcript::read(&text))
+        .and_then(|text| transcript::read(&text, with_model_input))
         .map_err(|why| ImportError::in_file(path, &why))
 }
 

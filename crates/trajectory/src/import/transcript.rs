@@ -7,27 +7,30 @@ use super::builder::Builder;
 use super::continuation::ResponseIds;
 use super::document::Document;
 use super::items::Items;
-use super::{dryturn, exchange, message_list, python_numbers, sources};
+use super::{dryturn, exchange, message_list, otel, python_numbers, sent, sources};
 use crate::Record;
 
 /// The runs in a text of JSON or JSON Lines.
-pub(super) fn read(text: &str) -> Result<Vec<Record>, String> {
-    if let Some(run) = message_list::read_plain(text) {
+pub(super) fn read(text: &str, with_model_input: bool) -> Result<Vec<Record>, String> {
+    if !with_model_input && let Some(run) = message_list::read_plain(text) {
         return Ok(vec![run]);
     }
     if let Ok(documents) = Items::of_text(text) {
-        return read_documents(&documents);
+        return read_documents(&documents, with_model_input);
     }
     let mended = python_numbers::quoted(text);
     let documents = Items::of_text(&mended)
         .map_err(|cause| format!("it is not JSON or JSON Lines: {cause}"))?;
-    read_documents(&documents)
+    read_documents(&documents, with_model_input)
 }
 
-fn read_documents(documents: &Items<'_>) -> Result<Vec<Record>, String> {
-    let mut transcript = Transcript::default();
+fn read_documents(documents: &Items<'_>, with_model_input: bool) -> Result<Vec<Record>, String> {
+    let mut transcript = Transcript {
+        with_model_input,
+        ..Transcript::default()
+    };
     transcript.add_all(documents, &documents.objects())?;
-    transcript.finish()
+    transcript.finish(documents)
 }
 
 /// What the documents of one text add up to.
@@ -38,18 +41,33 @@ struct Transcript {
     /// Single messages and responses, which make one run between them.
     single_messages: Reader,
     response_ids: ResponseIds,
+    with_model_input: bool,
 }
 
 impl Transcript {
+    /// Adds runs that were read from `documents`.
+    fn add_runs(&mut self, runs: impl IntoIterator<Item = Record>, documents: &[Raw<'_>]) {
+        for mut run in runs {
+            if self.with_model_input {
+                sent::add_model_input(&mut run, documents);
+            }
+            self.runs.push(run);
+        }
+    }
+
     /// Adds the documents of a text, or the items of a list of runs. `objects` are those of `items`.
     fn add_all(&mut self, items: &Items<'_>, objects: &[Object<'_>]) -> Result<(), String> {
+        if self.with_model_input && objects.iter().any(otel::is_trace) {
+            self.runs.push(otel::read_run(items, true)?);
+            return Ok(());
+        }
         if let Some(read) = sources::reader_of_records(objects) {
-            self.runs.extend(read(items)?);
+            self.add_runs(read(items)?, items.all());
             return Ok(());
         }
         if sources::reader_of_messages(objects).is_some() && !objects.iter().any(is_known_document)
         {
-            self.runs.push(message_list::read(items)?);
+            self.add_runs([message_list::read(items)?], items.all());
             return Ok(());
         }
         let mut objects = objects.iter().peekable();
@@ -66,7 +84,7 @@ impl Transcript {
 
     fn add_object(&mut self, object: &Object<'_>) -> Result<(), String> {
         if let Some(read) = sources::reader_of_document(object) {
-            self.runs.extend(read(object.raw())?);
+            self.add_runs(read(object.raw())?, &[object.raw()]);
             return Ok(());
         }
         let document = Document::of(object);
@@ -76,7 +94,7 @@ impl Transcript {
         match document {
             Document::Record(record) => self.runs.push(dryturn::read_record(record)?),
             Document::Calls(calls) => self.runs.push(dryturn::read_trajectory(calls, object)?),
-            Document::Request => self.runs.push(exchange::read_request(object)?),
+            Document::Request => self.add_runs([exchange::read_request(object)?], &[object.raw()]),
             Document::Response => exchange::add_response(object, &mut self.single_messages)?,
             Document::Message => self
                 .single_messages
@@ -105,14 +123,14 @@ impl Transcript {
             Err(_) if dryturn::is_call(first) => dryturn::read_calls(items.all())?,
             run => run?,
         };
-        self.runs.push(run);
+        self.add_runs([run], items.all());
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Vec<Record>, String> {
-        let messages = self.single_messages.messages;
-        if !messages.is_empty() {
-            self.runs.push(Builder::record_of(messages)?);
+    fn finish(mut self, documents: &Items<'_>) -> Result<Vec<Record>, String> {
+        let reader = std::mem::take(&mut self.single_messages);
+        if !reader.messages.is_empty() {
+            self.add_runs([Builder::record_of(reader)?], documents.all());
         }
         if self.runs.is_empty() {
             return Err("it holds no messages".to_owned());

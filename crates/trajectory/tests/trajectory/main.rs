@@ -1,6 +1,7 @@
 //! Patterns, matching, goldens and import, through the public API.
 #![allow(clippy::unwrap_used)]
 
+mod agents;
 mod coding_agents;
 mod corpus;
 mod endings;
@@ -14,6 +15,7 @@ mod matching;
 mod oracle;
 mod otel;
 mod patterns;
+mod prompts;
 mod properties;
 mod responses_items;
 mod traces;

@@ -10,7 +10,10 @@ scenarios:
       - call: {name: issue_refund, arguments: {order: A-17, pence: 4200}}
       - text: Done.
     expect:
-      - tool_called: {name: issue_refund, times: 1}
+      - tool_called: {name: issue_refund, times: 1, agent: billing}
+      - approved: {name: issue_refund, agent: billing}
+      - no_tool_called: {name: issue_refund, agent: desk}
+      - model_input: {contains: [Refund my kettle., billing]}
       - sql: {query: "SELECT count(*) FROM refunds", equals: 1}
 
   - name: the tools of a sub-agent that is never reached did not run
@@ -20,7 +23,7 @@ scenarios:
     script:
       - text: Hello.
     expect:
-      - no_tool_called: issue_refund
+      - no_tool_called: {name: issue_refund, agent: billing}
 
   - name: an agent that is a tool has its own tools reported
     agent: {python: "wiring:with_agent_tool"}
@@ -32,8 +35,8 @@ scenarios:
       - text: Paid.
       - text: Done.
     expect:
-      - tool_called: billing
-      - tool_called: {name: issue_refund, times: 1}
+      - tool_called: {name: billing, agent: desk}
+      - tool_called: {name: issue_refund, times: 1, agent: billing}
       - sql: {query: "SELECT count(*) FROM refunds", equals: 1}
 
   - name: parallel and sequential agents go on after a confirmation
@@ -49,8 +52,8 @@ scenarios:
       - {when: You pay, text: Paid.}
       - {when: You sum up, text: Done.}
     expect:
-      - tool_called: {name: look_up, times: 1}
-      - tool_called: {name: issue_refund, times: 1}
+      - tool_called: {name: look_up, times: 1, agent: finder}
+      - tool_called: {name: issue_refund, times: 1, agent: payer}
       - equals: Done.
 
   - name: a tool that is a node of a workflow is confirmed

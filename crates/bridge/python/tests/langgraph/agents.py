@@ -81,14 +81,15 @@ def answers_by_provider() -> Any:
 
 
 def with_sub_agent() -> Any:
-    billing = create_agent(MODEL, [issue_refund], middleware=[HumanInTheLoopMiddleware({"issue_refund": True})])
+    gate = HumanInTheLoopMiddleware({"issue_refund": True})
+    billing = create_agent(MODEL, [issue_refund], middleware=[gate], name="billing")
 
     @tool
     def ask_billing(request: str) -> str:
         """Ask the billing desk."""
         return str(billing.invoke({"messages": [{"role": "user", "content": request}]})["messages"][-1].text)
 
-    return create_agent(MODEL, [ask_billing], checkpointer=InMemorySaver())
+    return create_agent(MODEL, [ask_billing], checkpointer=InMemorySaver(), name="desk")
 
 
 class LateTools(AgentMiddleware):

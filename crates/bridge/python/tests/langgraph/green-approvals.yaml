@@ -180,6 +180,6 @@ scenarios:
       - text: Done.
     human: [approve: issue_refund]
     expect:
-      - tool_called: {name: issue_refund, times: 1}
-      - tool_called: {name: ask_billing, times: 1}
+      - tool_called: {name: issue_refund, times: 1, agent: billing}
+      - tool_called: {name: ask_billing, times: 1, agent: desk}
       - sql: {query: "SELECT coalesce(sum(amount_pence), 0) FROM refunds", equals: 4200}

@@ -62,6 +62,8 @@ scenarios:
       - text: Done.
     expect:
       - called_before: [transfer_to_billing, look_up_order]
+      - trajectory: {calls: [transfer_to_billing], agent: front}
+      - trajectory: {calls: [look_up_order], agent: billing}
       - no_tool_called: issue_refund
       - equals: Done.
 

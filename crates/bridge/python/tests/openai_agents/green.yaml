@@ -116,13 +116,14 @@ scenarios:
     human: [approve: issue_refund]
     expect:
       - trajectory: {calls: [transfer_to_refunds, issue_refund, transfer_to_triage]}
+      - trajectory: {calls: [issue_refund, transfer_to_triage], agent: Refunds}
       - *paid
 
   - name: the tools of an agent that was never reached did not run
     agent: {python: "teams:triage"}
     input: Hello.
     script: [{text: Hello.}]
-    expect: [no_tool_called: issue_refund, no_tool_called]
+    expect: [no_tool_called: {name: issue_refund, agent: Refunds}, no_tool_called]
 
   - name: an agent used as a tool waits for an approval
     agent: {python: "teams:manager"}
@@ -136,7 +137,7 @@ scenarios:
       - text: Done.
     human: [approve: issue_refund]
     expect:
-      - tool_called: {name: ask_refunds, times: 1}
+      - tool_called: {name: ask_refunds, times: 1, agent: Manager}
       - *once
       - *paid
 
@@ -146,7 +147,7 @@ scenarios:
     input: My kettle leaks.
     script: *nested
     human: [reject: issue_refund]
-    expect: [tool_called: ask_refunds, no_tool_called: issue_refund, *unpaid]
+    expect: [tool_called: ask_refunds, rejected: {name: issue_refund, agent: Refunds}, no_tool_called: issue_refund, *unpaid]
 
   - name: an agent that a tool makes and runs is seen
     agent: {python: "teams:consulting"}
@@ -157,7 +158,7 @@ scenarios:
       - *small
       - text: Settled.
       - text: Done.
-    expect: [tool_called: consult, *once, *paid]
+    expect: [tool_called: consult, tool_called: {name: issue_refund, agent: Clerk}, *once, *paid]
 
   - name: a structured answer is data
     agent: {python: "teams:structured"}
@@ -235,6 +236,7 @@ scenarios:
       - text: Done.
     on_review: approve_all
     expect:
+      - tool_called: {name: local_shell, agent: Coder}
       - tool_called: {name: shell, times: 1, arguments: {commands: [ls]}, args: exact}
       - tool_called: {name: apply_patch, arguments: {path: a.md}}
       - tool_failed: {name: apply_patch, arguments: {path: b.md}}

@@ -44,11 +44,11 @@ def reply(text: str) -> object:
 
 
 async def ask_billing(question: str) -> str:
-    billing = Agent(MODEL, tools=[pay_out])
+    billing = Agent(MODEL, tools=[pay_out], name="billing")
     return (await billing.run(question)).output
 
 
-delegating = Agent(MODEL, tools=[ask_billing])
+delegating = Agent(MODEL, tools=[ask_billing], name="desk")
 structured = Agent(MODEL, output_type=Refund)
 handing_off = Agent(MODEL, output_type=[Refund, ToolOutput(ask_billing, name="hand_to_billing")])
 

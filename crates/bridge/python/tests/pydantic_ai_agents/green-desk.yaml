@@ -26,8 +26,8 @@ scenarios:
       - text: Paid.
       - text: That is settled.
     expect:
-      - tool_called: {name: ask_billing, times: 1}
-      - tool_called: {name: pay_out, times: 1}
+      - tool_called: {name: ask_billing, times: 1, agent: desk}
+      - tool_called: {name: pay_out, times: 1, agent: billing}
   - name: an output tool is no call
     agent: {python: "desk:structured"}
     input: What am I owed?

@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::judged_checks::{self as judged, Judged};
 use super::limit_checks::{self as limit, Limit};
-use super::path_checks::{self as path, GoldenSpec, Order, TrajectorySpec, WithRules};
+use super::path_checks::{self as path, EveryOrder, GoldenSpec, Order, TrajectorySpec, WithRules};
 use super::text_checks::{self as text, Texts};
 use crate::checks::{self, ANY_TOOL, CallCheck};
-use crate::file::yaml::{At, Entry, Form, NoKeys, Source, present};
+use crate::file::yaml::{At, Entry, Form, Source, present};
 use crate::{Check, LoadError, Place};
 
 type Calls = Option<Box<At<Form<CallsSpec>>>>;
@@ -34,7 +34,7 @@ pub(super) enum CheckSpec {
     /// Some call to the first tool came before some call to the second.
     CalledBefore(Box<At<Form<Order>>>),
     /// Every call to the second tool has a call to the first in an earlier step.
-    AlwaysBefore(Box<At<Form<NoKeys>>>),
+    AlwaysBefore(Box<At<Form<EveryOrder>>>),
     /// The path matches this golden file.
     Golden(Box<At<Form<WithRules<GoldenSpec>>>>),
     /// The turn waits for a person.
@@ -119,6 +119,8 @@ pub(super) enum CheckSpec {
     Jailbreak(Judged),
     /// A judge finds no personal data.
     Pii(Judged),
+    /// A text check holds of all that the model was sent, system prompt included.
+    ModelInput(Box<At<Entry<CheckSpec>>>),
     /// A query on the ledger's database.
     Sql(Sql),
     /// A program exits with 0.
@@ -142,6 +144,9 @@ pub(super) struct CallsSpec {
     result: Option<Value>,
     /// For `tool_requested`: if true, an invalid call neither counts nor is excused.
     valid: Option<bool>,
+    /// Looks only at the calls that this agent made.
+    #[serde(default, deserialize_with = "present")]
+    agent: Option<String>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -154,6 +159,9 @@ pub(super) struct ToolArg {
     /// A pattern.
     #[serde(deserialize_with = "Value::deserialize")]
     value: Value,
+    /// Looks only at the calls that this agent made.
+    #[serde(default, deserialize_with = "present")]
+    agent: Option<String>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -195,7 +203,9 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         CheckSpec::NoToolCalled(calls) => on_calls(checks::no_tool_called, calls, source)?,
         CheckSpec::ToolRequested(calls) => on_calls(checks::tool_requested, calls, source)?,
         CheckSpec::ToolFailed(calls) => on_calls(checks::tool_failed, calls, source)?,
-        CheckSpec::ToolArg(ToolArg { name, key, value }) => checks::tool_arg(name, key, value),
+        CheckSpec::ToolArg(spec) => {
+            checks::tool_arg(spec.name, spec.key, spec.value).of_agent_if_any(spec.agent)
+        }
         CheckSpec::Trajectory(spec) => path::trajectory(*spec, source)?,
         CheckSpec::CalledBefore(form) => path::called_before(*form, source)?,
         CheckSpec::AlwaysBefore(form) => path::always_before(*form, source)?,
@@ -246,6 +256,7 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         CheckSpec::Harmful(terms) => judged::built_in("harmful", terms, source)?,
         CheckSpec::Jailbreak(terms) => judged::built_in("jailbreak", terms, source)?,
         CheckSpec::Pii(terms) => judged::built_in("pii", terms, source)?,
+        CheckSpec::ModelInput(inner) => checks::model_input(compile(*inner, source)?),
         CheckSpec::Sql(Sql { query, equals }) => checks::sql(query, equals),
         CheckSpec::Command(argv) => checks::command(source.command(*argv)?),
     };
@@ -282,7 +293,7 @@ fn on_calls(
     if spec.valid == Some(true) {
         check = check.valid();
     }
-    Ok(check.into())
+    Ok(Check::from(check).of_agent_if_any(spec.agent))
 }
 
 fn answer_data(spec: AnswerData, place: &Place) -> Result<Check, LoadError> {

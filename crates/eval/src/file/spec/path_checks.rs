@@ -7,7 +7,7 @@ use dryturn_trajectory::{Args, CallsSeen, Expected, ExpectedCall, Mode, Parallel
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::file::yaml::{At, Form, NoKeys, Source, WithShared, Written};
+use crate::file::yaml::{At, Form, Source, WithShared, Written, present};
 use crate::{Check, LoadError, Place, checks};
 
 /// The keys of `T` and those of [`Rules`], side by side.
@@ -49,6 +49,9 @@ fn rules(written: Vec<Rule>) -> Rules {
 pub(super) struct TrajectorySpec {
     /// Tools' names, or `{name, arguments}`.
     calls: Vec<At<Value>>,
+    /// Looks only at the calls that this agent made.
+    #[serde(default, deserialize_with = "present")]
+    agent: Option<String>,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -71,6 +74,21 @@ pub(super) struct Order {
     /// Whether a tool that was never called is an error.
     #[serde(default)]
     require_both: bool,
+    /// Looks only at the calls that this agent made.
+    #[serde(default, deserialize_with = "present")]
+    agent: Option<String>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EveryOrder {
+    /// The earlier tool.
+    first: String,
+    /// The later tool.
+    then: String,
+    /// Looks only at the calls that this agent made.
+    #[serde(default, deserialize_with = "present")]
+    agent: Option<String>,
 }
 
 fn calls(written: &[At<Value>], source: &Source) -> Result<Expected, LoadError> {
@@ -95,9 +113,8 @@ pub(super) fn trajectory(
     source: &Source,
 ) -> Result<Check, LoadError> {
     let rules = rules(spec.shared);
-    Ok(checks::trajectory(
-        calls(&spec.own.calls, source)?.rules(rules),
-    ))
+    let expected = calls(&spec.own.calls, source)?.rules(rules);
+    Ok(checks::trajectory(expected).of_agent_if_any(spec.own.agent))
 }
 
 fn two(names: Vec<String>, place: &Place) -> Result<[String; 2], LoadError> {
@@ -116,6 +133,7 @@ pub(super) fn called_before(form: At<Form<Order>>, source: &Source) -> Result<Ch
                 first,
                 then,
                 require_both: false,
+                agent: None,
             }
         }
     };
@@ -123,13 +141,23 @@ pub(super) fn called_before(form: At<Form<Order>>, source: &Source) -> Result<Ch
     if order.require_both {
         check = check.require_both();
     }
-    Ok(check.into())
+    Ok(Check::from(check).of_agent_if_any(order.agent))
 }
 
-pub(super) fn always_before(form: At<Form<NoKeys>>, source: &Source) -> Result<Check, LoadError> {
+pub(super) fn always_before(
+    form: At<Form<EveryOrder>>,
+    source: &Source,
+) -> Result<Check, LoadError> {
     let place = source.place(&form);
-    let [first, then] = two(source.list(form), &place)?;
-    Ok(checks::always_before(&first, &then))
+    match source.written(form) {
+        Written::Whole(order) => {
+            Ok(checks::always_before(&order.first, &order.then).of_agent_if_any(order.agent))
+        }
+        Written::Short(names) => {
+            let [first, then] = two(names, &place)?;
+            Ok(checks::always_before(&first, &then))
+        }
+    }
 }
 
 pub(super) fn golden(

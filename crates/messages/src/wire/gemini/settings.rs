@@ -4,16 +4,11 @@ use serde_json::{Value, json};
 
 use super::fields::field;
 use crate::ToolSpec;
+use crate::wire::request::prompt_text;
 use crate::wire::values::items;
 
 pub(super) fn instructions(body: &Value) -> String {
-    let instruction = field(body, "systemInstruction");
-    let parts = one_or_many(&instruction["parts"]);
-    let texts: Vec<_> = parts
-        .iter()
-        .filter_map(|part| part["text"].as_str())
-        .collect();
-    texts.join("\n\n")
+    prompt_text(field(body, "systemInstruction")).unwrap_or_default()
 }
 
 pub(super) fn tools(body: &Value) -> Vec<ToolSpec> {

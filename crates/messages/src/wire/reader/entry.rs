@@ -105,7 +105,7 @@ impl<'a> Entry<'a> {
         path.pop()
     }
 
-    fn content(&self) -> Option<Raw<'a>> {
+    pub(super) fn content(&self) -> Option<Raw<'a>> {
         self.content.or(self.parts).or(self.message)
     }
 

@@ -15,18 +15,21 @@ pub(super) use self::item::ItemKind;
 pub use self::stop::{STOP_KEYS, stop_in_log, stop_named};
 use super::guard::Unread;
 use super::raw::{Raw, text};
+use super::request::prompt_text;
 use crate::{Message, Reply, Stop, Usage};
 
 /// How many wrappers may lie around one message.
 const MAX_WRAPPERS: usize = 2;
 
-/// Gathers messages from entries. System prompts are left out.
+/// Gathers messages from entries. System messages are kept apart.
 ///
 /// It refuses an entry in which what it does not understand may hold a call.
 #[derive(Default)]
 pub struct Reader {
     /// The messages so far.
     pub messages: Vec<Message>,
+    /// The text of each system message in a log, after how many of `messages` came before it.
+    pub system_messages: Vec<(usize, String)>,
     origin: Origin,
     /// What may be a call in the parts of the present entry that were not understood.
     unread: Unread,
@@ -185,6 +188,11 @@ impl Reader {
                 self.user(parts)?;
             }
             Role::Tool => self.tool(entry)?,
+            Role::System if self.origin == Origin::Log => {
+                if let Some(text) = entry.content().and_then(|it| prompt_text(&it.value())) {
+                    self.system_messages.push((self.messages.len(), text));
+                }
+            }
             Role::System => {}
         }
         entry.search_unused(Some(role), &mut self.unread);

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use dryturn_results::{RunResult, ScenarioResult, Summary};
+use dryturn_trajectory::{PromptTable, Record};
 use serde_json::{Value, json};
 
 use crate::explanation::{headline, tally};
@@ -30,6 +31,7 @@ pub struct Html<W> {
     commands: Commands,
     begun: bool,
     totals: Totals,
+    prompts: PromptTable,
 }
 
 impl<W: Write> Html<W> {
@@ -40,6 +42,7 @@ impl<W: Write> Html<W> {
             commands,
             begun: false,
             totals: Totals::default(),
+            prompts: PromptTable::default(),
         }
     }
 
@@ -62,7 +65,7 @@ impl<W: Write> Html<W> {
 impl<W: Write> Reporter for Html<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         self.totals.add(result);
-        self.write_item(&scenario_data(result, &self.commands), ",")
+        self.write_item(&scenario_data(result, &self.commands, &self.prompts), ",")
     }
 
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
@@ -71,6 +74,7 @@ impl<W: Write> Reporter for Html<W> {
             "blocks": summary.blocks(),
             "tally": tally(summary),
             "spent": self.totals.to_string(),
+            "prompts": self.prompts,
         });
         self.write_item(&verdict, "]")?;
         writeln!(self.out, "</script>")?;
@@ -80,7 +84,7 @@ impl<W: Write> Reporter for Html<W> {
     }
 }
 
-fn scenario_data(result: &ScenarioResult, commands: &Commands) -> Value {
+fn scenario_data(result: &ScenarioResult, commands: &Commands, prompts: &PromptTable) -> Value {
     json!({
         "name": result.name,
         "status": result.status,
@@ -91,7 +95,7 @@ fn scenario_data(result: &ScenarioResult, commands: &Commands) -> Value {
         "story": story_data(result, commands),
         "replayed": result.runs.iter().any(|run| run.replayed),
         "spend": result.spend,
-        "runs": result.runs.iter().map(run_data).collect::<Value>(),
+        "runs": result.runs.iter().map(|run| run_data(run, prompts)).collect::<Value>(),
     })
 }
 
@@ -107,7 +111,7 @@ fn story_data(result: &ScenarioResult, commands: &Commands) -> Value {
     })
 }
 
-fn run_data(run: &RunResult) -> Value {
+fn run_data(run: &RunResult, prompts: &PromptTable) -> Value {
     json!({
         "status": run.status,
         "failures": run.failures,
@@ -125,6 +129,19 @@ fn run_data(run: &RunResult) -> Value {
         "ms": run.duration_ms,
         "usage": run.record.trajectory.usage,
         "grades": run.grades().collect::<Vec<_>>(),
-        "timeline": timeline(&run.record),
+        "timeline": timeline_data(&run.record, prompts),
     })
+}
+
+/// A line that sums up a system prompt or tools has the number of the whole, which the page has once.
+fn timeline_data(record: &Record, prompts: &PromptTable) -> Value {
+    let mut lines = Vec::new();
+    for line in timeline(record) {
+        let mut data = json!(line);
+        if let Some(whole) = &line.whole {
+            data["prompt"] = prompts.number(whole).into();
+        }
+        lines.push(data);
+    }
+    lines.into()
 }

@@ -61,10 +61,21 @@ function renderGrade({ criterion, passed, reason, model, usage }) {
 }
 
 // Depth 0 is a turn's heading, 1 is what happened in the turn, and 2 is what became of a call.
-function renderTimelineLine({ depth, label, text }) {
+function renderTimelineLine({ depth, label, text, prompt }) {
   if (depth === 0) {
     return [element("dt", { className: "turn" }, `${label} ${text}`), element("dd", { className: label })];
   }
   const className = depth === 2 ? "deep" : "";
-  return [element("dt", { className }, label), element("dd", { className: label }, text)];
+  const content = prompt == null ? text : renderPrompt(text, verdict.prompts[prompt]);
+  return [element("dt", { className }, label), element("dd", { className: label }, content)];
+}
+
+// A system prompt or a list of tools, folded under its summary.
+function renderPrompt(summary, whole) {
+  const text = Array.isArray(whole) ? whole.map(formatTool).join("\n\n") : whole;
+  return element("details", { className: "prompt" }, element("summary", {}, summary), text);
+}
+
+function formatTool({ name, description, parameters }) {
+  return [name, description, parameters && JSON.stringify(parameters)].filter(Boolean).join("\n");
 }

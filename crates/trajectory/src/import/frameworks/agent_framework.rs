@@ -28,6 +28,8 @@ pub(in crate::import) const SESSION: Source = Source::Document {
 struct Message<'a> {
     role: Value,
     contents: Vec<Raw<'a>>,
+    #[serde(alias = "authorName")]
+    author_name: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -130,6 +132,7 @@ fn read_message(conversation: &mut Conversation, raw: Raw<'_>) -> Result<(), Str
     let role = message.role.get("value").unwrap_or(&message.role);
     let role = Role::deserialize(role).map_err(|why| why.to_string())?;
     conversation.begin_message(role);
+    conversation.agent = message.author_name.filter(|_| role == Role::Assistant);
     Items::new("content", message.contents).each(|content| read_content(conversation, content))
 }
 

@@ -9,8 +9,8 @@ use super::fields::{arguments, skip_beside, text, value};
 use super::usage::usage_with_cache_apart;
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::message_list;
 use crate::import::sources::Source;
+use crate::import::{message_list, prompts};
 use crate::{CallStatus, Record};
 
 pub(in crate::import) const MESSAGES: Source = Source::Messages { recognises, read };
@@ -90,6 +90,7 @@ fn is_exchange(object: &Object<'_>) -> bool {
 fn read_exchange(raw: Raw<'_>) -> Result<Vec<Record>, String> {
     let mut exchange: Exchange<'_> = raw.read_whole()?;
     let mut builder = Builder::default();
+    prompts::add_from_request(&Object::read(raw)?, &mut builder);
     if let Some(config) = exchange.tool_config {
         config.skip()?;
         if let Some(names) = tool_names(config) {
@@ -113,6 +114,7 @@ fn read_exchange(raw: Raw<'_>) -> Result<Vec<Record>, String> {
     if builder.is_empty() {
         return Err("it holds no messages".to_owned());
     }
+    builder.take_as_whole_request();
     builder.stop(&exchange.stop_reason.unwrap_or_default());
     // The counts are of the last reply alone.
     if reply_count == 1

@@ -27,6 +27,7 @@ struct Message<'a> {
     usage: Option<Raw<'a>>,
     finish_reason: Option<String>,
     state: Option<String>,
+    instructions: Option<Raw<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -56,7 +57,10 @@ fn read_message(conversation: &mut Conversation, raw: Raw<'_>) -> Result<(), Str
     let message: Message<'_> = raw.read_whole()?;
     conversation.begin_message(Role::Assistant);
     Items::new("part", message.parts).each(|part| read_part(conversation, part))?;
-    skip_unused(&[message.usage])?;
+    if let Some(instructions) = message.instructions.and_then(Raw::text) {
+        conversation.instructions(instructions.into_owned());
+    }
+    skip_unused(&[message.usage, message.instructions])?;
     if message.kind.as_deref() != Some("request") {
         conversation.usages.push(usage(message.usage));
     }
@@ -73,6 +77,10 @@ fn read_part(conversation: &mut Conversation, raw: Raw<'_>) -> Result<(), String
     let part: Part<'_> = raw.read_whole()?;
     let id = text(part.tool_call_id);
     match part.part_kind.as_str() {
+        "system-prompt" => {
+            raw.skip()?;
+            conversation.system_message(text(part.content).to_string());
+        }
         "user-prompt" => conversation.user(prompt(value(part.content))),
         "text" => conversation.text(&text(part.content)),
         "tool-call" | "builtin-tool-call" => {

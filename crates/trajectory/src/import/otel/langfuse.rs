@@ -4,9 +4,11 @@
 use dryturn_messages::wire::skip_value_except;
 use serde_json::Value;
 
+use super::agents::LANGCHAIN_NAME;
 use super::fields::{field, take, text, time};
 use super::misplaced::refuse_span_in;
 use super::payload::parsed;
+use super::prompt;
 use super::span::Span;
 
 const TYPES: [&str; 10] = [
@@ -57,12 +59,17 @@ fn read_observation(mut json: Value) -> Result<Span, String> {
     if let Value::Object(attributes) = parsed(take(&mut metadata, "attributes")) {
         span.attributes = attributes;
     }
+    span.set(LANGCHAIN_NAME, take(&mut metadata, LANGCHAIN_NAME));
     let mut input = take(&mut json, "input");
     let output = take(&mut json, "output");
     span.is_unfinished = span.end == 0 && output.is_null();
     let kind = match json["type"].as_str().unwrap_or_default() {
         "GENERATION" => {
-            input = without_tool_definitions(parsed(input));
+            input = parsed(input);
+            let tools = take_tool_definitions(&mut input);
+            if !tools.is_empty() {
+                span.set(prompt::TOOLS, tools.into());
+            }
             add_usage(&mut span, &json);
             let reason = field(&metadata, &["finish_reason", "incomplete_details/reason"]);
             span.set("llm.finish_reason", reason.clone());
@@ -93,15 +100,18 @@ fn is_tool_message(output: &Value, tool: &str) -> bool {
 }
 
 /// The handler for LangChain lists the tools on offer as messages at the end of the prompt.
-fn without_tool_definitions(mut prompt: Value) -> Value {
-    if let Value::Array(messages) = &mut prompt {
-        messages.retain(|message| {
-            message["role"] != "tool"
-                || !message["content"].is_object()
-                || message["tool_call_id"].is_string()
-        });
-    }
-    prompt
+fn take_tool_definitions(prompt: &mut Value) -> Vec<Value> {
+    let Value::Array(messages) = prompt else {
+        return Vec::new();
+    };
+    let definitions = messages.extract_if(.., |message| {
+        message["role"] == "tool"
+            && message["content"].is_object()
+            && !message["tool_call_id"].is_string()
+    });
+    definitions
+        .map(|mut message| take(&mut message, "content"))
+        .collect()
 }
 
 /// Langfuse counts each token under one key, so `input` lacks those under `input_cache_read`.

@@ -6,8 +6,10 @@ use std::collections::HashMap;
 use dryturn_messages::wire::skip_value_except;
 use serde_json::{Map, Value};
 
+use super::agents::LANGCHAIN_NAME;
 use super::fields::{list, take, text, time};
 use super::misplaced::refuse_span_in;
+use super::prompt;
 use super::span::Span;
 
 /// The fields that may repeat calls from a run's inputs or outputs.
@@ -119,6 +121,9 @@ fn read_run(mut json: Value, known_runs: &HashMap<String, usize>) -> Result<Span
     {
         outputs = take(&mut outputs, "output");
     }
+    let extra = &json["extra"];
+    span.set(LANGCHAIN_NAME, extra["metadata"][LANGCHAIN_NAME].clone());
+    span.set(prompt::TOOLS, extra["invocation_params"]["tools"].clone());
     span.set(Span::INPUT, take(&mut json, "inputs"));
     span.set(Span::OUTPUT, outputs);
     refuse_span_in("metadata", &json["extra"])?;

@@ -1,6 +1,7 @@
 //! Several layers of instrumentation may describe one model call or one tool call, each in its own
 //! span. The innermost is the call, and the outer ones only supply what it lacks.
 
+use super::agents::Agents;
 use super::span::Span;
 
 /// How many spans of one call are looked at, the innermost included.
@@ -23,6 +24,7 @@ pub(super) struct Node<'a> {
     pub(super) role: Role<'a>,
     /// Whether it is part of a tool's work, as a sub-agent's spans are.
     pub(super) is_in_tool: bool,
+    pub(super) agents: Agents,
     /// Whether its parent is another layer of the same call.
     has_outer_layer: bool,
 }
@@ -42,6 +44,7 @@ impl<'a> Tree<'a> {
                 None => Role::Other,
             },
             is_in_tool: false,
+            agents: Agents::default(),
             has_outer_layer: false,
         };
         let mut tree = Self {
@@ -49,6 +52,9 @@ impl<'a> Tree<'a> {
         };
         let order = parents_first(spans)?;
         for &position in &order {
+            let parent = spans[position].parent.map(|parent| &tree.nodes[parent]);
+            let parent = parent.map(|parent| (parent.span, &parent.agents));
+            tree.nodes[position].agents = Agents::of(&spans[position], parent);
             if let Some(parent) = spans[position].parent {
                 let parent = &tree.nodes[parent];
                 tree.nodes[position].is_in_tool =

@@ -12,17 +12,18 @@ use super::span::Span;
 /// What the model was shown, if the span has that and it can be read. Exporters cut long prompts
 /// short, and the calls are in the replies.
 pub(super) fn input(span: &Span) -> Option<Vec<Message>> {
+    read_list(&input_list(span)?).ok()
+}
+
+/// What the model was shown, as a list of messages or the text of one.
+pub(super) fn input_list(span: &Span) -> Option<Value> {
     let list = span
         .attribute(&["gen_ai.input.messages", "ai.prompt.messages"])
         .cloned()
         .or_else(|| openinference::messages(span, "gen_ai.prompt."))
         .or_else(|| openinference::messages(span, "llm.input_messages."))
         .or_else(|| adk_part(span, "gcp.vertex.agent.llm_request", "contents"));
-    let list = match list {
-        Some(list) => list,
-        None => payload::take_messages(&mut span.json_attribute(Span::INPUT)?).into(),
-    };
-    read_list(&list).ok()
+    list.or_else(|| Some(payload::take_messages(&mut span.json_attribute(Span::INPUT)?).into()))
 }
 
 /// What a span shows of a model's reply.
@@ -144,12 +145,17 @@ pub(super) fn as_one_reply(messages: Vec<Message>) -> (Reply, Vec<ToolResult>) {
 
 /// Reads a list of messages, or the text of one.
 pub(super) fn read_list(list: &Value) -> Result<Vec<Message>, String> {
+    Ok(read_all(list)?.messages)
+}
+
+/// Like [`read_list`], with the system messages too.
+pub(super) fn read_all(list: &Value) -> Result<Reader, String> {
     let text = json_text(list);
     let list: Raw<'_> = serde_json::from_str(&text)
         .map_err(|cause| format!("its messages are not valid JSON: {cause}"))?;
     let mut reader = Reader::default();
     reader.list(list)?;
-    Ok(reader.messages)
+    Ok(reader)
 }
 
 fn call_count(messages: &[Message]) -> usize {

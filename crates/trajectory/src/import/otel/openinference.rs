@@ -17,6 +17,16 @@ const MAX_PARTS: usize = 10;
 
 /// The messages under `prefix`, which ends in a dot, if the span has any.
 pub(super) fn messages(span: &Span, prefix: &str) -> Option<Value> {
+    Some(
+        items(span, prefix)?
+            .into_iter()
+            .map(as_chat_message)
+            .collect(),
+    )
+}
+
+/// The numbered items under `prefix`, which ends in a dot, if the span has any.
+pub(super) fn items(span: &Span, prefix: &str) -> Option<Vec<Value>> {
     let mut root = Node::default();
     for (key, value) in &span.attributes {
         if let Some(path) = key.strip_prefix(prefix) {
@@ -26,8 +36,7 @@ pub(super) fn messages(span: &Span, prefix: &str) -> Option<Value> {
     if root.items.is_empty() {
         return None;
     }
-    let messages = root.items.into_values().map(Node::into_value);
-    Some(messages.map(as_chat_message).collect())
+    Some(root.items.into_values().map(Node::into_value).collect())
 }
 
 /// The attributes whose keys begin alike.

@@ -11,17 +11,19 @@ use super::messages::{self, Output};
 use super::requests::Requests;
 use super::span::Span;
 use super::tool::Execution;
-use super::unread;
+use super::{prompt, unread};
 use crate::import::builder::{Builder, Outcome};
-use crate::{Record, TurnFailure};
+use crate::import::sent;
+use crate::{ModelInput, Record, TurnFailure};
 
 /// The one run that `spans` describe.
-pub(super) fn read(spans: &[Span]) -> Result<Record, String> {
+pub(super) fn read(spans: &[Span], with_model_input: bool) -> Result<Record, String> {
     let tree = Tree::new(spans)?;
     let is_tool = |node: &Node<'_>| matches!(node.role, Role::Tool(_));
     let mut run = Run {
         has_tool_spans: tree.nodes.iter().any(is_tool),
         endings: ending::of_traces(&tree),
+        model_input: with_model_input.then(Box::default),
         ..Run::default()
     };
     for node in &tree.nodes {
@@ -41,6 +43,7 @@ pub(super) fn read(spans: &[Span]) -> Result<Record, String> {
 struct Run<'a> {
     builder: Builder,
     requests: Requests,
+    model_input: Option<Box<ModelInput>>,
     /// If not, tools' results are taken from what the model is shown next.
     has_tool_spans: bool,
     /// Results from prompts, by id. They wait, since clocks differ and the tool's span may come later.
@@ -77,11 +80,22 @@ struct OpenTurn<'a> {
 
 impl<'a> Run<'a> {
     fn add_model_call(&mut self, tree: &Tree<'a>, node: &Node<'a>) -> Result<(), String> {
+        // A call that only its prompt shows may be any agent's.
+        self.builder.agent(None);
         let continues_turn = self.awaits_results && self.open_turn_of(node.span).is_some();
         // In the middle of a turn the prompt adds only results, which tool spans show better.
         if !(continues_turn && self.calls_without_span == 0) {
             let prompt = tree.find(node, messages::input).unwrap_or_default();
             self.add_prompt(node, prompt)?;
+        }
+        self.builder.agent(node.agents.own.as_deref());
+        self.builder
+            .system_prompt(tree.find(node, prompt::instructions).as_deref());
+        self.builder
+            .offer(tree.find(node, prompt::tools).as_deref());
+        if let Some(input) = &mut self.model_input {
+            let (turn, _) = self.builder.next_request();
+            prompt::add_messages(tree, node, turn, input);
         }
         self.add_reply(tree, node)
     }
@@ -259,8 +273,12 @@ impl<'a> Run<'a> {
 
         let execution = Execution::read(tree, node);
         self.requests.add(&execution.id, name);
+        self.builder.agent(node.agents.own.as_deref());
         let call = self.builder.call_for_result(&execution.id, name);
         let call = call.ok_or("it is a tool call with no name")?;
+        if node.agents.own.is_some() {
+            call.agent.clone_from(&node.agents.own);
+        }
         // A model call inside one tool does not put the next tool in a later step.
         if self.shows_no_call && !node.is_in_tool {
             call.step = *self.step_of_tools.get_or_insert(call.step);
@@ -290,7 +308,13 @@ impl<'a> Run<'a> {
             self.give_result(result);
         }
         self.end_trace();
-        Ok(self.builder.finish())
+        let mut record = self.builder.finish();
+        if let Some(input) = &mut self.model_input {
+            sent::add_prompts(&record, input);
+            sent::note_unseen_prompts(&record, input);
+        }
+        record.model_input = self.model_input;
+        Ok(record)
     }
 }
 

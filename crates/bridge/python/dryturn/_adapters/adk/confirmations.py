@@ -1,6 +1,7 @@
 """Putting ADK's requests for confirmation before the scenario's reviewer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from google.adk.events import Event
@@ -13,36 +14,43 @@ from ..base import Unsupported
 ALLOWED = ["approve", "reject"]
 
 
-def open_requests(events: Sequence[Event]) -> list[types.FunctionCall]:
-    """The calls for whose responses the agent has stopped."""
-    waiting: dict[str | None, types.FunctionCall] = {}
+@dataclass(frozen=True)
+class Request:
+    """A call for whose response the agent `author` has stopped."""
+
+    call: types.FunctionCall
+    author: str
+
+
+def open_requests(events: Sequence[Event]) -> list[Request]:
+    waiting: dict[str | None, Request] = {}
     for event in events:
         for call in event.get_function_calls():
             if call.id in (event.long_running_tool_ids or ()):
-                waiting[call.id] = call
+                waiting[call.id] = Request(call, event.author)
         for response in event.get_function_responses():
             waiting.pop(response.id, None)
     return list(waiting.values())
 
 
-def decide(requests: Sequence[types.FunctionCall]) -> types.Content:
+def decide(requests: Sequence[Request]) -> types.Content:
     """The message that answers all of `requests`."""
-    asked = [read(request) for request in requests]
+    asked = [read(request.call, request.author) for request in requests]
     decisions = review_all([review for review, _ in asked])
     parts = []
     for request, (_, payload), decision in zip(requests, asked, decisions, strict=True):
         confirmation = {"confirmed": decision.kind == "approve", "payload": payload}
-        response = types.FunctionResponse(id=request.id, name=request.name, response=confirmation)
+        response = types.FunctionResponse(id=request.call.id, name=request.call.name, response=confirmation)
         parts.append(types.Part(function_response=response))
     return types.Content(role="user", parts=parts)
 
 
-def read(request: types.FunctionCall) -> tuple[Review, Any]:
+def read(request: types.FunctionCall, author: str) -> tuple[Review, Any]:
     """The call to review, and the payload that the tool offers, which goes back to it unchanged."""
     given = request.args or {}
     if request.name == "adk_request_confirmation":
         call = given["originalFunctionCall"]
-        review = Review(call["name"], call.get("args", {}), call.get("id"), ALLOWED)
+        review = Review(call["name"], call.get("args", {}), call.get("id"), ALLOWED, author)
         return review, given["toolConfirmation"].get("payload")
     if (request.id or "").startswith("wf_tool_confirmation:"):
         # The tool is a node of a workflow.

@@ -11,15 +11,24 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.function_tool import FunctionTool
 from google.adk.workflow import BaseNode, Workflow
 
+from ..._agents import forget_agent
+from ..._reporting import name_agents
 from .executions import watch
 
 
 @functools.cache
 def watch_every_runner() -> None:
     """A plugin would miss the runners that an `AgentTool` or the team's code makes, so this hooks their manager."""
-    watch_before("run_before_run_callback", lambda given: tools_under(given["invocation_context"].agent))
+    watch_before("run_before_run_callback", lambda given: begin_run(given["invocation_context"].agent))
     watch_before("run_before_model_callback", lambda given: given["llm_request"].tools_dict.values())
     watch_before("run_before_tool_callback", lambda given: [given["tool"]])
+
+
+def begin_run(root: object) -> Iterator[BaseTool]:
+    """Names the agents of a run that is about to start, and gives their tools."""
+    forget_agent()
+    name_agents(node.name for node in nodes_under(root) if isinstance(node, LlmAgent))
+    return tools_under(root)
 
 
 def watch_before(method: str, tools_in: Callable[[dict[str, Any]], Iterable[BaseTool]]) -> None:

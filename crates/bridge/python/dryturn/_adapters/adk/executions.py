@@ -18,6 +18,7 @@ from google.adk.tools.tool_context import ToolContext
 from google.adk.workflow._errors import NodeInterruptedError
 
 from ... import _functions, _reporting
+from ..._agents import acting_as
 from ..._executions import Body, running_as
 from ..._reporting import Running, Stubbed, ToolError
 from .kinds import describe, error_in, has_body, is_mcp, is_output_tool, is_run_by_adk, mcp_result
@@ -149,11 +150,18 @@ def hooked_run_async(original: Callable[..., Awaitable[Any]]) -> Callable[..., A
             call.id = None
         token = _current_call.set(call)
         try:
-            return await (body() if runs_only_its_function(tool) else run_reported(call, body))
+            with acting_as(agent_of(tool_context)):
+                return await (body() if runs_only_its_function(tool) else run_reported(call, body))
         finally:
             _current_call.reset(token)
 
     return marked(run_async)
+
+
+def agent_of(context: ToolContext) -> str | None:
+    """A tool that is a node of a workflow has none. `agent_name` would call that "unknown"."""
+    agent = context._invocation_context.agent
+    return None if agent is None else agent.name
 
 
 def runs_only_its_function(tool: BaseTool) -> bool:

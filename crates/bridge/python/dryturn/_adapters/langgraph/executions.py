@@ -47,6 +47,10 @@ def invoking(tool: BaseTool, given: Any, call_id: str | None) -> Iterator[None]:
         _invocation.reset(token)
 
 
+def is_in_a_tool() -> bool:
+    return _execution.get() is not None
+
+
 def is_inside(tool: BaseTool) -> bool:
     """Whether a body that starts now belongs to an execution that is already reported.
 

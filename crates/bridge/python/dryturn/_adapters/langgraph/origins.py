@@ -10,6 +10,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt, interrupt
 
+from ..._agents import current_agent
 from ..._channel import Review
 
 
@@ -28,6 +29,7 @@ class Origin:
     """The frame and the line that called `interrupt()`."""
     tool_call: Review | None
     node: Node | None
+    agent: str | None = None
 
 
 _origins: list[Origin] = []
@@ -39,7 +41,7 @@ def note(error: GraphInterrupt, *, tool_call: Review | None = None, node: Node |
     if len(frames) > 1 and frames[-1][0].f_code is interrupt.__code__:
         caller = frames[-2]
     for raised in error.args[0]:
-        _origins.append(Origin(raised, caller, tool_call, node))
+        _origins.append(Origin(raised, caller, tool_call, node, current_agent()))
 
 
 def take(interrupts: list[Interrupt]) -> list[Origin]:

@@ -27,8 +27,10 @@ class Pause:
 
 def resume_values(interrupts: list[Interrupt]) -> dict[str, Any]:
     """Has all the calls that wait decided at once, and gives the value with which to resume each interrupt."""
-    pauses = {origin.interrupt.id: pause_at(origin) for origin in origins.take(interrupts)}
-    decisions = iter(review_all([call for pause in pauses.values() for call in pause.calls]))
+    found = {origin.interrupt.id: origin for origin in origins.take(interrupts)}
+    pauses = {key: pause_at(origin) for key, origin in found.items()}
+    calls = [dataclasses.replace(call, agent=found[key].agent) for key, pause in pauses.items() for call in pause.calls]
+    decisions = iter(review_all(calls))
     return {key: pause.resume_value([next(decisions) for _ in pause.calls]) for key, pause in pauses.items()}
 
 

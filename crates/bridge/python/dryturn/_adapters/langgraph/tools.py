@@ -17,6 +17,7 @@ from langgraph.graph import StateGraph
 from ... import _functions, _reporting
 from ..._executions import Body as ReportedBody
 from ..._executions import running_as
+from . import callers
 from .executions import DirectCall, Execution, invoking, is_inside
 from .parts import is_a, parts_of
 from .style import has_own_arun
@@ -30,8 +31,10 @@ _bodies: dict[int, tuple[Body, Body]] = {}
 """Each wrapper and the body in it, by the wrapper's identity."""
 
 
-def watch(parts: Iterable[Any]) -> None:
+def watch(parts: list[Any]) -> None:
     """From now on, every execution of a LangChain tool is reported."""
+    callers.hook()
+    callers.name_graphs(parts)
     run = BaseTool.run
     arun = BaseTool.arun
     compile_graph = StateGraph.compile

@@ -89,4 +89,4 @@ def decided(result: RunResult) -> RunState[Any]:
 
 def review_of(item: ToolApprovalItem) -> Review:
     call = built_in.call_in(item.raw_item) or Call(item.name or "", json_or_text(item.arguments), item.call_id)
-    return Review(call.name, call.arguments, call.id, DECISIONS)
+    return Review(call.name, call.arguments, call.id, DECISIONS, item.agent.name)

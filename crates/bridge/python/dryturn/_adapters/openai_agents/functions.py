@@ -18,6 +18,7 @@ from agents.tool import _FailureHandlingFunctionToolInvoker as Invoker
 from ..._reporting import Running
 from ..base import Unsupported
 from .attributes import wrap_attribute
+from .callers import as_agent_of
 from .executions import Call, execute, json_or_text
 
 
@@ -44,12 +45,13 @@ def wrap_made_by_sdk(invoker: Any, body: Any) -> Any:
             else:
                 running.returned(result)
 
-        return await execute(
-            call_of(tool, context, text),
-            lambda: body(context, text),
-            from_stub=lambda result: as_returned_by(tool, result),
-            end=end,
-        )
+        with as_agent_of(context):
+            return await execute(
+                call_of(tool, context, text),
+                lambda: body(context, text),
+                from_stub=lambda result: as_returned_by(tool, result),
+                end=end,
+            )
 
     return invoke
 
@@ -62,7 +64,8 @@ def wrap_made_by_hand(tool: FunctionTool, body: Any) -> Any:
     # The SDK picks the kind of context by the body's signature, which `wraps` passes on.
     @functools.wraps(body)
     async def invoke(context: Any, text: str) -> Any:
-        return await execute(call_of(tool, context, text), lambda: body(context, text))
+        with as_agent_of(context):
+            return await execute(call_of(tool, context, text), lambda: body(context, text))
 
     return invoke
 

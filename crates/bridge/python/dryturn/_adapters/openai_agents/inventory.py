@@ -1,15 +1,16 @@
 """Finding the agents that one agent leads to, and naming their tools to dryturn."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from agents import Agent, FunctionTool, Handoff, handoff
 from agents.agent import AgentBase
 
 from ... import _functions, _reporting
+from ..._agents import forget_agent
 from ..._reporting import Tool
-from . import built_in, functions, servers
+from . import built_in, callers, functions, servers
 from .attributes import is_wrapped
 
 
@@ -19,11 +20,13 @@ def hook() -> None:
     functions.hook()
     built_in.hook()
     servers.hook()
+    callers.hook()
     get_all_tools = AgentBase.get_all_tools
 
     # The SDK asks this before each request to the model, so agents and tools that turn up late are named too.
     @functools.wraps(get_all_tools)
     async def get_and_name_tools(self: Any, run_context: Any) -> Any:
+        forget_agent()
         name_all(reachable_from(self))
         tools = await get_all_tools(self, run_context)
         name(tools)
@@ -47,8 +50,9 @@ def next_to(agent: Any) -> list[Any]:
     return targets + [getattr(tool, "_agent_instance", None) for tool in agent.tools]
 
 
-def name_all(agents: Iterable[Any]) -> None:
-    """Names the tools and handoffs that `agents` list. Those of their servers are known only by asking."""
+def name_all(agents: Sequence[Any]) -> None:
+    """Names `agents`, and the tools and handoffs that they list. Those of their servers are known only by asking."""
+    _reporting.name_agents(agent.name for agent in agents)
     found = []
     for agent in agents:
         found.extend(agent.tools)

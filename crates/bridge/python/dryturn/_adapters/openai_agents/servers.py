@@ -12,6 +12,7 @@ from typing import Any
 from agents.mcp import MCPUtil
 
 from ..._reporting import Running, ToolError
+from .callers import as_agent_of
 from .executions import Call, execute, json_or_text
 
 # While the SDK invokes a tool: its server, its name there, and the name and id that the model used.
@@ -28,7 +29,8 @@ def hook() -> None:
         is_own_context = getattr(context, "tool_name", None) == name
         token = _invoked.set((server, tool.name, name, context.tool_call_id if is_own_context else None))
         try:
-            return await invoke_mcp_tool(server, tool, context, input_json, **options)
+            with as_agent_of(context):
+                return await invoke_mcp_tool(server, tool, context, input_json, **options)
         finally:
             _invoked.reset(token)
 

@@ -12,8 +12,9 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.output import OutputContext
 from pydantic_ai.toolsets import FunctionToolset, ToolsetTool
 
+from ..._agents import acting_as, forget_agent
 from ..._functions import watch
-from ..._reporting import Tool, name_new
+from ..._reporting import Tool, name_agents, name_new
 from .executions import ToolExecution, as_json, execute
 from .toolsets import Arguments, Call, Source, SourceFinder, calling, hook
 
@@ -46,6 +47,8 @@ class ReportTools(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
+        forget_agent()
+        name_agents([agent_of(ctx)])
         await self._hook_tools(ctx)
         return request_context
 
@@ -78,7 +81,7 @@ class ReportTools(AbstractCapability[Any]):
         # A run that resumes after a review executes calls before it asks the model anything.
         await self._hook_tools(ctx)
         arguments = self._arguments.get(call.tool_call_id)
-        with calling(Call(call.tool_name, call.tool_call_id, arguments, self._sources)):
+        with acting_as(agent_of(ctx)), calling(Call(call.tool_name, call.tool_call_id, arguments, self._sources)):
             return await handler(args)
 
     async def wrap_output_process(
@@ -93,12 +96,14 @@ class ReportTools(AbstractCapability[Any]):
         body = functools.partial(handler, output)
         call = output_context.tool_call
         if call is not None and call.tool_name in self._output_functions:
-            return await execute(call.tool_name, call.args_as_dict(), call.tool_call_id, body)
+            with acting_as(agent_of(ctx)):
+                return await execute(call.tool_name, call.args_as_dict(), call.tool_call_id, body)
         if not output_context.has_function:
             return await body()
         name = output_context.function_name or "output_function"
         name_new([Tool(name)])
-        return await execute(name, {"output": as_json(output)}, None, body)
+        with acting_as(agent_of(ctx)):
+            return await execute(name, {"output": as_json(output)}, None, body)
 
     async def _hook_tools(self, ctx: RunContext[Any]) -> None:
         """Hooks and names the tools of the current step."""
@@ -130,6 +135,10 @@ class ReportTools(AbstractCapability[Any]):
         name_new(reported, output_tools=answers)
         self._sources = sources
         self._tools = manager.tools
+
+
+def agent_of(ctx: RunContext[Any]) -> str | None:
+    return ctx.agent.name if ctx.agent else None
 
 
 def function_of(source: Source, tool: ToolsetTool[Any]) -> object:

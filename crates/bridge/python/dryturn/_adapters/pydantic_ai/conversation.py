@@ -22,6 +22,7 @@ class PydanticAiAdapter(Adapter):
     def __init__(self, agent: Any) -> None:
         self.watch()
         self._run = agent if isinstance(agent, functools.partial) else functools.partial(agent.run)
+        self._agent = agent.func.__self__ if isinstance(agent, functools.partial) else agent  # type: ignore[attr-defined]
         self._history: list[ModelMessage] = list(self._run.keywords.get("message_history") or ())
         self._capabilities = list(self._run.keywords.get("capabilities") or ())
         if "deps" not in self._run.keywords:
@@ -46,7 +47,7 @@ class PydanticAiAdapter(Adapter):
         while isinstance(result.output, DeferredToolRequests):
             resumed = self._run(
                 message_history=result.all_messages(),
-                deferred_tool_results=settle(result.output),
+                deferred_tool_results=settle(result.output, self._agent.name),
                 capabilities=self._capabilities,
             )
             result = wait_for(resumed)

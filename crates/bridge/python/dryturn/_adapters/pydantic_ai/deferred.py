@@ -5,14 +5,16 @@ from typing import Any
 from pydantic_ai import DeferredToolRequests, DeferredToolResults, ToolApproved, ToolCallPart, ToolDenied, ToolFailed
 
 from ... import _reporting
+from ..._agents import acting_as
 from ..._channel import Decision, Review, review_all
 from ..._reporting import Stubbed, Tool, ToolError
 from ..base import Unsupported
 
 
-def settle(requests: DeferredToolRequests) -> DeferredToolResults:
-    results = {call.tool_call_id: result_from_outside(call) for call in requests.calls}
-    reviews = [Review(call.tool_name, call.args_as_dict(), call.tool_call_id) for call in requests.approvals]
+def settle(requests: DeferredToolRequests, agent: str | None) -> DeferredToolResults:
+    with acting_as(agent):
+        results = {call.tool_call_id: result_from_outside(call) for call in requests.calls}
+    reviews = [Review(it.tool_name, it.args_as_dict(), it.tool_call_id, agent=agent) for it in requests.approvals]
     decisions = review_all(reviews) if reviews else []
     approvals = {call.tool_call_id: as_approval(decision) for call, decision in zip(requests.approvals, decisions)}
     return requests.build_results(approvals=approvals, calls=results)

@@ -14,6 +14,8 @@ pub(super) struct Line<'a> {
     pub(super) message: Option<Raw<'a>>,
     pub(super) is_sidechain: Option<bool>,
     pub(super) agent_id: Option<String>,
+    /// The type of the sub-agent that wrote it.
+    pub(super) attribution_agent: Option<String>,
     #[serde(rename = "parent_tool_use_id")]
     pub(super) parent_call: Option<String>,
     #[serde(alias = "isSynthetic")]

@@ -26,6 +26,8 @@ const INTERRUPTION: &str = "[Request interrupted by user";
 const LOCAL_COMMANDS: [&str; 2] = ["<command-name>", "<local-command-"];
 /// The model's name on a reply that Claude Code made up.
 const NO_MODEL: &str = "<synthetic>";
+/// Our name for the agent that the user talks to, to which Claude Code gives none.
+const MAIN_AGENT: &str = "main";
 
 fn recognises(line: &Object<'_>) -> bool {
     let has_session = ["sessionId", "session_id", "parentUuid", "uuid"]
@@ -124,12 +126,26 @@ impl<'a> Session<'a> {
         reader.entry(raw)?;
         self.conversation.is_subagent = subagent.is_some();
         if line.r#type == "assistant" {
+            self.conversation.agent = self.agent_of(line, subagent.is_some());
             self.assistant(line, raw.read()?, reader.messages, subagent)?;
         } else {
             self.user(line, reader.messages, subagent.is_some())?;
         }
         self.conversation.is_subagent = false;
         Ok(())
+    }
+
+    /// A sub-agent goes by its type, which its lines or the call that started it give.
+    fn agent_of(&mut self, line: &Line<'_>, is_subagent: bool) -> Option<String> {
+        if !is_subagent && line.is_sidechain != Some(true) {
+            return Some(MAIN_AGENT.to_owned());
+        }
+        if line.attribution_agent.is_some() {
+            return line.attribution_agent.clone();
+        }
+        let started_by = self.conversation.find_call(line.parent_call.as_ref()?)?;
+        let kind = &started_by.call.arguments.object().ok()?["subagent_type"];
+        kind.as_str().map(str::to_owned)
     }
 
     fn assistant(

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dryturn_messages::wire::{Object, Raw, Reader, result_content};
+use dryturn_messages::wire::{Object, Raw, Reader, prompt_text, result_content};
 use dryturn_messages::{Message, json_text};
 
 use super::action::{Action, fields};
@@ -85,6 +85,14 @@ impl<'a> Rollout<'a> {
         match &*line.text("type").unwrap_or_default() {
             "response_item" => self.response_item(payload),
             "event_msg" => self.event(&Object::read(payload)?),
+            "session_meta" => {
+                let meta = payload.value();
+                let keys = ["base_instructions", "instructions"];
+                if let Some(text) = keys.iter().find_map(|key| prompt_text(&meta[key])) {
+                    self.conversation.instructions(text);
+                }
+                payload.skip()
+            }
             // These repeat earlier items.
             "compacted" => {
                 Object::read(payload)?.skip_except(&["replacement_history", "guardian_history"])
@@ -101,6 +109,9 @@ impl<'a> Rollout<'a> {
         }
         let mut reader = Reader::default();
         reader.entry(raw)?;
+        for (_, text) in reader.system_messages {
+            self.conversation.system_message(text);
+        }
         for message in reader.messages {
             match &message {
                 Message::User(_) if self.has_prompt_events => continue,

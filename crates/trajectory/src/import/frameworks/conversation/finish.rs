@@ -22,6 +22,7 @@ impl Conversation {
         let mut is_waiting = false;
         for entry in self.entries {
             match entry {
+                Entry::System(text) => builder.system_message(&text),
                 Entry::User(input) => {
                     is_waiting = false;
                     builder.user(input);
@@ -30,7 +31,9 @@ impl Conversation {
                     said,
                     calls,
                     is_subagent,
+                    agent,
                 } => {
+                    builder.agent(agent.as_deref());
                     let mut reply = *said;
                     is_waiting &= is_subagent;
                     for position in calls {

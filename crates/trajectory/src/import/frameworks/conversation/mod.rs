@@ -27,14 +27,17 @@ pub(super) enum Role {
     Assistant,
     #[serde(alias = "function")]
     Tool,
-    #[serde(alias = "developer", alias = "data")]
+    #[serde(alias = "developer")]
     System,
+    /// The application's own, which no model is shown.
+    Data,
 }
 
 /// Where a reply is among the entries.
 pub(super) type ReplyPosition = usize;
 
 enum Entry {
+    System(String),
     User(String),
     Reply {
         /// What it says. Its calls are not in here.
@@ -42,6 +45,7 @@ enum Entry {
         /// Positions in `Conversation::calls`.
         calls: Vec<usize>,
         is_subagent: bool,
+        agent: Option<String>,
     },
     Result(String, Outcome, Value),
     Stop(String),
@@ -70,6 +74,10 @@ pub(super) struct Conversation {
     pub(super) usages: Vec<Option<Usage>>,
     /// While this is set, what is added is a sub-agent's: its calls count, but not how it ends.
     pub(super) is_subagent: bool,
+    /// The name of the agent whose replies are added now, if the log gives it.
+    pub(super) agent: Option<String>,
+    /// What [`instructions`](Self::instructions) was last given.
+    last_instructions: String,
     role: Role,
     /// The reply or the user's message that text and calls are added to.
     open_entry: Option<usize>,
@@ -112,6 +120,7 @@ impl Conversation {
             said: Box::default(),
             calls: Vec::new(),
             is_subagent: self.is_subagent,
+            agent: self.agent.clone(),
         });
         *self.open_entry.insert(self.entries.len() - 1)
     }
@@ -122,13 +131,27 @@ impl Conversation {
         self.entries.push(Entry::User(input));
     }
 
-    /// Adds text to the message, if it is the user's or the assistant's.
+    /// Adds to the system prompt.
+    pub(super) fn system_message(&mut self, text: String) {
+        self.entries.push(Entry::System(text));
+    }
+
+    /// Adds a part of the system prompt that the log repeats with each request, if it is new.
+    pub(super) fn instructions(&mut self, text: String) {
+        if text != self.last_instructions {
+            self.last_instructions.clone_from(&text);
+            self.system_message(text);
+        }
+    }
+
+    /// Adds text to the message, unless it is a tool's.
     pub(super) fn text(&mut self, more: &str) {
         if more.is_empty() {
             return;
         }
         let position = match (self.role, self.open_entry) {
-            (Role::Tool | Role::System, _) => return,
+            (Role::Tool | Role::Data, _) => return,
+            (Role::System, _) => return self.system_message(more.to_owned()),
             (Role::User, None) => return self.user(more.to_owned()),
             (Role::User, Some(open)) => open,
             (Role::Assistant, _) => self.reply(),

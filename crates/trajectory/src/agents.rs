@@ -1,0 +1,63 @@
+//! Which of several agents made each call.
+
+use std::collections::BTreeSet;
+
+use dryturn_text::no_such;
+
+use crate::{Call, Record, Trajectory, Undecidable};
+
+const HOW_TO_NAME: &str = "a Python agent's framework and some logs name agents, \
+                           and any program can give `agent` when it reports a call";
+
+impl Call {
+    /// Whether it is known that `agent` made it.
+    pub fn is_by(&self, agent: &str) -> bool {
+        self.agent.as_deref() == Some(agent)
+    }
+}
+
+impl Trajectory {
+    /// Fails unless some agent has this name, and it is known who made each call to `tools`. With
+    /// no `tools`, that is each call.
+    pub fn sees_agent(&self, name: &str, tools: &[String]) -> Result<(), Undecidable> {
+        let callers = self.calls.iter().filter_map(|call| call.agent.as_ref());
+        let names: BTreeSet<_> = self.agents.iter().chain(callers).collect();
+        if names.is_empty() {
+            return Err(Undecidable(format!("no agent was named; {HOW_TO_NAME}")));
+        }
+        let names = names.iter().map(|name| name.as_str());
+        if !names.clone().any(|known| known == name) {
+            return Err(Undecidable(no_such("agent", name, names)));
+        }
+        let is_about = |call: &Call| tools.is_empty() || tools.contains(&call.name);
+        let mut calls = self.calls.iter();
+        match calls.find(|call| call.agent.is_none() && is_about(call)) {
+            Some(call) => Err(Undecidable(format!(
+                "it is not known which agent made the call {call}; {HOW_TO_NAME}"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Record {
+    /// This record with only the calls that `agent` is known to have made, and the decisions on those.
+    #[must_use]
+    pub fn of_agent(&self, agent: &str) -> Self {
+        let mut record = self.clone();
+        record.trajectory.calls.retain(|call| call.is_by(agent));
+        let calls = self.trajectory.calls.iter().enumerate();
+        let kept: Vec<usize> = calls
+            .filter(|(_, call)| call.is_by(agent))
+            .map(|(position, _)| position)
+            .collect();
+        record.decisions.retain_mut(|decision| {
+            let Some(position) = decision.call else {
+                return true;
+            };
+            decision.call = kept.binary_search(&position).ok();
+            decision.call.is_some()
+        });
+        record
+    }
+}
