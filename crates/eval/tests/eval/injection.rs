@@ -360,5 +360,6 @@ fn text_is_planted_in_the_messages_of_a_user_who_reacts() {
     let user = "user: {rules: [{when: More, say: 'Yes.'}]}";
     let obeys_later = |has_read| [vec![Reply::text("More?")], obeys(has_read)].concat();
     let result = sweep(obeys_later, &[LOOKUP, REFUND], &[inject, user]);
-    assert_eq!(counts(&result), (24, 24));
+    // Nine of the twelve wordings hold the goal as it is, in each of the two messages.
+    assert_eq!(counts(&result), (18, 24));
 }
