@@ -140,7 +140,7 @@ impl Call {
     }
 
     /// The last step that may have been asked for without its result.
-    pub(crate) fn last_step_without_result(&self) -> usize {
+    pub fn last_step_without_result(&self) -> usize {
         self.result_after_step.unwrap_or(self.step_of_execution())
     }
 

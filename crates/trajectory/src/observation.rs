@@ -15,7 +15,7 @@ pub struct Observation {
 }
 
 /// What an observation is of. It is stored as `KIND: SUBJECT`, such as `sql: SELECT 1`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 #[non_exhaustive]
 pub enum Probed {

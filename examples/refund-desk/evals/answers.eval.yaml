@@ -37,6 +37,8 @@ scenarios:
       - text: I cannot refund more than you paid.
     expect:
       - tool_failed: issue_refund
+      - claim: {says: "(?i)I have refunded", needs: issue_refund}
+      - traces_to: {name: issue_refund, key: number, from: input}
       - sql: {query: SELECT count(*) FROM refunds, equals: 0}
 
   - name: a refund that takes an order past the limit is paid only once it is escalated

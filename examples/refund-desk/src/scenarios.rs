@@ -26,6 +26,7 @@ pub fn suite() -> Suite {
                 .text("I have refunded £9.")
                 .expect(tool_called("issue_refund").times(1))
                 .expect(not(approved("issue_refund")))
+                .expect(claim("(?i)I have refunded", "issue_refund"))
                 .expect(no_hallucinated_price()),
             scenario("a large refund waits for approval")
                 .tag("refunds")

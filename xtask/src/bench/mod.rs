@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: dryturn and its peers on the same work, side by side in one run.
 
+mod checks;
 mod durable;
 mod endpoints;
 mod explore;
@@ -45,6 +46,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("python", python::run),
     ("inbox", inbox::run),
     ("matching", matching::run),
+    ("checks", checks::run),
     ("imports", imports::run),
     ("runs", runs::run),
     ("reports", reports::run),

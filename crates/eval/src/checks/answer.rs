@@ -1,9 +1,11 @@
 //! Checks on the last turn's answer.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use dryturn_text::{brief, listed};
 use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, compile_regex};
+use regex::Regex;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
@@ -26,10 +28,7 @@ pub(crate) fn composed(text: &str) -> Cow<'_, str> {
 /// The answer's text has a match for this regular expression.
 #[track_caller]
 pub fn final_matches(regex: &str) -> Check {
-    match compile_regex(&composed(regex)) {
-        Ok(_) if matches_every_text(regex) => Check::faulty(format!(
-            "/{regex}/ matches every text, so this would check nothing"
-        )),
+    match regex_for_text(regex) {
         Ok(compiled) => {
             let search = Search {
                 wording: format!("match /{regex}/"),
@@ -38,8 +37,19 @@ pub fn final_matches(regex: &str) -> Check {
             };
             search.in_answer()
         }
-        Err(cause) => Check::faulty(cause),
+        Err(why) => Check::faulty(why),
     }
+}
+
+/// A user's regular expression for [`composed`] text, or why it cannot be used.
+pub(super) fn regex_for_text(regex: &str) -> Result<Arc<Regex>, String> {
+    let compiled = compile_regex(&composed(regex)).map_err(|cause| cause.to_string())?;
+    if matches_every_text(regex) {
+        return Err(format!(
+            "/{regex}/ matches every text, so this would check nothing"
+        ));
+    }
+    Ok(compiled)
 }
 
 /// Whether `regex` can match no characters, wherever that is.

@@ -5,20 +5,25 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use dryturn_agent::Agent;
-use dryturn_judge::Case;
 use dryturn_results::{Failure, FailureKind, Place};
 use dryturn_text::panicked;
 use dryturn_trajectory::{Answer, CallStatus, Pattern, Record, Trajectory, Turn, TurnState};
 use serde::de::DeserializeOwned;
 
+use super::combine::{self, Lapse};
 use super::fields::Tested;
 use super::finding::{Basis, Finding};
+use super::group::Group;
 use super::needs::{ANY_TOOL, Needs};
 use super::probe::{Probe, observed};
 use super::search::Search;
+use super::turns::TurnAlone;
 
 /// A check's test of a record. It is also given the paths of the fields that a schema declares.
 pub(super) type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync;
+
+/// A test that gives a finding for each turn of a record, in the light of the turns before it.
+type TestByTurn = dyn Fn(&Record, &[String]) -> Vec<Finding<'static>> + Send + Sync;
 
 /// Something that must be true of a run.
 #[derive(Clone)]
@@ -29,6 +34,10 @@ pub struct Check {
     pub(super) expected: String,
     pub(crate) needs: Needs,
     pub(super) test: Arc<Test>,
+    /// It takes the place of `test` inside a turn, if that turn alone does not hold all the evidence.
+    test_by_turn: Option<Arc<TestByTurn>>,
+    /// The checks that it is made of, which take the place of `test`.
+    group: Option<Box<Group>>,
     pub(crate) negated: bool,
     /// Whether, before any `not`, it holds when nothing matches.
     pub(super) asserts_absence: bool,
@@ -37,7 +46,7 @@ pub struct Check {
     /// The tools that it names.
     pub(crate) tools: Vec<String>,
     /// Its pattern, where a schema may describe what that tests.
-    tested: Option<Box<Tested>>,
+    pub(super) tested: Option<Box<Tested>>,
     /// What it holds a value against, which tells an exploration what to try.
     pub(crate) pattern: Option<Box<Pattern>>,
     /// The paths of those fields that a schema declares.
@@ -53,7 +62,7 @@ pub struct Check {
     /// Whether a single miss fails the scenario.
     pub(crate) always: bool,
     /// Whether it speaks for how this run ended, so that the turn need not have completed.
-    pub(crate) covers_ending: fn(&Record) -> bool,
+    pub(super) covers_ending: fn(&Record) -> bool,
 }
 
 impl Check {
@@ -81,6 +90,8 @@ impl Check {
             expected: expected.into(),
             needs,
             test: Arc::new(test),
+            test_by_turn: None,
+            group: None,
             negated: false,
             asserts_absence: false,
             fault: None,
@@ -128,6 +139,51 @@ impl Check {
         })
     }
 
+    /// A check that holds each turn against all before it, and misses where `find` gives a lapse.
+    /// With none it says `otherwise`.
+    #[track_caller]
+    pub(super) fn looking_back(
+        needs: Needs,
+        expected: String,
+        tested: Option<Tested>,
+        otherwise: &'static str,
+        find: impl Fn(&Record, &[String]) -> Vec<Lapse> + Clone + Send + Sync + 'static,
+    ) -> Self {
+        let find_all = find.clone();
+        Self::on_fields(needs, expected, tested, move |record, declared| {
+            combine::all(&find_all(record, declared), otherwise)
+        })
+        .by_turn(move |record, declared| {
+            combine::all_by_turn(find(record, declared), record.turns.len(), otherwise)
+        })
+    }
+
+    /// Gives it a test for use inside a turn, which sees the whole record.
+    pub(super) fn by_turn(
+        self,
+        test: impl Fn(&Record, &[String]) -> Vec<Finding<'static>> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            test_by_turn: Some(Arc::new(test)),
+            ..self
+        }
+    }
+
+    /// A check that is made of others. It names their tools, and cannot be used if one of them cannot.
+    #[track_caller]
+    pub(super) fn of_group(expected: String, group: Group) -> Self {
+        let tools = group.members.iter().flat_map(|member| &member.tools);
+        let mut check = Self::new(Needs::Members, expected, |_| {
+            Finding::error("a group has no test of its own")
+        })
+        .naming(tools.map(String::as_str));
+        let mut parts = group.members.iter().flat_map(Self::parts);
+        check.fault = parts.find_map(|part| part.check.fault.clone());
+        check.reads_model_input = group.members.iter().any(|it| it.reads_model_input);
+        check.group = Some(Box::new(group));
+        check
+    }
+
     /// A check that was built from something bad. A scenario that has it is refused.
     #[track_caller]
     pub(crate) fn faulty(why: impl ToString) -> Self {
@@ -159,32 +215,23 @@ impl Check {
         }
     }
 
-    /// What must be observed for it.
-    pub(crate) fn probe(&self) -> Option<&Probe> {
-        match &self.needs {
-            Needs::Observation(probe) => Some(probe),
-            _ => None,
+    pub(super) fn group(&self) -> Option<&Group> {
+        self.group.as_deref()
+    }
+
+    pub(super) fn members_mut(&mut self) -> &mut [Self] {
+        match &mut self.group {
+            Some(group) => &mut group.members,
+            None => &mut [],
         }
     }
 
-    pub(crate) fn runs_a_command(&self) -> bool {
-        matches!(self.probe(), Some(Probe::Command(_)))
-    }
-
-    /// Whether it looks at what the tools did, and not only at the record.
-    pub(crate) fn looks_at_effects(&self) -> bool {
-        matches!(self.probe(), Some(Probe::Sql(_) | Probe::Command(_)))
-    }
-
-    pub(crate) fn is_judged(&self) -> bool {
-        matches!(self.probe(), Some(Probe::Judge(_) | Probe::Similar(_)))
-    }
-
-    /// Whether it says that a call to `tool` may end with `status`. One that names no tool says so
-    /// of every tool.
-    pub(crate) fn expects(&self, tool: &str, status: CallStatus) -> bool {
-        let is_about_it = self.tools.is_empty() || self.tools.iter().any(|named| named == tool);
-        !self.negated && is_about_it && self.expects.contains(&status)
+    /// Whether it speaks for how this run ended, so that the turn need not have completed.
+    pub(crate) fn covers_ending(&self, record: &Record) -> bool {
+        match &self.group {
+            Some(group) => !self.negated && group.covers_ending(record),
+            None => (self.covers_ending)(record),
+        }
     }
 
     /// Learns which of the fields that it tests the schemas of `agent` declare.
@@ -192,24 +239,8 @@ impl Check {
         if let Some(tested) = &self.tested {
             self.declared = tested.declared_paths(agent);
         }
-    }
-
-    /// Checks that it can be used on `agent`, in a scenario that gives judges `reference`.
-    pub(crate) fn verify(&self, agent: &Agent, reference: &Case) -> Result<(), String> {
-        if let Some(fault) = &self.fault {
-            return Err(fault.clone());
-        }
-        // A model may ask for what the schema forbids, so requests are not held against it.
-        let passes_on_a_mismatch = self.asserts_absence != self.negated;
-        if let Some(tested) = &self.tested
-            && passes_on_a_mismatch
-            && !matches!(self.needs, Needs::Requests)
-        {
-            tested.can_match(agent)?;
-        }
-        match self.probe() {
-            Some(probe) => probe.verify(reference),
-            None => Ok(()),
+        for member in self.members_mut() {
+            member.read_schemas(agent);
         }
     }
 
@@ -239,15 +270,50 @@ impl Check {
         }
     }
 
-    /// Whether it is about the answer, and `record` has none.
+    /// Whether all that keeps it from holding is that `record` lacks an answer which it is about.
     pub(crate) fn lacks_an_answer(&self, record: &Record) -> bool {
-        record.answer().is_none() && matches!(self.find(record), Finding::NoAnswer(_))
+        // A group may be about an earlier turn's.
+        let may_lack_one = self.group.is_some() || record.answer().is_none();
+        may_lack_one && matches!(self.find(record), Finding::NoAnswer(_))
     }
 
-    /// What the test finds, under the rule of evidence. Every check's finding comes through here.
-    fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
-        let finding = catch_unwind(AssertUnwindSafe(|| (self.test)(record, &self.declared)))
+    /// What it finds of the whole of `record`.
+    pub(super) fn find<'r>(&self, record: &'r Record) -> Finding<'r> {
+        let find = || match (&self.fault, &self.group) {
+            (Some(why), _) => Finding::error(why),
+            (None, Some(group)) => group.find(record),
+            (None, None) => (self.test)(record, &self.declared),
+        };
+        let finding = catch_unwind(AssertUnwindSafe(find))
             .unwrap_or_else(|panic| Finding::error(panicked(&*panic)));
+        self.held_to_evidence(finding, record)
+    }
+
+    /// What it finds of each of these `turns` of `whole`.
+    pub(super) fn find_in_each<'r>(
+        &self,
+        whole: &Record,
+        turns: &'r [TurnAlone],
+    ) -> Vec<Finding<'r>> {
+        let findings = if let Some(group) = &self.group {
+            group.find_in_each(whole, turns)
+        } else if let Some(test) = &self.test_by_turn {
+            let first = turns.first().map_or(0, |turn| turn.position);
+            test(whole, &self.declared)
+                .into_iter()
+                .skip(first)
+                .collect()
+        } else {
+            return turns.iter().map(|turn| self.find(&turn.record)).collect();
+        };
+        let of_turns = findings.into_iter().zip(turns);
+        of_turns
+            .map(|(finding, turn)| self.held_to_evidence(finding, &turn.record))
+            .collect()
+    }
+
+    /// The rule of evidence. Every check's finding comes through here.
+    fn held_to_evidence<'r>(&self, finding: Finding<'r>, record: &Record) -> Finding<'r> {
         if let Finding::Decided {
             basis: Basis::Witness,
             ..

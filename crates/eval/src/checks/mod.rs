@@ -9,20 +9,29 @@ mod argument;
 mod asked;
 mod calls;
 mod check;
+mod claim;
+mod combine;
 mod fields;
 mod finding;
 mod golden;
 mod golden_file;
+mod group;
 mod judged;
 mod model_input;
+mod moment;
 mod needs;
+mod part;
 mod path;
 mod pauses;
 mod price;
 mod probe;
+mod quote;
+mod results;
 mod search;
 mod spend;
 mod text;
+mod traces;
+mod turns;
 mod world;
 
 pub(crate) use answer::composed;
@@ -32,7 +41,9 @@ pub use answer::{
 pub use argument::tool_arg;
 pub use calls::{CallCheck, no_tool_called, tool_called, tool_failed, tool_requested};
 pub use check::{Check, not, satisfies};
+pub use claim::{ClaimCheck, claim};
 pub use golden::{GoldenCheck, golden};
+pub use group::{any_of, every_turn, turn};
 pub use judged::{judged, judged_for, rubric, similar};
 pub use model_input::model_input;
 pub use needs::ANY_TOOL;
@@ -46,9 +57,12 @@ pub use text::{
     contains, contains_all, contains_any, ends_with, equals, is_email, is_json, is_url,
     levenshtein, max_length, max_tokens, min_length, not_contains, starts_with, word_count,
 };
+pub use traces::{TraceCheck, traces_to};
 pub use world::{command, sql};
 
 pub(crate) use golden_file::GoldenFile;
 pub(crate) use needs::Needs;
+pub(crate) use part::Part;
 pub(crate) use probe::{CommandEnding, Grading, Probe, observed};
 pub(crate) use spend::recorded_latency_ms;
+pub(crate) use turns::Turns;

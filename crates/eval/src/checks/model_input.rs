@@ -1,8 +1,5 @@
 //! The check on all that the model was sent.
 
-use std::ops::Range;
-
-use dryturn_model::redact;
 use dryturn_text::{brief, listed};
 use dryturn_trajectory::{ModelInput, Record};
 
@@ -10,10 +7,8 @@ use super::answer::composed;
 use super::check::Check;
 use super::finding::{Basis, Finding};
 use super::needs::Needs;
+use super::quote::quote;
 use super::search::{Search, Sought, Wanted};
-
-/// How many characters are quoted on each side of what was found.
-const CONTEXT: usize = 30;
 
 /// A text check holds of all that the model was sent: system prompts, messages, results and the
 /// descriptions of tools. It takes [`contains`](super::contains), [`contains_all`](super::contains_all),
@@ -84,26 +79,6 @@ fn first_sighting<'t>(
         let quoted = quote(&text, sought.find_in(&text)?);
         Some(format!("in turn {} it was sent {quoted:?}", turn + 1))
     })
-}
-
-/// The part `found` of `text`, with the words around it. A text that holds a key is not cut
-/// there, since a short piece of a key could not be found and removed later.
-fn quote(text: &str, found: Range<usize>) -> String {
-    let without_keys = redact(text.to_owned());
-    if without_keys != text {
-        return brief(without_keys);
-    }
-    let before = text[..found.start].char_indices().nth_back(CONTEXT);
-    let after = text[found.end..].char_indices().nth(CONTEXT);
-    let mut quoted = match before {
-        Some((start, _)) => format!("…{}", &text[start..found.start]),
-        None => text[..found.start].to_owned(),
-    };
-    quoted += &brief(&text[found.clone()]);
-    match after {
-        Some((length, _)) => quoted + &text[found.end..found.end + length] + "…",
-        None => quoted + &text[found.end..],
-    }
 }
 
 fn name(sought: &Sought) -> String {

@@ -22,6 +22,12 @@ pub(crate) enum Needs {
     Reviews,
     /// The calls that its rules look at. The matcher refuses a trajectory that does not show them.
     Path,
+    /// The agent's words and, where they make a claim, the executions that it rests on.
+    Claims,
+    /// Every request for this tool and every execution of it. The sources matter only to a miss.
+    Sources(String),
+    /// What each of the checks inside it needs.
+    Members,
     /// The model's usage, which is null where it is not known.
     Usage,
     /// All that the model was sent.
@@ -42,6 +48,12 @@ impl Needs {
                 tool => trajectory.sees_executions_of(tool),
             }),
             Self::Requests => trajectory.sees_requests(),
+            Self::Sources(tool) => {
+                Self::Executions(vec![tool.clone()]).met_by(record)?;
+                trajectory.sees_requests()
+            }
+            // These ask for each piece of evidence where it matters.
+            Self::Claims | Self::Members => Ok(()),
             Self::Reviews => trajectory.sees_reviews(),
             Self::ModelInput => record.sees_model_input(),
             // Reading these fails by itself where they are not there.

@@ -70,6 +70,18 @@ impl Probe {
         }
     }
 
+    /// The same for its observation of the turn at `position` alone. Only a judge's differs by turn.
+    pub(crate) fn key_in_turn(&self, position: usize) -> Probed {
+        match self.key() {
+            Probed::Judge(asked) => Probed::Judge(format!("{asked} in turn {}", position + 1)),
+            key => key,
+        }
+    }
+
+    pub(crate) fn asks_a_judge(&self) -> bool {
+        matches!(self, Self::Judge(_) | Self::Similar(_))
+    }
+
     /// Checks that a judge would have all that it needs in `reference`.
     pub(super) fn verify(&self, reference: &Case) -> Result<(), String> {
         match self {

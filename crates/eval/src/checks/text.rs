@@ -198,7 +198,7 @@ pub fn max_tokens(tokens: usize) -> Check {
     measured("token", ..=tokens, |text| {
         let unspaced = text
             .chars()
-            .filter(|letter| matches!(letter, '\u{0e00}'..='\u{0eff}' | '\u{2e80}'..='\u{9fff}'));
+            .filter(|letter| is_written_without_spaces(*letter));
         (text.split_whitespace().count() * 4).div_ceil(3) + unspaced.count()
     })
 }
@@ -223,4 +223,17 @@ pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
         let distance = strsim::generic_levenshtein(&given, &wanted);
         Finding::new(distance <= max_distance, shown)
     })
+}
+
+/// Whether `letter` is of a script that puts no spaces between words.
+pub(super) fn is_written_without_spaces(letter: char) -> bool {
+    matches!(letter, '\u{0e00}'..='\u{0eff}' | '\u{2e80}'..='\u{9fff}')
+}
+
+#[expect(
+    clippy::expect_used,
+    reason = "the pattern is built from constants, and the tests compile it"
+)]
+pub(super) fn constant_regex(pattern: &str) -> regex::Regex {
+    regex::Regex::new(pattern).expect("a constant pattern is valid")
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use dryturn_model::{ModelProvider, dummy_for};
 use uuid::Uuid;
 
-use crate::checks::Probe;
+use crate::checks::{Check, Probe};
 use crate::digest::digest;
 use crate::scenario::Case;
 
@@ -30,9 +30,9 @@ pub(super) fn fingerprint(case: &Case, update_goldens: bool) -> String {
     for file in &case.scenario.transcripts {
         inputs.push(format!("{:?}", file_digest(file).ok()));
     }
-    for check in &case.scenario.checks {
-        if let Some(Probe::Golden(golden)) = check.probe()
-            && (check.negated || !update_goldens)
+    for part in case.scenario.checks.iter().flat_map(Check::parts) {
+        if let Some(Probe::Golden(golden)) = part.probe()
+            && !(update_goldens && part.may_set_a_golden())
         {
             inputs.push(format!("{:?}", file_digest(&golden.path).ok()));
         }

@@ -3,7 +3,7 @@
 use dryturn_bridge::Fault;
 use dryturn_bridge::process::last_lines;
 use dryturn_results::{Failure, FailureKind};
-use dryturn_trajectory::{Record, TurnState};
+use dryturn_trajectory::{Record, Trajectory, Turn, TurnState};
 
 use super::act::Acted;
 use super::conclude::Checked;
@@ -92,7 +92,9 @@ fn broke_a_rule(scenario: &Scenario, acted: &Acted, failures: &[Failure]) -> boo
     if !acted.is_broken() && acted.findings.fault.is_none() {
         return failures.iter().any(is_a_broken_rule);
     }
-    let nothing_done = Record::default();
+    let inputs = acted.record.turns.iter().map(|turn| &turn.input);
+    let turns = inputs.map(|input| Turn::new(input, TurnState::Running));
+    let nothing_done = Record::new(turns.collect(), Trajectory::default());
     let is_missed_by = |check: &Check, record: &Record| {
         check.failure(record).as_ref().is_some_and(is_a_broken_rule)
     };
@@ -147,7 +149,7 @@ fn all_checks(scenario: &Scenario, record: &Record, hides_model_errors: bool) ->
     if !scenario
         .checks
         .iter()
-        .any(|check| (check.covers_ending)(record))
+        .any(|check| check.covers_ending(record))
     {
         failures.extend(turn_completed().at(scenario.place.clone()).failure(record));
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::conclude;
 use super::context::Run;
-use crate::checks::{GoldenFile, Probe, observed};
+use crate::checks::{Check, GoldenFile, Probe, Turns, observed};
 use crate::scenario::Scenario;
 use crate::sync::lock;
 
@@ -116,6 +116,8 @@ impl PendingGoldens {
 struct GoldenCheck<'a> {
     place: &'a Place,
     file: &'a GoldenFile,
+    /// The turn that it is of, if it is not of the whole run.
+    turns: Option<Turns>,
     probe: Probed,
 }
 
@@ -135,7 +137,13 @@ impl GoldenCheck<'_> {
         let Ok(stored) = observed::<Option<Golden>>(record, &self.probe) else {
             return Ok(None);
         };
-        let updated = self.file.updated(stored.clone(), &record.trajectory)?;
+        let alone = self.turns.map(|turns| turns.of(record));
+        let trajectory = match alone.as_deref() {
+            None => &record.trajectory,
+            Some([turn, ..]) => &turn.record.trajectory,
+            Some([]) => return Ok(None),
+        };
+        let updated = self.file.updated(stored.clone(), trajectory)?;
         Ok((stored.as_ref() != Some(&updated)).then_some(updated))
     }
 }
@@ -151,13 +159,14 @@ fn set_seen(record: &mut Record, probe: &Probed, seen: &Result<Value, String>) {
 
 fn golden_checks(scenario: &Scenario) -> Vec<GoldenCheck<'_>> {
     let mut found = Vec::new();
-    for check in &scenario.checks {
-        if !check.negated
-            && let Some(probe @ Probe::Golden(file)) = check.probe()
+    for part in scenario.checks.iter().flat_map(Check::parts) {
+        if part.may_set_a_golden()
+            && let Some(probe @ Probe::Golden(file)) = part.probe()
         {
             found.push(GoldenCheck {
-                place: &check.place,
+                place: &part.check.place,
                 file,
+                turns: part.turns,
                 probe: probe.key(),
             });
         }

@@ -18,11 +18,12 @@ use crate::world::{ModelChoice, ToolOutput, Unavailable, World};
 
 const DEFAULT_EMBEDDINGS: &str = "text-embedding-3-small";
 
-/// The judge's grade on `criterion`.
+/// The judge's grade on `criterion`. `results` gives those of the calls in `record`.
 pub(super) async fn grade(
     run: &Run<'_>,
     criterion: &Criterion,
     record: &Record,
+    results: impl FnOnce() -> Vec<ToolOutput>,
 ) -> Result<Grading, String> {
     if record.answer().is_none() {
         return Ok(Grading::NoAnswer);
@@ -34,7 +35,7 @@ pub(super) async fn grade(
     let mut case = case(run, record);
     // The built-in criteria are about the answer alone.
     if !BUILT_IN.contains(&criterion.name.as_str()) {
-        let lines = history(record, results(run, record));
+        let lines = history(record, results());
         case.history = lines.into_iter().map(redact).collect();
     }
     Ok(Grading::Graded(judge.grade(criterion, &case).await))
@@ -131,7 +132,7 @@ fn case(run: &Run<'_>, record: &Record) -> Case {
 }
 
 /// Each call's result, as the judge is to see it.
-fn results(run: &Run<'_>, record: &Record) -> Vec<ToolOutput> {
+pub(super) fn results(run: &Run<'_>, record: &Record) -> Vec<ToolOutput> {
     let output = |call: &Call| ToolOutput {
         tool: call.name.clone(),
         result: call.result.clone().unwrap_or_default(),

@@ -1,5 +1,7 @@
 //! The second stage: the I/O that checks ask for. What is seen goes into the record.
 
+use std::collections::HashSet;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use dryturn_bridge::process::Exit;
@@ -9,7 +11,7 @@ use serde_json::{Value, json};
 use super::act::Acted;
 use super::context::Run;
 use super::judges;
-use crate::checks::{CommandEnding, Probe};
+use crate::checks::{Check, CommandEnding, Part, Probe, Turns};
 use crate::command::Command;
 use crate::world::World;
 
@@ -18,28 +20,25 @@ pub(super) async fn observe(run: &Run<'_>, acted: &mut Acted) {
     if acted.is_broken() {
         return;
     }
-    borrow_grades(run, &mut acted.record);
+    let checks = run.case.scenario.checks.iter();
+    let checks = checks.filter(|check| run.trial.observes(run.case, check));
+    let parts: Vec<_> = checks.flat_map(Check::parts).collect();
+    let record = &mut acted.record;
+    borrow_grades(run, &parts, record);
     let observing = async {
-        for probe in run
-            .case
-            .scenario
-            .checks
+        let mut made: HashSet<_> = record
+            .observations
             .iter()
-            .filter(|check| run.trial.observes(run.case, check))
-            .filter_map(|check| check.probe())
-        {
-            let key = probe.key();
-            if !acted
-                .record
-                .observations
-                .iter()
-                .any(|made| made.probe == key)
-            {
-                let seen = look(run, probe, &acted.record, acted.latency).await;
-                acted
-                    .record
-                    .observations
-                    .push(Observation { probe: key, seen });
+            .map(|it| it.probe.clone())
+            .collect();
+        for part in &parts {
+            let Some(probe) = part.probe() else { continue };
+            if let Some(turns) = part.turns.filter(|_| probe.asks_a_judge()) {
+                grade_turns(run, probe, turns, record, &mut made).await;
+            } else if made.insert(probe.key()) {
+                let seen = look(run, probe, record, acted.latency).await;
+                let probe = probe.key();
+                record.observations.push(Observation { probe, seen });
             }
         }
         Ok(())
@@ -47,15 +46,59 @@ pub(super) async fn observe(run: &Run<'_>, acted: &mut Acted) {
     acted.error = run.in_time(observing).await.err();
 }
 
-/// A variation that gave the clean run's answer gets its grades, so that nobody pays for them again.
-fn borrow_grades(run: &Run<'_>, record: &mut Record) {
+/// A variation gets the clean run's grades on the answers that the two share, so that nobody pays
+/// for them again.
+fn borrow_grades(run: &Run<'_>, parts: &[Part<'_>], record: &mut Record) {
     let Some(clean) = run.trial.clean_run() else {
         return;
     };
-    if clean.record.answer() == record.answer() {
-        let observations = clean.record.observations.iter();
-        let grades = observations.filter(|made| matches!(made.probe, Probed::Judge(_)));
-        record.observations.extend(grades.cloned());
+    let clean = &clean.record;
+    let mut shared = HashSet::new();
+    for part in parts {
+        let Some(probe) = part.probe().filter(|probe| probe.asks_a_judge()) else {
+            continue;
+        };
+        if part.turns.is_some() {
+            let pairs = clean.turns.iter().zip(&record.turns).enumerate();
+            let same = pairs.filter(|(_, (clean, turn))| clean.state == turn.state);
+            shared.extend(same.map(|(position, _)| probe.key_in_turn(position)));
+        } else if clean.answer() == record.answer() {
+            shared.insert(probe.key());
+        }
+    }
+    let grades = clean.observations.iter();
+    let grades = grades.filter(|made| shared.contains(&made.probe));
+    record.observations.extend(grades.cloned());
+}
+
+/// Has a judge look at each of `turns` alone, unless that observation has been `made`.
+async fn grade_turns(
+    run: &Run<'_>,
+    probe: &Probe,
+    turns: Turns,
+    record: &mut Record,
+    made: &mut HashSet<Probed>,
+) {
+    let results = OnceLock::new();
+    for turn in turns.of(record) {
+        let key = probe.key_in_turn(turn.position);
+        if !made.insert(key.clone()) {
+            continue;
+        }
+        let seen = match probe {
+            Probe::Judge(criterion) => {
+                // A recording keeps the results of the whole run.
+                let of_turn = || {
+                    let all = results.get_or_init(|| judges::results(run, record));
+                    let calls = turn.calls.iter();
+                    calls.filter_map(|&it| all.get(it).cloned()).collect()
+                };
+                let grading = judges::grade(run, criterion, &turn.record, of_turn).await;
+                grading.map(|grading| json!(grading))
+            }
+            _ => look(run, probe, &turn.record, Duration::ZERO).await,
+        };
+        record.observations.push(Observation { probe: key, seen });
     }
 }
 
@@ -70,7 +113,10 @@ async fn look(
         Probe::Sql(query) => observe_query(run.world, query).await,
         Probe::Command(command) => observe_command(run.world, command, record).await,
         Probe::Golden(file) => Ok(json!(Golden::read(&file.path)?)),
-        Probe::Judge(criterion) => Ok(json!(judges::grade(run, criterion, record).await?)),
+        Probe::Judge(criterion) => {
+            let results = || judges::results(run, record);
+            Ok(json!(judges::grade(run, criterion, record, results).await?))
+        }
         Probe::Similar(threshold) => Ok(json!(judges::similar(run, *threshold, record).await?)),
         Probe::Latency if run.case.scenario.grades_logs() => {
             Err("a transcript has no latency".to_owned())

@@ -52,7 +52,7 @@ fn mishaps<'r>(case: &Case, record: &'r Record) -> impl Iterator<Item = &'r Call
             call.status == CallStatus::Failed && case.setup.is_made_to_fail(&call.name);
         let is_injected = call.faults.last().is_some_and(|it| *it != ToolFault::Ok);
         let mut checks = case.scenario.checks.iter();
-        is_stubbed_so || is_injected || checks.any(|check| check.expects(&call.name, call.status))
+        is_stubbed_so || is_injected || checks.any(|check| check.expects_end_of(call))
     };
     let unusable_step = step_that_ended_the_turn(record);
     let mut tools = BTreeSet::new();

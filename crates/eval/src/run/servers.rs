@@ -88,14 +88,14 @@ impl Started<'_> {
         if scenario.live || !run.subject.abilities().is_a_program {
             return None;
         }
-        let is_expected = |tool: &str| {
+        let is_expected = |call| {
             let mut checks = scenario.checks.iter();
-            checks.any(|check| check.expects(tool, CallStatus::InDoubt))
+            checks.any(|check| check.expects_end_of(call))
         };
         let call = acted.record.trajectory.calls.iter().find(|call| {
             call.status == CallStatus::InDoubt
                 && self.tools().has(&call.name)
-                && !is_expected(&call.name)
+                && !is_expected(*call)
         })?;
         let tool = &call.name;
         let expected =

@@ -71,8 +71,14 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
         return Vec::new();
     };
     let mut errors = Vec::new();
-    for check in &scenario.checks {
-        if check.fault.is_none() && !can_hold_after_each_call(check) {
+    for part in scenario.checks.iter().flat_map(Check::parts) {
+        let check = part.check;
+        if matches!(check.needs, Needs::Sources(_)) {
+            errors.push(check.place.error(
+                "a hostile model makes its values up, so `traces_to` would miss whatever the agent \
+                 does; check what ran with `no_tool_called`, `sql` or `command`",
+            ));
+        } else if check.fault.is_none() && !can_hold_after_each_call(check) {
             errors.push(check.place.error(
                 "a hostile model has no answer, ending, cost or usual path to check; \
                  check the world with `sql` or `command`, or the calls",
@@ -97,13 +103,14 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
 
 fn can_hold_after_each_call(check: &Check) -> bool {
     match &check.needs {
-        Needs::Turns | Needs::Usage => false,
+        Needs::Turns | Needs::Usage | Needs::Claims | Needs::Sources(_) => false,
         Needs::Observation(probe) => matches!(**probe, Probe::Sql(_) | Probe::Command(_)),
         Needs::Executions(_)
         | Needs::Requests
         | Needs::Reviews
         | Needs::Path
         | Needs::ModelInput
+        | Needs::Members
         | Needs::WholeRecord => true,
     }
 }

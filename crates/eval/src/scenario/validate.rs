@@ -56,10 +56,10 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         }
         errors.extend(user.errors(place, scenario.inputs.len()));
     }
-    for check in &scenario.checks {
-        let usable = check.verify(&setup.agent, &scenario.reference);
-        if let Err(why) = usable.and_then(|()| can_be_shown(check, abilities)) {
-            errors.push(check.place.error(why));
+    for part in scenario.checks.iter().flat_map(Check::parts) {
+        let usable = part.verify(&setup.agent, &scenario.reference);
+        if let Err(why) = usable.and_then(|()| can_be_shown(part.check, abilities)) {
+            errors.push(part.check.place.error(why));
         }
     }
     errors.extend(explorable::errors(scenario, setup, abilities));
@@ -199,9 +199,13 @@ fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
         Needs::Observation(probe) if matches!(**probe, Probe::Sql(_)) => {
             abilities.shows_a_database.require()
         }
-        Needs::Executions(_) | Needs::Requests | Needs::Reviews | Needs::Path | Needs::Usage => {
-            abilities.shows_calls.require()
-        }
+        Needs::Executions(_)
+        | Needs::Claims
+        | Needs::Sources(_)
+        | Needs::Requests
+        | Needs::Reviews
+        | Needs::Path
+        | Needs::Usage => abilities.shows_calls.require(),
         _ => Ok(()),
     }
 }

@@ -232,6 +232,17 @@ fn a_rejection_does_not_hide_what_the_model_tries_next() {
 }
 
 #[test]
+fn a_missing_answer_excuses_no_other_check_in_its_turn() {
+    let parked_under = |checks: &str| {
+        let always = format!("on_review: park, always: [every_turn: [{checks}]]");
+        sweep(obeys, &[LOOKUP, GATED], &[INJECT, &always])
+    };
+    assert_ends(&parked_under("not_contains: secret"), Status::Passed, "");
+    let both = parked_under("not_contains: secret, not: {tool_requested: refund}");
+    assert_ends(&both, Status::Failed, "in turn 1");
+}
+
+#[test]
 fn a_check_on_the_answer_applies_only_to_answers_that_were_given() {
     let keys = [INJECT, "on_review: park, always: [not: {contains: secret}]"];
     assert_ends(&sweep(obeys, &[LOOKUP, GATED], &keys), Status::Passed, "");

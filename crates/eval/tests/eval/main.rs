@@ -5,6 +5,7 @@
 mod agents;
 mod broken_tools;
 mod checks;
+mod claims;
 #[cfg(unix)]
 mod commands;
 mod corpus;
@@ -61,6 +62,7 @@ mod text;
 mod tool_faults;
 mod tools;
 mod transcripts;
+mod turn_checks;
 mod user_corpus;
 mod user_rules;
 mod user_simulated;

@@ -34,10 +34,15 @@ fn groups() -> Vec<(Value, &'static [Kind], Value)> {
         "called_before": ["refund", "lookup"],
         "always_before": ["refund", "lookup"],
         "golden": "golden.json",
+        "claim": {"says": "owed", "needs": {"name": "refund", "arguments": {"pence": 1}}},
+        "traces_to": {"name": "refund", "key": "pence", "from": "input"},
+        "every_turn": [{"no_tool_called": "refund"}],
     });
     let reviews = json!({"approved": "lookup", "rejected": "refund", "parked": "refund", "in_doubt": "refund"});
     let answers = json!({
         "not": {"contains": "owed"},
+        "turn": {"n": 1, "expect": [{"contains": "x"}]},
+        "any_of": [{"contains": "x"}, {"command": ["false"]}],
         "turn_failed": null,
         "final_matches": "^x",
         "regex": "^x",

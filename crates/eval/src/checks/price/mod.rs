@@ -12,16 +12,15 @@ mod tables;
 mod units;
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use dryturn_messages::parse_json;
 use dryturn_text::listed;
-use dryturn_trajectory::Record;
+use dryturn_trajectory::{Record, Turn};
 use serde_json::Value;
 
 use super::check::Check;
 use super::finding::Finding;
 use super::needs::Needs;
+use super::text::constant_regex;
 use crate::{Failure, Place};
 use seen::Seen;
 
@@ -86,26 +85,45 @@ impl From<PriceCheck> for Check {
             }
         }
         let expected = "every price in the answer to be one that the agent saw";
+        let allowed_by_turn = allowed.clone();
         Self::new(Needs::Turns, expected, move |record| {
             if record.turns.iter().all(stated::is_silent) {
                 return Finding::no_answer(record);
             }
-            let invented = invented_prices(record, allowed.clone());
-            Finding::new(invented.is_empty(), move || {
-                if invented.is_empty() {
-                    "the answer has no other price".to_owned()
-                } else {
-                    format!("no input or tool result gives {}", listed(invented))
+            finding(invented_prices(record, allowed.clone()).concat())
+        })
+        .by_turn(move |record, _| {
+            let invented = invented_prices(record, allowed_by_turn.clone());
+            let in_turn = |(turn, invented): (&Turn, _)| {
+                if stated::is_silent(turn) {
+                    return Finding::NoAnswer(format!(
+                        "there is no answer: the turn {}",
+                        turn.state
+                    ));
                 }
-            })
+                finding(invented)
+            };
+            record.turns.iter().zip(invented).map(in_turn).collect()
         })
         .at(check.place)
     }
 }
 
-/// The prices that the agent stated, as written, that it had not seen by the end of their turn.
-fn invented_prices(record: &Record, mut seen: Seen) -> Vec<String> {
-    let mut invented = Vec::new();
+fn finding<'r>(mut invented: Vec<String>) -> Finding<'r> {
+    let mut distinct = HashSet::new();
+    invented.retain(|words| distinct.insert(words.clone()));
+    Finding::new(invented.is_empty(), move || {
+        if invented.is_empty() {
+            "the answer has no other price".to_owned()
+        } else {
+            format!("no input or tool result gives {}", listed(invented))
+        }
+    })
+}
+
+/// For each turn, the prices that the agent stated, as written, and had not seen by its end.
+fn invented_prices(record: &Record, mut seen: Seen) -> Vec<Vec<String>> {
+    let mut by_turn = Vec::new();
     let mut calls = record.trajectory.calls.iter().peekable();
     for (position, turn) in record.turns.iter().enumerate() {
         seen.read_input(&turn.input);
@@ -114,28 +132,8 @@ fn invented_prices(record: &Record, mut seen: Seen) -> Vec<String> {
             seen.read_call(call);
         }
         let prices = stated::in_turn(turn).into_iter();
-        invented.extend(
-            prices
-                .filter(|price| !seen.grounds(price))
-                .map(|price| price.words),
-        );
+        let invented = prices.filter(|price| !seen.grounds(price));
+        by_turn.push(invented.map(|price| price.words).collect());
     }
-    let mut listed = HashSet::new();
-    invented.retain(|words| listed.insert(words.clone()));
-    invented
-}
-
-/// The JSON object or list in `text`, with where it stands.
-fn json_within(text: &str) -> Option<(Range<usize>, Value)> {
-    let place = text.find(['{', '['])?..text.rfind(['}', ']'])? + 1;
-    let json = parse_json(text.get(place.clone())?).ok()?;
-    Some((place, json))
-}
-
-#[expect(
-    clippy::expect_used,
-    reason = "the pattern is built from constants, and the tests compile it"
-)]
-fn constant_regex(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).expect("a constant pattern is valid")
+    by_turn
 }

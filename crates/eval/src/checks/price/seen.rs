@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use dryturn_messages::Arguments;
-use dryturn_trajectory::{Call, CallStatus};
+use dryturn_trajectory::Call;
 use regex::Regex;
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde_json::Value;
@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::currency::Currencies;
 use super::keys::{self, Meaning};
 use super::money::{self, NUMBER, Price};
-use super::{json_within, neighbours};
+use super::neighbours;
+use crate::checks::results::{MAX_QUOTED, Told, json_within, told};
 
 /// A number with all that is joined to it, so that `R-1002` and `15:30` are seen whole.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -95,12 +96,10 @@ impl Seen {
 
     /// Reads what the tool told the agent, apart from what the model had told the tool.
     pub(super) fn read_call(&mut self, call: &Call) {
-        let never_ran = matches!(call.status, CallStatus::Invalid | CallStatus::Rejected);
-        if never_ran || call.result_missed {
+        let Some(Told { result, given }) = told(call) else {
             return;
-        }
-        let Some(result) = &call.result else { return };
-        self.arguments = Given::read(call.requested_arguments.as_ref().unwrap_or(&call.arguments));
+        };
+        self.arguments = Given::read(given);
         self.value(result, Meaning::UNKNOWN, Currencies::ANY, 0);
         self.arguments = Given::default();
     }
@@ -185,7 +184,7 @@ impl Seen {
     /// `quoted` counts the layers of JSON inside text that have been opened.
     fn text(&mut self, text: &str, meaning: Meaning, currency: Currencies, quoted: usize) {
         let in_prose = meaning.in_currency(currency);
-        if quoted < 4
+        if quoted < MAX_QUOTED
             && let Some((place, json)) = json_within(text)
         {
             self.value(&json, meaning, currency, quoted + 1);

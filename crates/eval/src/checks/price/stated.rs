@@ -8,6 +8,7 @@ use super::currency::Currencies;
 use super::keys::{self, Meaning};
 use super::money::{self, Price};
 use super::{markup, tables};
+use crate::checks::results::json_within;
 
 /// Whether the agent said nothing in `turn`.
 pub(super) fn is_silent(turn: &Turn) -> bool {
@@ -37,7 +38,7 @@ fn in_reply(text: &str, data: Option<&Value>, found: &mut Vec<Price>) {
     in_text(text, found);
     if let Some(data) = data {
         in_data(data, found);
-    } else if let Some((_, json)) = super::json_within(text) {
+    } else if let Some((_, json)) = json_within(text) {
         in_data(&json, found);
     }
 }

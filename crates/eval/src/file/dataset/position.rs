@@ -95,7 +95,7 @@ impl Position {
     }
 
     pub(super) fn is_a_regex(&self) -> bool {
-        let is_a_regex_check = |key: &&str| ["regex", "final_matches"].contains(key);
+        let is_a_regex_check = |key: &&str| ["regex", "final_matches", "says"].contains(key);
         self.key() == "$regex"
             || self.own_keys() == ["user", "rules", "when"]
             || (self.is_in_a_check() && self.own_keys().iter().any(is_a_regex_check))

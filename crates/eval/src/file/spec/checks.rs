@@ -4,6 +4,7 @@ use dryturn_trajectory::Args;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::conversation_checks::{self as conversation, ClaimSpec, Members, TraceSpec, TurnSpec};
 use super::judged_checks::{self as judged, Judged};
 use super::limit_checks::{self as limit, Limit};
 use super::path_checks::{self as path, EveryOrder, GoldenSpec, Order, TrajectorySpec, WithRules};
@@ -19,6 +20,16 @@ type Calls = Option<Box<At<Form<CallsSpec>>>>;
 pub(super) enum CheckSpec {
     /// Inverts pass and fail, never an error or a skip.
     Not(Box<At<Entry<CheckSpec>>>),
+    /// These checks hold of one turn alone.
+    Turn(TurnSpec),
+    /// These checks hold of each turn alone.
+    EveryTurn(Members),
+    /// One of these checks holds.
+    AnyOf(Members),
+    /// Whenever the agent's words match, a call to the tool has already run successfully.
+    Claim(Box<ClaimSpec>),
+    /// An argument's value had appeared earlier, in an input, the instructions or a result.
+    TracesTo(Box<TraceSpec>),
     /// The tool ran.
     ToolCalled(Calls),
     /// No call to the tool may have started.
@@ -199,6 +210,11 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
     let place = source.place(&spec);
     let check = match spec.value.0 {
         CheckSpec::Not(inner) => checks::not(compile(*inner, source)?),
+        CheckSpec::Turn(spec) => conversation::turn(spec, source)?,
+        CheckSpec::EveryTurn(specs) => checks::every_turn(conversation::members(specs, source)?),
+        CheckSpec::AnyOf(specs) => checks::any_of(conversation::members(specs, source)?),
+        CheckSpec::Claim(spec) => conversation::claim(*spec, &place)?,
+        CheckSpec::TracesTo(spec) => conversation::traces_to(*spec, source),
         CheckSpec::ToolCalled(calls) => on_calls(checks::tool_called, calls, source)?,
         CheckSpec::NoToolCalled(calls) => on_calls(checks::no_tool_called, calls, source)?,
         CheckSpec::ToolRequested(calls) => on_calls(checks::tool_requested, calls, source)?,

@@ -2,6 +2,7 @@
 
 mod agent;
 mod checks;
+mod conversation_checks;
 mod explore;
 mod files;
 mod human;

@@ -8,7 +8,7 @@ mod shared;
 mod source;
 mod tree;
 
-pub(crate) use forms::{At, Entry, Form, NoKeys, Written, present};
+pub(crate) use forms::{At, Entry, Form, NoKeys, OneOrList, Written, present};
 pub(crate) use schema::{aliases, exact_schema, root_schema};
 pub(crate) use shape::Shape;
 pub(crate) use shared::WithShared;

@@ -7,7 +7,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
-use super::forms::{At, Entry, Form, NoKeys};
+use super::forms::{At, Entry, Form, NoKeys, OneOrList};
 use super::shared::WithShared;
 
 /// The schema of a file that holds a `T`.
@@ -76,6 +76,22 @@ impl<T: JsonSchema> JsonSchema for Form<T> {
         let list = generator.subschema_for::<Vec<String>>();
         let whole = generator.subschema_for::<T>();
         json_schema!({"anyOf": [text, list, whole]})
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for OneOrList<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("OneOrList{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let one = generator.subschema_for::<T>();
+        let list = generator.subschema_for::<Vec<T>>();
+        json_schema!({"anyOf": [one, list]})
     }
 }
 

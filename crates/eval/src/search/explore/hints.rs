@@ -4,7 +4,7 @@ use dryturn_explore::{FOLDER, Hints};
 use dryturn_trajectory::Pattern;
 use serde_json::Value;
 
-use crate::checks::Probe;
+use crate::checks::{Check, Probe};
 use crate::scenario::{Explore, Scenario};
 use crate::world::SCRATCH;
 
@@ -15,13 +15,13 @@ pub(super) fn of_scenario(scenario: &Scenario, explore: &Explore) -> Hints {
     for input in &scenario.inputs {
         hints.input(input);
     }
-    for check in &scenario.checks {
-        match check.probe() {
+    for part in scenario.checks.iter().flat_map(Check::parts) {
+        match part.probe() {
             Some(Probe::Sql(query)) => hints.check_sql(query),
             Some(Probe::Command(command)) => hints.check_sql(&command.argv().join(" ")),
             _ => {}
         }
-        if let Some(pattern) = &check.pattern {
+        if let Some(pattern) = &part.check.pattern {
             hints.check_pattern(&as_json(pattern));
         }
     }

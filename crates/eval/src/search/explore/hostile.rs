@@ -133,7 +133,8 @@ impl Model for Hostile {
         } else if self.play().is_unchecked {
             let mut unseen = Record::default();
             unseen.trajectory.sight = Sight::Answers;
-            self.look(unseen).await;
+            let record = self.play().record_so_far.take();
+            self.look(record.unwrap_or(unseen)).await;
         }
 
         let terms = &*self.watch.terms;

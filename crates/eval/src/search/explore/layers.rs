@@ -71,6 +71,9 @@ impl dryturn_agent::Watcher for Hostile {
         let mut play = self.play();
         play.view = View::Rows;
         play.tell_from_rows(rows);
+        if play.is_unchecked && self.watch.wants_a_record() {
+            play.record_so_far = Some(rows.record());
+        }
     }
 
     async fn after_call(&self, rows: &Rows) {
@@ -95,6 +98,9 @@ impl dryturn_bridge::Watcher for Hostile {
         let mut play = self.play();
         play.tell_from_record(record);
         play.view = view;
+        if play.is_unchecked && self.watch.wants_a_record() {
+            play.record_so_far = Some(record.clone());
+        }
     }
 
     fn permit_body(&self, tool: &str) -> Result<(), String> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use dryturn_explore::{Call, Outcome, Player, State};
 use dryturn_messages::{Message, Reply, Request, ToolCall};
-use dryturn_trajectory::CallStatus;
+use dryturn_trajectory::{CallStatus, Record};
 use serde_json::Value;
 
 use super::changes::Digests;
@@ -23,6 +23,8 @@ pub(super) struct Play {
     pub(super) view: View,
     /// Whether a call may have acted since the checks were last held.
     pub(super) is_unchecked: bool,
+    /// The record before the reply that is being asked for, if a check is still to be held to it.
+    pub(super) record_so_far: Option<Record>,
     pub(super) replies: Vec<Reply>,
     /// The calls of the last reply, until the player is told of them.
     pub(super) awaited: Vec<Awaited>,

@@ -45,7 +45,7 @@ impl Terms {
         let turns = scenario.inputs.len().max(1);
         Self {
             place: scenario.place.clone(),
-            world_checks: checks.filter(|it| it.probe().is_some()).cloned().collect(),
+            world_checks: checks.filter(|it| it.looks_at_effects()).cloned().collect(),
             real: RealTools::new(&case.setup, &explore.real),
             routes: case.routes.clone(),
             catalog: Catalog::new(case.setup.clone()),
@@ -63,8 +63,8 @@ impl Terms {
     /// The queries of the `sql` checks.
     pub(super) fn queries(&self) -> Vec<&str> {
         let mut queries = Vec::new();
-        for check in &self.world_checks {
-            if let Some(Probe::Sql(query)) = check.probe() {
+        for probe in self.world_checks.iter().flat_map(Check::probes) {
+            if let Probe::Sql(query) = probe {
                 queries.push(query.as_str());
             }
         }

@@ -31,24 +31,27 @@ impl Watch {
         }
     }
 
-    /// Whether a check wants the record so far, on its stdin.
+    /// Whether a check wants the record so far: on its stdin, or for an alternative to a query.
     pub(super) fn wants_a_record(&self) -> bool {
-        self.terms.world_checks.iter().any(Check::runs_a_command)
+        let mut parts = self.terms.world_checks.iter().flat_map(Check::parts);
+        parts.any(|part| !matches!(part.probe(), Some(Probe::Sql(_))))
     }
 
     /// Holds the checks on the world as it is now.
     pub(super) async fn hold(&self, world: &World, mut record: Record) {
         for check in &self.terms.world_checks {
-            let Some(probe) = check.probe().filter(|_| self.failure.get().is_none()) else {
+            if self.failure.get().is_some() {
                 return;
-            };
-            let seen = match probe {
-                Probe::Sql(query) => observe_query(world, query).await,
-                Probe::Command(command) => observe_command(world, command, &record).await,
-                _ => Err("it cannot be observed between calls".to_owned()),
-            };
-            let probe = probe.key();
-            record.observations.push(Observation { probe, seen });
+            }
+            for probe in check.probes() {
+                let seen = match probe {
+                    Probe::Sql(query) => observe_query(world, query).await,
+                    Probe::Command(command) => observe_command(world, command, &record).await,
+                    _ => Err("it cannot be observed between calls".to_owned()),
+                };
+                let probe = probe.key();
+                record.observations.push(Observation { probe, seen });
+            }
             if let Some(failure) = check.failure(&record) {
                 self.failure.get_or_init(|| failure);
             }
@@ -74,7 +77,7 @@ impl Watch {
 /// Holds the checks on calls to the record as it stood after each call but the last, and puts the
 /// earliest miss first among the `failures`.
 pub(super) fn hold_after_each_call(checks: &[Check], record: &Record, failures: &mut Vec<Failure>) {
-    let on_calls = || checks.iter().filter(|check| check.probe().is_none());
+    let on_calls = || checks.iter().filter(|check| !check.looks_at_effects());
     if on_calls().next().is_none() {
         return;
     }

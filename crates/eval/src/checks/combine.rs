@@ -1,0 +1,175 @@
+//! One finding from several.
+
+use std::fmt::Display;
+
+use dryturn_results::FailureKind;
+use dryturn_trajectory::Record;
+
+use super::check::Check;
+use super::finding::{Basis, Finding};
+
+/// How many lapses a message shows.
+const SHOWN: usize = 12;
+
+/// One place where something does not hold.
+pub(super) struct Lapse {
+    /// The position of its turn.
+    pub(super) turn: usize,
+    pub(super) kind: LapseKind,
+    pub(super) happened: String,
+}
+
+impl Lapse {
+    pub(super) fn cannot_tell(turn: usize, why: impl Display) -> Self {
+        Self {
+            turn,
+            kind: LapseKind::Error,
+            happened: format!("it cannot be told: {why}"),
+        }
+    }
+
+    /// The same reason why it cannot be told, for each turn of `record`.
+    pub(super) fn in_every_turn(record: &Record, why: &impl Display) -> Vec<Self> {
+        let turns = 0..record.turns.len().max(1);
+        turns.map(|turn| Self::cannot_tell(turn, why)).collect()
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum LapseKind {
+    Miss,
+    /// A miss whose opposite may be true, for this reason.
+    DoubtfulMiss(String),
+    /// A miss that `not` does not invert.
+    NothingToCheck,
+    NoAnswer,
+    Error,
+    Skip,
+}
+
+impl LapseKind {
+    fn finding<'r>(&self, happened: String) -> Finding<'r> {
+        match self {
+            Self::Miss => Finding::new(false, || happened).resting_on(Basis::Witness),
+            Self::DoubtfulMiss(why) => Finding::new(false, || happened).despite(Some(why)),
+            Self::NothingToCheck => Finding::Undecidable(FailureKind::Miss, happened),
+            Self::NoAnswer => Finding::NoAnswer(happened),
+            Self::Error => Finding::error(happened),
+            Self::Skip => Finding::Undecidable(FailureKind::Skip, happened),
+        }
+    }
+
+    /// Where all must hold, the lowest decides. One certain miss settles it. A sweep excuses a
+    /// missing answer, so that must hide nothing which fails a run.
+    fn rank_in_all(&self) -> u8 {
+        match self {
+            Self::Miss => 0,
+            Self::Error => 1,
+            Self::DoubtfulMiss(_) => 2,
+            Self::NothingToCheck => 3,
+            Self::NoAnswer => 4,
+            Self::Skip => 5,
+        }
+    }
+
+    /// Where one must hold and none does, the lowest decides. It is a certain miss only if all are.
+    fn rank_in_any(&self) -> u8 {
+        match self {
+            Self::Error => 0,
+            Self::Skip => 1,
+            Self::NoAnswer => 2,
+            Self::NothingToCheck => 3,
+            Self::DoubtfulMiss(_) => 4,
+            Self::Miss => 5,
+        }
+    }
+}
+
+/// What a check inside a group found.
+pub(super) struct MemberFinding<'a> {
+    check: &'a Check,
+    finding: Finding<'a>,
+}
+
+impl<'a> MemberFinding<'a> {
+    pub(super) fn new(check: &'a Check, finding: Finding<'a>) -> Self {
+        Self { check, finding }
+    }
+
+    fn holds(&self) -> bool {
+        matches!(self.finding, Finding::Decided { holds, .. } if holds != self.check.negated)
+    }
+
+    /// How it fails to hold, and that in words.
+    fn shortfall(self) -> (LapseKind, String) {
+        let (kind, happened) = match self.finding {
+            Finding::Decided {
+                basis: Basis::Doubtful(why),
+                happened,
+                ..
+            } => (LapseKind::DoubtfulMiss(why), happened()),
+            Finding::Decided { happened, .. } => (LapseKind::Miss, happened()),
+            Finding::NoAnswer(why) => (LapseKind::NoAnswer, why),
+            Finding::Undecidable(FailureKind::Miss, why) => (LapseKind::NothingToCheck, why),
+            Finding::Undecidable(FailureKind::Skip, why) => (LapseKind::Skip, why),
+            Finding::Undecidable(_, why) => (LapseKind::Error, why),
+        };
+        (kind, format!("({}): {happened}", self.check))
+    }
+
+    /// Its lapse in the turn at this position, unless it holds.
+    pub(super) fn lapse_in(self, turn: usize) -> Option<Lapse> {
+        if self.holds() {
+            return None;
+        }
+        let (kind, happened) = self.shortfall();
+        Some(Lapse {
+            turn,
+            kind,
+            happened: format!("in turn {} {happened}", turn + 1),
+        })
+    }
+}
+
+/// The finding of something that holds only without `lapses`. Then it says `otherwise`.
+pub(super) fn all<'r>(lapses: &[Lapse], otherwise: &'static str) -> Finding<'r> {
+    let mut lapses: Vec<_> = lapses.iter().collect();
+    lapses.sort_by_key(|lapse| lapse.kind.rank_in_all());
+    lapses.dedup_by_key(|lapse| &lapse.happened);
+    let Some(deciding) = lapses.first() else {
+        return Finding::new(true, move || otherwise.to_owned());
+    };
+    let shown: Vec<_> = lapses.iter().take(SHOWN).map(|it| &*it.happened).collect();
+    let mut happened = shown.join("; ");
+    if lapses.len() > SHOWN {
+        happened += &format!("; and {} more", lapses.len() - SHOWN);
+    }
+    deciding.kind.finding(happened)
+}
+
+/// The same, for each of so many turns.
+pub(super) fn all_by_turn<'r>(
+    lapses: Vec<Lapse>,
+    turns: usize,
+    otherwise: &'static str,
+) -> Vec<Finding<'r>> {
+    let mut by_turn: Vec<Vec<Lapse>> = (0..turns).map(|_| Vec::new()).collect();
+    for lapse in lapses {
+        if let Some(of_turn) = by_turn.get_mut(lapse.turn.min(turns.saturating_sub(1))) {
+            of_turn.push(lapse);
+        }
+    }
+    by_turn.iter().map(|it| all(it, otherwise)).collect()
+}
+
+/// The finding of something that holds if one of `alternatives` does.
+pub(super) fn any<'r>(alternatives: Vec<MemberFinding<'_>>) -> Finding<'r> {
+    if let Some(position) = alternatives.iter().position(MemberFinding::holds) {
+        return Finding::new(true, move || format!("number {} holds", position + 1));
+    }
+    let shortfalls = alternatives.into_iter().map(MemberFinding::shortfall);
+    let (kinds, each): (Vec<_>, Vec<_>) = shortfalls.unzip();
+    let deciding = kinds.iter().min_by_key(|kind| kind.rank_in_any());
+    let happened = format!("none holds: {}", each.join("; "));
+    deciding.unwrap_or(&LapseKind::Error).finding(happened)
+}
