@@ -74,13 +74,14 @@ fn the_json_report_is_written_on_failure_too() {
 }
 
 #[test]
-fn a_passing_run_leaves_nothing_behind_and_eval_dir_is_obeyed() {
+fn a_passing_run_is_not_kept_and_eval_dir_is_obeyed() {
     let project = Project::with(&[
         ("dryturn.yaml", "eval_dir: gate"),
         ("gate/desk.eval.yaml", DESK),
     ]);
     project.run("eval --tag good").ends(0, "1 passed");
-    assert!(!project.path(".dryturn").exists());
+    // A run that was slow has had a journal, so the folder itself may be there.
+    assert!(!project.path(".dryturn/runs").exists());
 }
 
 #[test]

@@ -4,11 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dryturn_agent::Agent;
-use dryturn_hitl::{Driver, Session, SessionError};
+use dryturn_hitl::{Driver, SessionError};
 use dryturn_model::Model;
-use dryturn_results::Failure;
-use dryturn_trajectory::Record;
 
+use super::acted::Acted;
 use super::context::Run;
 use super::converse::Conversation;
 use super::error::RunError;
@@ -16,34 +15,9 @@ use super::prepare::Servers;
 use super::tool_faults::agent_with_faults;
 use super::users::Users;
 use crate::scenario::unknown_tools;
-use crate::subject::{Findings, Opened, ToolsKnown};
+use crate::subject::{Opened, ToolsKnown};
 use crate::user::{ListedUser, ReactingUser};
 use crate::world::{ModelClient, ScriptPlayer, Stage};
-
-/// What came of letting the subject act. It has stopped by now, with all that it started.
-#[derive(Default)]
-pub(super) struct Acted {
-    /// All that happened or, if the run broke off, as much as could be salvaged.
-    pub(super) record: Record,
-    /// Why the run broke off, if it did.
-    pub(super) error: Option<RunError>,
-    /// What the world was told had gone wrong. Any of it breaks the run too.
-    pub(super) faults: Vec<String>,
-    /// The parts of the scenario that never happened.
-    pub(super) unplayed: Vec<Failure>,
-    pub(super) findings: Findings,
-    /// How long the subject took.
-    pub(super) latency: Duration,
-    /// The closed session. What it owns, such as a database, may be what a check looks at.
-    pub(super) session: Option<Driver<Box<dyn Session>>>,
-}
-
-impl Acted {
-    /// Whether the run broke off, so that only its `always` checks are tried.
-    pub(super) fn is_broken(&self) -> bool {
-        self.error.is_some() || !self.faults.is_empty()
-    }
-}
 
 /// Lets the subject act if its world could be `prepared`, with `live_model` in place of the script
 /// if there is one.

@@ -5,7 +5,7 @@ use dryturn_bridge::process::last_lines;
 use dryturn_results::{Failure, FailureKind};
 use dryturn_trajectory::{Record, Trajectory, Turn, TurnState};
 
-use super::act::Acted;
+use super::acted::Acted;
 use super::conclude::Checked;
 use super::context::Run;
 use super::error::RunError;

@@ -1,6 +1,7 @@
 //! One run, one way through: act, observe, check, conclude, persist.
 
 mod act;
+mod acted;
 mod check;
 pub(crate) mod conclude;
 mod context;

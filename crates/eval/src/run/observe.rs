@@ -8,7 +8,7 @@ use dryturn_bridge::process::Exit;
 use dryturn_trajectory::{Golden, Observation, Probed, Record};
 use serde_json::{Value, json};
 
-use super::act::Acted;
+use super::acted::Acted;
 use super::context::Run;
 use super::judges;
 use crate::checks::{Check, CommandEnding, Part, Probe, Turns};

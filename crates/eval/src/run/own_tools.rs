@@ -8,7 +8,7 @@ use dryturn_results::Failure;
 use dryturn_text::no_such;
 use dryturn_trajectory::Call;
 
-use super::act::Acted;
+use super::acted::Acted;
 use crate::scenario::Case;
 use crate::user::Human;
 

@@ -9,7 +9,8 @@ use dryturn_results::{Failure, FailureKind, RunResult};
 use dryturn_runner::pool::Lost;
 use dryturn_trajectory::Record;
 
-use super::act::{Acted, act};
+use super::act::act;
+use super::acted::Acted;
 use super::check::{always_checks, check};
 use super::conclude::{self, Checked};
 use super::context::Run;

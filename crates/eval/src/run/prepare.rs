@@ -49,5 +49,5 @@ impl<'a> Servers<'a> {
 
     pub(super) async fn stop(&self) {}
 
-    pub(super) async fn finish(self, _: &Run<'_>, _: &mut super::act::Acted) {}
+    pub(super) async fn finish(self, _: &Run<'_>, _: &mut super::acted::Acted) {}
 }

@@ -8,7 +8,7 @@ use dryturn_results::Failure;
 use dryturn_trajectory::{Call, CallStatus};
 use futures_util::future::{join_all, try_join_all};
 
-use super::act::Acted;
+use super::acted::Acted;
 use super::context::Run;
 use super::error::RunError;
 use crate::scenario::{Address, Case, McpServer, ServerTools};
