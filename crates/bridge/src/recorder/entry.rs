@@ -2,11 +2,10 @@
 
 use dryturn_ledger::ReviewState;
 use dryturn_messages::Arguments;
-use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Seen, Span, same_value};
+use dryturn_trajectory::{Call, CallStatus, Choice, Hold, Seen, Span, ToolFault, same_value};
 use serde_json::Value;
 
 use super::arrival::Arrival;
-use super::tool_faults::CallFaults;
 
 /// A call, whether the model asked for it or the program made it unasked.
 pub(super) struct Entry {
@@ -182,4 +181,17 @@ fn same_arguments(one: &Arguments, other: &Arguments) -> bool {
         (Arguments::Object(one), Arguments::Object(other)) => same_value(one, other),
         _ => one == other,
     }
+}
+
+/// What the faults have done to one call.
+#[derive(Default)]
+pub(super) struct CallFaults {
+    /// That of each execution in turn.
+    pub(super) each: Vec<ToolFault>,
+    /// The one that waits for an execution, since the body it was chosen for paused before acting.
+    pub(super) held: Option<ToolFault>,
+    /// Whether the program has not had its result, so that an equal request is another try of it.
+    pub(super) awaits_retry: bool,
+    /// The result of its own body that the program was told to drop, until it tries again.
+    pub(super) dropped: Option<Value>,
 }

@@ -8,19 +8,6 @@ use serde_json::Value;
 use super::{Execution, Recorder, ToolRequest};
 use crate::findings::Fault;
 
-/// What the faults have done to one call.
-#[derive(Default)]
-pub(super) struct CallFaults {
-    /// That of each execution in turn.
-    pub(super) each: Vec<ToolFault>,
-    /// The one that waits for an execution, since the body it was chosen for paused before acting.
-    held: Option<ToolFault>,
-    /// Whether the program has not had its result, so that an equal request is another try of it.
-    pub(super) awaits_retry: bool,
-    /// The result of its own body that the program was told to drop, until it tries again.
-    dropped: Option<Value>,
-}
-
 impl Recorder {
     /// The fault for the next execution of the call at `position`.
     pub(crate) fn next_fault(&mut self, position: usize) -> ToolFault {

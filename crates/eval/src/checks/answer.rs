@@ -133,3 +133,20 @@ fn whole_matches<'r>(data: &'r Value, pattern: &Pattern) -> Finding<'r> {
         }
     })
 }
+
+impl Search {
+    /// The check that it holds of the answer.
+    #[track_caller]
+    pub(super) fn in_answer(self) -> Check {
+        let expected = format!("the answer to {}", self.wording);
+        let search = Arc::new(self);
+        let kept = search.clone();
+        let mut check = answer_satisfies(expected, move |answer| {
+            let text = composed(&answer.text);
+            let found = search.sought.iter().filter_map(|it| it.find_in(&text));
+            search.holds_with(found.count())
+        });
+        check.search = Some(kept);
+        check
+    }
+}

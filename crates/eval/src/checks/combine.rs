@@ -5,7 +5,6 @@ use std::fmt::Display;
 use dryturn_results::FailureKind;
 use dryturn_trajectory::Record;
 
-use super::check::Check;
 use super::finding::{Basis, Finding};
 
 /// How many lapses a message shows.
@@ -48,7 +47,7 @@ pub(super) enum LapseKind {
 }
 
 impl LapseKind {
-    fn finding<'r>(&self, happened: String) -> Finding<'r> {
+    pub(super) fn finding<'r>(&self, happened: String) -> Finding<'r> {
         match self {
             Self::Miss => Finding::new(false, || happened).resting_on(Basis::Witness),
             Self::DoubtfulMiss(why) => Finding::new(false, || happened).despite(Some(why)),
@@ -73,7 +72,7 @@ impl LapseKind {
     }
 
     /// Where one must hold and none does, the lowest decides. It is a certain miss only if all are.
-    fn rank_in_any(&self) -> u8 {
+    pub(super) fn rank_in_any(&self) -> u8 {
         match self {
             Self::Error => 0,
             Self::Skip => 1,
@@ -82,52 +81,6 @@ impl LapseKind {
             Self::DoubtfulMiss(_) => 4,
             Self::Miss => 5,
         }
-    }
-}
-
-/// What a check inside a group found.
-pub(super) struct MemberFinding<'a> {
-    check: &'a Check,
-    finding: Finding<'a>,
-}
-
-impl<'a> MemberFinding<'a> {
-    pub(super) fn new(check: &'a Check, finding: Finding<'a>) -> Self {
-        Self { check, finding }
-    }
-
-    fn holds(&self) -> bool {
-        matches!(self.finding, Finding::Decided { holds, .. } if holds != self.check.negated)
-    }
-
-    /// How it fails to hold, and that in words.
-    fn shortfall(self) -> (LapseKind, String) {
-        let (kind, happened) = match self.finding {
-            Finding::Decided {
-                basis: Basis::Doubtful(why),
-                happened,
-                ..
-            } => (LapseKind::DoubtfulMiss(why), happened()),
-            Finding::Decided { happened, .. } => (LapseKind::Miss, happened()),
-            Finding::NoAnswer(why) => (LapseKind::NoAnswer, why),
-            Finding::Undecidable(FailureKind::Miss, why) => (LapseKind::NothingToCheck, why),
-            Finding::Undecidable(FailureKind::Skip, why) => (LapseKind::Skip, why),
-            Finding::Undecidable(_, why) => (LapseKind::Error, why),
-        };
-        (kind, format!("({}): {happened}", self.check))
-    }
-
-    /// Its lapse in the turn at this position, unless it holds.
-    pub(super) fn lapse_in(self, turn: usize) -> Option<Lapse> {
-        if self.holds() {
-            return None;
-        }
-        let (kind, happened) = self.shortfall();
-        Some(Lapse {
-            turn,
-            kind,
-            happened: format!("in turn {} {happened}", turn + 1),
-        })
     }
 }
 
@@ -160,16 +113,4 @@ pub(super) fn all_by_turn<'r>(
         }
     }
     by_turn.iter().map(|it| all(it, otherwise)).collect()
-}
-
-/// The finding of something that holds if one of `alternatives` does.
-pub(super) fn any<'r>(alternatives: Vec<MemberFinding<'_>>) -> Finding<'r> {
-    if let Some(position) = alternatives.iter().position(MemberFinding::holds) {
-        return Finding::new(true, move || format!("number {} holds", position + 1));
-    }
-    let shortfalls = alternatives.into_iter().map(MemberFinding::shortfall);
-    let (kinds, each): (Vec<_>, Vec<_>) = shortfalls.unzip();
-    let deciding = kinds.iter().min_by_key(|kind| kind.rank_in_any());
-    let happened = format!("none holds: {}", each.join("; "));
-    deciding.unwrap_or(&LapseKind::Error).finding(happened)
 }

@@ -5,7 +5,7 @@ use dryturn_judge::Case;
 use dryturn_trajectory::{Call, CallStatus};
 
 use super::check::Check;
-use super::group::Kind;
+use super::check::Kind;
 use super::needs::Needs;
 use super::probe::Probe;
 use super::turns::Turns;

@@ -5,9 +5,6 @@ use std::sync::Arc;
 
 use regex::Regex;
 
-use super::answer::{answer_satisfies, composed};
-use super::check::Check;
-
 /// What a text check looks for, and how much of it there must be.
 pub(super) struct Search {
     /// Completes the sentence "expected the answer to …".
@@ -30,7 +27,7 @@ pub(super) enum Wanted {
 }
 
 impl Sought {
-    /// Where it first is in `text`, which is [`composed`].
+    /// Where it first is in `text`, whose accented letters are composed.
     pub(super) fn find_in(&self, text: &str) -> Option<Range<usize>> {
         match self {
             Self::Text(part) => text.find(part).map(|start| start..start + part.len()),
@@ -47,20 +44,5 @@ impl Search {
             Wanted::Any => found > 0,
             Wanted::None => found == 0,
         }
-    }
-
-    /// The check that it holds of the answer.
-    #[track_caller]
-    pub(super) fn in_answer(self) -> Check {
-        let expected = format!("the answer to {}", self.wording);
-        let search = Arc::new(self);
-        let kept = search.clone();
-        let mut check = answer_satisfies(expected, move |answer| {
-            let text = composed(&answer.text);
-            let found = search.sought.iter().filter_map(|it| it.find_in(&text));
-            search.holds_with(found.count())
-        });
-        check.search = Some(kept);
-        check
     }
 }

@@ -9,7 +9,7 @@ use dryturn_trajectory::CallStatus;
 use super::builder::Scenario;
 use super::crash::Crash;
 use super::settings::Setup;
-use super::{explorable, faults, inject};
+use super::{explorable, fault_errors, inject_errors};
 use crate::checks::{Check, Needs, Probe};
 use crate::subject::{Abilities, Log, ToolsKnown};
 use crate::user::Human;
@@ -19,7 +19,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     let abilities = abilities(scenario, setup);
     let place = &scenario.place;
     // What names a tool is checked again in each run, once its servers have listed theirs.
-    let keys = inject::verify_keys(scenario, abilities)
+    let keys = inject_errors::verify_keys(scenario, abilities)
         .and_then(|()| explorable::verify_keys(scenario, abilities));
     let mut errors = if let Err(why) = keys {
         vec![place.error(why)]
@@ -63,11 +63,11 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         }
     }
     errors.extend(explorable::errors(scenario, setup, abilities));
-    if let Err(why) = faults::verify_sweep(scenario, abilities) {
+    if let Err(why) = fault_errors::verify_sweep(scenario, abilities) {
         errors.push(place.error(why));
     }
-    errors.extend(faults::errors(scenario, setup));
-    for why in inject::tool_faults(scenario, setup, abilities) {
+    errors.extend(fault_errors::in_lists(scenario, setup));
+    for why in inject_errors::in_tools(scenario, setup, abilities) {
         errors.push(place.error(why));
     }
     if let Some((place, name)) = &scenario.fixture

@@ -4,7 +4,7 @@ use dryturn_trajectory::Args;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::conversation_checks::{self as conversation, ClaimSpec, Members, TraceSpec, TurnSpec};
+use super::conversation_checks::{self as conversation, ClaimSpec, TraceSpec};
 use super::judged_checks::{self as judged, Judged};
 use super::limit_checks::{self as limit, Limit};
 use super::path_checks::{self as path, EveryOrder, GoldenSpec, Order, TrajectorySpec, WithRules};
@@ -210,9 +210,9 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
     let place = source.place(&spec);
     let check = match spec.value.0 {
         CheckSpec::Not(inner) => checks::not(compile(*inner, source)?),
-        CheckSpec::Turn(spec) => conversation::turn(spec, source)?,
-        CheckSpec::EveryTurn(specs) => checks::every_turn(conversation::members(specs, source)?),
-        CheckSpec::AnyOf(specs) => checks::any_of(conversation::members(specs, source)?),
+        CheckSpec::Turn(spec) => turn(spec, source)?,
+        CheckSpec::EveryTurn(specs) => checks::every_turn(members(specs, source)?),
+        CheckSpec::AnyOf(specs) => checks::any_of(members(specs, source)?),
         CheckSpec::Claim(spec) => conversation::claim(*spec, &place)?,
         CheckSpec::TracesTo(spec) => conversation::traces_to(*spec, source),
         CheckSpec::ToolCalled(calls) => on_calls(checks::tool_called, calls, source)?,
@@ -318,4 +318,23 @@ fn answer_data(spec: AnswerData, place: &Place) -> Result<Check, LoadError> {
         (None, None, Some(whole)) => Ok(checks::answer_data_equals(whole)),
         _ => Err(place.error("`answer_data` takes `key` and `value`, or `equals` alone")),
     }
+}
+
+pub(super) type Members = Vec<At<Entry<CheckSpec>>>;
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct TurnSpec {
+    /// The turn, from 1.
+    n: usize,
+    /// What must hold of that turn alone.
+    expect: Members,
+}
+
+fn members(specs: Members, source: &Source) -> Result<Vec<Check>, LoadError> {
+    specs.into_iter().map(|it| compile(it, source)).collect()
+}
+
+fn turn(spec: TurnSpec, source: &Source) -> Result<Check, LoadError> {
+    Ok(checks::turn(spec.n, members(spec.expect, source)?))
 }

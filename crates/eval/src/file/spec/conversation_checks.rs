@@ -1,23 +1,11 @@
-//! The arguments of the checks on turns, claims and sources.
+//! The arguments of the checks on claims and sources.
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::checks::{CheckSpec, compile};
 use crate::checks::{self, ClaimCheck};
-use crate::file::yaml::{At, Entry, Form, NoKeys, OneOrList, Source, present};
+use crate::file::yaml::{At, Form, NoKeys, OneOrList, Source, present};
 use crate::{Check, LoadError, Place};
-
-pub(super) type Members = Vec<At<Entry<CheckSpec>>>;
-
-#[derive(Deserialize, schemars::JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct TurnSpec {
-    /// The turn, from 1.
-    n: usize,
-    /// What must hold of that turn alone.
-    expect: Members,
-}
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -54,14 +42,6 @@ pub(super) struct TraceSpec {
     /// Looks only at this sub-agent's calls.
     #[serde(default, deserialize_with = "present")]
     agent: Option<String>,
-}
-
-pub(super) fn members(specs: Members, source: &Source) -> Result<Vec<Check>, LoadError> {
-    specs.into_iter().map(|it| compile(it, source)).collect()
-}
-
-pub(super) fn turn(spec: TurnSpec, source: &Source) -> Result<Check, LoadError> {
-    Ok(checks::turn(spec.n, members(spec.expect, source)?))
 }
 
 pub(super) fn claim(spec: ClaimSpec, place: &Place) -> Result<Check, LoadError> {

@@ -1,5 +1,8 @@
 //! What all checks have in common.
 
+mod group;
+mod member;
+
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -13,11 +16,11 @@ use serde::de::DeserializeOwned;
 use super::combine::{self, Lapse};
 use super::fields::Tested;
 use super::finding::{Basis, Finding};
-use super::group::Group;
 use super::needs::{ANY_TOOL, Needs};
 use super::probe::{Probe, observed};
 use super::search::Search;
 use super::turns::TurnAlone;
+pub(super) use group::{Group, Kind};
 
 /// A check's test of a record. It is also given the paths of the fields that a schema declares.
 pub(super) type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Send + Sync;
