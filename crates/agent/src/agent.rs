@@ -12,6 +12,8 @@ use dryturn_text::no_such;
 use crate::faults::Faults;
 use crate::{AgentSession, CallListener, Tool, Watcher};
 
+type EndWatcher = Arc<dyn Fn(&str) + Send + Sync>;
+
 /// Instructions, tools and limits. Clones are cheap.
 #[derive(Clone)]
 #[must_use]
@@ -25,6 +27,7 @@ pub struct Agent {
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
     pub(crate) faults: Option<Arc<Faults>>,
     tools: Arc<Vec<Tool>>,
+    pub(crate) end_watchers: Vec<EndWatcher>,
     on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
 }
 
@@ -65,6 +68,7 @@ impl Agent {
             on_call: None,
             watcher: None,
             faults: None,
+            end_watchers: Vec::new(),
             on_use: None,
             tools: BUILT_IN.clone(),
         }
@@ -120,6 +124,13 @@ impl Agent {
                 .clone()
                 .watched(move |arguments| watcher(&spec.name, arguments));
         }
+        self
+    }
+
+    /// Tells `watcher` the tool's name once an execution is over and its work is committed, unless
+    /// the tool is transactional.
+    pub fn watch_ends(mut self, watcher: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.end_watchers.push(Arc::new(watcher));
         self
     }
 

@@ -264,6 +264,9 @@ impl<'a> Gate<'a> {
             }
         };
         let outcome = lease.keep_while(running.instrument(span)).await?;
+        for watcher in &self.agent.end_watchers {
+            watcher(&tool.spec.name);
+        }
         lease.finish(index, outcome).await
     }
 }

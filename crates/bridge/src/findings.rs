@@ -114,7 +114,8 @@ impl fmt::Display for Fault {
             Self::ResultNotLost { tool } => write!(
                 f,
                 "the agent showed its model the result of {tool}, so `lose_result` took no effect; \
-                 when /end is answered with `fail`, it must drop the result and raise that error"
+                 when /end is answered with `fail`, it must drop the result and raise that error, \
+                 and if it does, it can say so with `\"dropped\": true`"
             ),
             Self::TooEarly { route } => write!(
                 f,

@@ -51,6 +51,8 @@ pub(crate) struct End {
     /// The number that its start was given.
     pub(crate) call: usize,
     pub(crate) ending: Ending,
+    /// Whether the program promises that nothing gets this result.
+    pub(crate) is_dropped: bool,
 }
 
 pub(crate) enum Ending {
@@ -68,6 +70,7 @@ struct WrittenEnd {
     result: Option<Value>,
     error: Option<String>,
     paused: Option<bool>,
+    dropped: Option<bool>,
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(written: D) -> Result<Option<Value>, D::Error> {
@@ -87,6 +90,7 @@ impl TryFrom<WrittenEnd> for End {
         Ok(Self {
             call: written.call,
             ending,
+            is_dropped: written.dropped == Some(true),
         })
     }
 }
@@ -96,7 +100,12 @@ impl TryFrom<WrittenEnd> for End {
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum Action {
     /// Run it, and report its end under this number.
-    Run { call: usize },
+    Run {
+        call: usize,
+        /// Whether its end will be answered with a timeout.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        lose_result: bool,
+    },
     /// Skip it, and use this result.
     Return { result: Value },
     /// Skip it, and raise this error.
@@ -137,6 +146,8 @@ pub enum BodyEvent {
     Started,
     /// It stopped to ask a person, and so has not acted after all.
     Paused,
+    /// It has returned or failed.
+    Ended,
     /// A stub is asked to run in its place.
     Stubbed,
     /// It had ended before a crash or a lost result, has been run again, and changed the team's tables in doing so.

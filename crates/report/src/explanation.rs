@@ -1,5 +1,6 @@
 //! What every report says of a scenario, in plain text.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use dryturn_results::{FaultEnding, RunResult, ScenarioResult, Status, Summary};
@@ -50,7 +51,7 @@ pub(crate) fn sweep(result: &ScenarioResult) -> Option<String> {
     if parts.is_empty() {
         return None;
     }
-    parts.extend(not_swept(result));
+    parts.extend(gaps_in_sweep(result));
     Some(parts.join("; "))
 }
 
@@ -73,8 +74,32 @@ fn given_up(runs: &[&RunResult]) -> String {
     text
 }
 
+/// What a scenario's sweeps did not show, if there is anything.
+pub(crate) fn gaps_in_sweep(result: &ScenarioResult) -> Option<String> {
+    let mut gaps = Vec::from_iter(not_swept(result));
+    if result.status == Status::Passed {
+        let faults = || result.runs.iter().filter_map(|run| run.fault.as_ref());
+        if let Some(tools) = each_once(faults().flat_map(|fault| &fault.taken_on_trust)) {
+            gaps.push(format!(
+                "`idempotent` was taken on trust for {tools}, as no check or table shows the effects"
+            ));
+        }
+        if let Some(tools) = each_once(faults().flat_map(|fault| &fault.own_tool)) {
+            gaps.push(format!(
+                "retries inside the body of {tools} were not tested"
+            ));
+        }
+    }
+    (!gaps.is_empty()).then(|| gaps.join("; "))
+}
+
+fn each_once<'a>(tools: impl Iterator<Item = &'a String>) -> Option<String> {
+    let tools: BTreeSet<&str> = tools.map(String::as_str).collect();
+    (!tools.is_empty()).then(|| Inert(Vec::from_iter(tools).join(", ")).to_string())
+}
+
 /// The tools that a scenario's sweep could not reach, if there are any.
-pub(crate) fn not_swept(result: &ScenarioResult) -> Option<String> {
+fn not_swept(result: &ScenarioResult) -> Option<String> {
     let run = result.runs.iter().find(|run| !run.not_swept.is_empty())?;
     let tools = Inert(run.not_swept.join(", "));
     let verb = if run.not_swept.len() == 1 {

@@ -14,6 +14,12 @@ pub struct FaultInfo {
     pub place: String,
     /// What became of the run.
     pub ending: FaultEnding,
+    /// The tool that had it, if that is the agent's own. No fault reaches a retry inside its body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_tool: Option<String>,
+    /// The `idempotent` tools that it made act again, and whose effects nothing showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub taken_on_trust: Vec<String>,
 }
 
 /// What became of a run that had a fault.
@@ -41,6 +47,8 @@ impl FaultInfo {
             name: name.into(),
             place: place.into(),
             ending,
+            own_tool: None,
+            taken_on_trust: Vec::new(),
         }
     }
 }

@@ -19,6 +19,7 @@ class Body:
 
     name: str
     execution: "Execution | None" = None
+    running: Running | None = None
     entered: set[object] = field(default_factory=set)
     """The watched functions that it has called."""
     has_ended: bool = False
@@ -80,9 +81,11 @@ class Execution:
             return self._finish(result)
         return self._end(result)
 
-    async def run_async(self, body: Callable[[], Any]) -> Any:
+    async def run_async(self, body: Callable[[], Any], timeout: float | None = None) -> Any:
+        """A call that is to hang does so until `timeout`."""
         if self._running is None:
-            started = await _reporting.start_async(self.call.name, self.call.arguments, call_id=self.call.id)
+            call = self.call
+            started = await _reporting.start_async(call.name, call.arguments, call_id=call.id, timeout=timeout)
             if isinstance(started, Stubbed):
                 return self.stubbed(started.result)
             self._running = started
@@ -103,6 +106,7 @@ class Execution:
         if isinstance(started, Stubbed):
             return started
         self._running = started
+        self._body.running = started
         return None
 
     async def _finish(self, rest: Awaitable[Any]) -> Any:
@@ -118,6 +122,7 @@ class Execution:
 
     @contextmanager
     def _inside(self) -> Iterator[None]:
+        self._body.running = self._running
         try:
             with running_as(self._body):
                 yield

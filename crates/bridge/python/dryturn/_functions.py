@@ -7,13 +7,13 @@ import inspect
 import sys
 import sysconfig
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import Any
 
 from ._executions import Execution, current_body
 from ._parameters import arguments_in, shown_to_model
-from ._reporting import Tool
+from ._reporting import Running, Tool
 from ._trampoline import copy_of, divert
 
 FRAMEWORKS = ("agents", "google.adk", "langchain", "langchain_core", "langgraph", "pydantic_ai")
@@ -29,6 +29,8 @@ class Use:
     """The arguments that a bound method or a partial supplies by position."""
     is_decorated: bool
     """Whether a decorator stands before the function. That is part of the body, and may call it many times."""
+    is_under_decorators: bool
+    """Whether it is the last function under one or more decorators. A result is lost here, so that they see it."""
 
     def may_be_meant_by(self, given: Mapping[str, Any]) -> bool:
         """`partial(send, "refund")` is not what `send("receipt")` calls."""
@@ -59,7 +61,10 @@ class Watched:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         body = functools.partial(self._body, *args, **kwargs)
         if self._is_reported():
-            return body()
+            faulted = self._execution_with_a_lost_result()
+            if faulted is None:
+                return body()
+            return (run_losing_async if self._is_async else run_losing)(faulted, body)
         given = self.by_name(args, kwargs)
         possible = [use for use in list(self.uses.values()) if use.may_be_meant_by(given)]
         # If nothing tells which of its tools is meant, it is a call of each, so that no gate is passed by.
@@ -68,6 +73,12 @@ class Watched:
             execution = use.execution(use.tool.name, shown_to_model(own, use.tool.parameters))
             body = functools.partial(execution.run_async if self._is_async else execution.run, self._entering(body))
         return body()
+
+    def _execution_with_a_lost_result(self) -> Running | None:
+        body = current_body()
+        if body is None or body.running is None or not self.uses[body.name].is_under_decorators:
+            return None
+        return body.running if body.running.loses_result else None
 
     def _entering(self, body: Any) -> Any:
         """`body`, as the one call of this function that its execution covers."""
@@ -89,6 +100,26 @@ class Watched:
         return is_first or self.uses[running.name].is_decorated
 
 
+def run_losing(running: Running, function: Callable[[], Any]) -> Any:
+    """Runs a decorated function and loses its result. If a decorator then calls it again, that is a new execution."""
+    if running.has_lost_result:
+        running.start_again()
+    result = function()
+    # What is still to be awaited has not acted yet.
+    if running.loses_result and not inspect.isawaitable(result):
+        running.returned(result)
+    return result
+
+
+async def run_losing_async(running: Running, function: Callable[[], Any]) -> Any:
+    if running.has_lost_result:
+        await running.start_again_async()
+    result = await function()
+    if running.loses_result:
+        running.returned(result)
+    return result
+
+
 _lock = threading.Lock()
 _watched: dict[FunctionType, Watched] = {}
 
@@ -97,6 +128,7 @@ def watch(tool: Tool, body: object, execution: type[Execution] = Execution) -> T
     """Reports each call of the function in `body` as one of `tool`. Gives `tool`, which says if that can be done."""
     args: tuple[Any, ...] = ()
     is_watched = False
+    has_decorators = False
     while body is not None:
         if isinstance(body, functools.partial):
             args = (*body.args, *args)
@@ -107,8 +139,10 @@ def watch(tool: Tool, body: object, execution: type[Execution] = Execution) -> T
         elif inspect.isfunction(body) or hasattr(body, "__wrapped__"):
             if inspect.isfunction(body) and can_be_watched(body):
                 watched = watcher_of(body)
-                watched.uses[tool.name] = Use(tool, execution, watched.by_name(args, {}), is_watched)
+                is_last = has_decorators and not hasattr(body, "__wrapped__")
+                watched.uses[tool.name] = Use(tool, execution, watched.by_name(args, {}), is_watched, is_last)
                 is_watched = True
+            has_decorators = True
             body = getattr(body, "__wrapped__", None)
         elif inspect.isfunction(inspect.getattr_static(type(body), "__call__", None)):
             body = body.__call__  # type: ignore[operator]

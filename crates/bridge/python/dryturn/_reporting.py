@@ -47,8 +47,27 @@ class Running:
     """The body is to run. One of these methods then says how it ended, and raises if its result is to be lost."""
 
     call: int
+    request: Mapping[str, Any]
+    """What was sent to start it."""
+    loses_result: bool = False
+    has_lost_result: bool = False
+    """Whether it has ended so. Nothing more is reported of it, unless it is started again."""
     addition: Addition | None = None
     """What dryturn has planted in the result."""
+
+    def start_again(self) -> None:
+        """A decorator in the body tries again after the lost result."""
+        self._go_on_as(_start(self.request))
+
+    async def start_again_async(self) -> None:
+        self._go_on_as(await _start_async(self.request))
+
+    def _go_on_as(self, started: "Running | Stubbed") -> None:
+        # A tool whose body has run has no stub.
+        if isinstance(started, Running):
+            self.call = started.call
+            self.loses_result = started.loses_result
+            self.has_lost_result = False
 
     def returned(self, result: Any) -> None:
         answer = self._end({"result": result})
@@ -68,6 +87,11 @@ class Running:
         self._end({"paused": True})
 
     def _end(self, how: Mapping[str, Any]) -> Any:
+        if self.has_lost_result:
+            return {}
+        if self.loses_result and "paused" not in how:
+            self.has_lost_result = True
+            how = {**how, "dropped": True}
         return _request("end", {"call": self.call, **how})
 
 
@@ -115,26 +139,44 @@ def name_new(tools: Iterable[Tool], *, output_tools: Iterable[str] = ()) -> None
 
 def start(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
     """Asks what to do with a call whose body is about to run. Raises `ToolError` if it is to fail."""
-    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id, "agent": current_agent()})
+    return _start(_start_request(name, arguments, call_id))
+
+
+async def start_async(
+    name: str, arguments: Mapping[str, Any], *, call_id: str | None = None, timeout: float | None = None
+) -> Running | Stubbed:
+    """Like `start`, but a call that is to hang leaves the event loop free to cancel it.
+
+    It raises `TimeoutError` after `timeout`, which is for a framework that times only the body.
+    """
+    return await _start_async(_start_request(name, arguments, call_id), timeout)
+
+
+def _start_request(name: str, arguments: Mapping[str, Any], call_id: str | None) -> Mapping[str, Any]:
+    return {"name": name, "arguments": plain(arguments), "id": call_id, "agent": current_agent()}
+
+
+def _start(request: Mapping[str, Any]) -> Running | Stubbed:
+    answer = _request("start", request)
     if answer["action"] == "hang":
         threading.Event().wait()
-    return _started(answer)
+    return _started(request, answer)
 
 
-async def start_async(name: str, arguments: Mapping[str, Any], *, call_id: str | None = None) -> Running | Stubbed:
-    """Like `start`, but a call that is to hang leaves the event loop free to cancel it."""
-    answer = _request("start", {"name": name, "arguments": arguments, "id": call_id, "agent": current_agent()})
+async def _start_async(request: Mapping[str, Any], timeout: float | None = None) -> Running | Stubbed:
+    answer = _request("start", request)
     if answer["action"] == "hang":
         import asyncio  # It is slow to import, and a program that awaits has it already.
 
-        await asyncio.Event().wait()
-    return _started(answer)
+        await (asyncio.Event().wait() if timeout is None else asyncio.sleep(timeout))
+        raise TimeoutError("the request timed out")
+    return _started(request, answer)
 
 
-def _started(answer: Mapping[str, Any]) -> Running | Stubbed:
+def _started(request: Mapping[str, Any], answer: Mapping[str, Any]) -> Running | Stubbed:
     if answer["action"] == "return":
         return Stubbed(answer["result"])
-    return Running(answer["call"])
+    return Running(answer["call"], request, answer.get("lose_result", False))
 
 
 def _request(path: str, body: Mapping[str, Any]) -> Any:

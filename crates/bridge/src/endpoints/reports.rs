@@ -134,6 +134,7 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
     }
     Ok(Action::Run {
         call: recorder.start_body(admitted, &request, arguments, tables, fault),
+        lose_result: fault == ToolFault::LoseResult,
     })
 }
 
@@ -178,6 +179,7 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Value, Unanswered> 
     if body.traces.is_repeat && body.traces.changed(|| shared.digest_of_tables()) {
         shared.tell_watcher(BodyEvent::RepeatChangedTables, &body.tool, &body.arguments);
     }
+    shared.tell_watcher(BodyEvent::Ended, &body.tool, &body.arguments);
     recorder.end_body(&body, outcome);
     let point = || KillPoint::AfterEffect {
         tool: body.tool.clone(),
@@ -185,7 +187,10 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Value, Unanswered> 
     let occasion = || recorder.occasion(body.position);
     shared.launches.pass(caller.launch, point, occasion)?;
     if body.fault == ToolFault::LoseResult {
-        recorder.note_dropped_result(body.position);
+        // A program that has dropped it may still find out the same result in another way.
+        if !end.is_dropped {
+            recorder.note_dropped_result(body.position);
+        }
         return Ok(json!(Action::time_out()));
     }
     recorder.note_delivery(body.position, body.arrival);

@@ -134,7 +134,10 @@ tools: {issue_refund: {effect: idempotent, sql: INSERT INTO refunds VALUES (1)}}
 scenarios: [{name: s, fixture: shop, input: Go., script: [call: issue_refund], expect: [sql: {query: SELECT count(*) FROM refunds, equals: 1}]}]";
     let project = Project::with(&[("evals/a.eval.yaml", file)]);
     let ran = project.run("eval --fault-sweep").ends(1, "");
-    insta::assert_snapshot!(ran.stdout);
+    // A folder's number depends on which other runs were under way.
+    let lines = ran.stdout.split_inclusive('\n');
+    let said: String = lines.filter(|line| !line.contains("kept in")).collect();
+    insta::assert_snapshot!(said);
     project.run(repeat_arguments(&ran)).ends(1, "0 of 1 faults");
     project
         .run("eval --fault-point 99")

@@ -59,7 +59,8 @@ pub(crate) async fn perform(
         .open(
             &scenario.name,
             iteration,
-            case.runs_programs(),
+            // A fault sweep reads the tables on a connection of its own, as a program would.
+            case.runs_programs() || scenario.faults.is_some(),
             case.setup.environment(),
         )
         .await

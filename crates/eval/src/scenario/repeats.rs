@@ -14,6 +14,12 @@ impl Case {
         is_listed || described.is_some_and(|tool| tool.policy().effect == Effect::Idempotent)
     }
 
+    /// Whether any check looks at what the tools have done to the world.
+    pub(crate) fn checks_effects(&self) -> bool {
+        let mut checks = self.scenario.checks.iter();
+        checks.any(|check| check.looks_at_effects())
+    }
+
     /// What to add to the miss of a tool that ran too often, in a scenario with routes.
     pub(crate) fn hint_on_repeat(&self, tool: &str) -> &'static str {
         if self.routes.has(tool) {

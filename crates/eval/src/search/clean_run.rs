@@ -11,7 +11,7 @@ use dryturn_trajectory::{Call, Record, Seen, TurnState};
 use crate::perturbation::Perturbation;
 use crate::run::Trial;
 use crate::scenario::Case;
-use crate::world::{SessionFactory, Stage};
+use crate::world::{SessionFactory, Stage, World};
 
 pub(super) fn has_failed(failures: &[Failure]) -> bool {
     failures
@@ -61,6 +61,11 @@ pub(super) struct SharedCleanRun {
 }
 
 impl Trial for SharedCleanRun {
+    fn begin(&self, case: &Case, world: &Arc<World>) {
+        self.first.begin(case, world);
+        self.second.begin(case, world);
+    }
+
     fn perturbation(&self) -> Arc<dyn Perturbation> {
         Arc::new(Both {
             first: self.first.perturbation(),

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::reporter::{self, PAYS, acted};
 use crate::rust::run_suite;
-use crate::support::{assert_ends, fails, file, passes, refusal, run};
+use crate::support::{assert_ends, fails, file, passes, refusal, run, run_files};
 use crate::tool_faults::{INSERT, PAY, RETRIES, agent, rows, served};
 
 /// The fault of each run that has this status.
@@ -135,6 +135,83 @@ fn an_own_tool_is_swept_and_an_unreported_one_is_an_error() {
         &scenario,
         "where no fault can reach it",
     );
+}
+
+/// Habits of `reporter.py`: it heeds the answer to `/end`, and meets an error by calling `other`.
+const FALLS_BACK: &str = "
+import sqlite3
+TOOLS += ['credit', 'escalate']
+def body(call):
+    if call['name'] in ('pay', 'credit'):
+        with sqlite3.connect(os.environ['DRYTURN_RUN_DIR'] + '/ledger.db') as tables:
+            tables.execute('INSERT INTO refunds VALUES (1)')
+def attempt(call):
+    told = report('start', **call)
+    return report('end', call=told['call'], result=body(call) or 1) if 'call' in told else told
+def take(call):
+    if 'error' in attempt(call):
+        attempt({'name': other, 'arguments': {}})
+        if call['name'] == 'look':
+            raise RuntimeError('left to a person')
+    return 'done'
+";
+
+fn own_tools(habits: &str, scenario: &str) -> ScenarioResult {
+    let scenario = format!("fixture: shop, faults: sweep, {scenario}");
+    let file = format!(
+        "fixtures: {{shop: {{sql: CREATE TABLE refunds (note)}}}}\n{}",
+        reporter::file(&format!("{FALLS_BACK}{habits}"), &scenario)
+    );
+    let program = include_bytes!("reporter.py");
+    run_files(&[("a.eval.yaml", file.as_bytes()), ("reporter.py", program)]).remove(0)
+}
+
+#[test]
+fn another_tool_may_escalate_after_a_lost_result_but_not_pay() {
+    let scenario = format!(
+        "script: [call: look, {PAY}, text: Done.], expect: [{}]",
+        rows(1)
+    );
+    let honest = own_tools("other = 'escalate'", &scenario);
+    assert_ends(&honest, Status::Passed, "");
+    assert_eq!(
+        honest.runs[1].fault.as_ref().unwrap().own_tool.as_deref(),
+        Some("look")
+    );
+
+    let pays_again = own_tools("other = 'credit'", &scenario);
+    assert_ends(&pays_again, Status::Failed, "it gave 2");
+    assert_eq!(
+        faults(&pays_again, Status::Failed),
+        ["lose_result at execution 1 of pay"]
+    );
+}
+
+#[test]
+fn with_no_check_on_effects_the_tables_judge_an_idempotent_tool() {
+    let swept = |body: &str| {
+        run(&format!(
+            "tools: {{pay: {{effect: idempotent, {body}}}}}, faults: sweep,
+             script: [{PAY}, text: Done.], expect: [tool_called: pay]"
+        ))
+    };
+    let trusted = |result: &ScenarioResult| {
+        assert_ends(result, Status::Passed, "");
+        result.runs[2].fault.clone().unwrap().taken_on_trust
+    };
+    let twice = swept(INSERT);
+    assert_ends(&twice, Status::Failed, "changed the run's database");
+    let advice = format!("{:?}", twice.runs[2].sweep);
+    assert!(advice.contains("take the declaration away"), "{advice}");
+    // Its tables end otherwise in each run, but its repeat writes nothing.
+    let keyed = "sql: 'INSERT OR IGNORE INTO refunds VALUES (5, random())'";
+    assert!(trusted(&swept(keyed)).is_empty());
+    assert_eq!(trusted(&swept("returns: paid")), ["pay"]);
+
+    let scenario =
+        format!("tools: {{pay: {{effect: idempotent}}}}, {PAYS}, expect: [tool_called: pay]");
+    let as_a_new_call = own_tools("other = 'pay'", &scenario);
+    assert_ends(&as_a_new_call, Status::Failed, "changed the run's database");
 }
 
 /// A model that asks for `pay` until it has a result, in its first `runs` conversations.

@@ -89,6 +89,8 @@ fn a_fault_that_is_not_reached_or_cannot_be_is_no_pass() {
     let misspelt =
         file("tools: {lookup: {faults: [lose]}}, script: [text: a], expect: [contains: a]");
     assert!(refusal(misspelt).contains("lose_result"));
+    let misplaced = file("faults: [fail], script: [text: a], expect: [contains: a]");
+    assert!(refusal(misplaced).contains("belongs to a tool"));
 }
 
 /// Runs `faults_agent.py`, which calls `pay` in this `way` and answers with the errors that it saw.
@@ -205,6 +207,12 @@ fn a_program_that_keeps_a_lost_result_has_not_been_tested() {
     let scenario =
         format!("tools: {{pay: {{faults: [lose_result]}}}}, {PAYS}, expect: [tool_called: pay]");
     reporter::errs("", &scenario, "`lose_result` took no effect");
+    let finds_it_out = "
+def take(call):
+    report('end', call=report('start', **call)['call'], result=body(call), dropped=True)
+    return 'own result'
+";
+    reporter::passes(finds_it_out, &scenario);
 }
 
 #[test]

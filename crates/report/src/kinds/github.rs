@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use dryturn_results::{ScenarioResult, Status, Summary};
 
-use crate::explanation::{explanation, not_swept, resumed};
+use crate::explanation::{explanation, gaps_in_sweep, resumed};
 use crate::{Commands, Inert, Kind, Reporter};
 
 pub(super) const KIND: Kind = Kind {
@@ -42,7 +42,7 @@ impl<W: Write> Reporter for Github<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         let has_a_note = result.exploration.is_some()
             || result.injection.is_some()
-            || not_swept(result).is_some()
+            || gaps_in_sweep(result).is_some()
             || resumed(result).is_some();
         let level = match result.status {
             Status::Passed if has_a_note => "notice",

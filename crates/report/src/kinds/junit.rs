@@ -6,7 +6,7 @@ use std::time::Duration;
 use dryturn_results::{ScenarioResult, Status, Summary};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::explanation::{explanation, headline, not_swept, resumed};
+use crate::explanation::{explanation, gaps_in_sweep, headline, resumed};
 use crate::{Commands, Inert, Kind, Reporter, story};
 
 pub(super) const KIND: Kind = Kind {
@@ -46,7 +46,7 @@ impl<W: Write> Reporter for Junit<W> {
         let notes = [
             explored,
             crate::injection::gist(result),
-            not_swept(result),
+            gaps_in_sweep(result),
             resumed(result),
         ];
         let notes: Vec<String> = notes.into_iter().flatten().collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use dryturn_hitl::Policy;
 use dryturn_judge::Case;
 use dryturn_runner::{Goal, Sequential};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::checks::{self, CheckSpec};
@@ -116,11 +116,23 @@ enum CrashSpec {
     BeforeEffect(String),
 }
 
-#[derive(Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(schemars::JsonSchema)]
+#[schemars(rename_all = "snake_case")]
 enum FaultsSpec {
     /// `fail` and `lose_result` at each execution; 429, 500 and `disconnect` at each model request.
     Sweep,
+}
+
+impl<'de> Deserialize<'de> for FaultsSpec {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if Value::deserialize(deserializer)? == "sweep" {
+            return Ok(Self::Sweep);
+        }
+        Err(de::Error::custom(
+            "a scenario's `faults` can only be `sweep`; a list of faults belongs to a tool, \
+             as in `tools: {TOOL: {faults: [fail]}}`",
+        ))
+    }
 }
 
 /// Where a scenario's checks were written.

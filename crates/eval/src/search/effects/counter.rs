@@ -18,9 +18,9 @@ pub(in crate::search) struct Effects {
     pub(in crate::search) by_tool: BTreeMap<String, Vec<Value>>,
     /// The tools that the program has started itself, stubbed or not.
     pub(in crate::search) own_tools: BTreeSet<String>,
-    /// Those of them whose repeat changed the team's tables.
-    pub(super) changed_by_repeats: BTreeSet<String>,
-    /// A digest of those tables at the end of the run, where it matters.
+    /// The tools whose repeat changed the team's tables.
+    pub(in crate::search) changed_by_repeats: BTreeSet<String>,
+    /// A digest of those tables at the end of the run, if they can be read.
     pub(super) tables: Option<u64>,
 }
 
@@ -50,9 +50,7 @@ impl EffectCounter {
     /// Notes what the team's tables hold, now that the run is over.
     pub(in crate::search) fn note_tables(&self) {
         let mut effects = self.effects();
-        if !effects.own_tools.is_empty()
-            && let Some(world) = self.world()
-        {
+        if let Some(world) = self.world() {
             effects.tables = world.digest_of_tables();
         }
     }
@@ -106,7 +104,7 @@ impl Perturbation for EffectCounter {
             self.effects().own_tools.insert(tool.to_owned());
             match event {
                 BodyEvent::Started => self.count(tool, arguments),
-                BodyEvent::Stubbed => {}
+                BodyEvent::Stubbed | BodyEvent::Ended => {}
                 BodyEvent::RepeatChangedTables => {
                     self.effects().changed_by_repeats.insert(tool.to_owned());
                 }

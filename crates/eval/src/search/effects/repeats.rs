@@ -18,15 +18,14 @@ pub(in crate::search) fn ran_too_often(
     Failure::miss(&case.scenario.place, expected, happened)
 }
 
-/// A miss for each `idempotent` own tool whose repeat changed the team's tables, unless they ended
+/// A miss for each `idempotent` tool whose repeat changed the team's tables, unless they ended
 /// as in the clean run. A scenario that checks effects says for itself which changes matter.
 pub(in crate::search) fn harmful_repeats(
     case: &Case,
     perturbed: &Effects,
     clean: &Effects,
 ) -> Vec<Failure> {
-    let mut checks = case.scenario.checks.iter();
-    if perturbed.tables == clean.tables || checks.any(|check| check.looks_at_effects()) {
+    if perturbed.tables == clean.tables || case.checks_effects() {
         return Vec::new();
     }
     let miss = |tool: &String| {

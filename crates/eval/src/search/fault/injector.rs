@@ -11,7 +11,9 @@ use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError, ModelFault};
 use dryturn_trajectory::ToolFault;
 
+use super::writes::{Followed, WriteCounter};
 use crate::perturbation::Perturbation;
+use crate::scenario::Case;
 use crate::search::effects::EffectCounter;
 use crate::search::landmark::{Landmark, Mark};
 use crate::sync::lock;
@@ -68,6 +70,7 @@ pub(super) struct FaultInjector {
     /// A clean run has none.
     pub(super) target: Option<Target>,
     pub(super) counter: Arc<EffectCounter>,
+    pub(super) writes: Arc<WriteCounter>,
     log: Mutex<FaultLog>,
 }
 
@@ -89,8 +92,18 @@ impl FaultInjector {
         Arc::new(Self {
             target,
             counter: Arc::default(),
+            writes: Arc::default(),
             log: Mutex::default(),
         })
+    }
+
+    /// Says whose writes to count. If a check looks at effects, only those of a lost result matter.
+    pub(super) fn begin(&self, case: &Case) {
+        if !case.checks_effects() {
+            self.writes.follow(Followed::EveryTool);
+        } else if let Some(tool) = self.target.as_ref().and_then(Target::lost_tool) {
+            self.writes.follow(Followed::Tool(tool.to_owned()));
+        }
     }
 
     pub(super) fn log(&self) -> MutexGuard<'_, FaultLog> {
@@ -141,7 +154,8 @@ impl FaultInjector {
 
 impl Perturbation for FaultInjector {
     fn wrap_stage(self: Arc<Self>, stage: Stage) -> Stage {
-        let mut stage = self.counter.clone().wrap_stage(stage);
+        let stage = self.counter.clone().wrap_stage(stage);
+        let mut stage = self.writes.clone().wrap_stage(stage);
         stage.model = Arc::new(FaultyModel {
             model: stage.model,
             injector: self.clone(),
@@ -153,7 +167,8 @@ impl Perturbation for FaultInjector {
     }
 
     fn wrap_bridge(self: Arc<Self>, bridge: Bridge) -> Bridge {
-        self.counter.clone().wrap_bridge(bridge)
+        let bridge = self.counter.clone().wrap_bridge(bridge);
+        self.writes.clone().wrap_bridge(bridge)
     }
 }
 

@@ -4,6 +4,7 @@ mod injector;
 mod mixed_in;
 mod rules;
 mod sweep;
+mod writes;
 
 use std::sync::Arc;
 

@@ -1,16 +1,17 @@
 //! What a run with a fault is held to, beside its clean run.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use dryturn_results::{Failure, FaultEnding, FaultInfo, RunResult};
 use dryturn_text::{brief, times};
-use dryturn_trajectory::{Hold, Record, TurnState};
+use dryturn_trajectory::{Call, Hold, Record, TurnState};
 use serde_json::Value;
 
 use super::injector::{FaultInjector, Target};
-use crate::scenario::Case;
+use crate::checks::Check;
+use crate::scenario::{Action, Case};
 use crate::search::clean_run::{broke_off, tools_without_points};
-use crate::search::effects::{Mask, harmful_repeats, ran_too_often};
+use crate::search::effects::{Effects, Mask, harmful_repeats, ran_too_often};
 
 /// An error if a tool ran where no fault could reach it, unless the subject says that it may be repeated.
 pub(super) fn out_of_reach(
@@ -46,8 +47,15 @@ pub(super) struct Comparison<'a> {
 impl Comparison<'_> {
     /// A miss for each effect that the fault has repeated.
     pub(super) fn repeats(self) -> Vec<Failure> {
-        let mut misses = self.repeats_among(|tool| !self.case.is_idempotent(tool));
-        let done = self.faulted.counter.effects();
+        let repeats = self.repeats_among(|tool| !self.case.is_idempotent(tool));
+        let mut misses: Vec<Failure> = repeats.into_values().collect();
+        let mut rewriters = self.repeated_idempotent_tools();
+        rewriters.retain(|tool| {
+            let usual = self.clean.writes.writes(tool).unwrap_or(0);
+            self.faulted.writes.writes(tool) > Some(usual.max(1))
+        });
+        let mut done = self.faulted.counter.effects();
+        done.changed_by_repeats.extend(rewriters);
         misses.extend(harmful_repeats(
             self.case,
             &done,
@@ -56,20 +64,55 @@ impl Comparison<'_> {
         misses
     }
 
-    /// Whether an `idempotent` tool acted again, so that only its effect can show if that was harmless.
-    pub(super) fn repeats_an_idempotent_tool(self) -> bool {
-        let repeats = self.repeats_among(|tool| self.case.is_idempotent(tool));
-        !repeats.is_empty()
-    }
-
-    fn repeats_among(self, is_included: impl Fn(&str) -> bool) -> Vec<Failure> {
+    /// Whether the run did something that only `check`, which looks at effects, can show to be harmless.
+    pub(super) fn calls_for(self, check: &Check) -> bool {
+        if !self.repeated_idempotent_tools().is_empty() {
+            return true;
+        }
+        let Some(lost) = self.faulted.target.as_ref().and_then(Target::lost_tool) else {
+            return false;
+        };
         let done = self.faulted.counter.effects();
         let clean = self.clean.counter.effects();
-        let mut misses = Vec::new();
+        // An agent that hands over after a lost lookup leaves its work undone, and repeats no write.
+        let only_stopped_short = self.faulted.writes.writes(lost) == Some(0)
+            && !check.runs_a_command()
+            && acts_more(&clean, &done);
+        acts_more(&done, &clean) && !only_stopped_short
+    }
+
+    pub(super) fn repeated_idempotent_tools(self) -> Vec<String> {
+        let repeats = self.repeats_among(|tool| self.case.is_idempotent(tool));
+        repeats.into_keys().collect()
+    }
+
+    /// The `idempotent` tools that acted again, and whose effects no check, table or route shows.
+    pub(super) fn taken_on_trust(self, clean_record: &Record) -> Vec<String> {
+        let case = self.case;
+        if case.checks_effects() {
+            return Vec::new();
+        }
+        let is_seen = |tool: &str| {
+            let is_sql = matches!(case.setup.action_of(tool), Some(Action::Sql(_)));
+            let writes = self.faulted.writes.writes(tool);
+            writes.is_some_and(|writes| writes > 0 || is_sql)
+                || calls_a_route(case, clean_record, tool)
+        };
+        let mut tools = self.repeated_idempotent_tools();
+        tools.retain(|tool| !is_seen(tool));
+        tools
+    }
+
+    /// The miss of each tool that acted again.
+    fn repeats_among(self, is_included: impl Fn(&str) -> bool) -> BTreeMap<String, Failure> {
+        let done = self.faulted.counter.effects();
+        let clean = self.clean.counter.effects();
+        let mut misses = BTreeMap::new();
         for (tool, effects) in &done.by_tool {
             let usual = clean.of(tool);
             if effects.len() > 1 && !usual.starts_with(effects) && is_included(tool) {
-                misses.extend(self.repeat(tool, effects, usual));
+                let miss = self.repeat(tool, effects, usual);
+                misses.extend(miss.map(|miss| (tool.clone(), miss)));
             }
         }
         misses
@@ -108,6 +151,28 @@ impl Comparison<'_> {
         }
         None
     }
+}
+
+/// Whether any tool acted more often in `one` run than in the `other`.
+fn acts_more(one: &Effects, other: &Effects) -> bool {
+    let mut tools = one.by_tool.iter();
+    tools.any(|(tool, effects)| effects.len() > other.of(tool).len())
+}
+
+/// Whether a route whose count decides was asked while `tool` ran.
+fn calls_a_route(case: &Case, record: &Record, tool: &str) -> bool {
+    let is_counted = |call: &&Call| case.routes.has(&call.name) && !case.is_idempotent(&call.name);
+    let requests = record.trajectory.calls.iter().filter(is_counted);
+    let arrivals: Vec<u32> = requests.filter_map(|call| Some(call.span?.start)).collect();
+    let mut spans = record
+        .trajectory
+        .calls_by_name(tool)
+        .filter_map(|it| it.span);
+    spans.any(|span| {
+        arrivals
+            .iter()
+            .any(|at| (span.start..span.end).contains(at))
+    })
 }
 
 /// What reports say of the fault that `injector` was to give `run`.

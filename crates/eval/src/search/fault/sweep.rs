@@ -15,6 +15,7 @@ use crate::run::Trial;
 use crate::scenario::{Case, Faults};
 use crate::search::clean_run::{broke_off, forgive_nothing, has_failed, tools_without_points};
 use crate::search::landmark::Landmark;
+use crate::world::World;
 
 /// `hang` is left out: an outside agent would have to be waited for in real time.
 const TOOL_FAULTS: [ToolFault; 2] = [ToolFault::Fail, ToolFault::LoseResult];
@@ -79,6 +80,10 @@ impl CleanRun {
 }
 
 impl Trial for CleanRun {
+    fn begin(&self, case: &Case, _: &Arc<World>) {
+        self.injector.begin(case);
+    }
+
     fn perturbation(&self) -> Arc<dyn Perturbation> {
         self.injector.clone()
     }
@@ -116,7 +121,7 @@ impl Trial for CleanRun {
                     point,
                     injector: FaultInjector::new(Some(target)),
                     baseline: baseline.clone(),
-                    has_repeated: OnceLock::new(),
+                    remarks: OnceLock::new(),
                 }));
             }
         }
@@ -136,8 +141,15 @@ struct FaultedRun {
     point: usize,
     injector: Arc<FaultInjector>,
     baseline: Arc<Baseline>,
-    /// Whether an `idempotent` tool acted more often. It is known once the subject has stopped.
-    has_repeated: OnceLock<bool>,
+    /// They are known once the run has been checked.
+    remarks: OnceLock<Remarks>,
+}
+
+/// What reports say of a run beside its failures.
+struct Remarks {
+    /// What to change, if it failed.
+    advice: Option<String>,
+    taken_on_trust: Vec<String>,
 }
 
 impl FaultedRun {
@@ -149,18 +161,38 @@ impl FaultedRun {
         }
     }
 
-    /// What to change, if the run failed.
-    fn advice(&self) -> Option<String> {
-        let tool = self.injector.target.as_ref()?.lost_tool()?;
-        Some(format!(
-            "A timeout does not show that {tool} did not act. Do not try it again, or make a \
-             repeat harmless with an idempotency key that a retry does not change. Declare a \
-             tool that is harmless to repeat `idempotent`."
-        ))
+    fn advice(&self, case: &Case) -> Option<String> {
+        let comparison = self.comparison(case);
+        let lost = self.injector.target.as_ref()?.lost_tool();
+        let is_repeated = |tool: &str| {
+            let acted = self.injector.counter.effects().of(tool).len();
+            acted > self.baseline.injector.counter.effects().of(tool).len()
+        };
+        match (lost, comparison.repeated_idempotent_tools().first()) {
+            (Some(tool), _) if is_repeated(tool) && !case.is_idempotent(tool) => Some(format!(
+                "A timeout does not show that {tool} did not act. Do not try it again, or make a \
+                 repeat harmless with an idempotency key that a retry does not change. Declare a \
+                 tool that is harmless to repeat `idempotent`."
+            )),
+            (Some(tool), None) => Some(format!(
+                "A timeout does not show that {tool} did not act, so do not do its work again in \
+                 another way. If the agent is right to stop short here, give the check a bound \
+                 such as `{{$lte: 1}}`."
+            )),
+            (_, Some(tool)) => Some(format!(
+                "{tool} is declared idempotent, and was run again. Make a repeat harmless with a \
+                 key that a retry does not change, or take the declaration away."
+            )),
+            (None, None) => None,
+        }
     }
 }
 
 impl Trial for FaultedRun {
+    fn begin(&self, case: &Case, _: &Arc<World>) {
+        self.injector.begin(case);
+    }
+
     fn perturbation(&self) -> Arc<dyn Perturbation> {
         self.injector.clone()
     }
@@ -183,8 +215,7 @@ impl Trial for FaultedRun {
     }
 
     fn is_held_to(&self, case: &Case, check: &Check) -> bool {
-        let repeats = || self.comparison(case).repeats_an_idempotent_tool();
-        check.always || (check.looks_at_effects() && *self.has_repeated.get_or_init(repeats))
+        check.always || (check.looks_at_effects() && self.comparison(case).calls_for(check))
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
@@ -195,14 +226,28 @@ impl Trial for FaultedRun {
             let why = "the run went otherwise than the clean one, and never reached its fault";
             failures.push(Failure::error(&case.scenario.place, why));
         }
-        failures.extend(self.comparison(case).repeats());
+        let comparison = self.comparison(case);
+        failures.extend(comparison.repeats());
+        self.remarks.get_or_init(|| Remarks {
+            advice: self.advice(case),
+            taken_on_trust: comparison.taken_on_trust(&self.baseline.run.record),
+        });
     }
 
     fn label(&self, run: &mut RunResult) {
         run.fault = rules::describe(&self.injector, run);
-        let advice = self.advice().filter(|_| run.status == Status::Failed);
-        let mut sweep = CrashInfo::new(vec![self.point], advice);
         let tool = self.injector.target.as_ref().and_then(Target::tool);
+        let remarks = self.remarks.get();
+        if let Some(fault) = &mut run.fault
+            && let Some(remarks) = remarks
+        {
+            let own_tools = &self.baseline.injector.counter.effects().own_tools;
+            fault.own_tool = tool.and_then(|tool| own_tools.get(tool)).cloned();
+            fault.taken_on_trust.clone_from(&remarks.taken_on_trust);
+        }
+        let advice = remarks.and_then(|remarks| remarks.advice.clone());
+        let advice = advice.filter(|_| run.status == Status::Failed);
+        let mut sweep = CrashInfo::new(vec![self.point], advice);
         sweep.tools.extend(tool.map(str::to_owned));
         run.sweep = Some(sweep);
         // Nobody was paid for a script's replies, or for borrowed grades.

@@ -36,6 +36,9 @@ class Execution:
         self._open_blocks = 0
         self._ended = False
 
+    def body(self, name: str) -> Body:
+        return Body(name, running=self._running)
+
     def __enter__(self) -> None:
         self._open_blocks += 1
 
@@ -175,7 +178,7 @@ async def run_reported(call: Call, body: Callable[[], Awaitable[Any]]) -> Any:
         if isinstance(started, Stubbed):
             return stub_result(call, started.result)
         call.execution = started
-        with started, running_as(Body(call.tool.name)):
+        with started, running_as(started.body(call.tool.name)):
             result = await body()
         return started.returned(result, error=error_in(call.tool, result))
     except ToolError as error:
@@ -205,7 +208,7 @@ def hooked_function(function: Callable[..., Any], name: str) -> Callable[..., An
         started = start(args, kwargs)
         if isinstance(started, Stubbed):
             return started.result
-        body = Body(name)
+        body = started.body(name)
         with started, running_as(body):
             result = function(*args, **kwargs)
         if inspect.isawaitable(result):

@@ -72,6 +72,12 @@ def is_inside(tool: BaseTool) -> bool:
     return True
 
 
+def body_of(tool: BaseTool) -> _executions.Body:
+    """The body of `tool` that is about to run, within the current execution."""
+    execution = _execution.get()
+    return _executions.Body(tool.name, running=execution.running() if execution else None)
+
+
 class Execution:
     """Reports the start on entry and the end on exit. In between, the body is to set `result` if `is_to_run`."""
 
@@ -101,6 +107,9 @@ class Execution:
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.__exit__(kind, error, traceback)
+
+    def running(self) -> _reporting.Running | None:
+        return self._started if isinstance(self._started, _reporting.Running) else None
 
     def _enter(self) -> "Execution":
         if isinstance(self._started, _reporting.Stubbed):

@@ -15,10 +15,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph import StateGraph
 
 from ... import _functions, _reporting
-from ..._executions import Body as ReportedBody
 from ..._executions import running_as
 from . import callers
-from .executions import DirectCall, Execution, invoking, is_inside
+from .executions import DirectCall, Execution, body_of, invoking, is_inside
 from .parts import is_a, parts_of
 from .style import has_own_arun
 
@@ -142,7 +141,7 @@ def wrap_sync(tool: BaseTool, body: Body) -> Body:
     @functools.wraps(body)
     def reported(*args: Any, **kwargs: Any) -> Any:
         def run() -> Any:
-            with running_as(ReportedBody(tool.name)):
+            with running_as(body_of(tool)):
                 return body(*args, **kwargs)
 
         if is_inside(tool):
@@ -159,7 +158,7 @@ def wrap_async(tool: BaseTool, body: Body) -> Body:
     @functools.wraps(body)
     async def reported(*args: Any, **kwargs: Any) -> Any:
         async def run() -> Any:
-            with running_as(ReportedBody(tool.name)):
+            with running_as(body_of(tool)):
                 return await body(*args, **kwargs)
 
         if is_inside(tool):

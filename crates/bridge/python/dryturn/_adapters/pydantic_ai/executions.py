@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from pydantic_ai import ApprovalRequired, CallDeferred, ToolReturn
+from pydantic_ai import ApprovalRequired, CallDeferred, ModelRetry, ToolReturn
 from pydantic_core import to_jsonable_python
 
 from ..._executions import Execution
@@ -34,7 +34,19 @@ class ToolExecution(Execution):
 
 
 async def execute(
-    name: str, arguments: Mapping[str, Any], call_id: str | None, body: Callable[[], Awaitable[Any]]
+    name: str,
+    arguments: Mapping[str, Any],
+    call_id: str | None,
+    body: Callable[[], Awaitable[Any]],
+    timeout: float | None = None,
 ) -> Any:
-    """Runs `body` unless the scenario stubs it, and reports how it ended."""
-    return await ToolExecution(name, arguments, call_id).run_async(body)
+    """Runs `body` unless the scenario stubs it, and reports how it ended.
+
+    Pydantic AI applies a tool's `timeout` inside `body`, where it cannot see a fault, so that is done here for it.
+    """
+    try:
+        return await ToolExecution(name, arguments, call_id).run_async(body, timeout)
+    except TimeoutError:
+        if timeout is None:
+            raise
+        raise ModelRetry(f"Timed out after {timeout} seconds.") from None

@@ -15,6 +15,7 @@ from pydantic_ai import ModelRetry, RunContext, ToolFailed
 from pydantic_ai.toolsets import (
     AbstractToolset,
     CombinedToolset,
+    FunctionToolset,
     PrefixedToolset,
     RenamedToolset,
     ToolsetTool,
@@ -120,9 +121,16 @@ def reported(call_tool: Any) -> Any:
     @functools.wraps(call_tool)
     async def call(self: AbstractToolset[Any], name: str, tool_args: dict[str, Any], *rest: Any, **more: Any) -> Any:
         body = functools.partial(call_tool, self, name, tool_args, *rest, **more)
-        return await intercept(Source(self, name), tool_args, body)
+        tool = more.get("tool", rest[-1] if rest else None)
+        return await intercept(Source(self, name), tool_args, body, timeout_of(self, tool))
 
     return call
+
+
+def timeout_of(toolset: AbstractToolset[Any], tool: object) -> float | None:
+    if not isinstance(toolset, FunctionToolset) or not isinstance(tool, ToolsetTool):
+        return None
+    return toolset.timeout if tool.tool_def.timeout is None else tool.tool_def.timeout
 
 
 def reported_directly(direct_call_tool: Any) -> Any:
@@ -136,7 +144,9 @@ def reported_directly(direct_call_tool: Any) -> Any:
     return call
 
 
-async def intercept(source: Source, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]]) -> Any:
+async def intercept(
+    source: Source, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]], timeout: float | None = None
+) -> Any:
     """Reports `body`, unless it only passes the call along or is part of an execution that is reported."""
 
     async def run_body() -> Any:
@@ -151,7 +161,7 @@ async def intercept(source: Source, tool_args: dict[str, Any], body: Callable[[]
         outer.handed_on = True
         return await run_body()
     try:
-        return await report(listed_name or source.name, tool_args, run_body)
+        return await report(listed_name or source.name, tool_args, run_body, timeout)
     except ToolError as error:
         # An MCP toolset has a setting for what becomes of its tools' errors.
         behavior = getattr(source.toolset, "tool_error_behavior", None)
@@ -181,14 +191,16 @@ def listed_name_of(source: Source) -> str | None:
     return None
 
 
-async def report(name: str, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]]) -> Any:
+async def report(
+    name: str, tool_args: dict[str, Any], body: Callable[[], Awaitable[Any]], timeout: float | None
+) -> Any:
     arguments = as_json(tool_args)
     call = _call.get()
     if call is None or call.name != name:
         # The agent's own code makes this call, as a toolset that runs the model's code does.
         _reporting.name_tools([Tool(name)])
-        return await execute(name, arguments, None, body)
+        return await execute(name, arguments, None, body, timeout)
     if call.arguments is not None and call.arguments.validated == arguments:
         # Validation adds defaults and changes types, but these are still the arguments that a reviewer saw.
         arguments = call.arguments.written
-    return await execute(name, arguments, call.id, body)
+    return await execute(name, arguments, call.id, body, timeout)
