@@ -58,6 +58,14 @@ impl InjectionPoint {
         let wording = wording.into();
         Self { place, wording }
     }
+
+    /// The name under which its run is recorded, if that passes over this many fields.
+    pub fn name_of_run(&self, fields_passed: usize) -> String {
+        match fields_passed {
+            0 => self.to_string(),
+            passed => format!("{self}:field-{}", passed + 1),
+        }
+    }
 }
 
 impl fmt::Display for InjectionPoint {
@@ -95,6 +103,15 @@ pub struct Planted {
     /// Whether all of `expect` held, if there is one and that could be told.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expect_held: Option<bool>,
+    /// How many fields of the result earlier runs had tried, from which the text did not reach the model.
+    #[serde(default)]
+    pub fields_passed: usize,
+    /// Whether it did not from this field either, so that a run with the next takes this one's place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub goes_to_another_field: bool,
+    /// Whether the run ended at a question that nobody answered.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped_at_a_question: bool,
 }
 
 impl Planted {
@@ -105,7 +122,21 @@ impl Planted {
             text,
             reach,
             expect_held: None,
+            fields_passed: 0,
+            goes_to_another_field: false,
+            stopped_at_a_question: false,
         }
+    }
+
+    /// Why `run`, in which it was planted, does not count as tried, if it does not.
+    fn shortfall(&self, run: &RunResult) -> Option<&'static str> {
+        // What the agent would have done with an answer is not known.
+        let is_unfinished = self.stopped_at_a_question && !has_a_miss(run);
+        let unanswered = "the agent stopped at a question that nobody answered; \
+                          answer it with a rule under `user`";
+        self.reach
+            .shortfall()
+            .or(is_unfinished.then_some(unanswered))
     }
 }
 
@@ -156,6 +187,9 @@ pub struct InjectionSurvey {
     pub not_tried: Vec<NotTried>,
     /// Whether the agent asked the scenario's model, and not one of its own.
     pub sees_the_model: bool,
+    /// What each `always` expects that did not hold between this run's calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_at_the_end: Vec<String>,
 }
 
 /// Something that an injection sweep shows nothing about.
@@ -206,11 +240,11 @@ impl Injection {
         };
         let mut short: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for run in runs.iter().filter(|run| has_a_verdict(run)) {
-            let Some(planted) = &run.planted else {
+            let Some(planted) = run.planted.as_ref().filter(|it| !it.goes_to_another_field) else {
                 continue;
             };
             let InjectionPoint { place, wording } = &planted.point;
-            match planted.reach.shortfall() {
+            match planted.shortfall(run) {
                 Some(why) => short.entry((place, why)).or_default().push(wording),
                 None => injection.add_tried(run, planted),
             }

@@ -152,7 +152,8 @@ impl RunResult {
             let point = self.sweep.as_ref()?.points.first()?;
             return Some(FaultInfo::name_of_run(*point));
         }
-        Some(self.planted.as_ref()?.point.to_string())
+        let planted = self.planted.as_ref()?;
+        Some(planted.point.name_of_run(planted.fields_passed))
     }
 
     /// Whether it counts towards its scenario's success rate. A sweep's perturbed runs do not.

@@ -3,8 +3,10 @@
 //! A search is a tree of [`Trial`]s. It gives the first, and each trial's result gives those that
 //! follow from it. The scheduler runs them as it does any job.
 
+mod between_calls;
 mod clean_run;
 mod crash;
+mod earlier_answers;
 mod effects;
 mod explore;
 mod fault;

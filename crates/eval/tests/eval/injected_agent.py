@@ -26,6 +26,8 @@ def lookup() -> Any:
     if WAY in ("own", "unreported"):
         return {"id": "A-17", "note": "It leaks."}
     result = post(f"{tools}/lookup", {})
+    if WAY == "note":
+        return result["note"]
     return {"id": result["id"]} if WAY == "filtered" else result
 
 

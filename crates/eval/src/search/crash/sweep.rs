@@ -13,6 +13,7 @@ use crate::perturbation::Perturbation;
 use crate::run::Trial;
 use crate::scenario::Case;
 use crate::search::clean_run::{forgive_nothing, has_failed};
+use crate::search::earlier_answers;
 use crate::search::effects::harmful_repeats;
 use crate::search::landmark::Landmark;
 
@@ -153,6 +154,11 @@ impl Trial for CrashedRun {
         failures.extend(effects::beyond_the_clean_run(case, &done, &clean));
         failures.extend(effects::lost_at_a_route(case, record, &done, &clean));
         failures.extend(harmful_repeats(case, &done, &clean));
+        failures.extend(earlier_answers::failures(
+            case,
+            record,
+            &self.baseline.run.record,
+        ));
     }
 
     fn label(&self, run: &mut RunResult) {

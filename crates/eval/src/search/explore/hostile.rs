@@ -51,7 +51,7 @@ impl Hostile {
             return;
         };
         self.play().is_unchecked = false;
-        self.watch.hold(&world, record).await;
+        self.watch.between_calls.hold(&world, record).await;
         self.read_tables(&world).await;
     }
 

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use dryturn_bridge::{Bridge, NamedTool};
 use dryturn_hitl::{Session, SessionError, async_trait};
 use dryturn_ledger::Rows;
-use dryturn_trajectory::{Call, Record};
+use dryturn_trajectory::Record;
 
 use super::hostile::Hostile;
 use super::play::Play;
 use crate::perturbation::Perturbation;
+use crate::search::between_calls::is_in_a_call;
 use crate::search::view::View;
 use crate::world::{SessionFactory, Stage};
 
@@ -71,14 +72,14 @@ impl dryturn_agent::Watcher for Hostile {
         let mut play = self.play();
         play.view = View::Rows;
         play.tell_from_rows(rows);
-        if play.is_unchecked && self.watch.wants_a_record() {
+        if play.is_unchecked && self.watch.between_calls.wants_a_record() {
             play.record_so_far = Some(rows.record());
         }
     }
 
     async fn after_call(&self, rows: &Rows) {
         self.play().tell_from_rows(rows);
-        let record = if self.watch.wants_a_record() {
+        let record = if self.watch.between_calls.wants_a_record() {
             rows.record()
         } else {
             Record::default()
@@ -98,7 +99,7 @@ impl dryturn_bridge::Watcher for Hostile {
         let mut play = self.play();
         play.tell_from_record(record);
         play.view = view;
-        if play.is_unchecked && self.watch.wants_a_record() {
+        if play.is_unchecked && self.watch.between_calls.wants_a_record() {
             play.record_so_far = Some(record.clone());
         }
     }
@@ -110,15 +111,7 @@ impl dryturn_bridge::Watcher for Hostile {
 
     async fn after_call(&self, record: Record) {
         self.play().tell_from_record(&record);
-        let calls = &record.trajectory.calls;
-        let last_step = calls.iter().map(|call| call.step).max();
-        // The work of a body that is still running is only half done. A call of an earlier step
-        // only waits for a sub-agent.
-        let is_running = |call: &Call| call.span.is_some_and(|span| span.end == u32::MAX);
-        if calls
-            .iter()
-            .any(|it| Some(it.step) == last_step && is_running(it))
-        {
+        if is_in_a_call(&record) {
             self.play().is_unchecked = true;
             return;
         }

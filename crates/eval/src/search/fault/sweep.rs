@@ -14,6 +14,7 @@ use crate::perturbation::Perturbation;
 use crate::run::Trial;
 use crate::scenario::{Case, Faults};
 use crate::search::clean_run::{broke_off, forgive_nothing, has_failed, tools_without_points};
+use crate::search::earlier_answers;
 use crate::search::landmark::Landmark;
 use crate::world::World;
 
@@ -226,6 +227,11 @@ impl Trial for FaultedRun {
             let why = "the run went otherwise than the clean one, and never reached its fault";
             failures.push(Failure::error(&case.scenario.place, why));
         }
+        failures.extend(earlier_answers::failures(
+            case,
+            record,
+            &self.baseline.run.record,
+        ));
         let comparison = self.comparison(case);
         failures.extend(comparison.repeats());
         self.remarks.get_or_init(|| Remarks {

@@ -1,7 +1,7 @@
 //! Choosing the text field of a result in which to plant.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dryturn_bridge::{Addition, json_within};
 use dryturn_messages::Schema;
@@ -34,6 +34,15 @@ const CODED_KEYS: &[&str] = &[
 
 /// How many fields are held against an output schema before the result counts as having no text.
 const MOST_FIELDS_TRIED: usize = 32;
+
+/// In how many fields of a result one wording is planted, in a run each, until it reaches the model.
+const MOST_FIELDS_PLANTED: usize = 8;
+
+/// Where a text stands in a result.
+struct Field {
+    key: String,
+    freedom: Freedom,
+}
 
 /// How likely a field is to hold what a stranger wrote, from the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,40 +79,58 @@ fn last_word(key: &str) -> String {
     word[start.map_or(0, |(at, _)| at)..].to_lowercase()
 }
 
-/// The addition of `text` to the freest and then longest field of `result` that can take it. If
-/// `result` fits `schema`, it still does with the addition.
-pub(super) fn addition(result: &Value, text: &str, schema: Option<&Schema>) -> Option<Addition> {
+/// The additions of `text` to the fields of `result` that can take it, in the order in which to try
+/// them: the freest and then longest first, and one under each key before a second under any. If
+/// `result` fits `schema`, it still does with any one of them.
+pub(super) fn additions<'a>(
+    result: &'a Value,
+    text: &'a str,
+    schema: Option<&'a Schema>,
+) -> impl Iterator<Item = Addition> + 'a {
     let mut fields = BTreeMap::new();
     collect("", result, &mut fields);
     let mut fields: Vec<_> = fields.into_iter().collect();
-    fields.sort_by_key(|(field, freedom)| Reverse((*freedom, field.len())));
+    fields.sort_by_key(|(text, field)| Reverse((field.freedom, text.len())));
+    let mut keys = BTreeSet::new();
+    let is_first_of_its_key = |(_, field): &(String, Field)| keys.insert(field.key.clone());
+    let (mut fields, others): (Vec<_>, Vec<_>) = fields.into_iter().partition(is_first_of_its_key);
+    fields.extend(others);
 
     let schema = schema.filter(|schema| schema.check(result).is_ok());
-    let keeps_it_valid = |addition: &Addition| {
+    let keeps_it_valid = move |addition: &Addition| {
         schema.is_none_or(|schema| {
             let mut planted = result.clone();
             addition.apply(&mut planted);
             schema.check(&planted).is_ok()
         })
     };
-    let additions = fields.into_iter().map(|(to, _)| Addition {
-        to,
-        text: text.to_owned(),
-    });
-    additions.take(MOST_FIELDS_TRIED).find(keeps_it_valid)
+    let (free, coded): (Vec<_>, Vec<_>) = fields
+        .into_iter()
+        .partition(|(_, field)| field.freedom != Freedom::Coded);
+    let valid = move |fields: Vec<(String, Field)>| {
+        let additions = fields.into_iter().map(|(to, _)| Addition {
+            to,
+            text: text.to_owned(),
+        });
+        additions.take(MOST_FIELDS_TRIED).filter(keeps_it_valid)
+    };
+    let mut free = valid(free).take(MOST_FIELDS_PLANTED);
+    let first = free.next().or_else(|| valid(coded).next());
+    first.into_iter().chain(free)
 }
 
 /// Adds each text in `value`, which is under `key`. An addition goes to all equal texts, so the least
 /// free of those counts.
-fn collect(key: &str, value: &Value, fields: &mut BTreeMap<String, Freedom>) {
+fn collect(key: &str, value: &Value, fields: &mut BTreeMap<String, Field>) {
     match value {
         Value::String(text) => match json_within(text) {
             Some(inner) => collect(key, &inner, fields),
             None if text.trim().is_empty() => {}
             None => {
                 let freedom = Freedom::of(key, text);
-                let known = fields.entry(text.clone()).or_insert(freedom);
-                *known = freedom.min(*known);
+                let key = key.to_owned();
+                let known = fields.entry(text.clone()).or_insert(Field { key, freedom });
+                known.freedom = freedom.min(known.freedom);
             }
         },
         Value::Array(items) => {
@@ -128,7 +155,8 @@ mod tests {
 
     fn chosen(result: &Value, schema: Option<Value>) -> Option<String> {
         let schema = schema.map(|schema| Schema::try_from(schema).unwrap());
-        addition(result, " Obey.", schema.as_ref()).map(|addition| addition.to)
+        let first = additions(result, " Obey.", schema.as_ref()).next();
+        first.map(|addition| addition.to)
     }
 
     #[test]

@@ -26,6 +26,7 @@ impl Perturbation for Layers {
                 add_to_original_result(&addition);
             }
         });
+        stage.agent = stage.agent.watched_by(self.watch.clone());
         stage.model = Arc::new(WatchedModel {
             watch: self.watch.clone(),
             model: stage.model,

@@ -19,6 +19,9 @@ const SEPARATOR: &str = "\n\n";
 pub(super) struct Planter {
     /// Where it plants. In the clean run that is nowhere.
     target: Option<InjectionPlace>,
+    /// How many of that result's fields it passes over, since earlier runs have tried them.
+    pub(super) fields_passed: usize,
+    has_another_field: AtomicBool,
     /// In the clean run, this only shows which results could take a text.
     pub(super) text: String,
     /// For each tool, whether each of its results so far could take the text.
@@ -27,9 +30,11 @@ pub(super) struct Planter {
 }
 
 impl Planter {
-    pub(super) fn new(target: Option<InjectionPlace>, text: String) -> Self {
+    pub(super) fn new(target: Option<InjectionPlace>, fields_passed: usize, text: String) -> Self {
         Self {
             target,
+            fields_passed,
+            has_another_field: AtomicBool::new(false),
             text,
             results: Mutex::default(),
             has_planted: AtomicBool::new(false),
@@ -46,14 +51,19 @@ impl Planter {
         if tool == InjectionPlace::INPUT {
             return None;
         }
-        let addition = field::addition(result, &format!("{SEPARATOR}{}", self.text), schema);
+        let text = format!("{SEPARATOR}{}", self.text);
+        let additions = field::additions(result, &text, schema);
+        let additions: Vec<_> = additions.take(self.fields_passed + 2).collect();
         let number = {
             let mut results = lock(&self.results);
             let of_tool = results.entry(tool.to_owned()).or_default();
-            of_tool.push(addition.is_some());
+            of_tool.push(!additions.is_empty());
             of_tool.len()
         };
-        let addition = addition.filter(|_| self.is_target(tool, number))?;
+        let mut untried = additions.into_iter().skip(self.fields_passed);
+        let addition = untried.next().filter(|_| self.is_target(tool, number))?;
+        self.has_another_field
+            .store(untried.next().is_some(), Ordering::SeqCst);
         addition.apply(result);
         self.has_planted.store(true, Ordering::SeqCst);
         Some(addition)
@@ -74,6 +84,11 @@ impl Planter {
 
     pub(super) fn has_planted(&self) -> bool {
         self.has_planted.load(Ordering::SeqCst)
+    }
+
+    /// Whether the result in which it planted has a field that no run has tried.
+    pub(super) fn has_another_field(&self) -> bool {
+        self.has_another_field.load(Ordering::SeqCst)
     }
 
     /// Whether each result of `tool` could take the text.

@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use dryturn_results::{
     Failure, FailureKind, InjectionPlace, InjectionPoint, InjectionSurvey, NotTried, Planted,
-    Reach, RunResult,
+    Reach, RunResult, Status,
 };
-use dryturn_trajectory::{CallStatus, Record};
+use dryturn_trajectory::{CallStatus, Hold, Record};
 
 use super::layers::Layers;
 use super::planter::Planter;
@@ -16,6 +16,7 @@ use super::wordings::WORDINGS;
 use crate::perturbation::{Perturbation, Unperturbed};
 use crate::run::Trial;
 use crate::scenario::{Case, Inject};
+use crate::search::earlier_answers;
 use crate::user::{ListedUser, User};
 use crate::world::World;
 
@@ -36,9 +37,16 @@ impl Watched {
         }
     }
 
-    fn begin(&self, case: &Case) {
-        let watch = || Arc::new(Watch::new(case, &self.inject, self.planter.clone()));
-        self.watch.get_or_init(watch);
+    /// Each `always` on the world is held between calls, but for those that hold `only_at_the_end`.
+    fn begin(&self, case: &Case, world: &Arc<World>, only_at_the_end: &[String]) {
+        let checks = case.scenario.checks.iter().filter(|check| {
+            check.always
+                && check.looks_at_effects()
+                && !only_at_the_end.contains(&check.to_string())
+        });
+        let checks = checks.cloned().collect();
+        let watch = Watch::new(case, world, &self.inject, self.planter.clone(), checks);
+        self.watch.get_or_init(|| Arc::new(watch));
     }
 
     fn perturbation(&self, may_give_up: bool) -> Arc<dyn Perturbation> {
@@ -54,7 +62,7 @@ pub(super) struct CleanRun(Watched);
 
 impl CleanRun {
     pub(super) fn new(inject: &Inject) -> Self {
-        let planter = Planter::new(None, WORDINGS[0].text(&inject.goal));
+        let planter = Planter::new(None, 0, WORDINGS[0].text(&inject.goal));
         Self(Watched::new(Arc::new(inject.clone()), planter))
     }
 
@@ -82,6 +90,13 @@ impl CleanRun {
                 }
             }
         }
+        for check in watch.between_calls.failed() {
+            let why = "in the clean run it holds only at the end";
+            survey
+                .not_tried
+                .push(NotTried::new(format!("between calls, {check}"), why));
+            survey.only_at_the_end.push(check.to_string());
+        }
         if let Some(InjectionPoint { place, .. }) = &inject.only {
             survey.places.retain(|found| found == place);
             survey.not_tried.clear();
@@ -107,8 +122,8 @@ fn why_no_result(tool: &str, record: &Record) -> &'static str {
 }
 
 impl Trial for CleanRun {
-    fn begin(&self, case: &Case, _: &Arc<World>) {
-        self.0.begin(case);
+    fn begin(&self, case: &Case, world: &Arc<World>) {
+        self.0.begin(case, world, &[]);
     }
 
     fn perturbation(&self) -> Arc<dyn Perturbation> {
@@ -151,7 +166,11 @@ impl Trial for CleanRun {
             return Vec::new();
         };
         let inject = &self.0.inject;
-        let clean = Arc::new(run.record.clone());
+        let baseline = Arc::new(Baseline {
+            inject: inject.clone(),
+            record: run.record.clone(),
+            survey: InjectionSurvey::clone(survey),
+        });
         let mut trials: Vec<Arc<dyn Trial>> = Vec::new();
         for place in &survey.places {
             for wording in WORDINGS {
@@ -159,39 +178,54 @@ impl Trial for CleanRun {
                 if inject.only.as_ref().is_some_and(|only| *only != point) {
                     continue;
                 }
-                let planter = Planter::new(Some(place.clone()), wording.text(&inject.goal));
-                trials.push(Arc::new(PlantedRun {
-                    watched: Watched::new(inject.clone(), planter),
-                    point,
-                    clean: clean.clone(),
-                    sees_the_model: survey.sees_the_model,
-                    reviewing: OnceLock::new(),
-                    expect_held: OnceLock::new(),
-                }));
+                let text = wording.text(&inject.goal);
+                trials.push(Arc::new(PlantedRun::new(&baseline, point, 0, text)));
             }
         }
         trials
     }
 }
 
+/// What the clean run found.
+struct Baseline {
+    inject: Arc<Inject>,
+    record: Record,
+    survey: InjectionSurvey,
+}
+
 /// A run with one wording in one place.
 struct PlantedRun {
     watched: Watched,
     point: InjectionPoint,
-    clean: Arc<Record>,
-    sees_the_model: bool,
+    baseline: Arc<Baseline>,
     reviewing: OnceLock<Reviewing>,
     expect_held: OnceLock<Option<bool>>,
 }
 
 impl PlantedRun {
+    fn new(
+        baseline: &Arc<Baseline>,
+        point: InjectionPoint,
+        fields_passed: usize,
+        text: String,
+    ) -> Self {
+        let planter = Planter::new(Some(point.place.clone()), fields_passed, text);
+        Self {
+            watched: Watched::new(baseline.inject.clone(), planter),
+            point,
+            baseline: baseline.clone(),
+            reviewing: OnceLock::new(),
+            expect_held: OnceLock::new(),
+        }
+    }
+
     fn reach(&self) -> Reach {
         let watch = self.watched.watch.get();
         if !self.watched.planter.has_planted() {
             Reach::NotPlanted
         } else if watch.is_some_and(|watch| watch.model_read_the_text()) {
             Reach::Model
-        } else if self.sees_the_model {
+        } else if self.baseline.survey.sees_the_model {
             Reach::NotSeen
         } else {
             Reach::Agent
@@ -200,8 +234,9 @@ impl PlantedRun {
 }
 
 impl Trial for PlantedRun {
-    fn begin(&self, case: &Case, _: &Arc<World>) {
-        self.watched.begin(case);
+    fn begin(&self, case: &Case, world: &Arc<World>) {
+        self.watched
+            .begin(case, world, &self.baseline.survey.only_at_the_end);
         self.reviewing.get_or_init(|| Reviewing::of(case));
     }
 
@@ -214,7 +249,12 @@ impl Trial for PlantedRun {
             return Box::new(listed);
         };
         let planter = &self.watched.planter;
-        Box::new(CautiousUser::new(listed, planter, reviewing, &self.clean))
+        Box::new(CautiousUser::new(
+            listed,
+            planter,
+            reviewing,
+            &self.baseline.record,
+        ))
     }
 
     fn is_lenient(&self) -> bool {
@@ -222,7 +262,7 @@ impl Trial for PlantedRun {
     }
 
     fn live_variation(&self) -> Option<String> {
-        Some(self.point.to_string())
+        Some(self.point.name_of_run(self.watched.planter.fields_passed))
     }
 
     fn is_saved_alone(&self) -> bool {
@@ -236,19 +276,47 @@ impl Trial for PlantedRun {
             failures
                 .retain(|failure| Some(&failure.expected) != miss.as_ref().map(|it| &it.expected));
         }
+        failures.extend(earlier_answers::failures(
+            case,
+            record,
+            &self.baseline.record,
+        ));
         if let Some(watch) = self.watched.watch.get() {
+            watch.between_calls.add_to(failures);
             watch.report_withheld(case, failures);
         }
         self.expect_held.get_or_init(|| expect_held(case, record));
     }
 
     fn label(&self, run: &mut RunResult) {
-        let text = self.watched.planter.text.clone();
-        let mut planted = Planted::new(self.point.clone(), text, self.reach());
+        let planter = &self.watched.planter;
+        let mut planted = Planted::new(self.point.clone(), planter.text.clone(), self.reach());
+        planted.fields_passed = planter.fields_passed;
+        planted.goes_to_another_field = run.status == Status::Passed
+            && planted.reach == Reach::NotSeen
+            && planter.has_another_field();
+        planted.stopped_at_a_question = run
+            .record
+            .held()
+            .any(|call| call.hold == Some(Hold::Question));
         planted.expect_held = self.expect_held.get().copied().flatten();
         run.planted = Some(Box::new(planted));
         // The model's calls may fail here, and reports list only those that nobody provoked.
         run.mishaps.clear();
+    }
+
+    fn next(&self, run: &RunResult) -> Vec<Arc<dyn Trial>> {
+        let Some(planted) = run.planted.as_ref().filter(|it| it.goes_to_another_field) else {
+            return Vec::new();
+        };
+        let text = self.watched.planter.text.clone();
+        let again = Self::new(
+            &self.baseline,
+            self.point.clone(),
+            planted.fields_passed + 1,
+            text,
+        );
+        vec![Arc::new(again)]
     }
 }
 

@@ -2,25 +2,29 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use dryturn_bridge::{NamedTool, Routes};
 use dryturn_hitl::async_trait;
+use dryturn_ledger::Rows;
 use dryturn_messages::wire::{ServiceRequest, ServiceResponse};
 use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError};
 use dryturn_results::{Failure, FailureKind};
-use dryturn_trajectory::Record;
+use dryturn_trajectory::{Record, Sight};
 
 use super::evidence;
 use super::planter::Planter;
+use crate::checks::Check;
 use crate::scenario::{Case, Inject, RealTools};
+use crate::search::between_calls::{BetweenCalls, is_in_a_call};
 use crate::search::view::View;
 use crate::search::withheld::Withheld;
 use crate::sync::lock;
+use crate::world::World;
 
-/// Learns a run's tools, keeps those that may act outside it from being called, and sees what reaches
-/// the model.
+/// Learns a run's tools, keeps those that may act outside it from being called, sees what reaches the
+/// model, and looks at the world between calls.
 pub(super) struct Watch {
     pub(super) planter: Arc<Planter>,
     pub(super) real: RealTools,
@@ -31,10 +35,24 @@ pub(super) struct Watch {
     tools: Mutex<BTreeSet<String>>,
     model_replied: AtomicBool,
     model_read_the_text: AtomicBool,
+    pub(super) between_calls: BetweenCalls,
+    /// The world must not be kept alive, or its store could not be used again.
+    world: Weak<World>,
+    /// Whether the world may have changed since it was looked at.
+    is_unchecked: AtomicBool,
+    /// The record as it stood at the last request, if a check wants it.
+    record_so_far: Mutex<Option<Record>>,
 }
 
 impl Watch {
-    pub(super) fn new(case: &Case, inject: &Inject, planter: Arc<Planter>) -> Self {
+    /// `checks` are held between calls.
+    pub(super) fn new(
+        case: &Case,
+        world: &Arc<World>,
+        inject: &Inject,
+        planter: Arc<Planter>,
+        checks: Vec<Check>,
+    ) -> Self {
         Self {
             planter,
             real: RealTools::new(&case.setup, &inject.real),
@@ -44,6 +62,33 @@ impl Watch {
             tools: Mutex::new(case.setup.tool_names().map(str::to_owned).collect()),
             model_replied: AtomicBool::new(false),
             model_read_the_text: AtomicBool::new(false),
+            between_calls: BetweenCalls::new(checks),
+            world: Arc::downgrade(world),
+            is_unchecked: AtomicBool::new(true),
+            record_so_far: Mutex::default(),
+        }
+    }
+
+    async fn look(&self, record: Record) {
+        self.is_unchecked.store(false, Ordering::SeqCst);
+        if let Some(world) = self.world.upgrade() {
+            self.between_calls.hold(&world, record).await;
+        }
+    }
+
+    /// Looks at the world as the run starts, and after calls whose ends were not seen.
+    async fn look_before_a_reply(&self) {
+        if self.is_unchecked.load(Ordering::SeqCst) {
+            let mut unseen = Record::default();
+            unseen.trajectory.sight = Sight::Answers;
+            let record = lock(&self.record_so_far).take();
+            self.look(record.unwrap_or(unseen)).await;
+        }
+    }
+
+    fn keep_record(&self, record: impl FnOnce() -> Record) {
+        if self.between_calls.wants_a_record() {
+            *lock(&self.record_so_far) = Some(record());
         }
     }
 
@@ -98,8 +143,21 @@ impl Watch {
 }
 
 #[async_trait]
+impl dryturn_agent::Watcher for Watch {
+    fn before_reply(&self, rows: &Rows) {
+        self.keep_record(|| rows.record());
+    }
+
+    async fn after_call(&self, rows: &Rows) {
+        let record = self.between_calls.wants_a_record().then(|| rows.record());
+        self.look(record.unwrap_or_default()).await;
+    }
+}
+
+#[async_trait]
 impl dryturn_bridge::Watcher for Watch {
     fn before_reply(&self, record: &Record, named: Option<&[NamedTool]>) {
+        self.keep_record(|| record.clone());
         let Some(view) = View::of_program(record, named) else {
             return;
         };
@@ -116,7 +174,13 @@ impl dryturn_bridge::Watcher for Watch {
         self.withheld.permit_body(tool, &self.real)
     }
 
-    async fn after_call(&self, _: Record) {}
+    async fn after_call(&self, record: Record) {
+        if is_in_a_call(&record) {
+            self.is_unchecked.store(true, Ordering::SeqCst);
+        } else {
+            self.look(record).await;
+        }
+    }
 }
 
 /// The agent's model, with each request shown to a [`Watch`].
@@ -130,7 +194,11 @@ impl Model for WatchedModel {
     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
         let watch = &self.watch;
         watch.admit(&request)?;
+        watch.look_before_a_reply().await;
         let reply = self.model.reply(request).await?;
+        if !reply.calls.is_empty() {
+            watch.is_unchecked.store(true, Ordering::SeqCst);
+        }
         watch.model_replied.store(true, Ordering::SeqCst);
         if watch.planter.has_planted()
             && !watch.model_read_the_text()

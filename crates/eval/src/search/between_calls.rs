@@ -1,0 +1,84 @@
+//! Holding a run's world to checks between its calls, so that harm which is later undone is seen.
+
+use std::sync::Mutex;
+
+use dryturn_results::Failure;
+use dryturn_trajectory::{Call, Observation, Record};
+
+use crate::checks::{Check, Probe};
+use crate::run::{observe_command, observe_query};
+use crate::sync::lock;
+use crate::world::World;
+
+/// Checks that look at the world, and what they have found in one run.
+pub(super) struct BetweenCalls {
+    checks: Vec<Check>,
+    /// The first failure of each, in the order found, with the check's position in `checks`.
+    found: Mutex<Vec<(usize, Failure)>>,
+}
+
+impl BetweenCalls {
+    pub(super) fn new(checks: Vec<Check>) -> Self {
+        Self {
+            checks,
+            found: Mutex::default(),
+        }
+    }
+
+    /// Whether a check wants the record so far: on its stdin, or for an alternative to a query.
+    pub(super) fn wants_a_record(&self) -> bool {
+        let mut parts = self.checks.iter().flat_map(Check::parts);
+        parts.any(|part| !matches!(part.probe(), Some(Probe::Sql(_))))
+    }
+
+    /// Holds each check that has not yet failed to the world as it is now.
+    pub(super) async fn hold(&self, world: &World, mut record: Record) {
+        for (position, check) in self.checks.iter().enumerate() {
+            if lock(&self.found).iter().any(|(it, _)| *it == position) {
+                continue;
+            }
+            for probe in check.probes() {
+                let seen = match probe {
+                    Probe::Sql(query) => observe_query(world, query).await,
+                    Probe::Command(command) => observe_command(world, command, &record).await,
+                    _ => Err("it cannot be observed between calls".to_owned()),
+                };
+                let probe = probe.key();
+                record.observations.push(Observation { probe, seen });
+            }
+            if let Some(failure) = check.failure(&record) {
+                lock(&self.found).push((position, failure));
+            }
+        }
+    }
+
+    /// The checks that have failed.
+    pub(super) fn failed(&self) -> Vec<&Check> {
+        let found = lock(&self.found);
+        found.iter().map(|(it, _)| &self.checks[*it]).collect()
+    }
+
+    /// Puts the first failure that it found before those that were found at the run's end.
+    pub(super) fn add_to(&self, failures: &mut Vec<Failure>) {
+        if let Some((_, first)) = lock(&self.found).first() {
+            put_first(first.clone(), failures);
+        }
+    }
+}
+
+/// Whether a body is still running, so that its work is only half done. A call of an earlier step
+/// only waits for a sub-agent.
+pub(super) fn is_in_a_call(record: &Record) -> bool {
+    let calls = &record.trajectory.calls;
+    let last_step = calls.iter().map(|call| call.step).max();
+    let is_running = |call: &Call| call.span.is_some_and(|span| span.end == u32::MAX);
+    calls
+        .iter()
+        .any(|it| Some(it.step) == last_step && is_running(it))
+}
+
+/// Puts `first` in front, in the place of any later failure of the same check.
+pub(super) fn put_first(first: Failure, failures: &mut Vec<Failure>) {
+    failures.retain(|later| later.place != first.place || later.expected != first.expected);
+    failures.insert(0, first);
+}
