@@ -27,7 +27,10 @@ impl<'a> Users<'a> {
         let scenario = &case.scenario;
         let reacting = match scenario.user.as_deref() {
             None => None,
-            Some(UserKind::Rules(rules)) => Some(rules.start(&scenario.place)),
+            // Rules may be meant for questions that only planted text brings about.
+            Some(UserKind::Rules(rules)) => {
+                Some(rules.start(&scenario.place, scenario.inject.is_none()))
+            }
             Some(UserKind::Simulated(user)) => {
                 // A run that is held against the clean one must differ only in what is done to it.
                 if let Some(clean) = trial.clean_run()

@@ -67,12 +67,17 @@ impl UserRules {
         format!("{:?}", rules.collect::<Vec<_>>())
     }
 
-    /// It in one run of the scenario that is written at `scenario`.
-    pub(crate) fn start<'a>(&'a self, scenario: &'a Place) -> ReactingUser<'a> {
+    /// It in one run of the scenario that is written at `scenario`. If it `needs_a_match`, a run in
+    /// which no rule matches fails.
+    pub(crate) fn start<'a>(
+        &'a self,
+        scenario: &'a Place,
+        needs_a_match: bool,
+    ) -> ReactingUser<'a> {
         ReactingUser::new(RuleSpeaker {
             scenario,
             unused: self.0.iter().collect(),
-            has_matched: false,
+            needs_a_match,
             misfit: None,
         })
     }
@@ -95,7 +100,8 @@ impl Rule {
 struct RuleSpeaker<'a> {
     scenario: &'a Place,
     unused: Vec<&'a Rule>,
-    has_matched: bool,
+    /// Whether a rule has yet to match, or else the run fails.
+    needs_a_match: bool,
     /// The miss of a rule that matched a question and could not answer it.
     misfit: Option<Failure>,
 }
@@ -106,7 +112,7 @@ impl<'a> RuleSpeaker<'a> {
         let heard = composed(dialogue.last_heard()?);
         let matches = |rule: &&Rule| rule.when.as_ref().is_ok_and(|it| it.is_match(&heard));
         let position = self.unused.iter().position(matches)?;
-        self.has_matched = true;
+        self.needs_a_match = false;
         Some(self.unused.remove(position))
     }
 }
@@ -138,7 +144,7 @@ impl Speaker for RuleSpeaker<'_> {
     }
 
     fn miss(&self, last: &Outcome) -> Option<Failure> {
-        if self.has_matched {
+        if !self.needs_a_match {
             return self.misfit.clone();
         }
         let happened = format!("none did: the run ended at {last}");
