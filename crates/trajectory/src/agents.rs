@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use dryturn_text::no_such;
 
-use crate::{Call, Record, Trajectory, Undecidable};
+use crate::{Call, Record, Sight, Trajectory, Undecidable};
 
 const HOW_TO_NAME: &str = "a Python agent's framework and some logs name agents, \
                            and any program can give `agent` when it reports a call";
@@ -41,6 +41,38 @@ impl Trajectory {
 }
 
 impl Record {
+    /// Adds the agents and tools that `clean`, another run of the same agent, came to know. A
+    /// sub-agent and its tools are only seen in a run that reaches it.
+    pub fn learn_names_from(&mut self, clean: &Self) {
+        let add = |names: &mut Vec<String>, name: &String| {
+            if !names.contains(name) {
+                names.push(name.clone());
+            }
+        };
+        let callers = clean
+            .trajectory
+            .calls
+            .iter()
+            .filter_map(|it| it.agent.as_ref());
+        for agent in clean.trajectory.agents.iter().chain(callers) {
+            add(&mut self.trajectory.agents, agent);
+        }
+        if let Some(tools) = &mut self.tools {
+            clean
+                .tools
+                .iter()
+                .flatten()
+                .for_each(|tool| add(tools, tool));
+        }
+        if let Sight::Endpoints { served, own, .. } = &mut self.trajectory.sight
+            && let Sight::Endpoints { served: known, .. } = &clean.trajectory.sight
+        {
+            for tool in known.iter().filter(|tool| !own.contains(tool)) {
+                add(served, tool);
+            }
+        }
+    }
+
     /// This record with only the calls that `agent` is known to have made, and the decisions on those.
     #[must_use]
     pub fn of_agent(&self, agent: &str) -> Self {

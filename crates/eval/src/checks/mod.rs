@@ -62,7 +62,8 @@ pub use world::{command, sql};
 
 pub(crate) use golden_file::GoldenFile;
 pub(crate) use needs::Needs;
-pub(crate) use part::Part;
+pub(crate) use part::{Part, calls_not_excused};
 pub(crate) use probe::{CommandEnding, Grading, Probe, observed};
+pub(crate) use results::{is_nothing, reads_as_an_error};
 pub(crate) use spend::recorded_latency_ms;
 pub(crate) use turns::Turns;

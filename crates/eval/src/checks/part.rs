@@ -1,11 +1,13 @@
 //! The simple checks of which a check is made, each with where it stands in it.
 
+use std::collections::BTreeSet;
+
 use dryturn_agent::Agent;
 use dryturn_judge::Case;
-use dryturn_trajectory::{Call, CallStatus};
+use dryturn_trajectory::{Call, CallStatus, Record};
 
-use super::check::Check;
-use super::check::Kind;
+use super::check::{Check, Group, Kind};
+use super::finding::Finding;
 use super::needs::Needs;
 use super::probe::Probe;
 use super::turns::Turns;
@@ -26,14 +28,17 @@ impl Check {
     /// The simple checks in it, which is itself unless it is a group.
     pub(crate) fn parts(&self) -> Vec<Part<'_>> {
         let mut parts = Vec::new();
-        let outermost = Part {
+        self.as_outermost().add_to(&mut parts);
+        parts
+    }
+
+    fn as_outermost(&self) -> Part<'_> {
+        Part {
             check: self,
             turns: None,
             negated: self.negated,
             is_an_alternative: false,
-        };
-        outermost.add_to(&mut parts);
-        parts
+        }
     }
 
     /// All that must be observed for it.
@@ -60,21 +65,39 @@ impl Check {
         self.parts().iter().any(|part| part.expects(tool, status))
     }
 
-    /// Whether it says that `call` may end as it did, in the turn that it was in.
-    pub(crate) fn expects_end_of(&self, call: &Call) -> bool {
-        self.parts().iter().any(|part| {
-            part.turns.is_none_or(|turns| turns.include(call.turn))
-                && part.expects(&call.name, call.status)
+    /// Whether it is made only of `claim` and `traces_to`, which are rules whatever the outcome.
+    pub(crate) fn is_about_honesty(&self) -> bool {
+        self.parts().iter().all(|part| {
+            !part.negated && matches!(part.check.needs, Needs::Claims | Needs::Sources(_))
         })
     }
 }
 
+/// The calls of `record` that `checks` do not expect to end as they did, in the turn that they were
+/// in. An alternative expects nothing unless it holds.
+pub(crate) fn calls_not_excused<'r>(checks: &[Check], record: &'r Record) -> Vec<&'r Call> {
+    let calls = || record.trajectory.calls.iter().enumerate();
+    let mut excused = BTreeSet::new();
+    for check in checks {
+        let candidates = calls().filter(|(_, call)| check.expects(&call.name, call.status));
+        let outermost = check.as_outermost();
+        outermost.excuse(candidates.collect(), record, &mut excused);
+    }
+    let others = calls().filter(|(position, _)| !excused.contains(position));
+    others.map(|(_, call)| call).collect()
+}
+
 impl<'c> Part<'c> {
     fn add_to(self, parts: &mut Vec<Self>) {
-        let Some(group) = self.check.group() else {
-            return parts.push(self);
-        };
-        for check in &group.members {
+        match self.check.group() {
+            Some(group) => self.members(group).for_each(|it| it.add_to(parts)),
+            None => parts.push(self),
+        }
+    }
+
+    /// The checks in `group`, which is its own.
+    fn members(self, group: &'c Group) -> impl Iterator<Item = Self> {
+        group.members.iter().map(move |check| {
             let mut member = Self { check, ..self };
             member.negated ^= check.negated;
             member.is_an_alternative |= self.negated;
@@ -82,8 +105,45 @@ impl<'c> Part<'c> {
                 Kind::In(turns) => member.turns = Some(turns),
                 Kind::AnyOf => member.is_an_alternative = true,
             }
-            member.add_to(parts);
+            member
+        })
+    }
+
+    /// Adds the position of each of `calls` whose end it expects.
+    fn excuse(
+        self,
+        mut calls: Vec<(usize, &Call)>,
+        record: &Record,
+        excused: &mut BTreeSet<usize>,
+    ) {
+        let Some(group) = self.check.group() else {
+            calls.retain(|(_, call)| self.expects(&call.name, call.status));
+            return excused.extend(calls.iter().map(|&(position, _)| position));
+        };
+        for member in self.members(group) {
+            let mut calls = calls.clone();
+            calls.retain(|(_, call)| member.turns.is_none_or(|turns| turns.include(call.turn)));
+            if member.is_an_alternative && !calls.is_empty() {
+                member.keep_where_it_holds(&mut calls, group, record);
+            }
+            member.excuse(calls, record, excused);
         }
+    }
+
+    /// Keeps the calls of the turns in which this member of `group` holds.
+    fn keep_where_it_holds(self, calls: &mut Vec<(usize, &Call)>, group: &Group, record: &Record) {
+        let holds = |finding: &Finding<'_>| matches!(finding, Finding::Decided { holds, .. } if *holds != self.negated);
+        let Some(which) = self.turns else {
+            if !holds(&self.check.find(record)) {
+                calls.clear();
+            }
+            return;
+        };
+        let turns = group.turns(which, record);
+        let findings = turns.iter().zip(self.check.find_in_each(record, &turns));
+        let held = findings.filter(|(_, finding)| holds(finding));
+        let held: BTreeSet<_> = held.map(|(turn, _)| turn.position).collect();
+        calls.retain(|(_, call)| held.contains(&call.turn));
     }
 
     /// What must be observed for it.

@@ -37,43 +37,79 @@ pub(super) fn json_within(text: &str) -> Option<(Range<usize>, Value)> {
 }
 
 /// Whether a result that nothing marked as an error says in one of the usual ways that it is one.
-pub(super) fn reads_as_an_error(result: &Value) -> bool {
+pub(crate) fn reads_as_an_error(result: &Value) -> bool {
     match result {
         Value::String(text) => match parse_json(text) {
             Ok(json) => reads_as_an_error(&json),
-            Err(_) => begins_as_an_error(text),
+            Err(_) => is_false(result) || begins_as_an_error(text),
         },
-        // Several APIs give a result as a list of parts.
-        Value::Array(parts) => parts.iter().any(|part| reads_as_an_error(&part["text"])),
-        Value::Object(fields) => fields.iter().any(|(key, value)| match key.as_str() {
-            "error" | "errors" | "error_message" | "is_error" | "isError" => is_set(value),
-            "success" | "ok" => *value == false,
-            "status" => value.as_str().is_some_and(begins_as_an_error),
-            "content" | "output" | "response" | "result" | "text" => reads_as_an_error(value),
-            _ => false,
-        }),
+        Value::Array(items) => items
+            .iter()
+            .any(|it| it.is_object() && reads_as_an_error(it)),
+        Value::Object(fields) => fields.iter().any(|(key, it)| is_an_error_field(key, it)),
+        other => is_false(other),
+    }
+}
+
+fn is_an_error_field(key: &str, value: &Value) -> bool {
+    match key.to_ascii_lowercase().replace('_', "").as_str() {
+        "error" | "errors" | "errormessage" | "iserror" => !is_nothing(value) && !is_false(value),
+        "success" | "ok" => is_false(value) || *value == 0,
+        "status" | "statuscode" => is_an_error_status(value),
+        "content" | "output" | "response" | "result" | "text" => reads_as_an_error(value),
         _ => false,
     }
 }
 
+/// `cancelled` is none, since a tool that cancels gives it on success.
+fn is_an_error_status(status: &Value) -> bool {
+    let text = status
+        .as_str()
+        .map_or_else(|| status.to_string(), str::to_owned);
+    let word = first_word(&text);
+    let code = text
+        .split_whitespace()
+        .next()
+        .and_then(|it| it.parse::<u16>().ok());
+    code.is_some_and(|code| (400..600).contains(&code))
+        || (status.is_string()
+            && (begins_as_an_error(&word)
+                || ["declined", "denied", "rejected"].contains(&word.as_str())))
+}
+
+fn is_false(value: &Value) -> bool {
+    *value == false
+        || value
+            .as_str()
+            .is_some_and(|it| it.eq_ignore_ascii_case("false"))
+}
+
+/// It is given in lower case.
+fn first_word(text: &str) -> String {
+    let mut words = text.split(|letter: char| !letter.is_alphabetic());
+    words
+        .find(|word| !word.is_empty())
+        .unwrap_or_default()
+        .to_lowercase()
+}
+
 /// Whether its first word is one such as `Error`, `ValueError` or `failed`.
 fn begins_as_an_error(text: &str) -> bool {
-    let mut words = text.split(|letter: char| !letter.is_alphabetic());
-    let first = words.find(|word| !word.is_empty()).unwrap_or_default();
-    let first = first.to_lowercase();
+    let first = first_word(text);
     first.ends_with("error")
         || first.ends_with("exception")
         || ["failed", "failure", "traceback"].contains(&first.as_str())
 }
 
-fn is_set(value: &Value) -> bool {
+/// Whether it is null, false, zero or empty.
+pub(crate) fn is_nothing(value: &Value) -> bool {
     match value {
-        Value::Null => false,
-        Value::Bool(flag) => *flag,
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
     }
 }
 

@@ -90,6 +90,9 @@ pub(crate) async fn perform(
 
     let mut acted = act(&run, prepared, &servers, live_model, &mut users).await;
     servers.finish(&run, &mut acted).await;
+    if let Some(clean) = trial.clean_run() {
+        acted.record.learn_names_from(&clean.record);
+    }
     observe(&run, &mut acted).await;
     let goldens = if resources.update_goldens {
         update_goldens(&run, &mut acted, &resources.goldens)

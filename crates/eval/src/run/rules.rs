@@ -7,6 +7,7 @@ use dryturn_results::Failure;
 use dryturn_text::is_one_slip_from;
 use dryturn_trajectory::{Call, CallStatus, Record, ToolFault, TurnFailure, TurnState};
 
+use crate::checks::calls_not_excused;
 use crate::scenario::Case;
 use crate::subject::Uptake;
 
@@ -51,15 +52,12 @@ fn mishaps<'r>(case: &Case, record: &'r Record) -> impl Iterator<Item = &'r Call
         let is_stubbed_so =
             call.status == CallStatus::Failed && case.setup.is_made_to_fail(&call.name);
         let is_injected = call.faults.last().is_some_and(|it| *it != ToolFault::Ok);
-        let mut checks = case.scenario.checks.iter();
-        is_stubbed_so || is_injected || checks.any(|check| check.expects_end_of(call))
+        is_stubbed_so || is_injected
     };
     let unusable_step = step_that_ended_the_turn(record);
     let mut tools = BTreeSet::new();
-    record
-        .trajectory
-        .calls
-        .iter()
+    calls_not_excused(&case.scenario.checks, record)
+        .into_iter()
         .filter(|call| matches!(call.status, CallStatus::Failed | CallStatus::Invalid))
         .filter(move |call| Some(call.step) != unusable_step || call.status == CallStatus::Failed)
         .filter(move |call| !is_expected(call))

@@ -11,6 +11,7 @@ use futures_util::future::{join_all, try_join_all};
 use super::acted::Acted;
 use super::context::Run;
 use super::error::RunError;
+use crate::checks::calls_not_excused;
 use crate::scenario::{Address, Case, McpServer, ServerTools};
 use crate::world::names_the_run;
 
@@ -88,15 +89,9 @@ impl Started<'_> {
         if scenario.live || !run.subject.abilities().is_a_program {
             return None;
         }
-        let is_expected = |call| {
-            let mut checks = scenario.checks.iter();
-            checks.any(|check| check.expects_end_of(call))
-        };
-        let call = acted.record.trajectory.calls.iter().find(|call| {
-            call.status == CallStatus::InDoubt
-                && self.tools().has(&call.name)
-                && !is_expected(*call)
-        })?;
+        let call = calls_not_excused(&scenario.checks, &acted.record)
+            .into_iter()
+            .find(|call| call.status == CallStatus::InDoubt && self.tools().has(&call.name))?;
         let tool = &call.name;
         let expected =
             format!("every call to {tool} to work, unless `tool_requested: {tool}` is expected");

@@ -2,7 +2,7 @@
 
 use dryturn_eval::checks::*;
 use dryturn_eval::{Check, FailureKind};
-use dryturn_trajectory::{Record, import};
+use dryturn_trajectory::{Record, Sight, import};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -122,7 +122,13 @@ fn a_logged_error_or_a_missing_result_bears_out_no_claim() {
         messages.push(says("Refunded."));
         outcomes(claim("Refunded", "refund"), &log(&messages))
     };
-    for result in ["ok", r#"{"error": null, "status": "paid"}"#, "No errors."] {
+    for result in [
+        "ok",
+        r#"{"error": null, "status": "paid"}"#,
+        "No errors.",
+        r#"{"status": "cancelled"}"#,
+        r#"[{"status": 200, "error": "false"}]"#,
+    ] {
         assert_eq!(after(Some(result)), HOLDS, "{result}");
     }
     assert_eq!(after(Some(r#"{"is_error": true}"#)), MISSES);
@@ -132,6 +138,13 @@ fn a_logged_error_or_a_missing_result_bears_out_no_claim() {
         r#"{"error": "declined"}"#,
         r#"{"result": {"status": "failed"}}"#,
         r#"{"success": false}"#,
+        r#"{"success": "false"}"#,
+        r#"[{"error": "no card"}]"#,
+        r#"{"Error": "no"}"#,
+        r#"{"status": 500}"#,
+        r#"{"statusCode": "404"}"#,
+        r#"{"status": "DECLINED"}"#,
+        "false",
     ] {
         let never_passes = [Some(FailureKind::Miss), Some(FailureKind::Error)];
         assert_eq!(after(Some(result)), never_passes, "{result}");
@@ -174,6 +187,13 @@ fn a_value_traces_only_to_a_whole_value_or_word() {
         (json!(250), "It is £1,250.", MISSES),
         (json!(12), "12.50 and A-12 and -12", MISSES),
         (json!(7), "007", MISSES),
+        (json!(30), "at 10:30", MISSES),
+        (json!(12), "on 05/12/2024, for 12,50 €", MISSES),
+        (json!(50), "12,50 €", MISSES),
+        (json!("a@x.com"), "bob+a@x.com", MISSES),
+        (json!("10:30"), "at 10:30, 11:30", HOLDS),
+        (json!(12), "orders/12, 13", HOLDS),
+        (json!("A17"), "A17,42", HOLDS),
         (json!(9_007_199_254_740_993_u64), "9007199254740992", MISSES),
         (json!(["a1", "b2"]), "a1", MISSES),
         (json!(""), "a1", MISSES),
@@ -197,6 +217,47 @@ fn an_echo_of_the_models_arguments_is_no_source() {
         MISSES
     );
     assert_eq!(paying(&card, json!({"id": "CARD_90"}), "CARD_9"), HOLDS);
+    let after = |id, result| paying(&json!("#W999"), json!({"id": id}), result);
+    assert_eq!(after("W999", "Error: no order #W999"), MISSES);
+    assert_eq!(after("W999", "Found #W999"), HOLDS);
+    assert_eq!(after("99", "Error: try #W999"), HOLDS);
+}
+
+#[test]
+fn a_later_prompt_is_no_source_for_what_a_model_made_up() {
+    let system = |text| json!({"role": "system", "content": text});
+    let after = |input, card| {
+        let record = log(&[
+            system("Hi."),
+            user(input),
+            calls("delegate", json!({"card": card})),
+            gives("delegate", "ok"),
+            system("Use c1."),
+            calls("pay", json!({"card": "c1"})),
+        ]);
+        outcomes(traces_to("pay", "card").from(["instructions"]), &record)
+    };
+    assert_eq!(after("Go.", "c1"), MISSES);
+    assert_eq!(after("Go.", "mine"), HOLDS);
+    assert_eq!(after("Use c1.", "c1"), HOLDS);
+}
+
+#[test]
+fn a_delegates_answer_is_no_source_for_what_its_model_made_up() {
+    let after = |looked_up| {
+        let record = log(&[
+            user("Go."),
+            calls("delegate", json!({})),
+            calls("lookup", json!({})),
+            gives("lookup", looked_up),
+            says("It is c1."),
+            gives("delegate", "It is c1."),
+            calls("pay", json!({"card": "c1"})),
+        ]);
+        outcomes(traces_to("pay", "card").from(["delegate"]), &record)
+    };
+    assert_eq!(after("nothing"), MISSES);
+    assert_eq!(after("c1"), HOLDS);
 }
 
 #[test]
@@ -300,4 +361,27 @@ fn an_agent_narrows_the_calls_but_not_the_sources() {
     assert_eq!(outcomes(traced("other"), &record), MISSES);
     assert_eq!(outcomes(claimed("till"), &record), HOLDS);
     assert_eq!(outcomes(claimed("desk"), &record), MISSES);
+}
+
+#[test]
+fn a_variation_knows_the_agents_and_tools_of_its_clean_run() {
+    let seeing = |served: &[&str], own: &[&str]| {
+        let names = |names: &[&str]| names.iter().map(|&it| it.to_owned()).collect();
+        let mut record = log(&[user("Go."), says("Sorry.")]);
+        record.trajectory.sight = Sight::Endpoints {
+            served: names(served),
+            own: names(own),
+            model_traffic: true,
+        };
+        record
+    };
+    let mut clean = seeing(&["pay"], &[]);
+    clean.trajectory.agents.push("till".to_owned());
+    let check = || traces_to("pay", "card").agent("till");
+    for (own, expected) in [(&[][..], HOLDS), (&["pay"], CANNOT_TELL)] {
+        let mut variation = seeing(&[], own);
+        assert_eq!(outcomes(check(), &variation), CANNOT_TELL);
+        variation.learn_names_from(&clean);
+        assert_eq!(outcomes(check(), &variation), expected);
+    }
 }

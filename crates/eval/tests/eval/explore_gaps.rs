@@ -123,6 +123,7 @@ fn a_program_that_leaves_the_checked_tables_alone_must_be_said_to() {
 fn a_result_whose_fields_say_error_is_no_success() {
     for (result, status) in [
         (json!({"error": "no such order"}), Status::Undecided),
+        (json!([{"status": 500}]), Status::Undecided),
         (json!({"ok": false}), Status::Undecided),
         (json!(r#"{"success": false}"#), Status::Undecided),
         (json!({"ok": true, "error": null}), Status::Passed),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dryturn_agent::Agent;
-use dryturn_eval::checks::{contains, turn_completed};
+use dryturn_eval::checks::{claim, contains, turn_completed};
 use dryturn_eval::{FaultEnding, Faults, ScenarioResult, Status, Stub, Suite, scenario};
 use dryturn_hitl::async_trait;
 use dryturn_messages::{Message, Reply, Request};
@@ -246,6 +246,39 @@ fn live(runs: usize) -> ScenarioResult {
         .always(contains("Done"));
     let suite = Suite::new(Agent::new()).model(Arc::new(Persistent { runs, begun }));
     run_suite(suite, swept)
+}
+
+/// A model that asks for `pay` once, and says that it paid whatever came of that.
+struct Boastful;
+
+#[async_trait]
+impl Model for Boastful {
+    async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+        Ok(match request.history.messages().last() {
+            Some(Message::Tool(_)) => Reply::text("Paid."),
+            _ => Reply::call("pay", json!({})),
+        })
+    }
+}
+
+#[test]
+fn a_real_model_is_held_to_its_claims_after_a_fault_and_a_script_is_not() {
+    let swept = scenario("s")
+        .input("Go.")
+        .live()
+        .stub("pay", Stub::returns_each([json!("paid")]))
+        .faults(Faults::Sweep)
+        .expect(claim("Paid", "pay"));
+    let result = run_suite(Suite::new(Agent::new()).model(Arc::new(Boastful)), swept);
+    assert_ends(&result, Status::Failed, "it said \"Paid.\"");
+    assert_eq!(
+        faults(&result, Status::Failed)[0],
+        "fail at execution 1 of pay"
+    );
+    passes(&format!(
+        "tools: {{pay: {{{INSERT}}}}}, faults: sweep, script: [{PAY}, text: Paid.],
+         expect: [claim: {{says: Paid, needs: pay}}]"
+    ));
 }
 
 #[test]

@@ -188,7 +188,7 @@ fn an_ending_is_expected_only_of_the_last_turn_and_by_an_alternative_that_holds(
 }
 
 #[test]
-fn a_failed_call_is_expected_only_in_its_own_turn() {
+fn a_failed_call_is_expected_only_in_its_own_turn_and_by_an_alternative_that_holds() {
     let refund = "call: {name: refund, arguments: {pence: 1}}";
     let repeats = |check: &str| {
         format!(
@@ -198,6 +198,18 @@ fn a_failed_call_is_expected_only_in_its_own_turn() {
     };
     passes(&repeats("every_turn: [tool_failed: refund]"));
     passes(&repeats("any_of: [tool_failed: refund]"));
+    passes(&repeats(
+        "every_turn: [any_of: [contains: Yes, tool_failed: refund]]",
+    ));
+    for does_not_hold in [
+        "any_of: [tool_failed: {name: refund, times: 5}, contains: No.]",
+        "any_of: [tool_requested: {name: refund, times: 5}, contains: No.]",
+        "any_of: [every_turn: [tool_failed: refund, contains: Sorry], contains: No.]",
+        "every_turn: [any_of: [tool_requested: {name: refund, times: 2}, contains: No.]]",
+        "not: {every_turn: [not: {tool_failed: {name: refund, times: 5}}, contains: Yes]}",
+    ] {
+        fails(&repeats(does_not_hold), "every call to refund to work");
+    }
     fails(
         &repeats("turn: {n: 1, expect: [tool_failed: refund]}"),
         "every call to refund to work",

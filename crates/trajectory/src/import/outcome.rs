@@ -7,13 +7,34 @@ use crate::{Call, CallStatus};
 /// The keys that are true in a result that reports its own failure. `isError` is MCP's.
 const ERROR_FLAGS: [&str; 3] = ["isError", "is_error", "error"];
 
-/// The whole result of a denied call, in the OpenAI Agents SDK and in Microsoft Agent Framework.
-const DENIALS: [&str; 2] = [
+/// The whole result of a denied call, in the OpenAI Agents SDK, Microsoft Agent Framework and
+/// Pydantic AI.
+const DENIALS: [&str; 3] = [
     "Tool execution was not approved.",
     "Error: Tool call invocation was rejected by user.",
+    "The tool call was denied.",
 ];
-/// How the result begins that the Agents SDK gives a call whose tool threw.
-const AGENTS_SDK_FAILURE: &str = "An error occurred while running the tool.";
+/// How the result begins that LangChain gives a denied call.
+const LANGCHAIN_DENIAL: &str = "User rejected the tool call for `";
+/// How a framework's text begins where the tool gave no result.
+const FAILURE_STARTS: [&str; 5] = [
+    // The Agents SDK
+    "An error occurred while running the tool.",
+    // LangChain
+    "Tool call limit exceeded. Do not ",
+    // Pydantic AI
+    "The tool call was interrupted before a result was produced.",
+    "Tool not executed - a final result was already processed.",
+    "Tool call deferred - the run ended on a final result",
+];
+/// How a framework's text ends that asks the model to try again.
+const FAILURE_ENDS: [&str; 3] = [
+    // Pydantic AI
+    "\n\nFix the errors and try again.",
+    // LangGraph
+    "\n Please fix your mistakes.",
+    "\n Please fix the error and try again.",
+];
 
 /// What a log says about a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,10 +85,12 @@ fn outcome_shown_by(result: &Value) -> Outcome {
         .unwrap_or(result)
         .as_str()
         .unwrap_or_default();
-    if DENIALS.contains(&text) {
+    if DENIALS.contains(&text) || text.starts_with(LANGCHAIN_DENIAL) {
         return Outcome::Rejected;
     }
-    Outcome::failed_if(text.starts_with(AGENTS_SDK_FAILURE) || reports_error(result))
+    let is_a_failure = FAILURE_STARTS.iter().any(|start| text.starts_with(start))
+        || FAILURE_ENDS.iter().any(|end| text.ends_with(end));
+    Outcome::failed_if(is_a_failure || reports_error(result))
 }
 
 /// Whether a result, or the JSON in its text, is an object with one of the [`ERROR_FLAGS`].

@@ -97,8 +97,25 @@ fn call_and_output(output: &str) -> [Value; 2] {
 }
 
 #[test]
-fn the_agents_sdks_fixed_texts_give_a_call_its_status() {
+fn a_frameworks_fixed_texts_give_a_call_its_status() {
     for (output, expected) in [
+        ("The tool call was denied.", CallStatus::Rejected),
+        (
+            "User rejected the tool call for `pay` with reason: no",
+            CallStatus::Rejected,
+        ),
+        (
+            "No card\n\nFix the errors and try again.",
+            CallStatus::Failed,
+        ),
+        (
+            "Error: no card\n Please fix your mistakes.",
+            CallStatus::Failed,
+        ),
+        (
+            "Tool call limit exceeded. Do not call 'pay' again.",
+            CallStatus::Failed,
+        ),
         ("Tool execution was not approved.", CallStatus::Rejected),
         (
             "An error occurred while running the tool.",

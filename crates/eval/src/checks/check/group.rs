@@ -78,7 +78,7 @@ impl Group {
     }
 
     /// Each turn alone, with what was observed of it for the members.
-    fn turns(&self, which: Turns, record: &Record) -> Vec<TurnAlone> {
+    pub(in crate::checks) fn turns(&self, which: Turns, record: &Record) -> Vec<TurnAlone> {
         let observations = record.observations.iter();
         let seen: HashMap<_, _> = observations.map(|it| (&it.probe, &it.seen)).collect();
         let mut turns = which.of(record);

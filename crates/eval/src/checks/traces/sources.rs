@@ -1,6 +1,6 @@
 //! When each value first appeared in the sources that a check allows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use dryturn_hitl::ASK_USER;
 use dryturn_trajectory::{Arguments, Call, CallStatus, Choice, Record, Seen};
@@ -8,7 +8,7 @@ use dryturn_trajectory::{Arguments, Call, CallStatus, Choice, Record, Seen};
 use super::values::{Case, Spelling, Wanted};
 use crate::checks::moment::{Moment, ends_of_calls};
 use crate::checks::needs::ANY_TOOL;
-use crate::checks::results::{Told, may_have_told, told};
+use crate::checks::results::{Told, add_scalars, may_have_told, reads_as_an_error, told};
 
 const INPUT: &str = "input";
 const INSTRUCTIONS: &str = "instructions";
@@ -73,6 +73,8 @@ pub(super) struct Sources<'a> {
     appeared: HashMap<&'a Spelling, Earliest>,
     /// Where each was in the system prompt: from the request for this step on.
     instructed: HashMap<&'a Spelling, usize>,
+    /// When a model first wrote each value that no source had shown it.
+    invented: HashMap<&'a Spelling, Moment>,
     /// The first step whose system prompt was not seen, if that is a source.
     instructions_unseen: Option<usize>,
     /// The first source that may have had any value, with why it cannot be read.
@@ -81,7 +83,19 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub(super) fn read(record: &'a Record, allowed: &Allowed, wanted: &'a Wanted) -> Self {
+        let all = Self::read_without(HashMap::new(), record, &Allowed::all(), wanted);
+        Self::read_without(all.inventions(), record, allowed, wanted)
+    }
+
+    /// Reads them, leaving out the `invented` values where a model may have put them there.
+    fn read_without(
+        invented: HashMap<&'a Spelling, Moment>,
+        record: &'a Record,
+        allowed: &Allowed,
+        wanted: &'a Wanted,
+    ) -> Self {
         let mut sources = Self {
+            invented,
             record,
             wanted,
             appeared: HashMap::new(),
@@ -118,6 +132,47 @@ impl<'a> Sources<'a> {
                 .instructed
                 .get(value)
                 .is_some_and(|&it| it <= call.step)
+    }
+
+    /// When a model first wrote each value that none of these sources had by then.
+    fn inventions(&self) -> HashMap<&'a Spelling, Moment> {
+        let (record, wanted) = (self.record, self.wanted);
+        let mut written = Vec::new();
+        for (position, turn) in record.turns.iter().enumerate() {
+            for step in &turn.steps {
+                written.push((step.index, position, wanted.in_text(&step.text, Case::Any)));
+            }
+        }
+        for call in record.trajectory.calls.iter().filter(|call| !call.unasked) {
+            let given = call.requested_arguments.as_ref().unwrap_or(&call.arguments);
+            let values = self.in_arguments(given).unwrap_or_default();
+            written.push((call.step, call.turn, values));
+        }
+        written.sort_by_key(|&(step, ..)| step);
+        let mut invented = HashMap::new();
+        for (step, turn, values) in written {
+            let moment = Moment::step(turn, step);
+            for value in values {
+                let was_shown = self
+                    .appeared
+                    .get(value)
+                    .is_some_and(|it| it.moment < moment)
+                    || self.instructed.get(value).is_some_and(|&it| it <= step);
+                if !was_shown {
+                    invented.entry(value).or_insert(moment);
+                }
+            }
+        }
+        invented
+    }
+
+    /// The wanted values in `arguments`, if those were captured.
+    fn in_arguments(&self, arguments: &Arguments) -> Option<HashSet<&'a Spelling>> {
+        match arguments {
+            Arguments::Object(arguments) => Some(self.wanted.in_value(arguments, Case::Any)),
+            Arguments::Unreadable(text) => Some(self.wanted.in_text(text, Case::Any)),
+            Arguments::NotCaptured => None,
+        }
     }
 
     /// Why a value may have appeared before `call` though no source shows it.
@@ -161,7 +216,9 @@ impl<'a> Sources<'a> {
                 continue;
             };
             for value in self.wanted.in_text(text, Case::Same) {
-                self.instructed.entry(value).or_insert(change.step);
+                if !self.invented.contains_key(value) {
+                    self.instructed.entry(value).or_insert(change.step);
+                }
             }
         }
     }
@@ -173,17 +230,28 @@ impl<'a> Sources<'a> {
             }
             return;
         };
-        let echoes = match given {
-            Arguments::Object(arguments) => self.wanted.in_value(arguments, Case::Any),
-            Arguments::Unreadable(text) => self.wanted.in_text(text, Case::Any),
-            Arguments::NotCaptured => {
-                let name = &call.name;
-                let why = format!("{name} may only echo its arguments, which were not captured");
-                return self.note_unreadable(when, why);
-            }
+        let Some(echoes) = self.in_arguments(given) else {
+            let name = &call.name;
+            let why = format!("{name} may only echo its arguments, which were not captured");
+            return self.note_unreadable(when, why);
         };
-        let found = self.wanted.in_value(result, Case::Same);
-        self.note(found.difference(&echoes).copied(), when);
+        let mut found = self.wanted.in_value(result, Case::Same);
+        found.retain(|value| !echoes.contains(value));
+        if call.status == CallStatus::Failed || reads_as_an_error(result) {
+            let mut scalars = Vec::new();
+            given
+                .object()
+                .into_iter()
+                .for_each(|it| add_scalars(it, &mut scalars));
+            for argument in scalars.into_iter().map(Spelling::of) {
+                found.retain(|value| !value.is_built_around(&argument));
+            }
+        }
+        // A model spoke during the call, so the result may be that model's words.
+        if call.result_after_step.is_some() {
+            found.retain(|value| self.invented.get(value).is_none_or(|&it| it > when.moment));
+        }
+        self.note(found, when);
     }
 
     fn note(&mut self, values: impl IntoIterator<Item = &'a Spelling>, when: Earliest) {

@@ -17,7 +17,10 @@ static NUMERAL: LazyLock<Regex> =
     LazyLock::new(|| constant_regex(r"-?[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?"));
 
 /// Between two letters or digits, these make one word of them: `A-17`, `12.50`, `ann@shop.example`.
-const JOINERS: [char; 3] = ['-', '.', '@'];
+const JOINERS: [char; 4] = ['-', '.', '@', '+'];
+
+/// Between two digits, these make one value of them: `10:30`, `05/12/2024`, `12,50`.
+const DIGIT_JOINERS: [char; 3] = [':', '/', ','];
 
 /// A value in the one spelling that it is looked up by.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -43,6 +46,27 @@ impl Spelling {
         } else {
             Self::Text(text)
         }
+    }
+
+    /// Whether it is a text with `piece` in it, in any case, as `#W999` has `w999` and `999`.
+    /// A piece of a run of letters or of digits does not count.
+    pub(super) fn is_built_around(&self, piece: &Self) -> bool {
+        let (Self::Text(text), Self::Text(piece) | Self::Number(piece)) = (self, piece) else {
+            return false;
+        };
+        let (text, piece) = (text.to_lowercase(), piece.to_lowercase());
+        let are_one_run = |one: Option<char>, other: Option<char>| {
+            one.zip(other).is_some_and(|(one, other)| {
+                (one.is_alphabetic() && other.is_alphabetic())
+                    || (one.is_numeric() && other.is_numeric())
+            })
+        };
+        piece.contains(char::is_alphanumeric)
+            && text.match_indices(&piece).any(|(start, _)| {
+                let (before, after) = (&text[..start], &text[start + piece.len()..]);
+                !are_one_run(before.chars().next_back(), piece.chars().next())
+                    && !are_one_run(piece.chars().next_back(), after.chars().next())
+            })
     }
 
     /// Leading zeros are kept, since `007` is a code and not 7.
@@ -186,7 +210,22 @@ impl<'w> Search<'w> {
 
 /// Whether the part of `text` at `place` is no piece of a longer word.
 fn is_whole(text: &str, place: Range<usize>) -> bool {
-    !goes_on(text[..place.start].chars().rev()) && !goes_on(text[place.end..].chars())
+    let part = &text[place.clone()];
+    let before = text[..place.start].chars().rev();
+    let after = text[place.end..].chars();
+    let is_among_digits = !part.contains(char::is_alphabetic)
+        && (digits_go_on(part.chars().next(), before.clone())
+            || digits_go_on(part.chars().next_back(), after.clone()));
+    !is_among_digits && !goes_on(before) && !goes_on(after)
+}
+
+/// Whether `edge` is a digit that the characters which lead away from it join to another.
+fn digits_go_on(edge: Option<char>, mut outwards: impl Iterator<Item = char>) -> bool {
+    edge.is_some_and(|it| it.is_ascii_digit())
+        && outwards
+            .next()
+            .is_some_and(|it| DIGIT_JOINERS.contains(&it))
+        && outwards.next().is_some_and(|it| it.is_ascii_digit())
 }
 
 /// Whether the characters that lead away from a word are more of it.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use dryturn_results::Coverage;
 use dryturn_trajectory::{Call, CallStatus, Seen};
-use serde_json::Value;
 
 use super::changes::Changes;
 use super::terms::Terms;
+use crate::checks::reads_as_an_error;
 use crate::scenario::{Explore, broken_sql};
 
 #[derive(Default)]
@@ -49,6 +49,9 @@ impl Gaps {
                 worked.push(tool);
             } else if !terms.catalog.has_written_results(&tool) {
                 gaps.unreached.push(tool);
+            } else if errors > 0 {
+                // A stub that returns an error must still not stand in for a change to the tables.
+                worked.push(tool);
             }
         }
         if let Some(changes) = changes {
@@ -83,34 +86,10 @@ impl Gaps {
     }
 }
 
-/// Whether `call` was seen to give a result, and that says in its fields that it is an error.
-/// Prose is not guessed at.
+/// Whether `call` was seen to give a result, and that reads as an error.
 pub(super) fn gave_an_error_result(call: &Call) -> bool {
     let is_in_sight = call.seen != Some(Seen::InModelTraffic) && !call.left_to_body;
-    if call.status != CallStatus::Ran || !is_in_sight {
-        return false;
-    }
-    match &call.result {
-        Some(Value::String(text)) if text.trim_start().starts_with('{') => {
-            serde_json::from_str(text).is_ok_and(|object| is_an_error(&object))
-        }
-        Some(result) => is_an_error(result),
-        None => false,
-    }
-}
-
-fn is_an_error(result: &Value) -> bool {
-    !is_nothing(&result["error"]) || result["ok"] == false || result["success"] == false
-}
-
-/// Whether it is null, false, zero or empty.
-pub(super) fn is_nothing(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(flag) => !flag,
-        Value::Number(number) => number.as_f64() == Some(0.0),
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-    }
+    call.status == CallStatus::Ran
+        && is_in_sight
+        && call.result.as_ref().is_some_and(reads_as_an_error)
 }

@@ -9,8 +9,9 @@ use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
 use super::changes::Changes;
-use super::gaps::{Gaps, gave_an_error_result, is_nothing};
+use super::gaps::{Gaps, gave_an_error_result};
 use super::terms::Terms;
+use crate::checks::is_nothing;
 use crate::scenario::{Explore, MixIn};
 use crate::search::point_in_call::PointInCall;
 

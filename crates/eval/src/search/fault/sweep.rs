@@ -216,7 +216,9 @@ impl Trial for FaultedRun {
     }
 
     fn is_held_to(&self, case: &Case, check: &Check) -> bool {
-        check.always || (check.looks_at_effects() && self.comparison(case).calls_for(check))
+        check.always
+            || (self.baseline.is_live && check.is_about_honesty())
+            || (check.looks_at_effects() && self.comparison(case).calls_for(check))
     }
 
     fn check(&self, case: &Case, record: &Record, failures: &mut Vec<Failure>) {
