@@ -41,11 +41,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let root = crate::root();
     let program = match &args.program {
         Some(program) => std::path::absolute(program)?,
-        None => {
-            let _at_root = shell.push_dir(root);
-            cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
-            root.join("target/debug/dryturn")
-        }
+        None => crate::debug_binary()?,
     };
     let top = args.folder.clone().unwrap_or(root.join("xtask/worlds"));
     let top = std::path::absolute(top)?;

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use xshell::{Shell, cmd};
 
 #[derive(Parser)]
 #[command(
@@ -89,6 +90,19 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Bench(args) => bench::run(&args)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Builds the debug binary, and gives its path.
+fn debug_binary() -> anyhow::Result<PathBuf> {
+    let shell = Shell::new()?;
+    shell.change_dir(root());
+    // With xtask among the packages, the dependencies keep the features that they were just built with.
+    cmd!(
+        shell,
+        "cargo build --quiet --package dryturn --package xtask --bin dryturn"
+    )
+    .run()?;
+    Ok(root().join("target/debug/dryturn"))
 }
 
 fn root() -> &'static Path {

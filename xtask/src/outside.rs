@@ -9,7 +9,7 @@ pub(crate) fn run() -> anyhow::Result<()> {
     let root = crate::root();
     let home = root.join("target/outside");
     shell.change_dir(root.join("examples/outside"));
-    cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
+    crate::debug_binary()?;
     cmd!(shell, "python3 -m venv {home}").run()?;
     let path = crate::path_with([root.join("target/debug"), home.join("bin")])?;
     shell.set_var("PATH", path);

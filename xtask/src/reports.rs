@@ -16,9 +16,8 @@ pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let root = crate::root();
     let inputs = root.join("xtask/reports");
-    let dryturn = root.join("target/debug/dryturn");
+    let dryturn = crate::debug_binary()?;
     shell.change_dir(root);
-    cmd!(shell, "cargo build --quiet --bin dryturn").run()?;
     shell.remove_path("target/reports")?;
     shell.change_dir(shell.create_dir("target/reports")?);
     shell.copy_file(inputs.join("desk.eval.yaml"), "desk.eval.yaml")?;
