@@ -42,6 +42,7 @@ async fn bodies_overlap_and_a_stub_runs_in_place_of_one() {
         (BodyEvent::Started, "look"),
         (BodyEvent::Started, "look"),
         (BodyEvent::Stubbed, "refund"),
+        (BodyEvent::Ended, "look"),
         (BodyEvent::Paused, "look"),
     ];
     assert_eq!(
