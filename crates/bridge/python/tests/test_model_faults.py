@@ -70,7 +70,7 @@ def run_client(client: str, requests: list[Any], script: list[Any], folder: Path
     """What the client did for each request. The run passes only if it read the whole script."""
     scenario = {
         "name": client,
-        "agent": {"run": [sys.executable, str(Path(__file__).with_name("official_clients.py")), client]},
+        "agent": {"run": [sys.executable, str(Path(__file__).with_name("faulted_clients.py")), client]},
         "input": json.dumps(requests),
         "script": script,
         "timeout": "5m",
