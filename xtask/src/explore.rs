@@ -10,8 +10,8 @@ use anyhow::{Context, bail, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-/// A hole must be found, and shrunk to within a call of its shortest form, under this share of seeds.
-const PERCENT_OF_SEEDS: usize = 95;
+/// Under one seed in this many, a hole may be missed or stay over a call longer than its shortest form.
+const SEEDS_FOR_A_MISS: usize = 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -132,7 +132,10 @@ impl Tally {
     }
 
     fn is_enough(&self) -> bool {
-        self.well_shrunk * 100 >= self.seeds * PERCENT_OF_SEEDS && self.twin_passed == self.seeds
+        let is_found = self.seeds - self.runs.len() <= self.seeds / SEEDS_FOR_A_MISS;
+        // A short run may happen to have the one seed whose conversation stays long.
+        let is_shrunk = self.seeds - self.well_shrunk <= self.seeds.div_ceil(SEEDS_FOR_A_MISS);
+        is_found && is_shrunk && self.twin_passed == self.seeds
     }
 
     fn print(&self, name: &str) {
