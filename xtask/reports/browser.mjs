@@ -7,6 +7,8 @@ const { chromium } = createRequire(`${process.cwd()}/`)("playwright-core");
 const quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"];
 const browser = await chromium.launch({ executablePath: process.argv[2], args: quiet, chromiumSandbox: process.getuid() !== 0 });
 const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });
+// A run folds its prompt away in a `details` of its own.
+const SCENARIOS = "details:not(.prompt)";
 const trouble = [];
 page.on("pageerror", (error) => trouble.push(error.message));
 page.on("request", (request) => request.url().startsWith("file:") || trouble.push(request.url()));
@@ -24,7 +26,7 @@ assert.equal(await page.locator(".failure").count(), 0);
 await page.emulateMedia({ colorScheme: "dark" });
 await page.keyboard.press("/");
 await page.keyboard.type("POSTAGE");
-assert.equal(await page.locator("details").count(), 1);
+assert.equal(await page.locator(SCENARIOS).count(), 1);
 await shows("amount_pence: expected 395, got 4200");
 await shoot("failing");
 
@@ -38,7 +40,7 @@ await shoot("passing");
 
 await open("all");
 await page.getByRole("button", { name: "failed 3" }).click();
-assert.equal(await page.locator("details").count(), 3);
+assert.equal(await page.locator(SCENARIOS).count(), 3);
 await page.getByText("<img src=x").click();
 await shows("</script><script>");
 assert.equal(await page.locator("img").count(), 0);
@@ -46,7 +48,7 @@ assert.match(await page.title(), /^dryturn/);
 
 const began = Date.now();
 await open("large");
-await page.locator("summary").click();
+await page.locator(`${SCENARIOS} > summary`).click();
 await page.getByRole("button", { name: "Show more (9800 left)" }).click();
 await shows("Show more (9600 left)");
 console.log(`10,000 runs were opened and paged through in ${Date.now() - began} ms`);
