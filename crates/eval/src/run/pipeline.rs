@@ -59,8 +59,7 @@ pub(crate) async fn perform(
         .open(
             &scenario.name,
             iteration,
-            // A fault sweep reads the tables on a connection of its own, as a program would.
-            case.runs_programs() || scenario.faults.is_some(),
+            case.runs_programs() || case.fault_sweep_reads_tables(),
             case.setup.environment(),
         )
         .await

@@ -20,6 +20,15 @@ impl Case {
         checks.any(|check| check.looks_at_effects())
     }
 
+    /// Whether it has a fault sweep that must see which executions change the tables. That takes a
+    /// ledger in a file, and is needless where no tool can write and no check looks at effects.
+    pub(crate) fn fault_sweep_reads_tables(&self) -> bool {
+        if self.scenario.faults.is_none() {
+            return false;
+        }
+        self.checks_effects() || !self.setup.has_only_fixed_results()
+    }
+
     /// What to add to the miss of a tool that ran too often, in a scenario with routes.
     pub(crate) fn hint_on_repeat(&self, tool: &str) -> &'static str {
         if self.routes.has(tool) {

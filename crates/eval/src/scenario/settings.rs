@@ -15,7 +15,7 @@ use super::fixture::Fixture;
 use super::mcp::McpServer;
 use super::stub::Stub;
 use crate::command::Command;
-use crate::subject::{BuiltIn, Subject};
+use crate::subject::{BuiltIn, Subject, ToolsKnown};
 use crate::world::{Environment, ModelChoice};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -274,6 +274,19 @@ impl Setup {
     pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> + Clone {
         let tools = self.agent.tools().iter().filter(|it| !it.is_question());
         tools.map(|tool| tool.spec().name.as_str())
+    }
+
+    /// Whether all its tools are known already, and each only gives results that a stub lists.
+    pub(super) fn has_only_fixed_results(&self) -> bool {
+        let is_fixed = |tool| {
+            matches!(
+                self.action_of(tool),
+                Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_))
+            )
+        };
+        self.subject().abilities().tools_known == ToolsKnown::AtLoad
+            && !self.awaits_tools()
+            && self.tool_names().all(is_fixed)
     }
 
     /// Whether the body of `tool` is `fails`.
