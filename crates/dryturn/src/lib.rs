@@ -1,27 +1,37 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "eval")]
 mod harness;
 mod measure;
 
+#[cfg(feature = "cli")]
 pub use cli::Cli;
 pub use dryturn_agent as agent;
+#[cfg(feature = "eval")]
 pub use dryturn_bridge as bridge;
+#[cfg(feature = "eval")]
 pub use dryturn_eval as eval;
 pub use dryturn_hitl as hitl;
+#[cfg(feature = "eval")]
 pub use dryturn_judge as judge;
 pub use dryturn_ledger as ledger;
 pub use dryturn_messages as messages;
 pub use dryturn_model as model;
+#[cfg(feature = "eval")]
 pub use dryturn_report as report;
+#[cfg(feature = "eval")]
 pub use dryturn_results as results;
 pub use dryturn_runner as runner;
 pub use dryturn_text as text;
 pub use dryturn_trajectory as trajectory;
 
+#[cfg(feature = "eval")]
 pub use harness::test_main;
 pub use measure::measure;
 
+#[cfg(feature = "eval")]
 fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
     let runtime = tokio::runtime::Runtime::new()?;
     let done = runtime.block_on(work);
@@ -33,7 +43,9 @@ fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
 /// All that it takes to write an agent and its scenarios.
 pub mod prelude {
     pub use dryturn_agent::{Agent, Approval, Body, Context, Effect, Tool, ToolError};
+    #[cfg(feature = "eval")]
     pub use dryturn_eval::checks::*;
+    #[cfg(feature = "eval")]
     pub use dryturn_eval::{
         Command, Crash, Explore, Faults, Fixture, Inject, McpServer, MixIn, Scenario,
         SimulatedUser, Stub, Suite, UserRules, scenario,
@@ -53,5 +65,6 @@ pub mod prelude {
     };
     pub use serde_json::{Value, json};
 
+    #[cfg(feature = "cli")]
     pub use crate::Cli;
 }

@@ -2,7 +2,7 @@
 
 /// A fifth of a scripted run is spent allocating, so the binary brings a faster allocator, which
 /// SQLite uses too. Programs that embed the library keep their own.
-#[cfg(target_os = "linux")]
+#[cfg(all(feature = "mimalloc", target_os = "linux"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod budget;
+#[cfg(feature = "http")]
 mod http;
 mod model;
 mod scripted;
@@ -8,6 +9,7 @@ mod secrets;
 
 pub use budget::{Budget, Metered};
 pub use dryturn_messages::{ModelFault, Request};
+#[cfg(feature = "http")]
 pub use http::{ConnectError, HttpModel, ModelConfig, ModelProvider, Price, RetryPolicy};
 pub use model::{Embedder, Embeddings, Model, ModelError};
 pub use scripted::{Script, ScriptedModel};

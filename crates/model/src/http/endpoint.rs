@@ -5,9 +5,9 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
 
 use super::config::parse_base_url;
+use super::provider::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY};
 use super::{ConnectError, ModelConfig, ModelProvider};
 use crate::keep_secret;
-use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, OPENAI_KEY};
 
 /// The headers that go with OpenAI's usual key, each with the variable that holds its value.
 const OPENAI_ACCOUNT_HEADERS: [(&str, &str); 2] = [

@@ -4,7 +4,11 @@ use dryturn_messages::wire::Api;
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use crate::secrets::{ANTHROPIC_KEY, ANTHROPIC_TOKEN, GEMINI_KEY, GOOGLE_KEY, OPENAI_KEY};
+pub(super) const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
+pub(super) const ANTHROPIC_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+const GEMINI_KEY: &str = "GEMINI_API_KEY";
+const GOOGLE_KEY: &str = "GOOGLE_API_KEY";
+pub(super) const OPENAI_KEY: &str = "OPENAI_API_KEY";
 
 /// Whose API a server speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,12 +10,6 @@ pub use known::{has_secrets, keep_secret, keep_variable_secret};
 pub use redact::{KEY_REMOVED, may_hold_secret, redact, redact_bytes, redact_within, redacted};
 pub use variables::DUMMY_KEY;
 
-pub(crate) const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
-pub(crate) const ANTHROPIC_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
-pub(crate) const GEMINI_KEY: &str = "GEMINI_API_KEY";
-pub(crate) const GOOGLE_KEY: &str = "GOOGLE_API_KEY";
-pub(crate) const OPENAI_KEY: &str = "OPENAI_API_KEY";
-
 /// What a program gets in place of a variable that is or holds a secret, and else `None`.
 /// A URL keeps all but its password.
 pub fn dummy_for(name: &str, value: &str) -> Option<String> {
