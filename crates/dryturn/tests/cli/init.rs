@@ -161,3 +161,21 @@ fn the_python_project_loads_and_says_what_to_install() {
     assert!(project.read("requirements.txt").contains("langchain"));
     project.run("eval --list").ends(0, "is paid once");
 }
+
+#[test]
+fn the_rust_project_depends_on_the_folder_that_this_dryturn_was_built_from() {
+    let project = Project::with(&[]);
+    project.run("init --template rust").ends(0, "git URL");
+    let dependency = format!("path = {:?}", env!("CARGO_MANIFEST_DIR"));
+    assert!(project.read("Cargo.toml").contains(&dependency));
+    project
+        .run("init --template rust")
+        .ends(0, "kept  Cargo.toml");
+}
+
+#[test]
+fn the_rust_project_is_not_written_into_another_crate() {
+    Project::with(&[("Cargo.toml", "[workspace]")])
+        .run("init --template rust")
+        .ends(2, "a workspace of its own");
+}

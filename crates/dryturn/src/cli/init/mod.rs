@@ -1,11 +1,14 @@
 //! `dryturn init`.
 
+mod origin;
+
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use dryturn_report::Inert;
+use origin::Origin;
 
 use super::Verdict;
 use super::output::stdout;
@@ -33,24 +36,31 @@ enum Template {
 /// The text of a file in `templates/`.
 macro_rules! template {
     ($name:literal) => {
-        include_str!(concat!("../../templates/", $name))
+        include_str!(concat!("../../../templates/", $name))
     };
 }
 
 const CARGO_CONFIG: &str = "[alias]\nxtask = \"run --quiet --package xtask --\"\n";
+const SCENARIOS: &str = "evals/refunds.eval.yaml";
 const GITIGNORE: &str = ".dryturn/\n/dryturn-report.html\n";
 
 impl Template {
     /// The steps of the CI job that install what it needs.
-    fn install_steps(self) -> &'static str {
+    fn install_steps(self, origin: &Origin) -> String {
         match self {
-            Self::Yaml => "      - run: cargo install --locked dryturn@VERSION\n",
-            Self::Rust => "",
-            Self::Python => concat!(
-                "      - uses: actions/setup-python@v6\n",
-                "        with:\n",
-                "          python-version: \"3.13\"\n",
-                "      - run: pip install dryturn==VERSION --requirement requirements.txt\n",
+            Self::Yaml => format!(
+                "      - run: cargo install --locked {}\n",
+                origin.for_cargo_install()
+            ),
+            Self::Rust => String::new(),
+            Self::Python => format!(
+                concat!(
+                    "      - uses: actions/setup-python@v6\n",
+                    "        with:\n",
+                    "          python-version: \"3.13\"\n",
+                    "      - run: pip install {} --requirement requirements.txt\n",
+                ),
+                origin.for_pip_install()
             ),
         }
     }
@@ -90,8 +100,8 @@ impl Template {
         }
     }
 
-    /// The name and text of each file. `VERSION` in a text stands for dryturn's version.
-    fn files(self) -> Vec<(&'static str, String)> {
+    /// The name and text of each file.
+    fn files(self, origin: &Origin) -> Vec<(&'static str, String)> {
         let mut files = match self {
             Self::Yaml => vec![("dryturn.yaml", template!("dryturn.yaml").to_owned())],
             Self::Python => vec![
@@ -103,19 +113,27 @@ impl Template {
                 ("agent.py", template!("python/agent.py").to_owned()),
             ],
             Self::Rust => vec![
-                ("Cargo.toml", template!("rust/workspace.toml").to_owned()),
+                (
+                    "Cargo.toml",
+                    template!("rust/workspace.toml").replace("SOURCE", &origin.dependency()),
+                ),
+                ("dryturn.yaml", template!("rust/dryturn.yaml").to_owned()),
                 (".cargo/config.toml", CARGO_CONFIG.to_owned()),
                 ("src/lib.rs", template!("rust/lib.rs").to_owned()),
+                (
+                    "tests/scenarios.rs",
+                    template!("rust/scenarios.rs").to_owned(),
+                ),
                 ("xtask/Cargo.toml", template!("rust/xtask.toml").to_owned()),
                 ("xtask/src/main.rs", template!("rust/main.rs").to_owned()),
             ],
         };
         let schema = format!("{:#}\n", dryturn_eval::scenario_schema());
         let workflow = template!("workflow.yml")
-            .replace("      # INSTALL\n", self.install_steps())
+            .replace("      # INSTALL\n", &self.install_steps(origin))
             .replace("dryturn eval", self.eval_command());
         files.extend([
-            ("evals/refunds.eval.yaml", self.scenarios().to_owned()),
+            (SCENARIOS, self.scenarios().to_owned()),
             ("evals/scenario.schema.json", schema),
             (".github/workflows/dryturn.yml", workflow),
             (".gitignore", format!("{}{GITIGNORE}", self.ignored())),
@@ -125,10 +143,20 @@ impl Template {
 }
 
 pub(super) fn run(Args { dir, template }: &Args) -> anyhow::Result<Verdict> {
+    if matches!(template, Template::Rust) {
+        refuse_another_crate(dir)?;
+    }
+    let origin = Origin::of_this_program();
     let mut out = stdout();
-    for (name, text) in template.files() {
-        let text = text.replace("VERSION", env!("CARGO_PKG_VERSION"));
+    for (name, text) in template.files(&origin) {
         write_unless_there(&mut out, &dir.join(name), &text)?;
+    }
+    if matches!(origin, Origin::Path(_)) {
+        writeln!(
+            out,
+            "\nThis dryturn was built from a folder, which the CI job cannot reach. \
+            Give the job a git URL for it before you push."
+        )?;
     }
     let mut commands = template.setup_commands().to_vec();
     commands.push(template.eval_command());
@@ -142,6 +170,18 @@ pub(super) fn run(Args { dir, template }: &Args) -> anyhow::Result<Verdict> {
         writeln!(out, "    {}", Inert(line))?;
     }
     Ok(Verdict::Passed)
+}
+
+/// Fails if `dir` has a manifest that `init` did not write, under which its files would not build.
+fn refuse_another_crate(dir: &Path) -> anyhow::Result<()> {
+    let manifest = dir.join("Cargo.toml");
+    ensure!(
+        !manifest.exists() || dir.join(SCENARIOS).exists(),
+        "{} is already there, and the Rust template is a workspace of its own; write it to a new \
+         folder with `init --template rust desk`, and copy its `xtask` and `tests` into yours",
+        manifest.display()
+    );
+    Ok(())
 }
 
 /// Writes a file, or keeps the one that is there, and tells `out` which it did.
