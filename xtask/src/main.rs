@@ -3,6 +3,7 @@
 mod bench;
 #[cfg(unix)]
 mod chaos;
+mod dependencies;
 mod explore;
 mod fuzz;
 mod layers;
@@ -29,6 +30,8 @@ use xshell::{Shell, cmd};
 enum Task {
     /// Check the crates against docs/architecture.md, and eval and bridge for import circles
     Layers,
+    /// Count the small crates' dependencies, and run the Rust template beside sqlx and diesel
+    Dependencies,
     /// Time the release build, beside its peers where they are installed
     Bench(bench::Args),
     #[command(hide = true)]
@@ -85,6 +88,7 @@ fn main() -> anyhow::Result<ExitCode> {
         Task::Package => package::run()?,
         Task::Explore(args) => explore::run(&args)?,
         Task::Fuzz(args) => fuzz::run(&args)?,
+        Task::Dependencies => dependencies::run()?,
         Task::Layers => layers::check()?,
         Task::BenchProcess(args) => bench::time_process(&args)?,
         Task::Bench(args) => bench::run(&args)?,

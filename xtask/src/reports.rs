@@ -45,18 +45,8 @@ pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
         let _inside = shell.push_dir(shell.create_dir(template)?);
         let printed = cmd!(shell, "{dryturn} init --template {template}").read()?;
         cmd!(shell, "actionlint .github/workflows/dryturn.yml").run()?;
-        if template == "rust" {
-            let here = format!(
-                "\n[patch.crates-io]\ndryturn = {{ path = {:?} }}\n",
-                root.join("crates/dryturn")
-            );
-            shell.write_file("Cargo.toml", shell.read_file("Cargo.toml")? + &here)?;
-            shell.copy_file(root.join("Cargo.lock"), "Cargo.lock")?;
-            cmd!(shell, "cargo xtask eval")
-                .env("CARGO_PROFILE_DEV_DEBUG", "false")
-                .env("CARGO_TARGET_DIR", root.join("target/template"))
-                .run()?;
-        } else {
+        // `cargo xtask dependencies` runs the Rust project.
+        if template != "rust" {
             let (_, next_steps) = printed
                 .split_once("Next, run the gate:")
                 .context("`init` printed no next steps")?;
