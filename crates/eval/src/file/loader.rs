@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use dryturn_results::{LoadError, LoadErrors, ScenarioResult};
 
 use super::config::{Config, Configs};
+use super::dataset::Dataset;
 use super::discovery::discover;
 use super::scenario_file;
 use super::yaml::folder_of;
@@ -99,13 +100,20 @@ impl Loader {
         for scenario in &suite.scenarios {
             self.add(Case::new(scenario.clone(), &setup).map(Planned::whole));
         }
+        for dataset in &suite.datasets {
+            match Dataset::read_for_rust(dataset, setup.clone()) {
+                Ok(rows) => rows.plan(&mut |planned| self.add(planned)),
+                Err(error) => self.errors.push(error),
+            }
+        }
         let just_this = std::slice::from_ref(suite);
         if let Some(dir) = suite.dir.as_ref().or(config.eval_dir.as_ref()) {
             return self.files(dir, just_this);
         }
         let dir = config.default_eval_dir();
         // A suite that is written in Rust need not have a folder too.
-        if !suite.scenarios.is_empty() && !dir.exists() {
+        let has_its_own = !suite.scenarios.is_empty() || !suite.datasets.is_empty();
+        if has_its_own && !dir.exists() {
             return Ok(());
         }
         self.files(&dir, just_this)

@@ -6,7 +6,7 @@ use dryturn_results::{
 use dryturn_runner::{Rate, Verdict};
 use dryturn_trajectory::Record;
 
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, rust_names};
 
 /// All that a run's status rests on.
 pub(super) struct Checked {
@@ -51,7 +51,10 @@ impl Checked {
 }
 
 /// The result of a run.
-pub(super) fn run(record: Record, checked: Checked) -> RunResult {
+pub(super) fn run(record: Record, mut checked: Checked) -> RunResult {
+    for failure in &mut checked.failures {
+        rust_names::add_to_failure(failure);
+    }
     RunResult::new(checked.status(), record, checked.failures)
 }
 

@@ -9,7 +9,7 @@ use super::builder::Scenario;
 use super::fixture::Fixture;
 use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Setup};
-use super::validate;
+use super::{rust_names, validate};
 use crate::checks::Check;
 
 pub(crate) struct Case {
@@ -22,12 +22,17 @@ pub(crate) struct Case {
 impl Case {
     /// `scenario` under the `outer` settings, or all that is wrong with it.
     pub(crate) fn new(scenario: Scenario, outer: &Setup) -> Result<Self, LoadErrors> {
-        let setup = outer.with(scenario.settings.clone())?;
+        let setup = outer.with(scenario.settings.clone());
+        let setup = setup.map_err(|error| rust_names::add_to_errors(error.into()))?;
         Self::under(scenario, setup)
     }
 
     /// `scenario` under `setup`, which includes its own settings.
-    pub(super) fn under(mut scenario: Scenario, setup: Setup) -> Result<Self, LoadErrors> {
+    pub(super) fn under(scenario: Scenario, setup: Setup) -> Result<Self, LoadErrors> {
+        Self::validated(scenario, setup).map_err(rust_names::add_to_errors)
+    }
+
+    fn validated(mut scenario: Scenario, setup: Setup) -> Result<Self, LoadErrors> {
         validate::scenario(&scenario, &setup)?;
         for check in &mut scenario.checks {
             check.read_schemas(&setup.agent);

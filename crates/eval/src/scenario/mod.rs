@@ -15,6 +15,7 @@ mod mcp;
 mod real_tools;
 mod repeats;
 mod routes;
+pub(crate) mod rust_names;
 #[cfg(feature = "mcp")]
 mod server_tools;
 mod settings;
@@ -36,6 +37,7 @@ pub use mcp::McpServer;
 pub(crate) use real_tools::RealTools;
 pub(crate) use settings::{JudgeChoice, Settings, Setup};
 pub use stub::Stub;
+pub(crate) use suite::RustDataset;
 pub use suite::Suite;
 pub(crate) use validate::unknown_tools;
 #[cfg(feature = "mcp")]

@@ -1,5 +1,6 @@
 //! An agent with its fixtures and scenarios.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use dryturn_hitl::{Session, SessionError};
 use dryturn_judge::Judge;
 use dryturn_model::Model;
 use dryturn_results::{LoadError, Place};
+use serde_json::Value;
 
 use super::builder::Scenario;
 use super::fixture::Fixture;
@@ -23,8 +25,21 @@ pub struct Suite {
     agent: Agent,
     settings: Arc<Settings>,
     pub(crate) scenarios: Vec<Scenario>,
+    pub(crate) datasets: Vec<RustDataset>,
     pub(crate) dir: Option<PathBuf>,
 }
+
+/// A file of rows, and the function that makes a scenario of each.
+#[derive(Clone)]
+pub(crate) struct RustDataset {
+    pub(crate) file: PathBuf,
+    pub(crate) place: Place,
+    /// The columns that the file must have.
+    pub(crate) columns: &'static [&'static str],
+    pub(crate) scenario: Arc<ScenarioOfRow>,
+}
+
+type ScenarioOfRow = dyn Fn(&BTreeMap<String, Value>) -> Result<Scenario, String> + Send + Sync;
 
 impl Suite {
     /// A suite for the agent that ships.
@@ -33,6 +48,7 @@ impl Suite {
             agent,
             settings: Arc::default(),
             scenarios: Vec::new(),
+            datasets: Vec::new(),
             dir: None,
         }
     }

@@ -55,6 +55,8 @@ mod routes;
 mod routes_lost;
 mod running_services;
 mod rust;
+mod rust_datasets;
+mod rust_names;
 #[cfg(unix)]
 mod services;
 mod support;

@@ -11,6 +11,7 @@ mod spelling;
 mod summary_rows;
 mod table;
 mod template;
+mod typed;
 mod unfilled;
 
 pub use cells::{Row, column_key};

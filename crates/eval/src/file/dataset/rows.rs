@@ -5,19 +5,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::cells::{CHECKS, Cells, Row, Spellings};
-use super::table::read_as_typed;
+use super::table::{read_as_typed, read_rows};
 use super::template::Template;
 use crate::plan::RowSource;
-use crate::scenario::Case;
-use crate::scenario::Setup;
-use crate::{LoadError, LoadErrors, Place, Planned};
+use crate::scenario::{Case, RustDataset, Setup};
+use crate::{LoadError, LoadErrors, Place, Planned, Scenario};
 
 pub(crate) struct Dataset {
     file: PathBuf,
     rows: Vec<Row>,
     spellings: Spellings,
-    template: Template,
+    maker: Maker,
     setup: Setup,
+}
+
+/// What makes a scenario of a row.
+enum Maker {
+    Template(Box<Template>),
+    Function(RustDataset),
 }
 
 impl Dataset {
@@ -29,9 +34,33 @@ impl Dataset {
             rows,
             spellings,
             file,
-            template,
+            maker: Maker::Template(Box::new(template)),
             setup,
         })
+    }
+
+    pub(crate) fn read_for_rust(dataset: &RustDataset, setup: Setup) -> Result<Self, LoadError> {
+        Ok(Self {
+            rows: read_rows(&dataset.file, dataset.columns)?,
+            spellings: Spellings::new(),
+            file: dataset.file.clone(),
+            maker: Maker::Function(dataset.clone()),
+            setup,
+        })
+    }
+
+    fn scenario(&self, position: usize) -> Result<Scenario, LoadError> {
+        let row = &self.rows[position];
+        match &self.maker {
+            Maker::Template(template) => {
+                let typed = self.spellings.get(&position).map_or(&[][..], Vec::as_slice);
+                let filled = template.filled(Cells { row, typed });
+                filled.map_err(|why| template.place.error(why))
+            }
+            Maker::Function(dataset) => {
+                (dataset.scenario)(row).map_err(|why| dataset.place.error(why))
+            }
+        }
     }
 
     /// Gives `add` each row, as far as the first that is at fault: the rest would mostly repeat it.
@@ -79,11 +108,7 @@ impl RowSource for Dataset {
 
     fn case(&self, position: usize) -> Result<Case, LoadErrors> {
         let make = || {
-            let filled = self.template.filled(Cells {
-                row: &self.rows[position],
-                typed: self.spellings.get(&position).map_or(&[], Vec::as_slice),
-            });
-            let mut scenario = filled.map_err(|why| self.template.place.error(why))?;
+            let mut scenario = self.scenario(position)?;
             scenario.name = format!("{} [row {}]", scenario.name, position + 1);
             Case::new(scenario, &self.setup)
         };
