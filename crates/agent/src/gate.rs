@@ -223,6 +223,12 @@ impl<'a> Gate<'a> {
         if effect != Effect::Idempotent && call.repeats_unasked() {
             return lease.refuse(index, "the tool is no longer idempotent".to_owned());
         }
+        // The edit may have been checked against another schema than this worker has.
+        if let Some(edited) = &call.edited
+            && let Err(why) = tool.check(edited)
+        {
+            return lease.refuse(index, why);
+        }
 
         let arguments = call.arguments().cloned().unwrap_or_default();
         let header = rows.header.as_ref();

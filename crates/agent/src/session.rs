@@ -9,6 +9,7 @@ use dryturn_ledger::{Conversation, Invocation, LedgerError, Rows};
 use dryturn_messages::json_text;
 use dryturn_model::Model;
 use dryturn_trajectory::{Choice, Hold, Record, TurnState};
+use serde_json::Value;
 
 use crate::Agent;
 use crate::history::Transcript;
@@ -98,6 +99,7 @@ impl Session for AgentSession {
         self.agent
             .decide(&mut self.conversation, call, choice, by)
             .await
+            .map_err(session_error)
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {
@@ -176,35 +178,39 @@ impl Agent {
         call: usize,
         choice: Choice,
         by: &str,
-    ) -> Result<(), SessionError> {
-        let rows = conversation.refresh().await.map_err(session_error)?;
+    ) -> Result<(), LedgerError> {
+        let rows = conversation.refresh_existing().await?;
         let waiting = rows
             .blockers()
             .into_iter()
             .find(|blocker| blocker.index == call);
-        let (Some(waiting), Some(pause)) = (waiting, self.outcome(rows)) else {
-            return Err(session_error(rows.why_not_waiting(call)));
+        let (Some(hold), Some(pause)) = (waiting.and_then(Invocation::hold), self.outcome(rows))
+        else {
+            return Err(rows.why_not_waiting(call));
         };
-        pause
-            .validate(call, &choice)
-            .map_err(SessionError::Refused)?;
-        if let Choice::Edit { arguments } = &choice {
-            self.find_tool(&waiting.call.name)
-                .and_then(|tool| tool.check(arguments))
-                .map_err(SessionError::Refused)?;
+        // The ledger knows which kinds of decision are on offer, but not what a question accepts.
+        if *hold == Hold::Question
+            && let Err(why) = pause.validate(call, &choice)
+        {
+            return Err(match choice {
+                Choice::Answer { .. } => LedgerError::InvalidAnswer(why),
+                _ => LedgerError::NotAllowed(why),
+            });
         }
-        conversation
-            .decide(call, choice, by)
-            .await
-            .map_err(session_error)
+        match choice {
+            Choice::Edit { arguments } => {
+                let fits = |tool: &str, arguments: &Value| self.find_tool(tool)?.check(arguments);
+                conversation.edit(call, arguments, by, fits).await
+            }
+            choice => conversation.decide(call, choice, by).await,
+        }
     }
 }
 
 fn session_error(error: LedgerError) -> SessionError {
-    match error {
-        LedgerError::Illegal(_) | LedgerError::AlreadyDecided(_) | LedgerError::Expired => {
-            SessionError::Refused(error.to_string())
-        }
-        _ => SessionError::Broken(error.to_string()),
+    if error.is_refusal() {
+        SessionError::Refused(error.to_string())
+    } else {
+        SessionError::Broken(error.to_string())
     }
 }

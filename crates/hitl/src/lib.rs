@@ -7,6 +7,7 @@ mod driver;
 mod one_shot;
 mod outcome;
 mod policy;
+mod positioned;
 mod provider;
 mod question;
 mod response;

@@ -5,17 +5,19 @@ use std::fmt;
 use dryturn_messages::Schema;
 use dryturn_text::{brief, listed};
 use dryturn_trajectory::{Answer, Choice, Hold, ReviewChoice, TurnFailure};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{ASK_USER, Question};
 
-/// Where a turn has come to rest.
-#[derive(Clone, Debug, PartialEq)]
+/// Where a turn has come to rest. In JSON it has a `kind`, such as `review`, and a `detail`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
 pub enum Outcome {
     /// Gated calls wait for a reviewer. Nothing in their step runs until all are decided.
     Review(Vec<Review>),
     /// The agent has asked the user something.
-    Question(Vec<Question>),
+    Question(#[serde(with = "crate::positioned")] Vec<Question>),
     /// Calls were interrupted, and someone must find out whether they acted.
     InDoubt(Vec<Doubt>),
     /// The turn is over, with its answer if it gave one.
@@ -32,7 +34,7 @@ pub enum Outcome {
 }
 
 /// A gated call.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     /// Its position in the trajectory.
     pub call: usize,
@@ -47,7 +49,7 @@ pub struct Review {
 }
 
 /// A call that may or may not have acted.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Doubt {
     /// Its position in the trajectory.
     pub call: usize,

@@ -8,6 +8,7 @@ use dryturn_trajectory::{Choice, Record, Timestamp, TurnFailure, TurnState};
 use serde_json::Value;
 
 use crate::error::{Result, illegal};
+use crate::review::EditCheck;
 use crate::{Change, Cursor, Header, Lease, Ledger, LedgerError, Rows, TurnRow};
 
 /// A handle on one conversation. It holds no lock and no task, and any number may exist at once.
@@ -76,6 +77,19 @@ impl Conversation {
         Ok(&self.rows)
     }
 
+    /// Like [`refresh`](Self::refresh), but it is [`LedgerError::NoSuchConversation`] if the
+    /// conversation has no turn.
+    pub async fn refresh_existing(&mut self) -> Result<&Rows> {
+        if self.refresh().await?.turns.is_empty() {
+            return Err(self.missing());
+        }
+        Ok(&self.rows)
+    }
+
+    fn missing(&self) -> LedgerError {
+        LedgerError::NoSuchConversation(self.id.to_string())
+    }
+
     /// The run record, from the stored rows.
     pub async fn record(&mut self) -> Result<Record> {
         Ok(self.refresh().await?.record())
@@ -139,13 +153,44 @@ impl Conversation {
     ///
     /// Of two people who race, one gets [`LedgerError::AlreadyDecided`]. A decision after the
     /// deadline fails the turn and gets [`LedgerError::Expired`].
+    ///
+    /// An edit is refused here, since nothing would check it. Use [`edit`](Self::edit).
     pub async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<()> {
+        self.store_decision(call, choice, by, None).await
+    }
+
+    /// Lets the call at position `call` run with other `arguments`, as [`decide`](Self::decide) would.
+    ///
+    /// `check` is given the tool's name and the arguments, and must hold them to the tool's schema.
+    /// Its error becomes [`LedgerError::InvalidEdit`].
+    pub async fn edit(
+        &mut self,
+        call: usize,
+        arguments: Value,
+        by: &str,
+        check: impl Fn(&str, &Value) -> Result<(), String> + Sync,
+    ) -> Result<()> {
+        self.store_decision(call, Choice::Edit { arguments }, by, Some(&check))
+            .await
+    }
+
+    async fn store_decision(
+        &mut self,
+        call: usize,
+        choice: Choice,
+        by: &str,
+        check_edit: Option<EditCheck<'_>>,
+    ) -> Result<()> {
         require_name(by)?;
+        let missing = self.missing();
         let mut expired = false;
         self.update(|rows, now| {
+            if rows.turns.is_empty() {
+                return Err(missing.clone());
+            }
             expired = rows.expire(now);
             if !expired {
-                rows.decide(call, &choice, by, now)?;
+                rows.decide(call, &choice, by, now, check_edit)?;
             }
             Ok(true)
         })
@@ -166,11 +211,15 @@ impl Conversation {
     /// its result, and the turn ends when it has.
     pub async fn cancel(&mut self, by: &str) -> Result<()> {
         require_name(by)?;
+        let missing = self.missing();
         self.update(|rows, now| {
             let busy = rows.has_started_call();
-            let Some(turn) = rows.turns.last_mut().filter(|turn| !turn.state.is_final()) else {
-                return illegal("there is no open turn to cancel");
+            let Some(turn) = rows.turns.last_mut() else {
+                return Err(missing.clone());
             };
+            if turn.state.is_final() {
+                return Err(LedgerError::TurnOver);
+            }
             turn.canceling = true;
             if !busy || turn.due <= now {
                 rows.fail(TurnFailure::CANCELED, "an operator canceled it");

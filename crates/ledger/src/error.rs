@@ -39,6 +39,24 @@ pub enum LedgerError {
     /// The turn was taken over or canceled.
     #[error("this worker no longer holds the turn")]
     LeaseLost,
+    /// No conversation has this id.
+    #[error("there is no conversation {0:?}")]
+    NoSuchConversation(String),
+    /// The call at this position does not exist, was never held, or its turn was canceled.
+    #[error("call {0} is not waiting for a decision")]
+    NotWaiting(usize),
+    /// That kind of decision is not on offer. The text says what is, and the pause stays open.
+    #[error("{0}")]
+    NotAllowed(String),
+    /// The edited arguments do not fit the tool. The text says why, and the pause stays open.
+    #[error("the edit is invalid: {0}")]
+    InvalidEdit(String),
+    /// The answer does not fit the question. The text says why, and the pause stays open.
+    #[error("{0}")]
+    InvalidAnswer(String),
+    /// The last turn is over, so it cannot be canceled.
+    #[error("there is no open turn to cancel")]
+    TurnOver,
     /// Someone else was first.
     #[error("the call was already {} by {}", .0.choice, .0.by)]
     AlreadyDecided(Box<Decision>),
@@ -51,6 +69,22 @@ pub enum LedgerError {
     /// The database failed.
     #[error("the ledger's database failed: {0}")]
     Database(String),
+}
+
+impl LedgerError {
+    /// Whether the request does not fit where the conversation stands. Otherwise the fault is with
+    /// the store, or with a worker's lease.
+    pub fn is_refusal(&self) -> bool {
+        !matches!(
+            self,
+            Self::NotALedger { .. }
+                | Self::NewerVersion { .. }
+                | Self::Database(_)
+                | Self::Conflict
+                | Self::Held { .. }
+                | Self::LeaseLost
+        )
+    }
 }
 
 pub(crate) type Result<T, E = LedgerError> = std::result::Result<T, E>;

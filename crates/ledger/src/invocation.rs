@@ -91,13 +91,7 @@ impl Invocation {
     pub(crate) fn apply(&mut self, choice: &Choice) -> Result<()> {
         match choice {
             Choice::Approve | Choice::Resolve(Resolution::Retry) => self.state = State::Ready,
-            Choice::Edit { arguments } if !arguments.is_object() => {
-                return illegal("edited arguments must be an object");
-            }
-            Choice::Edit { arguments: value }
-            | Choice::Resolve(Resolution::Ran { result: value })
-                if too_deep(value) =>
-            {
+            Choice::Resolve(Resolution::Ran { result }) if too_deep(result) => {
                 return illegal("the value nests too deeply to be stored");
             }
             Choice::Edit { arguments } => {

@@ -1,10 +1,13 @@
 //! The rules of approval: which calls need a review, and what a review allows.
 
-use dryturn_messages::Arguments;
+use dryturn_messages::{Arguments, too_deep};
 use dryturn_trajectory::{Choice, same_value};
 use serde_json::Value;
 
-use crate::Approval;
+use crate::{Approval, Invocation, LedgerError};
+
+/// Given a tool's name and edited arguments, says why they do not fit, if they do not.
+pub(crate) type EditCheck<'a> = &'a (dyn Fn(&str, &Value) -> Result<(), String> + Sync);
 
 /// How far the review of one call has got.
 #[derive(Clone, Copy, Debug)]
@@ -80,6 +83,29 @@ impl Approval {
             return Err(Objection::NotApproved);
         }
         Ok(())
+    }
+}
+
+impl Invocation {
+    /// Refuses edited arguments unless `check` accepts them. The ledger has no schemas of its own.
+    pub(crate) fn admit_edit(
+        &self,
+        arguments: &Value,
+        check: Option<EditCheck<'_>>,
+    ) -> Result<(), LedgerError> {
+        let Some(check) = check else {
+            let why = "an edit must be checked against the tool's schema; \
+                       make it with `Agent::decide` or `Conversation::edit`";
+            return Err(LedgerError::NotAllowed(why.to_owned()));
+        };
+        let invalid = |why: &str| Err(LedgerError::InvalidEdit(why.to_owned()));
+        if !arguments.is_object() {
+            return invalid("the arguments must be an object");
+        }
+        if too_deep(arguments) {
+            return invalid("the arguments nest too deeply to be stored");
+        }
+        check(&self.call.name, arguments).map_err(LedgerError::InvalidEdit)
     }
 }
 

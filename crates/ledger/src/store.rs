@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use dryturn_trajectory::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::{Change, Cursor, Rows, Work, WorkResult};
@@ -41,7 +42,7 @@ pub enum Dialect {
 }
 
 /// A turn that is not over. They are ordered by `due`, then by conversation.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OpenTurn {
     /// Its [`due`](crate::TurnRow::due).
     pub due: Timestamp,

@@ -7,6 +7,7 @@ use dryturn_trajectory::{Choice, Decision, Hold, Timestamp, TurnFailure, TurnSta
 use serde_json::Value;
 
 use crate::error::Result;
+use crate::review::EditCheck;
 use crate::{
     Admission, Effect, Invocation, InvocationState as State, LedgerError, Rows, StepRow, TurnRow,
 };
@@ -163,7 +164,7 @@ impl Rows {
         {
             Some(winner) if winner.choice == Choice::Expire => LedgerError::Expired,
             Some(winner) => LedgerError::AlreadyDecided(Box::new(winner.clone())),
-            None => LedgerError::Illegal(format!("call {call} is not waiting for a decision")),
+            None => LedgerError::NotWaiting(call),
         }
     }
 
@@ -173,6 +174,7 @@ impl Rows {
         choice: &Choice,
         by: &str,
         now: Timestamp,
+        check_edit: Option<EditCheck<'_>>,
     ) -> Result<()> {
         let parked = self
             .turn()
@@ -184,7 +186,10 @@ impl Rows {
         let Some(hold) = waiting.and_then(Invocation::hold) else {
             return Err(self.why_not_waiting(index));
         };
-        hold.admits(choice).map_err(LedgerError::Illegal)?;
+        hold.admits(choice).map_err(LedgerError::NotAllowed)?;
+        if let Choice::Edit { arguments } = choice {
+            self.invocations[index].admit_edit(arguments, check_edit)?;
+        }
         self.invocations[index].apply(choice)?;
         self.log(choice.clone(), Some(index), by, now);
         if self.blockers().is_empty() {

@@ -138,8 +138,10 @@ async fn round(agent: &Agent, ledger: &Ledger) -> anyhow::Result<bool> {
             .decide(&mut conversation, call, Choice::Approve, "worker")
             .await;
         // A refusal only means that another worker was first.
-        if let Err(dryturn::hitl::SessionError::Broken(why)) = decided {
-            anyhow::bail!(why);
+        if let Err(error) = decided
+            && !error.is_refusal()
+        {
+            return Err(error.into());
         }
         return Ok(true);
     }

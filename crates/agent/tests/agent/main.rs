@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod edits;
 mod gate;
+mod inbox;
 mod pauses;
 mod recovery;
 mod secrets;

@@ -124,9 +124,7 @@ impl Recorder {
             Ok(arguments) => arguments,
             Err(why) => return Some(why),
         };
-        self.own_schemas(tool)
-            .filter_map(|json| Schema::try_from(json.clone()).ok())
-            .find_map(|schema| schema.check(arguments).err())
+        first_objection(self.own_schemas(tool), arguments)
     }
 
     /// Whether `given` is what a framework makes of `asked` for a named tool.
@@ -140,4 +138,14 @@ impl Recorder {
         let schema = self.own_schemas(tool).next().unwrap_or(&Value::Null);
         is_coerced(asked, given, schema)
     }
+}
+
+/// Why `arguments` do not fit one of the valid schemas among `schemas`, if they do not.
+pub(super) fn first_objection<'a>(
+    schemas: impl Iterator<Item = &'a Value>,
+    arguments: &Value,
+) -> Option<String> {
+    schemas
+        .filter_map(|json| Schema::try_from(json.clone()).ok())
+        .find_map(|schema| schema.check(arguments).err())
 }

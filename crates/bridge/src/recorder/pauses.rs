@@ -5,6 +5,7 @@ use dryturn_messages::Arguments;
 use dryturn_trajectory::{CallStatus, Choice, Decision, Hold, ReviewChoice, Timestamp, TurnState};
 use serde_json::{Value, json};
 
+use super::named::first_objection;
 use super::{Arrival, Entry, Recorder};
 use crate::transport::Waiting;
 
@@ -141,6 +142,22 @@ impl Recorder {
             allowed,
             schema: schema.or_else(|| self.own_schema(&call.name)),
         })
+    }
+
+    /// Holds an edit of the call at `position` to all that is known of its tool: the agent's
+    /// description, the schema that the program named, and the one that it offered its model.
+    pub(crate) fn check_edit(&self, position: usize, arguments: &Value) -> Result<(), String> {
+        let name = &self.entries[position].call.name;
+        if let Some(tool) = self.agent.gate().described(name) {
+            tool.check(arguments)?;
+        }
+        let named = self.named.tools.get(name);
+        let as_named = named.and_then(|named| named.parameters.as_ref());
+        let schemas = as_named.into_iter().chain(self.offered.get(name));
+        match first_objection(schemas, arguments) {
+            Some(why) => Err(format!("the edited arguments do not fit {name}: {why}")),
+            None => Ok(()),
+        }
     }
 
     /// Puts a decision on record, which must fit the pause. Returns the tool's name.

@@ -279,6 +279,10 @@ impl Session for OutsideSession {
             .validate(call, &choice)
             .map_err(SessionError::Refused)?;
         let shared = &self.endpoints.shared;
+        if let Choice::Edit { arguments } = &choice {
+            let checked = shared.recorder().check_edit(call, arguments);
+            checked.map_err(SessionError::Refused)?;
+        }
         let tool = shared
             .recorder()
             .decide(call, &choice, by, shared.ledger.now());

@@ -3,6 +3,8 @@
 
 #[cfg(unix)]
 mod approvals;
+#[cfg(unix)]
+mod edits;
 mod endpoints;
 mod executions;
 #[cfg(unix)]

@@ -50,13 +50,7 @@ async fn a_rule_that_panics_gates() {
 async fn once_covers_only_the_arguments_that_were_approved() {
     let mut conversation = parked(&shop().await.0, "c").await;
     conversation
-        .decide(
-            0,
-            Choice::Edit {
-                arguments: json!({"pence": 5}),
-            },
-            "ops",
-        )
+        .edit(0, json!({"pence": 5}), "ops", |_, _| Ok(()))
         .await
         .unwrap();
     let once = policy(Effect::AtMostOnce, Approval::Once);
@@ -225,12 +219,61 @@ async fn an_edit_that_could_not_be_read_back_leaves_the_pause_open() {
     let mut conversation = parked(&ledger, "c").await;
     let deep = (0..200).fold(json!(1), |inner, _| json!({"a": inner}));
     for arguments in [json!([1]), deep] {
-        assert!(
-            conversation
-                .decide(0, Choice::Edit { arguments }, "ops")
-                .await
-                .is_err()
-        );
+        let edited = conversation.edit(0, arguments, "ops", |_, _| Ok(())).await;
+        assert!(matches!(edited, Err(LedgerError::InvalidEdit(_))));
     }
     assert_eq!(conversation.record().await.unwrap().held().count(), 1);
+}
+
+#[tokio::test]
+async fn an_edit_is_stored_only_once_a_check_has_accepted_it() {
+    let (ledger, _) = shop().await;
+    let mut conversation = parked(&ledger, "c").await;
+    let check = |tool: &str, arguments: &Value| match arguments["pence"].as_u64() {
+        Some(_) => Ok(()),
+        None => Err(format!("{tool} needs pence")),
+    };
+
+    let arguments = json!({"pence": 5});
+    let unchecked = conversation
+        .decide(0, Choice::Edit { arguments }, "ops")
+        .await;
+    assert!(matches!(unchecked, Err(LedgerError::NotAllowed(_))));
+    let invalid = conversation
+        .edit(0, json!({"pence": "all"}), "ops", check)
+        .await;
+    assert!(matches!(invalid, Err(LedgerError::InvalidEdit(why)) if why == "refund needs pence"));
+    let record = conversation.record().await.unwrap();
+    assert_eq!((record.held().count(), record.decisions.len()), (1, 0));
+
+    conversation
+        .edit(0, json!({"pence": 5}), "ops", check)
+        .await
+        .unwrap();
+    let stored = conversation.refresh().await.unwrap();
+    assert_eq!(
+        stored.invocations[0].arguments(),
+        Some(&json!({"pence": 5}))
+    );
+}
+
+#[tokio::test]
+async fn what_is_not_there_to_decide_or_cancel_is_named_by_a_variant() {
+    let (ledger, _) = shop().await;
+    let mut unknown = ledger.conversation("unknown");
+    for refused in [
+        unknown.decide(0, Choice::Approve, "ops").await,
+        unknown.cancel("ops").await,
+    ] {
+        assert!(matches!(refused, Err(LedgerError::NoSuchConversation(id)) if id == "unknown"));
+    }
+
+    let mut conversation = parked(&ledger, "c").await;
+    let stray = conversation.decide(7, Choice::Approve, "ops").await;
+    assert!(matches!(stray, Err(LedgerError::NotWaiting(7))));
+    conversation.cancel("ops").await.unwrap();
+    assert!(matches!(
+        conversation.cancel("ops").await,
+        Err(LedgerError::TurnOver)
+    ));
 }
