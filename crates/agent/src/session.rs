@@ -105,8 +105,7 @@ impl Session for AgentSession {
     async fn record(&mut self) -> Result<Record, SessionError> {
         // A new handle, so that nothing in the record comes from this one's memory.
         self.conversation
-            .ledger()
-            .conversation(self.conversation.id())
+            .reopened()
             .record()
             .await
             .map_err(session_error)

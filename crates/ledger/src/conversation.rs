@@ -17,6 +17,8 @@ pub struct Conversation {
     pub(crate) rows: Rows,
     id: Arc<str>,
     metadata: Value,
+    /// The key of the stored conversation that it has seen. It never moves on to another of that id.
+    seen_key: Option<String>,
     /// Rows before this are stored and final, so they are never loaded again.
     settled: Cursor,
     /// What the next commit has to write: `None` if nothing, else these invocations and the turn.
@@ -32,6 +34,7 @@ impl Conversation {
             rows: Rows::default(),
             id,
             metadata: Value::Null,
+            seen_key: None,
             settled: Cursor::default(),
             staged: None,
             claim: None,
@@ -42,6 +45,15 @@ impl Conversation {
     #[must_use]
     pub fn with_metadata(self, metadata: Value) -> Self {
         Self { metadata, ..self }
+    }
+
+    /// A new handle on the same conversation, with none of its rows loaded.
+    #[must_use]
+    pub fn reopened(&self) -> Self {
+        Self {
+            seen_key: self.seen_key.clone(),
+            ..Self::new(self.ledger.clone(), self.id.clone())
+        }
     }
 
     /// The conversation's id.
@@ -63,6 +75,11 @@ impl Conversation {
     pub async fn refresh(&mut self) -> Result<&Rows> {
         let from = self.settled;
         let loaded = self.ledger.store.load(&self.id, from).await?;
+        let stored_key = loaded.header.as_ref().map(|header| &header.key);
+        if self.seen_key.is_some() && self.seen_key.as_ref() != stored_key {
+            self.drop_rows();
+            return Err(self.missing());
+        }
         self.rows.header = loaded.header;
         self.rows.turns.splice(from.turn.., loaded.turns);
         self.rows.steps.splice(from.step.., loaded.steps);
@@ -86,7 +103,13 @@ impl Conversation {
         Ok(&self.rows)
     }
 
-    fn missing(&self) -> LedgerError {
+    /// Lets go of the rows of a conversation that has been deleted.
+    pub(crate) fn drop_rows(&mut self) {
+        self.rows = Rows::default();
+        self.mark_stored();
+    }
+
+    pub(crate) fn missing(&self) -> LedgerError {
         LedgerError::NoSuchConversation(self.id.to_string())
     }
 
@@ -268,7 +291,7 @@ impl Conversation {
             return None;
         }
         let claim = self.claim.clone()?;
-        let mut conversation = self.ledger.conversation(self.id.clone());
+        let mut conversation = self.reopened();
         let end_lease = move |rows: &mut Rows, now| match rows.turns.last_mut() {
             Some(turn) if turn.holder.as_ref() == Some(&claim) => {
                 turn.due = now;
@@ -334,6 +357,7 @@ impl Conversation {
         let is_first_commit = turn.index == 0 && turn.revision == 1;
         Some(Change {
             conversation: self.id.clone(),
+            key: rows.header.as_ref()?.key.clone(),
             header: rows.header.as_ref().filter(|_| is_first_commit).cloned(),
             turn,
             steps: rows.steps[self.settled.step..].to_vec(),
@@ -361,6 +385,9 @@ impl Conversation {
     fn mark_stored(&mut self) {
         let rows = &self.rows;
         self.staged = None;
+        if self.seen_key.is_none() {
+            self.seen_key = rows.header.as_ref().map(|header| header.key.clone());
+        }
         self.settled = Cursor {
             turn: rows.turns.len().saturating_sub(1),
             step: rows.steps.len(),

@@ -39,7 +39,7 @@ pub enum LedgerError {
     /// The turn was taken over or canceled.
     #[error("this worker no longer holds the turn")]
     LeaseLost,
-    /// No conversation has this id.
+    /// No conversation has this id, or the one that this handle held has been deleted.
     #[error("there is no conversation {0:?}")]
     NoSuchConversation(String),
     /// The call at this position does not exist, was never held, or its turn was canceled.
@@ -57,6 +57,9 @@ pub enum LedgerError {
     /// The last turn is over, so it cannot be canceled.
     #[error("there is no open turn to cancel")]
     TurnOver,
+    /// The last turn is not over, so the conversation cannot be deleted.
+    #[error("the conversation's last turn is not over; cancel it first")]
+    TurnOpen,
     /// Someone else was first.
     #[error("the call was already {} by {}", .0.choice, .0.by)]
     AlreadyDecided(Box<Decision>),

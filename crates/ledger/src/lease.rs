@@ -212,8 +212,10 @@ impl<'a> Lease<'a> {
             };
             // Any other error is let pass: dropping a live call over one failed write would put it
             // in doubt for nothing.
-            if matches!(renewed, Err(LedgerError::LeaseLost)) {
-                return Err(LedgerError::LeaseLost);
+            if let Err(lost @ (LedgerError::LeaseLost | LedgerError::NoSuchConversation(_))) =
+                renewed
+            {
+                return Err(lost);
             }
             if let Some(done) = done {
                 return Ok(done);

@@ -8,7 +8,9 @@ use dryturn_trajectory::Timestamp;
 
 use crate::error::Result;
 use crate::work::Job;
-use crate::{Clock, Conversation, OpenTurn, Search, SqliteStore, Store, Work, WorkResult};
+use crate::{
+    Clock, Conversation, LedgerError, OpenTurn, Search, SqliteStore, Store, Work, WorkResult,
+};
 
 /// A store with a clock and deadlines. Clones share the store.
 #[derive(Clone)]
@@ -67,6 +69,7 @@ impl Ledger {
     }
 
     /// Replaces the random source of conversations' keys, from which idempotency keys are made.
+    /// It must not give one key twice for the same id, or a deleted conversation is taken for a new one.
     #[must_use]
     pub fn with_keys(self, keys: impl Fn() -> String + Send + Sync + 'static) -> Self {
         Self {
@@ -169,8 +172,10 @@ impl Ledger {
                 .await?;
             for turn in &found {
                 let mut conversation = self.conversation(turn.conversation.as_str());
-                if conversation.expire().await? {
-                    expired += 1;
+                match conversation.expire().await {
+                    Ok(true) => expired += 1,
+                    Ok(false) | Err(LedgerError::NoSuchConversation(_)) => {}
+                    Err(error) => return Err(error),
                 }
             }
             after = found.pop();

@@ -3,6 +3,7 @@
 mod clock;
 mod conversation;
 mod defect;
+mod deletion;
 mod error;
 mod invocation;
 mod lease;
@@ -23,6 +24,7 @@ mod work;
 pub use clock::{Clock, ManualClock};
 pub use conversation::Conversation;
 pub use defect::Defect;
+pub use deletion::Deletion;
 pub use dryturn_messages::{Arguments, Reply};
 pub use dryturn_trajectory::Choice;
 pub use error::LedgerError;

@@ -213,6 +213,8 @@ impl From<WorkResult> for ToolOutcome {
 pub struct Change {
     /// The conversation's id.
     pub conversation: Arc<str>,
+    /// The conversation's [`key`](Header::key). Unless the change has a `header`, it must be the stored one.
+    pub key: String,
     /// The conversation's row, with its first turn.
     pub header: Option<Header>,
     /// The turn. At revision 1 it must not exist yet; otherwise it must be stored at the one before.

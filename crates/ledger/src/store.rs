@@ -5,7 +5,7 @@ use dryturn_trajectory::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::{Change, Cursor, Rows, Work, WorkResult};
+use crate::{Change, Cursor, Deletion, Rows, Work, WorkResult};
 
 /// Keeps rows. It knows none of the rules about them.
 #[async_trait]
@@ -27,6 +27,10 @@ pub trait Store: Send + Sync {
 
     /// Does `work` on the application's own tables, in a transaction of its own.
     async fn work(&self, work: Work) -> Result<WorkResult>;
+
+    /// Removes all of a conversation's rows atomically and durably, or returns
+    /// [`Conflict`](crate::LedgerError::Conflict) if it is no longer as `deletion` describes it.
+    async fn delete(&self, deletion: Deletion) -> Result<()>;
 
     /// Turns that are not over, in the order of [`OpenTurn`].
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>>;

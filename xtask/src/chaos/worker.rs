@@ -9,8 +9,8 @@ use std::time::Duration;
 use dryturn::agent::AgentSession;
 use dryturn::hitl::async_trait;
 use dryturn::ledger::{
-    Change, Cursor, Dialect, LedgerError, OpenTurn, PostgresStore, Rows, Search, SqliteStore,
-    Store, Work, WorkResult,
+    Change, Cursor, Deletion, Dialect, LedgerError, OpenTurn, PostgresStore, Rows, Search,
+    SqliteStore, Store, Work, WorkResult,
 };
 use dryturn::model::ScriptedModel;
 use dryturn::prelude::*;
@@ -190,6 +190,10 @@ impl Store for KillingStore {
 
     async fn work(&self, work: Work) -> Result<WorkResult, LedgerError> {
         self.inner.work(work).await
+    }
+
+    async fn delete(&self, deletion: Deletion) -> Result<(), LedgerError> {
+        self.around(self.inner.delete(deletion)).await
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>, LedgerError> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_agent::{Agent, Approval, InboxPage, Tool, ToolError};
-use dryturn_hitl::{Choice, Driver, Outcome, ReviewChoice};
+use dryturn_hitl::{Choice, DriveError, Driver, Outcome, ReviewChoice};
 use dryturn_ledger::{Ledger, LedgerError, ManualClock, rusqlite};
 use dryturn_messages::Reply;
 use serde_json::{Value, json};
@@ -180,4 +180,23 @@ async fn every_outcome_comes_back_from_json() {
         let text = serde_json::to_string(&outcome).unwrap();
         assert_eq!(serde_json::from_str::<Outcome>(&text).unwrap(), outcome);
     }
+}
+
+#[tokio::test]
+async fn a_session_on_a_deleted_conversation_is_refused_and_a_new_one_has_no_history() {
+    let ledger = Ledger::in_memory().unwrap();
+    let model = Spy::new([Reply::text("Noted.")]);
+    let mut stale = drive_on(&ledger, &desk(), &model);
+    stale.send("My address is 1 High Street.").await.unwrap();
+    ledger.conversation("c").delete().await.unwrap();
+
+    drive_on(&ledger, &desk(), &model)
+        .send("Hello.")
+        .await
+        .unwrap();
+    assert_eq!(model.seen().len(), 1);
+    let gone = DriveError::Refused("there is no conversation \"c\"".to_owned());
+    assert_eq!(stale.send("Are you there?").await, Err(gone.clone()));
+    assert_eq!(stale.await_outcome().await, Err(gone.clone()));
+    assert_eq!(stale.record().await.unwrap_err(), gone);
 }

@@ -18,7 +18,7 @@ use crate::error::Result;
 use crate::sql::read::{self, Columns};
 use crate::sql::{Cell, Statement};
 use crate::{
-    Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
+    Change, Cursor, Deletion, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
 };
 
 /// A ledger in Postgres, which workers on many machines can share. Its tables are named `dryturn_*`,
@@ -44,12 +44,14 @@ async fn execute(transaction: &Transaction<'_>, statement: &Statement<'_>) -> Re
         .await?)
 }
 
-async fn swap(transaction: &Transaction<'_>, change: &Change) -> Result<()> {
-    if execute(transaction, &change.swap()).await? == 1 {
-        Ok(())
-    } else {
-        Err(LedgerError::Conflict)
+/// Runs the statements of a compare-and-swap, each of which must change its row.
+async fn swap(transaction: &Transaction<'_>, statements: &[Statement<'_>]) -> Result<()> {
+    for statement in statements {
+        if execute(transaction, statement).await? != 1 {
+            return Err(LedgerError::Conflict);
+        }
     }
+    Ok(())
 }
 
 /// The statements are sent together, and cost one round trip between them.
@@ -89,7 +91,7 @@ impl Store for PostgresStore {
     async fn commit(&self, change: Change) -> Result<()> {
         let mut client = self.connections.client().await?;
         let transaction = self.connections.begin_writing(&mut client).await?;
-        swap(&transaction, &change).await?;
+        swap(&transaction, &change.swap()).await?;
         insert(&transaction, &change).await?;
         Ok(transaction.commit().await?)
     }
@@ -105,6 +107,15 @@ impl Store for PostgresStore {
 
     async fn work(&self, work: Work) -> Result<WorkResult> {
         work::perform(self, None, &work).await
+    }
+
+    async fn delete(&self, deletion: Deletion) -> Result<()> {
+        let mut client = self.connections.client().await?;
+        let transaction = self.connections.begin_writing(&mut client).await?;
+        swap(&transaction, &deletion.swap()).await?;
+        let deletes = deletion.deletes();
+        try_join_all(deletes.iter().map(|delete| execute(&transaction, delete))).await?;
+        Ok(transaction.commit().await?)
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {

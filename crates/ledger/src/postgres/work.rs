@@ -50,7 +50,7 @@ async fn perform_on(
     let is_behind_pooler = store.connections.is_behind_pooler();
     let transaction = store.connections.begin_writing(client).await?;
     if let Some(change) = change {
-        swap(&transaction, change).await?;
+        swap(&transaction, &change.swap()).await?;
     }
     // A script may manage its own transactions.
     let guarded = !work.is_script();

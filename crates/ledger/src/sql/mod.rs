@@ -4,6 +4,7 @@
 //! no character is special to either database. Parameters are numbered in the order in which they
 //! first appear, since that is how SQLite numbers `$` names.
 
+mod delete;
 pub(crate) mod read;
 pub(crate) mod write;
 

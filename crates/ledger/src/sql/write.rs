@@ -10,7 +10,10 @@ const INSERT_TURN: &str = "INSERT INTO dryturn_turns
     (revision, parked, due, holder, canceling, state, conversation, position, started_at, first_step, input)
     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING";
 const UPDATE_TURN: &str = "UPDATE dryturn_turns SET revision = $1, parked = $2, due = $3, holder = $4, canceling = $5, state = $6
-    WHERE conversation = $7 AND position = $8 AND revision = $9";
+    WHERE conversation = $7 AND position = $8 AND revision = $9
+    AND EXISTS (SELECT 1 FROM dryturn_conversations WHERE id = $7 AND key = $10)";
+/// Changes nothing, but keeps the conversation from being deleted until the transaction ends.
+const LOCK_HEADER: &str = "UPDATE dryturn_conversations SET key = key WHERE id = $1 AND key = $2";
 const PUT_INVOCATION: &str = "INSERT INTO dryturn_invocations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
     ON CONFLICT (conversation, position) DO UPDATE
     SET edited = excluded.edited, effect = excluded.effect, state = excluded.state, result = excluded.result";
@@ -31,8 +34,21 @@ fn json_or_null(value: Option<impl Serialize>) -> Cell<'static> {
 }
 
 impl Change {
-    /// The compare-and-swap on which every promise rests. It changes one row, or none on a conflict.
-    pub(crate) fn swap(&self) -> Statement<'_> {
+    /// The compare-and-swap on which every promise rests. Each statement changes one row, or none
+    /// on a conflict. A conflict leaves nothing to undo.
+    pub(crate) fn swap(&self) -> Vec<Statement<'_>> {
+        let is_later_turn_beginning = self.turn.index > 0 && self.turn.revision == 1;
+        if !is_later_turn_beginning {
+            return vec![self.put_turn()];
+        }
+        let lock = Statement {
+            sql: LOCK_HEADER,
+            values: vec![text(&self.conversation), text(&self.key)],
+        };
+        vec![lock, self.put_turn()]
+    }
+
+    fn put_turn(&self) -> Statement<'_> {
         let turn = &self.turn;
         // NULL keeps a turn that is over out of every search.
         let parked = if turn.state.is_final() {
@@ -59,7 +75,7 @@ impl Change {
             ]);
             INSERT_TURN
         } else {
-            values.push(int(turn.revision.saturating_sub(1)));
+            values.extend([int(turn.revision.saturating_sub(1)), text(&self.key)]);
             UPDATE_TURN
         };
         Statement { sql, values }

@@ -7,7 +7,7 @@ use super::database::Database;
 use crate::error::Result;
 use crate::sql::read::{self, Columns};
 use crate::sql::{Cell, Statement};
-use crate::{Cursor, LedgerError, Rows};
+use crate::{Cursor, Deletion, LedgerError, Rows};
 
 impl ToSql for Cell<'_> {
     fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
@@ -42,6 +42,28 @@ impl Database {
         self.connection
             .prepare_cached(statement.sql)?
             .execute(params_from_iter(&statement.values))
+    }
+
+    /// Runs the statements of a compare-and-swap, and says whether each changed its row.
+    pub(super) fn swap(&self, statements: &[Statement<'_>]) -> rusqlite::Result<bool> {
+        for statement in statements {
+            if self.execute(statement)? != 1 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub(super) fn delete(&self, deletion: &Deletion) -> Result<()> {
+        self.transaction("BEGIN IMMEDIATE", || {
+            if !self.swap(&deletion.swap())? {
+                return Err(LedgerError::Conflict);
+            }
+            for statement in deletion.deletes() {
+                self.execute(&statement)?;
+            }
+            Ok(())
+        })
     }
 
     pub(super) fn select<T>(

@@ -16,7 +16,8 @@ use async_trait::async_trait;
 use crate::error::Result;
 use crate::sql::{Statement, read};
 use crate::{
-    Change, Cursor, Defect, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
+    Change, Cursor, Defect, Deletion, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work,
+    WorkResult,
 };
 use database::{Access, Database};
 use queue::{Cost, Queue};
@@ -158,6 +159,12 @@ impl Store for SqliteStore {
 
     async fn work(&self, work: Work) -> Result<WorkResult> {
         self.queue.write(self.cost, None, Some(work)).await
+    }
+
+    async fn delete(&self, deletion: Deletion) -> Result<()> {
+        self.queue
+            .alone(Cost::MayWait, move |database| database.delete(&deletion))
+            .await
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>> {

@@ -145,7 +145,7 @@ fn attempt(
         return Ok(Err(abandoned()));
     }
     if let Some(change) = &write.change
-        && database.execute(&change.swap())? != 1
+        && !database.swap(&change.swap())?
     {
         return Ok(Err(LedgerError::Conflict));
     }

@@ -5,9 +5,11 @@ mod approvals;
 #[cfg(feature = "postgres")]
 mod connecting;
 mod defects;
+mod deleting;
 mod effects;
 mod files;
 mod hosted;
+mod interposed;
 mod leases;
 mod model;
 mod questions;

@@ -2,7 +2,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dryturn_ledger::{
-    Admission, Approval, Conversation, Effect, Ledger, ManualClock, ToolPolicy, Work,
+    Admission, Approval, Conversation, Effect, Ledger, ManualClock, SqliteStore, Store, ToolPolicy,
+    Work,
 };
 use dryturn_messages::Reply;
 use serde_json::{Value, json};
@@ -13,14 +14,16 @@ pub(crate) const A_WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
 /// A ledger with a `refunds` table, and its clock. It is on Postgres if `DRYTURN_POSTGRES` names a
 /// server, which makes these tests the conformance suite of both stores.
 pub(crate) async fn shop() -> (Ledger, Arc<ManualClock>) {
+    shop_in(Ledger::new(store().await)).await
+}
+
+/// An empty store of the kind that is under test.
+pub(crate) async fn store() -> Arc<dyn Store> {
     #[cfg(feature = "postgres")]
     if let Ok(url) = std::env::var("DRYTURN_POSTGRES") {
-        return shop_in(Ledger::new(Arc::new(
-            dryturn_ledger::PostgresStore::scratch(&url).await.unwrap(),
-        )))
-        .await;
+        return Arc::new(dryturn_ledger::PostgresStore::scratch(&url).await.unwrap());
     }
-    shop_in(Ledger::in_memory().unwrap()).await
+    Arc::new(SqliteStore::in_memory().unwrap())
 }
 
 pub(crate) async fn shop_in(ledger: Ledger) -> (Ledger, Arc<ManualClock>) {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use dryturn_hitl::async_trait;
 use dryturn_ledger::{
-    Change, Cursor, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
+    Change, Cursor, Deletion, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
 };
 use dryturn_trajectory::TurnState;
 
@@ -124,6 +124,10 @@ impl Store for CrashingStore {
     async fn work(&self, work: Work) -> Result<WorkResult, LedgerError> {
         self.has_worked.store(true, Ordering::SeqCst);
         self.store()?.work(work).await
+    }
+
+    async fn delete(&self, deletion: Deletion) -> Result<(), LedgerError> {
+        self.store()?.delete(deletion).await
     }
 
     async fn search(&self, search: Search) -> Result<Vec<OpenTurn>, LedgerError> {
