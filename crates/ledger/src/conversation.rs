@@ -8,6 +8,7 @@ use dryturn_trajectory::{Choice, Record, Timestamp, TurnFailure, TurnState};
 use serde_json::Value;
 
 use crate::error::{Result, illegal};
+use crate::once::ID_PREFIX;
 use crate::review::EditCheck;
 use crate::{Change, Cursor, Header, Lease, Ledger, LedgerError, Rows, TurnRow};
 
@@ -25,6 +26,8 @@ pub struct Conversation {
     staged: Option<BTreeSet<usize>>,
     /// The name under which this handle holds turns, once it has claimed one.
     pub(crate) claim: Option<String>,
+    /// Whether these are the rows of an effect of [`Ledger::once`].
+    pub(crate) is_effect: bool,
 }
 
 impl Conversation {
@@ -38,6 +41,7 @@ impl Conversation {
             settled: Cursor::default(),
             staged: None,
             claim: None,
+            is_effect: false,
         }
     }
 
@@ -73,6 +77,11 @@ impl Conversation {
 
     /// Loads what has changed. The cost does not grow with the conversation's length.
     pub async fn refresh(&mut self) -> Result<&Rows> {
+        if !self.is_effect && self.id.starts_with(ID_PREFIX) {
+            return illegal(format!(
+                "a conversation's id cannot begin with `{ID_PREFIX}`"
+            ));
+        }
         let from = self.settled;
         let loaded = self.ledger.store.load(&self.id, from).await?;
         let stored_key = loaded.header.as_ref().map(|header| &header.key);
@@ -137,13 +146,32 @@ impl Conversation {
             .clone()
     }
 
+    /// Adds a turn that this handle holds, and leaves it to the lease's first commit to store.
+    pub(crate) fn stage_own_turn(&mut self, input: &str) -> Result<Lease<'_>> {
+        let holder = Some(self.claim_name());
+        let add_turn = self.turn_adder(input, holder);
+        add_turn(&mut self.rows, self.ledger.now())?;
+        self.stage_turn();
+        Ok(Lease::take(self))
+    }
+
     async fn begin(&mut self, input: &str, holder: Option<String>) -> Result<()> {
+        let add_turn = self.turn_adder(input, holder);
+        self.update(add_turn).await.map(drop)
+    }
+
+    /// The transition that adds a turn, which runs under `holder` or else is queued.
+    fn turn_adder<'a>(
+        &self,
+        input: &'a str,
+        holder: Option<String>,
+    ) -> impl Fn(&mut Rows, Timestamp) -> Result<bool> + use<'a> {
         let lease = self.ledger.lease;
         let header = Header {
             key: self.ledger.new_key(),
             metadata: self.metadata.clone(),
         };
-        self.update(|rows, now| {
+        move |rows, now| {
             if let Some(turn) = rows.turn().filter(|turn| !turn.state.is_final()) {
                 return illegal(format!(
                     "a new turn cannot begin: the last one {}",
@@ -167,9 +195,7 @@ impl Conversation {
                 revision: 0,
             });
             Ok(true)
-        })
-        .await
-        .map(drop)
+        }
     }
 
     /// Decides the call at position `call`, with `by` on record.
@@ -303,7 +329,7 @@ impl Conversation {
     }
 
     /// Applies `transition` to fresh rows and commits them if it returns true, again after a conflict.
-    async fn update(
+    pub(crate) async fn update(
         &mut self,
         mut transition: impl FnMut(&mut Rows, Timestamp) -> Result<bool>,
     ) -> Result<bool> {
@@ -397,7 +423,7 @@ impl Conversation {
     }
 }
 
-fn require_name(by: &str) -> Result<()> {
+pub(crate) fn require_name(by: &str) -> Result<()> {
     if by.trim().is_empty() {
         illegal("a decision needs the name of whoever made it")
     } else {

@@ -41,6 +41,11 @@ impl Invocation {
             .filter(|run| run.ending == Some(Ending::Interrupted))
             .count();
         let (ending, state, result) = match (outcome, self.effect) {
+            // It has acted, so a result that could not be read back must not become a failure.
+            (ToolOutcome::Returned(result), _) if too_deep(&result) => {
+                let note = "It ran, but its result nests too deeply to be stored.";
+                (Ending::Returned, State::Ran, note.into())
+            }
             (ToolOutcome::Returned(result), _) => (Ending::Returned, State::Ran, result),
             (ToolOutcome::Failed(why) | ToolOutcome::Unknown(why), Effect::Transactional) => {
                 (Ending::RolledBack, State::Failed, why.into())

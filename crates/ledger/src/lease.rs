@@ -239,6 +239,9 @@ impl<'a> Lease<'a> {
         }
         rows.set_state(TurnState::Running, now + ledger.lease);
         rows.park_if_blocked(now + ledger.expiry);
+        if self.conversation.is_effect {
+            self.conversation.rows.end_settled_effect();
+        }
         self.conversation.stage_turn();
     }
 

@@ -9,7 +9,8 @@ use dryturn_trajectory::Timestamp;
 use crate::error::Result;
 use crate::work::Job;
 use crate::{
-    Clock, Conversation, LedgerError, OpenTurn, Search, SqliteStore, Store, Work, WorkResult,
+    Clock, Conversation, LedgerError, Listing, OpenTurn, Search, SqliteStore, Store, Work,
+    WorkResult,
 };
 
 /// A store with a clock and deadlines. Clones share the store.
@@ -123,7 +124,7 @@ impl Ledger {
         let found = self
             .store
             .search(Search {
-                parked: true,
+                listing: Listing::Parked,
                 due_by: Timestamp::NEVER,
                 after,
                 limit,
@@ -147,7 +148,7 @@ impl Ledger {
         let found = self
             .store
             .search(Search {
-                parked: false,
+                listing: Listing::Runnable,
                 due_by: self.now(),
                 after: None,
                 limit,
@@ -164,7 +165,7 @@ impl Ledger {
             let mut found = self
                 .store
                 .search(Search {
-                    parked: true,
+                    listing: Listing::Parked,
                     due_by: self.now(),
                     after,
                     limit: 256,

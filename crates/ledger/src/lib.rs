@@ -8,6 +8,7 @@ mod error;
 mod invocation;
 mod lease;
 mod ledger;
+mod once;
 mod policy;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -26,10 +27,11 @@ pub use conversation::Conversation;
 pub use defect::Defect;
 pub use deletion::Deletion;
 pub use dryturn_messages::{Arguments, Reply};
-pub use dryturn_trajectory::Choice;
+pub use dryturn_trajectory::{Choice, Resolution};
 pub use error::LedgerError;
 pub use lease::{Lease, Next};
 pub use ledger::{Ledger, Page};
+pub use once::{EffectPage, EffectState, Once, OnceError, StoredEffect};
 pub use policy::{Admission, Approval, Effect, ToolPolicy};
 pub use review::{Objection, ReviewState};
 pub use rows::{
@@ -38,7 +40,7 @@ pub use rows::{
 };
 pub use rusqlite;
 pub use sqlite::{SqliteStore, TablesUsed};
-pub use store::{Dialect, OpenTurn, Search, Store};
+pub use store::{Dialect, Listing, OpenTurn, Search, Store};
 pub use table::Table;
 pub use work::{Work, WorkResult};
 #[cfg(feature = "postgres")]

@@ -1,7 +1,7 @@
 //! What the ledger needs from a database.
 
 use async_trait::async_trait;
-use dryturn_trajectory::Timestamp;
+use dryturn_trajectory::{Timestamp, TurnState};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -54,11 +54,35 @@ pub struct OpenTurn {
     pub conversation: String,
 }
 
+/// The kinds of open turn. Each number is stored in the column `parked`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Listing {
+    /// A conversation's turn that is queued or running.
+    Runnable = 0,
+    /// A conversation's turn that is parked.
+    Parked = 1,
+    /// The turn of an unfinished effect of [`Ledger::once`](crate::Ledger::once).
+    Effects = 2,
+}
+
+impl Change {
+    /// Where a search finds its turn from now on. One that is over is found nowhere.
+    pub fn listing(&self) -> Option<Listing> {
+        match &self.turn.state {
+            state if state.is_final() => None,
+            _ if self.is_effect() => Some(Listing::Effects),
+            TurnState::Parked => Some(Listing::Parked),
+            _ => Some(Listing::Runnable),
+        }
+    }
+}
+
 /// Which open turns to find.
 #[derive(Clone, Debug)]
 pub struct Search {
-    /// Parked turns, or else those that are queued or running.
-    pub parked: bool,
+    /// Which kind.
+    pub listing: Listing,
     /// Only those due by then.
     pub due_by: Timestamp,
     /// Only those that come after this one.

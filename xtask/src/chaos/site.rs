@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
-use dryturn::ledger::{OpenTurn, Search, Store, Work};
+use dryturn::ledger::{Listing, OpenTurn, Search, Store, Work};
 use dryturn::prelude::*;
 use dryturn::trajectory::Timestamp;
 use tempfile::TempDir;
@@ -156,8 +156,8 @@ impl Site {
             .map(|_| self.spawn("", ""))
             .collect::<anyhow::Result<Vec<_>>>()?;
         let began = Instant::now();
-        let any = |parked| Search {
-            parked,
+        let any = |listing| Search {
+            listing,
             due_by: Timestamp::NEVER,
             after: None,
             limit: 1,
@@ -166,8 +166,8 @@ impl Site {
         // A turn can move from one kind to the other between the two searches.
         while quiet < 3 {
             let open = [
-                self.store.search(any(true)).await?,
-                self.store.search(any(false)).await?,
+                self.store.search(any(Listing::Parked)).await?,
+                self.store.search(any(Listing::Runnable)).await?,
             ]
             .concat();
             ensure!(

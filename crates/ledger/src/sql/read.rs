@@ -166,7 +166,7 @@ impl Search {
         Statement {
             sql: OPEN_TURNS,
             values: vec![
-                int(self.parked),
+                int(self.listing as i64),
                 int(due),
                 text(id),
                 int(self.due_by.0),

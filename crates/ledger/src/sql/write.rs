@@ -1,6 +1,5 @@
 //! A change, as statements.
 
-use dryturn_trajectory::TurnState;
 use serde::Serialize;
 
 use super::{Cell, Statement, int, text};
@@ -51,11 +50,7 @@ impl Change {
     fn put_turn(&self) -> Statement<'_> {
         let turn = &self.turn;
         // NULL keeps a turn that is over out of every search.
-        let parked = if turn.state.is_final() {
-            Cell::Int(None)
-        } else {
-            int(turn.state == TurnState::Parked)
-        };
+        let parked = Cell::Int(self.listing().map(|listing| listing as i64));
         let holder = Cell::Text(turn.holder.as_deref().map(Into::into));
         let mut values = vec![
             int(turn.revision),

@@ -14,7 +14,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::error::Result;
-use crate::sql::{Statement, read};
+use crate::once::ID_PREFIX;
+use crate::sql::{Cell, Statement, read};
 use crate::{
     Change, Cursor, Defect, Deletion, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work,
     WorkResult,
@@ -120,8 +121,8 @@ impl SqliteStore {
     /// The id of every conversation, in order.
     pub async fn conversations(&self) -> Result<Vec<String>> {
         let all = Statement {
-            sql: "SELECT id FROM dryturn_conversations ORDER BY id",
-            values: Vec::new(),
+            sql: "SELECT id FROM dryturn_conversations WHERE instr(id, $1) <> 1 ORDER BY id",
+            values: vec![Cell::Text(Some(ID_PREFIX.into()))],
         };
         self.queue
             .alone(Cost::MayWait, move |database| {

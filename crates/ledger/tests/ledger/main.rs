@@ -12,6 +12,8 @@ mod hosted;
 mod interposed;
 mod leases;
 mod model;
+mod once;
+mod once_crashes;
 mod questions;
 mod stores;
 mod support;

@@ -77,6 +77,10 @@ impl Store for CrashingStore {
 
     async fn commit(&self, change: Change) -> Result<(), LedgerError> {
         let store = self.store()?;
+        // An effect by key is part of a tool's body, and is no point of the turn.
+        if change.is_effect() {
+            return store.commit(change).await;
+        }
         self.has_worked.store(false, Ordering::SeqCst);
         let Some(points) = self.points_of(&change) else {
             return store.commit(change).await;
@@ -89,6 +93,10 @@ impl Store for CrashingStore {
 
     async fn transact(&self, change: Change, work: Work) -> Result<WorkResult, LedgerError> {
         let store = self.store()?;
+        if change.is_effect() {
+            self.has_worked.store(true, Ordering::SeqCst);
+            return store.transact(change, work).await;
+        }
         let has_worked = self.has_worked.swap(false, Ordering::SeqCst);
         let Some(CommitPoints {
             mut before,
