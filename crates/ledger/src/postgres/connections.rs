@@ -19,8 +19,15 @@ const SESSION: &str = "-c default_transaction_read_only=on -c dryturn.session=on
 const HAS_SESSION: &str =
     "SELECT current_setting('dryturn.session', true) IS NOT DISTINCT FROM 'on'";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    ReadWrite,
+    ReadOnly,
+}
+
 pub(super) struct Connections {
     pool: Pool,
+    pub(super) access: Access,
     /// Behind a pooler such as PgBouncer, each transaction may be served by another session of the
     /// server. So each begins with these statements, and nothing is left in a session.
     set_up: Option<String>,
@@ -28,7 +35,11 @@ pub(super) struct Connections {
 
 impl Connections {
     /// Connects, with `schema` as the whole search path if there is one.
-    pub(super) async fn open(target: &Target, schema: Option<&str>) -> Result<Self> {
+    pub(super) async fn open(
+        target: &Target,
+        schema: Option<&str>,
+        access: Access,
+    ) -> Result<Self> {
         let mut settings = vec![IDLE_LIMIT.to_owned()];
         if let Some(schema) = schema {
             settings.push(format!("search_path={schema}"));
@@ -40,6 +51,7 @@ impl Connections {
         config.options(options);
         let direct = Self {
             pool: pool(target, config)?,
+            access,
             set_up: None,
         };
         if direct.has_session().await? {
@@ -47,6 +59,7 @@ impl Connections {
         }
         Ok(Self {
             pool: pool(target, target.config.clone())?,
+            access,
             set_up: Some(format!("SET LOCAL {}", settings.join("; SET LOCAL "))),
         })
     }
@@ -76,7 +89,8 @@ impl Connections {
         &self,
         client: &'a mut Object,
     ) -> Result<Transaction<'a>> {
-        let builder = client.build_transaction().read_only(false);
+        let is_read_only = self.access == Access::ReadOnly;
+        let builder = client.build_transaction().read_only(is_read_only);
         let begun = builder
             .isolation_level(IsolationLevel::ReadCommitted)
             .start();

@@ -6,19 +6,13 @@
 
 mod delete;
 pub(crate) mod read;
+mod version;
 pub(crate) mod write;
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 
 use crate::LedgerError;
-use crate::error::Result;
-
-/// The schema version that this release writes.
-const VERSION: i64 = 1;
-/// In SQLite's dialect.
-pub(crate) const SCHEMA: &str = include_str!("schema.sql");
-pub(crate) const READ_VERSION: &str = "SELECT version FROM dryturn_schema";
+pub(crate) use version::{READ_VERSION, Version};
 
 /// A parameter's value.
 #[derive(Debug)]
@@ -38,22 +32,6 @@ fn int(value: impl TryInto<i64>) -> Cell<'static> {
 
 fn text(value: &str) -> Cell<'_> {
     Cell::Text(Some(value.into()))
-}
-
-/// Refuses a ledger that this release cannot read.
-pub(crate) fn accept_version(found: i64) -> Result<()> {
-    match found.cmp(&VERSION) {
-        Ordering::Equal => Ok(()),
-        // `opening` fills in the place.
-        Ordering::Greater => Err(LedgerError::NewerVersion {
-            place: String::new(),
-            found,
-            known: VERSION,
-        }),
-        Ordering::Less => Err(LedgerError::Database(format!(
-            "no release wrote schema version {found}"
-        ))),
-    }
 }
 
 impl LedgerError {

@@ -89,7 +89,7 @@ impl Change {
         }
         for step in &self.steps {
             add(
-                "INSERT INTO dryturn_steps VALUES ($1, $2, $3, $4)",
+                "INSERT INTO dryturn_steps VALUES ($1, $2, $3, $4, NULL)",
                 vec![id(), int(step.index), int(step.turn), json(&step.reply)],
             );
         }

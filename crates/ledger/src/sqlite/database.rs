@@ -9,7 +9,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 use super::guard::Guard;
 use crate::LedgerError;
 use crate::error::Result;
-use crate::sql::{READ_VERSION, SCHEMA, accept_version};
+use crate::sql::{READ_VERSION, Version};
 
 const ROW_TABLES: [&str; 6] = [
     "conversations",
@@ -37,7 +37,7 @@ pub(super) struct Database {
 impl Database {
     pub(super) fn in_memory() -> Result<Self> {
         let database = Self::new(Connection::open_in_memory()?)?;
-        database.connection.execute_batch(SCHEMA)?;
+        database.migrate()?;
         Ok(database)
     }
 
@@ -56,25 +56,19 @@ impl Database {
         )?)?;
         database.connection.busy_timeout(LOCK_WAIT)?;
         // Looked at before anything is written, so that a file which is refused stays as it was.
-        let has_schema = database.has_schema()?;
+        let version = database.version()?;
         match access {
-            Access::ReadOnly if has_schema => {}
             Access::ReadOnly => {
-                return Err(LedgerError::Database("it has no dryturn tables".to_owned()));
+                version.require_a_ledger()?;
+                return Ok(database);
             }
             Access::Unsynced => database
                 .connection
                 .execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")?,
             Access::Durable => database.make_durable()?,
         }
-        if !has_schema {
-            database.transaction("BEGIN IMMEDIATE", || -> Result<()> {
-                // Another process may have won the race to create it.
-                if !database.has_schema()? {
-                    database.connection.execute_batch(SCHEMA)?;
-                }
-                Ok(())
-            })?;
+        if version != Version::NEWEST {
+            database.migrate()?;
         }
         Ok(database)
     }
@@ -98,17 +92,29 @@ impl Database {
         Ok(())
     }
 
-    /// Whether the ledger's tables are there. It is an error if they are of another version.
-    fn has_schema(&self) -> Result<bool> {
+    /// The version of the ledger's tables. It is an error if this release cannot read them.
+    pub(super) fn version(&self) -> Result<Version> {
         let find = "SELECT 1 FROM sqlite_schema WHERE name = 'dryturn_schema'";
         if !self.connection.prepare(find)?.exists([])? {
-            return Ok(false);
+            return Ok(Version::NONE);
         }
-        let version = self
+        let found = self
             .connection
             .query_one(READ_VERSION, [], |row| row.get(0))?;
-        accept_version(version)?;
-        Ok(true)
+        Version::accept(found)
+    }
+
+    /// Creates the ledger's tables, or brings them to the newest version, in one transaction.
+    fn migrate(&self) -> Result<()> {
+        self.transaction("BEGIN IMMEDIATE", || {
+            // Read under the lock, since another process may have been first.
+            let version = self.version()?;
+            let Some(script) = version.migration() else {
+                return Ok(());
+            };
+            let migrated = self.connection.execute_batch(&script);
+            migrated.map_err(|error| version.not_migrated(error))
+        })
     }
 
     pub(super) fn run(&self, sql: &str) -> rusqlite::Result<()> {

@@ -34,7 +34,7 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
-    /// Opens or creates a file, with WAL and `synchronous=FULL`.
+    /// Opens or creates a file, with WAL and `synchronous=FULL`. An older ledger is migrated.
     pub async fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::file(path.as_ref().to_owned(), Access::Durable).await
     }
@@ -44,7 +44,7 @@ impl SqliteStore {
         Self::file(path.as_ref().to_owned(), Access::Unsynced).await
     }
 
-    /// Opens a file that must already be a ledger, and leaves it as it is.
+    /// Opens a file that must already be a ledger, of this version or an older one, and leaves it as it is.
     pub async fn open_read_only(path: impl AsRef<Path>) -> Result<Self> {
         Self::file(path.as_ref().to_owned(), Access::ReadOnly).await
     }

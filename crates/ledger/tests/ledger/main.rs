@@ -11,6 +11,7 @@ mod files;
 mod hosted;
 mod interposed;
 mod leases;
+mod migration;
 mod model;
 mod once;
 mod once_crashes;
