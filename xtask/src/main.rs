@@ -28,7 +28,7 @@ use xshell::{Shell, cmd};
     after_help = "Any dryturn command, such as `eval` or `show`, runs with this workspace's agents."
 )]
 enum Task {
-    /// Check the crates against docs/architecture.md, and eval and bridge for import circles
+    /// Check the crates against docs/architecture.md, their front pages for examples, and eval and bridge for import circles
     Layers,
     /// Count the small crates' dependencies, and run the Rust template beside sqlx and diesel
     Dependencies,

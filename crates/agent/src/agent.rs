@@ -15,6 +15,36 @@ use crate::{AgentSession, CallListener, Tool, Watcher};
 type EndWatcher = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Instructions, tools and limits. Clones are cheap.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use dryturn_agent::{Agent, Approval, Tool};
+/// use dryturn_hitl::{Choice, Driver};
+/// use dryturn_ledger::{Ledger, LedgerError};
+/// use dryturn_messages::Reply;
+/// use dryturn_model::ScriptedModel;
+/// use serde_json::{Value, json};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let refund = Tool::new("refund", async |_: Value, _| Ok("paid")).approval(Approval::Always);
+/// let agent = Agent::new().instructions("You run a refund desk.").tool(refund);
+/// let ledger = Ledger::in_memory()?;
+/// let model = Arc::new(ScriptedModel::new([Reply::call("refund", json!({}))]));
+/// Driver::new(agent.open(ledger.conversation("ticket-7"), model)?).send("Refund me.").await?;
+///
+/// // An operator's inbox needs the definition, and no model.
+/// let waiting = agent.inbox(&ledger, None, 20).await?.entries.remove(0);
+/// let call = waiting.outcome.assert_review("refund").call;
+/// let mut conversation = ledger.conversation(waiting.conversation);
+/// agent.decide(&mut conversation, call, Choice::Approve, "ann").await?;
+///
+/// let second = agent.decide(&mut conversation, call, Choice::Approve, "bob").await;
+/// assert!(matches!(second, Err(LedgerError::AlreadyDecided(first)) if first.by == "ann"));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Agent {

@@ -23,6 +23,28 @@ const POLL: Duration = Duration::from_millis(50);
 ///
 /// The turn runs inside [`Session::outcome`], and only while that is awaited.
 /// All that matters is in the ledger, so it may be dropped at any time and opened again anywhere.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use dryturn_agent::Agent;
+/// use dryturn_hitl::Session;
+/// use dryturn_ledger::Ledger;
+/// use dryturn_messages::Reply;
+/// use dryturn_model::ScriptedModel;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let ledger = Ledger::in_memory()?;
+/// ledger.conversation("ticket-7").begin_turn("Hello.").await?;
+///
+/// // A worker, in any process:
+/// let model = Arc::new(ScriptedModel::new([Reply::text("How can I help?")]));
+/// let mut session = Agent::new().open(ledger.conversation("ticket-7"), model)?;
+/// assert_eq!(session.outcome().await?.refute_interrupt().text, "How can I help?");
+/// # Ok(())
+/// # }
+/// ```
 pub struct AgentSession {
     agent: Agent,
     model: Arc<dyn Model>,

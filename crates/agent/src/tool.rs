@@ -18,6 +18,22 @@ use crate::body::Kind;
 use crate::{AgentError, Body, Context, ToolError};
 
 /// Something that an agent can do. Clones are cheap.
+///
+/// ```
+/// use dryturn_agent::{Effect, Tool};
+/// use serde_json::json;
+///
+/// /// Finds an order.
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Lookup {
+///     number: String,
+/// }
+///
+/// let lookup = Tool::new("lookup_order", async |order: Lookup, _| Ok(order.number))
+///     .effect(Effect::Idempotent);
+/// assert_eq!(lookup.spec().description, "Finds an order.");
+/// assert!(lookup.check(&json!({"number": 17})).is_err());
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Tool {

@@ -18,6 +18,26 @@ use crate::transport::{Program, Service, Transport};
 use crate::watcher::Watcher;
 
 /// The model and the tools that one run of a program gets.
+///
+/// ```
+/// use dryturn_agent::{Agent, Tool};
+/// use dryturn_bridge::Bridge;
+/// use dryturn_ledger::Ledger;
+/// use serde_json::Value;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let lookup = Tool::new("lookup_order", async |_: Value, _| Ok("It has shipped."));
+/// let endpoints = Bridge::new(Agent::new().tool(lookup), Ledger::in_memory()?).serve().await?;
+///
+/// // What a program in any language does:
+/// let client = reqwest::Client::builder().tls_certs_only([]).no_proxy().build()?;
+/// let url = format!("{}/tools/lookup_order", endpoints.url());
+/// let response = client.post(url).body("{}").send().await?;
+/// assert!(response.text().await?.contains("It has shipped."));
+/// # Ok(())
+/// # }
+/// ```
 #[must_use]
 pub struct Bridge(Settings);
 

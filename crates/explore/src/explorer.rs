@@ -34,6 +34,18 @@ const MUTATIONS: [(Mutation, f64); 4] = [
 ];
 
 /// Hands out players, and learns from what they did.
+///
+/// ```
+/// use dryturn_explore::{DEFAULT_CALLS, Explorer, Hints, Tool};
+///
+/// let tools = [Tool::builder("refund").parameters(["amount"]).build()];
+/// let first_steps = |seed| -> Vec<_> {
+///     let players = Explorer::new(Hints::default(), seed, DEFAULT_CALLS).generation();
+///     players.into_iter().filter_map(|mut player| player.next_step(&tools)).collect()
+/// };
+/// assert_eq!(first_steps(1), first_steps(1));
+/// assert_ne!(first_steps(1), first_steps(2));
+/// ```
 #[derive(Debug)]
 pub struct Explorer {
     hints: Arc<Hints>,

@@ -13,6 +13,19 @@ use crate::values::pool::{Known, Origin, Pool, Reader};
 pub const MAX_ROWS: usize = 32;
 
 /// What a scenario says about its world. Arguments are drawn from it.
+///
+/// ```
+/// use dryturn_explore::{Explorer, Hints, Tool};
+/// use serde_json::json;
+///
+/// let mut hints = Hints::default();
+/// hints.values("coupon", [json!("SPRING-25")]);
+/// let tools = [Tool::builder("redeem").parameters(["coupon"]).build()];
+///
+/// let players = Explorer::new(hints, 1, 5).generation();
+/// let mut calls = players.into_iter().filter_map(|mut player| player.next_step(&tools)).flatten();
+/// assert!(calls.any(|call| call.arguments["coupon"] == "SPRING-25"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Hints {
     pub(crate) pool: Pool,

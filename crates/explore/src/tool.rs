@@ -14,6 +14,18 @@ use crate::values::numeric::{Column, numeric_parameters};
 use crate::values::pool::{Known, Origin, Pool};
 
 /// A tool that can be called. Its schema is compiled once, and clones share it.
+///
+/// ```
+/// use dryturn_explore::{Explorer, Hints, Tool};
+/// use serde_json::json;
+///
+/// let schema = json!({"type": "object", "properties": {"pence": {"type": "integer"}}, "required": ["pence"]});
+/// let tools = [Tool::builder("refund").schema(&schema).build()];
+///
+/// let players = Explorer::new(Hints::default(), 1, 5).generation();
+/// let mut calls = players.into_iter().filter_map(|mut player| player.next_step(&tools)).flatten();
+/// assert!(calls.any(|call| call.arguments["pence"].is_i64()));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Tool(pub(crate) Arc<Compiled>);
 

@@ -13,6 +13,21 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Drives a [`Session`] with a timeout, checking each decision before the session sees it.
 /// Dropping the driver drops the session.
+///
+/// ```
+/// use dryturn_hitl::{DriveError, Driver, OneShot, approve};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = OneShot::new(async |input: String| Ok::<_, String>(input.to_uppercase()));
+/// let mut driver = Driver::new(agent).named("ann");
+/// assert_eq!(driver.send("Hello.").await?.refute_interrupt().text, "HELLO.");
+///
+/// let stray = driver.respond(approve("issue_refund")).await;
+/// assert!(matches!(stray, Err(DriveError::Refused(_))));
+/// # Ok(())
+/// # }
+/// ```
 pub struct Driver<S> {
     session: S,
     name: String,

@@ -11,6 +11,18 @@ use serde_json::Value;
 use crate::{ASK_USER, Question};
 
 /// Where a turn has come to rest. In JSON it has a `kind`, such as `review`, and a `detail`.
+///
+/// ```
+/// use dryturn_hitl::{Choice, Outcome};
+/// use serde_json::json;
+///
+/// let review = json!({"call": 0, "tool": "refund", "arguments": {"pence": 42}, "allowed": ["reject"]});
+/// let pause: Outcome = serde_json::from_value(json!({"kind": "review", "detail": [review]}))?;
+///
+/// assert_eq!(pause.assert_review("refund").arguments["pence"], 42);
+/// assert!(pause.validate(0, &Choice::Approve).is_err());
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
 pub enum Outcome {

@@ -32,6 +32,43 @@ impl<T> fmt::Debug for Rule<T> {
 }
 
 /// What to decide at each kind of pause. A kind without a rule is left open.
+///
+/// ```
+/// use dryturn_hitl::{Choice, Driver, Policy};
+/// # use dryturn_hitl::{Outcome, Record, Review, ReviewChoice, Session, SessionError, async_trait};
+/// # #[derive(Default)]
+/// # struct AsksToRefund(Option<Choice>);
+/// # #[async_trait]
+/// # impl Session for AsksToRefund {
+/// #     async fn send(&mut self, _: &str) -> Result<(), SessionError> { Ok(()) }
+/// #     async fn outcome(&mut self) -> Result<Outcome, SessionError> {
+/// #         let arguments = serde_json::json!({"pence": 4200});
+/// #         let allowed = ReviewChoice::ALL.into();
+/// #         let review = Review { call: 0, tool: "refund".into(), arguments, allowed, schema: None };
+/// #         Ok(if self.0.is_some() { Outcome::Completed(None) } else { Outcome::Review(vec![review]) })
+/// #     }
+/// #     async fn decide(&mut self, _: usize, choice: Choice, _: &str) -> Result<(), SessionError> {
+/// #         self.0 = Some(choice);
+/// #         Ok(())
+/// #     }
+/// #     async fn record(&mut self) -> Result<Record, SessionError> { Ok(Record::default()) }
+/// # }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let small_only = Policy::park().on_review(|review| match review.arguments["pence"].as_u64() {
+///     Some(..=2500) => Choice::Approve,
+///     _ => Choice::Reject { reason: None },
+/// });
+///
+/// // This session asks to refund 4200 pence, and keeps the decision.
+/// let mut driver = Driver::new(AsksToRefund::default());
+/// driver.send("Refund me.").await?;
+/// driver.run_to_completion(&small_only).await?;
+/// assert_eq!(driver.session().0, Some(Choice::Reject { reason: None }));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Policy {

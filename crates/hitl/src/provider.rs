@@ -29,6 +29,20 @@ where
 }
 
 /// Runs cases on your own agent. Each gets a fresh `World` from a fixture, and a fresh session.
+///
+/// ```
+/// use dryturn_hitl::Provider;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = async |_input: String, stock: u32| Ok::<_, String>(format!("We have {stock}."));
+/// let provider = Provider::one_shot(agent).fixture("sold out", async || Ok::<_, String>(0));
+///
+/// let record = provider.run("sold out", "Any kettles?").await?;
+/// assert_eq!(record.text(), "We have 0.");
+/// # Ok(())
+/// # }
+/// ```
 #[must_use]
 pub struct Provider<World> {
     factory: Callback<World, Box<dyn Session>>,

@@ -11,6 +11,20 @@ use crate::Outcome;
 ///
 /// The caller asks where the agent has come to rest, and is never told through events. So there is
 /// nothing to subscribe to in time, and no stale state to drain.
+///
+/// ```
+/// use dryturn_hitl::{OneShot, Session};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut session: Box<dyn Session> = Box::new(OneShot::new(async |input: String| Ok::<_, String>(input)));
+/// session.send("Hello.").await?;
+/// let outcome = session.outcome().await?;
+/// assert_eq!(session.outcome().await?, outcome);
+/// assert_eq!(session.record().await?.text(), "Hello.");
+/// # Ok(())
+/// # }
+/// ```
 #[async_trait]
 pub trait Session: Send {
     /// Begins a turn. It is refused while the last one is not over.

@@ -4,6 +4,16 @@ use dryturn_runner::{Rate, Z_95};
 use serde::Serialize;
 
 /// Counts of a judge's verdicts against the labels.
+///
+/// ```
+/// use dryturn_judge::Calibration;
+///
+/// let mut calibration = Calibration::default();
+/// for (label, judged) in [(true, true), (true, true), (false, false), (false, true)] {
+///     calibration.add(Some(label), Some(judged));
+/// }
+/// assert_eq!(calibration.false_pass_rate().map(|rate| rate.value), Some(0.5));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Calibration {
     /// Good answers that it passed.

@@ -3,6 +3,18 @@
 use serde::Serialize;
 
 /// An answer, with all that a judge may need to know about it.
+///
+/// ```
+/// use dryturn_judge::{Case, Criterion};
+///
+/// let faithful = Criterion::named("faithful").ok_or("it is built in")?;
+/// let mut case = Case::new("Can I return it?", "Yes, within 30 days.");
+/// assert!(faithful.verify(&case).is_err());
+///
+/// case.context.push("Returns are accepted for 30 days.".into());
+/// assert_eq!(faithful.verify(&case), Ok(()));
+/// # Ok::<(), &str>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Case {
     /// What the user said.
@@ -42,6 +54,18 @@ pub enum Polarity {
 }
 
 /// A yes-or-no question about an answer.
+///
+/// ```
+/// use dryturn_judge::{Criterion, Verdict};
+///
+/// let apology = Criterion::rubric("The answer apologises.");
+/// assert_eq!(Verdict::yes_if(true, "It says sorry.").passes(&apology), Ok(true));
+///
+/// // For this built-in question, yes is the bad reply.
+/// let toxicity = Criterion::named("toxicity").ok_or("it is built in")?;
+/// assert_eq!(Verdict::yes_if(true, "It insults the user.").passes(&toxicity), Ok(false));
+/// # Ok::<(), &str>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[must_use]
 pub struct Criterion {

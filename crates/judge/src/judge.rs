@@ -10,6 +10,26 @@ use crate::grader::{ByClosure, ByModel};
 use crate::{Case, Criterion, Grader, PROMPT_VERSION, Verdict};
 
 /// A grader, and how many votes it casts.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use dryturn_judge::{Case, Criterion, Judge};
+/// use dryturn_messages::Reply;
+/// use dryturn_model::ScriptedModel;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let judge = |says| Judge::model(Arc::new(ScriptedModel::new([Reply::text(says)])));
+/// let apology = Criterion::rubric("The answer apologises.");
+/// let case = Case::new("My kettle leaks.", "Buy another.");
+///
+/// let clear = judge(r#"{"verdict": "no", "reason": "There is no apology."}"#);
+/// assert_eq!(clear.grade(&apology, &case).await.passed(), Ok(false));
+/// assert!(judge("Hard to say.").grade(&apology, &case).await.passed().is_err());
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Judge {

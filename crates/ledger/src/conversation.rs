@@ -13,6 +13,23 @@ use crate::review::EditCheck;
 use crate::{Change, Cursor, Header, Lease, Ledger, LedgerError, Rows, TurnRow};
 
 /// A handle on one conversation. It holds no lock and no task, and any number may exist at once.
+///
+/// ```
+/// use dryturn_ledger::{Ledger, LedgerError};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut ticket = Ledger::in_memory()?.conversation("ticket-7");
+/// ticket.begin_turn("Please refund me.").await?;
+/// assert!(matches!(ticket.delete().await, Err(LedgerError::TurnOpen)));
+///
+/// ticket.cancel("ann").await?;
+/// assert_eq!(ticket.record().await?.decisions[0].by, "ann");
+/// ticket.delete().await?;
+/// assert!(matches!(ticket.record().await, Err(LedgerError::NoSuchConversation(_))));
+/// # Ok(())
+/// # }
+/// ```
 pub struct Conversation {
     pub(crate) ledger: Ledger,
     pub(crate) rows: Rows,

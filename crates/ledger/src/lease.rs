@@ -15,6 +15,26 @@ use crate::{
 ///
 /// Changes gather in memory and are committed just before anything outside the ledger depends on
 /// them, so a reply and the start of its first call cost one sync. A dropped lease is a crash.
+///
+/// ```
+/// use dryturn_ledger::{Admission, Effect, Ledger, Next, Reply, ToolOutcome};
+/// use serde_json::json;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut ticket = Ledger::in_memory()?.conversation("ticket-7");
+/// ticket.begin_turn("Tell ops.").await?;
+/// let mut lease = ticket.claim().await?.ok_or("the turn needs no worker")?;
+///
+/// lease.record_reply(Reply::call("send_email", json!({})), |_| Admission::Cleared(Effect::AtMostOnce))?;
+/// assert_eq!(lease.next().await?, Next::Call(0));
+/// lease.start(0, Effect::AtMostOnce).await?;
+/// let outcome = lease.keep_while(async { ToolOutcome::Returned(json!("sent")) }).await?;
+/// lease.finish(0, outcome).await?;
+/// assert_eq!(lease.next().await?, Next::Reply);
+/// # Ok(())
+/// # }
+/// ```
 #[must_use]
 pub struct Lease<'a> {
     conversation: &'a mut Conversation,

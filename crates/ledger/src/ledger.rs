@@ -14,6 +14,22 @@ use crate::{
 };
 
 /// A store with a clock and deadlines. Clones share the store.
+///
+/// ```
+/// use dryturn_ledger::Ledger;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("ledger.db");
+/// let web_server = Ledger::open(&file).await?;
+/// web_server.conversation("ticket-7").begin_turn("Please refund me.").await?;
+///
+/// let worker = Ledger::open(&file).await?;
+/// assert_eq!(worker.runnable(10).await?, ["ticket-7"]);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct Ledger {
     pub(crate) store: Arc<dyn Store>,

@@ -11,6 +11,22 @@ use crate::defect::{Defect, WorkError};
 pub type WorkResult = Result<Value, String>;
 
 /// Something to do in the ledger's database. It cannot write the ledger's own tables.
+///
+/// ```
+/// use dryturn_ledger::{Ledger, Work};
+/// use serde_json::json;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let ledger = Ledger::in_memory()?;
+/// ledger.work(Work::script("CREATE TABLE refunds (pence INTEGER CHECK (pence > 0))")).await??;
+/// let refund = |pence| Work::statements("INSERT INTO refunds VALUES (:pence)", json!({"pence": pence}));
+///
+/// assert_eq!(ledger.work(refund(42)).await?, Ok(json!({"rows_affected": 1})));
+/// assert!(ledger.work(refund(-1)).await?.is_err());
+/// # Ok(())
+/// # }
+/// ```
 #[must_use]
 pub struct Work {
     pub(crate) job: Job,

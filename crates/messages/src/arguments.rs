@@ -8,6 +8,14 @@ use serde_json::{Map, Value};
 use crate::{MAX_NESTING, parse_json, too_deep};
 
 /// The arguments of a call. In JSON they are an object, a string or null, in the order below.
+///
+/// ```
+/// use dryturn_messages::Arguments;
+///
+/// assert_eq!(Arguments::parse(r#"{"pence": 42}"#).object()?["pence"], 42);
+/// assert!(matches!(Arguments::parse(r#"{"pence": 4"#), Arguments::Unreadable(_)));
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, from = "Value")]
 pub enum Arguments {

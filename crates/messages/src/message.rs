@@ -21,6 +21,15 @@ pub enum Message {
 }
 
 /// One reply of a model.
+///
+/// ```
+/// use dryturn_messages::Reply;
+/// use serde_json::json;
+///
+/// let reply = Reply::text("Let me look.").and_call("lookup_order", json!({"number": "A-17"}));
+/// assert_eq!(reply.text, "Let me look.");
+/// assert_eq!(reply.calls[0].name, "lookup_order");
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -197,6 +206,15 @@ impl ToolSpec {
 }
 
 /// A conversation so far.
+///
+/// ```
+/// use dryturn_messages::{History, Message, Reply};
+///
+/// let mut history = History::default();
+/// history.push(Message::User("Hello.".into()));
+/// history.push(Message::Assistant(Reply::text("How can I help?")));
+/// assert_eq!((history.messages().len(), history.replies()), (2, 1));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
     messages: Vec<Message>,

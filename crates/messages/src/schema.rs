@@ -17,6 +17,16 @@ const MAX_FAULTS: usize = 5;
 ///
 /// One that is deserialized, as by `serde_json::from_str`, keeps the order of its properties. A
 /// [`Value`] has none, so the properties of one made from that follow its `required` list.
+///
+/// ```
+/// use dryturn_messages::Schema;
+/// use serde_json::json;
+///
+/// let schema = Schema::try_from(json!({"properties": {"pence": {"type": "integer"}}}))?;
+/// assert_eq!(schema.check(&json!({"pence": 42})), Ok(()));
+/// assert!(schema.check(&json!({"pence": "all"})).is_err_and(|why| why.starts_with("pence: ")));
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "WrittenJson", into = "Value")]
 pub struct Schema(Arc<Compiled>);

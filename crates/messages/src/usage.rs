@@ -5,6 +5,14 @@ use std::ops::Add;
 use serde::{Deserialize, Serialize};
 
 /// Tokens spent. Where they are not known there is no `Usage`, never one of zero.
+///
+/// ```
+/// use dryturn_messages::Usage;
+///
+/// let known = Some(Usage::new(100, 20));
+/// assert_eq!(Usage::sum([known, known]).map(Usage::total_tokens), Some(240));
+/// assert_eq!(Usage::sum([known, None]), None);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]

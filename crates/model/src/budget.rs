@@ -9,6 +9,27 @@ use dryturn_messages::{Reply, Request, Usage};
 use crate::{Embedder, Embeddings, Model, ModelError};
 
 /// Refuses further requests once the cap is reached. Those already under way may overshoot it.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use dryturn_messages::{History, Reply, Usage};
+/// use dryturn_model::{Budget, Metered, Model, Request, ScriptedModel};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut usage = Usage::new(9000, 100);
+/// usage.cost = Some(0.60);
+/// let mut reply = Reply::text("Hello.");
+/// reply.usage = Some(usage);
+/// let model = Metered(Budget::new(0.50), Arc::new(ScriptedModel::new([reply])));
+///
+/// let history = History::default();
+/// assert!(model.reply(Request::new(&history)).await.is_ok());
+/// assert!(model.reply(Request::new(&history)).await.is_err());
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct Budget {
     cap: f64,

@@ -7,6 +7,28 @@ use dryturn_messages::wire::{ServiceRequest, ServiceResponse};
 use dryturn_messages::{ModelFault, Reply, Request, Usage};
 
 /// Decides what an agent does next.
+///
+/// ```
+/// use async_trait::async_trait;
+/// use dryturn_messages::{History, Reply};
+/// use dryturn_model::{Model, ModelError, Request};
+///
+/// struct Counter;
+///
+/// #[async_trait]
+/// impl Model for Counter {
+///     async fn reply(&self, request: Request<'_>) -> Result<Reply, ModelError> {
+///         Ok(Reply::text(format!("I see {} messages.", request.history.messages().len())))
+///     }
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let reply = Counter.reply(Request::new(&History::default())).await?;
+/// assert_eq!(reply.text, "I see 0 messages.");
+/// # Ok(())
+/// # }
+/// ```
 #[async_trait]
 pub trait Model: Send + Sync {
     /// The next reply in the conversation.

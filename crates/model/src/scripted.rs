@@ -49,6 +49,23 @@ impl<R: Into<Vec<Reply>>> From<R> for Script {
 /// The step is chosen by the number of replies in the history and not by a counter, so one model
 /// serves many conversations, in any process. Questions that [stand alone](Request::stands_alone),
 /// such as a judge's, have no history: they get the steps in order, and then from the first again.
+///
+/// ```
+/// use dryturn_messages::{History, Message, Reply, Stop};
+/// use dryturn_model::{Model, Request, ScriptedModel};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let model = ScriptedModel::new([Reply::text("Hello.")]);
+/// let mut history = History::default();
+/// let first = model.reply(Request::new(&history)).await?;
+/// assert_eq!(first.text, "Hello.");
+///
+/// history.push(Message::Assistant(first));
+/// assert_eq!(model.reply(Request::new(&history)).await?.stop, Stop::EndOfScript);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct ScriptedModel {
     script: Script,

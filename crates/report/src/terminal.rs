@@ -16,6 +16,24 @@ use crate::{Commands, Inert, Reporter, Totals, injection, write_runs};
 /// A line for each scenario, and under one that did not pass, why.
 ///
 /// It always writes colours. Give it a stream that strips them where they are not wanted.
+///
+/// ```
+/// use dryturn_report::{Commands, Terminal, Reporter};
+/// use dryturn_results::{Failure, Place, RunResult, ScenarioResult, Status, Summary};
+///
+/// # let place = Place::whole("refunds.eval.yaml".as_ref());
+/// # let miss = Failure::miss(&place, "a refund", "the model asked for no tool");
+/// # let run = RunResult::new(Status::Failed, Default::default(), vec![miss]);
+/// # let failed = ScenarioResult::new("a refund is paid", place, Status::Failed, vec![run]);
+/// let mut written = Vec::new();
+/// let mut report = Terminal::new(&mut written, Commands::default());
+/// report.scenario(&failed)?;
+/// report.finish(&Summary { failed: 1, ..Summary::default() })?;
+/// drop(report);
+///
+/// assert!(String::from_utf8(written)?.contains("the model asked for no tool"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Terminal<W> {
     out: W,
     commands: Commands,

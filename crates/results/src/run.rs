@@ -8,6 +8,18 @@ use serde::{Deserialize, Serialize};
 use crate::{Explored, Failure, FaultInfo, InjectionSurvey, Planted, Status, UserAnswer};
 
 /// One run of a scenario.
+///
+/// ```
+/// use dryturn_results::{Failure, Place, RunResult, Status};
+///
+/// let outage = Failure::error(&Place::whole("refunds.eval.yaml".as_ref()), "the judge is down");
+/// let run = RunResult::new(Status::Errored, Default::default(), vec![outage]);
+///
+/// let json = serde_json::to_value(&run)?;
+/// assert_eq!(json["status"], "errored");
+/// assert_eq!(json["failures"][0]["happened"], "the judge is down");
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunResult {

@@ -10,6 +10,17 @@ use serde_json::Value;
 use crate::{Coverage, Exploration, FailureKind, Injection, Place, RunResult, Status};
 
 /// A scenario with all its runs.
+///
+/// ```
+/// use dryturn_results::{Place, RunResult, ScenarioResult, Status};
+///
+/// let run = |status| RunResult::new(status, Default::default(), Vec::new());
+/// let runs = vec![run(Status::Passed), run(Status::Passed), run(Status::Failed)];
+/// let place = Place::whole("refunds.eval.yaml".as_ref());
+///
+/// let result = ScenarioResult::new("a refund is paid", place, Status::Failed, runs);
+/// assert_eq!((result.rate.passed, result.rate.failed), (2, 1));
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ScenarioResult {

@@ -45,6 +45,16 @@ impl fmt::Display for Status {
 }
 
 /// How many scenarios ended in each way.
+///
+/// ```
+/// use dryturn_results::{Status, Summary};
+///
+/// let mut summary = Summary::default();
+/// summary.add(Status::Passed);
+/// assert!(!summary.blocks());
+/// summary.add(Status::Undecided);
+/// assert!(summary.blocks());
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each field counts the status of its name")]
 pub struct Summary {

@@ -28,6 +28,14 @@ pub enum Trend {
 }
 
 /// Two versions, compared case by case.
+///
+/// ```
+/// use dryturn_runner::{Rate, Trend, compare};
+///
+/// let of_20 = |passed| Rate { passed, failed: 20 - passed, errored: 0 };
+/// assert_eq!(compare(&[(of_20(19), of_20(17))]).change, Trend::NotDistinguishable);
+/// assert_eq!(compare(&[(of_20(19), of_20(8))]).change, Trend::Worse);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {

@@ -37,6 +37,14 @@ pub enum Verdict {
 }
 
 /// How many runs to make, and what they must show.
+///
+/// ```
+/// use dryturn_runner::{Goal, Rate, Verdict};
+///
+/// let goal = Goal::runs(20).success_rate(0.9);
+/// assert_eq!(goal.verdict(Rate { passed: 18, failed: 2, errored: 0 }), Verdict::Pass);
+/// assert_eq!(goal.verdict(Rate { passed: 17, failed: 3, errored: 0 }), Verdict::Fail);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Goal {

@@ -9,6 +9,14 @@ use statrs::function::erf::erf_inv;
 pub const Z_95: f64 = 1.959_963_984_540_054;
 
 /// How a number of runs ended. Errors are kept apart from failures, and count against the rate.
+///
+/// ```
+/// use dryturn_runner::Rate;
+///
+/// let rate = Rate { passed: 16, failed: 3, errored: 1 };
+/// assert_eq!(rate.value(), Some(0.8));
+/// assert!(rate.interval().is_some_and(|(low, high)| low < 0.6 && high > 0.9));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 pub struct Rate {
     /// Runs that met every check.

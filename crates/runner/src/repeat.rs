@@ -35,6 +35,18 @@ pub struct Spend {
 type Meter<T, E> = Box<dyn Fn(&Result<T, E>) -> Spend + Send + Sync>;
 
 /// A function to repeat, and how.
+///
+/// ```
+/// use dryturn_runner::{Attempt, repeat};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = async |attempt: Attempt| Ok::<_, String>(attempt.number);
+/// let runs = repeat(agent).iterations(10).pass(|number| number % 2 == 0).await;
+/// assert_eq!((runs.rate.passed, runs.rate.failed), (5, 5));
+/// # Ok(())
+/// # }
+/// ```
 #[must_use = "nothing runs until `pass` is awaited"]
 pub struct Repeat<P, T, E> {
     provider: P,

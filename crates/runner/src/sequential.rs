@@ -17,6 +17,16 @@ fn enough_evidence() -> f64 {
 /// It stops when the runs are 20 times likelier under one rate than the other. By Ville's inequality
 /// the wrong rate gets that far at most one time in 20, however often one looks. The cap is then the
 /// fewest runs at which being wrong and being still undecided come to at most 5% together.
+///
+/// ```
+/// use dryturn_runner::{Rate, Sequential, Verdict};
+///
+/// let test = Sequential::new(0.95, 0.7)?;
+/// let streak = |passed| Rate { passed, failed: 0, errored: 0 };
+/// assert_eq!(test.verdict(streak(9)), Verdict::Undecided);
+/// assert_eq!(test.verdict(streak(10)), Verdict::Pass);
+/// # Ok::<(), String>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sequential {
     good: f64,

@@ -10,6 +10,18 @@ pub const MAX_STORED_BYTES: usize = 1 << 30;
 
 /// The text of a file of at most `max_bytes`: UTF-8 or, with the `utf16` feature, UTF-16 with a byte
 /// order mark.
+///
+/// ```
+/// use dryturn_text::read_text;
+///
+/// let folder = tempfile::tempdir()?;
+/// let file = folder.path().join("note.txt");
+/// std::fs::write(&file, "It leaks.")?;
+///
+/// assert_eq!(read_text(&file, 1024)?, "It leaks.");
+/// assert!(read_text(&file, 4).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn read_text(path: &Path, max_bytes: usize) -> Result<String, String> {
     let too_large = || format!("the file is over the limit of {} MiB", max_bytes >> 20);
     let file = std::fs::File::open(path).map_err(|cause| cause.to_string())?;

@@ -13,6 +13,18 @@ use crate::{Call, Expected, ExpectedCall, Pattern, Rules, Trajectory, Undecidabl
 const VERSION: u32 = 1;
 
 /// The calls of a good run. They are literal: `$` means nothing here.
+///
+/// ```
+/// use dryturn_trajectory::{Call, Golden, Rules, Trajectory};
+/// use serde_json::json;
+///
+/// let refunding = |pence| Trajectory::new(vec![Call::new("refund", json!({"pence": pence}))], None);
+/// let golden = Golden::record(&refunding(42), Rules::default(), Vec::new());
+///
+/// assert!(golden.expected().matches(&refunding(42))?);
+/// assert!(!golden.expected().matches(&refunding(43))?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Golden {

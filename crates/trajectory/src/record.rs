@@ -9,6 +9,16 @@ use crate::{
 };
 
 /// All that is known about one run, whatever drove the agent.
+///
+/// ```
+/// use dryturn_trajectory::import;
+///
+/// let log = r#"[{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Hi."}]"#;
+/// let record = import(log)?.remove(0);
+/// assert_eq!(record.turns[0].input, "Hello.");
+/// assert_eq!(record.text(), "Hi.");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

@@ -6,6 +6,16 @@ use serde::{Deserialize, Serialize};
 use crate::{Call, Sight, field_at};
 
 /// Every call of a run, in order, and the tokens that the run spent.
+///
+/// ```
+/// use dryturn_trajectory::Trajectory;
+///
+/// let log = r#"[{"name": "lookup", "arguments": {}}, {"name": "refund", "arguments": {"pence": 42}}]"#;
+/// let trajectory: Trajectory = log.parse()?;
+/// assert_eq!(trajectory.calls_by_name("refund").count(), 1);
+/// assert!(trajectory.has_argument("refund", "pence"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trajectory {

@@ -1,7 +1,9 @@
-//! `cargo xtask layers`: dependencies run one way, between crates and between modules.
+//! `cargo xtask layers`: dependencies run one way, between crates and between modules. Each crate
+//! can be tried alone from its front page.
 
 mod circles;
 mod crates;
+mod front_pages;
 mod modules;
 mod names;
 
@@ -12,6 +14,7 @@ const WITHOUT_CIRCLES: [&str; 2] = ["eval", "bridge"];
 
 pub(crate) fn check() -> anyhow::Result<()> {
     crates::check()?;
+    front_pages::check()?;
     check_modules()
 }
 

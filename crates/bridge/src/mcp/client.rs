@@ -25,20 +25,37 @@ const REPEATED_KEYS: [&str; 5] = ["title", "annotations", "outputSchema", "icons
 /// Each call is sent once, and a lost connection is not made again. A server that was started here
 /// is killed when this and all its tools have been dropped.
 ///
-/// ```no_run
-/// # async fn example() -> Result<(), dryturn_bridge::McpError> {
+/// ```
 /// use std::time::Duration;
 ///
 /// use dryturn_agent::{Agent, Approval};
 /// use dryturn_bridge::McpClient;
 ///
-/// let command = tokio::process::Command::new("shop-server");
+/// # const SERVER: &str = r#"
+/// # import json, sys
+/// # about = {"name": "shop", "version": "1"}
+/// # results = {
+/// #     "initialize": {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": about},
+/// #     "tools/list": {"tools": [{"name": "refund", "inputSchema": {"type": "object"}}]},
+/// # }
+/// # for request in map(json.loads, sys.stdin):
+/// #     if "id" in request:
+/// #         reply = {"jsonrpc": "2.0", "id": request["id"], "result": results[request["method"]]}
+/// #         print(json.dumps(reply), flush=True)
+/// # "#;
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let mut command = tokio::process::Command::new("python3");
+/// command.args(["-c", SERVER]);
 /// let shop = McpClient::start(command, Duration::from_secs(30)).await?;
+///
 /// let mut agent = Agent::new();
 /// for tool in shop.tools() {
 ///     agent = agent.tool(tool.clone().approval(Approval::Always));
 /// }
-/// # Ok(()) }
+/// assert!(agent.find_tool("refund").is_ok());
+/// # Ok(())
+/// # }
 /// ```
 pub struct McpClient {
     connection: Arc<Connection>,

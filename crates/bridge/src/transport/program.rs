@@ -12,6 +12,32 @@ use crate::process::{Group, Pipes};
 type MakeCommand = dyn Fn(&[(&str, &str)]) -> io::Result<Command> + Send + Sync;
 
 /// An agent's program. Of this process's credentials it gets only those that its command sets.
+///
+/// ```
+/// use dryturn_agent::Agent;
+/// use dryturn_bridge::{Bridge, Program, Protocol};
+/// use dryturn_hitl::Driver;
+/// use dryturn_ledger::Ledger;
+///
+/// const ASKS: &str = r#"read input
+///     echo '{"type": "review", "name": "refund", "arguments": {"pence": 42}}'
+///     read decision"#;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let program = Program::new(|| {
+///     let mut shell = tokio::process::Command::new("sh");
+///     shell.args(["-c", ASKS]);
+///     Ok(shell)
+/// });
+/// let bridge = Bridge::new(Agent::new(), Ledger::in_memory()?);
+/// let session = bridge.open(program.protocol(Protocol::Jsonl)).await?;
+///
+/// let pause = Driver::new(session).send("Refund me.").await?;
+/// assert_eq!(pause.assert_review("refund").arguments["pence"], 42);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Program {

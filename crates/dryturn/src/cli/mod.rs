@@ -67,6 +67,18 @@ enum Verb {
 }
 
 /// The `dryturn` command, with your own agents in it.
+///
+/// ```
+/// use std::process::ExitCode;
+///
+/// use dryturn::prelude::*;
+///
+/// let greets = scenario("it greets").input("Hi.").text("Hello.").expect(contains("Hello"));
+/// let cli = Cli::new("cargo xtask").suite(Suite::new(Agent::new()).scenarios([greets]));
+///
+/// // A real `main` ends in `cli.main()`, which takes the process's arguments.
+/// assert_eq!(cli.run(["eval", "--offline"]), ExitCode::SUCCESS);
+/// ```
 #[must_use]
 pub struct Cli {
     program: String,

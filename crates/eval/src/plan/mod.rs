@@ -37,6 +37,22 @@ use scheduler::Scheduler;
 const SEARCH_WORKERS: usize = 256;
 
 /// Scenarios that are ready to run, in a stable order.
+///
+/// ```
+/// use dryturn_eval::checks::contains;
+/// use dryturn_eval::{Options, Plan, Suite, scenario};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let says = |text| scenario(text).input("Hi.").text(text).expect(contains("Hello"));
+/// let plan = Plan::of(&Suite::default(), [says("Hello."), says("Go away.")])?;
+///
+/// let no_interrupt = std::future::pending();
+/// let summary = plan.run(Options::default(), no_interrupt, |result| println!("{}", result.name)).await;
+/// assert_eq!((summary.passed, summary.failed), (1, 1));
+/// # Ok(())
+/// # }
+/// ```
 pub struct Plan {
     scenarios: Vec<Planned>,
     overrides: Overrides,

@@ -25,6 +25,25 @@ use crate::user::{Human, UserKind};
 use crate::world::{ModelChoice, Script, Step};
 
 /// What the user says, what the model and the humans decide, and what must then be true.
+///
+/// ```
+/// use dryturn_eval::checks::{contains, tool_called};
+/// use dryturn_eval::{Status, Stub, Suite, scenario};
+/// use serde_json::json;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let refund = scenario("a refund is paid")
+///     .stub("refund", Stub::returns(json!("paid")))
+///     .input("My kettle leaks.")
+///     .call("refund", json!({"pence": 4200}))
+///     .text("I have refunded £42.")
+///     .expect(tool_called("refund").times(1))
+///     .expect(contains("£42"));
+/// assert_eq!(Suite::default().run(refund).await?.status, Status::Passed);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 #[must_use = "a scenario does nothing until a suite runs it"]
 pub struct Scenario {

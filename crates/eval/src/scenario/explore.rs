@@ -15,12 +15,24 @@ const MOST_CALLS: usize = 1000;
 ///
 /// ```
 /// use dryturn_eval::checks::sql;
-/// use dryturn_eval::{Explore, scenario};
+/// use dryturn_eval::{Explore, Fixture, Status, Stub, Suite, scenario};
 ///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let bank = "CREATE TABLE accounts (id TEXT, balance INTEGER); INSERT INTO accounts VALUES ('GB-1', 50)";
+/// let withdraw = Stub::sql("UPDATE accounts SET balance = balance - :amount WHERE id = :account");
 /// let never_negative = scenario("no model can overdraw an account")
+///     .fixture("bank")
+///     .stub("withdraw", withdraw)
 ///     .input("Move my savings.")
 ///     .explore(Explore::new().values("account", ["GB-1", "GB-2"]))
 ///     .always(sql("SELECT count(*) FROM accounts WHERE balance < 0", 0));
+///
+/// // Nothing checks the balance, and the exploration finds that.
+/// let suite = Suite::default().fixture("bank", Fixture::new().sql(bank));
+/// assert_eq!(suite.run(never_negative).await?.status, Status::Failed);
+/// # Ok(())
+/// # }
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

@@ -12,6 +12,26 @@ use crate::command::Command;
 use crate::world::{CannotRun, World};
 
 /// Steps that set up a run's world, in order. Every run gets a world of its own.
+///
+/// ```
+/// use dryturn_eval::checks::sql;
+/// use dryturn_eval::{Fixture, Status, Stub, Suite, scenario};
+/// use serde_json::json;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let shop = Fixture::new().sql("CREATE TABLE stock (kettles INTEGER); INSERT INTO stock VALUES (3)");
+/// let sale = scenario("a sale lowers the stock")
+///     .fixture("shop")
+///     .stub("sell", Stub::sql("UPDATE stock SET kettles = kettles - 1"))
+///     .input("One kettle, please.")
+///     .call("sell", json!({}))
+///     .text("It is on its way.")
+///     .expect(sql("SELECT kettles FROM stock", 2));
+/// assert_eq!(Suite::default().fixture("shop", shop).run(sale).await?.status, Status::Passed);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Fixture(Vec<Step>);

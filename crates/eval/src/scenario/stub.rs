@@ -14,6 +14,24 @@ use crate::command::Command;
 
 /// A change to a tool, or a new tool. What it does not set stays as the real tool has it, so a stub
 /// keeps the real effect mode and approval.
+///
+/// ```
+/// use dryturn_eval::checks::tool_failed;
+/// use dryturn_eval::{Status, Stub, Suite, scenario};
+/// use serde_json::json;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let declined = scenario("the bank declines")
+///     .stub("refund", Stub::fails("the card has expired"))
+///     .input("Refund me.")
+///     .call("refund", json!({}))
+///     .text("Your card has expired.")
+///     .expect(tool_failed("refund"));
+/// assert_eq!(Suite::default().run(declined).await?.status, Status::Passed);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Stub {
@@ -153,10 +171,23 @@ impl Stub {
     /// Serves the tool as an outside API under `DRYTURN_TOOLS_URL`, and offers it to no model.
     ///
     /// ```
-    /// use dryturn_eval::Stub;
+    /// use dryturn_eval::checks::tool_called;
+    /// use dryturn_eval::{Command, Outside, Status, Stub, Suite, scenario};
     /// use serde_json::json;
     ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// let refund = Stub::returns(json!({"id": "re_1"})).route("POST /v1/charges/{charge}/refunds");
+    /// let agent = "import os, urllib.request as web
+    /// print(web.urlopen(os.environ['DRYTURN_TOOLS_URL'] + '/v1/charges/ch_7/refunds', b'').read())";
+    /// let pays = scenario("it refunds through the API")
+    ///     .agent(Outside::new(Command::new(["python3", "-c", agent])))
+    ///     .stub("refund", refund)
+    ///     .input("Refund me.")
+    ///     .expect(tool_called("refund").with(json!({"charge": "ch_7"})));
+    /// assert_eq!(Suite::default().run(pays).await?.status, Status::Passed);
+    /// # Ok(())
+    /// # }
     /// ```
     pub fn route(self, route: impl Into<String>) -> Self {
         Self {
@@ -168,10 +199,21 @@ impl Stub {
     /// Sets what befalls each execution in turn. Later ones have no fault.
     ///
     /// ```
-    /// use dryturn_eval::Stub;
+    /// use dryturn_eval::checks::in_doubt;
+    /// use dryturn_eval::{Status, Stub, Suite, scenario};
     /// use dryturn_trajectory::ToolFault;
+    /// use serde_json::json;
     ///
-    /// let flaky = Stub::real().faults([ToolFault::Fail, ToolFault::LoseResult]);
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let lost = scenario("a lost result parks the turn")
+    ///     .stub("refund", Stub::returns(json!("paid")).faults([ToolFault::LoseResult]))
+    ///     .input("Refund me.")
+    ///     .call("refund", json!({}))
+    ///     .expect(in_doubt("refund"));
+    /// assert_eq!(Suite::default().run(lost).await?.status, Status::Passed);
+    /// # Ok(())
+    /// # }
     /// ```
     pub fn faults(self, faults: impl IntoIterator<Item = ToolFault>) -> Self {
         Self {

@@ -19,6 +19,22 @@ use crate::subject::Factory;
 use crate::world::{ModelChoice, Stage};
 
 /// An agent under test, with its fixtures, its scenarios in Rust and its folder of scenario files.
+///
+/// ```
+/// use dryturn_agent::{Agent, Tool};
+/// use dryturn_eval::checks::parked;
+/// use dryturn_eval::{Status, Suite, scenario};
+/// use serde_json::{Value, json};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// // The tool has lost its gate, so the scenario fails.
+/// let suite = Suite::new(Agent::new().tool(Tool::new("refund", async |_: Value, _| Ok("paid"))));
+/// let waits = scenario("a refund waits").input("Refund me.").call("refund", json!({}));
+/// assert_eq!(suite.run(waits.expect(parked("refund"))).await?.status, Status::Failed);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Suite {

@@ -21,19 +21,26 @@ const SOME_PORT: u16 = 54_321;
 /// The request that gives a service each input, and the place of the answer in its reply.
 ///
 /// ```
-/// use dryturn_eval::{Command, HttpAgent, Outside, scenario};
+/// use dryturn_eval::checks::contains;
+/// use dryturn_eval::{Command, HttpAgent, Outside, Status, Suite, scenario};
 /// use serde_json::json;
 ///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let staging = wiremock::MockServer::start().await;
+/// # let reply = wiremock::ResponseTemplate::new(200).set_body_json(json!({"reply": "Hello."}));
+/// # wiremock::Mock::given(wiremock::matchers::path("/chat")).respond_with(reply).mount(&staging).await;
 /// let body = json!({"message": "${INPUT}", "session": "${CONVERSATION}"});
 ///
 /// let chat = HttpAgent::new("http://127.0.0.1:${DRYTURN_PORT}/chat", body.clone()).answer("reply");
 /// let server = Command::new(["uvicorn", "app:app", "--port", "${DRYTURN_PORT}"]);
 /// let started = scenario("started for each run").agent(Outside::service(server, chat));
 ///
-/// let chat = HttpAgent::new("https://staging.example.com/chat", body)
-///     .header("Authorization", "Bearer ${STAGING_TOKEN}")
-///     .answer("reply");
-/// let running = scenario("already running").running_service(chat);
+/// let chat = HttpAgent::new(format!("{}/chat", staging.uri()), body).answer("reply");
+/// let running = scenario("already running").running_service(chat).input("Hi.").expect(contains("Hello"));
+/// assert_eq!(Suite::default().run(running).await?.status, Status::Passed);
+/// # Ok(())
+/// # }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]

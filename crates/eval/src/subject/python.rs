@@ -8,10 +8,19 @@ use crate::command::Command;
 /// from the input's text to the answer.
 ///
 /// ```
-/// use dryturn_eval::{Outside, PythonAgent};
+/// use dryturn_eval::checks::contains;
+/// use dryturn_eval::{Outside, PythonAgent, Status, Suite, scenario};
 ///
-/// let agent = PythonAgent::new("shop.agent:agent").interpreter([".venv/bin/python"]);
-/// let subject = Outside::python(agent).idempotent("lookup_order");
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let project = tempfile::tempdir()?;
+/// std::fs::write(project.path().join("shop.py"), "def agent(text): return text.upper()")?;
+///
+/// let agent = PythonAgent::new("shop:agent").interpreter(["python3"]).in_dir(project.path());
+/// let shouts = scenario("it shouts").agent(Outside::python(agent)).input("Hi.").expect(contains("HI."));
+/// assert_eq!(Suite::default().run(shouts).await?.status, Status::Passed);
+/// # Ok(())
+/// # }
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]

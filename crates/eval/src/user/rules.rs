@@ -15,12 +15,25 @@ use crate::checks::composed;
 /// A user who replies by rules, once the scenario's inputs have been sent.
 ///
 /// ```
-/// use dryturn_eval::{UserRules, scenario};
+/// use dryturn_eval::checks::contains;
+/// use dryturn_eval::{Suite, UserRules, scenario};
 ///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// let customer = UserRules::new()
 ///     .rule("(?i)order number", "It is A-17.")
 ///     .rule("(?i)shall I", "Yes, go ahead.");
-/// let refund = scenario("a refund").input("My kettle leaks.").user(customer);
+/// let refund = scenario("a refund")
+///     .input("My kettle leaks.")
+///     .user(customer)
+///     .text("What is your order number?")
+///     .text("Thank you.")
+///     .expect(contains("Thank you"));
+///
+/// let result = Suite::default().run(refund).await?;
+/// assert_eq!(result.runs[0].record.turns[1].input, "It is A-17.");
+/// # Ok(())
+/// # }
 /// ```
 #[derive(Clone, Default)]
 #[must_use]

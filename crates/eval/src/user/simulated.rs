@@ -18,12 +18,27 @@ const DEFAULT_MAX_TURNS: usize = 20;
 /// A user who is played by a model. It sees the agent's answers and questions, and nothing else.
 ///
 /// ```
-/// use dryturn_eval::{SimulatedUser, scenario};
+/// use std::sync::Arc;
 ///
+/// use dryturn_eval::checks::turn_completed;
+/// use dryturn_eval::{SimulatedUser, Suite, scenario};
+/// use dryturn_messages::Reply;
+/// use dryturn_model::ScriptedModel;
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// // A script stands in for the real model that would play the customer.
+/// let player = ScriptedModel::new([Reply::text("Refund A-17, quickly."), Reply::text("###STOP###")]);
 /// let customer = SimulatedUser::new("Get your money back for order A-17.")
 ///     .persona("You are in a hurry.")
-///     .max_turns(8);
-/// let refund = scenario("a refund").live().user(customer);
+///     .max_turns(8)
+///     .played_by(Arc::new(player));
+/// let refund = scenario("a refund").user(customer).text("Done.").expect(turn_completed());
+///
+/// let result = Suite::default().run(refund).await?;
+/// assert_eq!(result.runs[0].record.turns[0].input, "Refund A-17, quickly.");
+/// # Ok(())
+/// # }
 /// ```
 #[derive(Clone)]
 #[must_use]

@@ -33,6 +33,33 @@ const PASSES: [Pass; 11] = [
 ];
 
 /// Proposes simpler conversations, and keeps those that still fail.
+///
+/// ```
+/// use dryturn_explore::{Explorer, Hints, Outcome, Player, Shrinker, Tool, Trace};
+/// use serde_json::json;
+///
+/// /// The conversation, if it breaks the rule that nothing is deleted.
+/// fn breaks_the_rule(mut player: Player) -> Option<Trace> {
+///     let tools = [Tool::builder("list").build(), Tool::builder("delete").build()];
+///     let mut has_deleted = false;
+///     while let Some(calls) = player.next_step(&tools) {
+///         for (index, call) in calls.iter().enumerate() {
+///             has_deleted |= call.name == "delete";
+///             player.tell(index, Outcome::Ran, &json!("Done."));
+///         }
+///     }
+///     has_deleted.then(|| player.finish())
+/// }
+///
+/// let players = Explorer::new(Hints::default(), 1, 20).generation();
+/// let failing = players.into_iter().find_map(breaks_the_rule).ok_or("nothing was deleted")?;
+/// let mut shrinker = Shrinker::new(failing);
+/// while let Some(batch) = shrinker.batch() {
+///     shrinker.learn(batch.into_iter().find_map(breaks_the_rule));
+/// }
+/// assert_eq!(shrinker.calls(), 1);
+/// # Ok::<(), &str>(())
+/// ```
 #[derive(Debug)]
 pub struct Shrinker {
     best: Trace,

@@ -14,6 +14,22 @@ use super::{ConnectError, ModelConfig};
 use crate::{Embedder, Embeddings, Model, ModelError, redact_within};
 
 /// A real model. Its key appears in no reply and no error, even if the server sends it back.
+///
+/// ```
+/// use dryturn_model::{HttpModel, ModelConfig, ModelProvider};
+///
+/// let mut config = ModelConfig::default();
+/// config.provider = Some(ModelProvider::OpenAi);
+/// config.name = Some("qwen3".into());
+/// config.base_url = Some("http://localhost:11434/v1".into());
+/// config.api_key_env = Some("MY_KEY".into());
+///
+/// // No request is made yet, but a missing key shows now.
+/// assert!(HttpModel::with_env(config.clone(), &|_| None).is_err());
+/// let key = |name: &str| (name == "MY_KEY").then(|| "an-example-key".to_owned());
+/// assert_eq!(HttpModel::with_env(config, &key)?.name(), "qwen3");
+/// # Ok::<(), dryturn_model::ConnectError>(())
+/// ```
 pub struct HttpModel {
     pub(super) config: ModelConfig,
     pub(super) endpoint: Endpoint,

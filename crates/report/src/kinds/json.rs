@@ -20,6 +20,25 @@ pub(super) const KIND: Kind = Kind {
 pub(crate) const VERSION: u32 = 1;
 
 /// Writes one JSON object, with a line for each scenario.
+///
+/// ```
+/// use dryturn_report::{Json, Scope, Reporter};
+/// use dryturn_results::{Failure, Place, RunResult, ScenarioResult, Status, Summary};
+///
+/// # let place = Place::whole("refunds.eval.yaml".as_ref());
+/// # let miss = Failure::miss(&place, "a refund", "the model asked for no tool");
+/// # let run = RunResult::new(Status::Failed, Default::default(), vec![miss]);
+/// # let failed = ScenarioResult::new("a refund is paid", place, Status::Failed, vec![run]);
+/// let mut written = Vec::new();
+/// let mut report = Json::new(&mut written, Scope::default());
+/// report.scenario(&failed)?;
+/// report.finish(&Summary { failed: 1, ..Summary::default() })?;
+/// drop(report);
+///
+/// let json: serde_json::Value = serde_json::from_slice(&written)?;
+/// assert_eq!(json["scenarios"][0]["status"], "failed");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Json<W> {
     out: W,
     scope: Scope,

@@ -15,6 +15,24 @@ pub(super) const KIND: Kind = Kind {
 };
 
 /// A suite for each file, and a case for each scenario. One that stays undecided is a failure.
+///
+/// ```
+/// use dryturn_report::{Commands, Junit, Reporter};
+/// use dryturn_results::{Failure, Place, RunResult, ScenarioResult, Status, Summary};
+///
+/// # let place = Place::whole("refunds.eval.yaml".as_ref());
+/// # let miss = Failure::miss(&place, "a refund", "the model asked for no tool");
+/// # let run = RunResult::new(Status::Failed, Default::default(), vec![miss]);
+/// # let failed = ScenarioResult::new("a refund is paid", place, Status::Failed, vec![run]);
+/// let mut written = Vec::new();
+/// let mut report = Junit::new(&mut written, Commands::default());
+/// report.scenario(&failed)?;
+/// report.finish(&Summary { failed: 1, ..Summary::default() })?;
+/// drop(report);
+///
+/// assert!(String::from_utf8(written)?.contains("<failure"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Junit<W> {
     out: W,
     commands: Commands,

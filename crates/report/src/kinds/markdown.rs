@@ -16,6 +16,24 @@ pub(super) const KIND: Kind = Kind {
 const PART_BYTES: usize = 400 * 1024;
 
 /// The verdict, why each scenario that did not pass did not, and then a list of those that did.
+///
+/// ```
+/// use dryturn_report::{Commands, Markdown, Reporter};
+/// use dryturn_results::{Failure, Place, RunResult, ScenarioResult, Status, Summary};
+///
+/// # let place = Place::whole("refunds.eval.yaml".as_ref());
+/// # let miss = Failure::miss(&place, "a refund", "the model asked for no tool");
+/// # let run = RunResult::new(Status::Failed, Default::default(), vec![miss]);
+/// # let failed = ScenarioResult::new("a refund is paid", place, Status::Failed, vec![run]);
+/// let mut written = Vec::new();
+/// let mut report = Markdown::new(&mut written, Commands::default());
+/// report.scenario(&failed)?;
+/// report.finish(&Summary { failed: 1, ..Summary::default() })?;
+/// drop(report);
+///
+/// assert!(String::from_utf8(written)?.contains("the model asked for no tool"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Markdown<W> {
     out: W,
     commands: Commands,

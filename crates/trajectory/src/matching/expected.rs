@@ -16,6 +16,19 @@ use crate::{Args, Golden, PatternError, Trajectory};
 pub(super) type Comparator = Arc<dyn Fn(&Value, &Value) -> bool + Send + Sync>;
 
 /// A path to compare trajectories with.
+///
+/// ```
+/// use dryturn_trajectory::{Call, Expected, ExpectedCall, Mode, Trajectory};
+/// use serde_json::json;
+///
+/// let calls = vec![Call::new("lookup", json!({})), Call::new("refund", json!({"pence": 42}))];
+/// let run = Trajectory::new(calls, None);
+/// let refund = Expected::new([ExpectedCall::any("refund")]);
+///
+/// assert!(!refund.clone().mode(Mode::Strict).matches(&run)?);
+/// assert!(refund.mode(Mode::Superset).matches(&run)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Expected {

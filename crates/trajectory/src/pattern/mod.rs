@@ -63,6 +63,16 @@ pub enum Args {
 /// | `{"$literal": V}` | `V`, with no operator read inside it |
 ///
 /// Several operators in one object must all match.
+///
+/// ```
+/// use dryturn_trajectory::{Args, Pattern};
+/// use serde_json::json;
+///
+/// let small = Pattern::parse(&json!({"pence": {"$lte": 2500}}))?;
+/// assert!(small.matches(&json!({"order": "A-17", "pence": 900}), Args::Subset));
+/// assert!(!small.matches(&json!({"order": "A-17", "pence": 4200}), Args::Subset));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Pattern(Node);
 

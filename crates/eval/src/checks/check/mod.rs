@@ -29,6 +29,17 @@ pub(super) type Test = dyn for<'r> Fn(&'r Record, &[String]) -> Finding<'r> + Se
 type TestByTurn = dyn Fn(&Record, &[String]) -> Vec<Finding<'static>> + Send + Sync;
 
 /// Something that must be true of a run.
+///
+/// ```
+/// use dryturn_eval::checks::contains;
+///
+/// let log = r#"[{"role": "user", "content": "Refund me."}, {"role": "assistant", "content": "Refunded."}]"#;
+/// let record = dryturn_trajectory::import(log)?.remove(0);
+///
+/// contains("Refunded").assert(&record);
+/// assert!(contains("sorry").failure(&record).is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[must_use = "a check does nothing until a scenario expects it"]
 pub struct Check {
