@@ -31,11 +31,8 @@ pub(crate) fn run() -> anyhow::Result<()> {
         ensure!(!is_built, "the new project's agent builds {name}");
     }
     add_sqlx_and_diesel(&shell)?;
-    cmd!(
-        shell,
-        "cargo update --quiet rusqlite --precise {OLDEST_RUSQLITE}"
-    )
-    .run()?;
+    shell.remove_path("Cargo.lock")?;
+    cmd!(shell, "cargo add --quiet --dev rusqlite@={OLDEST_RUSQLITE}").run()?;
     let tested = cmd!(shell, "cargo test --quiet --workspace --tests").read()?;
     ensure!(
         tested.contains("4 passed"),
