@@ -9,6 +9,7 @@ mod claims;
 #[cfg(unix)]
 mod commands;
 mod corpus;
+mod crash_keys;
 mod crash_reach;
 mod crashes;
 mod dataset_adk;

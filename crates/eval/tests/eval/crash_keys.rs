@@ -1,0 +1,44 @@
+//! The crash sweep on a tool whose body runs one effect by key.
+
+use dryturn_agent::{Agent, Context, Effect, Tool, ToolError};
+use dryturn_eval::checks::sql;
+use dryturn_eval::{Crash, Fixture, ScenarioResult, Status, Suite, scenario};
+use dryturn_ledger::Work;
+use serde_json::{Value, json};
+
+use crate::support::assert_ends;
+
+fn insert() -> Work {
+    Work::statements("INSERT INTO refunds VALUES (42)", json!({}))
+}
+
+async fn sweep(refund: Tool) -> ScenarioResult {
+    let shop = Fixture::new().sql("CREATE TABLE refunds (pence INTEGER)");
+    let agent = Agent::new().tool(refund.effect(Effect::Idempotent));
+    let pays = scenario("s")
+        .fixture("shop")
+        .input("Refund me.")
+        .call("refund", json!({}))
+        .text("Done.")
+        .crash(Crash::Sweep)
+        .expect(sql("SELECT count(*) FROM refunds", 1));
+    let suite = Suite::new(agent).fixture("shop", shop);
+    suite.run(pays).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_key_keeps_a_tool_that_runs_again_from_writing_twice() {
+    let unkeyed = Tool::new("refund", async |_: Value, context: Context| {
+        context.ledger.work(insert()).await?.map_err(ToolError::new)
+    });
+    let twice = sweep(unkeyed).await;
+    assert_ends(&twice, Status::Failed, "SELECT count(*) FROM refunds");
+
+    let keyed = Tool::new("refund", async |arguments: Value, context: Context| {
+        let once = context.ledger.once(context.idempotency_key);
+        Ok(once.transact(arguments, insert()).await?)
+    });
+    let once = sweep(keyed).await;
+    assert_ends(&once, Status::Passed, "");
+    assert_eq!(once.runs.len(), twice.runs.len());
+}
