@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use dryturn_ledger::{Conversation, Dialect};
+use dryturn_ledger::{Conversation, Dialect, TurnBudget};
 use dryturn_messages::Schema;
 use dryturn_model::Model;
 use dryturn_text::no_such;
@@ -51,12 +51,13 @@ pub struct Agent {
     pub(crate) instructions: Arc<str>,
     pub(crate) final_answer: Option<Schema>,
     pub(crate) max_steps: usize,
+    pub(crate) budget: TurnBudget,
     pub(crate) model_timeout: Duration,
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
     pub(crate) on_call: Option<Arc<dyn CallListener>>,
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
     pub(crate) faults: Option<Arc<Faults>>,
-    tools: Arc<Vec<Tool>>,
+    pub(crate) tools: Arc<Vec<Tool>>,
     pub(crate) end_watchers: Vec<EndWatcher>,
     on_use: Option<Arc<dyn Fn(AgentUse) + Send + Sync>>,
 }
@@ -93,6 +94,7 @@ impl Agent {
             instructions: "".into(),
             final_answer: None,
             max_steps: 25,
+            budget: TurnBudget::default(),
             model_timeout: Duration::from_secs(900),
             attachment: None,
             on_call: None,
@@ -118,7 +120,7 @@ impl Agent {
         self
     }
 
-    /// Registers a tool in the place of any that has its name.
+    /// Registers a tool in the place of any of its own that has the same name.
     pub fn replace_tool(mut self, tool: Tool) -> Self {
         match self
             .tools
@@ -141,20 +143,16 @@ impl Agent {
 
     /// Tells `watcher` the tool's name and arguments each time that a body is about to run. Unlike
     /// the ledger's count, this one does not depend on the ledger being right.
-    pub fn watch(
-        mut self,
-        watcher: impl Fn(&str, &serde_json::Value) + Send + Sync + 'static,
-    ) -> Self {
+    pub fn watch(self, watcher: impl Fn(&str, &serde_json::Value) + Send + Sync + 'static) -> Self {
         let watcher = Arc::new(watcher);
-        for tool in Arc::make_mut(&mut self.tools) {
+        self.change_tools(|tool| {
             let watcher = watcher.clone();
             let spec = tool.spec.clone();
             tool.body = tool
                 .body
                 .clone()
                 .watched(move |arguments| watcher(&spec.name, arguments));
-        }
-        self
+        })
     }
 
     /// Tells `watcher` the tool's name once an execution is over and its work is committed, unless
@@ -166,17 +164,16 @@ impl Agent {
 
     /// Gives `edit` the tool's name and each result that a body returns, before that is stored.
     pub fn edit_results(
-        mut self,
+        self,
         edit: impl Fn(&str, &mut serde_json::Value) + Send + Sync + 'static,
     ) -> Self {
         let edit = Arc::new(edit);
-        for tool in Arc::make_mut(&mut self.tools) {
+        self.change_tools(|tool| {
             let edit = edit.clone();
             let spec = tool.spec.clone();
             let body = tool.body.clone();
             tool.body = body.edited(move |result| edit(&spec.name, result));
-        }
-        self
+        })
     }
 
     /// Tells `listener` whenever this definition, or one made from it, takes effect. A scenario
@@ -196,6 +193,15 @@ impl Agent {
     pub fn watched_by(mut self, watcher: Arc<dyn Watcher>) -> Self {
         self.watcher = Some(watcher);
         self
+    }
+
+    /// Whether it has something that the loop takes only from the outermost agent.
+    pub(crate) fn has_hooks(&self) -> bool {
+        self.attachment.is_some()
+            || self.on_call.is_some()
+            || self.watcher.is_some()
+            || self.faults.is_some()
+            || !self.end_watchers.is_empty()
     }
 
     pub(crate) fn note_use(&self, used: AgentUse) {
@@ -218,9 +224,45 @@ impl Agent {
         }
     }
 
-    /// Sets how many replies a turn may take before it fails as `max_steps`.
+    /// Sets how many replies a turn may take before it fails as `max_steps`. A sub-agent has a cap
+    /// of its own, for each task.
     pub fn max_steps(self, max_steps: usize) -> Self {
         Self { max_steps, ..self }
+    }
+
+    /// Sets what each turn may spend, its sub-agents included. A turn that has reached a limit
+    /// parks before it asks the model again, until its budget is raised or it is canceled.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use dryturn_agent::{Agent, Tool, TurnBudget};
+    /// use dryturn_hitl::{Driver, Outcome};
+    /// use dryturn_ledger::{Ledger, Reply};
+    /// use dryturn_messages::Usage;
+    /// use dryturn_model::ScriptedModel;
+    /// use serde_json::{Value, json};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let search = Tool::new("search", async |_: Value, _| Ok("3 pages"));
+    /// let agent = Agent::new().tool(search).budget(TurnBudget::default().tokens(1000));
+    /// let model = ScriptedModel::new([
+    ///     Reply::call("search", json!({})).with_usage(Usage::new(1100, 20)),
+    ///     Reply::text("Found it.").with_usage(Usage::new(1200, 10)),
+    /// ]);
+    /// let mut driver = Driver::new(agent.open(Ledger::in_memory()?.conversation("c"), Arc::new(model))?);
+    /// assert!(matches!(driver.send("Find it.").await?, Outcome::OverBudget(_)));
+    /// let outcome = driver.raise_budget(TurnBudget::default().tokens(5000)).await?;
+    /// assert!(matches!(outcome, Outcome::Completed(_)));
+    /// # Ok(()) }
+    /// ```
+    pub fn budget(self, budget: TurnBudget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// What [`budget`](Self::budget) has set.
+    pub fn turn_budget(&self) -> TurnBudget {
+        self.budget
     }
 
     /// Sets how long one reply may take, retries included. The default is 15 minutes.
@@ -252,8 +294,20 @@ impl Agent {
         &self.tools
     }
 
-    /// The tool of this name, or a sentence that says what there is instead.
+    /// The tool of this name, be it a sub-agent's, or a sentence that says what there is instead.
     pub fn find_tool(&self, name: &str) -> Result<&Tool, String> {
+        self.tool_named(name).ok_or_else(|| {
+            let tools = self.all_tools();
+            no_such(
+                "tool",
+                name,
+                tools.iter().map(|tool| tool.spec.name.as_str()),
+            )
+        })
+    }
+
+    /// Like [`find_tool`](Self::find_tool), among the tools that its own model is offered.
+    pub(crate) fn own_tool(&self, name: &str) -> Result<&Tool, String> {
         let names = self.tools.iter().map(|tool| tool.spec.name.as_str());
         self.tools
             .iter()
@@ -263,6 +317,15 @@ impl Agent {
 
     /// Checks that every tool can be used.
     pub fn verify(&self) -> Result<(), AgentError> {
+        self.verify_own_tools()?;
+        if self.has_sub_agents() {
+            self.verify_sub_agents(1)?;
+            self.verify_shared_names()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn verify_own_tools(&self) -> Result<(), AgentError> {
         for (position, tool) in self.tools.iter().enumerate() {
             tool.verify()?;
             if self.tools[..position]
@@ -278,7 +341,11 @@ impl Agent {
     /// Checks that every tool can be used with a ledger in this kind of database.
     pub(crate) fn verify_on(&self, dialect: Dialect) -> Result<(), AgentError> {
         self.verify()?;
-        match self.tools.iter().find(|tool| !tool.body.runs_on(dialect)) {
+        match self
+            .all_tools()
+            .into_iter()
+            .find(|tool| !tool.body.runs_on(dialect))
+        {
             Some(tool) => Err(tool.fault(&format!("it has no body for {dialect:?}"))),
             None => Ok(()),
         }

@@ -19,6 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::secrets::Secrets;
+use crate::sub_agent::SubAgent;
 
 /// The largest result that is stored and shown to the model.
 pub const MAX_RESULT_BYTES: usize = 16 << 20;
@@ -97,6 +98,7 @@ pub(crate) enum Kind {
     /// With the databases that it can run on.
     Work(Shared<Work>, &'static [Dialect]),
     Question,
+    Agent(Arc<SubAgent>),
     /// A program that has its own loop runs it.
     Own,
 }
@@ -209,8 +211,7 @@ impl Body {
         Self(match self.0 {
             Kind::Async(body) => Kind::Async(after(tell, body)),
             Kind::Work(body, dialects) => Kind::Work(after(tell, body), dialects),
-            Kind::Question => Kind::Question,
-            Kind::Own => Kind::Own,
+            without_code @ (Kind::Question | Kind::Agent(_) | Kind::Own) => without_code,
         })
     }
 
@@ -230,6 +231,10 @@ impl Body {
                 let work =
                     move |arguments, context| body(arguments, context).edit_result(edit.clone());
                 Kind::Work(Arc::new(work), dialects)
+            }
+            Kind::Agent(mut sub_agent) => {
+                Arc::make_mut(&mut sub_agent).editors.push(Arc::new(edit));
+                Kind::Agent(sub_agent)
             }
             Kind::Question => Kind::Question,
             Kind::Own => Kind::Own,
@@ -295,7 +300,7 @@ pub(crate) async fn contained<T>(
 }
 
 /// The tool has acted by now, so a result that cannot be kept must not turn into a failure.
-fn storable(result: impl Serialize, secrets: Secrets) -> Value {
+pub(crate) fn storable(result: impl Serialize, secrets: Secrets) -> Value {
     let fault = match serde_json::to_value(result) {
         Err(cause) => format!("is not JSON: {cause}"),
         Ok(result) if too_deep(&result) => {

@@ -23,6 +23,9 @@ impl Agent {
     /// Opens `conversation` for calls that another program makes to this agent's tools.
     pub fn executor(&self, conversation: Conversation) -> Result<Executor, AgentError> {
         self.verify_on(conversation.ledger().dialect())?;
+        if let Some(tool) = self.tools().iter().find(|it| it.sub_agent().is_some()) {
+            return Err(tool.fault("it is a sub-agent, which only the built-in loop can run"));
+        }
         Ok(Executor {
             agent: self.clone(),
             conversation,

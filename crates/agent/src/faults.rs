@@ -165,7 +165,10 @@ impl Faults {
     pub(crate) fn idle_calls_before(&self, conversation: &str, row: &Invocation) -> usize {
         self.with_log(conversation, |log| {
             let idle = log.idle.get(&row.call.name);
-            idle.map_or(0, |idle| idle.range(..row.index).count())
+            // A sub-agent's calls run before some that have earlier positions.
+            idle.map_or(0, |idle| {
+                idle.len() - usize::from(idle.contains(&row.index))
+            })
         })
     }
 }

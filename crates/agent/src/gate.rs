@@ -93,21 +93,23 @@ impl Agent {
 }
 
 impl<'a> Gate<'a> {
-    /// The tools that have a body to run: not `ask_user`, which a person answers, nor a program's own.
+    /// The tools that have a body to run: not `ask_user`, which a person answers, nor a program's own,
+    /// nor a sub-agent. A sub-agent's tools are among them.
     pub fn tools(self) -> impl Iterator<Item = &'a Tool> + Clone {
-        let tools = self.agent.tools().iter();
-        tools.filter(|tool| !tool.is_question() && !tool.is_own())
+        let tools = self.agent.all_tools().into_iter();
+        tools.filter(|tool| tool.has_a_body())
     }
 
     /// The tool of this name, with or without a body, unless it is `ask_user`.
     pub fn described(self, name: &str) -> Option<&'a Tool> {
-        let mut tools = self.agent.tools().iter();
-        tools.find(|tool| tool.spec.name == name && !tool.is_question())
+        self.agent
+            .tool_named(name)
+            .filter(|tool| !tool.is_question())
     }
 
     /// The one of [`tools`](Self::tools) that has this name.
     pub fn tool(self, name: &str) -> Option<&'a Tool> {
-        self.tools().find(|tool| tool.spec.name == name)
+        self.agent.tool_named(name).filter(|tool| tool.has_a_body())
     }
 
     /// Decides on a call from a program that runs its own loop, and so asks for reviews itself.
@@ -153,7 +155,7 @@ impl<'a> Gate<'a> {
 
     /// Validates a call in a reply to our loop. The ledger then holds it if it needs a review.
     pub(crate) fn admit(self, call: &ToolCall) -> Admission<'a> {
-        let tool = match self.agent.find_tool(&call.name) {
+        let tool = match self.agent.own_tool(&call.name) {
             Ok(tool) => tool,
             Err(why) => return Admission::Invalid(why),
         };
@@ -186,7 +188,8 @@ impl<'a> Gate<'a> {
         };
         let mut fault = ToolFault::Ok;
         if let Some(faults) = &self.agent.faults
-            && let Some(tool) = self.tool(&row.call.name)
+            && let Ok(tool) = self.agent.tool_for(rows, row)
+            && tool.has_a_body()
         {
             fault = faults.begin(lease.conversation(), tool, row);
             let idle = faults.idle_calls_before(lease.conversation(), row);
@@ -215,7 +218,7 @@ impl<'a> Gate<'a> {
         let rows = lease.rows();
         let call = &rows.invocations[index];
         // The turn may have been parked across a deploy that changed or removed the tool.
-        let tool = match self.agent.find_tool(&call.call.name) {
+        let tool = match self.agent.tool_for(rows, call) {
             Ok(tool) => tool,
             Err(why) => return lease.refuse(index, why),
         };

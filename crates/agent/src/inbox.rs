@@ -26,7 +26,7 @@ pub struct InboxEntry {
     pub conversation: String,
     /// What the application stamped on it.
     pub metadata: Value,
-    /// When the turn fails if nobody has decided. A call in doubt has no deadline.
+    /// When the turn fails if nobody has decided. A call in doubt and a used-up budget have none.
     pub deadline: Option<Timestamp>,
     /// What there is to decide.
     pub outcome: Outcome,

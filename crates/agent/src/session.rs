@@ -1,5 +1,6 @@
 //! The agent as a [`Session`].
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,10 +12,10 @@ use dryturn_model::Model;
 use dryturn_trajectory::{Choice, Hold, Record, TurnState};
 use serde_json::Value;
 
-use crate::Agent;
 use crate::history::Transcript;
 use crate::secrets::Secrets;
-use crate::turn::Worker;
+use crate::turn::{Models, Worker};
+use crate::{Agent, AgentError};
 
 /// How often to look at a turn that another worker is running.
 const POLL: Duration = Duration::from_millis(50);
@@ -47,7 +48,7 @@ const POLL: Duration = Duration::from_millis(50);
 /// ```
 pub struct AgentSession {
     agent: Agent,
-    model: Arc<dyn Model>,
+    models: Models,
     conversation: Conversation,
     transcript: Transcript,
 }
@@ -56,10 +57,33 @@ impl AgentSession {
     pub(crate) fn new(agent: Agent, conversation: Conversation, model: Arc<dyn Model>) -> Self {
         Self {
             agent,
-            model,
+            models: Models {
+                main: model,
+                others: HashMap::new(),
+            },
             conversation,
             transcript: Transcript::default(),
         }
+    }
+
+    /// Lets the sub-agent of this name ask `model`, in place of the session's.
+    pub fn with_model_for(
+        mut self,
+        sub_agent: &str,
+        model: Arc<dyn Model>,
+    ) -> Result<Self, AgentError> {
+        let tool = self
+            .agent
+            .find_tool(sub_agent)
+            .map_err(|cause| AgentError {
+                tool: sub_agent.to_owned(),
+                cause,
+            })?;
+        if tool.sub_agent().is_none() {
+            return Err(tool.fault("it is not a sub-agent, so it asks no model"));
+        }
+        self.models.others.insert(sub_agent.to_owned(), model);
+        Ok(self)
     }
 
     async fn work(&mut self) -> Result<(), LedgerError> {
@@ -69,7 +93,7 @@ impl AgentSession {
         };
         Worker {
             agent: &self.agent,
-            model: &*self.model,
+            models: &self.models,
             ledger,
             transcript: &mut self.transcript,
             lease,
@@ -93,6 +117,7 @@ impl Drop for AgentSession {
 #[async_trait]
 impl Session for AgentSession {
     async fn send(&mut self, input: &str) -> Result<(), SessionError> {
+        self.agent.budget.verify().map_err(SessionError::Broken)?;
         let input = Secrets::of(self.conversation.ledger()).text(input.to_owned());
         self.conversation
             .begin_own_turn(&input)
@@ -124,19 +149,31 @@ impl Session for AgentSession {
             .map_err(session_error)
     }
 
+    async fn decide_turn(&mut self, choice: Choice, by: &str) -> Result<(), SessionError> {
+        let decided = match choice {
+            Choice::RaiseBudget { budget } => self.conversation.raise_budget(budget, by).await,
+            Choice::Resume => self.conversation.resume(by).await,
+            Choice::CancelTurn => self.conversation.cancel(by).await,
+            other => {
+                let why = format!("`{}` is not a decision about a whole turn", other.kind());
+                return Err(SessionError::Refused(why));
+            }
+        };
+        decided.map_err(session_error)
+    }
+
     async fn record(&mut self) -> Result<Record, SessionError> {
         // A new handle, so that nothing in the record comes from this one's memory.
-        self.conversation
-            .reopened()
-            .record()
-            .await
-            .map_err(session_error)
+        let mut stored = self.conversation.reopened();
+        let mut record = stored.record().await.map_err(session_error)?;
+        self.agent.name_agents_in(&mut record);
+        Ok(record)
     }
 
     fn tools(&self) -> Option<Vec<String>> {
         Some(
             self.agent
-                .tools()
+                .all_tools()
                 .iter()
                 .map(|tool| tool.spec.name.clone())
                 .collect(),
@@ -147,6 +184,9 @@ impl Session for AgentSession {
 impl Agent {
     /// Where a conversation's rows say that it rests, or `None` if it does not. An inbox shows this.
     pub fn outcome(&self, rows: &Rows) -> Option<Outcome> {
+        if let Some(over_budget) = rows.turn()?.over_budget.as_deref() {
+            return Some(Outcome::OverBudget(*over_budget));
+        }
         let blockers = rows.blockers();
         let arguments = |call: &Invocation| call.arguments().cloned().unwrap_or_default();
         let review = |call: &&Invocation| {
@@ -154,7 +194,7 @@ impl Agent {
                 return None;
             };
             let schema = self
-                .find_tool(&call.call.name)
+                .tool_for(rows, call)
                 .ok()
                 .and_then(|tool| tool.schema().cloned());
             Some(Review {
@@ -205,12 +245,11 @@ impl Agent {
             .blockers()
             .into_iter()
             .find(|blocker| blocker.index == call);
-        let (Some(hold), Some(pause)) = (waiting.and_then(Invocation::hold), self.outcome(rows))
-        else {
+        let (Some(waiting), Some(pause)) = (waiting, self.outcome(rows)) else {
             return Err(rows.why_not_waiting(call));
         };
         // The ledger knows which kinds of decision are on offer, but not what a question accepts.
-        if *hold == Hold::Question
+        if waiting.hold() == Some(&Hold::Question)
             && let Err(why) = pause.validate(call, &choice)
         {
             return Err(match choice {
@@ -220,7 +259,8 @@ impl Agent {
         }
         match choice {
             Choice::Edit { arguments } => {
-                let fits = |tool: &str, arguments: &Value| self.find_tool(tool)?.check(arguments);
+                let tool = self.tool_for(rows, waiting);
+                let fits = |_: &str, arguments: &Value| tool.clone()?.check(arguments);
                 conversation.edit(call, arguments, by, fits).await
             }
             choice => conversation.decide(call, choice, by).await,

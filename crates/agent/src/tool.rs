@@ -17,6 +17,8 @@ use serde_json::{Map, Value, json};
 use crate::body::Kind;
 use crate::{AgentError, Body, Context, ToolError};
 
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
 /// Something that an agent can do. Clones are cheap.
 ///
 /// ```
@@ -88,7 +90,7 @@ impl Tool {
             spec: Arc::new(spec),
             policy: ToolPolicy::default(),
             body,
-            timeout: Duration::from_secs(60),
+            timeout: DEFAULT_TIMEOUT,
             schema: Ok(None),
             mcp_listing: None,
             parses: |_| Ok(()),
@@ -128,13 +130,7 @@ impl Tool {
             value: schema.to_value(),
             order: KeyOrder::of_required(generator.into_root_schema_for::<A>().as_value()),
         };
-        let tool = match Schema::try_from(written) {
-            Ok(schema) => self.parameters(schema),
-            Err(why) => Self {
-                schema: Err(why),
-                ..self
-            },
-        };
+        let tool = self.with_schema(Schema::try_from(written));
         let parses = |arguments: &Value| {
             A::deserialize(arguments)
                 .map(drop)
@@ -144,6 +140,17 @@ impl Tool {
         Self {
             parses,
             ..tool.description(description.unwrap_or_default())
+        }
+    }
+
+    /// Sets its parameters, or else the reason that it cannot be used.
+    pub(crate) fn with_schema(self, schema: Result<Schema, String>) -> Self {
+        match schema {
+            Ok(schema) => self.parameters(schema),
+            Err(why) => Self {
+                schema: Err(why),
+                ..self
+            },
         }
     }
 
@@ -230,6 +237,11 @@ impl Tool {
     /// Whether it has no body, because a program runs it itself.
     pub fn is_own(&self) -> bool {
         matches!(self.body.0, Kind::Own)
+    }
+
+    /// Whether there is code to run for it here.
+    pub(crate) fn has_a_body(&self) -> bool {
+        matches!(self.body.0, Kind::Async(_) | Kind::Work(..))
     }
 
     /// Checks that the tool can be used.

@@ -59,9 +59,9 @@ pub mod prelude {
     pub use dryturn_messages::{ModelFault, Reply, Schema};
     pub use dryturn_runner::{Goal, QUICK, RELEASE, Sequential};
     pub use dryturn_trajectory::{
-        Args, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice, ToolFault,
-        Trajectory, assert_called_before, assert_trajectory, refute_called_before,
-        refute_trajectory,
+        Args, BudgetLimit, Choice, Expected, ExpectedCall, Mode, Pattern, Resolution, ReviewChoice,
+        ToolFault, Trajectory, TurnBudget, assert_called_before, assert_trajectory,
+        refute_called_before, refute_trajectory,
     };
     pub use serde_json::{Value, json};
 

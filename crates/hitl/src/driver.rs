@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dryturn_trajectory::{Choice, Record, TurnFailure};
+use dryturn_trajectory::{Choice, Record, TurnBudget, TurnFailure};
 
 use crate::{Deadline, Outcome, Policy, Response, Session, SessionError, Stopped};
 
@@ -155,6 +155,22 @@ impl<S: Session> Driver<S> {
         pause.validate(call, &choice).map_err(DriveError::Refused)?;
         self.session.decide(call, choice, &self.name).await?;
         self.await_outcome().await
+    }
+
+    /// Applies `choice` to the last turn as a whole, and waits for the next outcome.
+    pub async fn decide_turn(&mut self, choice: Choice) -> Result<Outcome, DriveError> {
+        self.session.decide_turn(choice, &self.name).await?;
+        self.await_outcome().await
+    }
+
+    /// Gives new totals to a turn that has used up its budget, and waits for the next outcome.
+    pub async fn raise_budget(&mut self, budget: TurnBudget) -> Result<Outcome, DriveError> {
+        self.decide_turn(Choice::RaiseBudget { budget }).await
+    }
+
+    /// Takes up a turn that failed on a model outage, and waits for the next outcome.
+    pub async fn resume(&mut self) -> Result<Outcome, DriveError> {
+        self.decide_turn(Choice::Resume).await
     }
 
     /// Lets `policy` decide the first call that waits in `pause`, and waits for the next outcome.

@@ -19,7 +19,7 @@ pub use deadline::{Deadline, Stopped};
 pub use driver::{DriveError, Driver, SALVAGE_TIME};
 pub use dryturn_messages::Schema;
 pub use dryturn_trajectory::{
-    Answer, Choice, Decision, Record, Resolution, ReviewChoice, TurnFailure,
+    Answer, Choice, Decision, OverBudget, Record, Resolution, ReviewChoice, TurnBudget, TurnFailure,
 };
 pub use one_shot::{OneShot, Shot};
 pub use outcome::{Doubt, Outcome, Review};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use dryturn_messages::Schema;
 use dryturn_text::{brief, listed};
-use dryturn_trajectory::{Answer, Choice, Hold, ReviewChoice, TurnFailure};
+use dryturn_trajectory::{Answer, Choice, Hold, OverBudget, ReviewChoice, TurnFailure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -32,6 +32,8 @@ pub enum Outcome {
     Question(#[serde(with = "crate::positioned")] Vec<Question>),
     /// Calls were interrupted, and someone must find out whether they acted.
     InDoubt(Vec<Doubt>),
+    /// The turn has used up its budget, and waits until that is raised.
+    OverBudget(OverBudget),
     /// The turn is over, with its answer if it gave one.
     Completed(Option<Answer>),
     /// The turn failed.
@@ -164,6 +166,7 @@ impl fmt::Display for Outcome {
             Self::Review(_) => write!(f, "a review of {}", calls()),
             Self::InDoubt(_) => write!(f, "doubt over {}", calls()),
             Self::Question(questions) => write!(f, "the question {}", listed(questions)),
+            Self::OverBudget(over_budget) => write!(f, "a turn that is parked with {over_budget}"),
             Self::Completed(Some(answer)) => {
                 write!(
                     f,

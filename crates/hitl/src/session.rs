@@ -36,6 +36,13 @@ pub trait Session: Send {
     /// Decides one waiting call and puts that in the record. A refusal leaves the pause open.
     async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError>;
 
+    /// Decides about the last turn as a whole, and puts that in the record: to raise its budget, to
+    /// resume it after a model outage, or to cancel it. The default refuses.
+    async fn decide_turn(&mut self, choice: Choice, _by: &str) -> Result<(), SessionError> {
+        let why = format!("this agent does not take `{}`", choice.kind());
+        Err(SessionError::Refused(why))
+    }
+
     /// All that has happened so far.
     async fn record(&mut self) -> Result<Record, SessionError>;
 
@@ -68,6 +75,10 @@ impl<S: Session + ?Sized> Session for Box<S> {
 
     async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError> {
         (**self).decide(call, choice, by).await
+    }
+
+    async fn decide_turn(&mut self, choice: Choice, by: &str) -> Result<(), SessionError> {
+        (**self).decide_turn(choice, by).await
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {

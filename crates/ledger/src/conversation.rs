@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use dryturn_trajectory::{Choice, Record, Timestamp, TurnFailure, TurnState};
+use dryturn_trajectory::{Choice, Record, Timestamp, TurnBudget, TurnFailure, TurnState};
 use serde_json::Value;
 
 use crate::error::{Result, illegal};
@@ -174,7 +174,20 @@ impl Conversation {
 
     async fn begin(&mut self, input: &str, holder: Option<String>) -> Result<()> {
         let add_turn = self.turn_adder(input, holder);
-        self.update(add_turn).await.map(drop)
+        let mut has_begun = false;
+        while !has_begun {
+            let begin_or_supersede = |rows: &mut Rows, now| {
+                if rows.can_resume() {
+                    rows.supersede();
+                    has_begun = false;
+                    return Ok(true);
+                }
+                has_begun = true;
+                add_turn(rows, now)
+            };
+            self.update(begin_or_supersede).await?;
+        }
+        Ok(())
     }
 
     /// The transition that adds a turn, which runs under `holder` or else is queued.
@@ -209,6 +222,9 @@ impl Conversation {
                 due: if holder.is_some() { now + lease } else { now },
                 holder: holder.clone(),
                 canceling: false,
+                worked_ms: 0,
+                over_budget: None,
+                superseded: false,
                 revision: 0,
             });
             Ok(true)
@@ -268,17 +284,59 @@ impl Conversation {
         }
     }
 
+    /// Gives new totals to a turn that is parked for its budget, with `by` on record, and queues it.
+    /// They hold for this turn alone, and must be above what it has spent.
+    pub async fn raise_budget(&mut self, budget: TurnBudget, by: &str) -> Result<()> {
+        require_name(by)?;
+        self.refresh_existing().await?;
+        let raise = |rows: &mut Rows, now| rows.raise_budget(budget, by, now).map(|()| true);
+        self.update(raise).await.map(drop)
+    }
+
+    /// Queues a turn that failed on a model outage, with `by` on record. Its next worker asks the
+    /// model again, and repeats no call. A new message ends the chance to do this.
+    ///
+    /// ```
+    /// use dryturn_ledger::Ledger;
+    /// use dryturn_trajectory::TurnFailure;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let ledger = Ledger::in_memory()?;
+    /// let mut conversation = ledger.conversation("ticket-7");
+    /// conversation.begin_turn("Refund me.").await?;
+    /// let mut lease = conversation.claim().await?.ok_or("there is no turn")?;
+    /// lease.end(Err(TurnFailure::new(TurnFailure::MODEL_ERROR, "HTTP 503")))?;
+    /// lease.commit().await?;
+    ///
+    /// assert_eq!(ledger.resumable(None, 10).await?.conversations.len(), 1);
+    /// conversation.resume("dana").await?;
+    /// assert_eq!(ledger.runnable(10).await?, ["ticket-7"]);
+    /// # Ok(()) }
+    /// ```
+    pub async fn resume(&mut self, by: &str) -> Result<()> {
+        require_name(by)?;
+        self.refresh_existing().await?;
+        let resume = |rows: &mut Rows, now| rows.resume(by, now).map(|()| true);
+        self.update(resume).await.map(drop)
+    }
+
     /// Fails the turn if it is parked past its deadline, and says whether it did.
     pub async fn expire(&mut self) -> Result<bool> {
         self.update(|rows, now| Ok(rows.expire(now))).await
     }
 
     /// Calls the turn off. No call starts after this returns; one that is running may still store
-    /// its result, and the turn ends when it has.
+    /// its result, and the turn ends when it has. A turn that failed on a model outage stays failed,
+    /// and can no longer be resumed.
     pub async fn cancel(&mut self, by: &str) -> Result<()> {
         require_name(by)?;
         let missing = self.missing();
         self.update(|rows, now| {
+            if rows.can_resume() {
+                rows.supersede();
+                rows.log(Choice::CancelTurn, None, by, now);
+                return Ok(true);
+            }
             let busy = rows.has_started_call();
             let Some(turn) = rows.turns.last_mut() else {
                 return Err(missing.clone());
@@ -353,10 +411,11 @@ impl Conversation {
         loop {
             self.refresh().await?;
             let was_open = self.rows.turn().is_some_and(|turn| !turn.state.is_final());
+            let had_open_calls = was_open || self.rows.can_resume();
             if !transition(&mut self.rows, self.ledger.now())? {
                 return Ok(false);
             }
-            if was_open {
+            if had_open_calls {
                 self.stage(self.rows.open_calls());
             } else {
                 self.stage_turn();

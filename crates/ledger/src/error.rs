@@ -54,6 +54,17 @@ pub enum LedgerError {
     /// The answer does not fit the question. The text says why, and the pause stays open.
     #[error("{0}")]
     InvalidAnswer(String),
+    /// The last turn is not parked for its budget, so there is none to raise.
+    #[error("no turn is waiting for a higher budget")]
+    NotOverBudget,
+    /// The new totals would not let the turn go on. The text says why, and the turn stays parked.
+    #[error("{0}")]
+    InvalidBudget(String),
+    /// The last turn has not failed on a model outage, or was canceled since.
+    #[error(
+        "only a turn that failed as model_error can be resumed, until it is canceled or another begins"
+    )]
+    NotResumable,
     /// The last turn is over, so it cannot be canceled.
     #[error("there is no open turn to cancel")]
     TurnOver,

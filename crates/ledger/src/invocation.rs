@@ -70,6 +70,22 @@ impl Invocation {
         self.set(state, result);
     }
 
+    pub(crate) fn delegate(&mut self) {
+        if self.executions.is_empty() {
+            self.state = State::Delegated;
+        } else {
+            // A deploy has made a sub-agent of a tool whose body may have acted.
+            self.close();
+        }
+    }
+
+    pub(crate) fn end_delegation(&mut self, result: WorkResult) {
+        match result {
+            Ok(result) => self.set(State::Ran, result),
+            Err(why) => self.set(State::Failed, why),
+        }
+    }
+
     pub(crate) fn refuse(&mut self, why: String) {
         if self.executions.is_empty() {
             self.set(State::Invalid, why)
@@ -133,6 +149,9 @@ impl Invocation {
             Choice::Resolve(Resolution::Abandon) | Choice::Expire | Choice::CancelTurn => {
                 self.close()
             }
+            Choice::RaiseBudget { .. } | Choice::Resume => {
+                return illegal(format!("`{}` is for a turn, not a call", choice.kind()));
+            }
         }
         Ok(())
     }
@@ -150,6 +169,10 @@ impl Invocation {
                     "This call was interrupted and may have taken effect. Do not repeat it.",
                 );
             }
+            State::Delegated => self.set(
+                State::Abandoned,
+                "The turn ended before this sub-agent was done. What it had done stands.",
+            ),
             _ => {}
         }
     }

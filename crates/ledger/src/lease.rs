@@ -1,14 +1,15 @@
 //! The changes that only the worker who holds a turn may make.
 
+use std::ops::Range;
 use std::pin::pin;
 
 use dryturn_messages::{Reply, ToolCall};
-use dryturn_trajectory::{Answer, TurnFailure, TurnState};
+use dryturn_trajectory::{Answer, Timestamp, TurnBudget, TurnFailure, TurnState};
 
 use crate::error::{Result, illegal};
 use crate::{
     Admission, Conversation, Effect, Invocation, InvocationState, LedgerError, Rows, ToolOutcome,
-    Work,
+    Work, WorkResult,
 };
 
 /// The right to work on a turn.
@@ -38,6 +39,8 @@ use crate::{
 #[must_use]
 pub struct Lease<'a> {
     conversation: &'a mut Conversation,
+    /// Until when this worker's time has been added to the turn's.
+    counted_until: Timestamp,
 }
 
 /// What a turn needs from its worker.
@@ -54,8 +57,11 @@ pub enum Next {
 impl<'a> Lease<'a> {
     pub(crate) fn take(conversation: &'a mut Conversation) -> Self {
         let name = conversation.claim_name();
-        let mut lease = Self { conversation };
-        let open = lease.rows().open_calls();
+        let mut lease = Self {
+            counted_until: conversation.ledger.now(),
+            conversation,
+        };
+        let open = lease.rows().current_calls();
         let interrupted = lease.rows().has_started_call();
         if interrupted || !lease.is_fresh() {
             let rows = &mut lease.conversation.rows;
@@ -113,7 +119,7 @@ impl<'a> Lease<'a> {
                 InvocationState::Ready | InvocationState::Started
             )
         };
-        rows.invocations[rows.open_calls()]
+        rows.invocations[rows.current_calls()]
             .iter()
             .find(open)
             .map_or(Next::Reply, |call| Next::Call(call.index))
@@ -134,7 +140,50 @@ impl<'a> Lease<'a> {
     ) -> Result<()> {
         self.require(Next::Reply)?;
         self.conversation.rows.push_reply(reply, admit);
-        self.conversation.stage(self.rows().open_calls());
+        self.conversation.stage(self.rows().current_calls());
+        self.advance();
+        Ok(())
+    }
+
+    /// Says whether the model may be asked. If the turn has used up `budget`, as it has been raised,
+    /// it parks. If its spending is not known, it fails.
+    pub fn keep_to(&mut self, budget: TurnBudget) -> Result<bool> {
+        self.require(Next::Reply)?;
+        if budget.is_unlimited() {
+            return Ok(true);
+        }
+        budget.verify().map_err(LedgerError::InvalidBudget)?;
+        self.count_time();
+        let rows = &mut self.conversation.rows;
+        if let Err(failure) = budget.can_count(rows.spent().usage) {
+            self.end(Err(failure))?;
+            return Ok(false);
+        }
+        if rows.park_if_over(budget) {
+            self.conversation.stage_turn();
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Gives the call to a sub-agent. The replies that are recorded from now on are that agent's,
+    /// until [`end_delegation`](Self::end_delegation).
+    pub fn delegate(&mut self, call: usize) -> Result<()> {
+        self.require(Next::Call(call))?;
+        self.conversation.rows.invocations[call].delegate();
+        self.conversation.stage(call..call + 1);
+        self.advance();
+        Ok(())
+    }
+
+    /// Ends the task of the sub-agent that is at work, with its result or the reason that it has none.
+    pub fn end_delegation(&mut self, result: WorkResult) -> Result<()> {
+        self.require(Next::Reply)?;
+        let Some(call) = self.rows().delegation().map(|call| call.index) else {
+            return illegal("no sub-agent is at work");
+        };
+        self.conversation.rows.invocations[call].end_delegation(result);
+        self.conversation.stage(call..call + 1);
         self.advance();
         Ok(())
     }
@@ -143,12 +192,24 @@ impl<'a> Lease<'a> {
     pub fn end(&mut self, ending: Result<Option<Answer>, TurnFailure>) -> Result<()> {
         self.require(Next::Reply)?;
         let state = match ending {
+            Ok(_) if self.rows().delegation().is_some() => {
+                return illegal("the turn cannot complete while a sub-agent is at work");
+            }
             Ok(answer) => TurnState::Completed { answer },
             Err(failure) => TurnState::Failed(failure),
         };
+        self.count_time();
+        self.conversation.stage(self.calls_to_close());
         self.conversation.rows.end(state);
-        self.conversation.stage_turn();
         Ok(())
+    }
+
+    /// The calls that would be closed if the turn ended now, where a reply is due.
+    fn calls_to_close(&self) -> Range<usize> {
+        match self.rows().delegation() {
+            Some(_) => self.rows().open_calls(),
+            None => 0..0,
+        }
     }
 
     /// Stores that the call is starting. Run its body only once this has succeeded.
@@ -248,8 +309,20 @@ impl<'a> Lease<'a> {
         self.commit_retrying(|_| Ok(0..0)).await
     }
 
+    /// Adds the time since the last count to the turn's. So time counts only while a lease is held.
+    fn count_time(&mut self) {
+        let now = self.conversation.ledger.now();
+        let since = std::mem::replace(&mut self.counted_until, now);
+        // A clock may be set back.
+        let passed = u64::try_from(now.0.saturating_sub(since.0)).unwrap_or(0);
+        if let Some(turn) = self.conversation.rows.turns.last_mut() {
+            turn.worked_ms = turn.worked_ms.saturating_add(passed);
+        }
+    }
+
     /// Moves the turn to where its calls put it: canceled, parked, or running on a fresh lease.
     fn advance(&mut self) {
+        self.count_time();
         let Conversation { ledger, rows, .. } = &mut *self.conversation;
         let now = ledger.now();
         if rows.turn().is_some_and(|turn| turn.canceling) && !rows.has_started_call() {
@@ -277,7 +350,7 @@ impl<'a> Lease<'a> {
     /// Commits a change that is still right after a request to cancel, for as long as the turn is ours.
     async fn commit_retrying(
         &mut self,
-        mut change: impl FnMut(&mut Rows) -> Result<std::ops::Range<usize>>,
+        mut change: impl FnMut(&mut Rows) -> Result<Range<usize>>,
     ) -> Result<()> {
         while self.peek() != Next::Rest {
             let calls = change(&mut self.conversation.rows)?;

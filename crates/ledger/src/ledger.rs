@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dryturn_trajectory::Timestamp;
+use dryturn_trajectory::{Timestamp, TurnState};
 
 use crate::error::Result;
 use crate::work::Job;
 use crate::{
-    Clock, Conversation, LedgerError, Listing, OpenTurn, Search, SqliteStore, Store, Work,
+    Clock, Conversation, LedgerError, Listing, OpenTurn, Search, SqliteStore, Store, TurnRow, Work,
     WorkResult,
 };
 
@@ -40,10 +40,11 @@ pub struct Ledger {
     allows_secrets: bool,
 }
 
-/// A page of parked conversations.
+/// A page of conversations that wait for a person.
 #[non_exhaustive]
 pub struct Page {
-    /// The conversations, loaded, with the nearest deadline first and doubts last.
+    /// The conversations, loaded, with the nearest deadline first. Doubts and used-up budgets have
+    /// none, and come last.
     pub conversations: Vec<Conversation>,
     /// What to pass for the next page, if there may be one.
     pub next: Option<OpenTurn>,
@@ -137,10 +138,29 @@ impl Ledger {
 
     /// Up to `limit` conversations that wait for a person. A page costs the same however many do.
     pub async fn waiting(&self, after: Option<OpenTurn>, limit: usize) -> Result<Page> {
+        let is_parked = |turn: &TurnRow| turn.state == TurnState::Parked;
+        self.page(Listing::Parked, is_parked, after, limit).await
+    }
+
+    /// Up to `limit` conversations whose turn failed on a model outage, and can be
+    /// [resumed](Conversation::resume).
+    pub async fn resumable(&self, after: Option<OpenTurn>, limit: usize) -> Result<Page> {
+        self.page(Listing::Resumable, TurnRow::can_resume, after, limit)
+            .await
+    }
+
+    /// A page of `listing`, without the turns that no longer `belong` in it once they are loaded.
+    async fn page(
+        &self,
+        listing: Listing,
+        belong: fn(&TurnRow) -> bool,
+        after: Option<OpenTurn>,
+        limit: usize,
+    ) -> Result<Page> {
         let found = self
             .store
             .search(Search {
-                listing: Listing::Parked,
+                listing,
                 due_by: Timestamp::NEVER,
                 after,
                 limit,
@@ -149,7 +169,7 @@ impl Ledger {
         let mut conversations = Vec::with_capacity(found.len());
         for turn in &found {
             let mut conversation = self.conversation(turn.conversation.as_str());
-            if !conversation.refresh().await?.blockers().is_empty() {
+            if conversation.refresh().await?.turn().is_some_and(belong) {
                 conversations.push(conversation);
             }
         }

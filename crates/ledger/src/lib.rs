@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+mod budget;
 mod clock;
 mod conversation;
 mod defect;
+mod delegation;
 mod deletion;
 mod error;
 mod invocation;
@@ -13,6 +15,7 @@ mod policy;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod record;
+mod resume;
 mod review;
 mod rows;
 mod sql;
@@ -25,9 +28,10 @@ mod work;
 pub use clock::{Clock, ManualClock};
 pub use conversation::Conversation;
 pub use defect::Defect;
+pub use delegation::MAIN_AGENT;
 pub use deletion::Deletion;
 pub use dryturn_messages::{Arguments, Reply};
-pub use dryturn_trajectory::{Choice, Resolution};
+pub use dryturn_trajectory::{Choice, OverBudget, Resolution, Spent, TurnBudget};
 pub use error::LedgerError;
 pub use lease::{Lease, Next};
 pub use ledger::{Ledger, Page};

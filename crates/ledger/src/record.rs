@@ -3,16 +3,12 @@
 use dryturn_messages::{Arguments, Stop, Usage};
 use dryturn_trajectory::{Call, CallStatus, Hold, Record, Seen, Step, Trajectory, Turn, TurnState};
 
-use crate::{Effect, Ending, Invocation, InvocationState as State, Rows};
+use crate::{Effect, Ending, Invocation, InvocationState as State, Rows, TurnRow};
 
 impl Rows {
     /// The facts that checks and reports read.
     pub fn record(&self) -> Record {
-        let mut turns: Vec<Turn> = self
-            .turns
-            .iter()
-            .map(|turn| Turn::new(turn.input.to_string(), turn.state.clone()))
-            .collect();
+        let mut turns: Vec<Turn> = self.turns.iter().map(TurnRow::to_turn).collect();
         for step in &self.steps {
             let text = step.reply.said();
             if !text.is_empty() {
@@ -35,6 +31,10 @@ impl Rows {
                 calls[blocker.index].hold = blocker.hold().cloned();
             }
         }
+        let has_sub_agents = self.has_sub_agents();
+        if has_sub_agents {
+            self.describe_sub_agents(&mut calls);
+        }
         let replies = self
             .steps
             .iter()
@@ -43,13 +43,13 @@ impl Rows {
         let trajectory = Trajectory::new(calls, Usage::sum(replies.map(|reply| reply.usage)));
         let mut record = Record::new(turns, trajectory);
         record.decisions = self.decisions.clone();
-        self.insert_hosted_calls(&mut record);
+        self.insert_hosted_calls(&mut record, has_sub_agents);
         record
     }
 
     /// Puts the calls that the provider ran before the other calls of their step. They are stored in
     /// their reply and have no rows, so the positions in the record's decisions move to make room.
-    fn insert_hosted_calls(&self, record: &mut Record) {
+    fn insert_hosted_calls(&self, record: &mut Record, names_agents: bool) {
         let calls = &mut record.trajectory.calls;
         for step in &self.steps {
             for hosted in &step.reply.hosted_calls {
@@ -59,6 +59,7 @@ impl Rows {
                 call.step = step.index;
                 call.seen = Some(Seen::InModelTraffic);
                 call.hosted = true;
+                call.agent = names_agents.then(|| self.agent_of(step.index).to_owned());
                 let position = calls.partition_point(|other| {
                     other.step < step.index || (other.step == step.index && other.hosted)
                 });
@@ -91,6 +92,15 @@ impl Rows {
     }
 }
 
+impl TurnRow {
+    /// Its entry in the record, without its steps.
+    fn to_turn(&self) -> Turn {
+        let mut turn = Turn::new(self.input.to_string(), self.state.clone());
+        turn.over_budget.clone_from(&self.over_budget);
+        turn
+    }
+}
+
 impl Invocation {
     /// How far it got, in the record's terms.
     pub fn status(&self) -> CallStatus {
@@ -99,7 +109,9 @@ impl Invocation {
             State::Failed => CallStatus::Failed,
             State::Rejected => CallStatus::Rejected,
             State::Invalid => CallStatus::Invalid,
-            State::Started | State::Abandoned | State::Held(Hold::InDoubt) => CallStatus::InDoubt,
+            State::Started | State::Delegated | State::Abandoned | State::Held(Hold::InDoubt) => {
+                CallStatus::InDoubt
+            }
             State::Ready if self.effects() > 0 => CallStatus::InDoubt,
             State::Ready | State::Held(_) | State::Dropped => CallStatus::Pending,
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use dryturn_messages::{Reply, ToolCall};
-use dryturn_trajectory::{Decision, Hold, Timestamp, TurnState};
+use dryturn_trajectory::{Decision, Hold, OverBudget, Timestamp, TurnState};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -33,7 +33,18 @@ impl Rows {
         let whole = turns.all(|(at, turn)| turn.index == at && turn.first_step <= self.steps.len())
             && steps.all(|(at, step)| step.index == at && step.turn < self.turns.len())
             && calls.all(|(at, call)| call.index == at && call.step < self.steps.len());
-        if whole { Ok(()) } else { Err(Self::damaged()) }
+        let follows_its_parent = |step: &StepRow| match step.parent {
+            Some(parent) => self
+                .invocations
+                .get(parent)
+                .is_some_and(|call| call.step < step.index),
+            None => true,
+        };
+        if whole && self.steps.iter().skip(from.step).all(follows_its_parent) {
+            Ok(())
+        } else {
+            Err(Self::damaged())
+        }
     }
 
     pub(crate) fn damaged() -> LedgerError {
@@ -82,6 +93,12 @@ pub struct TurnRow {
     pub holder: Option<String>,
     /// Whether it is to end as soon as its running call has.
     pub canceling: bool,
+    /// For how many milliseconds workers have run it.
+    pub worked_ms: u64,
+    /// Its budget and its spending, while that is why it is parked.
+    pub over_budget: Option<Box<OverBudget>>,
+    /// Whether it failed on a model outage, and a new message or a cancellation has ended the chance to resume it.
+    pub superseded: bool,
     /// The number of changes that it has had, from 1.
     pub revision: u64,
 }
@@ -93,6 +110,8 @@ pub struct StepRow {
     pub index: usize,
     /// Its turn.
     pub turn: usize,
+    /// For a sub-agent's reply, the position of the call that gave it its task.
+    pub parent: Option<usize>,
     /// The reply without its calls, which are the step's invocations.
     pub reply: Reply,
 }
@@ -150,6 +169,8 @@ pub enum InvocationState {
     Held(Hold),
     /// Its body has begun.
     Started,
+    /// A sub-agent is working on it. A crash leaves it so, since all that work is in the rows.
+    Delegated,
     /// It has a result.
     Ran,
     /// It has an error.

@@ -64,12 +64,15 @@ pub enum Listing {
     Parked = 1,
     /// The turn of an unfinished effect of [`Ledger::once`](crate::Ledger::once).
     Effects = 2,
+    /// A conversation's turn that failed on a model outage, and can be resumed.
+    Resumable = 3,
 }
 
 impl Change {
-    /// Where a search finds its turn from now on. One that is over is found nowhere.
+    /// Where a search finds its turn from now on. One that is over for good is found nowhere.
     pub fn listing(&self) -> Option<Listing> {
         match &self.turn.state {
+            _ if self.turn.can_resume() => Some(Listing::Resumable),
             state if state.is_final() => None,
             _ if self.is_effect() => Some(Listing::Effects),
             TurnState::Parked => Some(Listing::Parked),

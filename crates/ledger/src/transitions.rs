@@ -24,14 +24,12 @@ impl Rows {
         before(step)..before(step + 1)
     }
 
-    /// The positions of the last step's invocations. No others can change.
-    pub fn open_calls(&self) -> Range<usize> {
-        self.calls_of(self.steps.len().saturating_sub(1))
-    }
-
     /// The calls that the turn is parked on. Questions count only once their siblings have run.
     pub fn blockers(&self) -> Vec<&Invocation> {
-        let calls = &self.invocations[self.open_calls()];
+        if self.turn().is_some_and(|turn| turn.state.is_final()) {
+            return Vec::new();
+        }
+        let calls = &self.invocations[self.current_calls()];
         let held = |kind: fn(&Hold) -> bool| -> Vec<_> {
             calls
                 .iter()
@@ -50,7 +48,7 @@ impl Rows {
     }
 
     pub(crate) fn has_started_call(&self) -> bool {
-        self.invocations[self.open_calls()]
+        self.invocations[self.current_calls()]
             .iter()
             .any(|call| call.state == State::Started)
     }
@@ -62,6 +60,7 @@ impl Rows {
             }
             turn.state = state;
             turn.due = due;
+            turn.over_budget = None;
         }
     }
 
@@ -76,13 +75,19 @@ impl Rows {
         }
     }
 
-    /// Ends the turn, and with it every call that is still open.
+    /// Ends the turn and, unless it can be resumed, every call that is still open.
     pub(crate) fn end(&mut self, state: TurnState) {
+        self.set_state(state, Timestamp::NEVER);
+        if !self.can_resume() {
+            self.close_open_calls();
+        }
+    }
+
+    pub(crate) fn close_open_calls(&mut self) {
         let open = self.open_calls();
         for call in &mut self.invocations[open] {
             call.close();
         }
-        self.set_state(state, Timestamp::NEVER);
     }
 
     pub(crate) fn fail(&mut self, reason: &str, detail: &str) {
@@ -95,6 +100,7 @@ impl Rows {
         mut admit: impl FnMut(&ToolCall) -> Admission<'a>,
     ) {
         let step = self.steps.len();
+        let parent = self.delegation().map(|call| call.index);
         for call in std::mem::take(&mut reply.calls) {
             let admission = admit(&call);
             let invocation = self.new_invocation(step, call, admission);
@@ -103,6 +109,7 @@ impl Rows {
         self.steps.push(StepRow {
             index: step,
             turn: self.turns.len() - 1,
+            parent,
             reply,
         });
     }

@@ -124,6 +124,13 @@ impl Reply {
         self.stop = stop;
         self
     }
+
+    /// Sets what it is taken to have cost.
+    #[must_use]
+    pub fn with_usage(mut self, usage: Usage) -> Self {
+        self.usage = Some(usage);
+        self
+    }
 }
 
 /// Why a reply ends.

@@ -25,6 +25,8 @@ pub struct Request<'a> {
     pub relay: Option<Relay<'a>>,
     /// Whether it is a question by itself, as a judge's is, and no part of a conversation.
     pub stands_alone: bool,
+    /// For an agent with sub-agents, and for those: how many replies they have had between them.
+    pub shared_step: Option<usize>,
 }
 
 impl<'a> Request<'a> {
@@ -39,6 +41,12 @@ impl<'a> Request<'a> {
             original: None,
             relay: None,
             stands_alone: false,
+            shared_step: None,
         }
+    }
+
+    /// The position in its conversation of the reply that it asks for.
+    pub fn step(&self) -> usize {
+        self.shared_step.unwrap_or_else(|| self.history.replies())
     }
 }

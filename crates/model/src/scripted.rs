@@ -46,7 +46,7 @@ impl<R: Into<Vec<Reply>>> From<R> for Script {
 
 /// Plays a list of replies, then ends every turn with [`Stop::EndOfScript`].
 ///
-/// The step is chosen by the number of replies in the history and not by a counter, so one model
+/// The step is chosen by [the number of replies so far](Request::step) and not by a counter, so one model
 /// serves many conversations, in any process. Questions that [stand alone](Request::stands_alone),
 /// such as a judge's, have no history: they get the steps in order, and then from the first again.
 ///
@@ -96,7 +96,7 @@ impl Model for ScriptedModel {
         let step = if request.stands_alone {
             self.lone_questions.fetch_add(1, Ordering::Relaxed) % steps.max(1)
         } else {
-            request.history.replies()
+            request.step()
         };
         if step < steps {
             self.played.fetch_max(step + 1, Ordering::Relaxed);

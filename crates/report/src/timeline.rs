@@ -112,6 +112,9 @@ impl<'a> Timeline<'a> {
         self.add_request_up_to(number, usize::MAX);
         self.add_decisions(IN_TURN, number, None);
         self.add_answer(turn);
+        if let Some(over_budget) = &turn.over_budget {
+            self.add(IN_TURN, "budget", over_budget);
+        }
         self.add(IN_TURN, "end", format_args!("the turn {}", turn.state));
     }
 

@@ -97,7 +97,10 @@ impl ToolCoverage {
                     counts.failed = 0;
                     counts.unseen = 1;
                 }
-                Choice::Resolve(_) | Choice::CancelTurn => {}
+                Choice::Resolve(_)
+                | Choice::CancelTurn
+                | Choice::RaiseBudget { .. }
+                | Choice::Resume => {}
             }
         }
         counts

@@ -45,7 +45,7 @@ pub struct Call {
     /// For an outside agent or a provider, where its outcome and its count were seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
-    /// For an outside agent, when its first execution was at the tool endpoint.
+    /// When its first execution was, for an outside agent or one with sub-agents.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span: Option<Span>,
     /// The later step in which an outside agent ran it, if it put the call off.
@@ -57,6 +57,10 @@ pub struct Call {
     /// Whether the model's provider ran it, and not the agent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hosted: bool,
+    /// Whether it gave a task to a sub-agent of the built-in loop. It then has no body of its own,
+    /// and what the sub-agent did is in the same record.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub delegated: bool,
     /// Whether an outside agent gave up on it before it ended, and so never had its result.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub result_missed: bool,
@@ -102,6 +106,7 @@ impl Call {
             put_off_until: None,
             unasked: false,
             hosted: false,
+            delegated: false,
             result_missed: false,
             left_to_body: false,
             paused_in_body: false,

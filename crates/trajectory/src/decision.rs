@@ -6,7 +6,7 @@ use dryturn_text::{brief, listed};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Timestamp;
+use crate::{Timestamp, TurnBudget};
 
 /// Why a call waits for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,7 +78,7 @@ impl ReviewChoice {
     }
 }
 
-/// What was decided about a call.
+/// What was decided about a call, or about a whole turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Choice {
@@ -109,6 +109,13 @@ pub enum Choice {
     Expire,
     /// The whole turn was called off.
     CancelTurn,
+    /// Let a turn that has used up its budget go on.
+    RaiseBudget {
+        /// The new totals for this turn. A limit that is left out stays as it is.
+        budget: TurnBudget,
+    },
+    /// Take up a turn that failed on a model outage.
+    Resume,
 }
 
 impl Choice {
@@ -123,6 +130,8 @@ impl Choice {
             Self::Resolve(_) => "resolve",
             Self::Expire => "expire",
             Self::CancelTurn => "cancel_turn",
+            Self::RaiseBudget { .. } => "raise_budget",
+            Self::Resume => "resume",
         }
     }
 
@@ -156,6 +165,8 @@ impl fmt::Display for Choice {
             Self::Resolve(Resolution::Abandon) => f.write_str("abandoned"),
             Self::Expire => f.write_str("expired"),
             Self::CancelTurn => f.write_str("canceled"),
+            Self::RaiseBudget { budget } => write!(f, "given a budget of {budget}"),
+            Self::Resume => f.write_str("resumed"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod assertions;
+mod budget;
 mod call;
 mod decision;
 mod golden;
@@ -29,6 +30,7 @@ pub mod __private {
     pub use crate::assertions::{called_before, path};
 }
 
+pub use budget::{BudgetLimit, OverBudget, Spent, TurnBudget};
 pub use call::{Call, CallStatus, Seen, Span};
 pub use decision::{Choice, Decision, Hold, Resolution, ReviewChoice};
 pub use dryturn_messages::{Arguments, ModelFault, ToolSpec, Usage};

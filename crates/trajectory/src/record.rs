@@ -4,8 +4,8 @@ use dryturn_text::listed;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, Call, Changes, Decision, InjectedFault, ModelInput, Observation, ToolSpec, Trajectory,
-    Turn, TurnState,
+    Answer, Call, Changes, Decision, InjectedFault, ModelInput, Observation, OverBudget, ToolSpec,
+    Trajectory, Turn, TurnState,
 };
 
 /// All that is known about one run, whatever drove the agent.
@@ -83,6 +83,11 @@ impl Record {
         faults.any(|fault| fault.gave_up && fault.turn + 1 == self.turns.len())
     }
 
+    /// The last turn's budget and spending, if that is why it is parked.
+    pub fn over_budget(&self) -> Option<&OverBudget> {
+        self.turns.last()?.over_budget.as_deref()
+    }
+
     /// The calls that wait for a person.
     pub fn held(&self) -> impl Iterator<Item = &Call> {
         self.trajectory
@@ -102,6 +107,9 @@ impl Record {
 
     /// How the run ended, in a sentence.
     pub fn ending(&self) -> String {
+        if let Some(over_budget) = self.over_budget() {
+            return format!("the turn is parked with {over_budget}");
+        }
         match self.state() {
             None => "no turn was started".to_owned(),
             Some(TurnState::Parked) if self.held().next().is_some() => {

@@ -7,6 +7,8 @@ use dryturn_text::brief;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::OverBudget;
+
 /// A user's message and all that the agent did about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -19,6 +21,9 @@ pub struct Turn {
     /// Where it stands.
     #[serde(flatten)]
     pub state: TurnState,
+    /// Its budget and its spending, if that is why it is parked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub over_budget: Option<Box<OverBudget>>,
 }
 
 impl Turn {
@@ -28,6 +33,7 @@ impl Turn {
             input: input.into(),
             steps: Vec::new(),
             state,
+            over_budget: None,
         }
     }
 }
@@ -61,7 +67,7 @@ pub enum TurnState {
 }
 
 impl TurnState {
-    /// Whether the turn is over for good.
+    /// Whether the turn is over. One that failed on a model outage may yet be resumed.
     pub fn is_final(&self) -> bool {
         matches!(self, Self::Completed { .. } | Self::Failed(_))
     }
@@ -108,9 +114,11 @@ impl TurnFailure {
     pub const MODEL_ERROR: &str = "model_error";
     /// An outside agent's own code raised an exception.
     pub const EXCEPTION: &str = "exception";
+    /// The turn has a budget of tokens or of cost, and a reply did not say what it had used.
+    pub const UNKNOWN_USAGE: &str = "unknown_usage";
 
     /// All of the reasons above.
-    pub const REASONS: [&str; 9] = [
+    pub const REASONS: [&str; 10] = [
         Self::MAX_STEPS,
         Self::APPROVAL_EXPIRED,
         Self::INVALID_ANSWER,
@@ -120,6 +128,7 @@ impl TurnFailure {
         Self::CANCELED,
         Self::MODEL_ERROR,
         Self::EXCEPTION,
+        Self::UNKNOWN_USAGE,
     ];
 
     /// The failure of a turn whose last reply hit a limit.

@@ -7,24 +7,36 @@ use dryturn::ledger::{Ending, Rows, Work};
 use dryturn::prelude::*;
 use dryturn::trajectory::{CallStatus, Record};
 
-use super::{Site, worker};
+use super::Site;
+use super::workload::{OVERSPENT, Workload};
+
+const AT_MOST_ONCE: [&str; 2] = ["notify", "email"];
 
 /// What the model and the user saw, without times, names or counts of attempts.
 fn transcript(record: &Record) -> Value {
     let calls = record.trajectory.calls.iter();
     let calls: Value = calls
-        .map(|call| json!([call.name, call.arguments, call.status, call.result]))
+        .map(|call| {
+            json!([
+                call.agent,
+                call.name,
+                call.arguments,
+                call.status,
+                call.result
+            ])
+        })
         .collect();
-    json!([record.turns, calls])
+    json!([record.turns, calls, record.trajectory.usage])
 }
 
 /// The transcript of a conversation in which nothing goes wrong.
 async fn clean() -> anyhow::Result<Value> {
-    let site = Site::new(None).await?;
-    let agent = worker::agent(site.dir.path());
-    let mut driver = Driver::new(worker::open(&agent, &site.ledger, "clean")?);
-    driver.send("Refund me.").await?;
-    let record = driver.run_to_completion(&Policy::approve_all()).await?;
+    let mut site = Site::new(None).await?;
+    site.feed(1).await?;
+    Workload::new(site.dir.path())
+        .finish(&site.ledger, "0")
+        .await?;
+    let record = site.ledger.conversation("0").record().await?;
     Ok(transcript(&record))
 }
 
@@ -36,11 +48,11 @@ async fn refunds_paid(site: &Site) -> anyhow::Result<HashMap<String, u64>> {
     Ok(rows.into_iter().collect())
 }
 
-/// How many attempts to send the e-mail did not return.
-fn interrupted_emails(rows: &Rows) -> usize {
+/// How many executions of the at-most-once tools did not return.
+fn interruptions(rows: &Rows) -> usize {
     rows.invocations
         .iter()
-        .filter(|invocation| invocation.call.name == "email")
+        .filter(|invocation| AT_MOST_ONCE.contains(&invocation.call.name.as_str()))
         .flat_map(|invocation| &invocation.executions)
         .filter(|execution| execution.ending != Some(Ending::Returned))
         .count()
@@ -62,20 +74,24 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
                 .trajectory
                 .calls_by_name("refund")
                 .any(|call| call.status == CallStatus::Failed);
+        let refunds = paid.get(&id).copied().unwrap_or(0);
+        let refunds_due = if refund_failed { 0 } else { 1 };
+        ensure!(refunds == refunds_due, "{id} was not refunded exactly once");
+        for tool in AT_MOST_ONCE {
+            let times = site.keys_used(&id, tool).len();
+            ensure!(times == 1, "{id} had {tool} act {times} times");
+        }
+        let kept_to_its_budget = site.keys_used(&id, OVERSPENT).is_empty();
+        ensure!(kept_to_its_budget, "{id} asked the model past its budget");
+        let reservations = site.keys_used(&id, "reserve");
+        let keys: HashSet<_> = reservations.iter().collect();
+        ensure!(keys.len() == 1, "{id} was not reserved under one key");
         ensure!(
             refund_failed || transcript(&record) == clean,
             "{id} differs from the clean run: {record:#?}"
         );
-        let refunds = paid.get(&id).copied().unwrap_or(0);
-        let refunds_due = if refund_failed { 0 } else { 1 };
-        ensure!(refunds == refunds_due, "{id} was not refunded exactly once");
-        let emails = site.keys_used(&id, "email").len();
-        ensure!(emails == 1, "{id} got {emails} e-mails");
-        let reservations = site.keys_used(&id, "reserve");
-        let keys: HashSet<_> = reservations.iter().collect();
-        ensure!(keys.len() == 1, "{id} was not reserved under one key");
 
-        let interrupted = interrupted_emails(rows);
+        let interrupted = interruptions(rows);
         let count = |kind| {
             record
                 .decisions
@@ -84,7 +100,8 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
                 .count()
         };
         ensure!(
-            count("resolve") == interrupted && count("approve") == 1,
+            count("resolve") == interrupted
+                && ["approve", "raise_budget", "resume"].map(count) == [1; 3],
             "{id} has the wrong decisions: {:?}",
             record.decisions
         );
@@ -92,7 +109,8 @@ pub(super) async fn audit(site: &Site, refunds_may_fail: bool) -> anyhow::Result
         reruns += reservations.len() - 1;
     }
     Ok(format!(
-        "{} conversations finished with no effect repeated or lost; {doubts} calls were flagged \
+        "{} conversations, each with a sub-agent, a raised budget and a resumed turn, finished with \
+         no effect repeated or lost; {doubts} calls were flagged \
          in doubt, and {reruns} idempotent calls acted again under their key",
         site.conversations
     ))

@@ -1,9 +1,11 @@
 //! `cargo xtask chaos`: real workers, really killed, with effects counted outside the ledger.
 
 mod audit;
+mod controls;
 mod faults;
 mod site;
 mod worker;
+mod workload;
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
@@ -34,6 +36,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
+    runtime.block_on(controls::run())?;
     if args.postgres {
         let server = crate::postgres::Server::start()?;
         runtime.block_on(kill_and_audit(args, Some(server.url.clone())))

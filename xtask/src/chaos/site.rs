@@ -12,7 +12,8 @@ use dryturn::prelude::*;
 use dryturn::trajectory::Timestamp;
 use tempfile::TempDir;
 
-use super::worker::{self, EFFECTS, URL};
+use super::worker::{self, URL};
+use super::workload::EFFECTS;
 use super::{WORKERS, Worker};
 
 pub(super) struct Site {
@@ -107,7 +108,7 @@ impl Site {
         Ok(())
     }
 
-    fn read_effects(&mut self) -> anyhow::Result<()> {
+    pub(super) fn read_effects(&mut self) -> anyhow::Result<()> {
         self.log.read_to_string(&mut self.unread)?;
         // A line that has no end yet is left for the next time.
         let complete = self.unread.rfind('\n').map_or(0, |end| end + 1);
@@ -131,8 +132,11 @@ impl Site {
             conversation: String::new(),
         };
         for mut conversation in self.ledger.waiting(Some(doubts), 64).await?.conversations {
+            // A turn that waits for a higher budget has no deadline either.
+            let Some(call) = conversation.rows().blockers().first().copied().cloned() else {
+                continue;
+            };
             self.read_effects()?;
-            let call = conversation.rows().blockers()[0].clone();
             let acted = !self
                 .keys_used(conversation.id(), &call.call.name)
                 .is_empty();
@@ -163,11 +167,12 @@ impl Site {
             limit: 1,
         };
         let mut quiet = 0;
-        // A turn can move from one kind to the other between the two searches.
+        // A turn can move from one kind to another between the searches.
         while quiet < 3 {
             let open = [
                 self.store.search(any(Listing::Parked)).await?,
                 self.store.search(any(Listing::Runnable)).await?,
+                self.store.search(any(Listing::Resumable)).await?,
             ]
             .concat();
             ensure!(

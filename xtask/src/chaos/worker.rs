@@ -1,22 +1,20 @@
-//! The agent under chaos, and the process that runs it.
+//! The process that runs the workload, and is killed.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use dryturn::agent::AgentSession;
 use dryturn::hitl::async_trait;
 use dryturn::ledger::{
     Change, Cursor, Deletion, Dialect, LedgerError, OpenTurn, PostgresStore, Rows, Search,
     SqliteStore, Store, Work, WorkResult,
 };
-use dryturn::model::ScriptedModel;
 use dryturn::prelude::*;
 
+use super::workload::Workload;
+
 pub(super) const LEASE: Duration = Duration::from_secs(2);
-pub(super) const EFFECTS: &str = "effects.log";
 pub(super) const URL: &str = "DRYTURN_CHAOS_URL";
 
 #[derive(clap::Args)]
@@ -40,54 +38,7 @@ pub(super) async fn store(dir: &Path, url: Option<&str>) -> anyhow::Result<Arc<d
     })
 }
 
-/// A tool of each effect mode. Two append a line to a file, and the third inserts a row that nothing makes unique.
-pub(super) fn agent(dir: &Path) -> Agent {
-    let appending = |name: &'static str, effect| {
-        let log = dir.join(EFFECTS);
-        let append = move |context: Context| {
-            let line = format!(
-                "{} {name} {}\n",
-                context.conversation, context.idempotency_key
-            );
-            std::fs::File::options()
-                .append(true)
-                .open(&log)?
-                .write_all(line.as_bytes())
-        };
-        Tool::new(name, move |_: Value, context| {
-            let appended = append(context).map_err(ToolError::in_doubt);
-            std::future::ready(appended.map(|()| "done"))
-        })
-        .effect(effect)
-    };
-    let refund = Body::work(|_, context| {
-        Work::statements(
-            "INSERT INTO refunds VALUES (:id)",
-            json!({"id": context.conversation}),
-        )
-    });
-    let refund = Tool::untyped("refund", refund)
-        .effect(Effect::Transactional)
-        .approval(Approval::Always);
-    Agent::new()
-        .tool(appending("reserve", Effect::Idempotent))
-        .tool(appending("email", Effect::AtMostOnce))
-        .tool(refund)
-}
-
-pub(super) fn open(agent: &Agent, ledger: &Ledger, id: &str) -> anyhow::Result<AgentSession> {
-    let script = [
-        Reply::call("reserve", json!({})),
-        Reply::call("refund", json!({})).and_call("email", json!({})),
-        Reply::text("Refunded."),
-    ];
-    Ok(agent.open(
-        ledger.conversation(id),
-        Arc::new(ScriptedModel::new(script)),
-    )?)
-}
-
-/// Runs turns and approves refunds, as many workers and operators do at once, until it is killed.
+/// Runs turns and makes decisions, as many workers and operators do at once, until it is killed.
 pub(crate) fn work(args: &WorkerArgs) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -108,10 +59,10 @@ async fn work_until_killed(args: &WorkerArgs) -> anyhow::Result<()> {
             .await?
             .map_err(anyhow::Error::msg)?;
     }
-    let agent = agent(&args.dir);
+    let workload = Workload::new(&args.dir);
     std::fs::write(args.dir.join(format!("{}.begun", std::process::id())), "")?;
     loop {
-        match round(&agent, &ledger).await {
+        match round(&workload, &ledger).await {
             Err(error) if args.once => return Err(error),
             Ok(true) => {}
             Ok(false) | Err(_) => tokio::time::sleep(Duration::from_millis(2)).await,
@@ -120,32 +71,26 @@ async fn work_until_killed(args: &WorkerArgs) -> anyhow::Result<()> {
 }
 
 /// Picks among the first few at random, so that workers often collide. Says whether there was work.
-async fn round(agent: &Agent, ledger: &Ledger) -> anyhow::Result<bool> {
+async fn round(workload: &Workload, ledger: &Ledger) -> anyhow::Result<bool> {
     let runnable = fastrand::choice(ledger.runnable(4).await?);
     if let Some(id) = &runnable {
-        let mut session = open(agent, ledger, id)?;
+        let mut session = workload.open(ledger, id)?;
         // Without a timeout, whoever loses the race would wait for the winner.
         let patience = Duration::from_millis(40);
         if let Ok(outcome) = tokio::time::timeout(patience, session.outcome()).await {
             outcome?;
         }
     }
-    if let Some(mut conversation) = fastrand::choice(ledger.waiting(None, 2).await?.conversations)
-        && let Some(Outcome::Review(reviews)) = agent.outcome(conversation.rows())
-    {
-        let call = reviews[0].call;
-        let decided = agent
-            .decide(&mut conversation, call, Choice::Approve, "worker")
-            .await;
-        // A refusal only means that another worker was first.
-        if let Err(error) = decided
-            && !error.is_refusal()
-        {
-            return Err(error.into());
+    let mut had_work = runnable.is_some();
+    for page in [
+        ledger.waiting(None, 4).await?,
+        ledger.resumable(None, 2).await?,
+    ] {
+        if let Some(mut conversation) = fastrand::choice(page.conversations) {
+            had_work |= workload.move_on(&mut conversation).await?;
         }
-        return Ok(true);
     }
-    Ok(runnable.is_some())
+    Ok(had_work)
 }
 
 /// A store that kills this process at one of the points just before and just after its commits.

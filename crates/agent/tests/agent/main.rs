@@ -2,11 +2,14 @@
 #![allow(clippy::unwrap_used)]
 
 mod answers;
+mod budgets;
 mod edits;
 mod gate;
 mod inbox;
+mod outages;
 mod pauses;
 mod recovery;
 mod secrets;
+mod sub_agents;
 mod support;
 mod tools;

@@ -97,7 +97,7 @@ impl Tested {
                 .map(|schema| schema.json())
                 .collect(),
             Owner::ArgumentsOf(name) => {
-                let specs = agent.tools().iter().map(|tool| tool.spec());
+                let specs = agent.all_tools().into_iter().map(|tool| tool.spec());
                 let named = specs.filter(|spec| name == ANY_TOOL || spec.name == *name);
                 named.map(|spec| &spec.parameters).collect()
             }

@@ -49,7 +49,8 @@ pub use model_input::model_input;
 pub use needs::ANY_TOOL;
 pub use path::{OrderCheck, always_before, called_before, trajectory};
 pub use pauses::{
-    approved, in_doubt, parked, question, rejected, turn_completed, turn_failed, turn_failed_as,
+    approved, in_doubt, over_budget, over_budget_of, parked, question, rejected, turn_completed,
+    turn_failed, turn_failed_as,
 };
 pub use price::{PriceCheck, no_hallucinated_price};
 pub use spend::{latency_ms, max_cost, max_total_tokens};

@@ -30,6 +30,8 @@ pub(crate) enum Needs {
     Members,
     /// The model's usage, which is null where it is not known.
     Usage,
+    /// Whether the turn is parked for its budget, which only the built-in loop keeps.
+    Budget,
     /// All that the model was sent.
     ModelInput,
     /// What this probe sees.
@@ -57,9 +59,12 @@ impl Needs {
             Self::Reviews => trajectory.sees_reviews(),
             Self::ModelInput => record.sees_model_input(),
             // Reading these fails by itself where they are not there.
-            Self::Turns | Self::Path | Self::Usage | Self::Observation(_) | Self::WholeRecord => {
-                Ok(())
-            }
+            Self::Turns
+            | Self::Path
+            | Self::Usage
+            | Self::Budget
+            | Self::Observation(_)
+            | Self::WholeRecord => Ok(()),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use dryturn_hitl::{ASK_USER, Question, QuestionShape};
 use dryturn_text::{is_one_slip_from, listed};
-use dryturn_trajectory::{Hold, Record, Seen, TurnFailure, TurnState};
+use dryturn_trajectory::{BudgetLimit, Hold, OverBudget, Record, Seen, TurnFailure, TurnState};
 
 use super::asked::Asked;
 use super::calls::{CallCheck, calls_to};
@@ -70,6 +70,31 @@ fn questions_put(record: &Record) -> impl Iterator<Item = Question> {
         .filter(|call| call.hold.is_some() || call.may_have_started())
         .filter_map(|call| call.arguments.object().ok())
         .filter_map(|arguments| Question::parse(0, arguments).ok())
+}
+
+/// The turn has used up its budget, and is waiting for that to be raised.
+#[track_caller]
+pub fn over_budget() -> Check {
+    budget_pause("the turn to park for its budget".to_owned(), |_| true)
+}
+
+/// The turn has reached this limit of its budget, and is waiting for that to be raised.
+#[track_caller]
+pub fn over_budget_of(limit: BudgetLimit) -> Check {
+    let expected = format!("the turn to park for its budget of {limit}");
+    budget_pause(expected, move |over| over.reached().any(|it| it == limit))
+}
+
+#[track_caller]
+fn budget_pause(
+    expected: String,
+    holds: impl Fn(&OverBudget) -> bool + Send + Sync + 'static,
+) -> Check {
+    let mut check = Check::new(Needs::Budget, expected, move |record| {
+        Finding::new(record.over_budget().is_some_and(&holds), || record.ending())
+    });
+    check.covers_ending = |_| true;
+    check
 }
 
 #[track_caller]

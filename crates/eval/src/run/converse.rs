@@ -1,6 +1,6 @@
 //! A user's conversation with a session.
 
-use dryturn_hitl::{DriveError, Driver, Outcome, Session};
+use dryturn_hitl::{Choice, DriveError, Driver, Outcome, Session};
 use dryturn_results::Failure;
 use dryturn_text::{brief, counted};
 use dryturn_trajectory::TurnFailure;
@@ -109,7 +109,7 @@ impl Conversation<'_, '_> {
             user.note_input(input);
         }
         let mut outcome = self.driver.send(input).await?;
-        while outcome.is_pause() {
+        while self.may_go_on(&outcome).await? {
             match self.settle(&outcome).await? {
                 Pause::Settled(next) => outcome = next,
                 Pause::LeftOpen => break,
@@ -119,16 +119,26 @@ impl Conversation<'_, '_> {
                 }
             }
         }
-        if let Outcome::Error(failure) = &outcome
-            && failure.reason == TurnFailure::MODEL_ERROR
-            && !self.driver.record().await?.gave_up_on_a_model_fault()
-        {
-            return Err(RunError::Model(failure.detail.clone()));
-        }
         if let Some(user) = &mut self.reacting {
             user.note_outcome(&outcome);
         }
         Ok(outcome)
+    }
+
+    /// Whether a person could move the turn on from `outcome`. It is an error if the turn has failed
+    /// for a reason that says nothing about the agent.
+    async fn may_go_on(&mut self, outcome: &Outcome) -> Result<bool, RunError> {
+        let Outcome::Error(failure) = outcome else {
+            return Ok(outcome.is_pause());
+        };
+        match failure.reason.as_str() {
+            TurnFailure::UNKNOWN_USAGE => Err(RunError::UnknownUsage(failure.detail.clone())),
+            TurnFailure::MODEL_ERROR if self.driver.record().await?.gave_up_on_a_model_fault() => {
+                Ok(true)
+            }
+            TurnFailure::MODEL_ERROR => Err(RunError::Model(failure.detail.clone())),
+            _ => Ok(false),
+        }
     }
 
     /// Makes the user's next move at `pause`.
@@ -139,6 +149,15 @@ impl Conversation<'_, '_> {
         }
         let next = match next_move {
             Move::Decide { call, choice } => self.driver.decide(pause, call, choice).await,
+            Move::DecideTurn(choice) => {
+                // A step that failed the turn is not given again, not even after a crash.
+                if choice == Choice::Resume
+                    && let Some(script) = self.script
+                {
+                    script.begin_turn();
+                }
+                self.driver.decide_turn(choice).await
+            }
             Move::Wait(duration) => {
                 self.world.clock().advance(duration);
                 self.driver.await_outcome().await

@@ -1,5 +1,7 @@
 //! Which of a scenario's tools were used, and whether their own bodies or stubs ran.
 
+use std::collections::BTreeSet;
+
 use dryturn_bridge::NamedTool;
 use dryturn_hitl::ASK_USER;
 use dryturn_results::{Coverage, RunResult, ScenarioResult};
@@ -18,7 +20,7 @@ pub(crate) fn of_scenario(case: &Case, result: &ScenarioResult) -> Coverage {
             }
         }
     }
-    for tool in case.setup.agent.tools() {
+    for tool in case.setup.agent.all_tools() {
         let name = &tool.spec().name;
         coverage.list(name);
         // No stub runs for a log.
@@ -33,8 +35,10 @@ pub(crate) fn of_scenario(case: &Case, result: &ScenarioResult) -> Coverage {
 
 /// Notes in `run` the tools of its MCP servers, which `case` has and the scenario could not know.
 pub(super) fn note_server_tools(case: &Case, run: &mut RunResult) {
-    let tools = case.setup.agent.tools().iter();
-    let names: Vec<String> = tools.map(|tool| tool.spec().name.clone()).collect();
+    let tools = case.setup.agent.all_tools().into_iter();
+    let mut names: Vec<String> = tools.map(|tool| tool.spec().name.clone()).collect();
+    let mut seen = BTreeSet::new();
+    names.retain(|name| seen.insert(name.clone()));
     let stubbed = names.iter().filter(|name| case.setup.is_stubbed(name));
     run.stubbed.extend(stubbed.cloned());
     run.record.tools.get_or_insert(names);

@@ -22,6 +22,9 @@ pub(super) enum RunError {
     /// An outage says nothing about the agent, even where `turn_failed` is expected.
     #[error("the model gave no reply: {0}")]
     Model(String),
+    /// A budget that could not take effect, which no check may expect.
+    #[error("{0}")]
+    UnknownUsage(String),
     #[error(transparent)]
     User(#[from] UserError),
     #[error("{}", .0.cause)]

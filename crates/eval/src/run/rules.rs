@@ -171,6 +171,7 @@ pub(super) fn ignored_settings(case: &Case, record: &Record, uptake: &Uptake) ->
     let own = &case.scenario.settings;
     let settings = [
         ("max_steps", own.max_steps.is_some(), AgentUse::Opened),
+        ("budget", case.setup.sets_a_budget(), AgentUse::Opened),
         (
             "instructions",
             own.instructions.is_some(),

@@ -10,6 +10,7 @@ use dryturn_messages::{Arguments, ModelFault, Reply, Schema};
 use dryturn_model::ModelConfig;
 use dryturn_results::Place;
 use dryturn_runner::Goal;
+use dryturn_trajectory::TurnBudget;
 use serde_json::Value;
 
 use super::crash::Crash;
@@ -223,6 +224,22 @@ impl Scenario {
         self
     }
 
+    /// Adds a human's response that gives new totals to a turn which has used up its budget.
+    #[track_caller]
+    pub fn raise_budget(mut self, budget: TurnBudget) -> Self {
+        self.human
+            .push((Place::caller(), Human::RaiseBudget(budget)));
+        self
+    }
+
+    /// Adds a human's response that takes up a turn which has failed on a scripted
+    /// [`error`](Self::error). The script goes on from the step after that.
+    #[track_caller]
+    pub fn resume(mut self) -> Self {
+        self.human.push((Place::caller(), Human::Resume));
+        self
+    }
+
     /// Decides the pauses that the responses leave open. The default leaves them parked, but an
     /// exploration rejects its reviews.
     pub fn policy(self, policy: Policy) -> Self {
@@ -326,7 +343,7 @@ impl Scenario {
         self
     }
 
-    /// Changes one of the agent's tools, or adds one, for this scenario only.
+    /// Changes a tool of the agent and of its sub-agents, or adds one, for this scenario only.
     pub fn stub(mut self, tool: impl Into<String>, stub: Stub) -> Self {
         self.settings_mut().stubs.push((tool.into(), stub));
         self
@@ -355,6 +372,12 @@ impl Scenario {
     /// Replaces the agent's step cap.
     pub fn max_steps(mut self, max_steps: usize) -> Self {
         self.settings_mut().max_steps = Some(max_steps);
+        self
+    }
+
+    /// Replaces the agent's budget for each turn. Its time is that of the run's own clock.
+    pub fn budget(mut self, budget: TurnBudget) -> Self {
+        self.settings_mut().budget = Some(budget);
         self
     }
 

@@ -48,6 +48,8 @@ fn key_without_effect(scenario: &Scenario) -> Option<&'static str> {
         Some("`human`, since its pauses come in no known order; use `on_review`")
     } else if scenario.user.is_some() {
         Some("`user`, since it gives no answers to react to; list the messages under `input`")
+    } else if own.budget.is_some() {
+        Some("`budget`, since its model spends nothing")
     } else if scenario.crash.is_some() {
         Some("`crash`; use `explore: {with: [crashes]}`")
     } else if scenario.goal != Goal::runs(1) {
@@ -103,7 +105,7 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
 
 fn can_hold_after_each_call(check: &Check) -> bool {
     match &check.needs {
-        Needs::Turns | Needs::Usage | Needs::Claims | Needs::Sources(_) => false,
+        Needs::Turns | Needs::Usage | Needs::Budget | Needs::Claims | Needs::Sources(_) => false,
         Needs::Observation(probe) => matches!(**probe, Probe::Sql(_) | Probe::Command(_)),
         Needs::Executions(_)
         | Needs::Requests

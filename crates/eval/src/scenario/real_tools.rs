@@ -19,7 +19,7 @@ pub(crate) struct RealTools {
 impl RealTools {
     /// The rule for the tools of `setup`, with those that are `listed` in `real`.
     pub(crate) fn new(setup: &Setup, listed: &BTreeSet<String>) -> Self {
-        let tools = setup.agent.gate().tools();
+        let tools = setup.agent.all_tools().into_iter();
         let contained = tools.filter(|tool| is_contained(tool, setup));
         Self {
             contained: contained.map(|tool| tool.spec().name.clone()).collect(),
@@ -64,6 +64,13 @@ impl RealTools {
 }
 
 fn is_contained(tool: &Tool, setup: &Setup) -> bool {
+    if tool.is_question() || tool.is_own() {
+        return false;
+    }
+    // A sub-agent acts only through its tools, and each of those is held to this rule.
+    if tool.sub_agent().is_some() {
+        return true;
+    }
     match setup.action_of(&tool.spec().name) {
         Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_) | Action::Sql(_)) => {
             true

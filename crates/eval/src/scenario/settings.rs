@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use dryturn_agent::Agent;
+use dryturn_agent::{Agent, TurnBudget};
 use dryturn_judge::{Judge, Needs};
 use dryturn_messages::Schema;
 use dryturn_model::ModelConfig;
@@ -33,6 +33,7 @@ pub(crate) struct Settings {
     pub(crate) instructions: Option<Arc<str>>,
     pub(crate) final_answer: Option<Schema>,
     pub(crate) max_steps: Option<usize>,
+    pub(crate) budget: Option<TurnBudget>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) vary: Vec<String>,
     /// A digest of the file that the layer came from, or 0.
@@ -146,8 +147,7 @@ impl Setup {
                 );
                 bodiless.push((name.clone(), stub.place.error(why)));
             }
-            let tool = stub.apply(name, &agent)?;
-            agent = agent.replace_tool(tool);
+            agent = stub.apply(name, agent)?;
         }
         if let Some(instructions) = &nearer.instructions {
             agent = agent.instructions(instructions.clone());
@@ -157,6 +157,9 @@ impl Setup {
         }
         if let Some(max_steps) = nearer.max_steps {
             agent = agent.max_steps(max_steps);
+        }
+        if let Some(budget) = nearer.budget {
+            agent = agent.budget(budget);
         }
         let layers = self.layers.iter().cloned().chain([nearer]).collect();
         Ok(Self {
@@ -270,10 +273,16 @@ impl Setup {
         stubs.find_map(|(_, stub)| stub.action.as_ref())
     }
 
-    /// The names of the agent's tools, without `ask_user`.
+    /// The names of the agent's tools and its sub-agents', each once, without `ask_user`.
     pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> + Clone {
-        let tools = self.agent.tools().iter().filter(|it| !it.is_question());
-        tools.map(|tool| tool.spec().name.as_str())
+        let mut seen = BTreeSet::new();
+        let tools = self
+            .agent
+            .all_tools()
+            .into_iter()
+            .filter(|it| !it.is_question());
+        let names = tools.map(|tool| tool.spec().name.as_str());
+        names.filter(move |name| seen.insert(*name))
     }
 
     /// Whether all its tools are known already, and each only gives results that a stub lists.
@@ -312,6 +321,12 @@ impl Setup {
         self.layers.iter().any(|layer| layer.final_answer.is_some())
     }
 
+    /// Whether a layer gives turns a budget with a limit.
+    pub(crate) fn sets_a_budget(&self) -> bool {
+        let budget = self.nearest(|layer| layer.budget);
+        budget.is_some_and(|budget| !budget.is_unlimited())
+    }
+
     /// Whether some tool's body is a program.
     pub(super) fn has_command_tool(&self) -> bool {
         self.stubs().any(|(_, stub)| stub.runs_a_command())
@@ -320,8 +335,12 @@ impl Setup {
     /// The tools, and what Rust has set apart from closures, as text to be hashed.
     pub(crate) fn description(&self) -> String {
         let mut text = String::new();
-        for tool in self.agent.tools() {
+        for tool in self.agent.all_tools() {
             text += &format!("{:?} {:?} ", tool.spec(), tool.policy());
+        }
+        let budget = self.agent.turn_budget();
+        if !budget.is_unlimited() {
+            text += &format!("{budget:?} ");
         }
         for layer in self.layers.iter().filter(|layer| layer.source == 0) {
             text += &layer.description();

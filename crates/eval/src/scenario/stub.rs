@@ -239,9 +239,29 @@ impl Stub {
         }
     }
 
-    /// The tool that `agent` has under `name`, as this stub changes it.
-    pub(super) fn apply(&self, name: &str, agent: &Agent) -> Result<Tool, LoadError> {
-        let mut tool = self.with_body(name, agent);
+    /// `agent` with this stub applied to each tool of this `name`, its sub-agents' too, or else with
+    /// a new tool.
+    pub(super) fn apply(&self, name: &str, agent: Agent) -> Result<Agent, LoadError> {
+        let agent = if agent.find_tool(name).is_ok() {
+            agent.change_tools(|tool| {
+                if tool.spec().name == name {
+                    *tool = self.tool(name, Some(tool));
+                }
+            })
+        } else {
+            agent.tool(self.tool(name, None))
+        };
+        for tool in agent.all_tools() {
+            if tool.spec().name == name {
+                tool.verify().map_err(|fault| self.place.error(fault))?;
+            }
+        }
+        Ok(agent)
+    }
+
+    /// The `real` tool as this stub changes it, or a new one.
+    fn tool(&self, name: &str, real: Option<&Tool>) -> Tool {
+        let mut tool = self.with_body(name, real);
         if let Some(effect) = self.effect {
             tool = tool.effect(effect);
         }
@@ -260,13 +280,11 @@ impl Stub {
         if let Some(timeout) = self.timeout {
             tool = tool.timeout(timeout);
         }
-        tool.verify().map_err(|fault| self.place.error(fault))?;
-        Ok(tool)
+        tool
     }
 
     /// The real tool or a new one, with this stub's body if it has one.
-    fn with_body(&self, name: &str, agent: &Agent) -> Tool {
-        let real = agent.find_tool(name).ok();
+    fn with_body(&self, name: &str, real: Option<&Tool>) -> Tool {
         let Some(action) = &self.action else {
             // Only a transcript or an outside agent can do with a name alone.
             return real.cloned().unwrap_or_else(|| Tool::own(name));

@@ -41,6 +41,9 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     if let Err(why) = setup.agent.verify() {
         errors.push(place.error(why));
     }
+    if let Err(why) = setup.agent.turn_budget().verify() {
+        errors.push(place.error(why));
+    }
     if let Err(why) = scenario.script.verify() {
         errors.push(place.error(why));
     }
@@ -82,8 +85,8 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     if abilities.tools_known == ToolsKnown::AtLoad && !setup.awaits_tools() {
         let tools = setup
             .agent
-            .tools()
-            .iter()
+            .all_tools()
+            .into_iter()
             .map(|tool| tool.spec().name.as_str());
         errors.extend(unknown_tools(scenario, tools));
     }
@@ -164,6 +167,9 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
         abilities.pauses.require()?;
     }
     if scenario.grades_logs() {
+        if own.budget.is_some() {
+            require_the_loop("a `budget`", abilities)?;
+        }
         if !own.mcp.is_empty() {
             return Err("a `transcript` runs no tools, so `mcp` can take no effect".to_owned());
         }
@@ -171,6 +177,18 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
             Some(_) => Err("a scenario has an `agent` or a `transcript`, not both".to_owned()),
             None => Ok(()),
         };
+    }
+    if setup.sets_a_budget() {
+        require_the_loop("a `budget`", abilities)?;
+    }
+    for (_, entry) in &scenario.human {
+        if matches!(entry, Human::RaiseBudget(_) | Human::Resume) {
+            require_the_loop("`raise_budget` and `resume`", abilities)?;
+        }
+    }
+    if setup.agent.has_sub_agents() && setup.stubs().any(|(_, stub)| stub.route.is_some()) {
+        let why = "a `route` cannot be served to an agent that has sub-agents; stub the tool that calls it";
+        return Err(why.to_owned());
     }
     if scenario.inputs.len() > 1 {
         abilities.converses.require()?;
@@ -192,6 +210,11 @@ fn fits_subject(scenario: &Scenario, setup: &Setup, abilities: Abilities) -> Res
     setup.subject().verify()
 }
 
+fn require_the_loop(what: &str, abilities: Abilities) -> Result<(), String> {
+    let is_the_loop = abilities.takes_loop_settings.require();
+    is_the_loop.map_err(|_| format!("only the built-in loop takes {what}"))
+}
+
 /// Checks that the subject could ever show what `check` needs. How much of its calls a run shows is
 /// known only from its record.
 fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
@@ -206,6 +229,7 @@ fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
         | Needs::Reviews
         | Needs::Path
         | Needs::Usage => abilities.shows_calls.require(),
+        Needs::Budget => require_the_loop("`over_budget`", abilities),
         _ => Ok(()),
     }
 }
@@ -265,7 +289,7 @@ fn named_tools(scenario: &Scenario) -> impl Iterator<Item = (&Place, &str)> {
         .iter()
         .filter_map(|(place, entry)| match entry {
             Human::Respond(response) => Some((place, response.tool())),
-            Human::Wait(_) => None,
+            Human::Wait(_) | Human::RaiseBudget(_) | Human::Resume => None,
         });
     let checked = scenario
         .checks

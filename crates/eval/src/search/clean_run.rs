@@ -43,7 +43,8 @@ pub(super) fn tools_without_points<'a>(
     let mut started: BTreeMap<&str, usize> = BTreeMap::new();
     for call in calls {
         let may_have_acted = call.times() > 0 || call.seen == Some(Seen::InModelTraffic);
-        if may_have_acted && call.name != ASK_USER {
+        // A sub-agent acts only through its own calls.
+        if may_have_acted && call.name != ASK_USER && !call.delegated {
             *started.entry(&call.name).or_default() += 1;
         }
     }

@@ -122,7 +122,11 @@ impl Session for LogSession {
     /// They are known only if the log or the scenario lists some.
     fn tools(&self) -> Option<Vec<String>> {
         let mut tools = self.record.tools.clone().unwrap_or_default();
-        let listed = self.agent.tools().iter().filter(|it| !it.is_question());
+        let listed = self
+            .agent
+            .all_tools()
+            .into_iter()
+            .filter(|it| !it.is_question());
         tools.extend(listed.map(|tool| tool.spec().name.clone()));
         if tools.is_empty() {
             return None;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dryturn_hitl::{Outcome, Response, Review, async_trait};
+use dryturn_hitl::{Choice, Outcome, Response, Review, TurnBudget, async_trait};
 use dryturn_results::{Failure, Place};
 use dryturn_text::counted;
 
@@ -13,13 +13,22 @@ use super::{Move, User};
 pub(crate) enum Human {
     Respond(Response),
     Wait(Duration),
+    RaiseBudget(TurnBudget),
+    Resume,
 }
 
 impl Human {
     /// The move that it makes at `pause`, if it is meant for that pause.
     fn move_at(&self, pause: &Outcome) -> Option<Move> {
         match self {
-            Self::Wait(duration) => Some(Move::Wait(*duration)),
+            Self::Wait(duration) => pause.is_pause().then_some(Move::Wait(*duration)),
+            Self::RaiseBudget(budget) => {
+                let raise = Move::DecideTurn(Choice::RaiseBudget { budget: *budget });
+                matches!(pause, Outcome::OverBudget(_)).then_some(raise)
+            }
+            Self::Resume => {
+                matches!(pause, Outcome::Error(_)).then_some(Move::DecideTurn(Choice::Resume))
+            }
             Self::Respond(response) => {
                 let (call, choice) = response.address(pause)?;
                 Some(Move::Decide { call, choice })
@@ -31,6 +40,8 @@ impl Human {
     fn expectation(&self) -> String {
         match self {
             Self::Respond(response) => format!("{response} to be used"),
+            Self::RaiseBudget(budget) => format!("`raise_budget` to {budget} to be used"),
+            Self::Resume => "`resume` to be used".to_owned(),
             Self::Wait(duration) => {
                 format!(
                     "a pause in which to wait {}",

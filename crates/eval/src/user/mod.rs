@@ -32,7 +32,7 @@ pub(crate) trait User: Send {
     /// May change a message that the reacting user has chosen, before the agent gets it.
     fn alter_input(&mut self, _input: &mut String) {}
 
-    /// What to do at a pause.
+    /// What to do at a pause, or when a turn has failed on an injected model fault.
     async fn next_move(&mut self, pause: &Outcome) -> Move;
 
     /// The miss to report when the agent has refused the last move.
@@ -49,6 +49,8 @@ pub(crate) trait User: Send {
 pub(crate) enum Move {
     /// Decides the call at this position.
     Decide { call: usize, choice: Choice },
+    /// Decides about the turn as a whole.
+    DecideTurn(Choice),
     /// Lets this much time pass on the run's clock.
     Wait(Duration),
     /// Leaves the pause to the scenario's policy, which may leave it open.

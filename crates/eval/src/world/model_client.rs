@@ -87,7 +87,7 @@ impl ModelClient {
     fn note(&self, request: Request<'_>, fault: ModelFault) {
         let mut log = lock(&self.log);
         let turn = log.turns_begun.saturating_sub(1);
-        let step = request.history.replies();
+        let step = request.step();
         log.faults.push(InjectedFault::new(turn, step, fault));
     }
 }
@@ -176,6 +176,18 @@ impl Session for WatchedSession {
 
     async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<(), SessionError> {
         self.session.decide(call, choice, by).await
+    }
+
+    async fn decide_turn(&mut self, choice: Choice, by: &str) -> Result<(), SessionError> {
+        let resumes = choice == Choice::Resume;
+        self.session.decide_turn(choice, by).await?;
+        if resumes {
+            self.given_up = None;
+            if let Some(fault) = lock(&self.client.log).faults.last_mut() {
+                fault.gave_up = false;
+            }
+        }
+        Ok(())
     }
 
     async fn record(&mut self) -> Result<Record, SessionError> {

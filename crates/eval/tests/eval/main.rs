@@ -4,6 +4,7 @@
 #[cfg(unix)]
 mod agents;
 mod broken_tools;
+mod budgets;
 mod checks;
 mod claims;
 #[cfg(unix)]
@@ -60,6 +61,7 @@ mod rust_datasets;
 mod rust_names;
 #[cfg(unix)]
 mod services;
+mod sub_agents;
 mod support;
 mod text;
 mod tool_faults;

@@ -90,6 +90,20 @@ pub(crate) fn assert_ends(result: &ScenarioResult, status: Status, saying: &str)
     );
 }
 
+/// Asserts that a sweep killed some run at a point with these words.
+#[track_caller]
+pub(crate) fn assert_crashed(result: &ScenarioResult, words: &str) {
+    let points = result
+        .runs
+        .iter()
+        .filter_map(|run| run.crash_point.as_ref());
+    let points: Vec<_> = points.collect();
+    assert!(
+        points.iter().any(|point| point.contains(words)),
+        "{points:#?}"
+    );
+}
+
 /// Runs a scenario, and asserts its status and a part of what its failures say.
 #[track_caller]
 pub(crate) fn ends(scenario: &str, status: Status, saying: &str) {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use dryturn_eval::{Status, scenario_schema};
 use serde_json::{Value, json};
 
-use crate::subjects::Kind::{self, Function, Log, RunningService, SilentProgram};
+use crate::subjects::Kind::{self, Function, Log, Program, RunningService, SilentProgram};
 use crate::subjects::{Bench, describe, has_status};
 
 /// The subjects that cannot show what each group of checks asks.
@@ -75,6 +75,11 @@ fn groups() -> Vec<(Value, &'static [Kind], Value)> {
             json!({}),
         ),
         (reviews, &[RunningService, Log], json!({})),
+        (
+            json!({"over_budget": null}),
+            &[Program, SilentProgram, Log],
+            json!({}),
+        ),
         (answers, SHOWN_BY_ALL, json!({})),
         (
             json!({"answer_data": {"key": "owed", "value": "£1"}}),

@@ -153,6 +153,10 @@ fn settings() -> Vec<Key> {
             fails_as(result, "max_steps")
         })
         .refused_by(&[Function, Program, SilentProgram, Log]),
+        Key::new("budget", json!({"tokens": 0}), |result| {
+            result.runs[0].record.over_budget().is_some()
+        })
+        .refused_by(&[Function, Program, SilentProgram, Log]),
         Key::new("timeout", json!("1ms"), |result| {
             complains(result, "timed out")
         })

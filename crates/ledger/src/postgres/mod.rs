@@ -13,10 +13,10 @@ use futures_util::future::try_join_all;
 use tokio_postgres::Row;
 use tokio_postgres::types::{ToSql, Type};
 
-use self::connections::Connections;
+use self::connections::{Access, Connections};
 use crate::error::Result;
 use crate::sql::read::{self, Columns};
-use crate::sql::{Cell, Statement};
+use crate::sql::{Cell, Statement, Version};
 use crate::{
     Change, Cursor, Deletion, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work, WorkResult,
 };
@@ -76,7 +76,12 @@ impl Store for PostgresStore {
     async fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
         let mut client = self.connections.client().await?;
         let snapshot = self.connections.begin_reading(&mut client).await?;
-        let queries = read::load(conversation, from);
+        let version = match self.connections.access {
+            Access::ReadWrite => Version::NEWEST,
+            // It made no migration, and another process may make one at any time.
+            Access::ReadOnly => open::version(&snapshot).await?,
+        };
+        let queries = read::load(conversation, from, version);
         let results =
             try_join_all(queries.iter().map(|(query, _)| select(&snapshot, query))).await?;
         let mut rows = Rows::default();

@@ -4,15 +4,22 @@ use dryturn_messages::{Arguments, ToolCall};
 use dryturn_trajectory::{Decision, Timestamp};
 use serde::de::DeserializeOwned;
 
-use super::{Statement, int, text};
+use super::{Statement, Version, int, text};
 use crate::error::Result;
 use crate::{Cursor, Execution, Header, Invocation, OpenTurn, Rows, Search, StepRow, TurnRow};
 
 const HEADER: &str = "SELECT key, metadata FROM dryturn_conversations WHERE id = $1";
-const TURNS: &str =
-    "SELECT position, input, started_at, first_step, state, due, holder, canceling, revision
+const TURNS: &str = "SELECT position, input, started_at, first_step, state, due, holder, canceling,
+        revision, worked, over_budget, superseded
     FROM dryturn_turns WHERE conversation = $1 AND position >= $2 ORDER BY position";
-const STEPS: &str = "SELECT position, turn, reply
+const STEPS: &str = "SELECT position, turn, reply, parent
+    FROM dryturn_steps WHERE conversation = $1 AND position >= $2 ORDER BY position";
+// For version 1, with the values that a migration would give to the columns that it lacks.
+const TURNS_1: &str =
+    "SELECT position, input, started_at, first_step, state, due, holder, canceling,
+        revision, CAST(0 AS BIGINT), CAST(NULL AS TEXT), CAST(0 AS BIGINT)
+    FROM dryturn_turns WHERE conversation = $1 AND position >= $2 ORDER BY position";
+const STEPS_1: &str = "SELECT position, turn, reply, CAST(NULL AS BIGINT)
     FROM dryturn_steps WHERE conversation = $1 AND position >= $2 ORDER BY position";
 const INVOCATIONS: &str =
     "SELECT position, step, call_id, tool, arguments, edited, effect, state, result
@@ -39,6 +46,10 @@ impl dyn Columns + '_ {
             .ok_or_else(Rows::damaged)
     }
 
+    fn position_or_null(&self, column: usize) -> Result<Option<usize>> {
+        self.int(column)?.map(|_| self.number(column)).transpose()
+    }
+
     fn string(&self, column: usize) -> Result<String> {
         self.text(column)?
             .map(str::to_owned)
@@ -61,7 +72,11 @@ impl dyn Columns + '_ {
 pub(crate) type Take = fn(&mut Rows, &dyn Columns) -> Result<()>;
 
 /// The queries that load a conversation, in the order in which their results must be taken.
-pub(crate) fn load(id: &str, from: Cursor) -> [(Statement<'_>, Take); 6] {
+pub(crate) fn load(id: &str, from: Cursor, version: Version) -> [(Statement<'_>, Take); 6] {
+    let (turns, steps) = match version {
+        Version::FIRST => (TURNS_1, STEPS_1),
+        _ => (TURNS, STEPS),
+    };
     let by_id = |sql| Statement {
         sql,
         values: vec![text(id)],
@@ -72,8 +87,8 @@ pub(crate) fn load(id: &str, from: Cursor) -> [(Statement<'_>, Take); 6] {
     };
     [
         (by_id(HEADER), header),
-        (starting_at(TURNS, from.turn), turn),
-        (starting_at(STEPS, from.step), step),
+        (starting_at(turns, from.turn), turn),
+        (starting_at(steps, from.step), step),
         (starting_at(INVOCATIONS, from.invocation), invocation),
         (starting_at(EXECUTIONS, from.invocation), execution),
         (starting_at(DECISIONS, from.decision), decision),
@@ -99,6 +114,9 @@ fn turn(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
         holder: row.text(6)?.map(str::to_owned),
         canceling: row.int(7)? == Some(1),
         revision: row.number(8)?,
+        worked_ms: row.number(9)?,
+        over_budget: row.json_or_null(10)?,
+        superseded: row.int(11)? == Some(1),
     });
     Ok(())
 }
@@ -108,6 +126,7 @@ fn step(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
         index: row.number(0)?,
         turn: row.number(1)?,
         reply: row.json(2)?,
+        parent: row.position_or_null(3)?,
     });
     Ok(())
 }
@@ -143,14 +162,10 @@ fn execution(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
 }
 
 fn decision(rows: &mut Rows, row: &dyn Columns) -> Result<()> {
-    let call = match row.int(2)? {
-        Some(_) => Some(row.number(2)?),
-        None => None,
-    };
     rows.decisions.push(Decision {
         choice: row.json(0)?,
         turn: row.number(1)?,
-        call,
+        call: row.position_or_null(2)?,
         by: row.json(3)?,
         at: Timestamp(row.number(4)?),
     });

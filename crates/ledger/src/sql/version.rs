@@ -16,6 +16,7 @@ pub(crate) struct Version(usize);
 impl Version {
     /// That of a database with no ledger in it.
     pub(crate) const NONE: Self = Self(0);
+    pub(crate) const FIRST: Self = Self(1);
     /// The one that this release writes.
     pub(crate) const NEWEST: Self = Self(SCRIPTS.len());
 

@@ -6,11 +6,14 @@ use super::{Cell, Statement, int, text};
 use crate::Change;
 
 const INSERT_TURN: &str = "INSERT INTO dryturn_turns
-    (revision, parked, due, holder, canceling, state, conversation, position, started_at, first_step, input)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT DO NOTHING";
-const UPDATE_TURN: &str = "UPDATE dryturn_turns SET revision = $1, parked = $2, due = $3, holder = $4, canceling = $5, state = $6
-    WHERE conversation = $7 AND position = $8 AND revision = $9
-    AND EXISTS (SELECT 1 FROM dryturn_conversations WHERE id = $7 AND key = $10)";
+    (revision, parked, due, holder, canceling, state, worked, over_budget, superseded,
+     conversation, position, started_at, first_step, input)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING";
+const UPDATE_TURN: &str = "UPDATE dryturn_turns
+    SET revision = $1, parked = $2, due = $3, holder = $4, canceling = $5, state = $6,
+        worked = $7, over_budget = $8, superseded = $9
+    WHERE conversation = $10 AND position = $11 AND revision = $12
+    AND EXISTS (SELECT 1 FROM dryturn_conversations WHERE id = $10 AND key = $13)";
 /// Changes nothing, but keeps the conversation from being deleted until the transaction ends.
 const LOCK_HEADER: &str = "UPDATE dryturn_conversations SET key = key WHERE id = $1 AND key = $2";
 const PUT_INVOCATION: &str = "INSERT INTO dryturn_invocations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
@@ -59,6 +62,9 @@ impl Change {
             holder,
             int(turn.canceling),
             json(&turn.state),
+            int(turn.worked_ms),
+            json_or_null(turn.over_budget.as_ref()),
+            int(turn.superseded),
             text(&self.conversation),
             int(turn.index),
         ];
@@ -89,8 +95,14 @@ impl Change {
         }
         for step in &self.steps {
             add(
-                "INSERT INTO dryturn_steps VALUES ($1, $2, $3, $4, NULL)",
-                vec![id(), int(step.index), int(step.turn), json(&step.reply)],
+                "INSERT INTO dryturn_steps VALUES ($1, $2, $3, $4, $5)",
+                vec![
+                    id(),
+                    int(step.index),
+                    int(step.turn),
+                    json(&step.reply),
+                    step.parent.map_or(Cell::Int(None), int),
+                ],
             );
         }
         for row in &self.invocations {

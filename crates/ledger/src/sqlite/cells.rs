@@ -6,7 +6,7 @@ use rusqlite::{Row, params_from_iter};
 use super::database::Database;
 use crate::error::Result;
 use crate::sql::read::{self, Columns};
-use crate::sql::{Cell, Statement};
+use crate::sql::{Cell, Statement, Version};
 use crate::{Cursor, Deletion, LedgerError, Rows};
 
 impl ToSql for Cell<'_> {
@@ -79,8 +79,13 @@ impl Database {
 
     pub(super) fn load(&self, conversation: &str, from: Cursor) -> Result<Rows> {
         self.transaction("BEGIN", || {
+            let version = if self.is_read_only {
+                self.version()?
+            } else {
+                Version::NEWEST
+            };
             let mut rows = Rows::default();
-            for (query, take) in read::load(conversation, from) {
+            for (query, take) in read::load(conversation, from, version) {
                 self.select(&query, |row| take(&mut rows, row))?;
                 if rows.header.is_none() {
                     break;

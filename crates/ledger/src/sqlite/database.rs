@@ -32,6 +32,8 @@ pub(super) enum Access {
 pub(super) struct Database {
     pub(super) connection: Connection,
     pub(super) guard: Arc<Guard>,
+    /// Whether it was opened without a migration, which another process may make at any time.
+    pub(super) is_read_only: bool,
 }
 
 impl Database {
@@ -76,7 +78,12 @@ impl Database {
     fn new(mut connection: Connection) -> Result<Self> {
         connection.set_prepared_statement_cache_capacity(64);
         let guard = Guard::install(&mut connection)?;
-        Ok(Self { connection, guard })
+        let is_read_only = connection.is_readonly("main")?;
+        Ok(Self {
+            connection,
+            guard,
+            is_read_only,
+        })
     }
 
     fn make_durable(&self) -> Result<()> {

@@ -53,6 +53,8 @@ async fn rows_damaged_by_hand_are_an_error_and_not_a_panic() {
         "DELETE FROM dryturn_steps",
         "UPDATE dryturn_steps SET turn = 1",
         "UPDATE dryturn_steps SET position = 5",
+        "UPDATE dryturn_steps SET parent = 0",
+        "UPDATE dryturn_steps SET parent = 9",
         "UPDATE dryturn_turns SET first_step = 2",
         "UPDATE dryturn_invocations SET step = 1",
     ] {

@@ -16,6 +16,7 @@ mod model;
 mod once;
 mod once_crashes;
 mod questions;
+mod resuming;
 mod stores;
 mod support;
 mod work;

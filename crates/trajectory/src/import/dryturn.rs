@@ -21,6 +21,7 @@ const STORED_KEYS: &[&str] = &[
     "put_off_until",
     "unasked",
     "hosted",
+    "delegated",
     "result_missed",
     "result_after_step",
     "hold",
@@ -85,11 +86,7 @@ pub(super) fn read_calls(listed: &[Raw<'_>]) -> Result<Record, String> {
             read_call(raw, position).map_err(|why| format!("call {}: {why}", position + 1))?;
         calls.push(call);
     }
-    let turn = Turn {
-        input: String::new(),
-        steps: Vec::new(),
-        state: TurnState::Completed { answer: None },
-    };
+    let turn = Turn::new("", TurnState::Completed { answer: None });
     Ok(Record {
         turns: vec![turn],
         trajectory: Trajectory::new(calls, None),

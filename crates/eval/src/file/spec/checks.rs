@@ -1,6 +1,6 @@
 //! The entries of `expect`.
 
-use dryturn_trajectory::Args;
+use dryturn_trajectory::{Args, BudgetLimit};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -58,6 +58,8 @@ pub(super) enum CheckSpec {
     InDoubt(Calls),
     /// The agent asked a question of this shape.
     Question(Option<dryturn_hitl::QuestionShape>),
+    /// The turn waits for a higher budget, having reached this limit if one is given.
+    OverBudget(Option<BudgetLimit>),
     /// The last turn completed.
     TurnCompleted,
     /// The last turn failed, for this reason if one is given.
@@ -231,6 +233,8 @@ pub(super) fn compile(spec: At<Entry<CheckSpec>>, source: &Source) -> Result<Che
         CheckSpec::Rejected(calls) => on_calls(checks::rejected, calls, source)?,
         CheckSpec::InDoubt(calls) => on_calls(checks::in_doubt, calls, source)?,
         CheckSpec::Question(shape) => checks::question(shape.unwrap_or_default()),
+        CheckSpec::OverBudget(None) => checks::over_budget(),
+        CheckSpec::OverBudget(Some(limit)) => checks::over_budget_of(limit),
         CheckSpec::TurnCompleted => checks::turn_completed(),
         CheckSpec::TurnFailed(None) => checks::turn_failed(),
         CheckSpec::TurnFailed(Some(reason)) => checks::turn_failed_as(reason),

@@ -5,6 +5,7 @@ use dryturn_trajectory::Pattern;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::budget::{self, BudgetSpec};
 use crate::file::yaml::{At, Entry, Form, NoKeys, Source, present};
 use crate::user::Human;
 use crate::{LoadError, Place};
@@ -28,6 +29,10 @@ pub(super) enum HumanSpec {
     Wait(At<String>),
     /// Settle a call in doubt.
     Resolve(Resolve),
+    /// Give new totals to a turn that has used up its budget.
+    RaiseBudget(At<BudgetSpec>),
+    /// Take up a turn that failed on a scripted model error.
+    Resume,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -90,6 +95,10 @@ pub(super) fn compile(spec: At<Entry<HumanSpec>>, source: &Source) -> Result<Hum
     let place = source.place(&spec);
     let response = match spec.value.0 {
         HumanSpec::Wait(duration) => return source.duration(duration).map(Human::Wait),
+        HumanSpec::RaiseBudget(spec) => {
+            return budget::compile(spec, source).map(Human::RaiseBudget);
+        }
+        HumanSpec::Resume => return Ok(Human::Resume),
         HumanSpec::Approve(form) => {
             let spec = source.whole(form, |name| {
                 Some(Approve {

@@ -1,6 +1,7 @@
 //! The keys that files may have, and how each compiles to the Rust API.
 
 mod agent;
+mod budget;
 mod checks;
 mod conversation_checks;
 mod explore;

@@ -8,6 +8,7 @@ use dryturn_messages::WrittenJson;
 use serde::Deserialize;
 
 use super::agent::{self, AgentSpec};
+use super::budget::{self, BudgetSpec};
 use super::mcp::{self, McpSpec};
 use super::models::{self, ModelSpec};
 use super::tools::{self, ToolSpec};
@@ -46,6 +47,8 @@ pub(crate) enum Setting {
     FinalAnswer(Option<At<WrittenJson>>),
     /// How many model replies a turn may take. The default is 25.
     MaxSteps(Option<NonZeroUsize>),
+    /// What a turn may spend before it parks. It replaces any outer budget, and `{}` has no limit.
+    Budget(Option<At<BudgetSpec>>),
     /// How long a run may take. The default is `2m`.
     Timeout(Option<At<String>>),
     /// Fields that may differ from run to run: of results in a replay, and of arguments in a sweep.
@@ -69,6 +72,7 @@ pub(super) fn compile(written: Vec<Setting>, source: &Source) -> Result<Settings
                 settings.final_answer = if_set(json, source, tools::schema)?
             }
             Setting::MaxSteps(steps) => settings.max_steps = steps.map(NonZeroUsize::get),
+            Setting::Budget(spec) => settings.budget = if_set(spec, source, budget::compile)?,
             Setting::Vary(paths) => settings.vary = paths.unwrap_or_default(),
             Setting::Timeout(text) => {
                 settings.timeout = text.map(|text| source.duration(text)).transpose()?

@@ -146,7 +146,9 @@ fn event(change: &Change, last_holder: Option<&str>) -> Option<String> {
     } else if turn.holder.as_deref() != last_holder {
         Some("a worker took the turn".to_owned())
     } else {
-        None
+        let mut calls = change.invocations.iter();
+        let delegated = calls.find(|call| call.state == InvocationState::Delegated)?;
+        Some(format!("{} was given its task", delegated.call.name))
     }
 }
 

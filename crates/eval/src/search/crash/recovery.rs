@@ -143,6 +143,19 @@ impl Session for RecoveringSession {
         }
     }
 
+    async fn decide_turn(&mut self, choice: Choice, by: &str) -> Result<(), SessionError> {
+        let earlier_decisions = self.session.record().await?.decisions.len();
+        loop {
+            let deciding = self.session.decide_turn(choice.clone(), by);
+            if let Some(decided) = unless_crashed(&self.injector, deciding).await {
+                return decided;
+            }
+            if self.recover().await?.decisions.len() > earlier_decisions {
+                return Ok(());
+            }
+        }
+    }
+
     async fn record(&mut self) -> Result<Record, SessionError> {
         self.session.record().await
     }

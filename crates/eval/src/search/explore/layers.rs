@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dryturn_bridge::{Bridge, NamedTool};
 use dryturn_hitl::{Session, SessionError, async_trait};
 use dryturn_ledger::Rows;
-use dryturn_trajectory::Record;
+use dryturn_trajectory::{Record, TurnBudget};
 
 use super::hostile::Hostile;
 use super::play::Play;
@@ -24,6 +24,8 @@ pub(super) struct Watched {
 impl Perturbation for Watched {
     fn wrap_stage(self: Arc<Self>, mut stage: Stage) -> Stage {
         stage.agent = stage.agent.watched_by(self.hostile.clone());
+        // A hostile model spends nothing, and reports no usage to count.
+        stage.agent = stage.agent.budget(TurnBudget::default());
         self.inner.clone().wrap_stage(stage)
     }
 

@@ -50,7 +50,7 @@ impl Perturbation for Layers {
 /// The schemas that MCP servers declare for their tools' results, by tool.
 fn output_schemas(agent: &Agent) -> HashMap<String, Schema> {
     let mut schemas = HashMap::new();
-    for tool in agent.tools() {
+    for tool in agent.all_tools() {
         if let Some((_, json)) = tool.mcp_fields().find(|(key, _)| *key == "outputSchema")
             && let Ok(schema) = Schema::try_from(json.clone())
         {

@@ -104,7 +104,7 @@ impl Model for Recorded<dyn Model> {
         if self.role == Role::Agent {
             let mut kept = reply.clone();
             kept.native = None;
-            lock(&self.recording.replies).insert(request.history.replies(), kept);
+            lock(&self.recording.replies).insert(request.step(), kept);
         }
         Ok(reply)
     }

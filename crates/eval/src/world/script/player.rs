@@ -172,8 +172,24 @@ impl Progress {
         servings.rfind(|serving| serving.asked == asked).copied()
     }
 
+    /// After a crash, takes back the steps that were given from this place in the conversation on.
+    fn recover_at(&mut self, shared_step: usize) {
+        for (position, lane) in self.lanes.iter_mut().enumerate() {
+            if !std::mem::take(&mut lane.awaits_recovery) {
+                continue;
+            }
+            let mut given = self.servings.iter().filter(|it| it.lane == position);
+            if let Some(lost) = given.find(|it| it.asked.shared_step >= Some(shared_step)) {
+                lane.go_on_from(lost.step);
+            }
+        }
+    }
+
     /// After a crash, takes the request's lanes back to where the agent now stands.
     fn recover(&mut self, request: Request<'_>, asked: Asked) {
+        if let Some(shared_step) = asked.shared_step {
+            return self.recover_at(shared_step);
+        }
         let prompt = request.instructions;
         let is_open = |lane: &Lane| lane.awaits_recovery && lane.serves(prompt);
         if !self.lanes.iter().any(is_open) {

@@ -31,6 +31,8 @@ pub(super) struct Asked {
     pub(super) prompt: u64,
     /// The hash of its history's length, and of its messages from the last reply on.
     ending: u64,
+    /// Its place in the conversation, if it is from our own loop with sub-agents.
+    pub(super) shared_step: Option<usize>,
 }
 
 impl Asked {
@@ -54,6 +56,7 @@ impl Asked {
         Self {
             prompt,
             ending: hasher.finish(),
+            shared_step: request.shared_step,
         }
     }
 }

@@ -13,7 +13,7 @@ CREATE TABLE dryturn_turns (
   started_at INTEGER NOT NULL,
   first_step INTEGER NOT NULL,
   revision INTEGER NOT NULL,
-  -- 1 if it waits for a person, 0 if for a worker, 2 if it is an unfinished effect, NULL once it is over.
+  -- 1 if it waits for a person, 0 if for a worker, NULL once it is over.
   parked INTEGER,
   due INTEGER NOT NULL,
   holder TEXT,
