@@ -12,6 +12,7 @@ mod package;
 #[cfg(unix)]
 mod postgres;
 mod reports;
+mod rig;
 mod smoke;
 mod transcripts;
 
@@ -40,6 +41,8 @@ enum Task {
     Smoke(smoke::Args),
     /// Install the packages of the agents in examples/outside, lint them, and run their scenarios
     Outside,
+    /// Lint the rig agent in examples/rig-agent, count its glue, and run its crash sweeps
+    Rig,
     /// Try the HTML report in Chromium, JUnit in xmllint, and each project that `init` writes
     Reports(reports::Args),
     /// Install what is committed from git, as a wheel and from its packaged crates, and run each
@@ -84,6 +87,7 @@ fn main() -> anyhow::Result<ExitCode> {
         #[cfg(unix)]
         Task::Postgres => postgres::run()?,
         Task::Outside => outside::run()?,
+        Task::Rig => rig::run()?,
         Task::Reports(args) => reports::run(&args)?,
         Task::Package => package::run()?,
         Task::Explore(args) => explore::run(&args)?,

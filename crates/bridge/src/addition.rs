@@ -1,11 +1,11 @@
 //! Adding text to one field of a tool's result, in whatever form the result travels.
 
 use dryturn_messages::parse_json;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// Text to put at the end of each text in a result that equals `to`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Addition {
     /// The whole text of the field.
     pub to: String,

@@ -1,6 +1,7 @@
 //! Setting up what stands behind a program's endpoints.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use dryturn_agent::Agent;
@@ -14,7 +15,7 @@ use crate::kill_point::{KillPoint, Occasion};
 use crate::report::BodyEvent;
 use crate::routes::Routes;
 use crate::session::OutsideSession;
-use crate::transport::{Program, Service, Transport};
+use crate::transport::{Function, Program, Service, Transport};
 use crate::watcher::Watcher;
 
 /// The model and the tools that one run of a program gets.
@@ -59,6 +60,7 @@ impl Bridge {
             watcher: None,
             may_exit: false,
             gathers_model_input: false,
+            closes_connections: false,
         })
     }
 
@@ -166,6 +168,19 @@ impl Bridge {
             Transport::Stdio(program),
             self.serve().await?,
         ))
+    }
+
+    /// A session with `function`, which is given `dir` as its folder.
+    pub async fn open_function(
+        mut self,
+        function: Function,
+        dir: impl Into<PathBuf>,
+    ) -> io::Result<OutsideSession> {
+        // A connection in a client's pool would be a task that never ends.
+        self.0.closes_connections = true;
+        let dir = dir.into();
+        let transport = Transport::InProcess { function, dir };
+        Ok(OutsideSession::new(transport, self.serve().await?))
     }
 
     /// A session with `service`. One that is not running yet starts when it is first awaited.

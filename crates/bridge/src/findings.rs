@@ -88,6 +88,15 @@ pub enum Fault {
         /// The names that it gave to that work.
         work: Vec<String>,
     },
+    /// This many of a function's tasks were dropped at the end of the run.
+    TasksLeft(usize),
+    /// A call through a function's wrapper could not be followed.
+    WrappedTool {
+        /// The tool's name.
+        tool: String,
+        /// What went wrong.
+        cause: String,
+    },
     /// A report was refused.
     Report {
         /// Its path, such as `/end`.
@@ -142,6 +151,13 @@ impl fmt::Display for Fault {
                  import if it is a standing worker",
                 dryturn_text::listed(work)
             ),
+            Self::TasksLeft(count) => write!(
+                f,
+                "the agent had {} left two seconds after its last answer, whose work was not seen; \
+                 await or abort each task in its turn or, if some never end, set `settle`",
+                dryturn_text::counted(*count, "task")
+            ),
+            Self::WrappedTool { tool, cause } => write!(f, "a call to {tool} broke: {cause}"),
             Self::Report { request, cause } => {
                 write!(f, "the agent's report to {request} was refused: {cause}")
             }

@@ -34,7 +34,7 @@ pub use report::{BodyEvent, NamedTool};
 pub use routes::{Route, Routes};
 pub use session::{Monitor, OutsideSession};
 pub use transport::{
-    ENDPOINT_VARIABLES, PORT_VARIABLE, Program, Protocol, PythonHost, Service, TurnRequest,
-    bypass_proxies, withhold_credentials,
+    AgentHandle, CallError, ENDPOINT_VARIABLES, Function, PORT_VARIABLE, Program, Protocol,
+    PythonHost, Service, ToolWrapper, TurnRequest, bypass_proxies, withhold_credentials,
 };
 pub use watcher::Watcher;

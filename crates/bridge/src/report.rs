@@ -16,6 +16,24 @@ pub(crate) struct Naming {
     pub(crate) agents: Option<Vec<String>>,
 }
 
+impl Naming {
+    /// The promise for tools of which only the names are known.
+    pub(crate) fn of(names: &[&str]) -> Self {
+        let tool = |name: &&str| NamedTool {
+            name: (*name).to_owned(),
+            description: None,
+            parameters: None,
+            watched: None,
+        };
+        Self {
+            tools: names.iter().map(tool).collect(),
+            output_tools: None,
+            parallel: None,
+            agents: None,
+        }
+    }
+}
+
 /// A tool of the program's own, whose executions it reports.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -96,14 +114,14 @@ impl TryFrom<WrittenEnd> for End {
 }
 
 /// What the program is to do with a body that is about to run.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum Action {
     /// Run it, and report its end under this number.
     Run {
         call: usize,
         /// Whether its end will be answered with a timeout.
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         lose_result: bool,
     },
     /// Skip it, and use this result.
@@ -112,7 +130,7 @@ pub(crate) enum Action {
     Fail {
         error: String,
         /// Whether to raise it as a timeout.
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         timeout: bool,
     },
     /// Skip it, and never return.

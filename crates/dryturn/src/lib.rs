@@ -47,8 +47,8 @@ pub mod prelude {
     pub use dryturn_eval::checks::*;
     #[cfg(feature = "eval")]
     pub use dryturn_eval::{
-        Command, Crash, Explore, Faults, Fixture, Inject, McpServer, MixIn, Scenario,
-        SimulatedUser, Stub, Suite, UserRules, scenario,
+        AgentHandle, Command, Crash, Explore, Faults, Fixture, InProcess, Inject, McpServer, MixIn,
+        Scenario, SimulatedUser, Stub, Suite, UserRules, scenario,
     };
     pub use dryturn_hitl::{
         Driver, Outcome, Policy, Provider, ResponseType, Session, answer, answer_many,

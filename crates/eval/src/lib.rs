@@ -30,6 +30,7 @@ mod file;
 pub use checks::Check;
 pub use command::Command;
 pub use digest::digest;
+pub use dryturn_bridge::{AgentHandle, CallError, ToolWrapper};
 pub use dryturn_results::{
     Coverage, CrashInfo, Exploration, Failure, FailureKind, FaultEnding, FaultInfo, Injection,
     InjectionPlace, InjectionPoint, LoadError, LoadErrors, Place, Planted, Reach, RunResult,
@@ -44,6 +45,6 @@ pub use run::KeptRun;
 pub use scenario::{
     Crash, Explore, Faults, Fixture, Inject, McpServer, MixIn, Scenario, Stub, Suite, scenario,
 };
-pub use subject::{HttpAgent, Outside, PythonAgent};
+pub use subject::{HttpAgent, InProcess, Outside, PythonAgent};
 pub use user::{SimulatedUser, UserKind, UserRules};
 pub use world::{Recordings, Stage, World};

@@ -15,12 +15,12 @@ pub(crate) trait Perturbation: Send + Sync + 'static {
         stage
     }
 
-    /// Wraps the endpoints of a subject that runs in another process.
+    /// Wraps the endpoints of an outside agent.
     fn wrap_bridge(self: Arc<Self>, bridge: Bridge) -> Bridge {
         bridge
     }
 
-    /// Opens the session of a subject that runs in this process. It may wrap the store first, and
+    /// Opens the session of the built-in loop or of a factory. It may wrap the store first, and
     /// may open the session again later.
     async fn open_session(
         self: Arc<Self>,

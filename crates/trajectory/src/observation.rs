@@ -23,6 +23,8 @@ pub enum Probed {
     Sql(String),
     /// This command.
     Command(String),
+    /// What the async function of this name gave.
+    Function(String),
     /// The golden in this file.
     Golden(String),
     /// A judge's grade on this criterion.
@@ -38,6 +40,7 @@ impl From<String> for Probed {
         match stored.split_once(": ") {
             Some(("sql", query)) => Self::Sql(query.to_owned()),
             Some(("command", command)) => Self::Command(command.to_owned()),
+            Some(("observe", name)) => Self::Function(name.to_owned()),
             Some(("golden", file)) => Self::Golden(file.to_owned()),
             Some(("judge", criterion)) => Self::Judge(criterion.to_owned()),
             None if stored == "latency_ms" => Self::Latency,
@@ -57,6 +60,7 @@ impl fmt::Display for Probed {
         match self {
             Self::Sql(query) => write!(f, "sql: {query}"),
             Self::Command(command) => write!(f, "command: {command}"),
+            Self::Function(name) => write!(f, "observe: {name}"),
             Self::Golden(file) => write!(f, "golden: {file}"),
             Self::Judge(criterion) => write!(f, "judge: {criterion}"),
             Self::Latency => f.write_str("latency_ms"),

@@ -2,6 +2,7 @@
 
 mod background;
 mod caller;
+mod direct;
 mod downstream;
 mod mcp;
 mod model;

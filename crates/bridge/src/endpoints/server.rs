@@ -7,8 +7,8 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use dryturn_agent::CallListener;
@@ -120,6 +120,23 @@ async fn handle(
         routed::note_if_misdirected(&shared, &head.method, head.uri.path());
         return StatusCode::NOT_FOUND.into_response();
     };
+    let closes_connections = shared.closes_connections;
+    let mut response = receive_from_agent(shared, launch, &head, path, body).await;
+    if closes_connections {
+        let close = HeaderValue::from_static("close");
+        response.headers_mut().insert(header::CONNECTION, close);
+    }
+    response
+}
+
+/// Reads a request for `path` that `launch` of the agent has made, and answers it.
+pub(super) async fn receive_from_agent(
+    shared: Arc<Shared>,
+    launch: usize,
+    head: &Parts,
+    path: &str,
+    body: Body,
+) -> Response {
     if shared.launches.require_current(launch).is_ok() {
         // A program names its tools while it is still being imported.
         if path != reports::NAMING {
@@ -127,7 +144,7 @@ async fn handle(
         }
         shared.recorder().note_use_of_an_endpoint();
     }
-    receive(shared, Sender::Agent, launch, &head, path, body).await
+    receive(shared, Sender::Agent, launch, head, path, body).await
 }
 
 /// Reads a request for `path`, and answers it.

@@ -45,6 +45,7 @@ pub(crate) struct Settings {
     pub(crate) watcher: Option<Arc<dyn Watcher>>,
     pub(crate) may_exit: bool,
     pub(crate) gathers_model_input: bool,
+    pub(crate) closes_connections: bool,
 }
 
 /// The state of one run. It outlives the program's crashes.
@@ -55,6 +56,8 @@ pub(crate) struct Shared {
     pub(crate) activity: Activity,
     /// Whether an exit code other than 0 only fails the turn.
     pub(crate) may_exit: bool,
+    /// Whether a connection ends with its first response.
+    pub(super) closes_connections: bool,
     pub(super) model: Option<Arc<dyn Model>>,
     pub(super) background: Vec<Background>,
     /// Held for the whole of a call, so that calls take turns as they do in our loop.
@@ -121,6 +124,7 @@ impl Shared {
             tables: settings.tables,
             watcher: settings.watcher,
             may_exit: settings.may_exit,
+            closes_connections: settings.closes_connections,
             watching: tokio::sync::Mutex::default(),
         })
     }

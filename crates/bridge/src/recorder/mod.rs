@@ -223,7 +223,7 @@ impl Recorder {
         Usage::sum(real.map(|reply| reply.usage).chain(embeddings))
     }
 
-    fn turn_index(&self) -> usize {
+    pub(crate) fn turn_index(&self) -> usize {
         self.record.turns.len().saturating_sub(1)
     }
 

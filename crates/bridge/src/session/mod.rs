@@ -19,7 +19,8 @@ use crate::transport::{Child, FromProgram, StderrLog, ToProgram, Transport, Wait
 /// How long a program at rest has to end, with all that it started, once its input is closed.
 const TIME_TO_END: Duration = Duration::from_secs(2);
 
-/// One conversation with a program or a service. Its whole process group is killed when this is closed or dropped.
+/// One conversation with a program, a service or a function. Its whole process group is killed, or its
+/// tasks are dropped, when this is closed or dropped.
 pub struct OutsideSession {
     transport: Transport,
     running: Option<Running>,
@@ -165,10 +166,14 @@ impl OutsideSession {
             Some(running) => running,
             None => {
                 let url = self.endpoints.url();
-                self.endpoints.shared.start_up().begin();
+                // A function has no process to start, so all of its time is latency.
+                if !matches!(self.transport, Transport::InProcess { .. }) {
+                    self.endpoints.shared.start_up().begin();
+                }
+                let reporter = self.endpoints.reporter(launch);
                 let mut child = self
                     .transport
-                    .start(&url, launch > 0, self.stderr.clone())
+                    .start(&url, launch > 0, self.stderr.clone(), reporter)
                     .await
                     .map_err(|cause| format!("the agent could not be started: {cause}"))?;
                 if let Some(text) = input {
@@ -325,12 +330,9 @@ impl Session for OutsideSession {
             } else if tokio::time::timeout(TIME_TO_END, self.let_end())
                 .await
                 .is_err()
-                && let Some(running) = &self.running
-                && let Child::Stdio(child) = &running.child
-                && !child.pending.is_empty()
+                && let Some(running) = &mut self.running
+                && let Some(fault) = running.child.unfinished()
             {
-                let work = child.pending.clone();
-                let fault = Fault::Unfinished { work };
                 self.endpoints.shared.recorder().note_fault(fault);
             }
         }

@@ -1,4 +1,6 @@
 //! Waiting for a service that was started for the session: until it listens, and until it is done.
+//!
+//! A function whose tasks never end is left to settle in the same way.
 
 use std::time::Duration;
 
@@ -54,12 +56,15 @@ async fn wind_down(
     let ready = wait_until_ready(shared, child).await;
     ready.map_err(Fault::NotRestarted)?;
     let is_in_a_tool = || shared.recorder().has_open_body(launch);
+    let quiet = shared.activity.wait_for_quiet(settle, is_in_a_tool);
     if let Child::Http(service) = child {
         tokio::select! {
             biased;
             how = service.exit() => return Err(Fault::EndedByItself(how)),
-            () = shared.activity.wait_for_quiet(settle, is_in_a_tool) => {}
+            () = quiet => {}
         }
+    } else {
+        quiet.await;
     }
     let ending = tokio::time::timeout(TIME_TO_END, child.let_end()).await;
     ending.map_err(|_| Fault::StillWorking(TIME_TO_END))?;

@@ -1,30 +1,36 @@
-//! An agent in another process, whichever way it is reached.
+//! An agent, whichever way it is reached.
 
 use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::function::{self, Function, Reporter};
 use super::http::{Launch, Service};
 use super::{FromProgram, Program, Protocol, StderrLog, ToProgram, stdio};
+use crate::findings::Fault;
 
 /// An agent, and how it is reached.
 pub(crate) enum Transport {
     Stdio(Program),
     Http(Service),
+    InProcess { function: Function, dir: PathBuf },
 }
 
 impl Transport {
     pub(crate) fn takes_several_turns(&self) -> bool {
         match self {
             Self::Stdio(program) => program.protocol != Protocol::Text,
-            Self::Http(_) => true,
+            Self::Http(_) | Self::InProcess { .. } => true,
         }
     }
 
-    /// How long it must be quiet before it is asked to end, if it is a service that is started.
+    /// How long it must be quiet before it is ended, if it does not end by itself.
     pub(crate) fn settle(&self) -> Option<Duration> {
         match self {
             Self::Stdio(_) => None,
             Self::Http(service) => service.time_to_settle(),
+            Self::InProcess { function, .. } => function.time_to_settle(),
         }
     }
 
@@ -34,6 +40,7 @@ impl Transport {
         url: &str,
         recovering: bool,
         stderr: StderrLog,
+        reporter: Arc<dyn Reporter>,
     ) -> io::Result<Child> {
         Ok(match self {
             Self::Stdio(program) => Child::Stdio(Box::new(
@@ -41,6 +48,10 @@ impl Transport {
             )),
             Self::Http(service) => {
                 Child::Http(Box::new(Launch::start(service, url, recovering, stderr)?))
+            }
+            Self::InProcess { function, dir } => {
+                let launch = function::Launch::start(function, dir, url, recovering, reporter)?;
+                Child::InProcess(Box::new(launch))
             }
         })
     }
@@ -50,12 +61,14 @@ impl Transport {
 pub(crate) enum Child {
     Stdio(Box<stdio::Child>),
     Http(Box<Launch>),
+    InProcess(Box<function::Launch>),
 }
 
 impl Child {
     pub(crate) fn send(&mut self, message: &ToProgram<'_>) {
         match (self, message) {
             (Self::Stdio(child), _) => child.send(message),
+            (Self::InProcess(launch), _) => launch.send(message),
             (Self::Http(launch), ToProgram::Input { text }) => launch.send(text),
             // A service has no way to pause, so nothing is ever decided for it.
             (Self::Http(_), ToProgram::Decision(_) | ToProgram::Decisions { .. }) => {}
@@ -67,30 +80,47 @@ impl Child {
         match self {
             Self::Stdio(child) => child.receive().await,
             Self::Http(launch) => launch.receive().await,
+            Self::InProcess(launch) => launch.receive().await,
         }
     }
 
     /// Stops a service that has left its turn unanswered, and adds to `why` what that shows.
     pub(crate) async fn stop_after(&mut self, why: String) -> String {
         match self {
-            Self::Stdio(_) => why,
+            Self::Stdio(_) | Self::InProcess(_) => why,
             Self::Http(launch) => launch.stop_after(why).await,
         }
     }
 
-    /// Tells it that the conversation is over, and waits for all its processes to end.
+    /// Tells it that the conversation is over, and waits for all its processes or tasks to end.
     pub(crate) async fn let_end(&mut self) {
         match self {
             Self::Stdio(child) => child.let_end().await,
             Self::Http(launch) => launch.terminate().await,
+            Self::InProcess(launch) => launch.let_end().await,
         }
     }
 
-    /// Kills its process group, and waits for it to exit.
+    /// The fault of an agent that has not ended in time, if it is known to have work left.
+    pub(crate) fn unfinished(&mut self) -> Option<Fault> {
+        match self {
+            Self::Stdio(child) if !child.pending.is_empty() => Some(Fault::Unfinished {
+                work: child.pending.clone(),
+            }),
+            Self::Stdio(_) | Self::Http(_) => None,
+            Self::InProcess(launch) => match launch.tasks_left() {
+                0 => None,
+                count => Some(Fault::TasksLeft(count)),
+            },
+        }
+    }
+
+    /// Kills its process group or drops its tasks, and waits until it has stopped.
     pub(crate) async fn kill(self) {
         match self {
             Self::Stdio(child) => child.kill().await,
             Self::Http(launch) => launch.kill().await,
+            Self::InProcess(launch) => launch.kill().await,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Starting the program, and exchanging messages with it.
 
 mod child;
+mod function;
 mod http;
 mod program;
 mod protocol;
@@ -10,6 +11,8 @@ mod stdio;
 mod variables;
 
 pub(crate) use child::{Child, Transport};
+pub(crate) use function::Reporter;
+pub use function::{AgentHandle, CallError, Function, ToolWrapper};
 pub use http::{PORT_VARIABLE, Service, TurnRequest};
 pub use program::Program;
 pub use protocol::Protocol;

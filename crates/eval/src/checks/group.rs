@@ -88,6 +88,7 @@ fn why_not_for_a_turn(check: &Check) -> Option<&'static str> {
             Probe::Sql(_) | Probe::Command(_) => {
                 Some("`sql` and `command` see only the world that the whole run left")
             }
+            Probe::Function(_) => Some("`observe` sees only the world that the whole run left"),
             Probe::Latency => Some("latency is known only for the whole run"),
             Probe::Golden(_) | Probe::Judge(_) | Probe::Similar(_) => None,
         },

@@ -20,6 +20,7 @@ mod judged;
 mod model_input;
 mod moment;
 mod needs;
+mod observer;
 mod part;
 mod path;
 mod pauses;
@@ -59,10 +60,11 @@ pub use text::{
     levenshtein, max_length, max_tokens, min_length, not_contains, starts_with, word_count,
 };
 pub use traces::{TraceCheck, traces_to};
-pub use world::{command, sql};
+pub use world::{command, observe, sql};
 
 pub(crate) use golden_file::GoldenFile;
 pub(crate) use needs::Needs;
+pub(crate) use observer::Observer;
 pub(crate) use part::{Part, calls_not_excused};
 pub(crate) use probe::{CommandEnding, Grading, Probe, observed};
 pub(crate) use results::{is_nothing, reads_as_an_error};

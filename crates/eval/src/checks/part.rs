@@ -52,8 +52,13 @@ impl Check {
 
     /// Whether it looks at what the tools did, and not only at the record.
     pub(crate) fn looks_at_effects(&self) -> bool {
+        self.probes().any(Probe::looks_at_effects)
+    }
+
+    /// Whether it may see effects that are not in the ledger's database.
+    pub(crate) fn looks_beyond_the_ledger(&self) -> bool {
         self.probes()
-            .any(|it| matches!(it, Probe::Sql(_) | Probe::Command(_)))
+            .any(|it| matches!(it, Probe::Command(_) | Probe::Function(_)))
     }
 
     pub(crate) fn is_judged(&self) -> bool {

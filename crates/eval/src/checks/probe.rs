@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::golden_file::GoldenFile;
+use super::observer::Observer;
 use crate::command::Command;
 
 /// A way to look at the world. Each says what type its observation has.
@@ -15,6 +16,8 @@ pub(crate) enum Probe {
     Sql(String),
     /// It sees a [`CommandEnding`].
     Command(Command),
+    /// It sees any value.
+    Function(Observer),
     /// It sees a [`Golden`](dryturn_trajectory::Golden), or `None` if there is no such file.
     Golden(GoldenFile),
     /// It sees a [`Grading`].
@@ -56,6 +59,7 @@ impl Probe {
         match self {
             Self::Sql(query) => Probed::Sql(query.clone()),
             Self::Command(command) => Probed::Command(format!("{:?}", command.argv())),
+            Self::Function(observer) => Probed::Function(observer.name.clone()),
             Self::Golden(golden) => Probed::Golden(golden.path.display().to_string()),
             Self::Judge(Criterion {
                 question,
@@ -76,6 +80,11 @@ impl Probe {
             Probed::Judge(asked) => Probed::Judge(format!("{asked} in turn {}", position + 1)),
             key => key,
         }
+    }
+
+    /// Whether it looks at what the tools did, and not only at the record.
+    pub(crate) fn looks_at_effects(&self) -> bool {
+        matches!(self, Self::Sql(_) | Self::Command(_) | Self::Function(_))
     }
 
     pub(crate) fn asks_a_judge(&self) -> bool {

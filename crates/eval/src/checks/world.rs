@@ -1,12 +1,17 @@
 //! Checks on the world that the run left.
 
+use std::fmt::Display;
+use std::path::PathBuf;
+
 use dryturn_ledger::Table;
 use dryturn_text::brief;
 use dryturn_trajectory::{Args, IntoPattern, Pattern, Unreadable};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::check::Check;
 use super::finding::Finding;
+use super::observer::Observer;
 use super::probe::{CommandEnding, Probe};
 use crate::command::Command;
 
@@ -88,4 +93,65 @@ pub fn command(command: Command) -> Check {
             Finding::new(ending.holds, || ending.said).despite(doubt)
         },
     )
+}
+
+/// An async function gives `equals`. It is given the run's folder, and may query any database.
+///
+/// `name` says what it looks at, and is unique in a scenario. If the function returns an error or
+/// panics, the check cannot tell. In an exploration it is called between calls too, so it must only read.
+///
+/// ```
+/// use std::path::PathBuf;
+///
+/// use dryturn_eval::checks::observe;
+/// use dryturn_eval::{AgentHandle, InProcess, Status, Suite, scenario};
+///
+/// async fn agent(run: AgentHandle) -> std::io::Result<&'static str> {
+///     std::fs::write(run.dir().join("note"), run.input())?;
+///     Ok("Noted.")
+/// }
+///
+/// async fn read_note(dir: PathBuf) -> std::io::Result<String> {
+///     std::fs::read_to_string(dir.join("note"))
+/// }
+///
+/// # #[tokio::main]
+/// # async fn main() {
+/// let noted = scenario("it keeps a note")
+///     .in_process(InProcess::new(agent))
+///     .input("Buy tea.")
+///     .expect(observe("the note", read_note, "Buy tea."));
+/// assert_eq!(Suite::default().run(noted).await.unwrap().status, Status::Passed);
+/// # }
+/// ```
+#[track_caller]
+pub fn observe<F, T, E>(
+    name: impl Into<String>,
+    look: impl Fn(PathBuf) -> F + Send + Sync + 'static,
+    equals: impl IntoPattern,
+) -> Check
+where
+    F: Future<Output = Result<T, E>> + Send + 'static,
+    T: Serialize,
+    E: Display,
+{
+    let observer = Observer::new(name.into(), look);
+    let pattern = match equals.into_pattern() {
+        Ok(pattern) => pattern,
+        Err(why) => return Check::faulty(why),
+    };
+    let expected = format!("{} to be {}", observer.name, brief(&pattern));
+    let equals = Box::new(pattern.clone());
+    let probe = Probe::Function(observer);
+    let mut check = Check::observing(probe, expected, move |seen: Value, _| {
+        let holds = pattern.matches(&seen, Args::Exact);
+        let doubt = if holds {
+            None
+        } else {
+            unreadable(&pattern, std::slice::from_ref(&seen))
+        };
+        Finding::new(holds, move || format!("it was {}", brief(&seen))).despite(doubt)
+    });
+    check.pattern = Some(equals);
+    check
 }

@@ -151,7 +151,7 @@ async fn open(
     let perturbation = run.trial.perturbation();
     let mut stage = perturbation.clone().wrap_stage(stage);
     // A program brings its own client, and meets faults at the model endpoint.
-    let needs_a_client = stage.has_model && !run.subject.abilities().is_a_program;
+    let needs_a_client = stage.has_model && !run.subject.abilities().is_outside;
     let policy = run.case.setup.model().retry_policy();
     let client = needs_a_client.then(|| ModelClient::install(&mut stage, policy));
     let agent = stage.agent.clone();

@@ -32,7 +32,7 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.extend(all_checks(scenario, &acted.record, hides_model_errors));
         failures.extend_from_slice(&acted.unplayed);
         own_tools::explain_removed_gate(run.case, acted, &mut failures);
-        if run.subject.abilities().is_a_program {
+        if run.subject.abilities().is_outside {
             failures.extend(own_tools::entries_without_a_tool(run.case, acted));
         }
         failures.extend(tools_not_found(run, &acted.record).into_iter().take(1));
@@ -53,6 +53,13 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         failures.push(Failure::error(&scenario.place, miss).always());
     }
     run.trial.check(run.case, &acted.record, &mut failures);
+    if let Some(remedy) = run.subject.remedy(&acted.record, &acted.findings)
+        && let Some(error) = failures
+            .iter_mut()
+            .rfind(|it| it.kind == FailureKind::Error)
+    {
+        error.append(&format!("; {remedy}"));
+    }
     let hit_the_cost_cap = run.models.hit_the_cost_cap();
     Checked {
         broke_a_rule_despite_the_cap: hit_the_cost_cap && broke_a_rule(scenario, acted, &failures),
@@ -78,7 +85,7 @@ fn lenient_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
         failures.extend(rules::ignored_settings(run.case, record, uptake));
     }
     let mut unknown = tools_not_found(run, record);
-    if run.subject.abilities().is_a_program {
+    if run.subject.abilities().is_outside {
         unknown.extend(own_tools::entries_without_a_tool(run.case, acted));
     }
     run.trial.note_unknown_tools(unknown);

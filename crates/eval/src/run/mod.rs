@@ -30,7 +30,7 @@ pub(crate) use goldens::{PendingGoldens, has_goldens};
 pub use kept::KeptRun;
 pub(crate) use kept::Origin;
 pub(crate) use logs::grade_logs;
-pub(crate) use observe::{observe_command, observe_query};
+pub(crate) use observe::{observe_command, observe_function, observe_query};
 pub(crate) use persist::{clear_failures, clear_heading};
 pub(crate) use pipeline::{lost, perform};
 pub(crate) use resources::{Keep, Resources};

@@ -1,17 +1,20 @@
 //! The second stage: the I/O that checks ask for. What is seen goes into the record.
 
 use std::collections::HashSet;
+use std::panic::AssertUnwindSafe;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use dryturn_bridge::process::Exit;
+use dryturn_text::panicked;
 use dryturn_trajectory::{Golden, Observation, Probed, Record};
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use super::acted::Acted;
 use super::context::Run;
 use super::judges;
-use crate::checks::{Check, CommandEnding, Part, Probe, Turns};
+use crate::checks::{Check, CommandEnding, Observer, Part, Probe, Turns};
 use crate::command::Command;
 use crate::world::World;
 
@@ -112,6 +115,7 @@ async fn look(
     match probe {
         Probe::Sql(query) => observe_query(run.world, query).await,
         Probe::Command(command) => observe_command(run.world, command, record).await,
+        Probe::Function(observer) => observe_function(run.world, observer).await,
         Probe::Golden(file) => Ok(json!(Golden::read(&file.path)?)),
         Probe::Judge(criterion) => {
             let results = || judges::results(run, record);
@@ -138,6 +142,17 @@ pub(crate) async fn observe_command(
     record: &Record,
 ) -> Result<Value, String> {
     Ok(json!(run_command(world, command, record).await?))
+}
+
+/// What an `observe` check sees.
+pub(crate) async fn observe_function(world: &World, observer: &Observer) -> Result<Value, String> {
+    let looking = async {
+        let dir = world.dir().and_then(std::path::absolute);
+        (observer.look)(dir.map_err(|cause| cause.to_string())?).await
+    };
+    let caught = AssertUnwindSafe(looking).catch_unwind().await;
+    let seen = caught.unwrap_or_else(|panic| Err(panicked(&*panic)));
+    seen.map_err(|why| format!("it could not be observed: {why}"))
 }
 
 async fn run_command(

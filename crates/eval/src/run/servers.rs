@@ -86,7 +86,7 @@ impl Started<'_> {
     /// then, and its script goes on as if the call had worked.
     fn unexpected_doubt(&self, run: &Run<'_>, acted: &Acted) -> Option<Failure> {
         let scenario = &run.case.scenario;
-        if scenario.live || !run.subject.abilities().is_a_program {
+        if scenario.live || !run.subject.abilities().is_outside {
             return None;
         }
         let call = calls_not_excused(&scenario.checks, &acted.record)

@@ -21,7 +21,7 @@ use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings};
 use super::stub::Stub;
 use crate::checks::Check;
-use crate::subject::{HttpAgent, Outside, RunningService};
+use crate::subject::{HttpAgent, InProcess, Outside, RunningService};
 use crate::user::{Human, UserKind};
 use crate::world::{ModelChoice, Script, Step};
 
@@ -322,6 +322,12 @@ impl Scenario {
     /// Puts a program under test in place of the built-in loop, and serves it the agent's tools.
     pub fn agent(mut self, program: Outside) -> Self {
         self.settings_mut().subject = Some(Arc::new(program));
+        self
+    }
+
+    /// Puts an async function under test in place of the built-in loop.
+    pub fn in_process(mut self, agent: InProcess) -> Self {
+        self.settings_mut().subject = Some(Arc::new(agent));
         self
     }
 

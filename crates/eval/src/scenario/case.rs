@@ -59,8 +59,7 @@ impl Case {
     }
 
     fn verify_environment(&self) -> Result<(), LoadErrors> {
-        let has_outside_agent = validate::abilities(&self.scenario, &self.setup).is_a_program;
-        let mut errors = self.setup.environment().errors(has_outside_agent);
+        let mut errors = self.setup.environment().errors(self.tests_a_program());
         if let Some(place) = self.scenario.settings.env.place()
             && !self.runs_programs()
             && !(self.is_judged() && matches!(self.setup.judge(), JudgeChoice::Command { .. }))
@@ -81,14 +80,23 @@ impl Case {
         self.setup.fixture(name)
     }
 
-    /// Whether another program may look at a run's folder and ledger.
+    fn tests_a_program(&self) -> bool {
+        !self.scenario.grades_logs() && self.setup.subject().is_a_program()
+    }
+
+    /// Whether a program or an outside agent may look at a run's folder and ledger.
+    pub(crate) fn shares_its_folder(&self) -> bool {
+        self.runs_programs() || validate::abilities(&self.scenario, &self.setup).is_outside
+    }
+
+    /// Whether a run starts any process.
     pub(crate) fn runs_programs(&self) -> bool {
         self.setup.has_command_tool()
             || self
                 .mcp_servers()
                 .into_values()
                 .any(McpServer::is_a_program)
-            || validate::abilities(&self.scenario, &self.setup).is_a_program
+            || self.tests_a_program()
             || self.fixture().is_some_and(Fixture::runs_a_command)
             || self.scenario.checks.iter().any(Check::runs_a_command)
     }

@@ -10,7 +10,7 @@ use super::builder::Scenario;
 use super::explore::{Explore, argument_names};
 use super::real_tools::RealTools;
 use super::settings::Setup;
-use crate::checks::{Check, Needs, Probe};
+use crate::checks::{Check, Needs};
 use crate::subject::{Abilities, ToolsKnown};
 
 /// Checks that an explored scenario has an `always`, and no key that could take no effect.
@@ -106,7 +106,7 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
 fn can_hold_after_each_call(check: &Check) -> bool {
     match &check.needs {
         Needs::Turns | Needs::Usage | Needs::Budget | Needs::Claims | Needs::Sources(_) => false,
-        Needs::Observation(probe) => matches!(**probe, Probe::Sql(_) | Probe::Command(_)),
+        Needs::Observation(probe) => probe.looks_at_effects(),
         Needs::Executions(_)
         | Needs::Requests
         | Needs::Reviews

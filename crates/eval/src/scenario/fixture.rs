@@ -79,7 +79,7 @@ impl Fixture {
         self.then(Step::Run(command))
     }
 
-    /// Runs an async function.
+    /// Runs an async function, once before the agent starts and not again after a crash.
     pub fn with<F>(self, set_up: impl Fn(Arc<World>) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<(), ToolError>> + Send + 'static,

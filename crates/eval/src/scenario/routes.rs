@@ -39,7 +39,7 @@ impl Case {
 
     fn can_reach_route(&self, tool: &str) -> Result<(), String> {
         self.setup.subject().serves_routes().require()?;
-        if self.runs_programs() || self.has_a_tool_in_rust() {
+        if self.shares_its_folder() || self.has_a_tool_in_rust() {
             return Ok(());
         }
         Err(format!(

@@ -15,7 +15,7 @@ use super::builder::Scenario;
 use super::fixture::Fixture;
 use super::mcp::McpServer;
 use super::settings::{JudgeChoice, Settings, Setup};
-use crate::subject::Factory;
+use crate::subject::{Factory, InProcess};
 use crate::world::{ModelChoice, Stage};
 
 /// An agent under test, with its fixtures, its scenarios in Rust and its folder of scenario files.
@@ -76,6 +76,12 @@ impl Suite {
         F: Future<Output = Result<S, SessionError>> + Send + 'static,
     {
         self.settings_mut().subject = Some(Arc::new(Factory::new(factory)));
+        self
+    }
+
+    /// Puts an async function under test in each scenario that chooses no agent of its own.
+    pub fn in_process(mut self, agent: InProcess) -> Self {
+        self.settings_mut().subject = Some(Arc::new(agent));
         self
     }
 

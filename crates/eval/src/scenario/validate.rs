@@ -25,7 +25,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         vec![place.error(why)]
     } else if setup.awaits_tools() {
         Vec::new()
-    } else if abilities.is_a_program {
+    } else if abilities.is_outside {
         settings_without_effect(setup)
     } else if abilities.runs_tools {
         setup.bodiless_tools()
@@ -65,6 +65,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
             errors.push(part.check.place.error(why));
         }
     }
+    errors.extend(unusable_observers(scenario));
     errors.extend(explorable::errors(scenario, setup, abilities));
     if let Err(why) = fault_errors::verify_sweep(scenario, abilities) {
         errors.push(place.error(why));
@@ -232,6 +233,30 @@ fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
         Needs::Budget => require_the_loop("`over_budget`", abilities),
         _ => Ok(()),
     }
+}
+
+/// An error for each `observe` check that could not see what its function is meant to.
+fn unusable_observers(scenario: &Scenario) -> Vec<LoadError> {
+    let mut earlier = Vec::new();
+    let mut errors = Vec::new();
+    for part in scenario.checks.iter().flat_map(Check::parts) {
+        let Some(Probe::Function(observer)) = part.probe() else {
+            continue;
+        };
+        let place = &part.check.place;
+        if scenario.grades_logs()
+            && let Err(why) = Log::ABILITIES.shows_a_database.require()
+        {
+            errors.push(place.error(why));
+        } else if earlier.iter().any(|&other| observer.clashes_with(other)) {
+            errors.push(place.error(format!(
+                "another `observe` check is named {:?}; give each a name of its own",
+                observer.name
+            )));
+        }
+        earlier.push(observer);
+    }
+    errors
 }
 
 /// Where `scenario` names a tool that is not among `tools`. A check on it could only pass by accident.

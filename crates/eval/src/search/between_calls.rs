@@ -6,7 +6,7 @@ use dryturn_results::Failure;
 use dryturn_trajectory::{Call, Observation, Record};
 
 use crate::checks::{Check, Probe};
-use crate::run::{observe_command, observe_query};
+use crate::run::{observe_command, observe_function, observe_query};
 use crate::sync::lock;
 use crate::world::World;
 
@@ -28,7 +28,7 @@ impl BetweenCalls {
     /// Whether a check wants the record so far: on its stdin, or for an alternative to a query.
     pub(super) fn wants_a_record(&self) -> bool {
         let mut parts = self.checks.iter().flat_map(Check::parts);
-        parts.any(|part| !matches!(part.probe(), Some(Probe::Sql(_))))
+        parts.any(|part| !matches!(part.probe(), Some(Probe::Sql(_) | Probe::Function(_))))
     }
 
     /// Holds each check that has not yet failed to the world as it is now.
@@ -41,6 +41,7 @@ impl BetweenCalls {
                 let seen = match probe {
                     Probe::Sql(query) => observe_query(world, query).await,
                     Probe::Command(command) => observe_command(world, command, &record).await,
+                    Probe::Function(observer) => observe_function(world, observer).await,
                     _ => Err("it cannot be observed between calls".to_owned()),
                 };
                 let probe = probe.key();

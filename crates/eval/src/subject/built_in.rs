@@ -28,7 +28,7 @@ impl Subject for BuiltIn {
             shows_a_database: Ability::Yes,
             needs_a_model: true,
             tools_known: ToolsKnown::AtLoad,
-            is_a_program: false,
+            is_outside: false,
         }
     }
 

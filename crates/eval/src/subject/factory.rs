@@ -42,7 +42,7 @@ impl Subject for Factory {
             shows_a_database: Ability::Yes,
             needs_a_model: true,
             tools_known: ToolsKnown::WhenOpened,
-            is_a_program: false,
+            is_outside: false,
         }
     }
 

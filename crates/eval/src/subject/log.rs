@@ -30,7 +30,7 @@ impl Log {
         ),
         needs_a_model: false,
         tools_known: ToolsKnown::WhenOpened,
-        is_a_program: false,
+        is_outside: false,
     };
 
     /// What a kept run observed was of its own time, so all but its latency is observed afresh.

@@ -1,8 +1,10 @@
 //! What is under test. Each kind is one file that implements [`Subject`].
 
+mod bridged;
 mod built_in;
 mod factory;
 mod http;
+mod in_process;
 mod log;
 mod program;
 mod python;
@@ -19,6 +21,7 @@ use dryturn_trajectory::{Record, Sight};
 pub(crate) use built_in::BuiltIn;
 pub(crate) use factory::Factory;
 pub use http::HttpAgent;
+pub use in_process::InProcess;
 pub(crate) use log::Log;
 pub use program::Outside;
 pub use python::PythonAgent;
@@ -64,6 +67,16 @@ pub(crate) trait Subject: Send + Sync {
         Vec::new()
     }
 
+    /// Whether dryturn starts it as a process, which gets the scenario's `env`.
+    fn is_a_program(&self) -> bool {
+        false
+    }
+
+    /// What to add to the last error of a run that showed too little, if it knows how to show more.
+    fn remedy(&self, _record: &Record, _findings: &Findings) -> Option<String> {
+        None
+    }
+
     /// Whether it is on another machine, which an offline run must not reach.
     fn is_remote(&self) -> bool {
         false
@@ -100,8 +113,9 @@ pub(crate) struct Abilities {
     pub(crate) needs_a_model: bool,
     /// When the names of its tools are known.
     pub(crate) tools_known: ToolsKnown,
-    /// Whether it is another process, which may open the run's folder and ledger.
-    pub(crate) is_a_program: bool,
+    /// Whether it has a loop and a model client of its own, and is seen through the bridge. It may
+    /// open the run's folder and ledger.
+    pub(crate) is_outside: bool,
 }
 
 /// Whether a subject can do something.

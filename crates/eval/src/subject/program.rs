@@ -3,14 +3,12 @@
 use std::io;
 use std::sync::Arc;
 
-use dryturn_bridge::{Background, Program, Protocol, Service};
+use dryturn_bridge::{Background, Bridge, Program, Protocol, Service};
 use dryturn_hitl::{SessionError, async_trait};
 use dryturn_trajectory::{Record, Sight};
 use uuid::Uuid;
 
-use super::{
-    Abilities, Ability, Findings, HttpAgent, Monitor, Opened, PythonAgent, Subject, ToolsKnown,
-};
+use super::{Abilities, Ability, HttpAgent, Opened, PythonAgent, Subject, bridged};
 use crate::command::Command;
 use crate::perturbation::Perturbation;
 use crate::world::{Stage, World, outside_values_of};
@@ -158,17 +156,7 @@ impl Subject for Outside {
         Abilities {
             converses,
             pauses,
-            follows_the_clock: Ability::No("`wait` cannot move the clock of an outside agent"),
-            takes_loop_settings: Ability::No(
-                "`instructions` and `max_steps` cannot reach an outside agent; set them in its own code",
-            ),
-            takes_model_and_tools: Ability::Yes,
-            runs_tools: true,
-            shows_calls: Ability::Yes,
-            shows_a_database: Ability::Yes,
-            needs_a_model: false,
-            tools_known: ToolsKnown::AfterTheRun,
-            is_a_program: true,
+            ..bridged::ABILITIES
         }
     }
 
@@ -185,15 +173,11 @@ impl Subject for Outside {
                 return Err("a service has no `protocol`".to_owned());
             }
         }
-        if self
-            .background
-            .iter()
-            .any(|background| background.when.trim().is_empty())
-        {
-            let why = "a background reply's `when` is blank, and would fit every request";
-            return Err(why.to_owned());
-        }
-        Ok(())
+        bridged::verify_background(&self.background)
+    }
+
+    fn is_a_program(&self) -> bool {
+        true
     }
 
     fn serves_routes(&self) -> Ability {
@@ -214,61 +198,13 @@ impl Subject for Outside {
         stage: Stage,
         perturbation: Arc<dyn Perturbation>,
     ) -> Result<Opened, SessionError> {
-        let mut bridge = stage.bridge();
-        let Stage {
-            world,
-            model,
-            has_model,
-            ..
-        } = stage;
-        if has_model {
-            bridge = bridge.model(model);
-        }
-        for background in &self.background {
-            bridge = bridge.background(background.clone());
-        }
-        let bridge = perturbation.wrap_bridge(bridge);
-        let session = match self.http.clone() {
-            Some(http) => bridge.open_service(self.as_service(http, world)).await,
-            None => bridge.open(self.program(world)).await,
+        let world = stage.world.clone();
+        let start = |bridge: Bridge| async move {
+            match self.http.clone() {
+                Some(http) => bridge.open_service(self.as_service(http, world)).await,
+                None => bridge.open(self.program(world)).await,
+            }
         };
-        let session = session.map_err(|cause| SessionError::Broken(cause.to_string()))?;
-        let monitor = EndpointMonitor {
-            endpoints: session.monitor(),
-            has_model,
-        };
-        Ok(Opened {
-            session: Box::new(session),
-            monitor: Some(Box::new(monitor)),
-        })
-    }
-}
-
-/// What the endpoints have seen of a program.
-struct EndpointMonitor {
-    endpoints: dryturn_bridge::Monitor,
-    has_model: bool,
-}
-
-#[async_trait]
-impl Monitor for EndpointMonitor {
-    async fn close_routes(&self) {
-        self.endpoints.close_routes().await;
-    }
-
-    fn findings(&self) -> Findings {
-        let seen = self.endpoints.findings();
-        // A request that was refused or that failed has no reply, and was made all the same.
-        let answered = seen.replies + seen.injected_faults;
-        let asked = answered > 0 || !seen.faults.is_empty() || !seen.breaches.is_empty();
-        Findings {
-            breaches: seen.breaches,
-            fault: seen.faults.into_iter().next(),
-            ignored_the_model: self.has_model && !asked,
-            uptake: None,
-            named: seen.named,
-            offered: seen.offered,
-            stderr: seen.stderr,
-        }
+        bridged::open(stage, perturbation, &self.background, start).await
     }
 }

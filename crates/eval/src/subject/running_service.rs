@@ -46,7 +46,7 @@ impl Subject for RunningService {
             shows_a_database: ONLY_ANSWERS,
             needs_a_model: false,
             tools_known: ToolsKnown::AfterTheRun,
-            is_a_program: false,
+            is_outside: false,
         }
     }
 

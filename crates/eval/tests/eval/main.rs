@@ -26,6 +26,7 @@ mod files;
 mod golden_updates;
 mod goldens;
 mod human;
+mod in_process;
 mod injection;
 mod judged;
 #[cfg(all(unix, feature = "mcp"))]

@@ -7,6 +7,7 @@
 
 mod agent;
 mod checks;
+mod in_process;
 mod keys;
 mod subjects;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use dryturn_agent::{Agent, Approval, Body, Effect, Tool};
-use dryturn_eval::{Options, Plan, Recordings, ScenarioResult, Stage, Status, Suite};
+use dryturn_eval::{InProcess, Options, Plan, Recordings, ScenarioResult, Stage, Status, Suite};
 use dryturn_hitl::OneShot;
 use dryturn_ledger::Work;
 use dryturn_messages::{History, Message, Request};
@@ -13,6 +13,8 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use wiremock::matchers::{body_string_contains, path};
 use wiremock::{Mock, MockServer, ResponseTemplate};
+
+use crate::in_process;
 
 pub(crate) const ANSWER: &str = r#"{"owed": "£99"}"#;
 
@@ -29,6 +31,8 @@ pub(crate) enum Kind {
     SilentProgram,
     /// A Python function that does as `Program` does.
     Python,
+    /// An async function that does as `Program` does, with tools of its own.
+    InProcess,
     /// A service that does as `Program` does, but cannot pause.
     Service,
     /// A service that only gives its answer.
@@ -37,13 +41,14 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::BuiltIn,
         Self::Factory,
         Self::Function,
         Self::Program,
         Self::SilentProgram,
         Self::Python,
+        Self::InProcess,
         Self::Service,
         Self::RunningService,
         Self::Log,
@@ -52,7 +57,7 @@ impl Kind {
     /// Whether it, or the kind whose limits it shares, is one of `kinds`.
     pub(crate) fn is_among(self, kinds: &[Self]) -> bool {
         let like = match self {
-            Self::Python | Self::Service => Self::Program,
+            Self::Python | Self::InProcess | Self::Service => Self::Program,
             Self::RunningService => Self::SilentProgram,
             other => other,
         };
@@ -66,6 +71,7 @@ impl Kind {
             Self::Factory | Self::Function => "factory.rs",
             Self::Program | Self::SilentProgram => "program.rs",
             Self::Python => "python.rs",
+            Self::InProcess => "in_process.rs",
             Self::Service => "http.rs",
             Self::RunningService => "running_service.rs",
             Self::Log => "log.rs",
@@ -90,6 +96,7 @@ impl Kind {
             Self::Function => suite.session(async |stage: Stage| {
                 Ok(OneShot::new(move |input| answer(stage.clone(), input)))
             }),
+            Self::InProcess => Suite::default().in_process(InProcess::new(in_process::answer)),
             _ => suite,
         }
     }
@@ -108,7 +115,7 @@ impl Kind {
             "human": [{"approve": "refund"}],
         });
         match self {
-            Self::BuiltIn | Self::Factory => story,
+            Self::BuiltIn | Self::Factory | Self::InProcess => story,
             Self::Program => {
                 let this = std::env::current_exe().unwrap();
                 story["agent"] = json!({"run": [this, "agent"], "protocol": "jsonl"});
@@ -150,7 +157,8 @@ async fn answer(stage: Stage, input: String) -> Result<String, String> {
 pub(crate) fn all_are_listed() {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/subject")).unwrap();
     let files = folder.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let kinds: BTreeSet<_> = files.filter(|file| file != "mod.rs").collect();
+    let is_shared = |file: &str| matches!(file, "mod.rs" | "bridged.rs");
+    let kinds: BTreeSet<_> = files.filter(|file| !is_shared(file)).collect();
     assert_eq!(
         kinds,
         Kind::ALL

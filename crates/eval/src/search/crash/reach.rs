@@ -14,10 +14,10 @@ pub(super) fn out_of_reach(case: &Case, record: &Record, log: &CrashLog) -> Opti
         return None;
     }
     let subject = case.setup.subject();
-    let is_a_program = subject.abilities().is_a_program;
+    let is_outside = subject.abilities().is_outside;
     let mut tools = tools_without_points(record, log);
     let why = match tools.find(|tool| !subject.is_harmless_to_repeat(tool)) {
-        Some(tool) if is_a_program => format!(
+        Some(tool) if is_outside => format!(
             "{tool} was seen only in model traffic, where a crash cannot show a repeat; call it at \
              DRYTURN_TOOLS_URL, report it at DRYTURN_REPORT_URL or, if a repeat is harmless, list \
              it under the agent's `idempotent`"
@@ -26,7 +26,7 @@ pub(super) fn out_of_reach(case: &Case, record: &Record, log: &CrashLog) -> Opti
             "a call to {tool} is not in the run's ledger, so there is no point in it to crash at; \
              have the session store its calls in `stage.world.ledger()`"
         ),
-        None if !is_a_program && log.points > 0 && log.rested_turns.len() < record.turns.len() => {
+        None if !is_outside && log.points > 0 && log.rested_turns.len() < record.turns.len() => {
             "the session stores only a part of its turn in the run's ledger, so a crash cannot \
              reach the rest; have it store each turn to its end in `stage.world.ledger()`"
                 .to_owned()

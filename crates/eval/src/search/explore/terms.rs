@@ -53,7 +53,7 @@ impl Terms {
             timeout: case.setup.timeout(),
             turns,
             calls_per_turn: explore.calls.div_ceil(turns),
-            needs_a_folder: case.runs_programs() || !explore.real.is_empty(),
+            needs_a_folder: case.shares_its_folder() || !explore.real.is_empty(),
             hints: Mutex::new(hints::of_scenario(scenario, explore)),
             has_rows: OnceLock::new(),
             requests_list_tools: AtomicBool::new(false),

@@ -26,7 +26,7 @@ pub(super) fn out_of_reach(
     let log = injector.log();
     let mut tools = tools_without_points(record.trajectory.calls.iter(), &log.starts);
     let tool = tools.find(|tool| !subject.is_harmless_to_repeat(tool))?;
-    let remedy = if subject.abilities().is_a_program {
+    let remedy = if subject.abilities().is_outside {
         "call it at DRYTURN_TOOLS_URL, report it at DRYTURN_REPORT_URL or, if a repeat is harmless, \
          list it under the agent's `idempotent`"
     } else {
@@ -76,7 +76,7 @@ impl Comparison<'_> {
         let clean = self.clean.counter.effects();
         // An agent that hands over after a lost lookup leaves its work undone, and repeats no write.
         let only_stopped_short = self.faulted.writes.writes(lost) == Some(0)
-            && !check.runs_a_command()
+            && !check.looks_beyond_the_ledger()
             && acts_more(&clean, &done);
         acts_more(&done, &clean) && !only_stopped_short
     }

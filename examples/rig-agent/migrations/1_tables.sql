@@ -1,0 +1,2 @@
+CREATE TABLE orders (number TEXT PRIMARY KEY, total_pence INTEGER NOT NULL);
+CREATE TABLE refunds (number TEXT NOT NULL REFERENCES orders, pence INTEGER NOT NULL);
