@@ -1,7 +1,6 @@
 //! The shared statements, on a SQLite connection.
 
-use rusqlite::types::{Assign, ToSql};
-use rusqlite::{Row, params_from_iter};
+use rusqlite::{Params, Row, ToSql, params_from_iter};
 
 use super::database::Database;
 use crate::error::Result;
@@ -9,13 +8,14 @@ use crate::sql::read::{self, Columns};
 use crate::sql::{Cell, Statement, Version};
 use crate::{Cursor, Deletion, LedgerError, Rows};
 
-impl ToSql for Cell<'_> {
-    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
-        match self {
-            Self::Int(number) => number.to_sql(parameter),
-            Self::Text(text) => text.to_sql(parameter),
+/// `Cell` does not implement `ToSql`, whose method differs among the versions of rusqlite that we accept.
+fn parameters<'a>(statement: &'a Statement<'_>) -> impl Params + 'a {
+    params_from_iter(statement.values.iter().map(|cell| -> &dyn ToSql {
+        match cell {
+            Cell::Int(number) => number,
+            Cell::Text(text) => text,
         }
-    }
+    }))
 }
 
 impl Columns for Row<'_> {
@@ -41,7 +41,7 @@ impl Database {
     pub(super) fn execute(&self, statement: &Statement<'_>) -> rusqlite::Result<usize> {
         self.connection
             .prepare_cached(statement.sql)?
-            .execute(params_from_iter(&statement.values))
+            .execute(parameters(statement))
     }
 
     /// Runs the statements of a compare-and-swap, and says whether each changed its row.
@@ -73,7 +73,7 @@ impl Database {
     ) -> Result<Vec<T>> {
         self.connection
             .prepare_cached(query.sql)?
-            .query_and_then(params_from_iter(&query.values), |row| take(row))?
+            .query_and_then(parameters(query), |row| take(row))?
             .collect()
     }
 

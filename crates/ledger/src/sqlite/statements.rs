@@ -169,7 +169,9 @@ fn table(statement: &mut Statement<'_>) -> Result<Table, WorkError> {
     }
     drop(query);
     // Running a kept statement prepares it again if the schema has changed, so these are read last.
-    let columns = statement.column_names().map(str::to_owned).collect();
+    let names = (0..statement.column_count()).map(|column| statement.column_name(column));
+    let columns = names.map(|name| name.map(str::to_owned));
+    let columns = columns.collect::<Result<_, _>>().map_err(explain)?;
     Ok(Table { columns, rows })
 }
 
