@@ -259,7 +259,8 @@ async fn a_sub_agent_that_a_deploy_has_removed_fails_its_task() {
         .await
         .unwrap();
 
-    let mut driver = drive_on(&ledger, &Agent::new().tool(refund), &model);
+    let after = Agent::new().tool(Tool::agent("sales", Agent::new()));
+    let mut driver = drive_on(&ledger, &after.tool(refund), &model);
     driver.respond(approve("refund")).await.unwrap();
     let record = driver.record().await.unwrap();
     let statuses: Vec<_> = record.trajectory.calls.iter().map(|it| it.status).collect();

@@ -255,6 +255,8 @@ impl Session for OutsideSession {
             }
         }
         recorder.begin_turn(input);
+        // A function's launch reads the turn's number from it.
+        drop(recorder);
         self.rest = None;
         // A program that is not running yet is given the input when it starts.
         if let Some(running) = &mut self.running {

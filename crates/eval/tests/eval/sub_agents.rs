@@ -83,7 +83,7 @@ fn checks_see_a_sub_agents_calls() {
         tool_called("billing").times(1).into(),
         approved("refund").into(),
         called_before("refund", "email").into(),
-        always_before("lookup", "refund").into(),
+        always_before("lookup", "refund"),
     ] {
         assert_ends(&with(check), Status::Passed, "");
     }
@@ -93,8 +93,8 @@ fn checks_see_a_sub_agents_calls() {
         by("main", tool_called("refund")),
         tool_called("refund").times(2).into(),
         called_before("email", "refund").into(),
-        always_before("email", "refund").into(),
-        always_before("refund", "email").into(),
+        always_before("email", "refund"),
+        always_before("refund", "email"),
         model_input(not_contains(["You refund."])),
     ] {
         assert_ends(&with(check), Status::Failed, "expected");

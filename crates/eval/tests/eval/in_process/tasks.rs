@@ -64,6 +64,7 @@ fn a_task_that_never_ends_is_an_error_unless_it_is_declared() {
 #[test]
 fn a_task_may_wait_for_a_decision_in_a_parked_turn() {
     let agent = InProcess::new(async |run: AgentHandle| {
+        let _named = run.tool("refund");
         tokio::spawn(async move { run.review("refund", ()).await.kind() }).await
     });
     assert_ends(&run(asking(agent).expect(parked("refund"))), Passed, "");
