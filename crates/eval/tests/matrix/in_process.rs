@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use dryturn_eval::AgentHandle;
 use serde_json::{Value, json};
 
-async fn run_tool(run: &AgentHandle, call: &Value) -> Value {
+async fn run_tool(run: &AgentHandle, client: &reqwest::Client, call: &Value) -> Value {
     let name = call["name"].as_str().unwrap();
     let arguments: Value = serde_json::from_str(call["arguments"].as_str().unwrap()).unwrap();
     if name == "refund" && !run.review(name, &arguments).await.approves() {
@@ -13,7 +13,12 @@ async fn run_tool(run: &AgentHandle, call: &Value) -> Value {
     }
     let result = match name {
         "lookup" => json!({"total_pence": 4200}),
-        _ => json!("paid"),
+        "refund" => json!("paid"),
+        served => {
+            let request = client.post(format!("{}/{served}", run.tools_url()));
+            let response = request.body(arguments.to_string()).send().await.unwrap();
+            return response.text().await.unwrap().into();
+        }
     };
     let body = async |_| Ok::<_, Infallible>(result);
     let called = run.tool(name).call(arguments, body).await;
@@ -38,7 +43,7 @@ pub(crate) async fn answer(run: AgentHandle) -> reqwest::Result<Value> {
             return Ok(message["content"].clone());
         };
         for call in calls {
-            let result = run_tool(&run, &call["function"]).await.to_string();
+            let result = run_tool(&run, &client, &call["function"]).await.to_string();
             messages.push(json!({"role": "tool", "tool_call_id": call["id"], "content": result}));
         }
     }
