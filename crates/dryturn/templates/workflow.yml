@@ -6,7 +6,7 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       # INSTALL
       - run: >-
           dryturn eval
@@ -14,7 +14,7 @@ jobs:
           --report "markdown=$GITHUB_STEP_SUMMARY"
           --report html=dryturn-report.html
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: dryturn-report
           path: dryturn-report.html

@@ -55,7 +55,7 @@ impl Template {
             Self::Rust => String::new(),
             Self::Python => format!(
                 concat!(
-                    "      - uses: actions/setup-python@v6\n",
+                    "      - uses: actions/setup-python@v7\n",
                     "        with:\n",
                     "          python-version: \"3.13\"\n",
                     "      - run: pip install {} --requirement requirements.txt\n",
