@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::ensure;
 use xshell::{Shell, cmd};
 
+use crate::manual;
+
 /// Crates with the most crates that each may build by default, itself included.
 const MOST_CRATES: [(&str, usize); 2] = [("dryturn-judge", 45), ("dryturn-agent", 100)];
 /// What an agent that ships must not have to build.
@@ -38,8 +40,17 @@ pub(crate) fn run() -> anyhow::Result<()> {
         tested.contains("4 passed"),
         "`cargo test` did not run the four scenarios:\n{tested}"
     );
-    let _below_the_root = shell.push_dir("xtask/src");
-    Ok(cmd!(shell, "cargo xtask eval").run()?)
+    shell.change_dir("xtask/src");
+    cmd!(shell, "cargo xtask eval").run()?;
+
+    // The guide's `init` keeps the project that is there, so its dependencies are not built again.
+    let root = crate::root();
+    shell.set_var("PATH", crate::path_with([root.join("target/debug")])?);
+    manual::follow(
+        &shell,
+        manual::RUST_GUIDE,
+        &root.join("target/dependencies"),
+    )
 }
 
 /// The name and version of each crate that `package` builds with its default features.

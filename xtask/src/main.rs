@@ -7,6 +7,7 @@ mod dependencies;
 mod explore;
 mod fuzz;
 mod layers;
+mod manual;
 mod outside;
 mod package;
 #[cfg(unix)]
@@ -33,6 +34,8 @@ enum Task {
     Layers,
     /// Count the small crates' dependencies, and run the Rust template beside sqlx and diesel
     Dependencies,
+    /// Follow the tutorial and the other pages of docs, and compare the output that they show
+    Manual,
     /// Time the release build, beside its peers where they are installed
     Bench(bench::Args),
     #[command(hide = true)]
@@ -87,6 +90,7 @@ fn main() -> anyhow::Result<ExitCode> {
         #[cfg(unix)]
         Task::Postgres => postgres::run()?,
         Task::Outside => outside::run()?,
+        Task::Manual => manual::run()?,
         Task::Rig => rig::run()?,
         Task::Reports(args) => reports::run(&args)?,
         Task::Package => package::run()?,

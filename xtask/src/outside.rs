@@ -4,6 +4,8 @@ use std::path::Path;
 
 use xshell::{Shell, cmd};
 
+use crate::manual;
+
 pub(crate) fn run() -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let root = crate::root();
@@ -35,7 +37,18 @@ pub(crate) fn run() -> anyhow::Result<()> {
         )
         .run()?;
     }
-    Ok(())
+    follow_the_manual(&shell)
+}
+
+/// Follows the pages whose examples need these packages.
+fn follow_the_manual(shell: &Shell) -> anyhow::Result<()> {
+    let root = crate::root();
+    // A reader has the pytest plugin from the wheel, which takes minutes to build.
+    let _package = shell.push_env("PYTHONPATH", root.join("crates/bridge/python"));
+    let _plugin = shell.push_env("PYTEST_PLUGINS", "pytest_dryturn");
+    manual::follow(shell, "README.md", root)?;
+    let folder = shell.create_temp_dir()?;
+    manual::follow(shell, manual::PYTHON_GUIDE, folder.path())
 }
 
 /// Lints the repository's Python, and checks its types.

@@ -134,7 +134,7 @@ fn the_scenarios_in_the_manual_do_as_it_says() {
 }
 
 #[test]
-fn the_readme_opens_with_real_output() {
+fn the_readme_shows_the_real_output_of_its_exploration() {
     let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
     let first_block = |opening: &str| {
         let (_, rest) = readme.split_once(opening).unwrap();
