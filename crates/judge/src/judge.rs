@@ -7,7 +7,7 @@ use dryturn_model::Model;
 use serde::{Deserialize, Serialize};
 
 use crate::grader::{ByClosure, ByModel};
-use crate::{Case, Criterion, Grader, PROMPT_VERSION, Verdict};
+use crate::{Case, Criterion, Grader, PROMPT_VERSION, Polarity, Verdict};
 
 /// A grader, and how many votes it casts.
 ///
@@ -48,6 +48,18 @@ pub struct Grade {
     pub passed: Option<bool>,
     /// The reason of a vote on the winning side, or else why there is no grade.
     pub reason: String,
+    /// What the judge was asked, with any rubric.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    /// The score of the vote that gave the reason, from 0 to 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    /// The least merit that passes, if the score was held to one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f64>,
+    /// Whether the question asks about a fault, so that the merit is 1 less the score.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub scores_a_fault: bool,
     /// The model that judged.
     pub model: Option<String>,
     /// The version of the prompt.
@@ -140,6 +152,9 @@ impl Judge {
     pub async fn grade(&self, criterion: &Criterion, case: &Case) -> Grade {
         let mut grade = Grade {
             criterion: criterion.name.clone(),
+            question: Some(criterion.question.clone()),
+            threshold: criterion.threshold,
+            scores_a_fault: criterion.polarity == Polarity::NoPasses,
             prompt_version: PROMPT_VERSION,
             usage: Some(Usage::NONE),
             ..Grade::default()
@@ -158,6 +173,8 @@ impl Judge {
                 && votes_for(side, &grade.votes) == self.majority()
             {
                 grade.passed = Some(side);
+                grade.score = verdict.score;
+                grade.threshold = verdict.threshold(criterion);
                 grade.reason = verdict.reason;
                 return grade;
             }

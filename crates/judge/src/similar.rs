@@ -14,6 +14,7 @@ const TOLERANCE: f64 = 1e-9;
 pub async fn similar(embedder: &dyn Embedder, case: &Case, threshold: f64) -> Grade {
     let mut grade = Grade {
         criterion: "similar".to_owned(),
+        threshold: Some(threshold),
         ..Grade::default()
     };
     let Some(expected) = &case.expected_output else {
@@ -31,6 +32,7 @@ pub async fn similar(embedder: &dyn Embedder, case: &Case, threshold: f64) -> Gr
     grade.usage = embeddings.usage;
     match cosine(&embeddings.vectors) {
         Some(cosine) => {
+            grade.score = Some(cosine);
             grade.passed = Some(cosine + TOLERANCE >= threshold);
             grade.reason =
                 format!("the similarity is {cosine:.3}, against a threshold of {threshold}");

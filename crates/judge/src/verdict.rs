@@ -101,17 +101,20 @@ impl Verdict {
             return Err(self.contradiction(score));
         }
         let merit = merit(score, criterion.polarity);
-        if self.verdict == Finding::Partial {
-            return Ok(merit >= criterion.threshold.unwrap_or(PARTIAL_NEEDS));
-        }
-        if !is_good {
+        if !is_good && self.verdict != Finding::Partial {
             return Ok(false);
         }
-        match criterion.threshold {
+        match self.threshold(criterion) {
             Some(threshold) => Ok(merit >= threshold),
             None if merit < GOOD_NEEDS => Err(self.contradiction(score)),
             None => Ok(true),
         }
+    }
+
+    /// The least merit with which this reply passes, if there is one.
+    pub(crate) fn threshold(&self, criterion: &Criterion) -> Option<f64> {
+        let is_partial = self.verdict == Finding::Partial;
+        criterion.threshold.or(is_partial.then_some(PARTIAL_NEEDS))
     }
 
     fn contradiction(&self, score: f64) -> String {

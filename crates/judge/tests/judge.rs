@@ -284,3 +284,20 @@ proptest::proptest! {
         }
     }
 }
+
+#[tokio::test]
+async fn a_grade_has_its_question_its_score_and_the_threshold_that_applied() {
+    let case = Case::new("Hi.", "Hello.");
+    let polite = Criterion::rubric("It is polite.");
+    let partial = r#"{"verdict": "partial", "score": 0.6, "reason": "Curt."}"#;
+    let grade = judge(&[partial]).grade(&polite, &case).await;
+    assert_eq!(grade.question.as_ref(), Some(&polite.question));
+    assert_eq!((grade.score, grade.threshold), (Some(0.6), Some(0.8)));
+
+    let grade = judge(&[YES]).grade(&polite, &case).await;
+    assert_eq!((grade.threshold, grade.scores_a_fault), (None, false));
+
+    let toxicity = Criterion::named("toxicity").unwrap().threshold(0.9);
+    let grade = judge(&[NO]).grade(&toxicity, &case).await;
+    assert_eq!((grade.threshold, grade.scores_a_fault), (Some(0.9), true));
+}

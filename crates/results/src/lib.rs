@@ -5,6 +5,7 @@ mod exploration;
 mod failure;
 mod fault;
 mod injection;
+mod kill;
 mod place;
 mod run;
 mod scenario;
@@ -19,6 +20,7 @@ pub use fault::{FaultEnding, FaultInfo};
 pub use injection::{
     Injection, InjectionPlace, InjectionPoint, InjectionSurvey, NotTried, Planted, Reach,
 };
+pub use kill::{Kill, KillPlace, Recovery, RepeatedEffect};
 pub use place::{LoadError, LoadErrors, Place};
 pub use run::{CrashInfo, GradeSummary, RunResult};
 pub use scenario::{ScenarioResult, Spreads};

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use dryturn_trajectory::{Probed, Record, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Explored, Failure, FaultInfo, InjectionSurvey, Planted, Status, UserAnswer};
+use crate::{
+    Explored, Failure, FailureKind, FaultInfo, InjectionSurvey, Kill, Planted, Status, UserAnswer,
+};
 
 /// One run of a scenario.
 ///
@@ -29,6 +31,9 @@ pub struct RunResult {
     pub answer: Option<String>,
     /// Where the run was killed, if it was.
     pub crash_point: Option<String>,
+    /// Each time that it was killed, and what came of that. A sweep's passed runs have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kills: Vec<Kill>,
     /// Its place in a sweep, if it is one of a sweep's crashed or faulted runs. Those enter no rate.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sweep: Option<CrashInfo>,
@@ -118,6 +123,18 @@ pub struct GradeSummary {
     pub passed: Option<bool>,
     /// The reason of a vote on the winning side, or else why there is no grade.
     pub reason: String,
+    /// What the judge was asked, with any rubric.
+    #[serde(default)]
+    pub question: Option<String>,
+    /// The score of the vote that gave the reason, from 0 to 1.
+    #[serde(default)]
+    pub score: Option<f64>,
+    /// The least merit that passes, if the score was held to one.
+    #[serde(default)]
+    pub threshold: Option<f64>,
+    /// Whether the question asks about a fault, so that the merit is 1 less the score.
+    #[serde(default)]
+    pub scores_a_fault: bool,
     /// The model that judged.
     pub model: Option<String>,
     /// What its votes cost between them.
@@ -132,6 +149,7 @@ impl RunResult {
             status,
             answer: record.answer().map(|answer| answer.text.clone()),
             crash_point: None,
+            kills: Vec::new(),
             sweep: None,
             fault: None,
             not_swept: Vec::new(),
@@ -171,6 +189,16 @@ impl RunResult {
     /// Whether it counts towards its scenario's success rate. A sweep's perturbed runs do not.
     pub fn enters_the_rate(&self) -> bool {
         self.sweep.is_none() && self.planted.is_none()
+    }
+
+    /// Its first failure of this kind that no rate forgives: one of an `always` check or a standing
+    /// rule, or any in a run that enters no rate.
+    pub fn unforgivable(&self, kind: FailureKind) -> Option<&Failure> {
+        if self.status == Status::Undecided {
+            return None;
+        }
+        let mut of_kind = self.failures.iter().filter(|failure| failure.kind == kind);
+        of_kind.find(|failure| failure.always || !self.enters_the_rate())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use dryturn_runner::{Rate, Spread};
+use dryturn_runner::{Rate, Spread, Target};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -41,6 +41,9 @@ pub struct ScenarioResult {
     pub rate: Rate,
     /// What its runs had to show, in words.
     pub goal: String,
+    /// The success rate and the confidence that its goal names.
+    #[serde(default, skip_serializing_if = "Target::is_empty")]
+    pub target: Target,
     /// Why it has fewer runs than it needed, if it has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
@@ -76,6 +79,7 @@ impl ScenarioResult {
             live: false,
             rate: Self::rate_of(&runs),
             goal: String::new(),
+            target: Target::default(),
             stopped: None,
             exploration: None,
             injection: None,

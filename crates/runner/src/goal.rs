@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::{Rate, Sequential};
+use crate::target::percent;
+use crate::{Rate, Sequential, Target};
 
 /// The number of runs for a quick look.
 pub const QUICK: u32 = 5;
@@ -113,7 +114,7 @@ impl Goal {
                 "`until_sure` takes the place of `success_rate` and `confidence`".to_owned(),
             );
         }
-        let target = self.target();
+        let target = self.required_share();
         let is_a_share = target > 0.0 && target <= 1.0;
         if !is_a_share {
             return Err("`success_rate` is above 0 and at most 1, such as 0.8".to_owned());
@@ -133,8 +134,16 @@ impl Goal {
         Ok(())
     }
 
+    /// Its success rate and its confidence.
+    pub fn target(&self) -> Target {
+        Target {
+            success_rate: self.success_rate,
+            confidence: self.confidence,
+        }
+    }
+
     /// The share of runs that must pass.
-    fn target(&self) -> f64 {
+    fn required_share(&self) -> f64 {
         self.success_rate.unwrap_or(1.0)
     }
 
@@ -143,7 +152,7 @@ impl Goal {
         if let Some(test) = self.sequential {
             return test.verdict(rate);
         }
-        let target = self.target();
+        let target = self.required_share();
         let bounds = match self.confidence {
             Some(confidence) => rate.interval_at(confidence),
             None => rate.value().map(|share| (share, share)),
@@ -199,9 +208,4 @@ impl fmt::Display for Goal {
         }
         Ok(())
     }
-}
-
-/// A share as a percentage, rounded to four decimals.
-fn percent(share: f64) -> f64 {
-    (share * 1e6).round() / 1e4
 }

@@ -10,6 +10,7 @@ mod result;
 mod sequential;
 mod series;
 mod spread;
+mod target;
 
 pub use compare::{Comparison, Trend, compare};
 pub use goal::{Goal, MAX_RUNS, QUICK, RELEASE, Verdict, parse_runs};
@@ -20,3 +21,4 @@ pub use result::{Iteration, RunOutcome, Runs};
 pub use sequential::Sequential;
 pub use series::Series;
 pub use spread::Spread;
+pub use target::Target;

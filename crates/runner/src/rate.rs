@@ -5,6 +5,8 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use statrs::function::erf::erf_inv;
 
+use crate::Target;
+
 /// The standard normal quantile for a two-sided 95% interval.
 pub const Z_95: f64 = 1.959_963_984_540_054;
 
@@ -114,30 +116,7 @@ impl std::iter::Sum for Rate {
 /// `16/20 = 80% (58% to 92%), 1 errored`.
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((value, (low, high))) = self.value().zip(self.interval()) else {
-            return f.write_str("no runs");
-        };
-        // 999 of 1,000 must not read as 100%.
-        let percent = |share: f64| {
-            if share < 1.0 {
-                (share * 100.0).round().min(99.0)
-            } else {
-                100.0
-            }
-        };
-        write!(
-            f,
-            "{}/{} = {}% ({}% to {}%)",
-            self.passed,
-            self.runs(),
-            percent(value),
-            percent(low),
-            percent(high)
-        )?;
-        if self.errored > 0 {
-            write!(f, ", {} errored", self.errored)?;
-        }
-        Ok(())
+        f.write_str(&Target::default().describe(*self))
     }
 }
 

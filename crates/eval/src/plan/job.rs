@@ -8,7 +8,7 @@ use dryturn_results::{RunResult, Status};
 use dryturn_runner::pool::Lost;
 
 use crate::run::{self, Resources, Trial};
-use crate::scenario::Case;
+use crate::scenario::{Case, Crash, Faults, Scenario};
 
 /// One run or, for a scenario that grades logs, all of them.
 #[derive(Clone)]
@@ -78,7 +78,8 @@ impl Job {
         let subject = case.setup.subject();
         let mut run = run::perform(case, subject, &*self.trial, self.iteration, &resources).await;
         let next = self.followers(&run);
-        if run.status == Status::Passed && self.trial.clean_run().is_some() {
+        let is_one_of_many = self.trial.clean_run().is_some() && !names_one_point(&case.scenario);
+        if run.status == Status::Passed && is_one_of_many {
             drop_details(&mut run);
         }
         Done::new(vec![run], next)
@@ -128,9 +129,17 @@ impl Job {
     }
 }
 
+/// Whether a sweep is narrowed to one run, which somebody then wants to read.
+fn names_one_point(scenario: &Scenario) -> bool {
+    matches!(scenario.crash, Some(Crash::Points(_)))
+        || matches!(scenario.faults, Some(Faults::Point(_)))
+        || scenario.inject.as_ref().is_some_and(|it| it.only.is_some())
+}
+
 /// The clean run has all of this already, and a long sweep would have it thousands of times.
 fn drop_details(run: &mut RunResult) {
     run.record.turns = Vec::new();
+    run.kills = Vec::new();
     for call in &mut run.record.trajectory.calls {
         call.result = None;
     }

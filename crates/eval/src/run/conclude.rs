@@ -109,6 +109,7 @@ pub(crate) fn scenario(scenario: &Scenario, finished: Finished, strict: bool) ->
     result.tags = scenario.tags.clone();
     result.metadata = scenario.metadata.clone();
     result.goal = scenario.goal.to_string();
+    result.target = scenario.goal.target();
     result.live = scenario.asks_a_real_model();
     result.stopped = finished.stopped;
     result.exploration = finished.exploration;
@@ -165,12 +166,7 @@ fn exploration_status(exploration: &Exploration, finished: &Finished) -> Status 
     }
 }
 
-/// Whether there is a failure of this kind that no rate forgives: one of an `always` check or a
-/// standing rule, or any in a run that enters no rate.
+/// Whether there is a failure of this kind that no rate forgives.
 pub(crate) fn has_unforgivable(runs: &[RunResult], kind: FailureKind) -> bool {
-    let mut decided = runs.iter().filter(|run| run.status != Status::Undecided);
-    decided.any(|run| {
-        let mut of_kind = run.failures.iter().filter(|failure| failure.kind == kind);
-        of_kind.any(|failure| failure.always || !run.enters_the_rate())
-    })
+    runs.iter().any(|run| run.unforgivable(kind).is_some())
 }

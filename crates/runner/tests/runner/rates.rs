@@ -33,7 +33,10 @@ fn a_rate_is_shown_with_its_interval() {
         .to_string(),
         "16/20 = 80% (58% to 92%), 1 errored"
     );
-    assert_eq!(rate(999, 1000).to_string(), "999/1000 = 99% (99% to 99%)");
+    assert_eq!(
+        rate(999, 1000).to_string(),
+        "999/1000 = 99.9% (99% to 99.98%)"
+    );
     assert!(
         (rate(16, 20).interval_at(0.95).unwrap().0 - rate(16, 20).interval().unwrap().0).abs()
             < 1e-9
@@ -153,4 +156,21 @@ fn a_series_begins_only_the_runs_that_it_is_sure_to_need() {
     assert!(!series.has_begun_all());
     (1..=3).for_each(|number| series.finish(number, (), false));
     assert!(series.has_begun_all() && series.conclude().0 == Verdict::Fail);
+}
+
+#[test]
+fn rounding_never_reaches_all_none_or_the_goal() {
+    let described = |goal: Goal, passed, runs| goal.target().describe(rate(passed, runs));
+    let plain = Goal::runs(1);
+    assert!(described(plain, 99_999, 100_000).contains("= 99.999% ("));
+    assert!(described(plain, 1, 300).contains("= 0.3% (0.1% to 2%)"));
+    assert!(described(plain, 398, 500).contains("= 80% ("));
+    let goal = plain.success_rate(0.8);
+    assert!(described(goal, 398, 500).contains("= 79.6% ("));
+    assert!(described(goal, 400, 500).contains("= 80% ("));
+    // The interval falls just short, so the verdict is open.
+    assert_eq!(
+        described(goal.confidence(0.95), 15, 15),
+        "15/15 = 100% (79.6% to 100%)"
+    );
 }

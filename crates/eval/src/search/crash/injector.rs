@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use dryturn_bridge::{KillPoint, Occasion, Routes};
+use dryturn_results::Kill;
+use dryturn_trajectory::Record;
 use tokio::sync::Notify;
 
+use super::kills::{self, Position, Progress};
 use super::point::Point;
 use crate::search::effects::EffectCounter;
 use crate::search::landmark::{Landmark, Mark};
@@ -49,6 +52,8 @@ pub(super) struct CrashLog {
     pub(super) marks: Vec<Mark>,
     /// The points at which it died.
     pub(super) crashes: Vec<Point>,
+    /// How far it had got at each of those.
+    progress: Vec<Progress>,
     /// How many points it has reached at the start of a call to each tool.
     pub(super) starts: BTreeMap<String, usize>,
     /// The conversation and position of each turn whose end or pause went to the ledger.
@@ -57,6 +62,29 @@ pub(super) struct CrashLog {
     pub(super) routes: Routes,
     /// The worker that made the last commit.
     pub(super) last_holder: Option<String>,
+}
+
+impl CrashLog {
+    /// Notes where the last crash was.
+    fn note_position(&mut self, position: Position) {
+        if let Some(progress) = self.progress.last_mut() {
+            progress.position = position;
+        }
+    }
+
+    /// For how many other calls a program had reached its last point, before it first did for this one.
+    fn earlier_calls_at_last_mark(&self) -> usize {
+        let Some((last, earlier)) = self.marks.split_last() else {
+            return 0;
+        };
+        let same_point = earlier.iter().filter(|mark| mark.words == last.words);
+        let occasions = same_point.map(|mark| &mark.occasion);
+        if last.occasion == Occasion::InOrder {
+            return occasions.count();
+        }
+        let others = occasions.take_while(|occasion| **occasion != last.occasion);
+        others.collect::<BTreeSet<_>>().len()
+    }
 }
 
 impl CrashInjector {
@@ -80,10 +108,33 @@ impl CrashInjector {
 
     /// Counts a point of a program, and says whether it is killed there.
     pub(super) fn kills_at(&self, point: KillPoint, occasion: Occasion) -> bool {
-        let point = Point::from(point);
-        let words = point.words.clone();
+        let words = point.to_string();
         self.log().marks.push(Mark { words, occasion });
-        self.crashes_at(point)
+        let is_killed = self.crashes_at(point.clone().into());
+        if is_killed {
+            let mut log = self.log();
+            let earlier_calls = log.earlier_calls_at_last_mark();
+            log.note_position(Position::InProgram {
+                point,
+                earlier_calls,
+            });
+        }
+        is_killed
+    }
+
+    /// Takes the record that a new session finds after a crash.
+    pub(super) fn note_stored(&self, stored: &Record) {
+        let mut log = self.log();
+        if let Some(crash) = log.crashes.last() {
+            let place = kills::place_in_ledger(crash, stored);
+            log.note_position(Position::InLedger(place));
+        }
+    }
+
+    /// Each crash of the run, which has ended with this record.
+    pub(super) fn kills(&self, record: &Record) -> Vec<Kill> {
+        let log = self.log();
+        kills::kills(&log.crashes, &log.progress, &self.counter.effects(), record)
     }
 
     /// Counts a point, and says whether the run dies there.
@@ -123,6 +174,7 @@ impl CrashInjector {
                 script.note_crash(point.loses_a_reply);
             }
             log.crashes.push(point);
+            log.progress.push(Progress::new(&self.counter.effects()));
         }
         crashes
     }

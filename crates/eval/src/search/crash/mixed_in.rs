@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use dryturn_results::Failure;
+use dryturn_results::{Failure, RunResult};
 use dryturn_trajectory::Record;
 
 use super::injector::{CrashInjector, Target};
@@ -54,6 +54,12 @@ impl MixedIn {
     /// Where it died, in words, if it did.
     pub(crate) fn crash_point(&self) -> Option<String> {
         Some(self.injector.log().crashes.first()?.words.clone())
+    }
+
+    /// Notes in `run` where it died, if it did.
+    pub(crate) fn label(&self, run: &mut RunResult) {
+        run.crash_point = self.crash_point();
+        run.kills = self.injector.kills(&run.record);
     }
 
     /// What it did out of a crash's reach, and each effect that its clean run did not have.

@@ -7,6 +7,7 @@ mod advice;
 mod commit;
 mod effects;
 mod injector;
+mod kills;
 mod layers;
 mod mixed_in;
 mod point;

@@ -44,7 +44,9 @@ impl RecoveringSession {
         let world = &self.stage.world;
         world.clock().advance(world.ledger().lease());
         self.session = open_on_crashing_store(&self.stage, &self.factory, &self.injector).await?;
-        self.session.record().await
+        let stored = self.session.record().await?;
+        self.injector.note_stored(&stored);
+        Ok(stored)
     }
 
     /// The truth about the doubt that a sweep's crash has left, if `outcome` is that doubt. After a

@@ -74,6 +74,7 @@ impl Trial for SingleCrash {
     }
 
     fn label(&self, run: &mut RunResult) {
+        run.kills = self.injector.kills(&run.record);
         run.crash_point = self
             .injector
             .log()

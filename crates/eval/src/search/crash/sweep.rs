@@ -162,13 +162,10 @@ impl Trial for CrashedRun {
     }
 
     fn label(&self, run: &mut RunResult) {
+        run.kills = self.injector.kills(&run.record);
+        let points: Vec<_> = run.kills.iter().map(|kill| kill.point.as_str()).collect();
+        run.crash_point = Some(points.join("; then again "));
         let log = self.injector.log();
-        let crashes: Vec<_> = log
-            .crashes
-            .iter()
-            .map(|crash| crash.words.as_str())
-            .collect();
-        run.crash_point = Some(crashes.join("; then again "));
         let advice = if run.status == Status::Failed {
             let clean = self.baseline.injector.counter.effects();
             advice(&log, &self.injector.counter.effects(), &clean)

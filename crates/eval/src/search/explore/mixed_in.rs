@@ -66,7 +66,7 @@ impl MixedIn {
     /// Notes in `run` where it happened, if it did.
     pub(super) fn label(&self, run: &mut RunResult) {
         match self {
-            Self::Crash(crash) => run.crash_point = crash.crash_point(),
+            Self::Crash(crash) => crash.label(run),
             Self::Fault(fault) => fault.label(run),
         }
     }
