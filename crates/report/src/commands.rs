@@ -2,13 +2,20 @@
 
 use dryturn_results::{RunResult, ScenarioResult, Status};
 
-use crate::failures::causes_in_order;
+use crate::failures::leading_run;
+use crate::{Invocation, Scope, SweepPoint};
+
+/// Stands for `--ledger URL`, since the URL may hold a password. A shell fills it in.
+const LEDGER: &str = r#"--ledger "$DRYTURN_LEDGER""#;
 
 /// Words the commands that repeat a scenario and promote a run. The default begins them with
 /// `dryturn`.
 #[derive(Clone, Debug)]
 pub struct Commands {
     program: String,
+    /// The flags that a repeat must be given again.
+    flags: Vec<String>,
+    has_ledger: bool,
 }
 
 impl Default for Commands {
@@ -22,27 +29,57 @@ impl Commands {
     pub fn new(program: impl Into<String>) -> Self {
         Self {
             program: program.into(),
+            flags: Vec::new(),
+            has_ledger: false,
         }
     }
 
-    /// What to type to run just this scenario.
+    /// Has a repeat run as the commands of `scope` did, as far as those agree.
+    #[must_use]
+    pub fn repeating(mut self, scope: &Scope) -> Self {
+        let Some((first, others)) = scope.invocations.split_first() else {
+            return self;
+        };
+        if others.iter().all(|other| other.flags == first.flags) {
+            self.flags.clone_from(&first.flags);
+        }
+        self.has_ledger = scope.invocations.iter().all(|it| it.has_ledger);
+        self
+    }
+
+    /// The command with these `arguments`, which begins now. They must not hold `--ledger`.
+    pub fn invocation(&self, arguments: &[String], has_ledger: bool) -> Invocation {
+        let mut invocation = Invocation::new(self.with_ledger(arguments, has_ledger));
+        invocation.has_ledger = has_ledger;
+        invocation
+    }
+
+    /// What to type to run just this scenario or, if a run of a sweep decided it, just that run.
     pub(crate) fn repeat(&self, result: &ScenarioResult) -> String {
-        let points = failed_points(result);
-        let seed = result.exploration.as_ref().map(|it| it.seed.to_string());
-        let injection = failed_injection(result);
-        let mut words = vec!["eval"];
+        // The cost cap stopped an undecided run, and it is the whole sweep that is left to finish.
+        let has_failed = |run: &&RunResult| matches!(run.status, Status::Failed | Status::Errored);
+        let point = leading_run(result).filter(has_failed).and_then(point_of);
+        self.repeat_at(result, point)
+    }
+
+    /// What to type to repeat `run`, if it is one of a sweep's.
+    pub(crate) fn repeat_run(&self, result: &ScenarioResult, run: &RunResult) -> Option<String> {
+        Some(self.repeat_at(result, Some(point_of(run)?)))
+    }
+
+    fn repeat_at(&self, result: &ScenarioResult, point: Option<SweepPoint>) -> String {
+        let mut words = vec!["eval".to_owned()];
         if let Some(file) = result.place.scenario_file() {
-            words.push(file);
+            words.push(file.to_owned());
         }
-        words.extend(["--name", &result.name]);
-        if let Some(seed) = &seed {
-            words.extend(["--seed", seed]);
-        } else if let Some((flag, points)) = &points {
-            words.extend([flag, points.as_str()]);
-        } else if let Some(point) = &injection {
-            words.extend(["--inject-at", point]);
+        words.extend(["--name".to_owned(), result.name.clone()]);
+        if let Some(exploration) = &result.exploration {
+            words.extend(["--seed".to_owned(), exploration.seed.to_string()]);
+        } else if let Some(point) = point {
+            words.extend(point.words());
         }
-        self.with_words(words)
+        words.extend_from_slice(&self.flags);
+        self.with_ledger(&words, self.has_ledger)
     }
 
     /// What to type to make a script of the run that an exploration found, if that can be done.
@@ -54,7 +91,7 @@ impl Commands {
             return None;
         }
         let folder = found.kept.as_ref()?;
-        Some(self.with_words(vec!["promote", &folder.to_string_lossy()]))
+        Some(self.with_words(&["promote".to_owned(), folder.to_string_lossy().into_owned()]))
     }
 
     /// The commands for a scenario that blocks a deploy, each with its label.
@@ -69,38 +106,40 @@ impl Commands {
         commands
     }
 
-    fn with_words(&self, words: Vec<&str>) -> String {
-        // Quoting fails only on a NUL, which is allowed here.
-        let quoted = shlex::Quoter::new().allow_nul(true).join(words);
-        format!("{} {}", self.program, quoted.unwrap_or_default())
+    fn with_ledger(&self, words: &[String], has_ledger: bool) -> String {
+        if !has_ledger {
+            return self.with_words(words);
+        }
+        // After `--`, a flag would be taken for a path.
+        let flags_end = words.iter().position(|word| word == "--");
+        let (before, after) = words.split_at(flags_end.unwrap_or(words.len()));
+        let mut command = format!("{} {LEDGER}", self.with_words(before));
+        if !after.is_empty() {
+            command += &format!(" {}", quoted(after));
+        }
+        command
+    }
+
+    fn with_words(&self, words: &[String]) -> String {
+        format!("{} {}", self.program, quoted(words))
     }
 }
 
-/// The flag that repeats the first run of a sweep that went wrong, and its value.
-fn failed_points(result: &ScenarioResult) -> Option<(&'static str, String)> {
-    let mut failed = result.runs.iter().filter(|run| run.status.blocks());
-    let run = failed.find(|run| run.sweep.is_some())?;
-    let flag = match run.fault {
-        Some(_) => "--fault-point",
-        None => "--crash-point",
-    };
-    let points: Vec<String> = run
-        .sweep
-        .as_ref()?
-        .points
-        .iter()
-        .map(usize::to_string)
-        .collect();
-    Some((flag, points.join(",")))
+fn quoted(words: &[String]) -> String {
+    // Quoting fails only on a NUL, which is allowed here.
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let words = words.iter().map(String::as_str);
+    quoter.join(words).unwrap_or_default()
 }
 
-/// What was planted in the run that is shown first, as `--inject-at` takes it.
-fn failed_injection(result: &ScenarioResult) -> Option<String> {
-    let causes = causes_in_order(result);
-    let run = causes.first()?.first()?;
-    // The cost cap stopped such a run, and it is the whole sweep that is left to finish.
-    if run.status == Status::Undecided {
-        return None;
+/// Which run of a sweep this is, if it is one.
+fn point_of(run: &RunResult) -> Option<SweepPoint> {
+    if let Some(planted) = &run.planted {
+        return Some(SweepPoint::Injection(planted.point.clone()));
     }
-    Some(run.planted.as_ref()?.point.to_string())
+    let points = &run.sweep.as_ref()?.points;
+    match run.fault {
+        Some(_) => points.first().copied().map(SweepPoint::Fault),
+        None => Some(SweepPoint::Crash(points.clone())),
+    }
 }

@@ -1,4 +1,4 @@
-//! The table that `--coverage` prints.
+//! The table that `--coverage` prints, and that the page shows.
 
 use std::io::{self, Write};
 
@@ -31,13 +31,7 @@ pub(crate) fn write_coverage(out: &mut impl Write, coverage: Option<&Coverage>) 
     if coverage.is_empty() {
         return writeln!(out, "coverage: no tool is known");
     }
-    let mut rows = vec![vec!["tool".to_owned()]];
-    rows[0].extend(COLUMNS.map(|(heading, _)| heading.to_owned()));
-    for (name, tool) in coverage.tools() {
-        let mut row = vec![Inert(brief(name)).to_string()];
-        row.extend(COLUMNS.map(|(_, count)| cell(count(tool))));
-        rows.push(row);
-    }
+    let rows = rows(coverage);
     let width_of = |column: usize| {
         let widths = rows.iter().map(|row| row[column].chars().count());
         widths.max().unwrap_or(0)
@@ -55,6 +49,18 @@ pub(crate) fn write_coverage(out: &mut impl Write, coverage: Option<&Coverage>) 
         }
     }
     Ok(())
+}
+
+/// The headings, and then the cells of each tool.
+pub(crate) fn rows(coverage: &Coverage) -> Vec<Vec<String>> {
+    let mut rows = vec![vec!["tool".to_owned()]];
+    rows[0].extend(COLUMNS.map(|(heading, _)| heading.to_owned()));
+    for (name, tool) in coverage.tools() {
+        let mut row = vec![Inert(brief(name)).to_string()];
+        row.extend(COLUMNS.map(|(_, count)| cell(count(tool))));
+        rows.push(row);
+    }
+    rows
 }
 
 /// A dash, so that what never happened stands out.

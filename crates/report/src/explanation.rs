@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use dryturn_results::{FaultEnding, RunResult, ScenarioResult, Status, Summary};
+use dryturn_results::{
+    Failure, FailureKind, FaultEnding, RunResult, ScenarioResult, Status, Summary,
+};
 use dryturn_text::{brief, counted};
 
+use crate::failures::leading_run;
 use crate::layout::DETAIL;
 use crate::{Commands, Inert, injection, plain_runs, story};
 
@@ -30,7 +33,14 @@ pub(crate) fn rate(result: &ScenarioResult) -> Option<String> {
     if result.rate.runs() <= 1 || result.exploration.is_some() {
         return None;
     }
-    Some(format!("{}; the goal is {}", result.rate, result.goal))
+    let rate = result.target.describe(result.rate);
+    let mut text = format!("{rate}; the goal is {}", result.goal);
+    let has_broken_always =
+        |run: &RunResult| run.unforgivable(FailureKind::Miss).is_some() && run.enters_the_rate();
+    if result.target.success_rate.is_some() && result.runs.iter().any(has_broken_always) {
+        text += ", but no rate forgives an `always` or a standing rule";
+    }
+    Some(text)
 }
 
 /// How a scenario's crashed and faulted runs went, if it has any.
@@ -122,28 +132,30 @@ pub(crate) fn resumed(result: &ScenarioResult) -> Option<String> {
     ))
 }
 
-/// How a scenario went, on one line.
+/// How a scenario went, on one line. A failure that decides it whatever the rate comes first.
 pub(crate) fn headline(result: &ScenarioResult) -> String {
+    let run = leading_run(result).filter(|_| result.status != Status::Passed);
+    let decisive = run.and_then(|run| {
+        let miss = run.unforgivable(FailureKind::Miss);
+        miss.or_else(|| run.unforgivable(FailureKind::Error))
+    });
+    let commonest = run.and_then(|run| run.failures.first());
     let parts = [
+        decisive.map(first_line),
         rate(result),
         story::gist(result),
         sweep(result),
         injection::gist(result),
         resumed(result),
         result.stopped.clone(),
-        first_failure(result),
+        commonest.filter(|_| decisive.is_none()).map(first_line),
     ];
     let known: Vec<String> = parts.into_iter().flatten().collect();
     Inert(known.join("; ")).to_string()
 }
 
-/// The start of a scenario's first failure, unless the scenario passed all the same.
-fn first_failure(result: &ScenarioResult) -> Option<String> {
-    if result.status == Status::Passed {
-        return None;
-    }
-    let failure = result.runs.iter().find_map(|run| run.failures.first())?;
-    Some(brief(failure.message.lines().next().unwrap_or_default()))
+fn first_line(failure: &Failure) -> String {
+    brief(failure.message.lines().next().unwrap_or_default())
 }
 
 /// Why a scenario did not pass, as the terminal has it but without colours.
@@ -162,10 +174,8 @@ pub(crate) fn explanation(result: &ScenarioResult, commands: &Commands) -> io::R
         text += &format!("{resumed}\n");
     }
     text += &plain_runs(result)?;
-    if result.exploration.is_some() || result.injection.is_some() {
-        for (label, command) in commands.offered(result) {
-            text += &format!("{:DETAIL$}{label:<9} {}\n", "", Inert(command));
-        }
+    for (label, command) in commands.offered(result) {
+        text += &format!("{:DETAIL$}{label:<9} {}\n", "", Inert(command));
     }
     Ok(text)
 }

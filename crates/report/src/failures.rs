@@ -7,7 +7,7 @@ use dryturn_text::{counted, listed};
 use dryturn_trajectory::Decision;
 
 use crate::layout::{DETAIL, GROUP, write_labelled, write_lines};
-use crate::story;
+use crate::{grades, story};
 
 const SHOWN_CAUSES: usize = 5;
 
@@ -64,9 +64,40 @@ pub fn write_runs(out: &mut impl Write, result: &ScenarioResult) -> io::Result<(
 /// The runs that did not pass, grouped by cause, in the order in which they are shown.
 pub(crate) fn causes_in_order(result: &ScenarioResult) -> Vec<Vec<&RunResult>> {
     let mut causes = result.causes();
-    // A run that broke an `always` check decides the scenario, so it comes first however rare it is.
-    causes.sort_by_key(|runs| !runs[0].failures.iter().any(|failure| failure.always));
+    for runs in &mut causes {
+        runs.sort_by_key(|run| Weight::of(run));
+    }
+    causes.sort_by_key(|runs| Weight::of(runs[0]));
     causes
+}
+
+/// The run that is shown first, if any did not pass.
+pub(crate) fn leading_run(result: &ScenarioResult) -> Option<&RunResult> {
+    causes_in_order(result).first()?.first().copied()
+}
+
+/// How much a run that did not pass says about its scenario's verdict, from most to least. A run
+/// that decides the scenario is shown first, however rare its cause is.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
+    FailsIt,
+    MakesItAnError,
+    CountsAgainstIt,
+    Skipped,
+}
+
+impl Weight {
+    fn of(run: &RunResult) -> Self {
+        if run.unforgivable(FailureKind::Miss).is_some() {
+            Self::FailsIt
+        } else if run.unforgivable(FailureKind::Error).is_some() {
+            Self::MakesItAnError
+        } else if run.status.blocks() {
+            Self::CountsAgainstIt
+        } else {
+            Self::Skipped
+        }
+    }
 }
 
 fn write_exploration(out: &mut impl Write, result: &ScenarioResult) -> io::Result<()> {
@@ -110,6 +141,12 @@ fn write_run(out: &mut impl Write, run: &RunResult) -> io::Result<()> {
         write_labelled(out, DETAIL, "as", &planted.text)?;
     }
     write_failures(out, &run.failures)?;
+    for grade in run.grades().filter(|grade| grade.passed == Some(false)) {
+        if let Some(score) = grades::score(&grade) {
+            let text = format!("{}: {score}", grade.criterion);
+            write_labelled(out, DETAIL, "score", text)?;
+        }
+    }
     if let Some(sweep) = &run.sweep
         && let Some(advice) = &sweep.advice
     {

@@ -5,10 +5,14 @@ mod comparison;
 mod coverage;
 mod explanation;
 mod failures;
+mod grades;
+mod indented;
 mod inert;
 mod injection;
+mod invocation;
 mod kinds;
 mod layout;
+mod markup;
 mod merge;
 mod pairing;
 mod prompts;
@@ -16,6 +20,7 @@ mod scope;
 mod stored;
 mod story;
 mod terminal;
+mod time;
 mod timeline;
 mod totals;
 
@@ -24,15 +29,16 @@ use std::io;
 use dryturn_results::{Coverage, ScenarioResult, Summary};
 
 pub use commands::Commands;
-pub use comparison::{Change, write_comparison};
+pub use comparison::{Change, write_comparison, write_comparison_as_markdown};
 pub use failures::{plain_runs, write_failures, write_runs};
 pub use inert::Inert;
+pub use invocation::{Invocation, SweepPoint};
 pub use kinds::{Github, Html, Json, Junit, Kind, Markdown};
 pub use pairing::Compared;
 pub use scope::Scope;
 pub use stored::Stored;
 pub use terminal::Terminal;
-pub use timeline::write_timeline;
+pub use timeline::{write_run_timeline, write_timeline};
 use totals::Totals;
 
 /// Turns results into a report.

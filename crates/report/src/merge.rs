@@ -7,7 +7,7 @@ use dryturn_text::listed;
 
 use crate::stored::Entry;
 use crate::totals::TotalCoverage;
-use crate::{Scope, Stored};
+use crate::{Invocation, Scope, Stored};
 
 /// A report may claim any number of shards, so the search for missing ones has an end.
 const MOST_MISSING: usize = 100;
@@ -39,7 +39,10 @@ impl Stored {
 fn join_whole_reports(reports: Vec<Stored>) -> Stored {
     let scope = match reports.as_slice() {
         [only] => only.scope.clone(),
-        _ => Scope::default(),
+        _ => Scope {
+            invocations: invocations_of(&reports),
+            ..Scope::default()
+        },
     };
     let coverage = coverage_of(&reports);
     let scenarios = reports
@@ -70,10 +73,19 @@ fn join_shards(mut reports: Vec<Stored>, shards: usize) -> Result<Stored, String
     }
     check_each_is_given_once(&given, shards)?;
     Ok(Stored {
-        scope: Scope { plan, shard: None },
+        scope: Scope {
+            plan,
+            shard: None,
+            invocations: invocations_of(&reports),
+        },
         coverage: coverage_of(&reports),
         scenarios: interleave(reports),
     })
+}
+
+fn invocations_of(reports: &[Stored]) -> Vec<Invocation> {
+    let invocations = reports.iter().flat_map(|it| &it.scope.invocations);
+    invocations.cloned().collect()
 }
 
 fn coverage_of(reports: &[Stored]) -> Option<Coverage> {

@@ -22,6 +22,8 @@ pub enum Compared {
 pub(crate) struct Pair<'a> {
     pub(crate) base: &'a Outline,
     pub(crate) new: &'a Outline,
+    /// Whether the new report is of one point of each sweep.
+    new_has_one_point: bool,
 }
 
 impl Pair<'_> {
@@ -94,6 +96,7 @@ pub(crate) enum Gap {
     NoVerdict { side: &'static str, status: Status },
     NewlySkipped,
     NoLongerSwept,
+    OnePoint,
     NoLongerExplored,
     OtherSeed,
     BrokeARuleLive,
@@ -109,6 +112,7 @@ impl fmt::Display for Gap {
             }
             Self::NewlySkipped => f.write_str("it is skipped only in NEW; run both with the same keys and flags"),
             Self::NoLongerSwept => f.write_str("it is swept only in BASE; run both with the same flags"),
+            Self::OnePoint => f.write_str("NEW tried only one point of its sweep; run the whole sweep"),
             Self::NoLongerExplored => f.write_str("it is explored only in BASE"),
             Self::OtherSeed => f.write_str("it was explored with another seed in NEW; run both with the same `--seed`"),
             Self::BrokeARuleLive => f.write_str(
@@ -132,7 +136,7 @@ impl Gap {
     }
 
     fn between(pair: &Pair<'_>) -> Option<Self> {
-        let Pair { base, new } = pair;
+        let Pair { base, new, .. } = pair;
         if let Some(gap) = Self::within("NEW", new).or_else(|| Self::within("BASE", base)) {
             return Some(gap);
         }
@@ -142,6 +146,8 @@ impl Gap {
             Some(Self::NewlySkipped)
         } else if base.runs.has_a_sweep_beyond(&new.runs) && new.status == Status::Passed {
             Some(Self::NoLongerSwept)
+        } else if pair.new_has_one_point && new.runs.had_a_sweep() && new.status == Status::Passed {
+            Some(Self::OnePoint)
         } else if base.exploration.is_some() && new.exploration.is_none() {
             Some(Self::NoLongerExplored)
         } else if pair.has_two_seeds() && base.status != new.status {
@@ -171,9 +177,14 @@ impl<'a> Pairing<'a> {
             .outlines()
             .map(|scenario| (scenario.name.as_str(), scenario))
             .collect();
+        let new_has_one_point = new.scope.has_one_point();
         for new in new.outlines() {
             if let Some(base) = unpaired.remove(new.name.as_str()) {
-                pairing.add(Pair { base, new });
+                pairing.add(Pair {
+                    base,
+                    new,
+                    new_has_one_point,
+                });
             } else if compared == Compared::All
                 && let Some(gap) = Gap::within("NEW", new)
             {

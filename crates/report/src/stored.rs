@@ -107,6 +107,10 @@ impl RunOutline {
 }
 
 impl RunFacts {
+    pub(crate) fn had_a_sweep(&self) -> bool {
+        self.were_swept || self.had_faults
+    }
+
     /// Whether these runs had a kind of sweep that the `new` ones lack.
     pub(crate) fn has_a_sweep_beyond(&self, new: &Self) -> bool {
         (self.were_swept && !new.were_swept) || (self.had_faults && !new.had_faults)

@@ -57,6 +57,10 @@ pub(crate) fn events(run: &RunResult) -> Vec<Line> {
     if let Some(point) = &run.crash_point {
         lines.push(line("killed", point));
     }
+    for repeat in run.kills.iter().filter_map(|kill| kill.repeat.as_ref()) {
+        let text = format!("{} acted again after the recovery", repeat.tool);
+        lines.push(line("again", text));
+    }
     if let Some(fault) = &run.fault {
         lines.push(line("fault", fault.to_string()));
     }
@@ -258,7 +262,8 @@ fn has_run(exploration: &Exploration, tool: &str) -> bool {
     exploration.tools.tool(tool).is_some_and(|it| it.has_run())
 }
 
-fn shrunk(exploration: &Exploration, result: &ScenarioResult) -> Option<String> {
+/// How far the failing conversation was shrunk, if there was one.
+pub(crate) fn shrunk(exploration: &Exploration, result: &ScenarioResult) -> Option<String> {
     let shrinking = exploration.shrinking?;
     let calls = result.runs.first()?.record.trajectory.calls.len();
     let before = counted(shrinking.calls_before, "call");

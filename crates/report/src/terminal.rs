@@ -11,7 +11,7 @@ use crate::coverage::write_coverage;
 use crate::explanation::{rate, resumed, sweep, tally};
 use crate::layout::{DETAIL, write_labelled};
 use crate::totals::TotalCoverage;
-use crate::{Commands, Inert, Reporter, Totals, injection, write_runs};
+use crate::{Commands, Inert, Reporter, Scope, Totals, injection, write_runs};
 
 /// A line for each scenario, and under one that did not pass, why.
 ///
@@ -37,6 +37,7 @@ use crate::{Commands, Inert, Reporter, Totals, injection, write_runs};
 pub struct Terminal<W> {
     out: W,
     commands: Commands,
+    scope: Scope,
     /// It is summed only if it is to be shown.
     coverage: Option<TotalCoverage>,
     skipped: Vec<String>,
@@ -49,10 +50,18 @@ impl<W: Write> Terminal<W> {
         Self {
             out,
             commands,
+            scope: Scope::default(),
             coverage: None,
             skipped: Vec::new(),
             totals: Totals::default(),
         }
+    }
+
+    /// Has it say what the command behind it left out.
+    #[must_use]
+    pub fn with_scope(mut self, scope: Scope) -> Self {
+        self.scope = scope;
+        self
     }
 
     /// Has it end with a table of what became of each tool's calls.
@@ -125,6 +134,9 @@ impl<W: Write> Reporter for Terminal<W> {
             write_coverage(&mut self.out, total.known())?;
         }
         write!(self.out, "\n{}", self.totals)?;
+        for part in self.scope.left_out() {
+            writeln!(self.out, "left out: {part}")?;
+        }
         for name in &self.skipped {
             writeln!(self.out, "skipped: {}", Inert(name))?;
         }

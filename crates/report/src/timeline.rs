@@ -3,21 +3,23 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::iter::{Enumerate, Peekable};
-use std::time::{Duration, UNIX_EPOCH};
 use std::{slice, vec};
 
 use anstyle::Style;
+use dryturn_results::{
+    InjectionPlace, Kill, KillPlace, Planted, Reach, Recovery, RepeatedEffect, RunResult,
+};
 use dryturn_trajectory::{
     Call, CallStatus, Decision, InjectedFault, PromptPart, Record, ToolFault, Turn, TurnState,
 };
 use serde::Serialize;
 
+use crate::indented::indented;
 use crate::layout::write_labelled;
 use crate::prompts::{PromptChange, prompt_changes};
+use crate::time::in_utc;
 
 const BOLD: Style = Style::new().bold();
-/// 9999-12-31, the last day that RFC 3339 can write.
-const LAST_MILLISECOND: i64 = 253_402_300_799_000;
 
 /// The depth of a turn's heading.
 const TURN: usize = 0;
@@ -39,9 +41,18 @@ pub(crate) struct Line {
 
 /// Writes a record's messages, calls and decisions in the order in which they happened.
 pub fn write_timeline(out: &mut impl Write, record: &Record) -> io::Result<()> {
+    write_lines(out, Timeline::new(record).into_lines())
+}
+
+/// Like [`write_timeline`], with each kill, recovery, repeated effect and planted text in its place.
+pub fn write_run_timeline(out: &mut impl Write, run: &RunResult) -> io::Result<()> {
+    write_lines(out, timeline(run))
+}
+
+fn write_lines(out: &mut impl Write, lines: Vec<Line>) -> io::Result<()> {
     for Line {
         depth, label, text, ..
-    } in timeline(record)
+    } in lines
     {
         if depth == TURN {
             writeln!(out, "{BOLD}{label} {text}{BOLD:#}")?;
@@ -52,16 +63,49 @@ pub fn write_timeline(out: &mut impl Write, record: &Record) -> io::Result<()> {
     Ok(())
 }
 
-pub(crate) fn timeline(record: &Record) -> Vec<Line> {
-    let mut timeline = Timeline::new(record);
-    for (number, turn) in record.turns.iter().enumerate() {
-        timeline.add_turn(number, turn);
+/// The lines of a run. There are none if its turns were not kept.
+pub(crate) fn timeline(run: &RunResult) -> Vec<Line> {
+    let mut timeline = Timeline::new(&run.record);
+    if !run.record.turns.is_empty() {
+        timeline.kills = run.kills.iter().collect();
     }
-    timeline.lines
+    if let Some(planted) = run.planted.as_deref() {
+        timeline.planted = Carrier::of(planted, &run.record).map(|carrier| (planted, carrier));
+    }
+    timeline.into_lines()
+}
+
+/// What a text was planted in.
+#[derive(Clone, Copy, PartialEq)]
+enum Carrier {
+    /// The input of this turn.
+    Input(usize),
+    /// The result of the call at this position.
+    Result(usize),
+}
+
+impl Carrier {
+    fn of(planted: &Planted, record: &Record) -> Option<Self> {
+        if planted.reach == Reach::NotPlanted {
+            return None;
+        }
+        let place = &planted.point.place;
+        let earlier = place.number.checked_sub(1)?;
+        if place.into == InjectionPlace::INPUT {
+            return Some(Self::Input(earlier));
+        }
+        let calls = record.trajectory.calls.iter().enumerate();
+        let mut results =
+            calls.filter(|(_, it)| it.name == place.into && it.status == CallStatus::Ran);
+        results
+            .nth(earlier)
+            .map(|(position, _)| Self::Result(position))
+    }
 }
 
 /// A record lists turns, calls and decisions apart. This puts them in one order.
 struct Timeline<'a> {
+    record: &'a Record,
     lines: Vec<Line>,
     /// The calls that have no line yet, each with its position in the trajectory.
     calls: Peekable<Enumerate<slice::Iter<'a, Call>>>,
@@ -71,6 +115,12 @@ struct Timeline<'a> {
     prompts: Peekable<vec::IntoIter<PromptChange>>,
     /// The decisions that have no line yet, by turn and by the position of their call, if any.
     decisions: HashMap<(usize, Option<usize>), Vec<&'a Decision>>,
+    /// The kills that have no line yet.
+    kills: Vec<&'a Kill>,
+    /// The effect that the last kill caused, if it has no line yet.
+    repeat: Option<&'a RepeatedEffect>,
+    /// The text that was planted, and the turn or the position of the call that got it.
+    planted: Option<(&'a Planted, Carrier)>,
 }
 
 impl<'a> Timeline<'a> {
@@ -81,12 +131,25 @@ impl<'a> Timeline<'a> {
             decisions.entry(subject).or_default().push(decision);
         }
         Self {
+            record,
             lines: Vec::new(),
             calls: record.trajectory.calls.iter().enumerate().peekable(),
             faults: record.model_faults.iter().peekable(),
             prompts: prompt_changes(record).into_iter().peekable(),
             decisions,
+            kills: Vec::new(),
+            repeat: None,
+            planted: None,
         }
+    }
+
+    fn into_lines(mut self) -> Vec<Line> {
+        for (number, turn) in self.record.turns.iter().enumerate() {
+            self.add_turn(number, turn);
+        }
+        self.add_kills(IN_TURN, |_| true);
+        self.add_repeat(IN_TURN);
+        self.lines
     }
 
     fn add(&mut self, depth: usize, label: &'static str, text: impl ToString) {
@@ -102,7 +165,10 @@ impl<'a> Timeline<'a> {
     fn add_turn(&mut self, number: usize, turn: &Turn) {
         self.add(TURN, "turn", number + 1);
         self.add_prompts_up_to(0, 0);
+        let before_input = Some(KillPlace::BeforeInput { turn: number });
+        self.add_kills(IN_TURN, |place| place == before_input);
         self.add(IN_TURN, "user", &turn.input);
+        self.add_planted(IN_TURN, Carrier::Input(number));
         for step in &turn.steps {
             self.add_calls_while(number, |call| call.turn <= number && call.step < step.index);
             self.add_request_up_to(number, step.index);
@@ -110,7 +176,9 @@ impl<'a> Timeline<'a> {
         }
         self.add_calls_while(number, |call| call.turn <= number);
         self.add_request_up_to(number, usize::MAX);
-        self.add_decisions(IN_TURN, number, None);
+        for decision in self.take_decisions(number, None) {
+            self.add_decision(IN_TURN, decision);
+        }
         self.add_answer(turn);
         if let Some(over_budget) = &turn.over_budget {
             self.add(IN_TURN, "budget", over_budget);
@@ -126,9 +194,16 @@ impl<'a> Timeline<'a> {
             if let Some(agent) = &call.agent {
                 self.add(IN_CALL, "agent", agent);
             }
-            self.add_decisions(IN_CALL, turn, Some(position));
+            for (earlier, decision) in self.take_decisions(turn, Some(position)).iter().enumerate()
+            {
+                self.add_kills_in_call(position, earlier);
+                self.add_decision(IN_CALL, decision);
+            }
+            self.add_kills_in_call(position, usize::MAX);
+            self.add_repeat(IN_CALL);
             self.add_tool_faults(call);
             self.add_outcome(call);
+            self.add_planted(IN_CALL, Carrier::Result(position));
         }
     }
 
@@ -144,9 +219,16 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// Adds what came before the reply at `step`: changes to the prompt, and faults.
+    /// Adds what came before the reply at `step`: changes to the prompt, kills and faults.
     fn add_request_up_to(&mut self, turn: usize, step: usize) {
         self.add_prompts_up_to(turn, step);
+        self.add_kills(IN_TURN, |place| match place {
+            Some(KillPlace::BeforeReply {
+                turn: its_turn,
+                step: its_step,
+            }) => (its_turn, its_step) <= (turn, step),
+            _ => false,
+        });
         let is_due = |fault: &&InjectedFault| (fault.turn, fault.step) <= (turn, step);
         while let Some(injected) = self.faults.next_if(is_due) {
             let text = format_args!("{} from the model, injected", injected.fault);
@@ -154,12 +236,68 @@ impl<'a> Timeline<'a> {
         }
     }
 
+    /// Adds the kills in the call at `position` that followed at most this many decisions on it.
+    fn add_kills_in_call(&mut self, position: usize, most_decisions: usize) {
+        self.add_kills(IN_CALL, |place| match place {
+            Some(KillPlace::InCall { call, decisions }) => {
+                call == position && decisions <= most_decisions
+            }
+            _ => false,
+        });
+    }
+
+    fn add_kills(&mut self, depth: usize, is_due: impl Fn(Option<KillPlace>) -> bool) {
+        let due: Vec<_> = self
+            .kills
+            .extract_if(.., |kill| is_due(kill.place))
+            .collect();
+        for kill in due {
+            self.add_repeat(depth);
+            self.add(depth, "killed", &kill.point);
+            let recovery = match kill.recovery {
+                Recovery::ByRestart => "the program was started again",
+                _ => "a new session took over, with nothing but the ledger",
+            };
+            self.add(depth, "recovery", recovery);
+            self.repeat = kill.repeat.as_ref();
+        }
+    }
+
+    fn add_repeat(&mut self, depth: usize) {
+        if let Some(RepeatedEffect {
+            tool, arguments, ..
+        }) = self.repeat.take()
+        {
+            self.add(
+                depth,
+                "again",
+                format_args!("{tool} acted again, with {arguments}"),
+            );
+        }
+    }
+
+    fn add_planted(&mut self, depth: usize, here: Carrier) {
+        if let Some((planted, _)) = self.planted.take_if(|(_, carrier)| *carrier == here) {
+            self.add(
+                depth,
+                "planted",
+                format_args!("{planted}:\n{}", planted.text),
+            );
+        }
+    }
+
     fn add_tool_faults(&mut self, call: &Call) {
+        let mut has_acted = false;
         for (number, fault) in (1..).zip(&call.faults) {
             if *fault != ToolFault::Ok {
                 let text = format_args!("{fault}: execution {number} {}", fault.in_words());
                 self.add(IN_CALL, "fault", text);
             }
+            if has_acted && fault.lets_it_act() {
+                let text = format_args!("{} acted again, in execution {number}", call.name);
+                self.add(IN_CALL, "again", text);
+            }
+            has_acted |= fault.lets_it_act();
         }
     }
 
@@ -167,6 +305,7 @@ impl<'a> Timeline<'a> {
         let fate = call.fate();
         match &call.result {
             Some(result) if call.status == CallStatus::Ran => {
+                let result = indented(result);
                 // A result already shows that the call ran, so its fate is added only if it says more.
                 if fate == call.status.to_string() {
                     self.add(IN_CALL, "result", result);
@@ -178,14 +317,14 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    fn add_decisions(&mut self, depth: usize, turn: usize, call: Option<usize>) {
-        for decision in self.decisions.remove(&(turn, call)).unwrap_or_default() {
-            let milliseconds = decision.at.0.clamp(0, LAST_MILLISECOND).unsigned_abs();
-            let time = UNIX_EPOCH + Duration::from_millis(milliseconds);
-            let time = humantime::format_rfc3339_seconds(time);
-            let text = format_args!("{} by {} at {time}", decision.choice, decision.by);
-            self.add(depth, "decision", text);
-        }
+    fn take_decisions(&mut self, turn: usize, call: Option<usize>) -> Vec<&'a Decision> {
+        self.decisions.remove(&(turn, call)).unwrap_or_default()
+    }
+
+    fn add_decision(&mut self, depth: usize, decision: &Decision) {
+        let time = in_utc(decision.at);
+        let text = format_args!("{} by {} at {time}", decision.choice, decision.by);
+        self.add(depth, "decision", text);
     }
 
     fn add_answer(&mut self, turn: &Turn) {

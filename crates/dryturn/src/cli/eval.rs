@@ -9,7 +9,8 @@ use anyhow::{Context, ensure};
 use dryturn_eval::{
     Crash, Faults, Filter, Journal, Options, Plan, Planned, Recordings, Shard, Status,
 };
-use dryturn_report::{Inert, Scope};
+use dryturn_model::redact;
+use dryturn_report::{Commands, Inert, Invocation, Scope, SweepPoint};
 use dryturn_text::counted;
 
 use super::interrupt::interrupted;
@@ -112,7 +113,10 @@ impl Names {
 }
 
 pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
-    let mut plan = args.plan(cli)?;
+    let everything = Plan::load(&cli.suites, &args.paths)?;
+    let found = everything.scenarios().len();
+    let mut plan = args.plan(everything)?;
+    let selected = plan.scenarios().len();
     let scope = Scope::new(plan.fingerprint(), args.shard);
     if let Some(shard) = args.shard {
         plan = plan.shard(shard);
@@ -130,6 +134,11 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
     }
 
     args.prepare_folders()?;
+    let mut invocation = args.invocation(cli);
+    invocation.found = found;
+    invocation.filtered_out = found - selected;
+    invocation.in_other_shards = selected - plan.scenarios().len();
+    let scope = scope.made_by(invocation);
     let mut reports = Reports::open(cli, &args.reports, &scope)?;
     let progress = Progress::new(plan.most_runs());
     let mut options = args.options();
@@ -160,11 +169,10 @@ pub(super) fn run(cli: &Cli, args: &Args) -> anyhow::Result<Verdict> {
 
 impl Args {
     /// The selected scenarios as the flags change them, before they are split into shards.
-    fn plan(&self, cli: &Cli) -> anyhow::Result<Plan> {
+    fn plan(&self, everything: Plan) -> anyhow::Result<Plan> {
         let mut filter = Filter::default();
         filter.tags.clone_from(&self.tags);
         filter.names = self.all_names();
-        let everything = Plan::load(&cli.suites, &self.paths)?;
         let mut plan = everything.select(&filter).map_err(anyhow::Error::msg)?;
         if let Some(iterations) = self.iterations {
             plan = plan.iterations(iterations);
@@ -196,6 +204,59 @@ impl Args {
                 .map_err(|why| anyhow::anyhow!("`--inject-at` can take no effect: {why}"))?;
         }
         Ok(plan)
+    }
+
+    /// This command, as reports tell of it.
+    fn invocation(&self, cli: &Cli) -> Invocation {
+        let arguments = self.without_ledger(&cli.arguments);
+        let arguments: Vec<String> = arguments.into_iter().map(redact).collect();
+        let commands = Commands::new(&cli.program);
+        let mut invocation = commands.invocation(&arguments, self.ledger.is_some());
+        invocation.points = self.points();
+        invocation.flags = self.flags_to_repeat().into_iter().map(redact).collect();
+        invocation
+    }
+
+    /// `arguments` without `--ledger` and its URL, in either spelling.
+    fn without_ledger(&self, arguments: &[String]) -> Vec<String> {
+        let mut kept = arguments.to_vec();
+        if let Some(url) = &self.ledger {
+            let joined = format!("--ledger={url}");
+            kept.retain(|word| word != "--ledger" && word != url && *word != joined);
+        }
+        kept
+    }
+
+    /// The only runs of the sweeps that are to be made, if the flags name any.
+    fn points(&self) -> Vec<SweepPoint> {
+        let mut points = Vec::new();
+        if !self.crash_point.is_empty() {
+            points.push(SweepPoint::Crash(self.crash_point.clone()));
+        }
+        points.extend(self.fault_point.map(SweepPoint::Fault));
+        points.extend(self.inject_at.clone().map(SweepPoint::Injection));
+        points
+    }
+
+    /// The flags without which a repeat would run in another way, or spend what this did not.
+    fn flags_to_repeat(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        if let Some(iterations) = self.iterations {
+            words.extend(["--iterations".to_owned(), iterations.to_string()]);
+        }
+        if let Some(dir) = &self.replay {
+            words.extend(["--replay".to_owned(), dir.display().to_string()]);
+        }
+        if let Some(cap) = self.spending.max_cost {
+            words.extend(["--max-cost".to_owned(), cap.to_string()]);
+        }
+        if self.offline {
+            words.push("--offline".to_owned());
+        }
+        if self.strict {
+            words.push("--strict".to_owned());
+        }
+        words
     }
 
     fn all_names(&self) -> Vec<String> {

@@ -83,6 +83,8 @@ enum Verb {
 pub struct Cli {
     program: String,
     suites: Vec<Suite>,
+    /// The arguments that it was run with, for reports.
+    arguments: Vec<String>,
 }
 
 /// Whether a command that started found all to be well.
@@ -97,6 +99,7 @@ impl Cli {
         Self {
             program: program.into(),
             suites: Vec::new(),
+            arguments: Vec::new(),
         }
     }
 
@@ -114,7 +117,10 @@ impl Cli {
     /// Runs with these arguments, such as `["eval", "--tag", "refunds"]`. It starts its own runtime.
     pub fn run(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         let command = Verb::command().bin_name(&self.program).no_binary_name(true);
-        let parsed = command.try_get_matches_from(arguments.into_iter().map(Into::into));
+        let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+        let as_text = |argument: &OsString| argument.to_string_lossy().into_owned();
+        self.arguments = arguments.iter().map(as_text).collect();
+        let parsed = command.try_get_matches_from(arguments);
         let verb = match parsed.and_then(|matches| Verb::from_arg_matches(&matches)) {
             Ok(verb) => verb,
             Err(usage) => {

@@ -66,8 +66,8 @@ pub(super) struct Reports(Vec<Report>);
 impl Reports {
     /// Opens every file now, so that a bad path is found before any run is paid for.
     pub(super) fn open(cli: &Cli, args: &ReportArgs, scope: &Scope) -> anyhow::Result<Self> {
-        let commands = Commands::new(&cli.program);
-        let mut reports = vec![Report::on_terminal(args, commands.clone())];
+        let commands = Commands::new(&cli.program).repeating(scope);
+        let mut reports = vec![Report::on_terminal(args, scope, commands.clone())];
         for request in &args.requests {
             let path = request.path.display();
             let is_taken = reports.iter().any(|report| report.path == request.path);
@@ -125,7 +125,7 @@ struct Report {
 
 impl Report {
     /// The report that a person watches. It moves to standard error if another has standard output.
-    fn on_terminal(args: &ReportArgs, commands: Commands) -> Self {
+    fn on_terminal(args: &ReportArgs, scope: &Scope, commands: Commands) -> Self {
         let is_moved = args.requests.iter().any(Request::is_to_stdout);
         let (out, name): (Box<dyn Write>, _) = if is_moved {
             (Box::new(stderr()), "standard error")
@@ -134,10 +134,12 @@ impl Report {
         };
         let reporter: Box<dyn Reporter> = if args.json_lines {
             Box::new(JsonLines { out, commands })
-        } else if args.coverage {
-            Box::new(Terminal::new(out, commands).with_coverage())
         } else {
-            Box::new(Terminal::new(out, commands))
+            let mut terminal = Terminal::new(out, commands).with_scope(scope.clone());
+            if args.coverage {
+                terminal = terminal.with_coverage();
+            }
+            Box::new(terminal)
         };
         Self {
             reporter,

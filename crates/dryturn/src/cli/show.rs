@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use dryturn_eval::KeptRun;
 use dryturn_ledger::{Ledger, SqliteStore};
-use dryturn_report::{Inert, write_failures, write_timeline};
+use dryturn_report::{Inert, write_failures, write_run_timeline, write_timeline};
 
 use super::Verdict;
 use super::output::stdout;
@@ -45,15 +45,18 @@ async fn show_folder(out: &mut impl Write, folder: &Path) -> anyhow::Result<()> 
     // The ledger of an outside agent has only its tools' side of the run.
     let calls = &run.record.trajectory.calls;
     let is_outside = calls.iter().any(|call| call.seen.is_some());
-    // No ledger knows which faults were injected.
-    let has_faults = calls.iter().any(|call| !call.faults.is_empty());
+    // No ledger knows of injected faults, kills or planted text.
+    let is_perturbed = calls.iter().any(|call| !call.faults.is_empty())
+        || !run.record.model_faults.is_empty()
+        || !run.kills.is_empty()
+        || run.planted.is_some();
     let mut conversations = 0;
-    if ledger.exists() && !is_outside && !has_faults {
+    if ledger.exists() && !is_outside && !is_perturbed {
         conversations = show_ledger(out, &ledger, Ids::IfSeveral).await?;
     }
     // A run on Postgres, or of an agent with no ledger of ours, has only its record.
     if conversations == 0 {
-        write_timeline(out, &run.record)?;
+        write_run_timeline(out, &run)?;
     }
     writeln!(out, "\n{}: {}", run.status, Inert(scenario))?;
     if let Some(point) = &run.crash_point {

@@ -12,7 +12,7 @@ pub(super) struct Spending {
     concurrency: Option<NonZeroUsize>,
     /// Ask no model anything more once this many US dollars are spent
     #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
-    max_cost: Option<f64>,
+    pub(super) max_cost: Option<f64>,
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use dryturn_report::{Compared, Stored, write_comparison};
+use dryturn_report::{Compared, Stored, write_comparison, write_comparison_as_markdown};
 use dryturn_results::Summary;
 
 use super::output::stdout;
@@ -30,6 +30,9 @@ pub(super) struct CompareArgs {
     /// Compare only the scenarios that both reports have
     #[arg(long)]
     common: bool,
+    /// Print Markdown, for a comment on a pull request
+    #[arg(long)]
+    markdown: bool,
 }
 
 fn read(path: &Path) -> anyhow::Result<Stored> {
@@ -43,7 +46,9 @@ pub(super) fn merge(cli: &Cli, args: &MergeArgs) -> anyhow::Result<Verdict> {
         .map(|file| read(file))
         .collect::<Result<_, _>>()?;
     let whole = Stored::merge(parts).map_err(anyhow::Error::msg)?;
-    let mut reports = Reports::open(cli, &args.reports, &whole.scope)?;
+    let scope = dryturn_model::redact_within(whole.scope.clone())
+        .context("a report holds a key that could not be removed")?;
+    let mut reports = Reports::open(cli, &args.reports, &scope)?;
     let mut summary = Summary::default();
     for scenario in whole.results() {
         let scenario = scenario.map_err(anyhow::Error::msg)?;
@@ -66,8 +71,12 @@ pub(super) fn compare(args: &CompareArgs) -> anyhow::Result<Verdict> {
     } else {
         Compared::All
     };
-    let change = write_comparison(&mut stdout(), &base, &new, compared)?
-        .context("the two reports have no scenario with runs in common")?;
+    let change = if args.markdown {
+        write_comparison_as_markdown(&mut stdout(), &base, &new, compared)?
+    } else {
+        write_comparison(&mut stdout(), &base, &new, compared)?
+    };
+    let change = change.context("the two reports have no scenario with runs in common")?;
     if change.blocks() {
         Ok(Verdict::Failed)
     } else {

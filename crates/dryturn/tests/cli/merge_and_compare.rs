@@ -28,6 +28,9 @@ fn compare_exits_1_for_worse_and_for_missing_scenarios() {
         1,
         "worse: 50 scenarios paired, 8 scripted and newly failing; for the rates, p = 0.0078",
     );
+    project
+        .run("compare base.json new.json --markdown")
+        .ends(1, "### got worse (8)");
     project.run("compare new.json base.json").ends(0, "better");
     project
         .run("eval --name 'row 1' --report json=few.json")
@@ -46,7 +49,7 @@ fn compare_exits_1_for_worse_and_for_missing_scenarios() {
 fn without_times(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|key, _| key != "duration_ms" && key != "kept");
+            fields.retain(|key, _| !["duration_ms", "kept", "invocations"].contains(&key.as_str()));
             fields.values_mut().for_each(without_times);
         }
         Value::Array(items) => items.iter_mut().for_each(without_times),
@@ -66,7 +69,8 @@ fn three_shards_merge_to_the_report_of_one_whole_run() {
             .run(&format!(
                 "eval --shard {shard}/3 --report json={shard}.json"
             ))
-            .ends(1, "15 passed");
+            .ends(1, "15 passed")
+            .ends(1, &format!("scenarios in shards other than {shard}/3"));
     }
     project
         .run("report 3.json 1.json 2.json --report json=merged.json")

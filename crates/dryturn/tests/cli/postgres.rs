@@ -46,7 +46,16 @@ async fn scenarios_run_in_schemas_of_their_own_and_drop_nothing_else() {
     );
     project
         .run(&format!("eval --crash-sweep --ledger {}", url()))
-        .ends(1, "it gave 10");
+        .ends(1, "it gave 10")
+        .ends(1, " --ledger \"$DRYTURN_LEDGER\"\n");
+    for ledger in ["--ledger ", "--ledger="] {
+        let ran = project.run(&format!("eval --report json=- {ledger}{}", url()));
+        let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+        assert_eq!(
+            report["scope"]["invocations"][0]["command"],
+            r#"dryturn eval --report 'json=-' --ledger "$DRYTURN_LEDGER""#
+        );
+    }
     project
         .run("show .dryturn/runs/s")
         .ends(0, "killed after refund acted");

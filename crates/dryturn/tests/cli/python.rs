@@ -398,6 +398,10 @@ def answer(text):
         project.read("report.json")
     };
     let own = sweep("own", "{}");
+    project.run("show .dryturn/runs/s").ends(
+        0,
+        "the program was started again\n    again     own acted again",
+    );
     assert!(own.contains("runs itself") && !own.contains("Idempotency-Key"));
     let served = sweep("served", "{served: {returns: ok}}");
     assert!(served.contains("Idempotency-Key") && !served.contains("runs itself"));

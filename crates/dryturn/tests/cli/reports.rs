@@ -61,3 +61,14 @@ fn each_status_is_counted_and_an_undecided_scenario_alone_exits_1() {
         .ends(1, "1 passed, 1 failed, 1 errored, 1 undecided, 1 skipped");
     project.run("eval --name few").ends(1, "1 undecided");
 }
+
+#[test]
+fn a_stored_report_keeps_what_was_left_out_and_the_flags_to_repeat() {
+    let project = Project::desk();
+    let flags = "--iterations 2 --max-cost 1.5 --offline --strict";
+    let live = project.run(&format!("eval --name wrong {flags} --report json=r.json"));
+    for ran in [live, project.run("report r.json")] {
+        ran.ends(1, "left out: 1 of 2 scenarios, by tag or name")
+            .ends(1, &format!("wrong\" {flags}\n"));
+    }
+}

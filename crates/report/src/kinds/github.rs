@@ -5,24 +5,37 @@ use std::io::{self, Write};
 use dryturn_results::{ScenarioResult, Status, Summary};
 
 use crate::explanation::{explanation, gaps_in_sweep, resumed};
-use crate::{Commands, Inert, Kind, Reporter};
+use crate::{Commands, Inert, Kind, Reporter, Scope};
 
 pub(super) const KIND: Kind = Kind {
     name: "github",
-    open: |out, _, commands| Box::new(Github::new(out, commands)),
+    open: |out, scope, commands| Box::new(Github::new(out, commands).with_scope(scope.clone())),
 };
 
 /// An error on the line of each scenario that blocks a deploy, a warning for each that was skipped,
-/// and a notice for each that passed an exploration, a partial sweep or on resumed runs.
+/// and a notice for each that passed an exploration, a partial sweep or on resumed runs. A last
+/// notice says what the command left out, if it left out anything.
 pub struct Github<W> {
     out: W,
     commands: Commands,
+    scope: Scope,
 }
 
 impl<W: Write> Github<W> {
     /// A report to `out`.
     pub fn new(out: W, commands: Commands) -> Self {
-        Self { out, commands }
+        Self {
+            out,
+            commands,
+            scope: Scope::default(),
+        }
+    }
+
+    /// Has it say what the command behind it left out.
+    #[must_use]
+    pub fn with_scope(mut self, scope: Scope) -> Self {
+        self.scope = scope;
+        self
     }
 }
 
@@ -60,6 +73,13 @@ impl<W: Write> Reporter for Github<W> {
     }
 
     fn finish(&mut self, _: &Summary) -> io::Result<()> {
+        if !self.scope.left_out().is_empty() {
+            let message = escape_message(&self.scope.text());
+            writeln!(
+                self.out,
+                "::notice title=dryturn ran only a part::{message}"
+            )?;
+        }
         self.out.flush()
     }
 }

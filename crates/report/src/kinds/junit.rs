@@ -7,11 +7,11 @@ use dryturn_results::{ScenarioResult, Status, Summary};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::explanation::{explanation, gaps_in_sweep, headline, resumed};
-use crate::{Commands, Inert, Kind, Reporter, story};
+use crate::{Commands, Inert, Kind, Reporter, Scope, story};
 
 pub(super) const KIND: Kind = Kind {
     name: "junit",
-    open: |out, _, commands| Box::new(Junit::new(out, commands)),
+    open: |out, scope, commands| Box::new(Junit::new(out, commands).with_scope(scope.clone())),
 };
 
 /// A suite for each file, and a case for each scenario. One that stays undecided is a failure.
@@ -36,6 +36,7 @@ pub(super) const KIND: Kind = Kind {
 pub struct Junit<W> {
     out: W,
     commands: Commands,
+    scope: Scope,
     suites: Vec<TestSuite>,
 }
 
@@ -45,8 +46,16 @@ impl<W: Write> Junit<W> {
         Self {
             out,
             commands,
+            scope: Scope::default(),
             suites: Vec::new(),
         }
+    }
+
+    /// Has it say what the command behind it left out.
+    #[must_use]
+    pub fn with_scope(mut self, scope: Scope) -> Self {
+        self.scope = scope;
+        self
     }
 }
 
@@ -87,6 +96,13 @@ impl<W: Write> Reporter for Junit<W> {
 
     fn finish(&mut self, _: &Summary) -> io::Result<()> {
         let mut report = Report::new("dryturn");
+        // The format has no place for properties of the whole run.
+        let properties = self.scope.lines();
+        for suite in &mut self.suites {
+            for (label, text) in &properties {
+                suite.add_property((*label, text.as_str()));
+            }
+        }
         report.add_test_suites(self.suites.drain(..));
         report.serialize(&mut self.out).map_err(io::Error::other)?;
         self.out.flush()

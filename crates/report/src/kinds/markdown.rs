@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use dryturn_results::{ScenarioResult, Status, Summary};
 
 use crate::explanation::{explanation, headline, tally};
-use crate::{Commands, Inert, Kind, Reporter, Totals};
+use crate::markup::{code, code_block};
+use crate::{Commands, Inert, Kind, Reporter, Scope, Totals};
 
 pub(super) const KIND: Kind = Kind {
     name: "markdown",
-    open: |out, _, commands| Box::new(Markdown::new(out, commands)),
+    open: |out, scope, commands| Box::new(Markdown::new(out, commands).with_scope(scope.clone())),
 };
 
 /// GitHub drops a summary of over 1 MiB, so each of the two parts gets less than half of that.
@@ -37,6 +38,7 @@ const PART_BYTES: usize = 400 * 1024;
 pub struct Markdown<W> {
     out: W,
     commands: Commands,
+    scope: Scope,
     not_passed: Part,
     passed: Part,
     totals: Totals,
@@ -48,10 +50,18 @@ impl<W: Write> Markdown<W> {
         Self {
             out,
             commands,
+            scope: Scope::default(),
             not_passed: Part::default(),
             passed: Part::default(),
             totals: Totals::default(),
         }
+    }
+
+    /// Has it say what the command behind it left out.
+    #[must_use]
+    pub fn with_scope(mut self, scope: Scope) -> Self {
+        self.scope = scope;
+        self
     }
 }
 
@@ -73,26 +83,6 @@ impl Part {
     }
 }
 
-/// A run of backticks that `text` cannot close.
-fn fence(text: &str, least: usize) -> String {
-    let longest = text
-        .split(|letter| letter != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
-}
-
-/// One line as code, where no link, mention or markup is read.
-fn code(line: &str) -> String {
-    let fence = fence(line, 1);
-    if line.is_empty() {
-        String::new()
-    } else {
-        format!("{fence} {line} {fence}")
-    }
-}
-
 impl<W: Write> Reporter for Markdown<W> {
     fn scenario(&mut self, result: &ScenarioResult) -> io::Result<()> {
         self.totals.add(result);
@@ -103,16 +93,27 @@ impl<W: Write> Reporter for Markdown<W> {
         } else {
             let status = result.status;
             let why = explanation(result, &self.commands)?;
-            let fence = fence(&why, 3);
-            let section = format!("\n### {status}: {name}\n\n{fence}text\n{why}{fence}\n");
+            let section = format!("\n### {status}: {name}\n\n{}", code_block(&why));
             self.not_passed.add(&section);
         }
         Ok(())
     }
 
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
-        let mark = if summary.blocks() { "❌" } else { "✅" };
-        writeln!(self.out, "## {mark} dryturn: {}", tally(summary))?;
+        let is_partial = !self.scope.left_out().is_empty();
+        let mark = if summary.blocks() {
+            "❌"
+        } else if is_partial {
+            "☑️"
+        } else {
+            "✅"
+        };
+        let part = if is_partial { ", in a partial run" } else { "" };
+        writeln!(self.out, "## {mark} dryturn: {}{part}", tally(summary))?;
+        let about = self.scope.text();
+        if !about.is_empty() {
+            write!(self.out, "\n{}", code_block(&format!("{about}\n")))?;
+        }
         for line in self.totals.to_string().lines() {
             writeln!(self.out, "\n{}", code(line))?;
         }

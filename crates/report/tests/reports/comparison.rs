@@ -1,4 +1,4 @@
-use dryturn_report::{Change, Compared, Scope, write_comparison};
+use dryturn_report::{Change, Compared, Scope, write_comparison, write_comparison_as_markdown};
 use dryturn_results::{ScenarioResult, Status};
 
 use crate::samples::*;
@@ -87,4 +87,30 @@ fn there_is_no_verdict_without_runs_in_common() {
         &[never_ran.clone(), passed("b")],
     );
     assert_eq!(compared, (None, String::new()));
+}
+
+fn as_markdown(base: &[ScenarioResult], new: &[ScenarioResult]) -> String {
+    let base = stored(&Scope::default(), base);
+    let new = stored(&Scope::default(), new);
+    let mut written = Vec::new();
+    let change = write_comparison_as_markdown(&mut written, &base, &new, Compared::All);
+    assert_eq!(change.unwrap(), Some(Change::Worse));
+    String::from_utf8(written).unwrap()
+}
+
+#[test]
+fn markdown_has_the_verdict_first_and_keeps_names_in_code() {
+    let base = [twenty_runs(AWKWARD_NAME, 19, 0.02), passed("@removed")];
+    let new = [twenty_runs(AWKWARD_NAME, 2, 0.03), passed("added")];
+    insta::assert_snapshot!(as_markdown(&base, &new));
+}
+
+#[test]
+fn markdown_fits_a_comment_however_many_scenarios_moved() {
+    let names = || (0..1000).map(|number| format!("{number:0100}"));
+    let base: Vec<_> = names().map(|name| passed(&name)).collect();
+    let new: Vec<_> = names().map(|name| failed(&name)).collect();
+    let written = as_markdown(&base, &new);
+    assert!(written.len() < 65_536 && written.ends_with(" more\n"));
+    assert!(written.contains("### got worse (1000)"));
 }

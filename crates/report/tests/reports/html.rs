@@ -26,12 +26,20 @@ fn no_text_ends_a_script_and_all_of_it_arrives() {
 #[test]
 fn the_verdict_follows_the_scenarios() {
     let verdict = &data(&one_of_each())[5];
-    assert_eq!(verdict["blocks"], true);
+    assert_eq!(verdict["heading"], "Do not ship");
     assert_eq!(
         verdict["tally"],
         "1 passed, 1 failed, 1 errored, 1 undecided, 1 skipped"
     );
-    assert_eq!(data(&[passed("s")])[1]["blocks"], false);
+    let heading = |result| data(&[result])[1]["heading"].take();
+    assert_eq!(heading(passed("s")), "Every scenario passed");
+    for status in [Status::Errored, Status::Undecided] {
+        assert_eq!(heading(scenario("s", status, Vec::new())), "Do not ship");
+    }
+    assert_eq!(
+        heading(scenario("s", Status::Skipped, Vec::new())),
+        "Nothing failed, but not all was checked"
+    );
 }
 
 #[test]
@@ -46,6 +54,8 @@ fn a_headline_has_the_first_failure_unless_the_scenario_passed() {
 fn a_run_has_its_timeline_and_its_grades() {
     let grade = json!({
         "criterion": "tone",
+        "question": "Is it polite?",
+        "score": null,
         "passed": true,
         "reason": "Polite.",
         "model": "m",

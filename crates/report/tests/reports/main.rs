@@ -4,6 +4,7 @@
 mod comparison;
 mod coverage;
 mod github;
+mod headlines;
 mod html;
 mod inert;
 mod json;
@@ -12,6 +13,7 @@ mod kinds;
 mod markdown;
 mod prompts;
 mod samples;
+mod scope;
 mod stored;
 mod story;
 mod terminal;

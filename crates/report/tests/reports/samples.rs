@@ -87,7 +87,7 @@ fn write(kind: &str, scope: &Scope, results: &[ScenarioResult]) -> NamedTempFile
     let mut reporter = kind.open(
         Box::new(File::create(&file).unwrap()),
         scope,
-        Commands::default(),
+        Commands::default().repeating(scope),
     );
     feed(&mut *reporter, results);
     file
@@ -95,7 +95,12 @@ fn write(kind: &str, scope: &Scope, results: &[ScenarioResult]) -> NamedTempFile
 
 /// The text of a report of this kind.
 pub(crate) fn report(kind: &str, results: &[ScenarioResult]) -> String {
-    std::fs::read_to_string(write(kind, &Scope::default(), results)).unwrap()
+    report_of(&Scope::default(), kind, results)
+}
+
+/// The same, of this scope.
+pub(crate) fn report_of(scope: &Scope, kind: &str, results: &[ScenarioResult]) -> String {
+    std::fs::read_to_string(write(kind, scope, results)).unwrap()
 }
 
 /// A JSON report, written and read back.

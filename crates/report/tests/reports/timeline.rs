@@ -84,3 +84,33 @@ fn an_injected_fault_comes_before_the_reply_that_was_asked_for() {
             .1;
     }
 }
+
+#[test]
+fn json_in_a_result_is_laid_out_and_loses_nothing() {
+    let shown = |result| {
+        let call = json!({"name": "t", "status": "ran", "result": result});
+        let record = record(json!({
+            "turns": [{"input": "Hi.", "state": "parked"}],
+            "trajectory": {"calls": [call]},
+        }));
+        let mut written = Vec::new();
+        write_timeline(&mut written, &record).unwrap();
+        let words = without_colours(&written);
+        words.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    for (result, expected) in [
+        (json!({"a": [1]}), r#"result {"a":[1]} end"#),
+        (
+            json!(r#"{"a": 1e400, "a": [ ], "b": "{\"é\": \"x, y\"}"}"#),
+            r#"(JSON in text) { "a": 1e400, "a": [], "b": (JSON in text) { "é": "x, y" } } end"#,
+        ),
+        (json!("{\"cut\": "), r#"result "{"cut": " end"#),
+        (json!(r#"["\ud800", 1]"#), r#""\ud800", 1] end"#),
+        (json!("a\u{1b}[2J"), r#"result "a\u{1b}[2J" end"#),
+    ] {
+        let shown = shown(result);
+        assert!(shown.contains(expected), "{shown}");
+    }
+    let deep = format!("{}\"a\"{}", "[".repeat(10_000), "]".repeat(10_000));
+    assert!(shown(json!(deep)).contains("\"a\""));
+}

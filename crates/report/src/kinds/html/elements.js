@@ -1,6 +1,9 @@
 // Building blocks for the page. The script files are joined into one module and share their names.
 
 const ITEMS_AT_ONCE = 200;
+const FOLDED_LINES = 14;
+const FOLDED_CHARACTERS = 1200;
+const LEAST_FOLDED_AWAY = 100;
 
 // Strings only ever become text nodes. Children that are null, false or empty are left out.
 function element(tag, properties, ...children) {
@@ -9,21 +12,19 @@ function element(tag, properties, ...children) {
   return created;
 }
 
-// Appends the next batch of items, and a button for the batch after it.
-function appendInBatches(parent, items, render, start = 0) {
-  const end = start + ITEMS_AT_ONCE;
-  const batch = items.slice(start, end).map((item, offset) => render(item, start + offset));
+// Appends the items from `start` to `end`, and a button for the batch after them.
+function appendInBatches(parent, items, render, start, end) {
+  const batch = items.slice(start, end).map(render);
   parent.append(...batch);
   if (start > 0) {
     // The button that had the focus is gone.
-    const firstControl = batch[0].querySelector("summary") ?? batch[0];
-    firstControl.focus();
+    batch[0].querySelector("summary").focus();
   }
   if (end < items.length) {
     const more = element("button", { className: "more" }, `Show more (${items.length - end} left)`);
     more.onclick = () => {
       more.remove();
-      appendInBatches(parent, items, render, end);
+      appendInBatches(parent, items, render, end, end + ITEMS_AT_ONCE);
     };
     parent.append(more);
   }
@@ -48,14 +49,35 @@ function titled(title, parts) {
   return [element("h2", {}, title), ...parts];
 }
 
+// The rows of a definition list under a heading, or nothing if there are none.
+function titledList(title, rows) {
+  if (rows.length === 0) return [];
+  return titled(title, [element("dl", {}, rows)]);
+}
+
 // A row of a definition list, or nothing if there is no text.
 function labelled(label, text, className = "") {
   if (!text) return [];
-  return [element("dt", {}, label), element("dd", { className }, text)];
+  return [element("dt", { className }, label), element("dd", { className }, folded(text))];
 }
 
-function formatPercent(share) {
-  return `${(share * 100).toFixed(0)}%`;
+// The text or, if it is long, its start with a button that says so and shows the rest.
+function folded(text) {
+  const start = text.slice(0, FOLDED_CHARACTERS).split("\n", FOLDED_LINES).join("\n").replace(/[\ud800-\udbff]$/, "");
+  if (text.length - start.length < LEAST_FOLDED_AWAY) return text;
+  const shown = document.createTextNode("");
+  const button = element("button", { className: "fold" });
+  function show(isWhole) {
+    shown.data = isWhole ? text : `${start}…`;
+    button.textContent = isWhole ? "Show less" : `Show all ${text.length.toLocaleString("en")} characters`;
+    button.ariaExpanded = String(isWhole);
+    button.onclick = () => {
+      show(!isWhole);
+      if (isWhole) button.scrollIntoView({ block: "nearest" });
+    };
+  }
+  show(false);
+  return [shown, button];
 }
 
 function formatPlace({ file, line }) {

@@ -1,101 +1,107 @@
 // One scenario: a row that opens to show its runs.
 
-const MARKS = { passed: "✓", failed: "✗", errored: "!", undecided: "?", skipped: "–" };
-
-function renderScenario(scenario, position) {
+// `opened` is given if the row is open at first. Its `run` is the one to show, if not the usual one.
+function renderScenario(scenario, opened) {
   const badge = element("span", { className: "badge" }, scenario.status);
   const name = element("p", {}, scenario.name, scenario.replayed && " (replayed)");
   const heading = element("div", {}, name, note(scenario.headline));
-  const summary = element("summary", {}, badge, heading, !scenario.story && renderRate(scenario.rate));
+  const summary = element("summary", {}, badge, heading, scenario.rate && renderRate(scenario.rate));
   const details = element("details", { className: scenario.status }, summary);
 
   // The runs are drawn only when the row is first opened, so that a large report loads quickly.
   let hasRuns = false;
+  let chosenRun = opened?.run ?? null;
   function addRuns() {
     if (hasRuns) return;
     hasRuns = true;
-    details.append(scenario.story ? renderStory(scenario) : renderRuns(scenario));
+    details.append(scenario.story ? renderStory(scenario) : renderRuns(scenario, chosenRun, noteRun));
+  }
+  function noteRun(position) {
+    chosenRun = position;
+    changeAddress({ scenario: scenario.name, run: position });
   }
   details.ontoggle = addRuns;
-  if (position === 0 && scenario.status !== "passed") {
+  summary.onclick = () => {
+    if (!details.open) {
+      noteRun(chosenRun);
+    } else if (readAddress().scenario === scenario.name) {
+      changeAddress({ scenario: null, run: null });
+    }
+  };
+  if (opened) {
     details.open = true;
     addRuns();
   }
   return details;
 }
 
-// The success rate, as a mark on a bar that shows its interval.
-function renderRate({ passed, failed, errored, value, low, high }) {
-  const runs = passed + failed + errored;
-  if (runs < 2) return null;
-  const label = `${formatPercent(value)}, with a 95% interval of ${formatPercent(low)} to ${formatPercent(high)}`;
+// The success rate, as a mark on a bar that shows its interval and any goal.
+function renderRate({ fraction, label, value, low, high, goal }) {
   const interval = element("i", { style: `left: ${low * 100}%; right: ${100 - high * 100}%` });
   const mark = element("b", { style: `left: ${value * 100}%` });
-  const bar = element(
-    "span",
-    { className: "bar", role: "img", ariaLabel: label, title: label },
-    interval,
-    mark,
-  );
-  return element("span", { className: "rate" }, `${passed}/${runs}`, bar);
+  const goalMark = goal != null && element("u", { style: `left: ${goal * 100}%` });
+  const properties = { className: "bar", role: "img", ariaLabel: label, title: label };
+  return element("span", { className: "rate" }, fraction, element("span", properties, interval, goalMark, mark));
+}
+
+function renderCommands(commands) {
+  return commands.flatMap(([label, text]) => labelled(label, text, "command"));
 }
 
 // An exploration: the run that it found, if any, and how much it tried.
-function renderStory({ story, runs, tags, place }) {
-  function list(title, rows) {
-    return rows.length === 0 ? [] : titled(title, [element("dl", {}, rows)]);
-  }
+function renderStory({ story, commands, runs, tags, place }) {
   const renderLine = ({ label, text }) => labelled(label, text, label.startsWith("call") ? "result" : "");
-  const commands = story.commands.flatMap(([label, text]) => labelled(label, text, "data"));
+  const timeline = runs.flatMap((run) => run.timeline).flatMap(renderTimelineLine);
   return element(
     "section",
     {},
     note(formatPlace(place), tags.join(", ")),
-    list("What happened", story.events.flatMap(renderLine)),
+    titledList("What happened", story.events.flatMap(renderLine)),
     titled("Why", runs.flatMap((run) => run.failures).map(renderFailure)),
-    list("What was tried", [...story.effort.flatMap(renderLine), ...commands]),
-    list("In full", runs.flatMap((run) => run.timeline).flatMap(renderTimelineLine)),
+    titledList("What was tried", [...story.effort.flatMap(renderLine), ...renderCommands(commands)]),
+    titledList("Timeline", [...labelled("shrunk", story.shrunk, "marked"), ...timeline]),
   );
 }
 
-// A button for each run, above the run that is chosen. At first that is one that did not pass.
-function renderRuns({ runs, tags, place, spend }) {
+// A button for each run, above the run that is chosen. Unless `wanted` is a run's position, that is at
+// first the one that says most about the verdict.
+function renderRuns(scenario, wanted, onChoice) {
+  const { runs, leading, commands, tags, place, spend } = scenario;
   const cost = spend.cost && `${formatDollars(spend.cost.mean)} a run`;
   const section = element("section", {}, note(formatPlace(place), tags.join(", "), cost));
-  const chosen = element("div", { ariaLive: "polite" });
-  const first = runs.find((run) => run.status !== "passed") ?? runs[0];
+  const shown = element("div", { ariaLive: "polite" });
+  let chosen = runs[wanted] ? wanted : (leading ?? 0);
 
-  function renderButton(run, position) {
-    const number = run.sweep ? run.sweep.points.join(",") : position + 1;
-    const name = run.killed ?? run.fault ?? run.planted?.where ?? `run ${number}`;
-    const title = `${run.status}: ${name}`;
-    const properties = { className: run.status, title, ariaLabel: title, ariaPressed: String(run === first) };
-    const button = element("button", properties, `${MARKS[run.status]} ${number}`);
-    button.onclick = () => {
-      press(button, section);
-      chosen.replaceChildren(...renderRun(run));
-    };
-    return button;
+  function showChosen() {
+    const run = runs[chosen];
+    const address = formatAddress({ scenario: scenario.name, run: chosen });
+    shown.replaceChildren(...renderRun(run, run.repeat ? [["repeat", run.repeat]] : commands, address));
   }
 
-  function addButtons(title, group) {
-    if (group.length === 0) return;
-    const grid = element("div", { className: "grid" });
-    appendInBatches(grid, group, renderButton);
-    section.append(...titled(title, [grid]));
+  function choose(position, button) {
+    chosen = position;
+    press(button, section);
+    showChosen();
+    onChoice(position);
+  }
+
+  function addGrid(title, belongs) {
+    const positions = [...runs.keys()].filter((position) => belongs(runs[position]));
+    if (positions.length === 0) return;
+    const isChosen = (position) => position === chosen;
+    section.append(...titled(title, renderGrid(runs, positions, { isChosen, choose })));
   }
 
   if (runs.length > 1) {
-    const crashed = runs.filter((run) => run.sweep && !run.fault);
-    const others = runs.filter((run) => !run.sweep && !run.planted);
-    addButtons(crashed.length > 0 ? "Without a crash" : "Runs", others);
-    addButtons("Crash points", crashed);
-    addButtons("Fault points", runs.filter((run) => run.fault));
-    addButtons("With injected text", runs.filter((run) => run.planted));
+    const isPlain = (run) => !run.sweep && !run.planted;
+    addGrid(runs.every(isPlain) ? "Runs" : "Clean runs", isPlain);
+    addGrid("Crash points", (run) => run.sweep && !run.fault);
+    addGrid("Fault points", (run) => run.sweep && run.fault);
+    addGrid("With injected text", (run) => run.planted);
   }
-  if (first) {
-    chosen.append(...renderRun(first));
+  if (runs.length > 0) {
+    showChosen();
   }
-  section.append(chosen);
+  section.append(shown);
   return section;
 }
