@@ -20,19 +20,7 @@ pub(crate) fn run(Args { chromium }: &Args) -> anyhow::Result<()> {
     shell.change_dir(root);
     shell.remove_path("target/reports")?;
     shell.change_dir(shell.create_dir("target/reports")?);
-    shell.copy_file(inputs.join("desk.eval.yaml"), "desk.eval.yaml")?;
-    for flags in [
-        "--report html=all.html --report junit=junit.xml",
-        "--report html=good.html --tag good",
-        "--report html=shown.html --tag good --tag shown",
-        "--report html=large.html --name approved --iterations 10000",
-    ] {
-        cmd!(shell, "{dryturn} eval desk.eval.yaml")
-            .args(flags.split(' '))
-            .ignore_status()
-            .ignore_stdout()
-            .run()?;
-    }
+    cmd!(shell, "node {inputs}/pages.mjs {dryturn}").run()?;
     cmd!(shell, "xmllint --noout --pedantic junit.xml").run()?;
     cmd!(
         shell,
