@@ -57,7 +57,7 @@ pub(crate) fn events(run: &RunResult) -> Vec<Line> {
     if let Some(point) = &run.crash_point {
         lines.push(line("killed", point));
     }
-    for repeat in run.kills.iter().filter_map(|kill| kill.repeat.as_ref()) {
+    for repeat in run.kills.iter().flat_map(|kill| &kill.repeats) {
         let text = format!("{} acted again after the recovery", repeat.tool);
         lines.push(line("again", text));
     }

@@ -117,8 +117,8 @@ struct Timeline<'a> {
     decisions: HashMap<(usize, Option<usize>), Vec<&'a Decision>>,
     /// The kills that have no line yet.
     kills: Vec<&'a Kill>,
-    /// The effect that the last kill caused, if it has no line yet.
-    repeat: Option<&'a RepeatedEffect>,
+    /// The effects that the last kill caused, until they have their lines.
+    repeats: &'a [RepeatedEffect],
     /// The text that was planted, and the turn or the position of the call that got it.
     planted: Option<(&'a Planted, Carrier)>,
 }
@@ -138,7 +138,7 @@ impl<'a> Timeline<'a> {
             prompts: prompt_changes(record).into_iter().peekable(),
             decisions,
             kills: Vec::new(),
-            repeat: None,
+            repeats: &[],
             planted: None,
         }
     }
@@ -148,7 +148,6 @@ impl<'a> Timeline<'a> {
             self.add_turn(number, turn);
         }
         self.add_kills(IN_TURN, |_| true);
-        self.add_repeat(IN_TURN);
         self.lines
     }
 
@@ -200,7 +199,7 @@ impl<'a> Timeline<'a> {
                 self.add_decision(IN_CALL, decision);
             }
             self.add_kills_in_call(position, usize::MAX);
-            self.add_repeat(IN_CALL);
+            self.add_repeats(IN_CALL);
             self.add_tool_faults(call);
             self.add_outcome(call);
             self.add_planted(IN_CALL, Carrier::Result(position));
@@ -252,27 +251,25 @@ impl<'a> Timeline<'a> {
             .extract_if(.., |kill| is_due(kill.place))
             .collect();
         for kill in due {
-            self.add_repeat(depth);
+            self.add_repeats(depth);
             self.add(depth, "killed", &kill.point);
             let recovery = match kill.recovery {
                 Recovery::ByRestart => "the program was started again",
                 _ => "a new session took over, with nothing but the ledger",
             };
             self.add(depth, "recovery", recovery);
-            self.repeat = kill.repeat.as_ref();
+            self.repeats = &kill.repeats;
+            // Within a call, they wait for any decision that lets it run again.
+            if depth != IN_CALL {
+                self.add_repeats(depth);
+            }
         }
     }
 
-    fn add_repeat(&mut self, depth: usize) {
-        if let Some(RepeatedEffect {
-            tool, arguments, ..
-        }) = self.repeat.take()
-        {
-            self.add(
-                depth,
-                "again",
-                format_args!("{tool} acted again, with {arguments}"),
-            );
+    fn add_repeats(&mut self, depth: usize) {
+        for repeat in std::mem::take(&mut self.repeats) {
+            let text = format_args!("{} acted again, with {}", repeat.tool, repeat.arguments);
+            self.add(depth, "again", text);
         }
     }
 

@@ -13,9 +13,9 @@ pub struct Kill {
     pub place: Option<KillPlace>,
     /// How the run went on.
     pub recovery: Recovery,
-    /// The effect that it made a tool have again, if there was one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub repeat: Option<RepeatedEffect>,
+    /// The effects that it made tools have again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repeats: Vec<RepeatedEffect>,
 }
 
 impl Kill {
@@ -25,7 +25,7 @@ impl Kill {
             point: point.into(),
             place,
             recovery,
-            repeat: None,
+            repeats: Vec::new(),
         }
     }
 }

@@ -406,3 +406,34 @@ def answer(text):
     let served = sweep("served", "{served: {returns: ok}}");
     assert!(served.contains("Idempotency-Key") && !served.contains("runs itself"));
 }
+
+#[test]
+fn a_timeline_shows_a_finished_call_that_a_restart_made_again() {
+    let agent = r#"
+import dryturn
+@dryturn.tool
+def pay():
+    pass
+
+@dryturn.tool
+def mail():
+    pass
+
+def answer(text):
+    pay()
+    mail()
+    return text
+"#;
+    let project = project(agent, &[]);
+    project.write(
+        "a.eval.yaml",
+        "agent: {python: 'agent:answer'}\nenv: {PYTHONPATH: site-packages}\n\
+         scenarios: [{name: s, input: Go., expect: [turn_completed]}]",
+    );
+    project
+        .run(&format!("{EVAL} --crash-point 3"))
+        .ends(1, "after the agent called mail, before it acted");
+    let shown = project.run("show .dryturn/runs/s");
+    let shown = shown.ends(0, "started again\n    again     pay acted again");
+    assert!(!shown.stdout.contains("mail acted again"));
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use dryturn_bridge::KillPoint;
 use dryturn_results::{Kill, KillPlace, Recovery, RepeatedEffect};
 use dryturn_trajectory::{Call, CallStatus, Record};
+use serde_json::Value;
 
 use super::point::Point;
 use crate::search::effects::Effects;
@@ -50,8 +51,7 @@ pub(super) fn kills(
     record: &Record,
 ) -> Vec<Kill> {
     let mut kills = Vec::new();
-    // The tool that has acted without its result being stored, until it acts again.
-    let mut cut_off = None;
+    let mut surplus = surplus(effects, record);
     for (number, (crash, so_far)) in crashes.iter().zip(progress).enumerate() {
         let (place, recovery) = match &so_far.position {
             Position::Unknown => (None, Recovery::FromLedger),
@@ -65,36 +65,55 @@ pub(super) fn kills(
             ),
         };
         let mut kill = Kill::new(&crash.words, place, recovery);
-        cut_off = crash.acted_tool().or(cut_off);
-        if let Some(tool) = cut_off {
-            let next_crash = progress.get(number + 1);
-            kill.repeat = repeat(tool, so_far, next_crash, effects, record);
-        }
-        if kill.repeat.is_some() {
-            cut_off = None;
+        let next_crash = progress.get(number + 1);
+        for (tool, left) in &mut surplus {
+            let all = effects.of(tool);
+            let end = next_crash.map_or(all.len(), |next| next.effects_of(tool));
+            let until_next = &all[..end.min(all.len())];
+            let (before, after) =
+                until_next.split_at(so_far.effects_of(tool).min(until_next.len()));
+            // A repeat may have a new key among its arguments. Only after the last crash, or one
+            // that cut the tool off, is such an effect sure not to be a later crash's doing.
+            let may_differ = next_crash.is_none() || crash.acted_tool() == Some(tool);
+            for arguments in repeats(before, after, may_differ).take(*left) {
+                kill.repeats
+                    .push(RepeatedEffect::new(*tool, arguments.clone()));
+                *left -= 1;
+            }
         }
         kills.push(kill);
     }
     kills
 }
 
-/// The first effect of `tool` between two crashes, if it acted more often than it was called.
-fn repeat(
-    tool: &str,
-    crash: &Progress,
-    next_crash: Option<&Progress>,
-    effects: &Effects,
-    record: &Record,
-) -> Option<RepeatedEffect> {
-    let all = effects.of(tool);
-    let calls = record.trajectory.calls.iter();
-    let started = calls.filter(|call| call.name == tool && call.may_have_started());
-    if all.len() <= started.count() {
-        return None;
+/// Each tool that acted more often than it was called, and by how much, in the order of first calls.
+fn surplus<'a>(effects: &'a Effects, record: &Record) -> Vec<(&'a str, usize)> {
+    let calls = &record.trajectory.calls;
+    let mut surplus = Vec::new();
+    for (tool, all) in &effects.by_tool {
+        let started = calls
+            .iter()
+            .filter(|call| call.name == *tool && call.may_have_started());
+        let more = all.len().saturating_sub(started.count());
+        if more > 0 {
+            surplus.push((tool.as_str(), more));
+        }
     }
-    let end = next_crash.map_or(all.len(), |next| next.effects_of(tool));
-    let arguments = all.get(crash.effects_of(tool)..end)?.first()?;
-    Some(RepeatedEffect::new(tool, arguments.clone()))
+    surplus.sort_by_key(|(tool, _)| calls.iter().position(|call| call.name == *tool));
+    surplus
+}
+
+/// Those of a tool's effects `after` a crash that may repeat one from `before` it, the likeliest first.
+fn repeats<'a>(
+    before: &[Value],
+    after: &'a [Value],
+    may_differ: bool,
+) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let (mut same, other): (Vec<_>, Vec<_>) = after.iter().partition(|it| before.contains(it));
+    if may_differ {
+        same.extend(other);
+    }
+    same.into_iter().take(before.len())
 }
 
 /// Where a session died, given the `stored` record that it left.
