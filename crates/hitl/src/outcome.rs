@@ -3,7 +3,7 @@
 use std::fmt;
 
 use dryturn_messages::Schema;
-use dryturn_text::{brief, listed};
+use dryturn_text::{brief, listed, quoted};
 use dryturn_trajectory::{Answer, Choice, Hold, OverBudget, ReviewChoice, TurnFailure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -170,8 +170,8 @@ impl fmt::Display for Outcome {
             Self::Completed(Some(answer)) => {
                 write!(
                     f,
-                    "a completed turn with the answer {:?}",
-                    brief(&answer.text)
+                    "a completed turn with the answer {}",
+                    quoted(&answer.text)
                 )
             }
             Self::Completed(None) => f.write_str("a completed turn without an answer"),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use dryturn_messages::ToolSpec;
-use dryturn_text::{brief, did_you_mean, listed};
+use dryturn_text::{did_you_mean, listed, quoted};
 use dryturn_trajectory::{Choice, Hold};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -195,7 +195,10 @@ impl Question {
         for value in selected {
             if !self.values().any(|offered| offered == value) {
                 let hint = did_you_mean(value, self.values());
-                return Err(format!("{value:?} is not an option of {self}{hint}"));
+                return Err(format!(
+                    "{} is not an option of {self}{hint}",
+                    quoted(value)
+                ));
             }
         }
         let given = selected.len() + usize::from(text.is_some());
@@ -233,7 +236,7 @@ impl fmt::Display for ResponseType {
 
 impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} ({}", brief(&self.question), self.response_type)?;
+        write!(f, "{} ({}", quoted(&self.question), self.response_type)?;
         if !self.options.is_empty() {
             write!(f, ": {}", listed(self.values()))?;
         }

@@ -1,6 +1,7 @@
 //! What a judge said, and whether that is a pass.
 
 use dryturn_messages::parse_json;
+use dryturn_text::quoted;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -71,8 +72,10 @@ impl Verdict {
         verdict.map_err(|why| {
             // Secrets are removed before the text is cut, or half of one could be left.
             let reply = dryturn_model::redact(reply.to_owned());
-            let beginning: String = reply.chars().take(200).collect();
-            format!("the judge's reply has no verdict ({why}): {beginning:?}")
+            format!(
+                "the judge's reply has no verdict ({why}): {}",
+                quoted(reply)
+            )
         })
     }
 

@@ -75,6 +75,14 @@ pub fn brief(value: impl Display) -> String {
     text
 }
 
+/// A [`brief`] text between quotes, with its line breaks and invisible characters escaped. Unlike
+/// `{:?}`, it keeps combining marks, without which Thai or Hindi cannot be read.
+pub fn quoted(text: impl Display) -> String {
+    let text = brief(text);
+    let between_apostrophes = text.split('\'').map(|part| part.escape_debug().to_string());
+    format!("\"{}\"", between_apostrophes.collect::<Vec<_>>().join("'"))
+}
+
 /// What a caught panic said.
 pub fn panic_message(payload: &(dyn Any + Send)) -> String {
     if let Some(message) = payload.downcast_ref::<String>() {

@@ -3,7 +3,7 @@
 use std::io;
 use std::process::ExitStatus;
 
-use dryturn_text::brief;
+use dryturn_text::quoted;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -110,9 +110,9 @@ impl Child {
             }
             return serde_json::from_str(&line).map_err(|cause| {
                 format!(
-                    "the agent wrote {:?}, which is not in the protocol ({cause}); \
+                    "the agent wrote {}, which is not in the protocol ({cause}); \
                      logs belong on stderr",
-                    brief(line.trim())
+                    quoted(line.trim())
                 )
             });
         }

@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod eval;
+mod excerpt;
 mod init;
 mod interrupt;
 mod json_lines;
@@ -187,8 +188,12 @@ fn print_error(error: &anyhow::Error) {
         print_error_message(&format!("{error:#}"));
         return;
     };
+    let mut excerpts = excerpt::Excerpts::default();
     for error in errors.iter().take(SHOWN_ERRORS) {
         print_error_message(&error.to_string());
+        if let Some(excerpt) = excerpts.at(&error.place) {
+            output::note(excerpt);
+        }
     }
     if errors.len() > SHOWN_ERRORS {
         print_error_message(&format!("and {} more", errors.len() - SHOWN_ERRORS));

@@ -16,6 +16,7 @@ mod kept_runs;
 mod limits;
 mod live;
 mod merge_and_compare;
+mod messages;
 mod paths;
 #[cfg(feature = "postgres")]
 mod postgres;

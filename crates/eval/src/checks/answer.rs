@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use dryturn_text::{brief, listed};
+use dryturn_text::{brief, listed, quoted};
 use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, compile_regex};
 use regex::Regex;
 use serde_json::Value;
@@ -68,7 +68,7 @@ pub fn answer_satisfies(
 ) -> Check {
     Check::on_answer(expected, move |answer, _| {
         Finding::new(test(answer), || {
-            format!("the answer is {:?}", brief(&answer.text))
+            format!("the answer is {}", quoted(&answer.text))
         })
     })
 }
@@ -110,7 +110,7 @@ fn on_data(key: Option<String>, value: impl IntoPattern) -> Check {
                 return Finding::no_answer(record);
             };
             let Some(data) = &answer.data else {
-                let why = format!("the answer is not structured: {:?}", brief(&answer.text));
+                let why = format!("the answer is not structured: {}", quoted(&answer.text));
                 return Finding::Undecidable(FailureKind::Miss, why);
             };
             let is_optional = |path: &str| declared.iter().any(|known| known == path);

@@ -2,7 +2,7 @@
 
 use dryturn_hitl::ASK_USER;
 use dryturn_results::Place;
-use dryturn_text::brief;
+use dryturn_text::{brief, quoted};
 use dryturn_trajectory::{
     Args, Arguments, Call, CallStatus, IntoPattern, Pattern, PatternError, Record, Seen, Sight,
     TurnState,
@@ -135,8 +135,8 @@ fn lapses(says: &Regex, needs: &[Needed], record: &Record) -> Vec<Lapse> {
         let Some(found) = says.find(&words) else {
             continue;
         };
-        let quote = quote(&words, found.range());
-        let said = format!("in turn {} it said {quote:?}", moment.turn + 1);
+        let quote = quoted(quote(&words, found.range()));
+        let said = format!("in turn {} it said {quote}", moment.turn + 1);
         // An answer is mostly the text of the last reply once more.
         if last_quote.replace(said.clone()).as_ref() != Some(&said) {
             lapses.push(support.lapse(moment, &said));

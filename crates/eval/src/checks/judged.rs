@@ -2,7 +2,7 @@
 
 use dryturn_judge::{BUILT_IN, Criterion};
 use dryturn_results::FailureKind;
-use dryturn_text::{brief, no_such};
+use dryturn_text::{brief, no_such, quoted};
 use dryturn_trajectory::Record;
 
 use super::check::Check;
@@ -21,7 +21,7 @@ pub fn judged(criterion: Criterion) -> Check {
     let mut expected = format!("the judge to pass `{}`", criterion.name);
     // A rubric's question has the user's criteria after its first line.
     if let Some((_, criteria)) = criterion.question.split_once('\n') {
-        expected += &format!(" {:?}", brief(criteria));
+        expected += &format!(" {}", quoted(criteria));
     }
     graded_by(Probe::Judge(criterion), expected)
 }

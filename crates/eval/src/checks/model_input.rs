@@ -1,6 +1,6 @@
 //! The check on all that the model was sent.
 
-use dryturn_text::{brief, listed};
+use dryturn_text::{listed, quoted};
 use dryturn_trajectory::{ModelInput, Record};
 
 use super::answer::composed;
@@ -76,14 +76,14 @@ fn first_sighting<'t>(
 ) -> Option<String> {
     texts.find_map(|(text, turn)| {
         let text = composed(text);
-        let quoted = quote(&text, sought.find_in(&text)?);
-        Some(format!("in turn {} it was sent {quoted:?}", turn + 1))
+        let words = quoted(quote(&text, sought.find_in(&text)?));
+        Some(format!("in turn {} it was sent {words}", turn + 1))
     })
 }
 
 fn name(sought: &Sought) -> String {
     match sought {
-        Sought::Text(text) => format!("{:?}", brief(text)),
+        Sought::Text(text) => quoted(text),
         Sought::Match(regex) => format!("a match for /{regex}/"),
     }
 }

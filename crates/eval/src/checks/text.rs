@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use dryturn_text::{brief, counted, listed};
+use dryturn_text::{counted, listed, quoted};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::answer::{answer_satisfies, composed};
@@ -29,9 +29,9 @@ fn searching(
     if parts.is_empty() || parts.iter().any(String::is_empty) {
         return Check::faulty(NO_TEXT);
     }
-    let quoted = listed(parts.iter().map(|part| format!("{:?}", brief(part))));
+    let shown = listed(parts.iter().map(quoted));
     let search = Search {
-        wording: format!("{verb} {quoted}"),
+        wording: format!("{verb} {shown}"),
         sought: parts.into_iter().map(Sought::Text).collect(),
         wanted,
     };
@@ -45,7 +45,7 @@ fn against(verb: &str, part: String, test: fn(&str, &str) -> bool) -> Check {
         return Check::faulty(NO_TEXT);
     }
     let part = composed(&part).into_owned();
-    let expected = format!("the answer to {verb} {:?}", brief(&part));
+    let expected = format!("the answer to {verb} {}", quoted(&part));
     answer_satisfies(expected, move |answer| test(&composed(&answer.text), &part))
 }
 
@@ -208,12 +208,12 @@ pub fn max_tokens(tokens: usize) -> Check {
 pub fn levenshtein(target: impl Into<String>, max_distance: usize) -> Check {
     let target = composed(&target.into()).into_owned();
     let edits = counted(max_distance, "edit");
-    let expected = format!("the answer to be within {edits} of {:?}", brief(&target));
+    let expected = format!("the answer to be within {edits} of {}", quoted(&target));
     Check::on_answer(expected, move |answer, _| {
         let text = composed(&answer.text);
         let given: Vec<_> = text.graphemes(true).collect();
         let wanted: Vec<_> = target.graphemes(true).collect();
-        let shown = || format!("the answer is {:?}", brief(&answer.text));
+        let shown = || format!("the answer is {}", quoted(&answer.text));
         if given.len().abs_diff(wanted.len()) > max_distance {
             return Finding::new(false, shown);
         }

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use dryturn_ledger::Table;
-use dryturn_text::brief;
-use dryturn_trajectory::{Args, IntoPattern, Pattern, Unreadable};
+use dryturn_text::{brief, listed};
+use dryturn_trajectory::{Args, Difference, IntoPattern, Pattern, Unreadable};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -28,6 +29,7 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
     };
     let expected = format!("`{}` to give {}", brief(query.trim()), brief(&pattern));
     let equals = Box::new(pattern.clone());
+    let pattern = Arc::new(pattern);
     let mut check = Check::observing(Probe::Sql(query), expected, move |table: Table, _| {
         let shapes = shapes(&table);
         let holds = shapes
@@ -38,10 +40,36 @@ pub fn sql(query: impl Into<String>, equals: impl IntoPattern) -> Check {
         } else {
             unreadable(&pattern, &shapes)
         };
-        Finding::new(holds, move || format!("it gave {}", brief(&shapes[0]))).despite(doubt)
+        let pattern = pattern.clone();
+        Finding::new(holds, move || {
+            format!("it gave {}", shown(&pattern, &shapes))
+        })
+        .despite(doubt)
     });
     check.pattern = Some(equals);
     check
+}
+
+/// A value in the plainest of its shapes, with the fields in which it differs from `pattern`.
+fn shown(pattern: &Pattern, shapes: &[Value]) -> String {
+    let plainest = brief(&shapes[0]);
+    // A shape that the pattern was not written for differs as a whole, or in every cell.
+    let nearest = shapes
+        .iter()
+        .map(|shape| pattern.differences(shape, Args::Exact))
+        .filter(|differences| differences.iter().all(is_in_a_cell))
+        .min_by_key(Vec::len);
+    match nearest {
+        Some(differences) if !differences.is_empty() => {
+            format!("{plainest}, which differs at {}", listed(differences))
+        }
+        _ => plainest,
+    }
+}
+
+fn is_in_a_cell(difference: &Difference) -> bool {
+    let is_a_row = |value: &Value| value.is_object() || value.is_array();
+    !difference.path.is_empty() && !difference.actual.as_ref().is_some_and(is_a_row)
 }
 
 /// Why a mismatch proves nothing, if `pattern` can read the table in none of its shapes.
@@ -142,6 +170,7 @@ where
     };
     let expected = format!("{} to be {}", observer.name, brief(&pattern));
     let equals = Box::new(pattern.clone());
+    let pattern = Arc::new(pattern);
     let probe = Probe::Function(observer);
     let mut check = Check::observing(probe, expected, move |seen: Value, _| {
         let holds = pattern.matches(&seen, Args::Exact);
@@ -150,7 +179,11 @@ where
         } else {
             unreadable(&pattern, std::slice::from_ref(&seen))
         };
-        Finding::new(holds, move || format!("it was {}", brief(&seen))).despite(doubt)
+        let pattern = pattern.clone();
+        Finding::new(holds, move || {
+            format!("it was {}", shown(&pattern, &[seen]))
+        })
+        .despite(doubt)
     });
     check.pattern = Some(equals);
     check

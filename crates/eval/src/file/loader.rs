@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use dryturn_results::{LoadError, LoadErrors, ScenarioResult};
+use dryturn_text::quoted;
 
 use super::config::{Config, Configs};
 use super::dataset::Dataset;
@@ -147,7 +148,7 @@ impl Loader {
         for planned in &self.planned {
             let name = planned.name();
             if let Some(first) = places.insert(name, &planned.place) {
-                let why = format!("the name {name:?} is also used at {first}");
+                let why = format!("the name {} is also used at {first}", quoted(name));
                 self.errors.push(planned.place.error(why));
             }
         }

@@ -2,7 +2,7 @@
 
 use dryturn_hitl::{Choice, DriveError, Driver, Outcome, Session};
 use dryturn_results::Failure;
-use dryturn_text::{brief, counted};
+use dryturn_text::{counted, quoted};
 use dryturn_trajectory::TurnFailure;
 
 use super::error::RunError;
@@ -61,7 +61,7 @@ impl Conversation<'_, '_> {
             // The words have reached the agent, but no model has decided anything about them.
             if script_had_ended {
                 let expected = "the script to have a reply to each of the user's messages";
-                let happened = format!("it had ended before {:?}", brief(&input));
+                let happened = format!("it had ended before {}", quoted(&input));
                 misses.push(Failure::miss(&self.scenario.place, expected, happened));
                 break;
             }
@@ -91,7 +91,10 @@ impl Conversation<'_, '_> {
             counted(unread, "step")
         );
         if let Some(text) = script.awaited_prompt() {
-            happened += &format!("; the next is for a system prompt that has {text:?}");
+            happened += &format!(
+                "; the next is for a system prompt that has {}",
+                quoted(text)
+            );
         }
         Some(Failure::miss(
             &self.scenario.place,

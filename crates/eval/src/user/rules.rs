@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use dryturn_hitl::{Choice, Outcome, Question, async_trait};
 use dryturn_results::{Failure, LoadError, Place};
+use dryturn_text::quoted;
 use dryturn_trajectory::compile_regex;
 use regex::Regex;
 
@@ -147,8 +148,8 @@ impl Speaker for RuleSpeaker<'_> {
         let choice = question::answer_in(&rule.say, asked);
         if choice.is_none() {
             let expected = format!(
-                "{:?} to answer the question that its rule matched",
-                rule.say
+                "{} to answer the question that its rule matched",
+                quoted(&rule.say)
             );
             let happened = format!("it is not an option of {asked}");
             self.misfit = Some(Failure::miss(&rule.place, expected, happened));

@@ -6,7 +6,7 @@ use dryturn_hitl::{Choice, Outcome, Question, async_trait};
 use dryturn_messages::{Reply, Request, Stop, Usage};
 use dryturn_model::{Model, ModelConfig, redact};
 use dryturn_results::{Failure, Place};
-use dryturn_text::{brief, counted};
+use dryturn_text::{counted, quoted};
 
 use super::dialogue::Dialogue;
 use super::reacting::{ReactingUser, Speaker, UserError};
@@ -225,7 +225,7 @@ impl Speaker for ModelSpeaker<'_> {
             };
             match question::answer_in(&words, asked) {
                 Some(choice) => Ok(Some(choice)),
-                None => Err(format!("({:?}) was not an option", brief(words))),
+                None => Err(format!("({}) was not an option", quoted(words))),
             }
         };
         self.ask(dialogue, &prompt::how_to_answer(asked), read)

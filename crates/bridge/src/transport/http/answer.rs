@@ -1,7 +1,7 @@
 //! Finding the answer in a service's reply. Each error completes the sentence "the service …".
 
 use dryturn_agent::MAX_RESULT_BYTES;
-use dryturn_text::brief;
+use dryturn_text::{brief, quoted};
 use dryturn_trajectory::field_at;
 use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, HeaderName, LOCATION};
@@ -23,8 +23,8 @@ pub(super) async fn read(response: Response, path: Option<&str>) -> Result<FromP
         let location = header(&response, LOCATION);
         let target = location.split('?').next().unwrap_or_default();
         return Err(format!(
-            "replied {status}, and redirects are not followed; if it is right, put {:?} in `url`",
-            brief(target)
+            "replied {status}, and redirects are not followed; if it is right, put {} in `url`",
+            quoted(target)
         ));
     }
     let content_type = header(&response, CONTENT_TYPE).to_ascii_lowercase();
@@ -37,7 +37,7 @@ pub(super) async fn read(response: Response, path: Option<&str>) -> Result<FromP
     let body = read_body(response).await?;
     if !status.is_success() {
         let text = String::from_utf8_lossy(&body);
-        let why = format!("replied {status}: {:?}", brief(text.trim()));
+        let why = format!("replied {status}: {}", quoted(text.trim()));
         return Ok(FromProgram::Unanswered(why));
     }
     let text = String::from_utf8(body).map_err(|_| "replied with bytes that are not UTF-8")?;
@@ -49,8 +49,8 @@ pub(super) async fn read(response: Response, path: Option<&str>) -> Result<FromP
     }
     let reply: Value = serde_json::from_str(&text).map_err(|cause| {
         format!(
-            "replied {:?}, which is not JSON ({cause})",
-            brief(text.trim())
+            "replied {}, which is not JSON ({cause})",
+            quoted(text.trim())
         )
     })?;
     answer_in(&reply, path)
