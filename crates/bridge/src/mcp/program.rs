@@ -38,6 +38,8 @@ pub(super) struct ServerProgram {
 struct Running {
     group: Group,
     stdin_writer: JoinHandle<()>,
+    /// Keeps its stdin open once the SDK has let go, or its clean exit could be taken for a death.
+    _writing_stdin: mpsc::UnboundedSender<Vec<u8>>,
     stderr_reader: JoinHandle<io::Result<()>>,
     /// Its stderr is read for as long as this lives.
     _reading_stderr: oneshot::Sender<()>,
@@ -60,6 +62,7 @@ impl ServerProgram {
         let running = Running {
             group,
             stdin_writer: tokio::spawn(write_lines(pipes.stdin, lines)),
+            _writing_stdin: outgoing.clone(),
             stderr_reader: tokio::spawn(stderr.clone().collect(pipes.stderr, stop)),
             _reading_stderr: reading_stderr,
         };
