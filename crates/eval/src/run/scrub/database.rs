@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use dryturn_ledger::rusqlite::config::DbConfig;
-use dryturn_ledger::rusqlite::types::ValueRef;
+use dryturn_ledger::rusqlite::types::{Value, ValueRef};
 use dryturn_ledger::rusqlite::{self, Connection};
 use dryturn_model::{may_hold_secret, redact_bytes};
 
@@ -97,14 +97,11 @@ impl Change {
         })
     }
 
-    /// The old value and the new, of the cell's own type.
-    fn parameters(&self) -> [ValueRef<'_>; 2] {
-        [&self.old, &self.new].map(|bytes| {
-            if self.is_text {
-                ValueRef::Text(bytes)
-            } else {
-                ValueRef::Blob(bytes)
-            }
+    /// The old value and the new. Text that is not UTF-8 is given as a blob, to be cast back.
+    fn parameters(&self) -> [Value; 2] {
+        [&self.old, &self.new].map(|bytes| match str::from_utf8(bytes) {
+            Ok(text) if self.is_text => Value::Text(text.to_owned()),
+            _ => Value::Blob(bytes.clone()),
         })
     }
 }
@@ -119,9 +116,12 @@ fn scrub_column(connection: &Connection, table: &str, column: &str) -> rusqlite:
         changes.extend(Change::of(row.get_ref(0)?));
     }
     // Two secrets in a unique column become one value, and then only one of their rows can stay.
-    let update =
-        format!("UPDATE OR REPLACE {table} SET {column} = ?2 WHERE {column} = ?1 COLLATE BINARY");
     for change in &changes {
+        let kind = if change.is_text { "TEXT" } else { "BLOB" };
+        let update = format!(
+            "UPDATE OR REPLACE {table} SET {column} = CAST(?2 AS {kind}) \
+             WHERE {column} = CAST(?1 AS {kind}) COLLATE BINARY"
+        );
         connection
             .prepare_cached(&update)?
             .execute(change.parameters())?;
