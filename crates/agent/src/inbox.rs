@@ -24,6 +24,8 @@ pub struct InboxPage {
 pub struct InboxEntry {
     /// Its id.
     pub conversation: String,
+    /// Names this pause. Decide through [`Conversation::at_pause`], and a stale page decides nothing.
+    pub pause: String,
     /// What the application stamped on it.
     pub metadata: Value,
     /// When the turn fails if nobody has decided. A call in doubt and a used-up budget have none.
@@ -53,6 +55,7 @@ impl Agent {
         let due = rows.turn()?.due;
         Some(InboxEntry {
             conversation: conversation.id().to_owned(),
+            pause: rows.pause(),
             metadata: rows.header.as_ref()?.metadata.clone(),
             deadline: (due != Timestamp::NEVER).then_some(due),
             outcome: self.outcome(rows)?,

@@ -84,12 +84,14 @@ impl Tool {
         }
     }
 
-    /// Whether checks and searches, which know a tool by its name, can take it for `other`.
+    /// Whether approvals, checks and searches, which know a tool by its name, can take it for `other`.
     fn is_like(&self, other: &Self) -> bool {
-        self.spec.parameters == other.spec.parameters
+        if self.is_question() && other.is_question() {
+            return true;
+        }
+        Arc::ptr_eq(&self.identity, &other.identity)
+            && self.spec.parameters == other.spec.parameters
             && self.policy.effect == other.policy.effect
-            && self.is_question() == other.is_question()
-            && self.sub_agent().is_some() == other.sub_agent().is_some()
     }
 
     /// Checks that this tool, which is the sub-agent `agent`, has no setting without effect.
@@ -138,13 +140,22 @@ impl Agent {
         tools
     }
 
+    /// The agent that records call `name`: itself as `main`, or a sub-agent at any depth.
+    pub fn agent_named(&self, name: &str) -> Option<&Self> {
+        if name == MAIN_AGENT {
+            return Some(self);
+        }
+        self.tool_named(name)?.sub_agent()
+    }
+
     /// The first of [`all_tools`](Self::all_tools) that has this name.
     pub(crate) fn tool_named(&self, name: &str) -> Option<&Tool> {
         let own = self.tools().iter().find(|tool| tool.spec.name == name);
         own.or_else(|| self.sub_agents().find_map(|it| it.tool_named(name)))
     }
 
-    /// Lets `change` alter each of its tools, and each of its sub-agents' tools.
+    /// Lets `change` alter each of its tools, and each of its sub-agents' tools. It must alter the tools
+    /// of one name alike.
     pub fn change_tools(mut self, mut change: impl FnMut(&mut Tool)) -> Self {
         self.change_each(&mut change);
         self
@@ -155,7 +166,9 @@ impl Agent {
             if let Kind::Agent(sub_agent) = &mut tool.body.0 {
                 Arc::make_mut(sub_agent).agent.change_each(change);
             }
+            let identity = tool.identity.clone();
             change(tool);
+            tool.identity = identity;
         }
     }
 
@@ -198,14 +211,14 @@ impl Agent {
         Ok(())
     }
 
-    /// Checks that a name stands for one kind of tool, whichever agent has it.
+    /// Checks that a name stands for one tool, whichever agent has it.
     pub(crate) fn verify_shared_names(&self) -> Result<(), AgentError> {
         let mut by_name = HashMap::new();
         for tool in self.all_tools() {
             if !tool.is_like(by_name.entry(&tool.spec.name).or_insert(tool)) {
                 return Err(tool.fault(
-                    "another agent has a tool of its name, with other parameters, another effect or \
-                     another kind of body; rename one",
+                    "another agent has a different tool of its name; rename one, or give both \
+                     agents clones of one finished tool",
                 ));
             }
         }

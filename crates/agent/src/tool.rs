@@ -42,6 +42,8 @@ pub struct Tool {
     pub(crate) spec: Arc<ToolSpec>,
     pub(crate) policy: ToolPolicy,
     pub(crate) body: Body,
+    /// Shared with its clones, until one is given another body or gate.
+    pub(crate) identity: Arc<()>,
     pub(crate) timeout: Duration,
     pub(crate) schema: Result<Option<Schema>, String>,
     /// What an MCP server's list says of it beyond its spec.
@@ -75,6 +77,7 @@ impl Tool {
     pub fn or(self, other: Body) -> Self {
         Self {
             body: self.body.or(other),
+            identity: Arc::default(),
             ..self
         }
     }
@@ -90,6 +93,7 @@ impl Tool {
             spec: Arc::new(spec),
             policy: ToolPolicy::default(),
             body,
+            identity: Arc::default(),
             timeout: DEFAULT_TIMEOUT,
             schema: Ok(None),
             mcp_listing: None,
@@ -179,6 +183,7 @@ impl Tool {
     /// Sets when a call waits for a review.
     pub fn approval(mut self, approval: Approval) -> Self {
         self.policy.approval = approval;
+        self.identity = Arc::default();
         self
     }
 
@@ -199,7 +204,11 @@ impl Tool {
         if let Some(listing) = &mut self.mcp_listing {
             Arc::make_mut(listing).remove("outputSchema");
         }
-        Self { body, ..self }
+        Self {
+            body,
+            identity: Arc::default(),
+            ..self
+        }
     }
 
     /// Sets further fields for its entry in an MCP list of tools, such as `annotations`. They are

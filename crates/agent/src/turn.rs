@@ -50,8 +50,13 @@ impl Worker<'_> {
     async fn call(&mut self, index: usize) -> Result<(), LedgerError> {
         let rows = self.lease.rows();
         let tool = self.agent.tool_for(rows, &rows.invocations[index]);
-        if tool.is_ok_and(|tool| tool.sub_agent().is_some()) {
-            return self.lease.delegate(index);
+        if let Ok(tool) = tool {
+            if self.lease.hold_if_gated(index, &tool.policy)? {
+                return Ok(());
+            }
+            if tool.sub_agent().is_some() {
+                return self.lease.delegate(index);
+            }
         }
         let gate = self.agent.gate();
         gate.execute(self.ledger, &mut self.lease, self.transcript, index)

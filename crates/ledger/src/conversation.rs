@@ -37,6 +37,8 @@ pub struct Conversation {
     metadata: Value,
     /// The key of the stored conversation that it has seen. It never moves on to another of that id.
     seen_key: Option<String>,
+    /// The only pause in which it may change the rows, if it is held to one.
+    pause: Option<String>,
     /// Rows before this are stored and final, so they are never loaded again.
     settled: Cursor,
     /// What the next commit has to write: `None` if nothing, else these invocations and the turn.
@@ -55,6 +57,7 @@ impl Conversation {
             id,
             metadata: Value::Null,
             seen_key: None,
+            pause: None,
             settled: Cursor::default(),
             staged: None,
             claim: None,
@@ -66,6 +69,14 @@ impl Conversation {
     #[must_use]
     pub fn with_metadata(self, metadata: Value) -> Self {
         Self { metadata, ..self }
+    }
+
+    /// Holds it to the [pause](Rows::pause) that an operator was shown. Once the conversation has gone
+    /// on, a decision through it fails with [`LedgerError::PauseOver`].
+    #[must_use]
+    pub fn at_pause(self, pause: impl Into<String>) -> Self {
+        let pause = Some(pause.into());
+        Self { pause, ..self }
     }
 
     /// A new handle on the same conversation, with none of its rows loaded.
@@ -410,6 +421,13 @@ impl Conversation {
     ) -> Result<bool> {
         loop {
             self.refresh().await?;
+            if self
+                .pause
+                .as_ref()
+                .is_some_and(|it| *it != self.rows.pause())
+            {
+                return Err(LedgerError::PauseOver);
+            }
             let was_open = self.rows.turn().is_some_and(|turn| !turn.state.is_final());
             let had_open_calls = was_open || self.rows.can_resume();
             if !transition(&mut self.rows, self.ledger.now())? {

@@ -65,6 +65,9 @@ pub enum LedgerError {
         "only a turn that failed as model_error can be resumed, until it is canceled or another begins"
     )]
     NotResumable,
+    /// The handle is held to a pause that is over.
+    #[error("that pause is over; look again at what waits now")]
+    PauseOver,
     /// The last turn is over, so it cannot be canceled.
     #[error("there is no open turn to cancel")]
     TurnOver,

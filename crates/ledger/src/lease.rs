@@ -7,9 +7,10 @@ use dryturn_messages::{Reply, ToolCall};
 use dryturn_trajectory::{Answer, Timestamp, TurnBudget, TurnFailure, TurnState};
 
 use crate::error::{Result, illegal};
+use crate::work::NOT_ATOMIC;
 use crate::{
     Admission, Conversation, Effect, Invocation, InvocationState, LedgerError, Rows, ToolOutcome,
-    Work, WorkResult,
+    ToolPolicy, Work, WorkResult,
 };
 
 /// The right to work on a turn.
@@ -260,8 +261,23 @@ impl<'a> Lease<'a> {
         Ok(())
     }
 
+    /// Holds a call for a review if `policy` asks for one that it has not had, and says whether it
+    /// did. A deploy may have gated the tool since the call was made.
+    pub fn hold_if_gated(&mut self, call: usize, policy: &ToolPolicy) -> Result<bool> {
+        self.require(Next::Call(call))?;
+        let is_held = self.conversation.rows.hold_if_gated(call, policy);
+        if is_held {
+            self.conversation.stage(call..call + 1);
+            self.advance();
+        }
+        Ok(is_held)
+    }
+
     /// Runs a transactional call: its work, its start and its result commit together.
     pub async fn transact(&mut self, call: usize, work: Work) -> Result<()> {
+        if work.is_script() {
+            return self.refuse(call, NOT_ATOMIC.to_owned());
+        }
         self.begin(call, Effect::Transactional)?;
         let change = self.conversation.change().ok_or(LedgerError::LeaseLost)?;
         let result = match self.conversation.ledger.store.transact(change, work).await {

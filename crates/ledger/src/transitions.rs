@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::review::EditCheck;
 use crate::{
-    Admission, Effect, Invocation, InvocationState as State, LedgerError, Rows, StepRow, TurnRow,
+    Admission, Effect, Invocation, InvocationState as State, LedgerError, Rows, StepRow,
+    ToolPolicy, TurnRow,
 };
 
 impl Rows {
@@ -130,16 +131,50 @@ impl Rows {
             (Admission::Invalid(why), _) | (_, Err(why)) => row.refuse(why),
             (Admission::Question, Ok(_)) => row.state = State::Held(Hold::Question),
             (Admission::Cleared(effect), Ok(_)) => row.effect = effect,
-            (Admission::Tool(policy), Ok(arguments)) => {
+            (Admission::Tool(policy), Ok(_)) => {
                 row.effect = policy.effect;
-                let approved = self.approved_arguments(&row.call.name);
-                if policy.approval.needs_review(arguments, approved) {
-                    let allowed = policy.allowed_decisions.to_vec();
-                    row.state = State::Held(Hold::Review { allowed });
+                if let Some(review) = self.review_for(&row, policy) {
+                    row.state = State::Held(review);
                 }
             }
         }
         row
+    }
+
+    /// The review that `policy` asks for before `call` runs, if any.
+    fn review_for(&self, call: &Invocation, policy: &ToolPolicy) -> Option<Hold> {
+        let approved = self.approved_arguments(&call.call.name);
+        let needs_review = policy.approval.needs_review(call.arguments()?, approved);
+        needs_review.then(|| Hold::Review {
+            allowed: policy.allowed_decisions.to_vec(),
+        })
+    }
+
+    /// Holds a call that has neither started nor been decided on, if `policy` gates it.
+    pub(crate) fn hold_if_gated(&mut self, index: usize, policy: &ToolPolicy) -> bool {
+        let call = &self.invocations[index];
+        let Some(review) = self.review_for(call, policy) else {
+            return false;
+        };
+        let is_decided = self.decisions.iter().rev().any(|it| it.call == Some(index));
+        if is_decided || !call.executions.is_empty() {
+            return false;
+        }
+        self.invocations[index].state = State::Held(review);
+        true
+    }
+
+    /// Names the pause that the turn is in. It stays while the calls of that pause are decided one
+    /// by one. A later pause has another name, also in a new conversation of the same id.
+    pub fn pause(&self) -> String {
+        let key = self.header.as_ref().map_or("", |header| &header.key);
+        let calls = self.invocations[self.open_calls()].iter();
+        let executions: usize = calls.map(|call| call.executions.len()).sum();
+        let is_on_the_turn = |decision: &&Decision| decision.call.is_none();
+        let on_the_turn = self.decisions.iter().filter(is_on_the_turn).count();
+        let turns = self.turns.len();
+        let steps = self.steps.len();
+        format!("{key}.{turns}.{steps}.{executions}.{on_the_turn}")
     }
 
     /// The arguments of each call to `tool` that a reviewer has approved.

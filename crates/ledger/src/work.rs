@@ -39,6 +39,8 @@ pub struct Work {
 type DefectListener = Box<dyn Fn(&Defect) + Send + Sync>;
 type ResultEditor = Box<dyn Fn(&mut Value) + Send + Sync>;
 
+pub(crate) const NOT_ATOMIC: &str = "a `Work::script` manages its own transactions, so it cannot \
+                                     commit with a result; use `Work::statements`";
 pub(crate) const NOT_A_QUERY: &str = "it must be a query that changes nothing";
 
 /// The value for a parameter such as `:name`. One that is missing is never taken for NULL.
@@ -183,7 +185,8 @@ impl Work {
         Self::new(Job::Query(sql.into()))
     }
 
-    /// A set-up script, such as a database dump. It manages its own transactions, if any.
+    /// A set-up script, such as a database dump. It manages its own transactions, if any, so it
+    /// cannot be the work of a transactional call or of an effect by key.
     pub fn script(sql: impl Into<String>) -> Self {
         Self::new(Job::Script(sql.into()))
     }

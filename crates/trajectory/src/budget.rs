@@ -23,6 +23,7 @@ const ROUNDING: f64 = 1e-12;
 /// assert_eq!(budget.to_string(), "50000 tokens, $0.25, 90s");
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 #[must_use]
 pub struct TurnBudget {
@@ -107,7 +108,9 @@ impl TurnBudget {
     /// Checks that replies with this `usage` can be counted against it. If they cannot, the turn
     /// must fail: it would otherwise have no limit.
     pub fn can_count(self, usage: Option<Usage>) -> Result<(), TurnFailure> {
-        let why = if self.cost.is_some() && usage.and_then(|usage| usage.cost).is_none() {
+        let cost = usage.and_then(|usage| usage.cost);
+        let is_a_price = cost.is_some_and(|cost| cost >= 0.0 && cost.is_finite());
+        let why = if self.cost.is_some() && !is_a_price {
             "the turn has a budget of cost, and a reply's cost is not known; give the model a \
              `price`, or each step of a script a `usage` with a `cost`"
         } else if self.tokens.is_some() && usage.is_none() {
@@ -126,6 +129,20 @@ impl TurnBudget {
             cost: self.cost.map(|own| own.max(raised.cost.unwrap_or(0.0))),
             time_ms: self.time_ms.map(|own| own.max(raised.time_ms.unwrap_or(0))),
         }
+    }
+
+    /// Its own limits, and those of `other` where it has none.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            tokens: self.tokens.or(other.tokens),
+            cost: self.cost.or(other.cost),
+            time_ms: self.time_ms.or(other.time_ms),
+        }
+    }
+
+    /// Whether it sets this limit.
+    pub fn has(self, limit: BudgetLimit) -> bool {
+        self.amount(limit).is_some()
     }
 
     fn amount(self, limit: BudgetLimit) -> Option<f64> {

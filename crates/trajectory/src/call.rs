@@ -162,6 +162,9 @@ impl Call {
             return hold.to_string();
         }
         let status = self.status;
+        if self.delegated && status == CallStatus::InDoubt {
+            return "its sub-agent has not finished".to_owned();
+        }
         if self.left_to_body {
             return format!("{status}, with the decision left to its body");
         }

@@ -73,7 +73,7 @@ impl Trajectory {
         }
         Err(Undecidable(format!(
             "{tool} asks for its approval inside its body, so whether it acted before that pause \
-             was not seen; check its effect with `sql` or `command`, or gate it outside its body"
+             was not seen; check its effect with `sql`, `command` or `observe`, or gate it outside its body"
         )))
     }
 
@@ -120,7 +120,7 @@ impl Trajectory {
         if self.calls_by_name(tool).any(|call| call.left_to_body) {
             return Undecidable(format!(
                 "{tool} asks for its approval inside its body, so whether and how it acted after a \
-                 rejection or an edit was not seen; check its effect with `sql` or `command`"
+                 rejection or an edit was not seen; check its effect with `sql`, `command` or `observe`"
             ));
         }
         if let Err(unseen) = self.sees_before_pauses_of(tool) {

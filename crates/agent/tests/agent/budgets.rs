@@ -158,3 +158,18 @@ async fn a_reply_that_cannot_be_counted_fails_the_turn_before_it_acts() {
     let agent = Agent::new().budget(TurnBudget::default().cost(f64::NAN));
     assert!(drive(&agent, &Spy::new([])).send("Go.").await.is_err());
 }
+
+#[tokio::test]
+async fn a_cost_that_is_no_price_is_not_known() {
+    for cost in [f64::NAN, -1.0] {
+        let mut usage = Usage::new(90, 10);
+        usage.cost = Some(cost);
+        let agent = Agent::new().budget(TurnBudget::default().cost(1.0));
+        let model = Spy::new([Reply::text("Hi.").with_usage(usage)]);
+        let outcome = drive(&agent, &model).send("Go.").await.unwrap();
+        assert!(
+            outcome.to_string().contains(TurnFailure::UNKNOWN_USAGE),
+            "{outcome}"
+        );
+    }
+}

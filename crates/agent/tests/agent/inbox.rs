@@ -138,6 +138,7 @@ async fn a_listing_is_json_and_its_cursor_comes_back_from_json() {
     });
     let entry = json!({
         "conversation": "b",
+        "pause": ledger.conversation("b").refresh().await.unwrap().pause(),
         "metadata": {"team": "eu"},
         "deadline": ledger.now() + A_WEEK,
         "outcome": {"kind": "review", "detail": [review]},
@@ -199,4 +200,61 @@ async fn a_session_on_a_deleted_conversation_is_refused_and_a_new_one_has_no_his
     assert_eq!(stale.send("Are you there?").await, Err(gone.clone()));
     assert_eq!(stale.await_outcome().await, Err(gone.clone()));
     assert_eq!(stale.record().await.unwrap_err(), gone);
+}
+
+async fn pause_on_the_page(ledger: &Ledger) -> String {
+    let page = desk().inbox(ledger, None, 1).await.unwrap();
+    page.entries[0].pause.clone()
+}
+
+#[tokio::test]
+async fn a_page_decides_all_of_its_own_pause_and_no_later_one() {
+    let ledger = Ledger::in_memory().unwrap();
+    let approve = async |pause: &str, call| {
+        let mut conversation = ledger.conversation("c").at_pause(pause);
+        desk()
+            .decide(&mut conversation, call, Choice::Approve, "ann")
+            .await
+    };
+    run(&ledger, "c", refund()).await;
+    let stale = pause_on_the_page(&ledger).await;
+    ledger.conversation("c").cancel("bob").await.unwrap();
+    ledger.conversation("c").delete().await.unwrap();
+
+    run(
+        &ledger,
+        "c",
+        refund().and_call("refund", json!({"pence": 9999})),
+    )
+    .await;
+    assert!(matches!(
+        approve(&stale, 0).await,
+        Err(LedgerError::PauseOver)
+    ));
+    let current = pause_on_the_page(&ledger).await;
+    approve(&current, 0).await.unwrap();
+    approve(&current, 1).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_gate_that_a_deploy_adds_holds_a_call_that_has_not_started() {
+    let ledger = Ledger::in_memory().unwrap();
+    let (pay, log) = logging("pay");
+    let model = Spy::new([refund().and_call("pay", json!({})), Reply::text("Done.")]);
+    let before = desk().tool(pay.clone());
+    drive_on(&ledger, &before, &model)
+        .send("Go.")
+        .await
+        .unwrap();
+
+    let after = desk().tool(pay.approval(Approval::Always));
+    let mut driver = drive_on(&ledger, &after, &model);
+    let outcome = driver
+        .respond(dryturn_hitl::approve("refund"))
+        .await
+        .unwrap();
+    assert!(matches!(outcome, Outcome::Review(_)), "{outcome}");
+    assert!(log.lock().unwrap().is_empty());
+    driver.respond(dryturn_hitl::approve("pay")).await.unwrap();
+    assert_eq!(log.lock().unwrap().len(), 1);
 }

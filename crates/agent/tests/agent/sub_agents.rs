@@ -133,11 +133,11 @@ async fn questions_and_doubts_of_a_sub_agent_park_the_turn() {
 #[tokio::test]
 async fn several_sub_agents_run_in_the_order_asked_and_the_record_shows_that_order() {
     let stamp = Tool::new("stamp", async |_: Value, context| Ok(context.earlier_calls));
-    let inner = Agent::new().tool(stamp.clone());
-    let middle = Agent::new().tool(Tool::agent("inner", inner.clone()));
+    let inner = Tool::agent("inner", Agent::new().tool(stamp.clone()));
+    let middle = Agent::new().tool(inner.clone());
     let agent = Agent::new()
         .tool(Tool::agent("middle", middle))
-        .tool(Tool::agent("inner", inner))
+        .tool(inner)
         .tool(stamp)
         .tool(logging("pay").0);
     let first = task("middle")
@@ -299,8 +299,8 @@ async fn a_sub_agent_may_have_its_own_model_parameters_and_answer() {
 #[test]
 fn a_definition_that_could_not_take_effect_is_refused() {
     let with = |tool: Tool| Agent::new().tool(tool);
-    let nested =
-        |depth| (0..depth).fold(Agent::new(), |inner, _| with(Tool::agent("inner", inner)));
+    let around = |inner, level| with(Tool::agent(&format!("level_{level}"), inner));
+    let nested = |depth| (0..depth).fold(Agent::new(), around);
     nested(MAX_SUB_AGENT_DEPTH).verify().unwrap();
     let plain = || Tool::agent("billing", Agent::new());
     let refund = || logging("refund").0;
@@ -338,4 +338,19 @@ fn a_definition_that_could_not_take_effect_is_refused() {
     }
     let conversation = Ledger::in_memory().unwrap().conversation("c");
     assert!(with(plain()).executor(conversation).is_err());
+}
+
+#[test]
+fn agents_share_a_name_only_for_clones_of_one_tool() {
+    let pay = logging("pay").0;
+    let verify = |other: &Tool| desk(pay.clone()).tool(other.clone()).verify();
+    assert!(verify(&pay).is_ok());
+    for other in [logging("pay").0, pay.clone().approval(Approval::Always)] {
+        assert!(
+            verify(&other)
+                .unwrap_err()
+                .to_string()
+                .contains("rename one")
+        );
+    }
 }

@@ -180,3 +180,21 @@ fn a_tool_whose_arguments_are_a_list_is_refused() {
     let error = double().parameters(list).verify().unwrap_err();
     assert!(error.to_string().contains("always an object"), "{error}");
 }
+
+#[tokio::test]
+async fn a_script_is_no_body_for_a_transactional_tool() {
+    let body =
+        dryturn_agent::Body::work(|_, _| dryturn_ledger::Work::script("CREATE TABLE paid (n)"));
+    let pay = Tool::untyped("pay", body).effect(dryturn_agent::Effect::Transactional);
+    let model = Spy::new([Reply::call("pay", json!({})), Reply::text("No.")]);
+    drive(&Agent::new().tool(pay), &model)
+        .send("Go.")
+        .await
+        .unwrap();
+    assert!(
+        model.results()[0]
+            .content
+            .to_string()
+            .contains("Work::statements")
+    );
+}

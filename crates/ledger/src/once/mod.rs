@@ -15,6 +15,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::conversation::require_name;
+use crate::work::NOT_ATOMIC;
 use crate::{Conversation, Effect, Ledger, LedgerError, Next, ToolOutcome, Work};
 pub use error::OnceError;
 use request::Request;
@@ -65,6 +66,7 @@ const POLL: Duration = Duration::from_millis(50);
 pub struct Once {
     ledger: Ledger,
     key: String,
+    pause: Option<String>,
 }
 
 impl Ledger {
@@ -73,6 +75,7 @@ impl Ledger {
         Once {
             ledger: self.clone(),
             key: key.into(),
+            pause: None,
         }
     }
 }
@@ -87,6 +90,9 @@ impl Once {
         arguments: impl Serialize,
         work: Work,
     ) -> Result<Value, OnceError> {
+        if work.is_script() {
+            return Err(OnceError::Invalid(NOT_ATOMIC.to_owned()));
+        }
         let request = Request::new(&self.key, arguments, Effect::Transactional)?;
         let mut rows = self.load().await?;
         if rows.rows().turns.is_empty() {
@@ -126,6 +132,14 @@ impl Once {
     ) -> Result<Value, OnceError> {
         let request = Request::new(&self.key, arguments, Effect::Idempotent)?;
         self.run_outside(request, || body(self.key.clone())).await
+    }
+
+    /// Holds [`resolve`](Self::resolve) and [`abandon`](Self::abandon) to the attempt that a
+    /// [`StoredEffect`] showed. After another attempt they fail with [`LedgerError::PauseOver`].
+    #[must_use]
+    pub fn at_pause(self, pause: impl Into<String>) -> Self {
+        let pause = Some(pause.into());
+        Self { pause, ..self }
     }
 
     /// Settles an effect that is in doubt, with `by` on record. After `NeverActed` or `Retry`, the
@@ -187,7 +201,11 @@ impl Once {
                 "a key must not be blank, hold a NUL or be longer than {MAX_KEY_BYTES} bytes"
             )));
         }
-        Ok(self.ledger.effect_rows(format!("{ID_PREFIX}{}", self.key)))
+        let rows = self.ledger.effect_rows(format!("{ID_PREFIX}{}", self.key));
+        Ok(match &self.pause {
+            Some(pause) => rows.at_pause(pause),
+            None => rows,
+        })
     }
 
     async fn load(&self) -> Result<Conversation, OnceError> {

@@ -26,6 +26,8 @@ pub struct StoredEffect {
     pub started_at: Timestamp,
     /// Where it stands.
     pub state: EffectState,
+    /// Names its latest attempt, for [`Once::at_pause`](crate::Once::at_pause).
+    pub pause: String,
     /// Who resolved or abandoned it, and when.
     pub decisions: Vec<Decision>,
 }
@@ -71,6 +73,7 @@ impl StoredEffect {
             effect: call.effect,
             started_at: rows.turn()?.started_at,
             state: EffectState::of(call),
+            pause: handle.rows().pause(),
             decisions: rows.decisions,
         })
     }

@@ -392,3 +392,32 @@ async fn what_cannot_be_stored_is_refused_before_it_runs_or_noted_after() {
     assert!(note.as_str().unwrap().contains("nests too deeply"));
     assert_eq!(ask(&once).await.unwrap(), note);
 }
+
+#[tokio::test]
+async fn a_script_is_refused_since_it_cannot_commit_with_its_result() {
+    let (ledger, _) = shop().await;
+    let once = ledger.once("k");
+    let script = Work::script("INSERT INTO refunds VALUES (NULL)");
+    let refused = once.transact(json!({}), script).await;
+    assert!(matches!(refused, Err(OnceError::Invalid(_))));
+    assert!(once.stored().await.unwrap().is_none());
+}
+
+#[tokio::test]
+async fn a_verdict_on_one_attempt_does_not_settle_the_next() {
+    let (ledger, _) = shop().await;
+    let once = ledger.once("k");
+    give(&once, unknown()).await.unwrap_err();
+    let shown = once.stored().await.unwrap().unwrap();
+    let on_the_first = once.clone().at_pause(shown.pause);
+    on_the_first
+        .resolve(Resolution::NeverActed, "ann")
+        .await
+        .unwrap();
+    give(&once, unknown()).await.unwrap_err();
+    let stale = on_the_first.resolve(Resolution::NeverActed, "bob").await;
+    assert!(matches!(
+        stale,
+        Err(OnceError::Ledger(LedgerError::PauseOver))
+    ));
+}
