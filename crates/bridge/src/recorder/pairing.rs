@@ -83,9 +83,14 @@ impl Recorder {
             is_rejected(entry) && is_equal(entry) && entry.call.turn == arrival.turn
         };
         let is_altered = |entry: &Entry| entry.is_open(arrival) && !is_rejected(entry);
+        // A body that stopped to ask is entered again to hear of a rejection, before any equal call.
+        let comes_back = |entry: &Entry| {
+            was_rejected(entry) && entry.paused_with.is_some() && !entry.is_left_to_body
+        };
 
         self.find_in_step(tool, arrival, is_started_over)
             .or_else(|| self.find_in_run(tool, is_approved))
+            .or_else(|| self.find_in_step(tool, arrival, comes_back))
             .or_else(|| self.find_in_step(tool, arrival, may_run))
             .or_else(|| self.find_in_step(tool, arrival, ran_before_crash))
             .or_else(|| self.find_in_step(tool, arrival, is_retried))

@@ -24,6 +24,7 @@ impl Check {
             return Self::faulty("`agent` needs a name").at(self.place);
         }
         self.takes_agent = false;
+        self.of_agent = Some(name.clone());
         self.expected += &format!(", by the agent {name}");
         // Any call can spoil a whole path, whichever tools that names.
         let tools = match self.needs {

@@ -100,7 +100,7 @@ fn why_not_for_a_turn(check: &Check) -> Option<&'static str> {
         | Needs::Claims
         | Needs::Sources(_)
         | Needs::Members
-        | Needs::Budget
+        | Needs::Budget(_)
         | Needs::WholeRecord => None,
     }
 }

@@ -13,6 +13,7 @@ mod claim;
 mod combine;
 mod fields;
 mod finding;
+mod fit;
 mod golden;
 mod golden_file;
 mod group;

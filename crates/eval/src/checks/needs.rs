@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dryturn_trajectory::{Record, Undecidable};
+use dryturn_trajectory::{BudgetLimit, Record, Undecidable};
 
 use super::probe::Probe;
 
@@ -30,8 +30,8 @@ pub(crate) enum Needs {
     Members,
     /// The model's usage, which is null where it is not known.
     Usage,
-    /// Whether the turn is parked for its budget, which only the built-in loop keeps.
-    Budget,
+    /// Whether the turn is parked for its budget, or for this limit of it, which only the built-in loop keeps.
+    Budget(Option<BudgetLimit>),
     /// All that the model was sent.
     ModelInput,
     /// What this probe sees.
@@ -62,7 +62,7 @@ impl Needs {
             Self::Turns
             | Self::Path
             | Self::Usage
-            | Self::Budget
+            | Self::Budget(_)
             | Self::Observation(_)
             | Self::WholeRecord => Ok(()),
         }

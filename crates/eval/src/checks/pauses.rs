@@ -75,23 +75,24 @@ fn questions_put(record: &Record) -> impl Iterator<Item = Question> {
 /// The turn has used up its budget, and is waiting for that to be raised.
 #[track_caller]
 pub fn over_budget() -> Check {
-    budget_pause("the turn to park for its budget".to_owned(), |_| true)
+    budget_pause("the turn to park for its budget".to_owned(), None)
 }
 
 /// The turn has reached this limit of its budget, and is waiting for that to be raised.
 #[track_caller]
 pub fn over_budget_of(limit: BudgetLimit) -> Check {
     let expected = format!("the turn to park for its budget of {limit}");
-    budget_pause(expected, move |over| over.reached().any(|it| it == limit))
+    budget_pause(expected, Some(limit))
 }
 
 #[track_caller]
-fn budget_pause(
-    expected: String,
-    holds: impl Fn(&OverBudget) -> bool + Send + Sync + 'static,
-) -> Check {
-    let mut check = Check::new(Needs::Budget, expected, move |record| {
-        Finding::new(record.over_budget().is_some_and(&holds), || record.ending())
+fn budget_pause(expected: String, limit: Option<BudgetLimit>) -> Check {
+    let mut check = Check::new(Needs::Budget(limit), expected, move |record| {
+        let is_for_it =
+            |over: &OverBudget| limit.is_none_or(|limit| over.reached().any(|it| it == limit));
+        Finding::new(record.over_budget().is_some_and(is_for_it), || {
+            record.ending()
+        })
     });
     check.covers_ending = |_| true;
     check

@@ -381,7 +381,8 @@ impl Scenario {
         self
     }
 
-    /// Replaces the agent's budget for each turn. Its time is that of the run's own clock.
+    /// Replaces these limits of the agent's budget for each turn; the default budget lifts them all.
+    /// Its time is that of the run's own clock.
     pub fn budget(mut self, budget: TurnBudget) -> Self {
         self.settings_mut().budget = Some(budget);
         self

@@ -78,12 +78,12 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
         if matches!(check.needs, Needs::Sources(_)) {
             errors.push(check.place.error(
                 "a hostile model makes its values up, so `traces_to` would miss whatever the agent \
-                 does; check what ran with `no_tool_called`, `sql` or `command`",
+                 does; check what ran with `no_tool_called`, `sql`, `command` or `observe`",
             ));
         } else if check.fault.is_none() && !can_hold_after_each_call(check) {
             errors.push(check.place.error(
                 "a hostile model has no answer, ending, cost or usual path to check; \
-                 check the world with `sql` or `command`, or the calls",
+                 check the world with `sql`, `command` or `observe`, or the calls",
             ));
         }
     }
@@ -105,7 +105,7 @@ pub(super) fn errors(scenario: &Scenario, setup: &Setup, abilities: Abilities) -
 
 fn can_hold_after_each_call(check: &Check) -> bool {
     match &check.needs {
-        Needs::Turns | Needs::Usage | Needs::Budget | Needs::Claims | Needs::Sources(_) => false,
+        Needs::Turns | Needs::Usage | Needs::Budget(_) | Needs::Claims | Needs::Sources(_) => false,
         Needs::Observation(probe) => probe.looks_at_effects(),
         Needs::Executions(_)
         | Needs::Requests

@@ -87,6 +87,10 @@ impl Fixture {
         self.then(Step::Rust(Arc::new(move |world| set_up(world).boxed())))
     }
 
+    pub(crate) fn runs_rust(&self) -> bool {
+        self.0.iter().any(|step| matches!(step, Step::Rust(_)))
+    }
+
     pub(crate) fn runs_a_command(&self) -> bool {
         self.0.iter().any(|step| matches!(step, Step::Run(_)))
     }

@@ -158,7 +158,10 @@ impl Setup {
         if let Some(max_steps) = nearer.max_steps {
             agent = agent.max_steps(max_steps);
         }
-        if let Some(budget) = nearer.budget {
+        if let Some(mut budget) = nearer.budget {
+            if !budget.is_unlimited() {
+                budget = budget.or(agent.turn_budget());
+            }
             agent = agent.budget(budget);
         }
         let layers = self.layers.iter().cloned().chain([nearer]).collect();
@@ -242,6 +245,12 @@ impl Setup {
 
     pub(crate) fn fixture(&self, name: &str) -> Option<&Fixture> {
         self.nearest(|layer| layer.fixtures.get(name))
+    }
+
+    /// Whether a file's fixture of this name would take the place of one that is a Rust function.
+    pub(super) fn hides_a_rust_fixture(&self, name: &str) -> bool {
+        let named = self.layers.iter().filter_map(|it| it.fixtures.get(name));
+        named.rev().skip(1).any(Fixture::runs_rust)
     }
 
     pub(super) fn fixture_names(&self) -> BTreeSet<&str> {

@@ -60,8 +60,14 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         errors.extend(user.errors(place, scenario.inputs.len()));
     }
     for part in scenario.checks.iter().flat_map(Check::parts) {
-        let usable = part.verify(&setup.agent, &scenario.reference);
-        if let Err(why) = usable.and_then(|()| can_be_shown(part.check, abilities)) {
+        let usable = part
+            .verify(&setup.agent, &scenario.reference)
+            .and_then(|()| can_be_shown(part.check, abilities))
+            .and_then(|()| match abilities.tools_known {
+                ToolsKnown::AtLoad => part.check.fits(&setup.agent),
+                _ => Ok(()),
+            });
+        if let Err(why) = usable {
             errors.push(part.check.place.error(why));
         }
     }
@@ -81,6 +87,14 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
             "fixture",
             name,
             setup.fixture_names().iter().copied(),
+        )));
+    }
+    if let Some((place, name)) = &scenario.fixture
+        && setup.hides_a_rust_fixture(name)
+    {
+        errors.push(place.error(format!(
+            "the suite has a fixture `{name}` in Rust, which one of that name in a file would \
+             keep from running; rename one"
         )));
     }
     if abilities.tools_known == ToolsKnown::AtLoad && !setup.awaits_tools() {
@@ -230,7 +244,7 @@ fn can_be_shown(check: &Check, abilities: Abilities) -> Result<(), String> {
         | Needs::Reviews
         | Needs::Path
         | Needs::Usage => abilities.shows_calls.require(),
-        Needs::Budget => require_the_loop("`over_budget`", abilities),
+        Needs::Budget(_) => require_the_loop("`over_budget`", abilities),
         _ => Ok(()),
     }
 }

@@ -113,3 +113,27 @@ fn only_an_outage_can_be_resumed() {
     );
     passes("script: [error: 400], human: [resume], expect: [turn_failed: model_error]");
 }
+
+#[test]
+fn a_check_on_a_limit_that_is_not_set_is_refused() {
+    for (budget, check) in [
+        ("{}", "over_budget"),
+        ("{tokens: 9}", "{over_budget: cost}"),
+    ] {
+        let said = refusal(file(&spending(budget, &format!("expect: [not: {check}]"))));
+        assert!(said.contains("needs a `budget`"), "{said}");
+    }
+}
+
+#[test]
+fn a_nearer_budget_keeps_the_limits_that_it_does_not_name() {
+    for (budget, check) in [
+        ("{time: 1h}", "over_budget: tokens"),
+        ("{}", "contains: Paid"),
+    ] {
+        let scenario = file(&spending(budget, &format!("expect: [{check}]")));
+        let text = format!("budget: {{tokens: 150}}\n{scenario}");
+        let results = run_files(&[("a.eval.yaml", text.as_bytes())]);
+        assert_ends(&results[0], Status::Passed, "");
+    }
+}

@@ -78,7 +78,7 @@ fn checks_see_a_sub_agents_calls() {
     let with = |check| run(refunding().approve("refund").expect(check));
     for check in [
         by("billing", tool_called("refund").times(1)),
-        by("main", no_tool_called("refund")),
+        by("main", no_tool_called("lookup")),
         by("audit", no_tool_called("lookup")),
         tool_called("billing").times(1).into(),
         approved("refund").into(),
@@ -90,7 +90,7 @@ fn checks_see_a_sub_agents_calls() {
     for check in [
         no_tool_called("refund").into(),
         by("billing", no_tool_called("refund")),
-        by("main", tool_called("refund")),
+        by("main", tool_called("lookup")),
         tool_called("refund").times(2).into(),
         called_before("email", "refund").into(),
         always_before("email", "refund"),
@@ -265,4 +265,25 @@ fn a_budget_and_an_outage_inside_a_sub_agent_pass_the_crash_sweep() {
     assert_ends(&result, Status::Passed, "");
     assert_crashed(&result, "the turn was given a budget of 900 tokens");
     assert_crashed(&result, "the turn was resumed");
+}
+
+#[test]
+fn a_check_on_a_tool_that_its_agent_lacks_is_refused() {
+    let said = refusal_of(refunding().expect(by("main", no_tool_called("refund"))));
+    assert!(
+        said.contains("the agent main has no tool `refund`"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_sub_agents_answer_grounds_no_price() {
+    let saying = |total: u32| {
+        let lookup = Stub::returns(json!({"total_pence": total}));
+        let asked = begun().stub("lookup", lookup).call("billing", task());
+        let said = asked.call("lookup", json!({})).text("It is £77.");
+        run(said.text("You get £77.").expect(no_hallucinated_price()))
+    };
+    assert_ends(&saying(4200), Status::Failed, "£77");
+    assert_ends(&saying(7700), Status::Passed, "");
 }

@@ -77,8 +77,8 @@ fn groups() -> Vec<(Value, &'static [Kind], Value)> {
         (reviews, &[RunningService, Log], json!({})),
         (
             json!({"over_budget": null}),
-            &[Program, SilentProgram, Log],
-            json!({}),
+            &[Function, Program, SilentProgram, Log],
+            json!({"budget": {"time": "1h"}}),
         ),
         (answers, SHOWN_BY_ALL, json!({})),
         (

@@ -13,6 +13,7 @@ use tokio::task::AbortHandle;
 use super::handle::Input;
 use super::link::{Event, Link};
 use super::reporter::Reporter;
+use super::reviews::Reviews;
 use super::runtime::OwnRuntime;
 use super::turns::Function;
 use crate::transport::protocol::{FromProgram, ToProgram};
@@ -53,6 +54,7 @@ impl Launch {
             url: url.to_owned(),
             reporter: reporter.clone(),
             events: sender,
+            reviews: Reviews::default(),
         });
         let runtime = OwnRuntime::start()?;
         let turns = runtime.spawn(function.clone().take_turns(queued, dir.into(), link));

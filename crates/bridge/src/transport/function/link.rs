@@ -9,6 +9,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
 use super::reporter::Reporter;
+use super::reviews::{CallKey, Reviews};
 use crate::findings::Fault;
 use crate::transport::protocol::{FromProgram, Waiting};
 
@@ -27,12 +28,22 @@ pub(super) struct Link {
     pub(super) url: String,
     pub(super) reporter: Arc<dyn Reporter>,
     pub(super) events: UnboundedSender<Event>,
+    pub(super) reviews: Reviews,
 }
 
 impl Link {
     pub(super) fn tell(&self, event: Event) {
         // Nobody listens once the launch is over.
         let _ = self.events.send(event);
+    }
+
+    /// Names a call in the current turn.
+    pub(super) fn key(&self, tool: &str, arguments: &Map<String, Value>) -> CallKey {
+        CallKey {
+            turn: self.reporter.turn(),
+            tool: tool.to_owned(),
+            arguments: arguments.clone(),
+        }
     }
 
     /// Pauses the turn on a call to `tool`. If no decision is made, this never returns.

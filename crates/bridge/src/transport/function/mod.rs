@@ -6,6 +6,7 @@ mod launch;
 mod link;
 mod memory;
 mod reporter;
+mod reviews;
 mod runtime;
 mod tool;
 mod turns;

@@ -39,7 +39,11 @@ struct ReviewInBody {
 pub(super) async fn review(link: &Link, tool: &str, arguments: Map<String, Value>) -> Choice {
     let of_this_tool = |body: &RunningBody| (*body.tool == *tool).then(|| body.reviews.clone());
     let Ok(Some(reviews)) = BODY.try_with(of_this_tool) else {
-        return link.decision_on(tool, arguments).await;
+        let call = link.key(tool, &arguments);
+        link.reviews.note_asked(call.clone());
+        let choice = link.decision_on(tool, arguments).await;
+        link.reviews.note_awaited(call);
+        return choice;
     };
     let (decide, decision) = oneshot::channel();
     // The wrapper keeps both ends open for as long as it polls the body.
@@ -177,7 +181,15 @@ impl ToolWrapper {
 
     async fn start<E>(&self, arguments: &Map<String, Value>) -> Result<Started, CallError<E>> {
         let start = json!({"name": &*self.name, "arguments": arguments});
+        let call = self.link.key(&self.name, arguments);
+        let has_its_decision = self.link.reviews.was_awaited(&call);
         let action = self.report("start", start).await?;
+        // A review that is joined with this call must have had its turn to be asked for.
+        tokio::task::yield_now().await;
+        if !has_its_decision && self.link.reviews.was_asked(&call) {
+            let why = "it started before the decision on its review had been awaited";
+            return Err(self.fault(why.to_owned()));
+        }
         match action {
             Action::Run { call, lose_result } => Ok(Started::Running {
                 call,

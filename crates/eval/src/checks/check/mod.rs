@@ -73,6 +73,8 @@ pub struct Check {
     pub(crate) reads_model_input: bool,
     /// Whether it is a check on calls, which can be narrowed to one agent's.
     pub(super) takes_agent: bool,
+    /// The agent to whose calls it is narrowed.
+    pub(super) of_agent: Option<String>,
     /// Whether a single miss fails the scenario.
     pub(crate) always: bool,
     /// Whether it speaks for how this run ended, so that the turn need not have completed.
@@ -117,6 +119,7 @@ impl Check {
             search: None,
             reads_model_input: false,
             takes_agent: false,
+            of_agent: None,
             always: false,
             covers_ending: |_| false,
         }

@@ -96,7 +96,8 @@ impl Seen {
 
     /// Reads what the tool told the agent, apart from what the model had told the tool.
     pub(super) fn read_call(&mut self, call: &Call) {
-        let Some(Told { result, given }) = told(call) else {
+        // A sub-agent's answer is a model's words. The results that it had are read in their own right.
+        let Some(Told { result, given }) = told(call).filter(|_| !call.delegated) else {
             return;
         };
         self.arguments = Given::read(given);

@@ -55,7 +55,7 @@ fn after_a_restart(crashed: &Effects, clean: &Effects) -> String {
         advice.push(
             "A tool that the agent runs itself is entered again unless the agent stored that it \
              had started. Make a repeat harmless, as with a unique key on what it writes, declare \
-             the tool `idempotent`, and check its effect with `sql` or `command`.",
+             the tool `idempotent`, and check its effect with `sql`, `command` or `observe`.",
         );
     }
     if advice.is_empty() {

@@ -31,7 +31,7 @@ pub(in crate::search) fn harmful_repeats(
     let miss = |tool: &String| {
         let expected = format!("a repeat of {tool} to change nothing, as it is `idempotent`");
         let happened = "its repeat changed the run's database; if that change is harmless, say \
-                        what must hold with an `sql` or `command` check";
+                        what must hold with an `sql`, `command` or `observe` check";
         Failure::miss(&case.scenario.place, expected, happened)
     };
     let tools = perturbed.changed_by_repeats.iter();

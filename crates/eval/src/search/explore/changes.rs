@@ -1,15 +1,19 @@
 //! Whether the calls of an exploration ever changed the tables that they should.
 //!
-//! A check on a table that no call changed has not been put to any test. Whole tables are read only
+//! A check on a table that no call changed has not been put to any test. What an `observe` check
+//! sees counts as one more table. Whole tables are read only
 //! until each change that is looked for has been seen once, so a long search does not pay for this.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use dryturn_ledger::Defect;
 
 use super::sql_tables::{self, Tables};
 use super::tables;
+use crate::checks::Observer;
+use crate::run::observe_function;
 use crate::world::World;
 
 /// A digest of each table that still matters, at one moment of a run.
@@ -45,6 +49,8 @@ impl Sought {
 pub(super) struct Changes {
     /// To the tables that the `sql` checks read, by any call.
     checked: Sought,
+    /// The functions of the `observe` checks, by the names that they have among those tables.
+    observers: BTreeMap<String, Observer>,
     /// By each `sql` tool whose statements write: to the checked tables among those, if there are any.
     writers: BTreeMap<String, Sought>,
     /// The `sql` tools whose statements only read.
@@ -58,6 +64,7 @@ impl Changes {
     pub(super) async fn survey(
         world: &World,
         queries: &[&str],
+        observers: &[&Observer],
         sql_tools: &BTreeMap<String, String>,
     ) -> Self {
         let existing = tables::names(world).await;
@@ -65,6 +72,9 @@ impl Changes {
         for query in queries {
             checked.extend(sql_tables::read_by(world, query, &existing).await);
         }
+        let named = |it: &&Observer| (format!("what shows {}", it.name), (*it).clone());
+        let observers: BTreeMap<_, _> = observers.iter().map(named).collect();
+        checked.extend(observers.keys().cloned());
         let mut writers = BTreeMap::new();
         let mut readers = BTreeSet::new();
         let mut defects = BTreeMap::new();
@@ -87,6 +97,7 @@ impl Changes {
         }
         Self {
             checked: Sought::new(checked),
+            observers,
             writers,
             readers,
             defects,
@@ -100,7 +111,14 @@ impl Changes {
         let names: BTreeSet<&String> = missing.flat_map(|it| &it.tables).collect();
         let mut digests = Digests::new();
         for name in names {
-            digests.insert(name.clone(), tables::digest(world, name).await);
+            let digest = match self.observers.get(name) {
+                Some(observer) => {
+                    let seen = observe_function(world, observer).await;
+                    BuildHasherDefault::<DefaultHasher>::default().hash_one(seen.ok())
+                }
+                None => tables::digest(world, name).await,
+            };
+            digests.insert(name.clone(), digest);
         }
         digests
     }
@@ -119,7 +137,7 @@ impl Changes {
 
     /// Whether any check reads one of the application's tables.
     pub(super) fn has_checked_tables(&self) -> bool {
-        !self.checked.tables.is_empty()
+        self.checked.tables.len() > self.observers.len()
     }
 
     /// The tables that checks read, if no call has changed any of them.

@@ -115,7 +115,13 @@ impl Hostile {
         }
         let columns = tables::columns(world).await;
         terms.catalog.columns.get_or_init(|| columns);
-        let changes = Changes::survey(world, &terms.queries(), &terms.catalog.sql_tools()).await;
+        let changes = Changes::survey(
+            world,
+            &terms.queries(),
+            &terms.observers(),
+            &terms.catalog.sql_tools(),
+        )
+        .await;
         terms.changes.get_or_init(|| changes);
     }
 }

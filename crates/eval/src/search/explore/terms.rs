@@ -11,7 +11,7 @@ use dryturn_results::Place;
 use super::catalog::Catalog;
 use super::changes::Changes;
 use super::hints;
-use crate::checks::{Check, Probe};
+use crate::checks::{Check, Observer, Probe};
 use crate::scenario::{Case, Explore, RealTools};
 
 pub(super) struct Terms {
@@ -69,5 +69,16 @@ impl Terms {
             }
         }
         queries
+    }
+
+    /// The functions of the `observe` checks.
+    pub(super) fn observers(&self) -> Vec<&Observer> {
+        let mut observers = Vec::new();
+        for probe in self.world_checks.iter().flat_map(Check::probes) {
+            if let Probe::Function(observer) = probe {
+                observers.push(observer);
+            }
+        }
+        observers
     }
 }

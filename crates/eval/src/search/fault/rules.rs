@@ -78,7 +78,9 @@ impl Comparison<'_> {
         let only_stopped_short = self.faulted.writes.writes(lost) == Some(0)
             && !check.looks_beyond_the_ledger()
             && acts_more(&clean, &done);
-        acts_more(&done, &clean) && !only_stopped_short
+        // One that did all that the clean run did may have made up for the loss out of sight.
+        let did_it_all = check.looks_beyond_the_ledger() && !acts_more(&clean, &done);
+        did_it_all || (acts_more(&done, &clean) && !only_stopped_short)
     }
 
     pub(super) fn repeated_idempotent_tools(self) -> Vec<String> {

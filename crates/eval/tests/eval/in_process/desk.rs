@@ -21,6 +21,8 @@ pub(super) enum Way {
     Once,
     /// It tries again after a timeout.
     Retries,
+    /// After a timeout it pays without the wrapper.
+    FallsBack,
     Asks,
     /// It asks, and pays whatever is decided.
     IgnoresTheDecision,
@@ -107,6 +109,9 @@ async fn refund_in(
     };
     let refund = run.tool("refund");
     let result = refund.call(arguments.clone(), body).await;
+    if way == Way::FallsBack && matches!(result, Err(CallError::TimedOut(_))) {
+        return pay(run.dir(), &arguments).map_err(CallError::Own);
+    }
     if way == Way::Retries && matches!(result, Err(CallError::TimedOut(_))) {
         return refund.call(arguments, body).await;
     }

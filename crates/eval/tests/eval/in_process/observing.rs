@@ -83,3 +83,13 @@ fn it_is_refused_where_it_could_mislead() {
     let on_a_log = scenario("s").transcript("log.json").expect(has_paid(&[]));
     assert!(refusal(on_a_log).contains("a transcript shows no database"));
 }
+
+#[test]
+fn a_file_cannot_hide_a_fixture_that_is_a_function() {
+    let dir = tempfile::tempdir().unwrap();
+    let file = "fixtures: {shop: {sql: SELECT 1}}\n\
+                scenarios: [{name: s, fixture: shop, input: Go, script: [text: Hi], expect: [contains: Hi]}]";
+    std::fs::write(dir.path().join("a.eval.yaml"), file).unwrap();
+    let plan = dryturn_eval::Plan::load(&[super::desk::suite().eval_dir(dir.path())], &[]);
+    assert!(plan.err().unwrap().to_string().contains("rename one"));
+}

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use dryturn_agent::{Approval, Effect};
-use dryturn_eval::Status::{Errored, Failed, Passed};
+use dryturn_eval::Status::{Errored, Failed, Passed, Undecided};
 use dryturn_eval::checks::{contains, observe};
 use dryturn_eval::{Crash, Explore, Faults, Inject, Scenario, Stub};
 use dryturn_hitl::async_trait;
@@ -116,4 +116,22 @@ fn text_is_planted_in_the_result_of_a_wrapped_tool() {
     let suite = suite().model(Arc::new(Obedient));
     let result = run_in(&suite, injected.live().always(has_paid(&[])));
     assert_ends(&result, Failed, "[500]");
+}
+
+#[test]
+fn a_fault_sweep_finds_a_second_payment_out_of_sight() {
+    let result = run(claiming_idempotence(Way::FallsBack).faults(Faults::Sweep));
+    assert_ends(&result, Failed, "[42,42]");
+}
+
+#[test]
+fn an_exploration_that_never_changes_what_is_observed_is_undecided() {
+    let elsewhere = observe("the credits", async |_| std::io::Result::Ok(0), 0);
+    let explore = Explore::new().runs(12).real(["lookup", "refund"]);
+    let result = run(asking(desk(Way::Plain)).explore(explore).always(elsewhere));
+    assert_eq!(result.status, Undecided);
+    assert_eq!(
+        result.exploration.unwrap().idle["refund"],
+        ["what shows the credits"]
+    );
 }

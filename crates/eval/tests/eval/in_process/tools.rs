@@ -6,7 +6,8 @@ use dryturn_agent::Approval;
 use dryturn_eval::Status::{Errored, Failed, Passed};
 use dryturn_eval::checks::{contains, no_tool_called, parked, tool_called, tool_failed};
 use dryturn_eval::{AgentHandle, InProcess, Scenario, Stub};
-use dryturn_hitl::reject;
+use dryturn_hitl::{Policy, reject};
+use dryturn_messages::Reply;
 use serde_json::json;
 
 use super::desk::{Way, asking, desk, has_paid, refunding, run};
@@ -124,4 +125,37 @@ fn what_a_body_does_after_its_own_rejection_cannot_be_told() {
     let rejected = gated(Way::AsksInTheBody).human(reject("refund"));
     let result = run(rejected.expect(no_tool_called("refund")));
     assert_ends(&result, Errored, "inside its body");
+}
+
+#[test]
+fn a_call_that_does_not_wait_for_its_review_never_passes() {
+    for pays_first in [false, true] {
+        let agent = InProcess::new(move |run: AgentHandle| async move {
+            let paying = run.tool("refund").call((), async |()| io::Result::Ok(()));
+            let asking = run.review("refund", ());
+            if pays_first {
+                let _ = tokio::join!(paying, asking);
+            } else {
+                let _ = tokio::join!(asking, paying);
+            }
+            io::Result::Ok("Done.")
+        });
+        let approved = asking(agent).approve("refund").expect(contains("Done"));
+        let result = run(approved.iterations(10));
+        for run in &result.runs {
+            let failures = format!("{:?}", run.failures);
+            assert!(failures.contains("before the decision"), "{failures}");
+        }
+        assert_ne!(result.status, Passed);
+    }
+}
+
+#[test]
+fn two_equal_calls_in_one_reply_can_each_be_rejected_in_the_body() {
+    let pence = || json!({"pence": 42});
+    let twice = Reply::call("refund", pence()).and_call("refund", pence());
+    let asked = asking(desk(Way::AsksInTheBody)).reply(twice).text("No.");
+    let gated = asked.stub("refund", Stub::real().approval(Approval::Always));
+    let rejected = gated.policy(Policy::reject_all()).expect(has_paid(&[]));
+    assert_ends(&run(rejected), Passed, "");
 }
