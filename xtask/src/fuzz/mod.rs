@@ -1,6 +1,7 @@
 //! `cargo xtask fuzz`: seeded damage to good inputs, fed to every parser of ours. None may panic or hang.
 
 mod damage;
+mod exploring;
 mod routes;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,7 +14,7 @@ use dryturn::eval::{FailureKind, KeptRun, Plan, read_rows};
 use dryturn::messages::wire::{Api, Incoming};
 use dryturn::prelude::*;
 use dryturn::trajectory::{
-    Answer, CallsSeen, Expected, Record, Trajectory, Turn, TurnState, import,
+    Answer, Call, CallStatus, CallsSeen, Expected, Record, Trajectory, Turn, TurnState, import,
 };
 use fastrand::Rng;
 
@@ -99,6 +100,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     wire_formats(&mut fuzzer, &args.transcripts)?;
     checks(&mut fuzzer)?;
     routes::run(&mut fuzzer)?;
+    exploring::run(&mut fuzzer)?;
+    timelines(&mut fuzzer)?;
     files(&mut fuzzer)
 }
 
@@ -164,6 +167,22 @@ fn checks(fuzzer: &mut Fuzzer) -> anyhow::Result<()> {
     fuzzer.feed("prices", &[prices.to_owned()], passes_price_check)
 }
 
+/// A result that is JSON in text, which a timeline lays out.
+fn timelines(fuzzer: &mut Fuzzer) -> anyhow::Result<()> {
+    let inner = json!({"rows": [[], {}, "a\nb", 1e300]}).to_string();
+    let result = json!({"body": inner, "é": [null, "\""]}).to_string();
+    fuzzer.feed("results in timelines", &[result], |text| {
+        let mut call = Call::new("lookup", json!({})).with_status(CallStatus::Ran);
+        call.result = Some(text.into());
+        let mut record = Record::default();
+        record.turns.push(Turn::new("Hi.", TurnState::Running));
+        record.trajectory.calls.push(call);
+        let mut written = Vec::new();
+        let is_written = dryturn::report::write_timeline(&mut written, &record).is_ok();
+        is_written && String::from_utf8_lossy(&written).contains("JSON in text")
+    })
+}
+
 fn passes_price_check(text: &str) -> bool {
     let turn = Turn::new(
         text,
@@ -197,6 +216,8 @@ fn files(fuzzer: &mut Fuzzer) -> anyhow::Result<()> {
     })?;
     let scenarios = sample("templates/dryturn.yaml")? + &sample("templates/refunds.yaml")?;
     fuzzer.feed("scenario files", &[scenarios], loads)?;
+    let every_key = include_str!("every_key.yaml").to_owned();
+    fuzzer.feed("agents, users and searches", &[every_key], loads)?;
     let template = "scenarios: [{name: '{{a}}', dataset: t.json, input: 'So {{ b|json }}', \
                     script: [text: '{{a}}'], expect: [regex: '^{{a}}']}]";
     saved("t.json", r#"[{"a": "é(", "b": "[1]"}]"#)?;
