@@ -59,7 +59,7 @@ pub(crate) async fn perform(
         .open(
             &scenario.name,
             iteration,
-            case.shares_its_folder() || case.fault_sweep_reads_tables(),
+            case.shares_its_folder() || case.sweep_reads_tables(),
             case.setup.environment(),
         )
         .await

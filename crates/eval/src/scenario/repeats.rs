@@ -20,9 +20,22 @@ impl Case {
         checks.any(|check| check.looks_at_effects())
     }
 
-    /// Whether it has a fault sweep that must see which executions change the tables. That takes a
-    /// ledger in a file, and is needless where no tool can write and no check looks at effects.
-    pub(crate) fn fault_sweep_reads_tables(&self) -> bool {
+    /// Whether it has a sweep that must see which executions change the tables. That takes a ledger
+    /// in a file, which is slower.
+    pub(crate) fn sweep_reads_tables(&self) -> bool {
+        self.crash_sweep_reads_tables() || self.fault_sweep_reads_tables()
+    }
+
+    /// Without a check on effects, only the tables can show that a tool is wrongly called idempotent.
+    fn crash_sweep_reads_tables(&self) -> bool {
+        if self.scenario.crash.is_none() || self.checks_effects() {
+            return false;
+        }
+        let mut tools = self.setup.tool_names();
+        tools.any(|tool| !self.setup.has_a_fixed_result(tool) && self.is_idempotent(tool))
+    }
+
+    fn fault_sweep_reads_tables(&self) -> bool {
         if self.scenario.faults.is_none() {
             return false;
         }

@@ -296,15 +296,16 @@ impl Setup {
 
     /// Whether all its tools are known already, and each only gives results that a stub lists.
     pub(super) fn has_only_fixed_results(&self) -> bool {
-        let is_fixed = |tool| {
-            matches!(
-                self.action_of(tool),
-                Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_))
-            )
-        };
         self.subject().abilities().tools_known == ToolsKnown::AtLoad
             && !self.awaits_tools()
-            && self.tool_names().all(is_fixed)
+            && self.tool_names().all(|tool| self.has_a_fixed_result(tool))
+    }
+
+    pub(super) fn has_a_fixed_result(&self, tool: &str) -> bool {
+        matches!(
+            self.action_of(tool),
+            Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_))
+        )
     }
 
     /// Whether the body of `tool` is `fails`.

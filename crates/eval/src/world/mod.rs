@@ -217,11 +217,15 @@ impl World {
         self.folder.path_if_made()
     }
 
+    pub(crate) fn has_a_ledger_file(&self) -> bool {
+        matches!(self.store, RunStore::File(_))
+    }
+
     /// A digest of the team's tables, if the ledger is a file and they can be read.
     pub(crate) fn digest_of_tables(&self) -> Option<u64> {
-        let RunStore::File(_) = self.store else {
+        if !self.has_a_ledger_file() {
             return None;
-        };
+        }
         tables::digest_of_rows(&self.dir_if_made()?.join(LEDGER_FILE)).ok()
     }
 

@@ -42,3 +42,22 @@ async fn a_key_keeps_a_tool_that_runs_again_from_writing_twice() {
     assert_ends(&once, Status::Passed, "");
     assert_eq!(once.runs.len(), twice.runs.len());
 }
+
+#[test]
+fn a_repeat_that_writes_again_fails_with_no_check_on_the_tables() {
+    let paying_with = |statement: &str| {
+        crate::support::run(&format!(
+            "crash: sweep, tools: {{pay: {{effect: idempotent, sql: '{statement}'}}}}, \
+             fixtures: {{shop: {{sql: 'CREATE TABLE paid (id UNIQUE)'}}}}, \
+             script: [call: pay, text: Paid.], expect: [contains: Paid]"
+        ))
+    };
+    let twice = paying_with("INSERT INTO paid VALUES (NULL)");
+    assert_ends(
+        &twice,
+        Status::Failed,
+        "its repeat changed the run's database",
+    );
+    let once = paying_with("INSERT OR REPLACE INTO paid VALUES (1)");
+    assert_ends(&once, Status::Passed, "");
+}

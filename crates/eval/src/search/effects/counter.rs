@@ -36,6 +36,8 @@ pub(in crate::search) struct EffectCounter {
     effects: Mutex<Effects>,
     /// The run's world, whose folder is masked in arguments.
     world: OnceLock<Weak<World>>,
+    /// A digest of the tables at the start of each tool's repeat that is under way.
+    before_repeats: Mutex<BTreeMap<String, u64>>,
 }
 
 impl EffectCounter {
@@ -68,6 +70,32 @@ impl EffectCounter {
         by_tool.entry(tool.to_owned()).or_default().push(arguments);
     }
 
+    /// Reads the tables if the execution that was counted last repeats an earlier one.
+    fn begin_repeat(&self, tool: &str) {
+        // Finding a repeat takes time, and is of no use where the tables cannot be read.
+        if !self.world().is_some_and(|world| world.has_a_ledger_file()) {
+            return;
+        }
+        let is_a_repeat = match self.effects().of(tool) {
+            [earlier @ .., last] => earlier.contains(last),
+            [] => false,
+        };
+        if is_a_repeat && let Some(digest) = self.digest() {
+            lock(&self.before_repeats).insert(tool.to_owned(), digest);
+        }
+    }
+
+    fn end_repeat(&self, tool: &str) {
+        let before = lock(&self.before_repeats).remove(tool);
+        if before.is_some() && before != self.digest() {
+            self.effects().changed_by_repeats.insert(tool.to_owned());
+        }
+    }
+
+    fn digest(&self) -> Option<u64> {
+        self.world()?.digest_of_tables()
+    }
+
     /// Takes back the count of an own body that turned out to pause before it acted.
     fn uncount_paused(&self, tool: &str, arguments: &Value) {
         let arguments = self.without_folder(arguments);
@@ -93,9 +121,13 @@ impl EffectCounter {
 impl Perturbation for EffectCounter {
     fn wrap_stage(self: Arc<Self>, mut stage: Stage) -> Stage {
         self.world.get_or_init(|| Arc::downgrade(&stage.world));
-        stage.agent = stage
-            .agent
-            .watch(move |tool, arguments| self.count(tool, arguments));
+        let counter = self.clone();
+        let at_start = move |tool: &str, arguments: &Value| {
+            counter.count(tool, arguments);
+            counter.begin_repeat(tool);
+        };
+        let at_end = move |tool: &str| self.end_repeat(tool);
+        stage.agent = stage.agent.watch(at_start).watch_ends(at_end);
         stage
     }
 

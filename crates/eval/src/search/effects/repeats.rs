@@ -37,6 +37,7 @@ pub(in crate::search) fn harmful_repeats(
     let tools = perturbed.changed_by_repeats.iter();
     tools
         .filter(|tool| case.is_idempotent(tool))
+        .filter(|tool| perturbed.of(tool).len() > clean.of(tool).len())
         .map(miss)
         .collect()
 }
