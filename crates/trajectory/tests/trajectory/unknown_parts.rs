@@ -40,6 +40,9 @@ fn a_call_in_any_shape_under_an_unknown_key_refuses_the_file() {
         json!({"name": "refund", "run_type": "tool"}),
         json!({"role": "tool", "content": "sent"}),
         json!({"tool_invocations": ["refund(5)"]}),
+        json!({"tools_called": ["refund"]}),
+        json!({"name": "refund", "input_parameters": {}}),
+        json!({"action": "refund", "action_input": {}}),
         json!("{'name': 'refund', 'args': {'pence': 5}}"),
     ] {
         let nested = json!({"a": [{"b": shape}]});

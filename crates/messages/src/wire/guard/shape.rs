@@ -7,8 +7,8 @@ use crate::wire::{Object, Raw};
 use crate::{Arguments, ToolCall};
 
 /// Every shape below has one of these in its JSON, or else an escape that could spell one.
-const CLUES: [&str; 9] = [
-    "name", "tool", "call", "function", "exec", "ground", "citation", "retriev", "\\u00",
+const CLUES: [&str; 10] = [
+    "name", "action", "tool", "call", "function", "exec", "ground", "citation", "retriev", "\\u00",
 ];
 
 const NAME_KEYS: &[&str] = &["name", "toolname", "functionname", "tool", "function"];
@@ -16,6 +16,7 @@ const ARGUMENT_KEYS: &[&str] = &[
     "arguments",
     "args",
     "input",
+    "inputparameters",
     "parameters",
     "params",
     "toolargs",
@@ -31,6 +32,10 @@ const KIND_KEYS: &[&str] = &["type", "kind", "partkind", "blocktype"];
 const CALL_ENDINGS: &[&str] = &[
     "toolcall",
     "toolcalls",
+    "toolscalled",
+    "calledtools",
+    "toolsused",
+    "usedtools",
     "tooluse",
     "tooluses",
     "toolinvocation",
@@ -83,6 +88,7 @@ pub(super) fn is_call(key: &str, object: &Object<'_>) -> bool {
         || is_any(key, HOSTED_KEYS)
         || has_kind_of_call(object)
         || wraps_function(object)
+        || is_react_step(object)
         || is_tool_span(object)
 }
 
@@ -100,6 +106,11 @@ fn has_kind_of_call(object: &Object<'_>) -> bool {
 /// Whether it is `{id, function: {name, …}}`. A tool's definition has no id.
 fn wraps_function(object: &Object<'_>) -> bool {
     object.has("id") && function(object).is_some_and(|function| function.has("name"))
+}
+
+/// Whether it is `{action, action_input}`. An `action` alone is as often an audit's.
+fn is_react_step(object: &Object<'_>) -> bool {
+    under(object, &["actioninput"]).next().is_some()
 }
 
 fn is_tool_span(object: &Object<'_>) -> bool {
