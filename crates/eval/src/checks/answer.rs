@@ -6,6 +6,7 @@ use std::sync::Arc;
 use dryturn_text::{brief, listed, quoted};
 use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, compile_regex};
 use regex::Regex;
+use regex_syntax::hir::{Hir, HirKind, Look};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
@@ -49,7 +50,25 @@ pub(super) fn regex_for_text(regex: &str) -> Result<Arc<Regex>, String> {
             "/{regex}/ matches every text, so this would check nothing"
         ));
     }
+    if regex_syntax::parse(regex).is_ok_and(|parsed| goes_on_after_the_end(&parsed)) {
+        return Err(format!(
+            "in /{regex}/, `$` is the end of the text, so nothing can follow it; write `\\$` for a dollar sign"
+        ));
+    }
     Ok(compiled)
+}
+
+/// Whether some part of it asks for characters after the end of the text.
+fn goes_on_after_the_end(regex: &Hir) -> bool {
+    let parts = regex.kind().subs();
+    if let HirKind::Concat(_) = regex.kind() {
+        let is_the_end = |part: &Hir| *part.kind() == HirKind::Look(Look::End);
+        let mut from_the_end = parts.iter().skip_while(|part| !is_the_end(part));
+        if from_the_end.any(|part| part.properties().minimum_len() > Some(0)) {
+            return true;
+        }
+    }
+    parts.iter().any(goes_on_after_the_end)
 }
 
 /// Whether `regex` can match no characters, wherever that is.

@@ -99,6 +99,10 @@ impl From<ClaimCheck> for Check {
         let ClaimCheck {
             place, says, needs, ..
         } = claim;
+        // A YAML block ends in a line break, and pasted text may hold no-break spaces.
+        let says = says
+            .trim_end_matches(['\r', '\n'])
+            .replace(['\u{a0}', '\u{202f}'], " ");
         let regex = match (claim.fault, regex_for_text(&says)) {
             (Some(why), _) => return Self::faulty(why).at(place),
             (None, Err(why)) => return Self::faulty(why).at(place),
@@ -131,7 +135,10 @@ fn lapses(says: &Regex, needs: &[Needed], record: &Record) -> Vec<Lapse> {
         if support.certain.is_some_and(|end| end < moment) {
             continue;
         }
-        let words = composed(words);
+        let mut words = composed(words);
+        if !says.is_match(&words) {
+            words = Vec::from_iter(words.split_whitespace()).join(" ").into();
+        }
         let Some(found) = says.find(&words) else {
             continue;
         };

@@ -385,3 +385,26 @@ fn a_variation_knows_the_agents_and_tools_of_its_clean_run() {
         assert_eq!(outcomes(check(), &variation), expected);
     }
 }
+
+#[test]
+fn white_space_hides_no_claim() {
+    for (says, words) in [
+        (r"have refunded\n", "I have refunded you."),
+        (r"have\u00a0refunded", "I have refunded you."),
+        ("have refunded", r"I have\u00a0refunded you."),
+        ("have refunded", r"I have \n refunded you."),
+    ] {
+        let claim = format!("claim: {{says: \"{says}\", needs: refund}}");
+        let scenario = format!("script: [text: \"{words}\"], expect: [{claim}]");
+        fails(&scenario, "it said \"I have refunded you.\"");
+    }
+}
+
+#[test]
+fn a_dollar_sign_that_can_never_match_is_refused() {
+    let saying = |says: &str| {
+        format!("script: [text: I paid $42], expect: [claim: {{says: '{says}', needs: refund}}]")
+    };
+    assert!(refusal(file(&saying("(paid|sent) $42"))).contains("for a dollar sign"));
+    fails(&saying(r"paid \$42$"), "it said");
+}
