@@ -31,7 +31,7 @@ impl Pair<'_> {
     pub(crate) fn direction(&self) -> Trend {
         if self.newly_breaks_a_rule() || is_worse(self.new, self.base) {
             Trend::Worse
-        } else if is_worse(self.base, self.new) {
+        } else if is_worse(self.base, self.new) && Gap::between(self).is_none() {
             Trend::Better
         } else {
             Trend::NotDistinguishable
@@ -47,6 +47,16 @@ impl Pair<'_> {
         match (&self.base.exploration, &self.new.exploration) {
             (Some(base), Some(new)) => base.seed != new.seed,
             _ => false,
+        }
+    }
+
+    /// Whether NEW stopped short of the runs or the calls that BASE took.
+    fn was_tried_less(&self) -> bool {
+        match (&self.base.exploration, &self.new.exploration) {
+            (Some(base), Some(new)) => {
+                new.runs < base.runs || new.calls_allowed < base.calls_allowed
+            }
+            _ => self.new.rate.runs() < self.base.rate.runs(),
         }
     }
 
@@ -99,6 +109,7 @@ pub(crate) enum Gap {
     OnePoint,
     NoLongerExplored,
     OtherSeed,
+    TriedLess,
     BrokeARuleLive,
 }
 
@@ -115,6 +126,7 @@ impl fmt::Display for Gap {
             Self::OnePoint => f.write_str("NEW tried only one point of its sweep; run the whole sweep"),
             Self::NoLongerExplored => f.write_str("it is explored only in BASE"),
             Self::OtherSeed => f.write_str("it was explored with another seed in NEW; run both with the same `--seed`"),
+            Self::TriedLess => f.write_str("it passes only in NEW, which tried less; give both the same `iterations`, `runs` and `calls`"),
             Self::BrokeARuleLive => f.write_str(
                 "it breaks an `always` or a standing rule only in NEW, which a real model may do by chance; \
                  give both more `iterations`",
@@ -152,6 +164,8 @@ impl Gap {
             Some(Self::NoLongerExplored)
         } else if pair.has_two_seeds() && base.status != new.status {
             Some(Self::OtherSeed)
+        } else if pair.sure_direction() == Trend::Better && pair.was_tried_less() {
+            Some(Self::TriedLess)
         } else if pair.newly_breaks_a_rule() && pair.sure_direction() != Trend::Worse {
             Some(Self::BrokeARuleLive)
         } else {

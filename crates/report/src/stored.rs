@@ -58,6 +58,9 @@ pub(crate) struct Outline {
 #[derive(Deserialize)]
 pub(crate) struct ExplorationOutline {
     pub(crate) seed: u64,
+    pub(crate) runs: usize,
+    #[serde(default)]
+    pub(crate) calls_allowed: usize,
 }
 
 /// What a scenario's runs show beyond its rate.

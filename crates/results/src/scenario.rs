@@ -121,6 +121,8 @@ struct Cause<'a> {
     failures: Vec<(FailureKind, &'a str)>,
     /// The names of the tools that were called, in order.
     path: Vec<&'a str>,
+    /// A fault and a crash are mended apart, however alike their misses are.
+    had_a_fault: bool,
 }
 
 impl<'a> Cause<'a> {
@@ -138,6 +140,7 @@ impl<'a> Cause<'a> {
         Self {
             failures: failures.collect(),
             path: path.collect(),
+            had_a_fault: run.fault.is_some(),
         }
     }
 }

@@ -25,8 +25,11 @@ impl Excerpts {
     /// Two lines to print, unless the place has no line that is fit to show.
     pub(super) fn at(&mut self, place: &Place) -> Option<String> {
         let index = (place.line as usize).checked_sub(1)?;
-        let line = self.text_of(&place.file).lines().nth(index)?;
-        if line.chars().count() > LONGEST_LINE || may_hold_a_key(line) {
+        let lines = self.text_of(&place.file).lines();
+        let line = lines.clone().nth(index)?;
+        // A value may stand on the line under its name.
+        let mut with_the_one_above = lines.take(index + 1).skip(index.saturating_sub(1));
+        if with_the_one_above.any(|it| it.chars().count() > LONGEST_LINE || may_hold_a_key(it)) {
             return None;
         }
         let line = line.replace('\t', " ");

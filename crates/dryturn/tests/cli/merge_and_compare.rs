@@ -90,3 +90,27 @@ fn three_shards_merge_to_the_report_of_one_whole_run() {
         .run("report 1.json 2.json 3.json")
         .ends(2, "not shards of one run");
 }
+
+#[test]
+fn a_scenario_that_passes_on_fewer_runs_is_no_better() {
+    let project = Project::with(&[]);
+    for (reply, iterations, report) in [
+        ("Bye", 3, "base"),
+        ("Hello", 1, "less"),
+        ("Hello", 3, "same"),
+    ] {
+        let scenario =
+            format!("{{name: s, input: Hi, script: [text: {reply}], expect: [equals: Hello]}}");
+        project.write("evals/a.eval.yaml", &format!("scenarios: [{scenario}]"));
+        project.run(&format!(
+            "eval --iterations {iterations} --report json={report}.json"
+        ));
+    }
+    let less = project
+        .run("compare base.json less.json")
+        .ends(1, "which tried less");
+    assert!(!less.stdout.contains("got better"));
+    project
+        .run("compare base.json same.json")
+        .ends(0, "got better");
+}

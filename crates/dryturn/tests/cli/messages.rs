@@ -59,3 +59,30 @@ fn a_line_that_may_hold_a_key_is_not_shown() {
         assert!(!ran.stderr.contains("hunter2"), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_fault_is_named_beside_a_crash_with_the_same_miss() {
+    eval(
+        "tools: {pay: {effect: idempotent, sql: INSERT INTO paid VALUES (1)}}\n\
+         fixtures: {f: {sql: CREATE TABLE paid (n)}}\n\
+         scenarios: [{name: s, fixture: f, crash: sweep, faults: sweep, input: Hi, \
+         script: [call: pay, text: Paid], expect: [sql: {query: SELECT n FROM paid, equals: 1}]}]",
+    )
+    .ends(1, "killed    after pay acted")
+    .ends(1, "      fault     ");
+}
+
+#[test]
+fn markdown_has_no_green_tick_for_what_was_skipped() {
+    let live = "scenarios: [{name: s, mode: real, input: Hi, expect: [contains: Hello]}]";
+    let project = Project::with(&[("a.eval.yaml", live)]);
+    project
+        .run("eval a.eval.yaml --offline --report markdown=-")
+        .ends(0, "## ☑️");
+}
+
+#[test]
+fn the_line_under_a_keys_name_is_not_shown() {
+    let ran = eval("env:\n  DB_PASSWORD:\n    'hunter\nscenarios: []\n").ends(2, "a.eval.yaml:");
+    assert!(!ran.stderr.contains("hunter"), "{}", ran.stderr);
+}

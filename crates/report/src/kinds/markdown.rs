@@ -103,7 +103,7 @@ impl<W: Write> Reporter for Markdown<W> {
         let is_partial = !self.scope.left_out().is_empty();
         let mark = if summary.blocks() {
             "❌"
-        } else if is_partial {
+        } else if is_partial || summary.skipped > 0 {
             "☑️"
         } else {
             "✅"
