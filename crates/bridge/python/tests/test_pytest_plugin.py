@@ -52,7 +52,9 @@ def test_only_a_pass_passes_and_the_text_is_dryturns(pytester: pytest.Pytester) 
     write(pytester, "a", scenario("good"), failing("bad"), broken, live)
     ran = run(pytester, "--dryturn=--offline", "-rs")
     ran.assert_outcomes(passed=1, failed=2, skipped=1)
-    ran.stdout.fnmatch_lines(["FAIL  bad", "*Goodbye*", "*dryturn eval a.eval.yaml --name bad --offline", "ERROR broken"])
+    ran.stdout.fnmatch_lines(
+        ["FAIL  bad", "*Goodbye*", "*dryturn eval a.eval.yaml --name bad --offline", "ERROR broken"]
+    )
     run(pytester, "--dryturn=--offline --strict", "-k", "live").assert_outcomes(failed=1, deselected=3)
 
 
