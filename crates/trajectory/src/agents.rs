@@ -58,11 +58,9 @@ impl Record {
             add(&mut self.trajectory.agents, agent);
         }
         if let Some(tools) = &mut self.tools {
-            clean
-                .tools
-                .iter()
-                .flatten()
-                .for_each(|tool| add(tools, tool));
+            for tool in clean.tools.iter().flatten() {
+                add(tools, tool);
+            }
         }
         if let Sight::Endpoints { served, own, .. } = &mut self.trajectory.sight
             && let Sight::Endpoints { served: known, .. } = &clean.trajectory.sight

@@ -39,7 +39,7 @@ pub struct Call {
     /// How many of its executions may have acted, where a ledger counted them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<usize>,
-    /// What befell each of its executions in turn. It is empty if no fault was injected in any.
+    /// The fault that each of its executions had, in turn. It is empty if no fault was injected in any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<ToolFault>,
     /// For an outside agent or a provider, where its outcome and its count were seen.
@@ -122,7 +122,7 @@ impl Call {
         self
     }
 
-    /// Notes what befell each of its executions, if any had a fault.
+    /// Notes the fault of each of its executions, if any had one.
     pub fn set_faults(&mut self, faults: &[ToolFault]) {
         if faults.iter().any(|fault| *fault != ToolFault::Ok) {
             self.faults = faults.to_vec();

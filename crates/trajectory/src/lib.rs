@@ -5,6 +5,7 @@ mod assertions;
 mod budget;
 mod call;
 mod decision;
+mod expected_file;
 mod golden;
 mod import;
 mod injected;
@@ -21,6 +22,7 @@ mod timestamp;
 mod tool_fault;
 mod trajectory;
 mod turn;
+mod undecidable;
 mod varying;
 
 #[doc(hidden)]
@@ -37,9 +39,7 @@ pub use dryturn_messages::{Arguments, ModelFault, ToolSpec, Usage};
 pub use golden::Golden;
 pub use import::{ImportError, import, import_file, import_file_with_model_input};
 pub use injected::InjectedFault;
-pub use matching::{
-    CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules, Undecidable,
-};
+pub use matching::{CallsSeen, Expected, ExpectedCall, Fault, Mismatch, Mode, Parallel, Rules};
 pub use model_input::ModelInput;
 pub use observation::{Observation, Probed};
 pub use pattern::{
@@ -53,4 +53,5 @@ pub use timestamp::Timestamp;
 pub use tool_fault::ToolFault;
 pub use trajectory::Trajectory;
 pub use turn::{Answer, Step, Turn, TurnFailure, TurnState};
+pub use undecidable::Undecidable;
 pub use varying::mask_varying;

@@ -1,4 +1,4 @@
-//! What was seen of the world once the agent had come to rest.
+//! What was seen of the world once the agent had stopped.
 
 use std::fmt;
 

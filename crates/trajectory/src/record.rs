@@ -32,7 +32,7 @@ pub struct Record {
     /// The faults that were injected in place of the model's replies, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub model_faults: Vec<InjectedFault>,
-    /// What was seen of the world once the agent had come to rest.
+    /// What was seen of the world once the agent had stopped.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub observations: Vec<Observation>,
     /// The tools that were on offer, where a transcript lists them.

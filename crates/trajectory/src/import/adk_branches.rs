@@ -1,5 +1,5 @@
-//! Which of ADK's agents made each call, and in which branch. A model in one parallel branch does not see the results in another,
-//! whatever the order of their events.
+//! Which of ADK's agents made each call, and in which branch. A model in one parallel branch does
+//! not see the results in another, whatever the order of their events.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -98,7 +98,7 @@ fn reports_error(result: &Value) -> bool {
     let has_flag = |result: &Value| ERROR_FLAGS.iter().any(|&flag| result[flag] == true);
     match result.as_str() {
         Some(text) => {
-            // Most results are spared the parsing.
+            // To avoid parsing most results: each of the flags ends in `rror`.
             let may_have_flag = text.starts_with('{') && text.contains("rror\"");
             may_have_flag && serde_json::from_str(text).is_ok_and(|result| has_flag(&result))
         }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::expected_call::Wanted;
-use super::{CallsSeen, Expected, ExpectedCall, Undecidable};
-use crate::{Args, Call, Pattern, Trajectory};
+use super::{CallsSeen, Expected, ExpectedCall};
+use crate::{Call, Trajectory, Undecidable};
 
 /// How many pairs of an expected and an actual call a refutation looks at.
 const MAX_COMPARISONS: usize = 1_000_000;
@@ -96,19 +95,5 @@ impl Expected {
             }
         }
         Ok(())
-    }
-
-    /// The pattern for the arguments of `call`, unless the rules or a closure set it aside.
-    fn compared_pattern<'c>(&self, call: &'c ExpectedCall) -> Option<&'c Pattern> {
-        let Wanted::Pattern(pattern) = &call.wanted else {
-            return None;
-        };
-        let args = self
-            .rules
-            .args_by_tool
-            .get(&call.name)
-            .unwrap_or(&self.rules.args);
-        let is_compared = *args != Args::Ignore && !self.comparators.contains_key(&call.name);
-        is_compared.then_some(pattern)
     }
 }

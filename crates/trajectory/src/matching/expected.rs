@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use dryturn_messages::parse_json;
 use dryturn_text::listed;
 use serde_json::Value;
 
+use super::expected_call::Wanted;
 use super::verdict::Comparison;
-use super::{CallsSeen, ExpectedCall, Mismatch, Mode, Parallel, Rules, Undecidable};
-use crate::import::is_call_list;
-use crate::{Args, Golden, PatternError, Trajectory};
+use super::{CallsSeen, ExpectedCall, Mismatch, Mode, Parallel, Rules};
+use crate::{Args, Pattern, PatternError, Trajectory, Undecidable};
 
 pub(super) type Comparator = Arc<dyn Fn(&Value, &Value) -> bool + Send + Sync>;
 
@@ -68,22 +67,6 @@ impl Expected {
             .filter(|call| calls_seen.sees(call));
         Self::new(seen.map(|call| ExpectedCall::literal(call.name, call.arguments)))
             .calls_seen(calls_seen)
-    }
-
-    /// Reads a golden, a hand-written list of calls, or a transcript, whichever `json` is. A
-    /// transcript's calls are picked by `calls_seen`.
-    pub fn from_json(json: &str, calls_seen: CallsSeen) -> Result<Self, String> {
-        if Golden::is_golden(json) {
-            return Ok(Golden::parse(json)?.expected());
-        }
-        if is_call_list(json) {
-            let list = parse_json(json).map_err(|cause| cause.to_string())?;
-            return Self::parse(&list).map_err(|cause| cause.to_string());
-        }
-        let reference = json
-            .parse::<Trajectory>()
-            .map_err(|cause| cause.to_string())?;
-        Ok(Self::like(reference, calls_seen))
     }
 
     /// The rules as they stand.
@@ -157,6 +140,18 @@ impl Expected {
     /// How `actual` fails to match, or `None` if it matches.
     pub fn compare(&self, actual: &Trajectory) -> Result<Option<Mismatch>, Undecidable> {
         Comparison::new(self, actual)?.mismatch()
+    }
+
+    /// The pattern for the arguments of `call`, unless the rules or a comparator set it aside.
+    pub(super) fn compared_pattern<'c>(&self, call: &'c ExpectedCall) -> Option<&'c Pattern> {
+        let Wanted::Pattern(pattern) = &call.wanted else {
+            return None;
+        };
+        let is_ignored = self.rules.args_of(&call.name) == Args::Ignore;
+        if is_ignored || self.comparators.contains_key(&call.name) {
+            return None;
+        }
+        Some(pattern)
     }
 }
 

@@ -3,8 +3,8 @@
 use dryturn_messages::Arguments;
 
 use super::verdict::Comparison;
-use super::{Fault, Mismatch, Mode, Pair, Undecidable};
-use crate::Difference;
+use super::{Fault, Mismatch, Mode, Pair};
+use crate::{Difference, Undecidable};
 
 /// For how many unpaired calls the nearest call is looked for.
 const MAX_EXPLAINED: usize = 20;
@@ -145,7 +145,7 @@ impl Comparison<'_> {
 
     fn differences(&self, (expected, actual): Pair) -> Vec<Difference> {
         let expected = &self.expected.calls[expected];
-        if let Some(pattern) = self.deciding_pattern(expected)
+        if let Some(pattern) = self.expected.compared_pattern(expected)
             && let Arguments::Object(given) = &self.calls[actual].arguments
         {
             pattern.differences(given, self.args(expected))

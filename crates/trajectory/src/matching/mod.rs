@@ -22,8 +22,3 @@ pub use rules::{CallsSeen, Mode, Parallel, Rules};
 
 /// The position of an expected call, and that of the actual call which it is paired with.
 type Pair = (usize, usize);
-
-/// There is no verdict either way, as when the arguments to compare were not captured.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Undecidable(pub(crate) String);

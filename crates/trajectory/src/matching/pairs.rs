@@ -7,9 +7,9 @@ use super::expected_call::Wanted;
 use super::groups::Groups;
 use super::index::Index;
 use super::verdict::Comparison;
-use super::{ExpectedCall, Pair, Undecidable};
+use super::{ExpectedCall, Pair};
 use crate::pattern::Keys;
-use crate::{Args, Call, Pattern, pairing};
+use crate::{Args, Call, Undecidable, pairing};
 
 /// Up to this many actual calls, trying them all beats building an index.
 const FEW: usize = 32;
@@ -113,7 +113,7 @@ impl Comparison<'_> {
                 continue;
             }
             let index = index.get_or_insert_with(|| Index::new(actual, self.calls));
-            let candidates = index.candidates(&call.name, self.deciding_pattern(call));
+            let candidates = index.candidates(&call.name, self.expected.compared_pattern(call));
             for candidate in candidates {
                 if self.fits(first.position, actual.firsts[candidate.group].position) {
                     edges.push((group, candidate.group));
@@ -142,17 +142,6 @@ impl Comparison<'_> {
         pattern.as_literal().is_some()
             && self.args(call) == Args::Exact
             && !self.has_comparator(call)
-    }
-
-    /// The call's pattern, unless the rules or a comparator set it aside.
-    pub(super) fn deciding_pattern<'c>(&self, call: &'c ExpectedCall) -> Option<&'c Pattern> {
-        if self.ignores_arguments(call) || self.has_comparator(call) {
-            return None;
-        }
-        match &call.wanted {
-            Wanted::Pattern(pattern) => Some(pattern),
-            _ => None,
-        }
     }
 }
 

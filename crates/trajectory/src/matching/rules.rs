@@ -24,6 +24,13 @@ pub struct Rules {
     pub calls_seen: CallsSeen,
 }
 
+impl Rules {
+    /// How the arguments of `tool` compare.
+    pub(super) fn args_of(&self, tool: &str) -> Args {
+        self.args_by_tool.get(tool).copied().unwrap_or(self.args)
+    }
+}
+
 /// What the actual calls must be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

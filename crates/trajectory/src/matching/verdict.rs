@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use dryturn_messages::Arguments;
 
 use super::expected_call::Wanted;
-use super::{Expected, ExpectedCall, Mode, Pair, Parallel, Undecidable};
-use crate::{Args, Call, Trajectory};
+use super::{Expected, ExpectedCall, Mode, Pair, Parallel};
+use crate::{Args, Call, Trajectory, Undecidable};
 
 /// Two lists of calls. Both are addressed by position: the actual ones by theirs in the trajectory.
 pub(super) struct Comparison<'a> {
@@ -56,12 +56,7 @@ impl<'a> Comparison<'a> {
 
     /// How this call's arguments compare.
     pub(super) fn args(&self, call: &ExpectedCall) -> Args {
-        let rules = &self.expected.rules;
-        rules
-            .args_by_tool
-            .get(&call.name)
-            .copied()
-            .unwrap_or(rules.args)
+        self.expected.rules.args_of(&call.name)
     }
 
     pub(super) fn has_comparator(&self, call: &ExpectedCall) -> bool {

@@ -6,7 +6,7 @@ use dryturn_text::brief;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Args, Node};
+use super::{Args, Node, field_path};
 
 /// One place at which a value is not what a pattern describes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -91,13 +91,5 @@ impl Node {
                 actual: actual.cloned(),
             }),
         }
-    }
-}
-
-fn field_path(parent: &str, key: &str) -> String {
-    if parent.is_empty() {
-        key.to_owned()
-    } else {
-        format!("{parent}.{key}")
     }
 }

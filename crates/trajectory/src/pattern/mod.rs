@@ -222,6 +222,15 @@ impl Node {
     }
 }
 
+/// The path of the field `name` inside the one at `parent`, which is empty for the whole value.
+fn field_path(parent: &str, name: impl fmt::Display) -> String {
+    if parent.is_empty() {
+        name.to_string()
+    } else {
+        format!("{parent}.{name}")
+    }
+}
+
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.0.to_value())

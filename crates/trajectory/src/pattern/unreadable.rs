@@ -5,7 +5,7 @@ use std::fmt;
 use dryturn_text::brief;
 use serde_json::Value;
 
-use super::{Args, Node, Pattern};
+use super::{Args, Node, Pattern, field_path};
 
 /// A field that a pattern tests, and that is missing or of another type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,13 +62,15 @@ impl Node {
             return Reading::Matches;
         }
         let read_part = |part: &Self, name: &dyn fmt::Display, value| {
-            part.read(value, &joined(path, name), is_optional)
+            part.read(value, &field_path(path, name), is_optional)
         };
         match (self.expanded().as_ref().unwrap_or(self), actual) {
             (Self::Object(fields), Some(given @ Value::Object(_))) => {
                 all_of(fields.iter().map(|(key, field)| match given.get(key) {
                     // A key is not a path, so `a.b` never matches, though the value has such a field.
-                    None if key.contains('.') => field.read(None, &joined(path, key), &|_| false),
+                    None if key.contains('.') => {
+                        field.read(None, &field_path(path, key), &|_| false)
+                    }
                     value => read_part(field, key, value),
                 }))
             }
@@ -89,7 +91,7 @@ impl Node {
 
     fn collect_fields(&self, path: &str, found: &mut Vec<(String, Pattern)>) {
         let mut collect = |part: &Self, name: &dyn fmt::Display| {
-            let path = joined(path, name);
+            let path = field_path(path, name);
             found.push((path.clone(), Pattern(part.clone())));
             part.collect_fields(&path, found);
         };
@@ -134,14 +136,6 @@ pub fn field_at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
     value
         .get(path)
         .or_else(|| path.split('.').try_fold(value, step))
-}
-
-fn joined(path: &str, name: &dyn fmt::Display) -> String {
-    if path.is_empty() {
-        name.to_string()
-    } else {
-        format!("{path}.{name}")
-    }
 }
 
 /// A clause that says what is wrong and how to mend it.

@@ -65,6 +65,12 @@ impl<'a> Tree<'a> {
         Ok(tree)
     }
 
+    pub(super) fn has_tool_spans(&self) -> bool {
+        self.nodes
+            .iter()
+            .any(|node| matches!(node.role, Role::Tool(_)))
+    }
+
     fn mark_wrappers(&mut self, parents_first: &[usize]) {
         for &position in parents_first.iter().rev() {
             let inner = &self.nodes[position];

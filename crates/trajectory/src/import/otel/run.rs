@@ -6,9 +6,9 @@ use std::mem;
 use dryturn_messages::{Message, Reply, ToolCall, ToolResult, Usage};
 
 use super::ending::{self, Ending};
+use super::known_calls::KnownCalls;
 use super::layers::{Node, Role, Tree};
 use super::messages::{self, Output};
-use super::requests::Requests;
 use super::span::Span;
 use super::tool::Execution;
 use super::{prompt, unread};
@@ -19,9 +19,8 @@ use crate::{ModelInput, Record, TurnFailure};
 /// The one run that `spans` describe.
 pub(super) fn read(spans: &[Span], with_model_input: bool) -> Result<Record, String> {
     let tree = Tree::new(spans)?;
-    let is_tool = |node: &Node<'_>| matches!(node.role, Role::Tool(_));
     let mut run = Run {
-        has_tool_spans: tree.nodes.iter().any(is_tool),
+        has_tool_spans: tree.has_tool_spans(),
         endings: ending::of_traces(&tree),
         model_input: with_model_input.then(Box::default),
         ..Run::default()
@@ -35,14 +34,14 @@ pub(super) fn read(spans: &[Span], with_model_input: bool) -> Result<Record, Str
         added.map_err(|why| format!("the span `{}`: {why}", node.span.name))?;
         run.last_trace_id = &node.span.trace_id;
     }
-    unread::check_spans(&tree, &run.requests)?;
+    unread::check_spans(&tree, &run.known_calls)?;
     run.finish()
 }
 
 #[derive(Default)]
 struct Run<'a> {
     builder: Builder,
-    requests: Requests,
+    known_calls: KnownCalls,
     model_input: Option<Box<ModelInput>>,
     /// If not, tools' results are taken from what the model is shown next.
     has_tool_spans: bool,
@@ -152,7 +151,7 @@ impl<'a> Run<'a> {
             Some(call) if result.name.is_empty() => &call.name,
             _ => &result.name,
         };
-        if !self.requests.has_call_of(id, name) {
+        if !self.known_calls.has_call_of(id, name) {
             let Some(call) = call else {
                 return Err(format!(
                     "its prompt has a result, `{id}`, that pairs with no call"
@@ -235,7 +234,7 @@ impl<'a> Run<'a> {
             if let Some(earlier) = self.shown_results.remove(&call.id) {
                 self.give_result(earlier);
             }
-            self.requests.add(&call.id, &call.name);
+            self.known_calls.add(&call.id, &call.name);
             self.lacks_call = None;
         }
         self.awaits_results = !reply.calls.is_empty();
@@ -272,7 +271,7 @@ impl<'a> Run<'a> {
         self.lacks_call = None;
 
         let execution = Execution::read(tree, node);
-        self.requests.add(&execution.id, name);
+        self.known_calls.add(&execution.id, name);
         self.builder.agent(node.agents.own.as_deref());
         let call = self.builder.call_for_result(&execution.id, name);
         let call = call.ok_or("it is a tool call with no name")?;
@@ -300,7 +299,7 @@ impl<'a> Run<'a> {
             ));
         }
         if let Some(span) = self.text_only
-            && self.requests.is_empty()
+            && self.known_calls.is_empty()
         {
             return Err(format!("the span `{}`: {NOT_CAPTURED}", span.name));
         }

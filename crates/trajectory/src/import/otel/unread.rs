@@ -4,9 +4,9 @@ use dryturn_messages::wire::skip_value;
 use dryturn_messages::{Message, json_text};
 use serde_json::Value;
 
+use super::known_calls::KnownCalls;
 use super::layers::{Node, Role, Tree};
 use super::misplaced::refuse_span_in;
-use super::requests::Requests;
 use super::span::Span;
 use super::{messages, payload};
 
@@ -44,18 +44,15 @@ const KNOWN_PREFIXES: &[&str] = &[
     "aws.",
 ];
 
-/// Fails if a span that is no tool's shows a call of a tool that is not among `requests`.
-pub(super) fn check_spans(tree: &Tree<'_>, requests: &Requests) -> Result<(), String> {
+/// Fails if a span that is no tool's shows a call of a tool that is not among `known_calls`.
+pub(super) fn check_spans(tree: &Tree<'_>, known_calls: &KnownCalls) -> Result<(), String> {
     let mut has_tool_inside = vec![false; tree.nodes.len()];
     for node in &tree.nodes {
         if let (Role::Tool(_), Some(parent)) = (node.role, node.span.parent) {
             has_tool_inside[parent] = true;
         }
     }
-    let has_tool_spans = tree
-        .nodes
-        .iter()
-        .any(|node| matches!(node.role, Role::Tool(_)));
+    let has_tool_spans = tree.has_tool_spans();
     for (node, has_tool_inside) in tree.nodes.iter().zip(has_tool_inside) {
         let span = node.span;
         if matches!(node.role, Role::Tool(_))
@@ -70,7 +67,7 @@ pub(super) fn check_spans(tree: &Tree<'_>, requests: &Requests) -> Result<(), St
                     .map_err(|why| format!("the span `{}`: {why}", span.name))?;
             }
         }
-        if !has_tool_inside && let Some(sign) = sign_of_unknown_call(node, requests) {
+        if !has_tool_inside && let Some(sign) = sign_of_unknown_call(node, known_calls) {
             return Err(format!(
                 "the span `{}` may be a tool call, going by {sign}, and its convention is not known",
                 span.name
@@ -83,7 +80,7 @@ pub(super) fn check_spans(tree: &Tree<'_>, requests: &Requests) -> Result<(), St
             check_other_attributes(span)?;
         }
         if node.role != Role::Model
-            && let Some(tool) = missed_tool(span, requests)
+            && let Some(tool) = missed_tool(span, known_calls)
         {
             return Err(format!(
                 "the output of the span `{}` has a call to `{tool}`, and no span of a model or a tool has it",
@@ -95,10 +92,11 @@ pub(super) fn check_spans(tree: &Tree<'_>, requests: &Requests) -> Result<(), St
 }
 
 /// What makes a span look like a tool call, unless it names a tool whose call was read elsewhere.
-fn sign_of_unknown_call(node: &Node<'_>, requests: &Requests) -> Option<String> {
+fn sign_of_unknown_call(node: &Node<'_>, known_calls: &KnownCalls) -> Option<String> {
     let span = node.span;
-    let names_known_tool =
-        |text: &str| words(text).any(|word| requests.has_tool(word)) || requests.has_tool(text);
+    let names_known_tool = |text: &str| {
+        words(text).any(|word| known_calls.has_tool(word)) || known_calls.has_tool(text)
+    };
     let mut sign = None;
     for (key, value) in &span.attributes {
         if !KNOWN_PREFIXES.iter().any(|known| key.starts_with(known)) && is_call_key(key, value) {
@@ -121,7 +119,7 @@ fn sign_of_unknown_call(node: &Node<'_>, requests: &Requests) -> Option<String> 
 }
 
 /// A tool that the messages in a span's output call after the user last spoke, and no other span.
-fn missed_tool(span: &Span, requests: &Requests) -> Option<String> {
+fn missed_tool(span: &Span, known_calls: &KnownCalls) -> Option<String> {
     let list = match span.attribute(&["gen_ai.output.messages"]) {
         Some(list) => list.clone(),
         None => payload::take_messages(&mut span.json_attribute(Span::OUTPUT)?).into(),
@@ -131,7 +129,7 @@ fn missed_tool(span: &Span, requests: &Requests) -> Option<String> {
             Message::User(_) => break,
             Message::Assistant(reply) => {
                 let mut names = reply.calls.into_iter().map(|call| call.name);
-                if let Some(name) = names.find(|name| !requests.has_tool(name)) {
+                if let Some(name) = names.find(|name| !known_calls.has_tool(name)) {
                     return Some(name);
                 }
             }

@@ -79,7 +79,7 @@ pub(super) struct Header<'a> {
     pub(super) stop_reason: Option<String>,
 }
 
-/// News of a tool at work. A sub-agent's holds one of its lines.
+/// A progress event of a running tool. A sub-agent's holds one of its lines.
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"), rename_all = "camelCase")]
 pub(super) struct Progress<'a> {

@@ -205,7 +205,7 @@ impl<'a> Rollout<'a> {
             return Ok(());
         };
         let info = Object::read(info)?;
-        // News of rate limits repeats the last counts.
+        // An event that only updates the rate limits repeats the last counts.
         let total = info.get("total_token_usage").map(Raw::json);
         if total != self.last_total {
             self.last_total = total;

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 /// The ids and names of the calls so far.
 #[derive(Default)]
-pub(super) struct Requests {
+pub(super) struct KnownCalls {
     ids: HashSet<String>,
     /// The tools that were called without an id.
     names_without_id: HashSet<String>,
     names: HashSet<String>,
 }
 
-impl Requests {
+impl KnownCalls {
     /// Notes a call. Its id may be empty.
     pub(super) fn add(&mut self, id: &str, name: &str) {
         if !self.names.contains(name) {
