@@ -76,18 +76,23 @@ fn arguments(fields: &mut Fields<'_>) -> Arguments {
     }
 }
 
-pub(super) fn function_call(raw: Raw<'_>) -> Result<ToolCall, String> {
-    let mut fields = Fields::read(raw)?;
-    if fields.take_flag("willContinue") || !fields.take_list("partialArgs")?.is_empty() {
-        return Err("a call whose arguments are streamed in pieces cannot be read".to_owned());
-    }
-    let name = fields.take_text("name");
+/// The call to `name`, with the id and the arguments that are left in `fields`.
+fn call_named(name: String, mut fields: Fields<'_>) -> Result<ToolCall, String> {
     if name.is_empty() {
         return Err("a tool call has no name".to_owned());
     }
     let call = ToolCall::new(fields.take_text("id"), name, arguments(&mut fields));
     fields.finish(&[])?;
     Ok(call)
+}
+
+pub(super) fn function_call(raw: Raw<'_>) -> Result<ToolCall, String> {
+    let mut fields = Fields::read(raw)?;
+    if fields.take_flag("willContinue") || !fields.take_list("partialArgs")?.is_empty() {
+        return Err("a call whose arguments are streamed in pieces cannot be read".to_owned());
+    }
+    let name = fields.take_text("name");
+    call_named(name, fields)
 }
 
 pub(super) fn function_response(raw: Raw<'_>) -> Result<ToolResult, String> {
@@ -154,12 +159,7 @@ fn hosted_call(raw: Raw<'_>) -> Result<ToolCall, String> {
     if name.is_empty() {
         name = fields.take_text("toolType").to_ascii_lowercase();
     }
-    if name.is_empty() {
-        return Err("a tool call has no name".to_owned());
-    }
-    let call = ToolCall::new(fields.take_text("id"), name, arguments(&mut fields));
-    fields.finish(&[])?;
-    Ok(call)
+    call_named(name, fields)
 }
 
 fn hosted_result(raw: Raw<'_>) -> Result<ToolResult, String> {

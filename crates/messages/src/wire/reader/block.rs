@@ -204,10 +204,8 @@ impl Block<'_> {
 
     pub(super) fn result(&self) -> ToolResult {
         let content = result_content(self.output.or(self.content).or(self.error));
-        let is_error = self.is_error == Some(true)
-            || is_hosted_error(&text(self.r#type), &content)
-            || self.error.is_some_and(is_set)
-            || matches!(&*text(self.status), "error" | "failed");
+        let is_error = shows_error(self.is_error, self.error, self.status)
+            || is_hosted_error(&text(self.r#type), &content);
         ToolResult {
             call_id: text(self.id()).into_owned(),
             name: text(self.name.or(self.tool_name)).into_owned(),
@@ -224,9 +222,15 @@ fn is_hosted_error(kind: &str, content: &Value) -> bool {
     kind.ends_with("_tool_result") && content_kind.strip_suffix("_error") == Some(kind)
 }
 
-/// Whether an `error` field says that there was one.
-pub(super) fn is_set(error: Raw<'_>) -> bool {
-    !matches!(error.json(), "false" | r#""""#)
+/// Whether a result's `is_error`, `error` or `status` field says that its call failed.
+pub(super) fn shows_error(
+    is_error: Option<bool>,
+    error: Option<Raw<'_>>,
+    status: Option<Raw<'_>>,
+) -> bool {
+    is_error == Some(true)
+        || error.is_some_and(|error| !matches!(error.json(), "false" | r#""""#))
+        || matches!(&*text(status), "error" | "failed")
 }
 
 /// The arguments inside `{type: valid, value}`, or `{type: invalid, value}`.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::block::{Block, Part, is_set, result_content};
+use super::block::{Block, Part, result_content, shows_error};
 use crate::wire::guard::Unread;
 use crate::wire::raw::{Raw, text};
 use crate::wire::read_usage;
@@ -203,9 +203,7 @@ impl<'a> Entry<'a> {
             call_id: text(self.tool_call_id).into_owned(),
             name: text(self.name).into_owned(),
             content: result_content(self.content().or(self.output).or(self.error)),
-            is_error: self.is_error == Some(true)
-                || self.error.is_some_and(is_set)
-                || matches!(&*text(self.status), "error" | "failed"),
+            is_error: shows_error(self.is_error, self.error, self.status),
         }
     }
 

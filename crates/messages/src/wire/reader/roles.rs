@@ -129,7 +129,7 @@ impl Reader {
 
 fn langchain_refusal(entry: &Entry<'_>) -> Option<String> {
     let kwargs = entry.additional_kwargs?;
-    // Most messages are spared the parsing.
+    // To avoid parsing most messages.
     if !kwargs.json().contains("refusal") {
         return None;
     }
