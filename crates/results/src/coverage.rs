@@ -91,7 +91,7 @@ impl ToolCoverage {
                     counts.rejected = 1;
                 }
                 Choice::Answer { .. } | Choice::Cancel | Choice::Expire => counts.parked = 1,
-                // The end that it has is a person's word.
+                // A person said how it ended, so its end was not seen.
                 Choice::Resolve(resolution) if !runs_again(resolution) => {
                     counts.ran = 0;
                     counts.failed = 0;

@@ -1,9 +1,9 @@
-//! One death of a run, and what came of it.
+//! One injected crash of a run, and what came of it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// One death of a run, and what came of it. A record cannot show this, since recovery hides it.
+/// One injected crash of a run, and what came of it. A record cannot show this, since recovery hides it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Kill {
@@ -19,7 +19,7 @@ pub struct Kill {
 }
 
 impl Kill {
-    /// A death at this point, after which no effect was repeated.
+    /// A crash at this point, after which no effect was repeated.
     pub fn new(point: impl Into<String>, place: Option<KillPlace>, recovery: Recovery) -> Self {
         Self {
             point: point.into(),
@@ -30,7 +30,7 @@ impl Kill {
     }
 }
 
-/// Where in a record a run died. Turns, steps and calls are counted from 0, as in the record.
+/// Where in a record a run was killed. Turns, steps and calls are counted from 0, as in the record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use dryturn_trajectory::{Probed, Record, Usage};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{
     Explored, Failure, FailureKind, FaultInfo, InjectionSurvey, Kill, Planted, Status, UserAnswer,
+    VaryingArgument,
 };
 
 /// One run of a scenario.
@@ -92,7 +94,7 @@ pub struct RunResult {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CrashInfo {
-    /// The numbers of the points at which it died or had its fault, as `--crash-point` and
+    /// The numbers of the points at which it was killed or had its fault, as `--crash-point` and
     /// `--fault-point` take them.
     pub points: Vec<usize>,
     /// The tools in whose calls that was.
@@ -103,7 +105,7 @@ pub struct CrashInfo {
 }
 
 impl CrashInfo {
-    /// A run that died at these points.
+    /// A run that was killed at these points.
     pub fn new(points: Vec<usize>, advice: Option<String>) -> Self {
         Self {
             points,
@@ -199,6 +201,31 @@ impl RunResult {
         }
         let mut of_kind = self.failures.iter().filter(|failure| failure.kind == kind);
         of_kind.find(|failure| failure.always || !self.enters_the_rate())
+    }
+
+    /// In an explored run, notes the arguments that differ in `earlier`, which held the same
+    /// conversation.
+    pub fn note_varying(&mut self, earlier: &Self) {
+        let Some(explored) = &mut self.explored else {
+            return;
+        };
+        let explored_earlier = earlier.explored.clone().unwrap_or_default();
+        let calls = self.record.trajectory.calls.iter();
+        let pairs = calls.zip(&earlier.record.trajectory.calls);
+        for (position, (call, earlier_call)) in pairs.enumerate() {
+            let Value::Object(arguments) = explored.arguments_of(call) else {
+                continue;
+            };
+            let earlier_arguments = explored_earlier.arguments_of(earlier_call);
+            for (name, value) in arguments {
+                if earlier_arguments.get(&name) != Some(&value) {
+                    explored.varying.push(VaryingArgument {
+                        call: position,
+                        name,
+                    });
+                }
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use crate::pool::{Lost, Queue, drive};
-use crate::{Goal, Iteration, Judgement, QUICK, RunOutcome, Runs, Series, quietly};
+use crate::{Goal, Iteration, Judgement, QUICK, RunOutcome, Runs, Series, Spend, quietly};
 
 /// What a run is told about itself.
 #[derive(Clone, Debug)]
@@ -21,15 +21,6 @@ impl Attempt {
     pub fn is_abandoned(&self) -> bool {
         self.alive.strong_count() == 0
     }
-}
-
-/// What a run spent, as far as that is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Spend {
-    /// Tokens in and out.
-    pub tokens: Option<u64>,
-    /// US dollars.
-    pub cost: Option<f64>,
 }
 
 type Meter<T, E> = Box<dyn Fn(&Result<T, E>) -> Spend + Send + Sync>;

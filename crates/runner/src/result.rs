@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Goal, Rate, Spend, Spread, Verdict};
+use crate::{Goal, Rate, Spread, Verdict};
 
 const SHOWN_CAUSES: usize = 10;
 
@@ -27,6 +27,15 @@ impl RunOutcome {
             errored: matches!(self, Self::Errored(_)).into(),
         }
     }
+}
+
+/// What a run spent, as far as that is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Spend {
+    /// Tokens in and out.
+    pub tokens: Option<u64>,
+    /// US dollars.
+    pub cost: Option<f64>,
 }
 
 /// One run.
