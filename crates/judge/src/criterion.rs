@@ -192,7 +192,7 @@ impl Criterion {
         }
     }
 
-    /// Checks that the question can be put: a field that it names in backticks must be there.
+    /// Checks that the question can be asked: a field that it names in backticks must be there.
     pub fn verify(&self, case: &Case) -> Result<(), String> {
         let is_blank = |text: &String| text.trim().is_empty();
         if self.question.contains("`context`") && case.context.iter().all(is_blank) {

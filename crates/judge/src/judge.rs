@@ -148,7 +148,7 @@ impl Judge {
         self.votes
     }
 
-    /// Puts `criterion` about `case`.
+    /// Asks the question of `criterion` about `case`, and counts the votes.
     pub async fn grade(&self, criterion: &Criterion, case: &Case) -> Grade {
         let mut grade = Grade {
             criterion: criterion.name.clone(),

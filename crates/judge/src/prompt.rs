@@ -19,7 +19,7 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// The prompt that puts `criterion` about `case`.
+    /// The prompt that asks the question of `criterion` about `case`.
     pub fn new(criterion: &Criterion, case: &Case) -> Self {
         let instructions = format!(
             "You grade one answer that an assistant gave. The next message has the case as \
