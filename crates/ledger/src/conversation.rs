@@ -1,15 +1,14 @@
-//! A conversation's rows in memory, and the changes that anyone may make to them.
+//! A handle on a conversation: loading its rows, beginning and claiming turns, and committing changes.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use dryturn_trajectory::{Choice, Record, Timestamp, TurnBudget, TurnFailure, TurnState};
+use dryturn_trajectory::{Record, Timestamp, TurnState};
 use serde_json::Value;
 
 use crate::error::{Result, illegal};
-use crate::once::ID_PREFIX;
-use crate::review::EditCheck;
+use crate::rows::EFFECT_ID_PREFIX;
 use crate::{Change, Cursor, Header, Lease, Ledger, LedgerError, Rows, TurnRow};
 
 /// A handle on one conversation. It holds no lock and no task, and any number may exist at once.
@@ -105,9 +104,9 @@ impl Conversation {
 
     /// Loads what has changed. The cost does not grow with the conversation's length.
     pub async fn refresh(&mut self) -> Result<&Rows> {
-        if !self.is_effect && self.id.starts_with(ID_PREFIX) {
+        if !self.is_effect && self.id.starts_with(EFFECT_ID_PREFIX) {
             return illegal(format!(
-                "a conversation's id cannot begin with `{ID_PREFIX}`"
+                "a conversation's id cannot begin with `{EFFECT_ID_PREFIX}`"
             ));
         }
         let from = self.settled;
@@ -240,130 +239,6 @@ impl Conversation {
             });
             Ok(true)
         }
-    }
-
-    /// Decides the call at position `call`, with `by` on record.
-    ///
-    /// Of two people who race, one gets [`LedgerError::AlreadyDecided`]. A decision after the
-    /// deadline fails the turn and gets [`LedgerError::Expired`].
-    ///
-    /// An edit is refused here, since nothing would check it. Use [`edit`](Self::edit).
-    pub async fn decide(&mut self, call: usize, choice: Choice, by: &str) -> Result<()> {
-        self.store_decision(call, choice, by, None).await
-    }
-
-    /// Lets the call at position `call` run with other `arguments`, as [`decide`](Self::decide) would.
-    ///
-    /// `check` is given the tool's name and the arguments, and must hold them to the tool's schema.
-    /// Its error becomes [`LedgerError::InvalidEdit`].
-    pub async fn edit(
-        &mut self,
-        call: usize,
-        arguments: Value,
-        by: &str,
-        check: impl Fn(&str, &Value) -> Result<(), String> + Sync,
-    ) -> Result<()> {
-        self.store_decision(call, Choice::Edit { arguments }, by, Some(&check))
-            .await
-    }
-
-    async fn store_decision(
-        &mut self,
-        call: usize,
-        choice: Choice,
-        by: &str,
-        check_edit: Option<EditCheck<'_>>,
-    ) -> Result<()> {
-        require_name(by)?;
-        let missing = self.missing();
-        let mut expired = false;
-        self.update(|rows, now| {
-            if rows.turns.is_empty() {
-                return Err(missing.clone());
-            }
-            expired = rows.expire(now);
-            if !expired {
-                rows.decide(call, &choice, by, now, check_edit)?;
-            }
-            Ok(true)
-        })
-        .await?;
-        if expired {
-            Err(LedgerError::Expired)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Gives new totals to a turn that is parked for its budget, with `by` on record, and queues it.
-    /// They hold for this turn alone, and must be above what it has spent.
-    pub async fn raise_budget(&mut self, budget: TurnBudget, by: &str) -> Result<()> {
-        require_name(by)?;
-        self.refresh_existing().await?;
-        let raise = |rows: &mut Rows, now| rows.raise_budget(budget, by, now).map(|()| true);
-        self.update(raise).await.map(drop)
-    }
-
-    /// Queues a turn that failed on a model outage, with `by` on record. Its next worker asks the
-    /// model again, and repeats no call. A new message ends the chance to do this.
-    ///
-    /// ```
-    /// use dryturn_ledger::Ledger;
-    /// use dryturn_trajectory::TurnFailure;
-    ///
-    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// let ledger = Ledger::in_memory()?;
-    /// let mut conversation = ledger.conversation("ticket-7");
-    /// conversation.begin_turn("Refund me.").await?;
-    /// let mut lease = conversation.claim().await?.ok_or("there is no turn")?;
-    /// lease.end(Err(TurnFailure::new(TurnFailure::MODEL_ERROR, "HTTP 503")))?;
-    /// lease.commit().await?;
-    ///
-    /// assert_eq!(ledger.resumable(None, 10).await?.conversations.len(), 1);
-    /// conversation.resume("dana").await?;
-    /// assert_eq!(ledger.runnable(10).await?, ["ticket-7"]);
-    /// # Ok(()) }
-    /// ```
-    pub async fn resume(&mut self, by: &str) -> Result<()> {
-        require_name(by)?;
-        self.refresh_existing().await?;
-        let resume = |rows: &mut Rows, now| rows.resume(by, now).map(|()| true);
-        self.update(resume).await.map(drop)
-    }
-
-    /// Fails the turn if it is parked past its deadline, and says whether it did.
-    pub async fn expire(&mut self) -> Result<bool> {
-        self.update(|rows, now| Ok(rows.expire(now))).await
-    }
-
-    /// Calls the turn off. No call starts after this returns; one that is running may still store
-    /// its result, and the turn ends when it has. A turn that failed on a model outage stays failed,
-    /// and can no longer be resumed.
-    pub async fn cancel(&mut self, by: &str) -> Result<()> {
-        require_name(by)?;
-        let missing = self.missing();
-        self.update(|rows, now| {
-            if rows.can_resume() {
-                rows.supersede();
-                rows.log(Choice::CancelTurn, None, by, now);
-                return Ok(true);
-            }
-            let busy = rows.has_started_call();
-            let Some(turn) = rows.turns.last_mut() else {
-                return Err(missing.clone());
-            };
-            if turn.state.is_final() {
-                return Err(LedgerError::TurnOver);
-            }
-            turn.canceling = true;
-            if !busy || turn.due <= now {
-                rows.fail(TurnFailure::CANCELED, "an operator canceled it");
-            }
-            rows.log(Choice::CancelTurn, None, by, now);
-            Ok(true)
-        })
-        .await
-        .map(drop)
     }
 
     /// Takes the turn in order to work on it, or returns `None` if it is parked or over.
@@ -514,13 +389,5 @@ impl Conversation {
             invocation: rows.open_calls().start,
             decision: rows.decisions.len(),
         };
-    }
-}
-
-pub(crate) fn require_name(by: &str) -> Result<()> {
-    if by.trim().is_empty() {
-        illegal("a decision needs the name of whoever made it")
-    } else {
-        Ok(())
     }
 }

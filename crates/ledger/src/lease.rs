@@ -342,7 +342,7 @@ impl<'a> Lease<'a> {
         let Conversation { ledger, rows, .. } = &mut *self.conversation;
         let now = ledger.now();
         if rows.turn().is_some_and(|turn| turn.canceling) && !rows.has_started_call() {
-            rows.fail(TurnFailure::CANCELED, "an operator canceled it");
+            rows.fail_as_canceled();
             let open = rows.open_calls();
             return self.conversation.stage(open);
         }

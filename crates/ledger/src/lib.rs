@@ -3,6 +3,7 @@
 mod budget;
 mod clock;
 mod conversation;
+mod decision;
 mod defect;
 mod delegation;
 mod deletion;

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 use crate::{Effect, LedgerError, WorkResult};
 
+/// What the id of an effect's rows begins with. Its key follows.
+pub(crate) const EFFECT_ID_PREFIX: &str = "dryturn:once:";
+
 /// A conversation's rows, or those from a [`Cursor`] on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rows {
@@ -246,4 +249,11 @@ pub struct Change {
     pub invocations: Vec<Invocation>,
     /// New decisions, each with its position.
     pub decisions: Vec<(usize, Decision)>,
+}
+
+impl Change {
+    /// Whether it belongs to an effect of [`Ledger::once`](crate::Ledger::once), and not to a conversation.
+    pub fn is_effect(&self) -> bool {
+        self.conversation.starts_with(EFFECT_ID_PREFIX)
+    }
 }

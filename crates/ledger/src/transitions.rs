@@ -91,7 +91,11 @@ impl Rows {
         }
     }
 
-    pub(crate) fn fail(&mut self, reason: &str, detail: &str) {
+    pub(crate) fn fail_as_canceled(&mut self) {
+        self.fail(TurnFailure::CANCELED, "an operator canceled it");
+    }
+
+    fn fail(&mut self, reason: &str, detail: &str) {
         self.end(TurnState::Failed(TurnFailure::new(reason, detail)));
     }
 

@@ -14,15 +14,14 @@ use dryturn_trajectory::{Choice, Resolution};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::conversation::require_name;
+use crate::decision::require_name;
+use crate::rows::EFFECT_ID_PREFIX;
 use crate::work::NOT_ATOMIC;
 use crate::{Conversation, Effect, Ledger, LedgerError, Next, ToolOutcome, Work};
 pub use error::OnceError;
 use request::Request;
 pub use stored::{EffectPage, EffectState, StoredEffect};
 
-/// What the id of an effect's rows begins with. Its key follows.
-pub(crate) const ID_PREFIX: &str = "dryturn:once:";
 /// The position of an effect's only call.
 const CALL: usize = 0;
 /// Well within what Postgres can index.
@@ -201,7 +200,9 @@ impl Once {
                 "a key must not be blank, hold a NUL or be longer than {MAX_KEY_BYTES} bytes"
             )));
         }
-        let rows = self.ledger.effect_rows(format!("{ID_PREFIX}{}", self.key));
+        let rows = self
+            .ledger
+            .effect_rows(format!("{EFFECT_ID_PREFIX}{}", self.key));
         Ok(match &self.pause {
             Some(pause) => rows.at_pause(pause),
             None => rows,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use dryturn_trajectory::{Timestamp, TurnState};
 
-use super::{CALL, ID_PREFIX};
-use crate::{Change, Conversation, Effect, InvocationState as State, Ledger, Rows};
+use super::CALL;
+use crate::{Conversation, Effect, InvocationState as State, Ledger, Rows};
 
 impl Ledger {
     /// A handle on the rows of an effect, which [`Ledger::conversation`] refuses to load.
@@ -13,13 +13,6 @@ impl Ledger {
         let mut rows = self.conversation(id);
         rows.is_effect = true;
         rows
-    }
-}
-
-impl Change {
-    /// Whether it belongs to an effect of [`Ledger::once`], and not to a conversation.
-    pub fn is_effect(&self) -> bool {
-        self.conversation.starts_with(ID_PREFIX)
     }
 }
 

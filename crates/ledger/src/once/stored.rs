@@ -5,8 +5,9 @@ use dryturn_trajectory::{Decision, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CALL, ID_PREFIX, OnceError};
+use super::{CALL, OnceError};
 use crate::error::Result;
+use crate::rows::EFFECT_ID_PREFIX;
 use crate::{
     Conversation, Effect, Ending, Invocation, InvocationState as State, Ledger, Listing, OpenTurn,
     Search,
@@ -68,7 +69,7 @@ impl StoredEffect {
         rows.recover_effect(handle.ledger().now());
         let call = rows.invocations.get(CALL)?;
         Some(Self {
-            key: handle.id().strip_prefix(ID_PREFIX)?.to_owned(),
+            key: handle.id().strip_prefix(EFFECT_ID_PREFIX)?.to_owned(),
             arguments: call.arguments()?.clone(),
             effect: call.effect,
             started_at: rows.turn()?.started_at,

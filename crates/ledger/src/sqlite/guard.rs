@@ -34,17 +34,17 @@ pub(super) struct Guard {
 
 /// What the application's work may do.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Licence {
+pub(super) enum WorkMode {
     /// Run inside the ledger's transaction.
     Nested,
-    /// The same, but fail at the first sign of taking time or changing a setting.
-    Brief,
+    /// The same, on the runtime's own thread: fail at the first sign of taking time or changing a setting.
+    Inline,
     /// Begin and end transactions of its own.
     Script,
 }
 
 struct Running {
-    licence: Licence,
+    mode: WorkMode,
     deadline: Option<Instant>,
     /// Alive for as long as someone awaits the work's result.
     caller: Weak<()>,
@@ -79,13 +79,13 @@ impl Guard {
     fn forbids_commit(&self) -> bool {
         self.running()
             .as_ref()
-            .is_some_and(|work| work.licence != Licence::Script)
+            .is_some_and(|work| work.mode != WorkMode::Script)
     }
 
     fn must_interrupt(&self) -> bool {
         self.running()
             .as_ref()
-            .is_some_and(|work| work.licence == Licence::Brief || work.is_over())
+            .is_some_and(|work| work.mode == WorkMode::Inline || work.is_over())
     }
 
     fn running(&self) -> MutexGuard<'_, Option<Running>> {
@@ -105,19 +105,19 @@ impl Guard {
         &self,
         connection: &Connection,
         work: &Work,
-        licence: Licence,
+        mode: WorkMode,
         caller: &Weak<()>,
     ) -> WorkResult {
         *self.running() = Some(Running {
-            licence,
+            mode,
             deadline: Instant::now().checked_add(work.limit),
             caller: caller.clone(),
             tables: None,
         });
         let changes_before = connection.total_changes();
-        let result = catch_unwind(AssertUnwindSafe(|| match licence {
-            Licence::Brief => statements::run_cached(connection, &work.job),
-            Licence::Nested | Licence::Script => statements::run(connection, &work.job),
+        let result = catch_unwind(AssertUnwindSafe(|| match mode {
+            WorkMode::Inline => statements::run_cached(connection, &work.job),
+            WorkMode::Nested | WorkMode::Script => statements::run(connection, &work.job),
         }));
         let written = connection.total_changes() - changes_before;
         self.rows_written.fetch_add(written, Ordering::Relaxed);
@@ -126,8 +126,8 @@ impl Guard {
         }
         let result = result.unwrap_or_else(|panic| Err(dryturn_text::panicked(&*panic).into()));
         match result {
-            // This licence refuses sound SQL too, so only the next attempt can show a defect.
-            Err(error) if licence == Licence::Brief => Err(error.to_string()),
+            // This mode refuses sound SQL too, so only the next attempt can show a defect.
+            Err(error) if mode == WorkMode::Inline => Err(error.to_string()),
             result => work.conclude(result),
         }
     }
@@ -136,7 +136,7 @@ impl Guard {
     pub(super) fn noting_tables<T>(&self, prepare: impl FnOnce() -> T) -> (T, TablesUsed) {
         let caller = Arc::new(());
         *self.running() = Some(Running {
-            licence: Licence::Nested,
+            mode: WorkMode::Nested,
             deadline: None,
             caller: Arc::downgrade(&caller),
             tables: Some(TablesUsed::default()),
@@ -154,14 +154,14 @@ impl Guard {
         if let Some(tables) = &mut work.tables {
             tables.note(&action);
         }
-        let licence = work.licence;
+        let mode = work.mode;
         if changes_settings(&action) {
             self.settings_changed.store(true, Ordering::Relaxed);
-            if licence == Licence::Brief {
+            if mode == WorkMode::Inline {
                 return Authorization::Deny;
             }
         }
-        if matches!(action, AuthAction::Transaction { .. }) && licence != Licence::Script {
+        if matches!(action, AuthAction::Transaction { .. }) && mode != WorkMode::Script {
             return Authorization::Deny;
         }
         if sets_fixed_pragma(&action) {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::error::Result;
-use crate::once::ID_PREFIX;
+use crate::rows::EFFECT_ID_PREFIX;
 use crate::sql::{Cell, Statement, read};
 use crate::{
     Change, Cursor, Defect, Deletion, Dialect, LedgerError, OpenTurn, Rows, Search, Store, Work,
@@ -122,7 +122,7 @@ impl SqliteStore {
     pub async fn conversations(&self) -> Result<Vec<String>> {
         let all = Statement {
             sql: "SELECT id FROM dryturn_conversations WHERE instr(id, $1) <> 1 ORDER BY id",
-            values: vec![Cell::Text(Some(ID_PREFIX.into()))],
+            values: vec![Cell::Text(Some(EFFECT_ID_PREFIX.into()))],
         };
         self.queue
             .alone(Cost::MayWait, move |database| {

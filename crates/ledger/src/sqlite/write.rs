@@ -6,13 +6,13 @@ use rusqlite::ErrorCode;
 use serde_json::Value;
 
 use super::database::Database;
-use super::guard::Licence;
+use super::guard::WorkMode;
 use crate::error::Result;
 use crate::work::Job;
 use crate::{Change, LedgerError, Work, WorkResult};
 
 /// Longer SQL is not tried on the runtime's own thread.
-const BRIEF_SQL_BYTES: usize = 4096;
+const MAX_INLINE_SQL_BYTES: usize = 4096;
 
 pub(super) struct Write {
     pub(super) change: Option<Change>,
@@ -59,7 +59,7 @@ pub(super) fn all(database: &Database, writes: &mut [Write]) -> Vec<Result<WorkR
         let together = || {
             writes
                 .iter()
-                .map(|write| attempt(database, write, Licence::Nested))
+                .map(|write| attempt(database, write, WorkMode::Nested))
                 .collect()
         };
         if let Ok(results) = database.transaction("BEGIN IMMEDIATE", together) {
@@ -77,19 +77,19 @@ pub(super) fn at_once(database: &Database, write: &Write) -> Option<Result<WorkR
     let short = match write.work.as_ref().map(|work| &work.job) {
         Some(Job::Bodies { .. }) => false,
         Some(Job::Statements { sql, .. } | Job::Query(sql) | Job::Script(sql)) => {
-            sql.len() <= BRIEF_SQL_BYTES
+            sql.len() <= MAX_INLINE_SQL_BYTES
         }
         Some(Job::Done(_)) | None => true,
     };
     if !short {
         return None;
     }
-    let brief = || match attempt(database, write, Licence::Brief)? {
+    let inline = || match attempt(database, write, WorkMode::Inline)? {
         // It may have failed only for want of time.
         Ok(Err(why)) => Err(Abort::Work(why)),
         done => Ok(done),
     };
-    database.transaction(write.begin(), brief).ok()
+    database.transaction(write.begin(), inline).ok()
 }
 
 /// Commits one write in a transaction of its own.
@@ -99,7 +99,7 @@ fn one(database: &Database, write: &mut Write) -> Result<WorkResult> {
     {
         return run_script(database, work, &write.caller);
     }
-    let nested = || attempt(database, write, Licence::Nested);
+    let nested = || attempt(database, write, WorkMode::Nested);
     let why = match database.transaction(write.begin(), nested) {
         Ok(result) => return result,
         Err(Abort::Ledger(error)) => return Err(error),
@@ -122,7 +122,7 @@ fn run_script(database: &Database, script: &Work, caller: &Weak<()>) -> Result<W
     let connection = &database.connection;
     let result = database
         .guard
-        .run(connection, script, Licence::Script, caller);
+        .run(connection, script, WorkMode::Script, caller);
     let left_open = !connection.is_autocommit();
     database.roll_back()?;
     if left_open && result.is_ok() {
@@ -137,7 +137,7 @@ fn run_script(database: &Database, script: &Work, caller: &Weak<()>) -> Result<W
 fn attempt(
     database: &Database,
     write: &Write,
-    licence: Licence,
+    mode: WorkMode,
 ) -> Result<Result<WorkResult>, Abort> {
     let abandoned = || LedgerError::Database("nobody was waiting for the commit".to_owned());
     let connection = &database.connection;
@@ -156,7 +156,7 @@ fn attempt(
         return Ok(Ok(Ok(Value::Null)));
     };
     database.run("SAVEPOINT dryturn_work")?;
-    let result = database.guard.run(connection, work, licence, &write.caller);
+    let result = database.guard.run(connection, work, mode, &write.caller);
     if write.caller.strong_count() == 0 {
         return Err(Abort::Ledger(abandoned()));
     }
