@@ -44,6 +44,10 @@ pub(crate) struct Planned {
 }
 
 impl Planned {
+    pub(crate) fn is_offered(&self, tools: &[Tool]) -> bool {
+        tools.iter().any(|tool| tool.0.key == self.tool.0.key)
+    }
+
     pub(crate) fn refers_to(&self, call: u64) -> bool {
         self.arguments
             .leaves()

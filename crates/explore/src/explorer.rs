@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::call::{Planned, Played};
+use crate::generate::player::{Intent, Player, Trace, renumber};
 use crate::hints::Hints;
 use crate::learn::corpus::Corpus;
 use crate::learn::knowledge::Knowledge;
-use crate::play::player::{Intent, Player, Trace, renumber};
 use crate::random::Random;
 
 /// How many conversations find a hole six calls deep under nearly every seed.

@@ -103,11 +103,7 @@ impl Hints {
             self.pool.add(
                 origin,
                 Name::new(&name, Words::default()),
-                Known {
-                    value,
-                    group: 0,
-                    reference: None,
-                },
+                Known::standalone(value),
             );
         }
     }

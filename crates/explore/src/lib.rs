@@ -2,9 +2,9 @@
 
 mod call;
 mod explorer;
+mod generate;
 mod hints;
 mod learn;
-mod play;
 mod random;
 mod schema;
 mod shrink;
@@ -13,9 +13,9 @@ mod values;
 
 pub use call::{Call, Outcome};
 pub use explorer::{DEFAULT_CALLS, DEFAULT_RUNS, Explorer, GENERATION};
+pub use generate::player::{Player, Trace};
 pub use hints::{Hints, MAX_ROWS};
 pub use learn::state::{Cell, State};
-pub use play::player::{Player, Trace};
 pub use shrink::{SHRINK_RUNS, Shrinker};
 pub use tool::{Tool, ToolBuilder};
 pub use values::numeric::Column;

@@ -132,11 +132,7 @@ impl ToolBuilder {
             literals.add(
                 Origin::Literal,
                 Name::new(&name, words),
-                Known {
-                    value,
-                    group: 0,
-                    reference: None,
-                },
+                Known::standalone(value),
             );
         }
         Tool(Arc::new(Compiled {

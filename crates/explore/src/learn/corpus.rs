@@ -47,12 +47,12 @@ impl Entry {
 pub(crate) struct Corpus {
     entries: BTreeMap<Kind, BTreeMap<u64, Entry>>,
     /// By outcome. Empty until it is next needed.
-    promise: BTreeMap<u64, f64>,
+    priority: BTreeMap<u64, f64>,
 }
 
 impl Corpus {
     pub(crate) fn add(&mut self, conversation: &Arc<[Played]>, features: &[Feature]) {
-        self.promise.clear();
+        self.priority.clear();
         let mut seen = BTreeSet::new();
         for feature in features.iter().filter(|feature| seen.insert(feature.hash)) {
             let cost = conversation[..=feature.call]
@@ -92,7 +92,7 @@ impl Corpus {
     }
 
     /// How much it is worth going on from each outcome: more if it is rare, and if it takes many calls to reach.
-    fn promise(&self) -> BTreeMap<u64, f64> {
+    fn priority(&self) -> BTreeMap<u64, f64> {
         let outcomes = || {
             self.entries
                 .get(&Kind::Outcome)
@@ -103,7 +103,7 @@ impl Corpus {
         for entry in outcomes() {
             *per_tool.entry(entry.tool()).or_default() += 1.0;
         }
-        let promise = |entry: &Entry| {
+        let priority = |entry: &Entry| {
             let played = entry.played();
             let depth = entry.cost.clamp(1, 6) as f64;
             let effect = if played.worked { 1.0 } else { 0.1 };
@@ -116,7 +116,7 @@ impl Corpus {
                 effect * depth * depth / (entry.visits.sqrt() * variety * variety),
             )
         };
-        outcomes().map(promise).collect()
+        outcomes().map(priority).collect()
     }
 
     /// The calls that lead to some feature. Rare ones are favoured, and a tool with many features
@@ -127,8 +127,8 @@ impl Corpus {
                 .into_iter()
                 .filter(|(kind, _)| self.entries.contains_key(kind)),
         )?;
-        if self.promise.is_empty() {
-            self.promise = self.promise();
+        if self.priority.is_empty() {
+            self.priority = self.priority();
         }
         let entries = self.entries.get_mut(&kind)?;
         let mut per_tool: BTreeMap<u64, f64> = BTreeMap::new();
@@ -139,11 +139,11 @@ impl Corpus {
             let crowding = per_tool
                 .get(&entry.tool())
                 .map_or(1.0, |sum| sum.max(sum.sqrt()));
-            let promise_of = |outcome| self.promise.get(&outcome).copied().unwrap_or(0.01);
-            let mut promise = promise_of(entry.played().outcome);
-            // An everyday call is promising too when it follows a rare one.
+            let priority_of = |outcome| self.priority.get(&outcome).copied().unwrap_or(0.01);
+            let mut priority = priority_of(entry.played().outcome);
+            // A common call takes the priority of a rare one that it follows.
             if let Some(previous) = entry.previous.filter(|_| kind == Kind::Order) {
-                promise = promise.max(promise_of(previous));
+                priority = priority.max(priority_of(previous));
             }
             // These say where a thing has got to, so the further the better. Others grow with mere length.
             let is_position = matches!(kind, Kind::Order | Kind::History | Kind::Cell | Kind::Row);
@@ -152,7 +152,7 @@ impl Corpus {
             } else {
                 1.0
             };
-            let weight = promise * depth / (entry.visits * crowding);
+            let weight = priority * depth / (entry.visits * crowding);
             (entry, weight)
         }))?;
         entry.visits += 0.5;

@@ -1,4 +1,4 @@
-//! What makes a moment of a conversation new. Each feature is a hash of something rough.
+//! Coverage: the features by which a call counts as new. Each is a hash that leaves out detail, such as exact amounts.
 
 use std::collections::BTreeMap;
 

@@ -87,11 +87,7 @@ impl Knowledge {
             self.paths.add(
                 Origin::Row,
                 Name::new("path", Words::default()),
-                Known {
-                    value: path,
-                    group: 0,
-                    reference: None,
-                },
+                Known::standalone(path),
             );
         }
     }

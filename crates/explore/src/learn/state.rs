@@ -1,4 +1,4 @@
-//! A picture of the world's state, as hashes.
+//! A snapshot of the application's rows, as hashes.
 
 use crate::random::{hash, mix};
 use crate::values::number::size_class;

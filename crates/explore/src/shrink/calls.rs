@@ -3,7 +3,7 @@
 use super::Candidate;
 use super::values::{known_values, replace};
 use crate::call::{Leaf, Planned};
-use crate::play::player::Trace;
+use crate::generate::player::Trace;
 
 /// Longer conversations have too many pairs to try.
 const MAX_FOR_PAIRS: usize = 9;

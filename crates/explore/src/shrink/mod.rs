@@ -6,7 +6,7 @@ mod values;
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::call::Planned;
-use crate::play::player::{Player, Trace};
+use crate::generate::player::{Player, Trace};
 use crate::random::{hash, mix};
 
 /// The most candidates that one shrinking plays.

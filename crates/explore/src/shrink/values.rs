@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::Candidate;
 use crate::call::{Argument, Leaf};
+use crate::generate::player::Trace;
+use crate::generate::suitability::suitability;
 use crate::hints::Hints;
-use crate::play::player::Trace;
-use crate::play::suitability::suitability;
 use crate::schema::Slot;
 use crate::values::name::Role;
 use crate::values::safe::WORDS;

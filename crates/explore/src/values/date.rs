@@ -9,7 +9,7 @@ use crate::random::Random;
 /// The day with which `value` begins, as in `2026-03-10`, and the time that may follow it.
 fn split(value: &Value) -> Option<(Date, &str)> {
     let (day, time) = value.as_str()?.split_at_checked("YYYY-MM-DD".len())?;
-    // Most text is no date, and a parser's error is dear.
+    // Most text is no date, and a parser's error is slow to build.
     if day.as_bytes()[4] != b'-' {
         return None;
     }

@@ -23,7 +23,8 @@ pub(crate) fn numeric_parameters(sql: &str, columns: &[Column]) -> BTreeSet<Stri
     tokens.retain(|token| !matches!(*token, "\"" | "`"));
     let mut numeric = BTreeSet::new();
     for (position, token) in tokens.iter().enumerate() {
-        let (before, after) = (&tokens[..position], &tokens[position + 1..]);
+        let before = &tokens[..position];
+        let after = &tokens[position + 1..];
         if token.eq_ignore_ascii_case("into") {
             let stored = inserted(after, columns).into_iter();
             let stored = stored.filter(|(column, _)| holds_quantities(column));

@@ -31,6 +31,17 @@ pub(crate) struct Known {
     pub(crate) reference: Option<Reference>,
 }
 
+impl Known {
+    /// A value that belongs to no row or result.
+    pub(crate) fn standalone(value: Value) -> Self {
+        Self {
+            value,
+            group: 0,
+            reference: None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     /// The user gave it for an argument.

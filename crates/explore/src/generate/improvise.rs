@@ -1,4 +1,4 @@
-//! Choosing what to call when the plan has nothing more to say.
+//! Choosing what to call when the plan has run out, or leaves the choice open.
 
 use super::draw::Draw;
 use super::player::{Intent, Player};
@@ -89,7 +89,7 @@ impl Player {
             (played, effect * interest / ((count - index) as f64).sqrt())
         });
         let played = self.random.weighted(weights)?;
-        if !is_offered(&played.call, tools) || (!played.worked && self.random.chance(0.6)) {
+        if !played.call.is_offered(tools) || (!played.worked && self.random.chance(0.6)) {
             return None;
         }
         Some(Planned {
@@ -120,15 +120,15 @@ impl Player {
             joins_step: false,
         };
         if self.random.chance(0.04) {
-            let mut twin = Planned {
+            let mut parallel_copy = Planned {
                 id: self.random.id(),
                 joins_step: true,
                 ..call.clone()
             };
             if self.random.chance(0.4) {
-                self.change_one(&mut twin);
+                self.change_one(&mut parallel_copy);
             }
-            self.plan.push_front(Intent::Repeat(twin));
+            self.plan.push_front(Intent::Repeat(parallel_copy));
         }
         Some(call)
     }
@@ -194,12 +194,12 @@ impl Player {
             .iter()
             .rev()
             .take_while(|played| !is_progress(played));
-        let times_in_vain = since_progress.filter(is_this).count();
+        let times_without_progress = since_progress.filter(is_this).count();
         // A tool with a choice of actions is several tools in one.
         let actions = tool.0.shape.choices().clamp(1, 6) as f64;
         let breadth = 1.0 + (actions - 1.0) * (1.0 - rate) * 0.5;
-        let tiring = 1.0 + (0.3 + rate) * times_worked as f64 / breadth;
-        interest * breadth / (tiring * (1.0 + times_in_vain as f64 / breadth))
+        let repeat_penalty = 1.0 + (0.3 + rate) * times_worked as f64 / breadth;
+        interest * breadth / (repeat_penalty * (1.0 + times_without_progress as f64 / breadth))
     }
 
     pub(super) fn change_one(&mut self, call: &mut Planned) {
@@ -219,8 +219,4 @@ impl Player {
             drawn: Vec::new(),
         }
     }
-}
-
-pub(super) fn is_offered(call: &Planned, tools: &[Tool]) -> bool {
-    tools.iter().any(|tool| tool.0.key == call.tool.0.key)
 }

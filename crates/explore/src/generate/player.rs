@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::improvise::is_offered;
 use crate::call::{Call, Outcome, Planned, Played};
 use crate::hints::Hints;
 use crate::learn::features::{Feature, Features};
@@ -199,7 +198,12 @@ impl Player {
     }
 
     fn step_goes_on(&self, tools: &[Tool]) -> bool {
-        matches!(self.plan.front(), Some(Intent::Replay(call) | Intent::Repeat(call)) if call.joins_step && is_offered(call, tools))
+        match self.plan.front() {
+            Some(Intent::Replay(call) | Intent::Repeat(call)) => {
+                call.joins_step && call.is_offered(tools)
+            }
+            _ => false,
+        }
     }
 
     /// Calls to tools that are not on offer are skipped.
@@ -222,7 +226,7 @@ impl Player {
                     call
                 }
             };
-            if is_offered(&call, tools) {
+            if call.is_offered(tools) {
                 return Some(call);
             }
         }

@@ -1,4 +1,4 @@
-//! Playing one conversation.
+//! Generating one conversation's calls and their arguments, in the model's place.
 
 mod draw;
 mod improvise;
