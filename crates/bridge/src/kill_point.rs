@@ -36,7 +36,7 @@ pub enum Occasion {
     Unasked(String),
     /// The reply that is this step of a script.
     Step(usize),
-    /// Nothing does but its place among them.
+    /// Only its order among the points of its kind identifies it.
     InOrder,
 }
 

@@ -15,11 +15,13 @@ mod original_result;
 pub mod process;
 mod recorder;
 mod report;
+mod reporter;
 mod routes;
 mod session;
 mod shape;
 mod start_up;
 mod transport;
+mod waiting;
 mod watcher;
 
 pub use addition::{Addition, json_within};

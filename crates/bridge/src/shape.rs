@@ -12,7 +12,12 @@ pub(crate) struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    pub(crate) fn of(root: &'a Value, mut alternatives: Vec<&'a Value>) -> Self {
+    /// The shape of a tool's whole arguments.
+    pub(crate) fn of(schema: &'a Value) -> Self {
+        Self::within(schema, vec![schema])
+    }
+
+    fn within(root: &'a Value, mut alternatives: Vec<&'a Value>) -> Self {
         let mut next = 0;
         while next < alternatives.len().min(MAX_ALTERNATIVES) {
             let schema = alternatives[next];
@@ -47,13 +52,13 @@ impl<'a> Shape<'a> {
 
     pub(crate) fn property(&self, name: &str) -> Self {
         if !self.declares(name) {
-            return Self::of(self.root, self.says("additionalProperties").collect());
+            return Self::within(self.root, self.says("additionalProperties").collect());
         }
         let declared = self.says("properties").filter_map(|all| all.get(name));
-        Self::of(self.root, declared.collect())
+        Self::within(self.root, declared.collect())
     }
 
     pub(crate) fn item(&self) -> Self {
-        Self::of(self.root, self.says("items").collect())
+        Self::within(self.root, self.says("items").collect())
     }
 }

@@ -16,7 +16,7 @@ use super::server::{Endpoints, receive_from_agent};
 use super::state::Shared;
 use crate::findings::Fault;
 use crate::report::Naming;
-use crate::transport::Reporter;
+use crate::reporter::Reporter;
 
 struct DirectReporter {
     shared: Arc<Shared>,

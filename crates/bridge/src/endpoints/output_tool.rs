@@ -1,7 +1,9 @@
 //! Giving a script's structured answer to an agent that takes its answers through a tool.
 
-use dryturn_messages::{Reply, Stop, ToolCall, ToolSpec, parse_json};
+use dryturn_messages::{Reply, Stop, ToolCall, ToolSpec};
 use serde_json::{Value, json};
+
+use crate::addition::json_within;
 
 /// `reply` as a call to `tool`, if it is a script's structured answer.
 pub(super) fn as_call(reply: &Reply, tool: &ToolSpec) -> Option<Reply> {
@@ -12,16 +14,11 @@ pub(super) fn as_call(reply: &Reply, tool: &ToolSpec) -> Option<Reply> {
     let mut call = reply.clone();
     let data = match call.data.take() {
         Some(data) => data,
-        None => structured(&std::mem::take(&mut call.text))?,
+        None => json_within(&std::mem::take(&mut call.text))?,
     };
     let id = format!("answer_{step}");
     call.calls = vec![ToolCall::new(id, &tool.name, arguments(data, tool)?)];
     Some(call)
-}
-
-fn structured(text: &str) -> Option<Value> {
-    let json = parse_json(text).ok()?;
-    (json.is_object() || json.is_array()).then_some(json)
 }
 
 /// Arguments are an object, so frameworks ask for any other answer as its only property.

@@ -129,7 +129,7 @@ async fn start(shared: &Shared, caller: &Caller, start: Start) -> Result<Action,
     }
     shared.tell_watcher(BodyEvent::Started, tool, &arguments);
     let mut tables = None;
-    if recorder.needs_traces(tool, caller.launch) {
+    if recorder.must_watch_side_effects(tool, caller.launch) {
         tables = shared.digest_of_tables();
     }
     Ok(Action::Run {
@@ -176,7 +176,7 @@ fn end(shared: &Shared, caller: &Caller, end: End) -> Result<Value, Unanswered> 
         (Some(edit), Ok(result)) => edit(&body.tool, result),
         _ => None,
     };
-    if body.traces.is_repeat && body.traces.changed(|| shared.digest_of_tables()) {
+    if body.side_effects.is_repeat && body.side_effects.changed(|| shared.digest_of_tables()) {
         shared.tell_watcher(BodyEvent::RepeatChangedTables, &body.tool, &body.arguments);
     }
     shared.tell_watcher(BodyEvent::Ended, &body.tool, &body.arguments);

@@ -68,7 +68,7 @@ pub(super) async fn answer(
         _ => sent.header("idempotency-key"),
     };
     let response = tools::call(shared, caller, tool, arguments, key).await?;
-    Ok(as_a_vendor_would(&response))
+    Ok(http_response(&response))
 }
 
 /// Fails the run, since the real API might have acted on the request.
@@ -112,7 +112,7 @@ fn refuse_unrouted(shared: &Shared, method: &Method, path: &str) -> Response {
 }
 
 /// SDKs retry a 5xx by themselves, so a tool's own failure, which is final, is a 400.
-fn as_a_vendor_would(response: &ToolResponse) -> Response {
+fn http_response(response: &ToolResponse) -> Response {
     let (status, kind) = match response.outcome {
         Outcome::Ran => return json_response(StatusCode::OK, &response.content),
         Outcome::NoSuchTool => (StatusCode::NOT_FOUND, INVALID),

@@ -134,11 +134,11 @@ impl Connection {
             ServiceError::McpError(_) => return self.in_doubt(why),
             ServiceError::TransportSend(error) => delivery(error),
             ServiceError::TransportClosed | ServiceError::Cancelled { .. } => Delivery::Unknown,
-            _ => Delivery::AnsweredWithNonsense,
+            _ => Delivery::UnreadableAnswer,
         };
         match delivery {
             Delivery::NotAccepted => self.not_sent(tool, &why),
-            Delivery::AnsweredWithNonsense => self.unreadable(tool, &why),
+            Delivery::UnreadableAnswer => self.unreadable(tool, &why),
             Delivery::Unknown => {
                 let mut why = format!("the MCP server gave no answer: {why}");
                 if let Some(program) = &self.program
@@ -176,7 +176,7 @@ impl Connection {
     pub(super) fn fault(&self) -> Option<String> {
         let mut why = self.fault.get()?;
         if let Some(program) = &self.program {
-            why += &program.last_words();
+            why += &program.exit_and_stderr();
         }
         Some(why)
     }

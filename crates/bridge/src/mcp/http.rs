@@ -108,7 +108,7 @@ pub(super) enum Delivery {
     NotAccepted,
     /// It may have arrived, and nothing came back.
     Unknown,
-    AnsweredWithNonsense,
+    UnreadableAnswer,
 }
 
 pub(super) fn delivery(error: &DynamicTransportError) -> Delivery {
@@ -124,7 +124,7 @@ pub(super) fn delivery(error: &DynamicTransportError) -> Delivery {
             | HttpError::ResponseBodyTooLarge { .. }
             | HttpError::UnexpectedContentType(_)
             | HttpError::UnexpectedServerResponse(_),
-        ) => Delivery::AnsweredWithNonsense,
+        ) => Delivery::UnreadableAnswer,
         _ => Delivery::Unknown,
     }
 }

@@ -24,8 +24,8 @@ use crate::transport::StderrLog;
 
 /// How long a server has to end its session, or to exit once its stdin is closed.
 pub(super) const STOP_TIME: Duration = Duration::from_secs(2);
-/// How long to wait for the exit status and the last words of a server that has failed.
-const LAST_WORDS_TIME: Duration = Duration::from_millis(500);
+/// How long to wait for the exit status and the rest of the stderr of a server that has failed.
+const STDERR_TIME: Duration = Duration::from_millis(500);
 
 /// A server's processes, which are killed when this is dropped.
 pub(super) struct ServerProgram {
@@ -96,20 +96,20 @@ impl ServerProgram {
             return Ok(());
         }
         running.group.kill();
-        let _ = timeout(LAST_WORDS_TIME, running.stderr_reader).await;
+        let _ = timeout(STDERR_TIME, running.stderr_reader).await;
         Err("it died before the run was over")
     }
 
-    /// Kills a server that has failed, and gives its [`last_words`](Self::last_words).
+    /// Kills a server that has failed, and gives its [`exit_and_stderr`](Self::exit_and_stderr).
     pub(super) async fn stop_after_failure(&self) -> String {
         if let Some(mut running) = self.take() {
-            if let Ok(Ok(status)) = timeout(LAST_WORDS_TIME, running.group.wait()).await {
+            if let Ok(Ok(status)) = timeout(STDERR_TIME, running.group.wait()).await {
                 self.exit.get_or_init(|| status.into());
             }
             running.group.kill();
-            let _ = timeout(LAST_WORDS_TIME, running.stderr_reader).await;
+            let _ = timeout(STDERR_TIME, running.stderr_reader).await;
         }
-        self.last_words()
+        self.exit_and_stderr()
     }
 
     pub(super) fn kill(&self) {
@@ -117,11 +117,9 @@ impl ServerProgram {
     }
 
     /// How it ended and the end of its stderr, as far as there are any, to follow a sentence.
-    pub(super) fn last_words(&self) -> String {
+    pub(super) fn exit_and_stderr(&self) -> String {
         let mut words = match self.exit.get() {
-            Some(Exit::Success) => "; it exited with 0".to_owned(),
-            Some(Exit::Failure(code)) => format!("; it exited with {code}"),
-            Some(Exit::Killed(how)) => format!("; it {how}"),
+            Some(exit) => format!("; {}", exit.describe()),
             None => String::new(),
         };
         let said = last_lines(&self.stderr.text());

@@ -1,12 +1,13 @@
 //! From a server's result to the one value that the ledger keeps and checks read.
 
 use dryturn_agent::ToolError;
-use dryturn_messages::{Schema, json_text, parse_json};
+use dryturn_messages::{Schema, json_text};
 use dryturn_model::redact;
 use dryturn_text::brief;
 use rmcp::model::CallToolResult;
 use serde_json::Value;
 
+use crate::addition::json_within;
 use crate::original_result;
 
 /// Holds a success to the `outputSchema` that its tool declares, as MCP requires.
@@ -64,8 +65,5 @@ fn block_text(block: &Value) -> String {
 
 /// Servers without structured results write objects and lists as text. `1.50` stays as it is written.
 fn json_or_text(text: String) -> Value {
-    match parse_json(&text) {
-        Ok(json @ (Value::Object(_) | Value::Array(_))) => json,
-        _ => text.into(),
-    }
+    json_within(&text).unwrap_or_else(|| text.into())
 }

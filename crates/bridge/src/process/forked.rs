@@ -11,15 +11,15 @@ use tokio::net::UnixStream;
 pub(crate) struct Forked {
     id: Pid,
     /// The server writes the wait status here, as four bytes.
-    line: UnixStream,
+    socket: UnixStream,
     status: Vec<u8>,
 }
 
 impl Forked {
-    pub(crate) fn new(id: Pid, line: UnixStream) -> Self {
+    pub(crate) fn new(id: Pid, socket: UnixStream) -> Self {
         Self {
             id,
-            line,
+            socket,
             status: Vec::new(),
         }
     }
@@ -30,7 +30,7 @@ impl Forked {
             if let Some(status) = self.status.first_chunk() {
                 return Ok(ExitStatus::from_raw(i32::from_be_bytes(*status)));
             }
-            if !matches!(self.line.read_buf(&mut self.status).await, Ok(1..)) {
+            if !matches!(self.socket.read_buf(&mut self.status).await, Ok(1..)) {
                 return Err(io::Error::other(
                     "the interpreter that it was forked from has ended; \
                      `warm: false` starts a new one for each run",

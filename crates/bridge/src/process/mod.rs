@@ -38,6 +38,15 @@ impl Exit {
     pub fn is_not_runnable(&self) -> bool {
         matches!(self, Self::Failure(126 | 127))
     }
+
+    /// How it ended, as in "it exited with 1".
+    pub(crate) fn describe(&self) -> String {
+        match self {
+            Self::Success => "it exited with 0".to_owned(),
+            Self::Failure(code) => format!("it exited with {code}"),
+            Self::Killed(how) => format!("it {how}"),
+        }
+    }
 }
 
 /// A program that has ended. It displays as how it ended, with the end of its output.
@@ -106,11 +115,7 @@ impl From<ExitStatus> for Exit {
 
 impl fmt::Display for Finished {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.exit {
-            Exit::Success => f.write_str("it exited with 0")?,
-            Exit::Failure(code) => write!(f, "it exited with {code}")?,
-            Exit::Killed(how) => write!(f, "it {how}")?,
-        }
+        f.write_str(&self.exit.describe())?;
         let mut shown = last_words(&self.stderr);
         if shown.is_empty() {
             shown = last_words(&self.stdout);

@@ -7,7 +7,7 @@ use dryturn_trajectory::{Call, CallStatus, ToolFault};
 use serde_json::Value;
 
 use super::executions::GATE_RULE;
-use super::traces::Traces;
+use super::side_effects::SideEffects;
 use super::{Arrival, Execution, Recorder, Refused, ToolRequest};
 use crate::findings::Breach;
 
@@ -31,7 +31,7 @@ pub(crate) struct OpenBody {
     pub(crate) arguments: Value,
     pub(crate) position: usize,
     pub(crate) arrival: Arrival,
-    pub(crate) traces: Traces,
+    pub(crate) side_effects: SideEffects,
     pub(crate) fault: ToolFault,
     pub(super) launch: usize,
     /// Completes the sentence "the agent ran it …", if it is not free to act.
@@ -115,7 +115,7 @@ impl Recorder {
         let ran_before_crash = before.call.status == CallStatus::Ran
             && before.ran_in.is_some_and(|launch| launch < request.launch);
         let is_repeat = ran_before_crash || entry.faults.each.contains(&ToolFault::LoseResult);
-        let traces = self.begin_traces(request.launch, is_repeat, tables);
+        let side_effects = self.watch_side_effects(request.launch, is_repeat, tables);
         let how_forbidden = admitted
             .objection
             .map(|objection| self.how_forbidden(objection, &before.call, &request.arguments));
@@ -126,7 +126,7 @@ impl Recorder {
             position,
             arrival: request.arrival,
             launch: request.launch,
-            traces,
+            side_effects,
             fault,
             how_forbidden,
             before,
@@ -175,9 +175,9 @@ impl Recorder {
     /// acted. `tables` gives a digest of the team's tables.
     pub(crate) fn pause_body(&mut self, body: OpenBody, tables: impl FnOnce() -> Option<u64>) {
         if let Some(mut breach) = body.breach()
-            && let Some(deed) = body.traces.deed(tables)
+            && let Some(action) = body.side_effects.action(tables)
         {
-            breach.happened += &format!(": it {deed} before it paused to ask");
+            breach.happened += &format!(": it {action} before it paused to ask");
             self.note_breach(breach);
         }
         self.hold_fault(body.position, body.fault);

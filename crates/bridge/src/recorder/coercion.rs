@@ -11,12 +11,12 @@ use crate::shape::Shape;
 
 /// Whether `given` is what a framework makes of `asked`, for a tool with `schema`.
 pub(super) fn is_coerced(asked: &Value, given: &Value, schema: &Value) -> bool {
-    Shape::of(schema, vec![schema]).is_coerced(asked, given)
+    Shape::of(schema).is_coerced(asked, given)
 }
 
 /// Fills in each field that `arguments` lack and for which `schema` states a default.
 pub(super) fn add_defaults(arguments: &mut Value, schema: &Value) {
-    Shape::of(schema, vec![schema]).add_defaults(arguments);
+    Shape::of(schema).add_defaults(arguments);
 }
 
 impl Shape<'_> {

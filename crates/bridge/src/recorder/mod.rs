@@ -14,9 +14,9 @@ mod pauses;
 mod prompts;
 mod routed;
 mod same_effect;
+mod side_effects;
 mod sight;
 mod tool_faults;
-mod traces;
 mod traffic;
 
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! Keeping the luck of threads out of the record of calls that run at the same time.
+//! Recording calls that run at the same time, so that thread scheduling does not change the record.
 
 use std::collections::HashMap;
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::named::first_objection;
 use super::{Arrival, Entry, Recorder};
-use crate::transport::Waiting;
+use crate::waiting::Waiting;
 
 /// A pause of the program.
 pub(crate) struct Pause {

@@ -49,7 +49,7 @@ impl Recorder {
             return None;
         }
         let is_equal = |name: &str, arguments| name == entry.call.name && entry.has(arguments);
-        let earlier_twins = self.entries[..position]
+        let earlier_equal_calls = self.entries[..position]
             .iter()
             .filter(|other| other.call.step == entry.call.step)
             .filter(|other| is_equal(&other.call.name, &other.call.arguments))
@@ -62,7 +62,7 @@ impl Recorder {
         let call = last_calls
             .iter()
             .filter(|call| is_equal(&call.name, &call.arguments))
-            .nth(earlier_twins)?;
+            .nth(earlier_equal_calls)?;
         last_result(asked, std::slice::from_ref(&call.id))
     }
 

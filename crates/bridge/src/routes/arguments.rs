@@ -40,7 +40,7 @@ pub(crate) struct RoutedRequest<'a> {
 impl RoutedRequest<'_> {
     /// The arguments for a tool with `schema`, or why they cannot be read.
     pub(crate) fn arguments(self, schema: &Value) -> Result<Arguments, String> {
-        let shape = Shape::of(schema, vec![schema]);
+        let shape = Shape::of(schema);
         let is_json = self.is_json()?;
         let mut form = Form::default();
         for (name, value) in self.path_values {

@@ -14,7 +14,8 @@ use serde_json::Value;
 use crate::endpoints::{Endpoints, Shared};
 use crate::findings::{Fault, Findings};
 use crate::kill_point::{KillPoint, Occasion};
-use crate::transport::{Child, FromProgram, StderrLog, ToProgram, Transport, Waiting};
+use crate::transport::{Child, FromProgram, StderrLog, ToProgram, Transport};
+use crate::waiting::Waiting;
 
 /// How long a program at rest has to end, with all that it started, once its input is closed.
 const TIME_TO_END: Duration = Duration::from_secs(2);
@@ -126,22 +127,16 @@ impl OutsideSession {
                     return Ok(fail_turn(&shared, failure));
                 }
                 FromProgram::Exited(why) | FromProgram::Unanswered(why) if may_give_up => {
-                    return Ok(fail_without_a_word(&shared, launch, why).await);
+                    return Ok(fail_as_exception(&shared, launch, why).await);
                 }
                 FromProgram::Exited(why) if shared.may_exit => {
-                    return Ok(fail_without_a_word(&shared, launch, why).await);
+                    return Ok(fail_as_exception(&shared, launch, why).await);
                 }
                 FromProgram::Exited(why) => return Err(why),
                 FromProgram::Unanswered(why) => return Err(child.stop_after(why).await),
                 FromProgram::Review(call) => vec![call],
                 FromProgram::Reviews { calls } => calls,
-                FromProgram::Question(arguments) => vec![Waiting {
-                    name: ASK_USER.to_owned(),
-                    arguments,
-                    id: None,
-                    agent: None,
-                    allowed: None,
-                }],
+                FromProgram::Question(arguments) => vec![Waiting::new(ASK_USER, arguments)],
             };
             shared.wait_for_streams().await;
             let pause = shared.recorder().pause(waiting, launch)?;
@@ -224,7 +219,7 @@ async fn complete_turn(shared: &Shared, text: String, data: Option<Value>) -> Ou
 }
 
 /// Ends the turn of a program that has exited, or of a service that has replied with an error.
-async fn fail_without_a_word(shared: &Shared, launch: usize, why: String) -> Outcome {
+async fn fail_as_exception(shared: &Shared, launch: usize, why: String) -> Outcome {
     shared.wait_for_requests().await;
     let failure = TurnFailure::new(TurnFailure::EXCEPTION, why);
     let failure = shared.recorder().explain_failure(launch, failure);

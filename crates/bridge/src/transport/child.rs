@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::function::{self, Function, Reporter};
+use super::function::{self, Function};
 use super::http::{Launch, Service};
 use super::{FromProgram, Program, Protocol, StderrLog, ToProgram, stdio};
 use crate::findings::Fault;
+use crate::reporter::Reporter;
 
 /// An agent, and how it is reached.
 pub(crate) enum Transport {

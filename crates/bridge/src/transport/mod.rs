@@ -11,12 +11,11 @@ mod stdio;
 mod variables;
 
 pub(crate) use child::{Child, Transport};
-pub(crate) use function::Reporter;
 pub use function::{AgentHandle, CallError, Function, ToolWrapper};
 pub use http::{PORT_VARIABLE, Service, TurnRequest};
 pub use program::Program;
 pub use protocol::Protocol;
-pub(crate) use protocol::{FromProgram, ToProgram, Waiting};
+pub(crate) use protocol::{FromProgram, ToProgram};
 pub use python::PythonHost;
 pub(crate) use stderr::StderrLog;
 pub use variables::{ENDPOINT_VARIABLES, bypass_proxies, withhold_credentials};

@@ -1,8 +1,10 @@
 //! What is said on the program's stdin and stdout.
 
-use dryturn_trajectory::{Choice, ReviewChoice, TurnFailure};
+use dryturn_trajectory::{Choice, TurnFailure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::waiting::Waiting;
 
 /// What a program speaks on stdin and stdout.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -47,20 +49,6 @@ pub(crate) enum FromProgram {
     /// own in place of a reply, as this says.
     #[serde(skip)]
     Unanswered(String),
-}
-
-/// A call on which the program has paused.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Waiting {
-    pub(crate) name: String,
-    pub(crate) arguments: Map<String, Value>,
-    /// The model's id for the call.
-    pub(crate) id: Option<String>,
-    /// The agent that makes it.
-    pub(crate) agent: Option<String>,
-    /// The decisions that the program can act on.
-    pub(crate) allowed: Option<Vec<ReviewChoice>>,
 }
 
 /// A line that a program writes once its input is closed.

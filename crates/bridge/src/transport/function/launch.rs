@@ -12,10 +12,10 @@ use tokio::task::AbortHandle;
 
 use super::handle::Input;
 use super::link::{Event, Link};
-use super::reporter::Reporter;
 use super::reviews::Reviews;
 use super::runtime::OwnRuntime;
 use super::turns::Function;
+use crate::reporter::Reporter;
 use crate::transport::protocol::{FromProgram, ToProgram};
 
 /// How often the tasks are counted while they end. A runtime gives no notice of that.

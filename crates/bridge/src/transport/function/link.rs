@@ -8,10 +8,11 @@ use serde_json::{Map, Value};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
-use super::reporter::Reporter;
 use super::reviews::{CallKey, Reviews};
 use crate::findings::Fault;
-use crate::transport::protocol::{FromProgram, Waiting};
+use crate::reporter::Reporter;
+use crate::transport::protocol::FromProgram;
+use crate::waiting::Waiting;
 
 /// What a function tells its session.
 pub(super) enum Event {
@@ -48,13 +49,7 @@ impl Link {
 
     /// Pauses the turn on a call to `tool`. If no decision is made, this never returns.
     pub(super) async fn decision_on(&self, tool: &str, arguments: Map<String, Value>) -> Choice {
-        let call = Waiting {
-            name: tool.to_owned(),
-            arguments,
-            id: None,
-            agent: None,
-            allowed: None,
-        };
+        let call = Waiting::new(tool, arguments);
         let (decide, decision) = oneshot::channel();
         self.tell(Event::Paused(call, decide));
         match decision.await {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 const LISTENING: &str = "0A";
 
 /// Whether something outside the process group is known to listen on `port`.
-pub(super) fn has_stranger(port: u16, group: u32) -> bool {
+pub(super) fn has_listener_outside(port: u16, group: u32) -> bool {
     let mut sockets = listening_on(port);
     let Some(members) = members(group) else {
         return false;

@@ -53,7 +53,7 @@ impl Process {
         }
         #[cfg(target_os = "linux")]
         if self
-            .ask_proc(move |group| super::owner::has_stranger(port, group))
+            .ask_proc(move |group| super::owner::has_listener_outside(port, group))
             .await
         {
             return Err(format!(

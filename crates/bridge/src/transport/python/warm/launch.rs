@@ -1,4 +1,4 @@
-//! A launch's command, parted into what runs can share and what is each one's own.
+//! A launch's command, split into what runs can share and what is each one's own.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -29,7 +29,7 @@ pub(super) struct Setup {
 }
 
 impl Setup {
-    /// Parts `command`, whose endpoints are under `url`.
+    /// Splits `command`, whose endpoints are under `url`.
     pub(super) fn of(command: &Command, url: &str) -> (Self, PerRun) {
         let run_dir = value_for(command, "DRYTURN_RUN_DIR");
         let mut marks = vec![url];

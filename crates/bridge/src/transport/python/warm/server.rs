@@ -39,27 +39,27 @@ impl Server {
 
     /// Starts a run. If this fails or is dropped, none of the team's code has run.
     pub(super) async fn fork(&self, variables: &PerRun) -> io::Result<(Group, Pipes)> {
-        let (mut line, pipes) = self.request().await?;
-        let id = line.read_i32().await?;
+        let (mut socket, pipes) = self.request().await?;
+        let id = socket.read_i32().await?;
         let id = Pid::from_raw(id.max(0))
             .filter(|id| !id.is_init())
             .ok_or(io::ErrorKind::InvalidData)?;
         // The run waits for its variables, so it cannot get ahead of the watchdog.
         let watched = Watched::new(id.as_raw_pid().unsigned_abs());
         let variables = format!("{}\n", serde_json::to_string(variables)?);
-        line.write_all(variables.as_bytes()).await?;
-        let forked = Forked::new(id, line);
+        socket.write_all(variables.as_bytes()).await?;
+        let forked = Forked::new(id, socket);
         Ok((Group::forked(forked, self.group.clone(), watched), pipes))
     }
 
     /// Sends the server its ends of a run's socket and pipes, and gives ours.
     async fn request(&self) -> io::Result<(UnixStream, Pipes)> {
-        let (line, its_line) = socket_pair()?;
+        let (socket, its_socket) = socket_pair()?;
         let (its_stdin, stdin) = io::pipe()?;
         let (stdout, its_stdout) = io::pipe()?;
         let (stderr, its_stderr) = io::pipe()?;
         let its_ends = [
-            its_line.as_fd(),
+            its_socket.as_fd(),
             its_stdin.as_fd(),
             its_stdout.as_fd(),
             its_stderr.as_fd(),
@@ -72,7 +72,7 @@ impl Server {
         self.requests
             .async_io(Interest::WRITABLE, || send(&self.requests, &its_ends))
             .await?;
-        Ok((line, pipes))
+        Ok((socket, pipes))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a function needs of the endpoints.
+//! How an agent in this process reports its own tools to the endpoints.
 
 use async_trait::async_trait;
 use serde_json::Value;
