@@ -105,9 +105,9 @@ class Learner:
         spec = getattr(sys.modules.get(seen.name), "__spec__", None)
         if spec is not None and not self._places.is_library(spec):
             return True
-        return any(self._was_planted(top) for top in map(top_of, seen.imports))
+        return any(self._was_replaced(top) for top in map(top_of, seen.imports))
 
-    def _was_planted(self, top: str) -> bool:
+    def _was_replaced(self, top: str) -> bool:
         """Whether the team has put a module in `sys.modules` in the place of a library."""
         if top not in sys.modules or top in self._imported or self._preloaded.holds(top):
             return False

@@ -17,12 +17,12 @@ from .places import top_of
 from .preloaded import Preloaded
 
 
-def begin(line: socket.socket, stdio: list[int]) -> None:
+def begin(connection: socket.socket, stdio: list[int]) -> None:
     """Takes on the run's streams and variables. dryturn sends those once it is able to kill the run."""
     for number, descriptor in enumerate(stdio):
         os.dup2(descriptor, number)
         os.close(descriptor)
-    with line, line.makefile("rb") as lines:
+    with connection, connection.makefile("rb") as lines:
         variables = lines.readline()
     if not variables.endswith(b"\n"):
         os._exit(1)

@@ -32,13 +32,13 @@ LONGEST_REPORT = 1 << 20
 
 @dataclass
 class Request:
-    line: socket.socket
+    connection: socket.socket
     stdio: list[int]
 
     def tell(self, number: int) -> None:
         # dryturn may have given the run up.
         with contextlib.suppress(OSError):
-            self.line.sendall(number.to_bytes(4, "big"))
+            self.connection.sendall(number.to_bytes(4, "big"))
 
     def close_stdio(self) -> None:
         for descriptor in self.stdio:
@@ -58,7 +58,7 @@ def fork_runs(target: str, namespace: str, per_run: list[str]) -> NoReturn:
     server = Server(preloaded)
     request = server.fork_for_each_request()
     sys.stdout = stdout
-    run.begin(request.line, request.stdio)
+    run.begin(request.connection, request.stdio)
     preloaded.reseed()
     learner = Learner(preloaded, places, per_run, server.reports_from_runs)
     serve(target, places, learner.agent_is_loaded)
@@ -92,8 +92,8 @@ class Server:
         self.forks = 0
         self._others_wait_until = 0.0
         """Runs wait for the first to load its agent, or each would import all the libraries too."""
-        self._is_fit = True
-        self._is_dismissed = False
+        self._can_fork = True
+        self._is_stdin_closed = False
 
     def fork_for_each_request(self) -> Request:
         """Returns in each forked process, with its request."""
@@ -102,7 +102,7 @@ class Server:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         # Collecting would leave holes in the pages that runs share, which each would then copy to fill.
         gc.disable()
-        while self._running or (self._is_fit and not self._is_dismissed):
+        while self._running or (self._can_fork and not self._is_stdin_closed):
             request = self._next_request()
             if request and self._fork(request):
                 self._leave()
@@ -113,7 +113,7 @@ class Server:
         """Deals with whatever happens next, and gives the request if it is one."""
         wait = self._others_wait_until - time.monotonic()
         sources = [self._reports, self._exits]
-        if not self._is_dismissed and (wait <= 0 or self._offers):
+        if not self._is_stdin_closed and (wait <= 0 or self._offers):
             sources.append(self._requests)
         ready, _, _ = select.select(sources, [], [], wait if wait > 0 else None)
         if self._reports in ready:
@@ -130,20 +130,20 @@ class Server:
     def _read_request(self) -> Request | None:
         message, descriptors, _, _ = socket.recv_fds(self._requests, 1, 4)
         if not message:
-            self._is_dismissed = True
+            self._is_stdin_closed = True
             return None
         request = Request(socket.socket(fileno=descriptors[0]), descriptors[1:])
-        if self._is_fit:
+        if self._can_fork:
             return request
         request.close_stdio()
-        request.line.close()
+        request.connection.close()
         return None
 
     def _read_report(self) -> None:
         report = json.loads(self._reports.recv(LONGEST_REPORT))
         if "loaded" in report:
             self._others_wait_until = 0
-        elif not self._is_fit:
+        elif not self._can_fork:
             return
         elif "entries" in report:
             self._offers.entries.update(caches.Entry(*entry) for entry in report["entries"])
@@ -158,7 +158,7 @@ class Server:
             if ended:
                 request = self._running.pop(process)
                 request.tell(status)
-                request.line.close()
+                request.connection.close()
                 self._others_wait_until = 0
 
     def _load_offers(self) -> None:
@@ -171,9 +171,9 @@ class Server:
         try:
             self._preloaded.load(offers)
             holds_more = os.listdir("/proc/self/fd") != descriptors or _shared_memory() != shared_memory
-            self._is_fit = not holds_more and not _has_threads()
+            self._can_fork = not holds_more and not _has_threads()
         except BaseException:  # noqa: BLE001 - A cold start will show the user what is wrong.
-            self._is_fit = False
+            self._can_fork = False
         signal.alarm(0)
 
     def _fork(self, request: Request) -> bool:
@@ -199,7 +199,7 @@ class Server:
         for connection in (self._requests, self._reports, self._exits, self._exit_signals):
             connection.close()
         for other in self._running.values():
-            other.line.close()
+            other.connection.close()
         gc.enable()
 
 

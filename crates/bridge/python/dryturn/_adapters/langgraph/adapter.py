@@ -16,10 +16,10 @@ from langgraph.types import Command, StateSnapshot
 from ..._loop import wait_for
 from ..base import Adapter, Answer, Unsupported
 from . import reviews, tools
-from .bookmark import Bookmark
 from .origins import NodeWatcher
 from .parts import parts_of, teams_variables
 from .style import must_be_awaited
+from .thread_state import ThreadState
 
 STRUCTURED = "structured_response"
 """The key of the state that holds a structured answer."""
@@ -39,8 +39,8 @@ class LangGraphAdapter(Adapter):
                 "Name a function that takes the input's text, invokes the graph and returns the answer."
             )
         self._has_checkpointer = isinstance(self._graph.checkpointer, BaseCheckpointSaver)
-        self._bookmark = Bookmark()
-        thread: RunnableConfig = {"configurable": {"thread_id": self._bookmark.thread}}
+        self._thread_state = ThreadState()
+        thread: RunnableConfig = {"configurable": {"thread_id": self._thread_state.thread}}
         own = merge_configs(thread, self._graph.config, agent.config)
         self._thread: RunnableConfig = {"configurable": own["configurable"]}
         self._config = merge_configs(self._thread, {"callbacks": [NodeWatcher()]})
@@ -57,12 +57,12 @@ class LangGraphAdapter(Adapter):
         tools.watch(parts_of(*teams_variables()))
 
     def turn(self, text: str) -> Answer:
-        self._bookmark.begin_turn(self._last_checkpoint())
-        return self._finish({"messages": [*self._bookmark.history, HumanMessage(text)]})
+        self._thread_state.begin_turn(self._last_checkpoint())
+        return self._finish({"messages": [*self._thread_state.history, HumanMessage(text)]})
 
     def recover(self, text: str) -> Answer:
         checkpoint = self._last_checkpoint()
-        if checkpoint is None or checkpoint == self._bookmark.checkpoint:
+        if checkpoint is None or checkpoint == self._thread_state.checkpoint:
             # Nothing of the open turn was stored.
             return self.turn(text)
         return self._finish(None)
@@ -78,7 +78,7 @@ class LangGraphAdapter(Adapter):
                         "the graph paused, but has no checkpointer from which to resume. If its server gives it "
                         "one, name its builder, or a function that compiles it with a checkpointer."
                     )
-                self._bookmark.history = convert_to_messages(values.get("messages", []))
+                self._thread_state.history = convert_to_messages(values.get("messages", []))
                 return answer_in(values)
             if interrupts:
                 given = Command(resume=reviews.resume_values(interrupts))
@@ -105,9 +105,9 @@ class LangGraphAdapter(Adapter):
 
     def _was_written_in_this_turn(self, key: str) -> bool:
         """The state keeps an earlier turn's value until a node writes another."""
-        if self._bookmark.checkpoint is None:
+        if self._thread_state.checkpoint is None:
             return True
-        at_start = merge_configs(self._thread, {"configurable": {"checkpoint_id": self._bookmark.checkpoint}})
+        at_start = merge_configs(self._thread, {"configurable": {"checkpoint_id": self._thread_state.checkpoint}})
         return self._version(key, at_start) != self._version(key, self._thread)
 
     def _version(self, key: str, checkpoint: RunnableConfig) -> object:

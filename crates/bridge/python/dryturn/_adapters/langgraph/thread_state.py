@@ -7,7 +7,7 @@ from langchain_core.messages import BaseMessage, messages_from_dict, messages_to
 from ..kept import keep, kept
 
 
-class Bookmark:
+class ThreadState:
     """The conversation's thread, and where the open turn began. It is kept in the run's folder."""
 
     def __init__(self) -> None:
