@@ -3,7 +3,8 @@
 use std::fmt;
 
 use dryturn_text::{brief, listed};
-use serde::{Deserialize, Serialize};
+use serde::de::{self, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::{Timestamp, TurnBudget};
@@ -83,6 +84,7 @@ impl ReviewChoice {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Choice {
     /// Run it as asked.
+    #[serde(deserialize_with = "without_arguments")]
     Approve,
     /// Run it with other arguments.
     Edit {
@@ -116,6 +118,20 @@ pub enum Choice {
     },
     /// Take up a turn that failed on a model outage.
     Resume,
+}
+
+/// Arguments beside an approval would be ignored, and the call would run with the model's.
+fn without_arguments<'de, D: Deserializer<'de>>(fields: D) -> Result<(), D::Error> {
+    #[derive(Deserialize)]
+    struct Fields {
+        arguments: Option<IgnoredAny>,
+    }
+    match Fields::deserialize(fields)?.arguments {
+        Some(_) => Err(de::Error::custom(
+            "`approve` takes no `arguments`; to change them, use the kind `edit`",
+        )),
+        None => Ok(()),
+    }
 }
 
 impl Choice {

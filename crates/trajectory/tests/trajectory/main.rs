@@ -4,6 +4,7 @@
 mod agents;
 mod coding_agents;
 mod corpus;
+mod decisions;
 mod endings;
 mod frameworks;
 mod goldens;
