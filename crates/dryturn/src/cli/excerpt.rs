@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use dryturn_model::dummy_for;
+use dryturn_model::{dummy_for, keep_secret};
 use dryturn_report::Inert;
 use dryturn_results::Place;
 use dryturn_text::{MAX_STORED_BYTES, read_text};
@@ -13,6 +13,8 @@ use unicode_width::UnicodeWidthStr;
 const LONGEST_LINE: usize = 240;
 /// A word of this length that has a digit may be a key, whatever stands beside it.
 const SHORTEST_BARE_KEY: usize = 24;
+/// So many letters and digits with no break are a generated key, and hardly a name.
+const SHORTEST_GENERATED_PART: usize = 16;
 
 /// Keeps the last file that it read, since a file's errors come together.
 #[derive(Default)]
@@ -44,6 +46,21 @@ impl Excerpts {
         ))
     }
 
+    /// Has the generated keys on the line of `place` removed from all output. The message may quote
+    /// one, as when a missing space makes it part of an unknown name.
+    pub(super) fn keep_keys_secret(&mut self, place: &Place) {
+        let Some(index) = (place.line as usize).checked_sub(1) else {
+            return;
+        };
+        let line = self.text_of(&place.file).lines().nth(index);
+        for word in words(line.unwrap_or_default()) {
+            let is_generated = |part| is_long_with_a_digit(part, SHORTEST_GENERATED_PART);
+            if word.split(['_', '-']).any(is_generated) {
+                keep_secret(word);
+            }
+        }
+    }
+
     fn text_of(&mut self, file: &Arc<str>) -> &str {
         if self.file != *file {
             self.file = file.clone();
@@ -58,11 +75,19 @@ impl Excerpts {
 
 /// The keys in a file that did not load are not known yet, so nothing else would remove them.
 fn may_hold_a_key(line: &str) -> bool {
-    let is_in_a_word = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
-    let mut words = line.split(|letter| !is_in_a_word(letter));
-    words.any(|word| {
-        let is_bare_key =
-            word.len() >= SHORTEST_BARE_KEY && word.bytes().any(|byte| byte.is_ascii_digit());
-        is_bare_key || dummy_for(word, line).is_some()
+    words(line).any(|word| {
+        // Database clients take a password as `-pPASSWORD`.
+        let is_password_flag = word.strip_prefix("-p").is_some_and(|rest| !rest.is_empty());
+        is_password_flag
+            || is_long_with_a_digit(word, SHORTEST_BARE_KEY)
+            || dummy_for(word, line).is_some()
     })
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_-".contains(letter))
+}
+
+fn is_long_with_a_digit(word: &str, shortest: usize) -> bool {
+    word.len() >= shortest && word.bytes().any(|byte| byte.is_ascii_digit())
 }

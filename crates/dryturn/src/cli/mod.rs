@@ -190,6 +190,7 @@ fn print_error(error: &anyhow::Error) {
     };
     let mut excerpts = excerpt::Excerpts::default();
     for error in errors.iter().take(SHOWN_ERRORS) {
+        excerpts.keep_keys_secret(&error.place);
         print_error_message(&error.to_string());
         if let Some(excerpt) = excerpts.at(&error.place) {
             output::note(excerpt);

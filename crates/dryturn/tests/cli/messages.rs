@@ -54,8 +54,21 @@ fn a_line_that_may_hold_a_key_is_not_shown() {
         "api_key: hunter2hunter2",
         "dsn: 'postgres://app:hunter2@db/shop'",
         "sign: sk_live_hunter2hunter2hunter2",
+        "dump: [mysql, -phunter2]",
     ] {
         let ran = eval(&format!("{field}\nscenarios: []\n")).ends(2, "a.eval.yaml:1:1");
+        assert!(!ran.stderr.contains("hunter2"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_load_error_does_not_quote_a_generated_key() {
+    for field in [
+        "env: {A: !sk_live_hunter2hunter2hunter2 x}",
+        "agent: {key:sk_live_hunter2hunter2hunter2}",
+        "sk-hunter2hunter2hunter2: 1",
+    ] {
+        let ran = eval(&format!("{field}\nscenarios: []\n")).ends(2, "a.eval.yaml:1:");
         assert!(!ran.stderr.contains("hunter2"), "{}", ran.stderr);
     }
 }
