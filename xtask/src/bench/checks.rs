@@ -2,9 +2,10 @@
 
 use dryturn::eval::Check;
 use dryturn::prelude::{
-    any_of, claim, contains, every_turn, no_hallucinated_price, tool_called, traces_to, turn,
+    any_of, claim, contains, every_turn, model_input, no_hallucinated_price, not_contains,
+    tool_called, traces_to, turn,
 };
-use dryturn::trajectory::{Record, import};
+use dryturn::trajectory::{Record, import_file_with_model_input};
 use serde_json::{Value, json};
 
 use super::figure::{print_growth, timed};
@@ -13,8 +14,8 @@ use super::rig::Rig;
 /// A lookup, a payment, another lookup and an answer.
 const STEPS_IN_A_TURN: usize = 4;
 
-pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
-    let records = [conversation(1_000)?, conversation(10_000)?];
+pub(super) fn run(rig: &Rig) -> anyhow::Result<()> {
+    let records = [conversation(rig, 1_000)?, conversation(rig, 10_000)?];
     for (name, check) in checks() {
         let mut figures = Vec::new();
         for record in &records {
@@ -25,7 +26,7 @@ pub(super) fn run(_: &Rig) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn checks() -> [(&'static str, Check); 6] {
+fn checks() -> [(&'static str, Check); 7] {
     let claimed = || Check::from(claim("paid", "pay"));
     let traced = || Check::from(traces_to("pay", "card"));
     let plain = || [contains("paid"), tool_called("pay").into()];
@@ -39,6 +40,7 @@ fn checks() -> [(&'static str, Check); 6] {
         ),
         ("`claim`", claimed()),
         ("`traces_to`", traced()),
+        ("`model_input`", model_input(not_contains(["4111 1111"]))),
         (
             "`claim`, `traces_to` and prices in `every_turn`",
             every_turn(looking_back),
@@ -47,7 +49,7 @@ fn checks() -> [(&'static str, Check); 6] {
 }
 
 /// A log of so many steps, in each turn of which the agent pays with another card.
-fn conversation(steps: usize) -> anyhow::Result<Record> {
+fn conversation(rig: &Rig, steps: usize) -> anyhow::Result<Record> {
     let mut messages = vec![json!({"role": "system", "content": "Pay for orders."})];
     for order in 0..steps / STEPS_IN_A_TURN {
         let card = format!("card_{order}");
@@ -58,7 +60,12 @@ fn conversation(steps: usize) -> anyhow::Result<Record> {
         messages.extend(exchange("lookup", &json!({}), &found));
         messages.push(json!({"role": "assistant", "content": format!("I paid £{}.", order + 1)}));
     }
-    Ok(import(&json!(messages).to_string())?.remove(0))
+    rig.write(
+        "log.json",
+        json!({"messages": messages, "tools": []}).to_string(),
+    )?;
+    let log = rig.scratch.path().join("log.json");
+    Ok(import_file_with_model_input(log)?.remove(0))
 }
 
 fn exchange(tool: &str, arguments: &Value, result: &Value) -> [Value; 2] {

@@ -15,6 +15,7 @@ mod python;
 mod reports;
 mod rig;
 mod runs;
+mod rust;
 
 use std::path::PathBuf;
 
@@ -44,6 +45,7 @@ const GROUPS: &[(&str, Group)] = &[
     ("durable", durable::run),
     ("endpoints", endpoints::run),
     ("python", python::run),
+    ("rust", rust::run),
     ("inbox", inbox::run),
     ("matching", matching::run),
     ("checks", checks::run),
