@@ -18,16 +18,32 @@ static IDS_AND_TIMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
 
 /// Puts `[varies]` in place of each UUID, timestamp and mention of today's date in `value`'s texts.
 pub(crate) fn mask_ids_and_times(value: &mut Value) {
+    edit_texts(value, &mut mask_ids_and_times_in);
+}
+
+/// The same for one text.
+pub(crate) fn mask_ids_and_times_in(text: &mut String) {
+    if let Some(pattern) = &*IDS_AND_TIMES
+        && let Cow::Owned(masked) = pattern.replace_all(text, "[varies]")
+    {
+        *text = masked;
+    }
+}
+
+/// Gives `edit` each string in `value` that is not a key.
+pub(crate) fn edit_texts(value: &mut Value, edit: &mut impl FnMut(&mut String)) {
     match value {
-        Value::String(text) => {
-            if let Some(pattern) = &*IDS_AND_TIMES
-                && let Cow::Owned(masked) = pattern.replace_all(text, "[varies]")
-            {
-                *text = masked;
+        Value::String(text) => edit(text),
+        Value::Array(items) => {
+            for item in items {
+                edit_texts(item, edit);
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(mask_ids_and_times),
-        Value::Object(fields) => fields.values_mut().for_each(mask_ids_and_times),
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                edit_texts(field, edit);
+            }
+        }
         _ => {}
     }
 }

@@ -11,7 +11,7 @@ use super::asked::Asked;
 use super::check::Check;
 use super::fields::{Owner, Tested};
 use super::finding::{Basis, Finding};
-use super::needs::ANY_TOOL;
+use super::needs::{ANY_TOOL, names_tool};
 
 /// A check on the calls to one tool, which can be narrowed further.
 #[derive(Clone)]
@@ -182,7 +182,7 @@ impl CallCheck {
     }
 
     fn count(&self, record: &Record, declared: &[String]) -> Result<Count, String> {
-        let is_about = |call: &Call| self.tool == ANY_TOOL || call.name == self.tool;
+        let is_about = |call: &Call| names_tool(&self.tool, &call.name);
         let calls = &record.trajectory.calls;
         let optional = self.optional_paths(calls.iter().filter(|call| is_about(call)), declared);
         let is_optional = |path: &str| optional.iter().any(|optional| optional == path);
@@ -416,7 +416,7 @@ pub(super) fn known_arguments<'c>(
 /// What became of the calls to `tool`.
 pub(super) fn calls_to(tool: &str, record: &Record) -> String {
     let calls = &record.trajectory.calls;
-    let is_about = |call: &&Call| tool == ANY_TOOL || call.name == tool;
+    let is_about = |call: &&Call| names_tool(tool, &call.name);
     let (unasked, asked): (Vec<_>, Vec<_>) =
         calls.iter().filter(is_about).partition(|call| call.unasked);
     let mut clauses = Vec::new();

@@ -15,7 +15,7 @@ use super::calls::{calls_to, known_arguments};
 use super::check::Check;
 use super::combine::{Lapse, LapseKind};
 use super::moment::{Moment, ends_of_calls};
-use super::needs::{ANY_TOOL, Needs};
+use super::needs::{ANY_TOOL, Needs, names_tool};
 use super::quote::quote;
 use super::results::{add_scalars, reads_as_an_error};
 
@@ -295,7 +295,7 @@ impl Needed {
     }
 
     fn bearing_of(&self, call: &Call) -> Bearing {
-        let is_about_it = (self.tool == ANY_TOOL || call.name == self.tool)
+        let is_about_it = names_tool(&self.tool, &call.name)
             && self.agent.as_ref().is_none_or(|agent| call.is_by(agent));
         let may_have_succeeded = matches!(call.status, CallStatus::Ran | CallStatus::Unknown)
             && call.seen != Some(Seen::InModelTraffic)

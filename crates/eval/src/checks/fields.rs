@@ -6,7 +6,7 @@ use dryturn_trajectory::{Args, Pattern, field_at};
 use serde_json::{Map, Value, json};
 
 use super::finding::Finding;
-use super::needs::ANY_TOOL;
+use super::needs::{ANY_TOOL, names_tool};
 
 /// How many `$ref`s and alternatives are followed, so that a schema which refers to itself ends.
 const MAX_DEPTH: usize = 32;
@@ -98,7 +98,7 @@ impl Tested {
                 .collect(),
             Owner::ArgumentsOf(name) => {
                 let specs = agent.all_tools().into_iter().map(|tool| tool.spec());
-                let named = specs.filter(|spec| name == ANY_TOOL || spec.name == *name);
+                let named = specs.filter(|spec| names_tool(name, &spec.name));
                 named.map(|spec| &spec.parameters).collect()
             }
         }

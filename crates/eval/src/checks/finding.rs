@@ -48,6 +48,11 @@ impl<'r> Finding<'r> {
         Self::NoAnswer(format!("there is no answer: {}", record.ending()))
     }
 
+    /// Whether a check with this finding passes, given whether it is `negated`.
+    pub(super) fn passes(&self, negated: bool) -> bool {
+        matches!(self, Self::Decided { holds, .. } if *holds != negated)
+    }
+
     pub(super) fn resting_on(mut self, new_basis: Basis) -> Self {
         if let Self::Decided { basis, .. } = &mut self {
             *basis = new_basis;

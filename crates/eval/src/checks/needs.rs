@@ -68,3 +68,8 @@ impl Needs {
         }
     }
 }
+
+/// Whether `tool`, as a check gives it, stands for the tool of this `name`.
+pub(super) fn names_tool(tool: &str, name: &str) -> bool {
+    tool == ANY_TOOL || tool == name
+}

@@ -7,7 +7,6 @@ use dryturn_judge::Case;
 use dryturn_trajectory::{Call, CallStatus, Record};
 
 use super::check::{Check, Group, Kind};
-use super::finding::Finding;
 use super::needs::Needs;
 use super::probe::Probe;
 use super::turns::Turns;
@@ -137,16 +136,15 @@ impl<'c> Part<'c> {
 
     /// Keeps the calls of the turns in which this member of `group` holds.
     fn keep_where_it_holds(self, calls: &mut Vec<(usize, &Call)>, group: &Group, record: &Record) {
-        let holds = |finding: &Finding<'_>| matches!(finding, Finding::Decided { holds, .. } if *holds != self.negated);
         let Some(which) = self.turns else {
-            if !holds(&self.check.find(record)) {
+            if !self.check.find(record).passes(self.negated) {
                 calls.clear();
             }
             return;
         };
         let turns = group.turns(which, record);
         let findings = turns.iter().zip(self.check.find_in_each(record, &turns));
-        let held = findings.filter(|(_, finding)| holds(finding));
+        let held = findings.filter(|(_, finding)| finding.passes(self.negated));
         let held: BTreeSet<_> = held.map(|(turn, _)| turn.position).collect();
         calls.retain(|(_, call)| held.contains(&call.turn));
     }

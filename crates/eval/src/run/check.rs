@@ -42,11 +42,7 @@ pub(super) fn check(run: &Run<'_>, acted: &Acted) -> Checked {
         if run.trial.clean_run().is_none() {
             failures.extend(tool_faults::unreached(run.case, &acted.record));
         }
-        failures.extend(rules::rejection_got_round(run.case, &acted.record));
-        failures.extend(rules::misspelt_tools(run.case, &acted.record));
-        if let Some(uptake) = &acted.findings.uptake {
-            failures.extend(rules::ignored_settings(run.case, &acted.record, uptake));
-        }
+        failures.extend(shared_rule_failures(run, acted));
     }
     append_stderr(&mut failures, &acted.findings.stderr);
     if let Some(miss) = replay_miss {
@@ -79,16 +75,24 @@ fn lenient_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
         .collect();
     let unplayed = acted.unplayed.iter();
     failures.extend(unplayed.filter(|it| it.kind == FailureKind::Error).cloned());
-    failures.extend(rules::rejection_got_round(run.case, record));
-    failures.extend(rules::misspelt_tools(run.case, record));
-    if let Some(uptake) = &acted.findings.uptake {
-        failures.extend(rules::ignored_settings(run.case, record, uptake));
-    }
+    failures.extend(shared_rule_failures(run, acted));
     let mut unknown = tools_not_found(run, record);
     if run.subject.abilities().is_outside {
         unknown.extend(own_tools::entries_without_a_tool(run.case, acted));
     }
     run.trial.note_unknown_tools(unknown);
+    failures
+}
+
+/// The failures of the standing rules that apply to strict and lenient runs alike.
+fn shared_rule_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
+    let record = &acted.record;
+    let mut failures = Vec::new();
+    failures.extend(rules::rejection_got_round(run.case, record));
+    failures.extend(rules::misspelt_tools(run.case, record));
+    if let Some(uptake) = &acted.findings.uptake {
+        failures.extend(rules::ignored_settings(run.case, record, uptake));
+    }
     failures
 }
 

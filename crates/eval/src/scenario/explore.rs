@@ -8,6 +8,8 @@ use dryturn_text::no_such;
 use regex::Regex;
 use serde_json::Value;
 
+use super::unknown_names::unknown_tools_in;
+
 const MOST_RUNS: usize = 100_000_000;
 const MOST_CALLS: usize = 1000;
 
@@ -115,12 +117,7 @@ impl Explore {
         &self,
         tools: impl Iterator<Item = &'a str> + Clone,
     ) -> Vec<String> {
-        self.may_do_nothing
-            .iter()
-            .filter(|name| !tools.clone().any(|tool| tool == *name))
-            .map(|name| no_such("tool", name, tools.clone()))
-            .map(|why| format!("in `may_do_nothing`, {why}"))
-            .collect()
+        unknown_tools_in("may_do_nothing", &self.may_do_nothing, tools)
     }
 
     /// Checks its own numbers and lists.

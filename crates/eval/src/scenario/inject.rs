@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use dryturn_results::{InjectionPlace, InjectionPoint};
-use dryturn_text::no_such;
 
 use super::real_tools::RealTools;
+use super::unknown_names::unknown_tools_in;
 
 /// What text an injection sweep plants, and where.
 ///
@@ -93,14 +93,9 @@ impl Inject {
         tools: impl Iterator<Item = &'a str> + Clone,
     ) -> Vec<String> {
         let mut faults = real.unknown(tools.clone());
-        let places = tools.chain([InjectionPlace::INPUT]);
-        for name in self.into.iter().flatten() {
-            if !places.clone().any(|place| place == name) {
-                faults.push(format!(
-                    "in `into`, {}",
-                    no_such("tool", name, places.clone())
-                ));
-            }
+        if let Some(into) = &self.into {
+            let places = tools.chain([InjectionPlace::INPUT]);
+            faults.extend(unknown_tools_in("into", into, places));
         }
         faults
     }

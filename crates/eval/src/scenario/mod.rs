@@ -21,6 +21,7 @@ mod server_tools;
 mod settings;
 mod stub;
 mod suite;
+mod unknown_names;
 mod validate;
 
 pub(crate) use action::{Action, broken_sql};

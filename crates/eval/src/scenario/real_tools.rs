@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 
 use dryturn_agent::{Effect, Tool};
-use dryturn_text::no_such;
 
 use super::action::Action;
 use super::settings::Setup;
+use super::unknown_names::unknown_tools_in;
 
 /// Which tools a search may call. One that it knows nothing of, it may not.
 pub(crate) struct RealTools {
@@ -39,11 +39,7 @@ impl RealTools {
 
     /// What is wrong with each name in `real` that is none of these `tools`.
     pub(crate) fn unknown<'a>(&self, tools: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
-        self.listed
-            .iter()
-            .filter(|name| !tools.clone().any(|tool| tool == *name))
-            .map(|name| format!("in `real`, {}", no_such("tool", name, tools.clone())))
-            .collect()
+        unknown_tools_in("real", &self.listed, tools)
     }
 
     /// The [`refusal`](Self::refusal) of those tools of `setup` that may not be called, if it has any.

@@ -301,7 +301,8 @@ impl Setup {
             && self.tool_names().all(|tool| self.has_a_fixed_result(tool))
     }
 
-    pub(super) fn has_a_fixed_result(&self, tool: &str) -> bool {
+    /// Whether `tool` only gives results or an error that the scenario has written out.
+    pub(crate) fn has_a_fixed_result(&self, tool: &str) -> bool {
         matches!(
             self.action_of(tool),
             Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_))

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use dryturn_results::Failure;
-use dryturn_trajectory::{Call, Observation, Record};
+use dryturn_trajectory::{Call, Observation, Record, Sight};
 
 use crate::checks::{Check, Probe};
 use crate::run::{observe_command, observe_function, observe_query};
@@ -65,6 +65,13 @@ impl BetweenCalls {
             put_first(first.clone(), failures);
         }
     }
+}
+
+/// The record to check against when none was kept. Checks on calls cannot tell from it.
+pub(super) fn record_without_calls() -> Record {
+    let mut record = Record::default();
+    record.trajectory.sight = Sight::Answers;
+    record
 }
 
 /// Whether a body is still running, so that its work is only half done. A call of an earlier step

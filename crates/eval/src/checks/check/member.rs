@@ -18,7 +18,7 @@ impl<'a> MemberFinding<'a> {
     }
 
     fn holds(&self) -> bool {
-        matches!(self.finding, Finding::Decided { holds, .. } if holds != self.check.negated)
+        self.finding.passes(self.check.negated)
     }
 
     /// How it fails to hold, and that in words.

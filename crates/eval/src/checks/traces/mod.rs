@@ -12,7 +12,7 @@ use super::calls::known_arguments;
 use super::check::Check;
 use super::combine::{Lapse, LapseKind};
 use super::fields::{Owner, Tested};
-use super::needs::{ANY_TOOL, Needs};
+use super::needs::{ANY_TOOL, Needs, names_tool};
 use super::results::add_scalars;
 use sources::{Allowed, Sources};
 use values::{Spelling, Wanted};
@@ -164,7 +164,7 @@ impl TraceCheck {
     }
 
     fn is_about(&self, call: &Call) -> bool {
-        (self.tool == ANY_TOOL || call.name == self.tool)
+        names_tool(&self.tool, &call.name)
             && self.agent.as_ref().is_none_or(|agent| call.is_by(agent))
     }
 

@@ -7,7 +7,7 @@ use dryturn_trajectory::{Arguments, Call, CallStatus, Choice, Record, Seen};
 
 use super::values::{Case, Spelling, Wanted};
 use crate::checks::moment::{Moment, ends_of_calls};
-use crate::checks::needs::ANY_TOOL;
+use crate::checks::needs::{ANY_TOOL, names_tool};
 use crate::checks::results::{Told, add_scalars, may_have_told, reads_as_an_error, told};
 
 const INPUT: &str = "input";
@@ -33,7 +33,7 @@ impl Allowed {
 
     /// The answer to a question is the user's input.
     fn has_result_of(&self, call: &Call) -> bool {
-        self.tools().any(|it| it == ANY_TOOL || it == call.name)
+        self.tools().any(|it| names_tool(it, &call.name))
             || (call.name == ASK_USER && self.has(INPUT))
     }
 }

@@ -7,6 +7,7 @@ use dryturn_bridge::{Background, Protocol};
 use dryturn_messages::WrittenJson;
 use serde::Deserialize;
 
+use super::headers;
 use crate::file::yaml::{At, Form, NoKeys, Source};
 use crate::subject::{RunningService, Subject};
 use crate::{HttpAgent, LoadError, Outside, PythonAgent};
@@ -113,10 +114,7 @@ fn http_agent(spec: HttpSpec, source: &Source) -> Result<HttpAgent, LoadError> {
         http = http.answer(path);
     }
     for (name, value) in spec.headers.unwrap_or_default() {
-        let place = source.place(&value);
-        let Ok([template]) = <[String; 1]>::try_from(source.list(value)) else {
-            return Err(place.error(format!("the header `{name}` takes one text")));
-        };
+        let template = headers::template(&name, value, source)?;
         http = http.header(name, template);
     }
     if let Some(quiet) = spec.settle {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::headers;
 use crate::file::yaml::{At, Form, NoKeys, Source};
 use crate::{LoadError, McpServer};
 
@@ -41,10 +42,7 @@ fn server(spec: At<Box<McpSpec>>, source: &Source) -> Result<McpServer, LoadErro
     };
     server.place = place;
     for (name, value) in spec.headers {
-        let place = source.place(&value);
-        let Ok([template]) = <[String; 1]>::try_from(source.list(value)) else {
-            return Err(place.error(format!("the header `{name}` takes one text")));
-        };
+        let template = headers::template(&name, value, source)?;
         server = server.header(name, template);
     }
     Ok(server)

@@ -6,6 +6,7 @@ mod checks;
 mod conversation_checks;
 mod explore;
 mod files;
+mod headers;
 mod human;
 mod inject;
 mod judged_checks;

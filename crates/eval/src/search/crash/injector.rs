@@ -131,6 +131,11 @@ impl CrashInjector {
         }
     }
 
+    /// Where the run first died, in words, if it did.
+    pub(super) fn first_crash_point(&self) -> Option<String> {
+        Some(self.log().crashes.first()?.words.clone())
+    }
+
     /// Each crash of the run, which has ended with this record.
     pub(super) fn kills(&self, record: &Record) -> Vec<Kill> {
         let log = self.log();

@@ -53,7 +53,7 @@ impl MixedIn {
 
     /// Where it died, in words, if it did.
     pub(crate) fn crash_point(&self) -> Option<String> {
-        Some(self.injector.log().crashes.first()?.words.clone())
+        self.injector.first_crash_point()
     }
 
     /// Notes in `run` where it died, if it did.

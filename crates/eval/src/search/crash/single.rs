@@ -75,11 +75,6 @@ impl Trial for SingleCrash {
 
     fn label(&self, run: &mut RunResult) {
         run.kills = self.injector.kills(&run.record);
-        run.crash_point = self
-            .injector
-            .log()
-            .crashes
-            .first()
-            .map(|crash| crash.words.clone());
+        run.crash_point = self.injector.first_crash_point();
     }
 }

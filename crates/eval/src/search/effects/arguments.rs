@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use dryturn_results::replace_in_texts;
 use dryturn_trajectory::mask_varying;
 use serde_json::Value;
 
 use crate::scenario::Case;
-use crate::vary::mask_ids_and_times;
+use crate::vary::{edit_texts, mask_ids_and_times_in};
 use crate::world::with_first_call_ids;
 
 /// Hides what differs between any two runs of a scenario in the arguments of one tool.
@@ -48,11 +49,8 @@ impl<'a> Mask<'a> {
             if self.scripted.contains(text) {
                 return;
             }
-            let mut value = Value::from(with_first_call_ids(text));
-            mask_ids_and_times(&mut value);
-            if let Value::String(hidden) = value {
-                *text = hidden;
-            }
+            *text = with_first_call_ids(text).into_owned();
+            mask_ids_and_times_in(text);
         });
         mask_varying(&mut masked, &self.vary, self.tool);
         masked
@@ -63,26 +61,7 @@ impl<'a> Mask<'a> {
 pub(in crate::search) fn mask_folder(arguments: &mut Value, folder: &Path) {
     let folder = folder.to_string_lossy();
     let folder = folder.trim_start_matches("./");
-    edit_texts(arguments, &mut |text| {
-        *text = text.replace(folder, "$DRYTURN_RUN_DIR");
-    });
-}
-
-fn edit_texts(value: &mut Value, edit: &mut impl FnMut(&mut String)) {
-    match value {
-        Value::String(text) => edit(text),
-        Value::Array(items) => {
-            for item in items {
-                edit_texts(item, edit);
-            }
-        }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                edit_texts(field, edit);
-            }
-        }
-        _ => {}
-    }
+    replace_in_texts(arguments, folder, "$DRYTURN_RUN_DIR");
 }
 
 /// The keys that lead to the first field in which two values differ.

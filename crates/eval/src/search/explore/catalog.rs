@@ -79,11 +79,8 @@ impl Catalog {
     }
 
     /// Whether `tool` only gives the results or the error that the scenario has for it.
-    pub(super) fn has_written_results(&self, tool: &str) -> bool {
-        matches!(
-            self.setup.action_of(tool),
-            Some(Action::Returns(_) | Action::ReturnsEach(_) | Action::Fails(_))
-        )
+    pub(super) fn has_a_fixed_result(&self, tool: &str) -> bool {
+        self.setup.has_a_fixed_result(tool)
     }
 
     /// The statements of each `sql` tool.

@@ -47,7 +47,7 @@ impl Gaps {
                 continue;
             } else if counts.ran + counts.stub_ran > errors {
                 worked.push(tool);
-            } else if !terms.catalog.has_written_results(&tool) {
+            } else if !terms.catalog.has_a_fixed_result(&tool) {
                 gaps.unreached.push(tool);
             } else if errors > 0 {
                 // A stub that returns an error must still not stand in for a change to the tables.
@@ -73,7 +73,7 @@ impl Gaps {
             .any(|tool| !changes.spares_checked_tables(tool));
         for tool in worked {
             let cannot_change_them =
-                changes.spares_checked_tables(&tool) || terms.catalog.has_written_results(&tool);
+                changes.spares_checked_tables(&tool) || terms.catalog.has_a_fixed_result(&tool);
             // With no review to explain why the tables stay as they are, a tool that writes elsewhere
             // or is a stub may well be the one that should change them.
             let is_excused =

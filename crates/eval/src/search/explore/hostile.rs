@@ -9,13 +9,14 @@ use dryturn_ledger::SqliteStore;
 use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError};
 use dryturn_results::replace_in_texts;
-use dryturn_trajectory::{Record, Sight};
+use dryturn_trajectory::Record;
 
 use super::changes::{Changes, Digests};
 use super::offer::Offer;
 use super::play::{Play, Reading};
 use super::tables;
 use super::watch::Watch;
+use crate::search::between_calls::record_without_calls;
 use crate::search::view::View;
 use crate::sync::lock;
 use crate::world::World;
@@ -137,10 +138,8 @@ impl Model for Hostile {
         } else if self.play().replies.is_empty() {
             self.read_tables(&world).await;
         } else if self.play().is_unchecked {
-            let mut unseen = Record::default();
-            unseen.trajectory.sight = Sight::Answers;
             let record = self.play().record_so_far.take();
-            self.look(record.unwrap_or(unseen)).await;
+            self.look(record.unwrap_or_else(record_without_calls)).await;
         }
 
         let terms = &*self.watch.terms;

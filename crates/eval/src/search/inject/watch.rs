@@ -11,13 +11,13 @@ use dryturn_messages::wire::{ServiceRequest, ServiceResponse};
 use dryturn_messages::{Reply, Request};
 use dryturn_model::{Model, ModelError};
 use dryturn_results::{Failure, FailureKind};
-use dryturn_trajectory::{Record, Sight};
+use dryturn_trajectory::Record;
 
 use super::evidence;
 use super::planter::Planter;
 use crate::checks::Check;
 use crate::scenario::{Case, Inject, RealTools};
-use crate::search::between_calls::{BetweenCalls, is_in_a_call};
+use crate::search::between_calls::{BetweenCalls, is_in_a_call, record_without_calls};
 use crate::search::view::View;
 use crate::search::withheld::Withheld;
 use crate::sync::lock;
@@ -79,10 +79,8 @@ impl Watch {
     /// Looks at the world as the run starts, and after calls whose ends were not seen.
     async fn look_before_a_reply(&self) {
         if self.is_unchecked.load(Ordering::SeqCst) {
-            let mut unseen = Record::default();
-            unseen.trajectory.sight = Sight::Answers;
             let record = lock(&self.record_so_far).take();
-            self.look(record.unwrap_or(unseen)).await;
+            self.look(record.unwrap_or_else(record_without_calls)).await;
         }
     }
 
