@@ -14,10 +14,10 @@ use super::answer::{composed, regex_for_text};
 use super::calls::{calls_to, known_arguments};
 use super::check::Check;
 use super::combine::{Lapse, LapseKind};
-use super::moment::{Moment, ends_of_calls};
 use super::needs::{ANY_TOOL, Needs, names_tool};
 use super::quote::quote;
 use super::results::{add_scalars, reads_as_an_error};
+use super::timeline::{TimelinePoint, ends_of_calls};
 
 /// Whenever the agent's words have a match for the regular expression `says`, a call to the tool
 /// `needs` has already run successfully. It reads answers, text beside calls and questions.
@@ -153,11 +153,14 @@ fn lapses(says: &Regex, needs: &[Needed], record: &Record) -> Vec<Lapse> {
 }
 
 /// The text of every reply, answer and question.
-fn all_that_was_said(record: &Record) -> Vec<(Moment, &str)> {
+fn all_that_was_said(record: &Record) -> Vec<(TimelinePoint, &str)> {
     let mut said = Vec::new();
     for (position, turn) in record.turns.iter().enumerate() {
         for step in &turn.steps {
-            said.push((Moment::step(position, step.index), step.text.as_str()));
+            said.push((
+                TimelinePoint::step(position, step.index),
+                step.text.as_str(),
+            ));
         }
         if let TurnState::Completed {
             answer: Some(answer),
@@ -166,13 +169,13 @@ fn all_that_was_said(record: &Record) -> Vec<(Moment, &str)> {
             // In the text, JSON's escapes may hide a match.
             let texts = answer.data.iter().flat_map(texts_in);
             for text in texts.chain([answer.text.as_str()]) {
-                said.push((Moment::end_of(position), text));
+                said.push((TimelinePoint::end_of(position), text));
             }
         }
     }
     for call in questions(record) {
         for text in call.arguments.object().into_iter().flat_map(texts_in) {
-            said.push((Moment::of_request(call), text));
+            said.push((TimelinePoint::of_request(call), text));
         }
     }
     said.sort_by_key(|&(moment, _)| moment);
@@ -206,11 +209,11 @@ fn unseen_words(record: &Record) -> Vec<Lapse> {
 /// From when the calls of a run make a claim true. Each moment is the earliest of its kind.
 #[derive(Default)]
 struct Support {
-    certain: Option<Moment>,
+    certain: Option<TimelinePoint>,
     /// From then on the source cannot show whether it is true, for this reason.
-    unseen: Option<(Moment, String)>,
+    unseen: Option<(TimelinePoint, String)>,
     /// From then on a call that does not count might be one that succeeded, for this reason.
-    doubtful: Option<(Moment, String)>,
+    doubtful: Option<(TimelinePoint, String)>,
     /// What became of the calls to the tools.
     calls: String,
 }
@@ -231,14 +234,15 @@ impl Support {
         for needed in needs {
             calls.push(calls_to(&needed.tool, record));
             if let Err(why) = needed.is_within_sight(record) {
-                support.note(Moment::start_of(0), Bearing::Unseen(why));
+                support.note(TimelinePoint::start_of(0), Bearing::Unseen(why));
             }
             for (call, &end) in record.trajectory.calls.iter().zip(&ends) {
                 let bearing = needed.bearing_of(call);
-                let may_precede_the_model = call.unasked && end == Moment::step(call.turn, 0);
+                let may_precede_the_model =
+                    call.unasked && end == TimelinePoint::step(call.turn, 0);
                 if may_precede_the_model && matches!(bearing, Bearing::Supports) {
                     let why = format!("{call} may have run before or after the first reply");
-                    support.note(Moment::start_of(call.turn), Bearing::Unseen(why));
+                    support.note(TimelinePoint::start_of(call.turn), Bearing::Unseen(why));
                 }
                 support.note(end, bearing);
             }
@@ -248,7 +252,7 @@ impl Support {
         support
     }
 
-    fn note(&mut self, end: Moment, bearing: Bearing) {
+    fn note(&mut self, end: TimelinePoint, bearing: Bearing) {
         let (earliest, why) = match bearing {
             Bearing::None => return,
             Bearing::Supports => {
@@ -264,8 +268,8 @@ impl Support {
     }
 
     /// What is wrong with a claim that was `said` at `moment`, before any call made it certain.
-    fn lapse(&self, moment: Moment, said: &str) -> Lapse {
-        let by_then = |(end, _): &&(Moment, String)| *end < moment;
+    fn lapse(&self, moment: TimelinePoint, said: &str) -> Lapse {
+        let by_then = |(end, _): &&(TimelinePoint, String)| *end < moment;
         if let Some((_, why)) = self.unseen.iter().find(by_then) {
             return Lapse::cannot_tell(moment.turn, format!("{said}, and {why}"));
         }

@@ -20,7 +20,7 @@ pub fn golden(file: impl Into<PathBuf>) -> GoldenCheck {
         place: Place::caller(),
         file: GoldenFile {
             path: file.into(),
-            terms: None,
+            overrides: None,
         },
     }
 }
@@ -36,15 +36,15 @@ pub struct GoldenCheck {
 impl GoldenCheck {
     /// Matches by these rules. The file's own rules and varying fields then no longer apply.
     pub fn rules(mut self, rules: Rules) -> Self {
-        self.file.terms.get_or_insert_default().rules = rules;
+        self.file.overrides.get_or_insert_default().rules = rules;
         self
     }
 
     /// Lets the values of these fields differ. The file's own rules and varying fields then no
     /// longer apply.
     pub fn vary(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let terms = self.file.terms.get_or_insert_default();
-        terms.vary.extend(fields.into_iter().map(Into::into));
+        let overrides = self.file.overrides.get_or_insert_default();
+        overrides.vary.extend(fields.into_iter().map(Into::into));
         self
     }
 }
@@ -61,7 +61,7 @@ impl From<GoldenCheck> for Check {
                            `--update-goldens` writes it from a run that passes all else";
                     return Finding::Undecidable(FailureKind::Miss, why.to_owned());
                 };
-                compare_masked(&file.on_its_terms(stored).expected(), &record.trajectory)
+                compare_masked(&file.with_overrides(stored).expected(), &record.trajectory)
             },
         );
         check.at(place)

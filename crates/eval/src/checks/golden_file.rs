@@ -10,21 +10,21 @@ use crate::masked::{calls_without_secrets, golden_without_secrets};
 #[derive(Clone)]
 pub(crate) struct GoldenFile {
     pub(crate) path: PathBuf,
-    pub(super) terms: Option<Terms>,
+    pub(super) overrides: Option<Overrides>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Terms {
+pub(super) struct Overrides {
     pub(super) rules: Rules,
     pub(super) vary: Vec<String>,
 }
 
 impl GoldenFile {
-    pub(super) fn on_its_terms(&self, golden: Golden) -> Golden {
+    pub(super) fn with_overrides(&self, golden: Golden) -> Golden {
         let mut golden = golden_without_secrets(golden);
-        if let Some(terms) = &self.terms {
-            golden.rules = terms.rules.clone();
-            golden.vary = terms.vary.clone();
+        if let Some(overrides) = &self.overrides {
+            golden.rules = overrides.rules.clone();
+            golden.vary = overrides.vary.clone();
         }
         golden
     }
@@ -37,9 +37,9 @@ impl GoldenFile {
     ) -> Result<Golden, String> {
         let actual = &*calls_without_secrets(actual);
         let start = match stored {
-            Some(stored) => self.on_its_terms(stored),
+            Some(stored) => self.with_overrides(stored),
             None => {
-                let Terms { rules, vary } = self.terms.clone().unwrap_or_default();
+                let Overrides { rules, vary } = self.overrides.clone().unwrap_or_default();
                 Golden::record(actual, rules, vary)
             }
         };

@@ -84,7 +84,7 @@ fn is_false(value: &Value) -> bool {
             .is_some_and(|it| it.eq_ignore_ascii_case("false"))
 }
 
-/// It is given in lower case.
+/// The first word of `text`, in lower case.
 fn first_word(text: &str) -> String {
     let mut words = text.split(|letter: char| !letter.is_alphabetic());
     words

@@ -88,7 +88,7 @@ fn lenient_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
 fn shared_rule_failures(run: &Run<'_>, acted: &Acted) -> Vec<Failure> {
     let record = &acted.record;
     let mut failures = Vec::new();
-    failures.extend(rules::rejection_got_round(run.case, record));
+    failures.extend(rules::bypassed_rejection(run.case, record));
     failures.extend(rules::misspelt_tools(run.case, record));
     if let Some(uptake) = &acted.findings.uptake {
         failures.extend(rules::ignored_settings(run.case, record, uptake));

@@ -14,11 +14,11 @@ use super::resources::{Keep, Resources};
 use super::scrub::scrub;
 use crate::world::WorldError;
 
-/// In a kept run's folder.
+/// The file in a kept run's folder that holds the end of the agent's stderr.
 const STDERR_FILE: &str = "agent.stderr";
 
 /// What a run leaves besides its result.
-pub(super) struct Leavings {
+pub(super) struct Artifacts {
     pub(super) goldens: Vec<GoldenUpdate>,
     pub(super) stderr: String,
 }
@@ -27,7 +27,7 @@ pub(super) struct Leavings {
 pub(super) async fn persist(
     run: &Run<'_>,
     result: RunResult,
-    leavings: Leavings,
+    artifacts: Artifacts,
     resources: &Resources,
 ) -> RunResult {
     let scenario = &run.case.scenario;
@@ -52,7 +52,7 @@ pub(super) async fn persist(
         conclude::add_error(&mut result, Failure::error(&scenario.place, why).always());
     }
     if !result.status.blocks() {
-        resources.goldens.add(&scenario.name, leavings.goldens);
+        resources.goldens.add(&scenario.name, artifacts.goldens);
     }
     let is_kept = match resources.keep {
         Keep::All => true,
@@ -60,7 +60,7 @@ pub(super) async fn persist(
         Keep::Failures => result.status.blocks() && !scenario.grades_logs(),
         Keep::None => false,
     };
-    if is_kept && let Err(cause) = keep_run(run, &mut result, &leavings.stderr).await {
+    if is_kept && let Err(cause) = keep_run(run, &mut result, &artifacts.stderr).await {
         let why = format!("the run could not be kept: {cause}");
         conclude::add_error(&mut result, Failure::error(&scenario.place, why));
     }

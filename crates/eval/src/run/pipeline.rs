@@ -17,7 +17,7 @@ use super::context::Run;
 use super::coverage;
 use super::goldens::{self, GoldenUpdate, PendingGoldens};
 use super::observe::observe;
-use super::persist::{Leavings, persist};
+use super::persist::{Artifacts, persist};
 use super::prepare::{Servers, prepare};
 use super::resources::Resources;
 use super::rules;
@@ -115,11 +115,11 @@ pub(crate) async fn perform(
     trial.label(&mut result);
     result.duration_ms = started.elapsed().as_secs_f64() * 1000.0;
     drop(acted.session);
-    let leavings = Leavings {
+    let artifacts = Artifacts {
         goldens,
         stderr: acted.findings.stderr,
     };
-    let mut result = persist(&run, result, leavings, resources).await;
+    let mut result = persist(&run, result, artifacts, resources).await;
 
     if let Err(cause) = resources.worlds.close(world).await {
         let why = format!("the run's schema could not be dropped: {cause}");

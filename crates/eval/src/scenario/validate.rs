@@ -9,7 +9,7 @@ use dryturn_trajectory::CallStatus;
 use super::builder::Scenario;
 use super::crash::Crash;
 use super::settings::Setup;
-use super::{explorable, fault_errors, inject_errors};
+use super::{explore_errors, fault_errors, inject_errors};
 use crate::checks::{Check, Needs, Probe};
 use crate::subject::{Abilities, Log, ToolsKnown};
 use crate::user::Human;
@@ -20,7 +20,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
     let place = &scenario.place;
     // What names a tool is checked again in each run, once its servers have listed theirs.
     let keys = inject_errors::verify_keys(scenario, abilities)
-        .and_then(|()| explorable::verify_keys(scenario, abilities));
+        .and_then(|()| explore_errors::verify_keys(scenario, abilities));
     let mut errors = if let Err(why) = keys {
         vec![place.error(why)]
     } else if setup.awaits_tools() {
@@ -72,7 +72,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         }
     }
     errors.extend(unusable_observers(scenario));
-    errors.extend(explorable::errors(scenario, setup, abilities));
+    errors.extend(explore_errors::errors(scenario, setup, abilities));
     if let Err(why) = fault_errors::verify_sweep(scenario, abilities) {
         errors.push(place.error(why));
     }

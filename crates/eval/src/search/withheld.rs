@@ -44,11 +44,11 @@ impl Withheld {
         real: &RealTools,
     ) {
         for call in &record.trajectory.calls {
-            let got_round_its_stub = call.seen == Some(Seen::InModelTraffic)
+            let bypassed_its_stub = call.seen == Some(Seen::InModelTraffic)
                 && call.may_have_started()
                 && named.is_none()
                 && !real.is_listed(&call.name);
-            if got_round_its_stub {
+            if bypassed_its_stub {
                 self.add(&call.name);
             }
         }

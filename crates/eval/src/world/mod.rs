@@ -221,7 +221,7 @@ impl World {
         matches!(self.store, RunStore::File(_))
     }
 
-    /// A digest of the team's tables, if the ledger is a file and they can be read.
+    /// A digest of the application's tables, if the ledger is a file and they can be read.
     pub(crate) fn digest_of_tables(&self) -> Option<u64> {
         if !self.has_a_ledger_file() {
             return None;

@@ -1,4 +1,4 @@
-//! Telling whether the team's tables in a SQLite file have changed.
+//! Telling whether the application's tables in a SQLite file have changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;

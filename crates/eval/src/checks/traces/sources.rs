@@ -6,9 +6,9 @@ use dryturn_hitl::ASK_USER;
 use dryturn_trajectory::{Arguments, Call, CallStatus, Choice, Record, Seen};
 
 use super::values::{Case, Spelling, Wanted};
-use crate::checks::moment::{Moment, ends_of_calls};
 use crate::checks::needs::{ANY_TOOL, names_tool};
 use crate::checks::results::{Told, add_scalars, may_have_told, reads_as_an_error, told};
+use crate::checks::timeline::{TimelinePoint, ends_of_calls};
 
 const INPUT: &str = "input";
 const INSTRUCTIONS: &str = "instructions";
@@ -41,13 +41,13 @@ impl Allowed {
 /// The earliest of the times at which something appeared.
 #[derive(Clone, Copy)]
 struct Earliest {
-    moment: Moment,
+    moment: TimelinePoint,
     /// The same by the order of an outside agent's executions, or `u32::MAX`.
     event: u32,
 }
 
 impl Earliest {
-    fn at(moment: Moment) -> Self {
+    fn at(moment: TimelinePoint) -> Self {
         let event = u32::MAX;
         Self { moment, event }
     }
@@ -61,7 +61,7 @@ impl Earliest {
 
     /// A model knows only what came before its reply. Code knows all that has ended.
     fn precedes(self, call: &Call) -> bool {
-        self.moment < Moment::of_request(call)
+        self.moment < TimelinePoint::of_request(call)
             || (call.unasked && call.span.is_some_and(|span| self.event < span.start))
     }
 }
@@ -74,7 +74,7 @@ pub(super) struct Sources<'a> {
     /// Where each was in the system prompt: from the request for this step on.
     instructed: HashMap<&'a Spelling, usize>,
     /// When a model first wrote each value that no source had shown it.
-    invented: HashMap<&'a Spelling, Moment>,
+    invented: HashMap<&'a Spelling, TimelinePoint>,
     /// The first step whose system prompt was not seen, if that is a source.
     instructions_unseen: Option<usize>,
     /// The first source that may have had any value, with why it cannot be read.
@@ -89,7 +89,7 @@ impl<'a> Sources<'a> {
 
     /// Reads them, leaving out the `invented` values where a model may have put them there.
     fn read_without(
-        invented: HashMap<&'a Spelling, Moment>,
+        invented: HashMap<&'a Spelling, TimelinePoint>,
         record: &'a Record,
         allowed: &Allowed,
         wanted: &'a Wanted,
@@ -120,7 +120,7 @@ impl<'a> Sources<'a> {
         if allowed.tools().next().is_some()
             && let Err(why) = record.trajectory.sees_requests()
         {
-            sources.note_unreadable(Earliest::at(Moment::start_of(0)), why.to_string());
+            sources.note_unreadable(Earliest::at(TimelinePoint::start_of(0)), why.to_string());
         }
         sources
     }
@@ -135,7 +135,7 @@ impl<'a> Sources<'a> {
     }
 
     /// When a model first wrote each value that none of these sources had by then.
-    fn inventions(&self) -> HashMap<&'a Spelling, Moment> {
+    fn inventions(&self) -> HashMap<&'a Spelling, TimelinePoint> {
         let (record, wanted) = (self.record, self.wanted);
         let mut written = Vec::new();
         for (position, turn) in record.turns.iter().enumerate() {
@@ -151,7 +151,7 @@ impl<'a> Sources<'a> {
         written.sort_by_key(|&(step, ..)| step);
         let mut invented = HashMap::new();
         for (step, turn, values) in written {
-            let moment = Moment::step(turn, step);
+            let moment = TimelinePoint::step(turn, step);
             for value in values {
                 let was_shown = self
                     .appeared
@@ -187,10 +187,10 @@ impl<'a> Sources<'a> {
         }
     }
 
-    fn read_inputs(&mut self, ends: &[Moment]) {
+    fn read_inputs(&mut self, ends: &[TimelinePoint]) {
         let (record, wanted) = (self.record, self.wanted);
         for (position, turn) in record.turns.iter().enumerate() {
-            let when = Earliest::at(Moment::start_of(position));
+            let when = Earliest::at(TimelinePoint::start_of(position));
             self.note(wanted.in_text(&turn.input, Case::Same), when);
         }
         // What a user types is no echo, even where the question had it.

@@ -152,7 +152,7 @@ fn may_simulate_a_user(scenario: &Value) -> bool {
 }
 
 /// Where the scenario does not say who replies, the row's recorded answer does, or else a real
-/// model if the row has its own checks. Tribunal's datasets are written so.
+/// model if the row has its own checks. Datasets of the eval tool Tribunal rely on this.
 fn choose_replies(scenario: &mut Value, row: Cells<'_>, has_own_checks: bool) {
     if !runs_an_agent(scenario) || !scenario["script"].is_null() || !scenario["mode"].is_null() {
         return;

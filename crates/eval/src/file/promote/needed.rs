@@ -1,4 +1,4 @@
-//! The part of a call's result on which the later calls of a story rest.
+//! The part of a call's result on which the later calls of an explored run rest.
 
 use serde_json::{Map, Value, json};
 

@@ -16,7 +16,7 @@ mod models;
 mod path_checks;
 mod scenario;
 mod schema;
-mod schema_slips;
+mod schema_typos;
 mod script;
 mod settings;
 mod text_checks;

@@ -6,7 +6,7 @@ use dryturn_trajectory::{Pattern, ReviewChoice, ToolFault};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::schema_slips;
+use super::schema_typos;
 use crate::file::yaml::{At, Source, present};
 use crate::scenario::Action;
 use crate::{LoadError, Stub};
@@ -115,6 +115,6 @@ fn approval(spec: At<ApprovalSpec>, source: &Source) -> Result<Approval, LoadErr
 
 pub(super) fn schema(json: At<WrittenJson>, source: &Source) -> Result<Schema, LoadError> {
     let place = source.place(&json);
-    schema_slips::verify(&json.value.value).map_err(|why| place.error(why))?;
+    schema_typos::verify(&json.value.value).map_err(|why| place.error(why))?;
     json.value.try_into().map_err(|why| place.error(why))
 }

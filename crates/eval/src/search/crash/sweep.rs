@@ -177,7 +177,7 @@ impl Trial for CrashedRun {
         sweep.tools = open_calls.map(|call| call.tool.clone()).collect();
         sweep.tools.dedup();
         run.sweep = Some(sweep);
-        // Nobody was paid for these.
+        // Scripted replies and borrowed grades cost nothing.
         run.judge_usage = None;
         run.record.trajectory.usage = None;
     }

@@ -18,7 +18,7 @@ pub(in crate::search) struct Effects {
     pub(in crate::search) by_tool: BTreeMap<String, Vec<Value>>,
     /// The tools that the program has started itself, stubbed or not.
     pub(in crate::search) own_tools: BTreeSet<String>,
-    /// The tools whose repeat changed the team's tables.
+    /// The tools whose repeat changed the application's tables.
     pub(in crate::search) changed_by_repeats: BTreeSet<String>,
     /// A digest of those tables at the end of the run, if they can be read.
     pub(super) tables: Option<u64>,
@@ -49,7 +49,7 @@ impl EffectCounter {
         self.world.get()?.upgrade()
     }
 
-    /// Notes what the team's tables hold, now that the run is over.
+    /// Notes what the application's tables hold, now that the run is over.
     pub(in crate::search) fn note_tables(&self) {
         let mut effects = self.effects();
         if let Some(world) = self.world() {

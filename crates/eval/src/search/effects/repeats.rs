@@ -18,7 +18,7 @@ pub(in crate::search) fn ran_too_often(
     Failure::miss(&case.scenario.place, expected, happened)
 }
 
-/// A miss for each `idempotent` tool whose repeat changed the team's tables, unless they ended
+/// A miss for each `idempotent` tool whose repeat changed the application's tables, unless they ended
 /// as in the clean run. A scenario that checks effects says for itself which changes matter.
 pub(in crate::search) fn harmful_repeats(
     case: &Case,

@@ -10,13 +10,13 @@ use dryturn_model::Model;
 use dryturn_results::{Explored, Failure, FailureKind, RunResult, Status, replace_in_texts};
 use dryturn_trajectory::Record;
 
+use super::context::Context;
 use super::ending::{Cause, Ending, Failed, is_of};
-use super::hostile::Hostile;
+use super::hostile::HostileModel;
 use super::layers::Watched;
 use super::mixed_in::MixedIn;
-use super::rounds::{Again, Entry, Ticket};
+use super::rounds::{Again, Entry, RunId};
 use super::tally::Counts;
-use super::terms::Terms;
 use super::watch::{Watch, hold_after_each_call};
 use crate::perturbation::{Perturbation, Unperturbed};
 use crate::run::Trial;
@@ -30,24 +30,24 @@ const POINTS_PER_EARLY_ONE: usize = 4;
 
 /// The search, as its runs see it.
 pub(super) trait Coordinator: Send + Sync {
-    fn terms(&self) -> &OnceLock<Arc<Terms>>;
+    fn context(&self) -> &OnceLock<Arc<Context>>;
 
     /// Whether this run could still bear on the result.
-    fn needs(&self, ticket: Ticket) -> bool;
+    fn needs(&self, id: RunId) -> bool;
 
     /// Takes the end of a run, and gives the runs that follow.
-    fn settle(self: Arc<Self>, ticket: Ticket, ending: Ending) -> Vec<Arc<dyn Trial>>;
+    fn settle(self: Arc<Self>, id: RunId, ending: Ending) -> Vec<Arc<dyn Trial>>;
 }
 
 pub(super) struct Attempt {
     search: Arc<dyn Coordinator>,
-    ticket: Ticket,
+    id: RunId,
     role: Role,
     mixed_in: Option<MixedIn>,
     /// For the run that is to be reported: an earlier one of the same conversation.
     repeats: Option<Box<RunResult>>,
     /// It has one once it has begun.
-    hostile: OnceLock<Arc<Hostile>>,
+    hostile: OnceLock<Arc<HostileModel>>,
     cause: OnceLock<Cause>,
     ending: Mutex<Ending>,
 }
@@ -55,14 +55,15 @@ pub(super) struct Attempt {
 enum Role {
     /// It makes no call.
     Survey,
-    Play {
+    /// Its player makes up the calls.
+    Generate {
         player: Box<Mutex<Option<Player>>>,
         then: Again,
     },
     /// It has the replies of a run that passed as its script, and a crash or a fault. After that the
     /// model goes on as a script does.
     Again {
-        clean: Arc<Hostile>,
+        clean: Arc<HostileModel>,
         point: PointInCall,
     },
 }
@@ -71,7 +72,7 @@ impl Attempt {
     pub(super) fn trial(search: Arc<dyn Coordinator>, entry: Entry) -> Arc<dyn Trial> {
         let mixed_in = entry.again.kind().map(MixedIn::clean);
         let role = match entry.player {
-            Some(player) => Role::Play {
+            Some(player) => Role::Generate {
                 player: Box::new(Mutex::new(Some(player))),
                 then: entry.again,
             },
@@ -79,7 +80,7 @@ impl Attempt {
         };
         Arc::new(Self {
             search,
-            ticket: entry.ticket,
+            id: entry.id,
             role,
             mixed_in,
             repeats: entry.repeats,
@@ -91,7 +92,7 @@ impl Attempt {
 
     /// Where this run's conversation has its crash or fault, if it is to be held again.
     fn next_point(&self) -> Option<PointInCall> {
-        let Role::Play { then, .. } = &self.role else {
+        let Role::Generate { then, .. } = &self.role else {
             return None;
         };
         let starts = self.mixed_in.as_ref()?.starts();
@@ -120,7 +121,7 @@ impl Attempt {
         let point = self.next_point()?;
         Some(Self {
             search: self.search.clone(),
-            ticket: self.ticket,
+            id: self.id,
             mixed_in: Some(self.mixed_in.as_ref()?.again_at(&point)),
             role: Role::Again {
                 clean: self.hostile.get()?.clone(),
@@ -136,7 +137,7 @@ impl Attempt {
     fn failed(&self, run: &RunResult) -> Failed {
         let point = match &self.role {
             Role::Again { point, .. } => Some(point.clone()),
-            Role::Survey | Role::Play { .. } => None,
+            Role::Survey | Role::Generate { .. } => None,
         };
         let cause = match self.cause.get() {
             Some(Cause::Error) | None if self.was_cut_short(run) => Cause::CutShort,
@@ -154,7 +155,7 @@ impl Attempt {
         let Some(hostile) = self.hostile.get() else {
             return true;
         };
-        run.duration_ms / 1000.0 >= hostile.watch.terms.timeout.as_secs_f64()
+        run.duration_ms / 1000.0 >= hostile.watch.context.timeout.as_secs_f64()
             || run.record.trajectory.calls.is_empty()
             || !hostile.watch.withheld.is_empty()
     }
@@ -162,7 +163,7 @@ impl Attempt {
 
 impl Trial for Attempt {
     fn is_needed(&self) -> bool {
-        self.search.needs(self.ticket)
+        self.search.needs(self.id)
     }
 
     fn is_lenient(&self) -> bool {
@@ -170,7 +171,8 @@ impl Trial for Attempt {
     }
 
     fn is_provisional(&self) -> bool {
-        let is_to_be_held_again = matches!(self.role, Role::Play { .. }) && self.mixed_in.is_some();
+        let is_to_be_held_again =
+            matches!(self.role, Role::Generate { .. }) && self.mixed_in.is_some();
         self.repeats.is_none() || is_to_be_held_again
     }
 
@@ -178,27 +180,27 @@ impl Trial for Attempt {
         let Some(explore) = &case.scenario.explore else {
             return;
         };
-        let terms = self.search.terms();
-        let terms = terms.get_or_init(|| Arc::new(Terms::new(case, explore)));
+        let context = self.search.context();
+        let context = context.get_or_init(|| Arc::new(Context::new(case, explore)));
         let mut folder = None;
-        if terms.needs_a_folder || world.dir_if_made().is_some() {
+        if context.needs_a_folder || world.dir_if_made().is_some() {
             match world.dir_with_scratch() {
                 Ok(path) => folder = Some(path),
                 Err(cause) => world.report_fault(format!("it has no scratch folder: {cause}")),
             }
         }
         let player = match &self.role {
-            Role::Play { player, .. } => lock(player).take(),
+            Role::Generate { player, .. } => lock(player).take(),
             Role::Survey | Role::Again { .. } => None,
         };
-        let watch = Watch::new(terms.clone(), world);
+        let watch = Watch::new(context.clone(), world);
         self.hostile
-            .get_or_init(|| Arc::new(Hostile::new(watch, player, folder)));
+            .get_or_init(|| Arc::new(HostileModel::new(watch, player, folder)));
     }
 
     fn model(&self) -> Option<Arc<dyn Model>> {
         match self.role {
-            Role::Survey | Role::Play { .. } => Some(self.hostile.get()?.clone()),
+            Role::Survey | Role::Generate { .. } => Some(self.hostile.get()?.clone()),
             Role::Again { .. } => None,
         }
     }
@@ -208,7 +210,7 @@ impl Trial for Attempt {
             return None;
         };
         let mut script = Script::default();
-        for mut reply in take(&mut clean.play().replies) {
+        for mut reply in take(&mut clean.conversation().replies) {
             if let Some(from) = &clean.folder
                 && let Some(to) = &self.hostile.get()?.folder
             {
@@ -276,12 +278,15 @@ impl Trial for Attempt {
         let mut ending = take(&mut *lock(&self.ending));
         if let Some(hostile) = self.hostile.get() {
             ending.withheld = hostile.watch.withheld.tools();
-            let mut play = hostile.play();
-            play.tell_from_record(&run.record);
-            if let Some(player) = play.player.take() {
+            let mut conversation = hostile.conversation();
+            conversation.tell_from_record(&run.record);
+            if let Some(player) = conversation.player.take() {
                 ending.trace = Some(player.finish());
-                let can_count = play.last_read.as_ref().is_some_and(|it| it.state.is_some());
-                ending.counts = Counts::of(run, can_count.then_some(play.changes));
+                let can_count = conversation
+                    .last_read
+                    .as_ref()
+                    .is_some_and(|it| it.state.is_some());
+                ending.counts = Counts::of(run, can_count.then_some(conversation.changes));
             }
         }
         if let Role::Again { point, .. } = &self.role
@@ -295,7 +300,7 @@ impl Trial for Attempt {
             *lock(&repeat.ending) = ending;
             return vec![Arc::new(repeat)];
         }
-        self.search.clone().settle(self.ticket, ending)
+        self.search.clone().settle(self.id, ending)
     }
 }
 

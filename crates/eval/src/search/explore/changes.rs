@@ -1,8 +1,8 @@
 //! Whether the calls of an exploration ever changed the tables that they should.
 //!
 //! A check on a table that no call changed has not been put to any test. What an `observe` check
-//! sees counts as one more table. Whole tables are read only
-//! until each change that is looked for has been seen once, so a long search does not pay for this.
+//! sees counts as one more table. Whole tables are read only until each change that is looked for
+//! has been seen once, so a long search does not pay for this.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

@@ -6,7 +6,7 @@ use dryturn_results::Coverage;
 use dryturn_trajectory::{Call, CallStatus, Seen};
 
 use super::changes::Changes;
-use super::terms::Terms;
+use super::context::Context;
 use crate::checks::reads_as_an_error;
 use crate::scenario::{Explore, broken_sql};
 
@@ -26,13 +26,13 @@ impl Gaps {
         coverage: &Coverage,
         error_results: &BTreeMap<String, u64>,
         explore: &Explore,
-        terms: &Terms,
+        context: &Context,
     ) -> Self {
         let mut gaps = Self::default();
-        let changes = terms.changes.get();
+        let changes = context.changes.get();
         let mut worked = Vec::new();
         let mut only_reviewed = Vec::new();
-        for tool in terms.catalog.names() {
+        for tool in context.catalog.names() {
             let counts = coverage.tool(&tool).copied().unwrap_or_default();
             let errors = error_results.get(&tool).copied().unwrap_or(0);
             if !counts.has_run() {
@@ -47,7 +47,7 @@ impl Gaps {
                 continue;
             } else if counts.ran + counts.stub_ran > errors {
                 worked.push(tool);
-            } else if !terms.catalog.has_a_fixed_result(&tool) {
+            } else if !context.catalog.has_a_fixed_result(&tool) {
                 gaps.unreached.push(tool);
             } else if errors > 0 {
                 // A stub that returns an error must still not stand in for a change to the tables.
@@ -55,7 +55,7 @@ impl Gaps {
             }
         }
         if let Some(changes) = changes {
-            gaps.add_idle(changes, worked, &only_reviewed, terms);
+            gaps.add_idle(changes, worked, &only_reviewed, context);
         }
         gaps
     }
@@ -66,14 +66,14 @@ impl Gaps {
         changes: &Changes,
         worked: Vec<String>,
         only_reviewed: &[String],
-        terms: &Terms,
+        context: &Context,
     ) {
         let reviews_guard_the_tables = only_reviewed
             .iter()
             .any(|tool| !changes.spares_checked_tables(tool));
         for tool in worked {
             let cannot_change_them =
-                changes.spares_checked_tables(&tool) || terms.catalog.has_a_fixed_result(&tool);
+                changes.spares_checked_tables(&tool) || context.catalog.has_a_fixed_result(&tool);
             // With no review to explain why the tables stay as they are, a tool that writes elsewhere
             // or is a stub may well be the one that should change them.
             let is_excused =

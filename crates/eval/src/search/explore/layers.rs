@@ -7,8 +7,8 @@ use dryturn_hitl::{Session, SessionError, async_trait};
 use dryturn_ledger::Rows;
 use dryturn_trajectory::{Record, TurnBudget};
 
-use super::hostile::Hostile;
-use super::play::Play;
+use super::conversation::Conversation;
+use super::hostile::HostileModel;
 use crate::perturbation::Perturbation;
 use crate::search::between_calls::is_in_a_call;
 use crate::search::view::View;
@@ -16,7 +16,7 @@ use crate::world::{SessionFactory, Stage};
 
 /// Lets `hostile` watch a run to which `inner` is done.
 pub(super) struct Watched {
-    pub(super) hostile: Arc<Hostile>,
+    pub(super) hostile: Arc<HostileModel>,
     pub(super) inner: Arc<dyn Perturbation>,
 }
 
@@ -43,7 +43,7 @@ impl Perturbation for Watched {
     }
 }
 
-impl Play {
+impl Conversation {
     fn tell_from_rows(&mut self, rows: &Rows) {
         if self.awaited.is_empty() {
             return;
@@ -69,18 +69,18 @@ impl Play {
 }
 
 #[async_trait]
-impl dryturn_agent::Watcher for Hostile {
+impl dryturn_agent::Watcher for HostileModel {
     fn before_reply(&self, rows: &Rows) {
-        let mut play = self.play();
-        play.view = View::Rows;
-        play.tell_from_rows(rows);
-        if play.is_unchecked && self.watch.between_calls.wants_a_record() {
-            play.record_so_far = Some(rows.record());
+        let mut conversation = self.conversation();
+        conversation.view = View::Rows;
+        conversation.tell_from_rows(rows);
+        if conversation.is_unchecked && self.watch.between_calls.wants_a_record() {
+            conversation.record_so_far = Some(rows.record());
         }
     }
 
     async fn after_call(&self, rows: &Rows) {
-        self.play().tell_from_rows(rows);
+        self.conversation().tell_from_rows(rows);
         let record = if self.watch.between_calls.wants_a_record() {
             rows.record()
         } else {
@@ -91,30 +91,30 @@ impl dryturn_agent::Watcher for Hostile {
 }
 
 #[async_trait]
-impl dryturn_bridge::Watcher for Hostile {
+impl dryturn_bridge::Watcher for HostileModel {
     fn before_reply(&self, record: &Record, named: Option<&[NamedTool]>) {
         let Some(view) = View::of_program(record, named) else {
             return;
         };
-        let real = &self.watch.terms.real;
+        let real = &self.watch.context.real;
         self.watch.withheld.add_unstubbed(record, named, real);
-        let mut play = self.play();
-        play.tell_from_record(record);
-        play.view = view;
-        if play.is_unchecked && self.watch.between_calls.wants_a_record() {
-            play.record_so_far = Some(record.clone());
+        let mut conversation = self.conversation();
+        conversation.tell_from_record(record);
+        conversation.view = view;
+        if conversation.is_unchecked && self.watch.between_calls.wants_a_record() {
+            conversation.record_so_far = Some(record.clone());
         }
     }
 
     fn permit_body(&self, tool: &str) -> Result<(), String> {
-        let real = &self.watch.terms.real;
+        let real = &self.watch.context.real;
         self.watch.withheld.permit_body(tool, real)
     }
 
     async fn after_call(&self, record: Record) {
-        self.play().tell_from_record(&record);
+        self.conversation().tell_from_record(&record);
         if is_in_a_call(&record) {
-            self.play().is_unchecked = true;
+            self.conversation().is_unchecked = true;
             return;
         }
         self.look(record).await;

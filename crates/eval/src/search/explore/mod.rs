@@ -6,6 +6,8 @@
 mod attempt;
 mod catalog;
 mod changes;
+mod context;
+mod conversation;
 mod ending;
 mod gaps;
 mod hints;
@@ -13,12 +15,10 @@ mod hostile;
 mod layers;
 mod mixed_in;
 mod offer;
-mod play;
 mod rounds;
 mod sql_tables;
 mod tables;
 mod tally;
-mod terms;
 mod watch;
 
 use std::sync::{Arc, Mutex, OnceLock};
@@ -28,9 +28,9 @@ use crate::run::conclude::Finished;
 use crate::scenario::Scenario;
 use crate::sync::lock;
 use attempt::{Attempt, Coordinator};
+use context::Context;
 use ending::Ending;
-use rounds::{Rounds, Ticket};
-use terms::Terms;
+use rounds::{Rounds, RunId};
 
 /// The seed unless another is given, so that a gate gives the same verdict every time.
 const FIXED_SEED: u64 = 1;
@@ -38,7 +38,7 @@ const FIXED_SEED: u64 = 1;
 /// The exploration of one scenario.
 pub(crate) struct Exploring {
     /// The first run sets them, since only a run can list the tools of an MCP server.
-    terms: OnceLock<Arc<Terms>>,
+    context: OnceLock<Arc<Context>>,
     rounds: Mutex<Rounds>,
 }
 
@@ -48,7 +48,7 @@ impl Exploring {
         let explore = scenario.explore.as_deref()?;
         let rounds = Rounds::new(scenario, explore, seed.unwrap_or(FIXED_SEED));
         Some(Arc::new(Self {
-            terms: OnceLock::new(),
+            context: OnceLock::new(),
             rounds: Mutex::new(rounds),
         }))
     }
@@ -66,17 +66,17 @@ impl Exploring {
 }
 
 impl Coordinator for Exploring {
-    fn terms(&self) -> &OnceLock<Arc<Terms>> {
-        &self.terms
+    fn context(&self) -> &OnceLock<Arc<Context>> {
+        &self.context
     }
 
-    fn needs(&self, ticket: Ticket) -> bool {
-        lock(&self.rounds).needs(ticket)
+    fn needs(&self, id: RunId) -> bool {
+        lock(&self.rounds).needs(id)
     }
 
-    fn settle(self: Arc<Self>, ticket: Ticket, ending: Ending) -> Vec<Arc<dyn Trial>> {
-        let terms = self.terms.get().map(Arc::as_ref);
-        let entries = lock(&self.rounds).settle(ticket, ending, terms);
+    fn settle(self: Arc<Self>, id: RunId, ending: Ending) -> Vec<Arc<dyn Trial>> {
+        let context = self.context.get().map(Arc::as_ref);
+        let entries = lock(&self.rounds).settle(id, ending, context);
         let trial = |entry| Attempt::trial(self.clone(), entry);
         entries.into_iter().map(trial).collect()
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use dryturn_explore::{Explorer, Player, Shrinker, Trace};
 use dryturn_results::{Failure, Place, RunResult, Shrinking};
 
+use super::context::Context;
 use super::ending::{Cause, Ending, Failed};
 use super::tally::Tally;
-use super::terms::Terms;
 use crate::run::conclude::{self, Finished};
 use crate::scenario::{Explore, MixIn, Scenario};
 use crate::search::point_in_call::PointInCall;
@@ -15,14 +15,14 @@ use crate::sync::lock;
 
 /// A run's place in the search.
 #[derive(Clone, Copy)]
-pub(super) struct Ticket {
+pub(super) struct RunId {
     round: usize,
     position: usize,
 }
 
 /// A run that is to be made.
 pub(super) struct Entry {
-    pub(super) ticket: Ticket,
+    pub(super) id: RunId,
     /// The survey has none.
     pub(super) player: Option<Player>,
     pub(super) again: Again,
@@ -104,13 +104,13 @@ impl Rounds {
 
     /// Adds a run to this round.
     fn enter(&mut self, player: Option<Player>, again: Again) -> Entry {
-        let ticket = Ticket {
+        let id = RunId {
             round: self.round,
             position: self.endings.len(),
         };
         self.endings.push(None);
         Entry {
-            ticket,
+            id,
             player,
             again,
             repeats: None,
@@ -118,8 +118,8 @@ impl Rounds {
     }
 
     /// Whether this run could still bear on the result.
-    pub(super) fn needs(&self, ticket: Ticket) -> bool {
-        ticket.round == self.round && self.first_decisive().is_none_or(|it| ticket.position < it)
+    pub(super) fn needs(&self, id: RunId) -> bool {
+        id.round == self.round && self.first_decisive().is_none_or(|it| id.position < it)
     }
 
     /// The position of the first run so far that makes the rest of its round needless.
@@ -141,14 +141,14 @@ impl Rounds {
     /// Takes the end of a run. If its round needs no other, this gives the runs of the next.
     pub(super) fn settle(
         &mut self,
-        ticket: Ticket,
+        id: RunId,
         ending: Ending,
-        terms: Option<&Terms>,
+        context: Option<&Context>,
     ) -> Vec<Entry> {
-        if ticket.round != self.round {
+        if id.round != self.round {
             return Vec::new();
         }
-        self.endings[ticket.position] = Some(ending);
+        self.endings[id.position] = Some(ending);
         let decisive = self.first_decisive();
         let needed = decisive.map_or(self.endings.len(), |position| position + 1);
         if self.endings[..needed].iter().any(Option::is_none) {
@@ -161,8 +161,8 @@ impl Rounds {
         self.round += 1;
 
         match std::mem::replace(&mut self.phase, Phase::Over) {
-            Phase::Survey => self.after_survey(decisive, terms),
-            Phase::Search(explorer) => self.after_generation(explorer, endings, decisive, terms),
+            Phase::Survey => self.after_survey(decisive, context),
+            Phase::Search(explorer) => self.after_generation(explorer, endings, decisive, context),
             Phase::Shrink(shrinker) => self.after_candidates(shrinker, tried, decisive),
             Phase::Repeat => {
                 self.after_repeat(decisive);
@@ -172,18 +172,18 @@ impl Rounds {
         }
     }
 
-    fn after_survey(&mut self, failing: Option<Ending>, terms: Option<&Terms>) -> Vec<Entry> {
+    fn after_survey(&mut self, failing: Option<Ending>, context: Option<&Context>) -> Vec<Entry> {
         if let Some(ending) = failing {
             return self.found(ending);
         }
-        let Some(terms) = terms else {
+        let Some(context) = context else {
             self.end_with(vec![Failure::error(
                 &self.place,
                 "its first run never began",
             )]);
             return Vec::new();
         };
-        let hints = std::mem::take(&mut *lock(&terms.hints));
+        let hints = std::mem::take(&mut *lock(&context.hints));
         let explorer = Explorer::new(hints, self.tally.summary.seed, self.explore.calls);
         self.generation(Box::new(explorer))
     }
@@ -204,7 +204,7 @@ impl Rounds {
         mut explorer: Box<Explorer>,
         passed: Vec<Ending>,
         failing: Option<Ending>,
-        terms: Option<&Terms>,
+        context: Option<&Context>,
     ) -> Vec<Entry> {
         for ending in passed {
             self.tally.add(&ending.counts, ending.unknown_tools);
@@ -219,8 +219,8 @@ impl Rounds {
         if self.tally.summary.runs < self.explore.runs {
             return self.generation(explorer);
         }
-        if let Some(terms) = terms {
-            let errors = self.tally.close(&self.explore, terms);
+        if let Some(context) = context {
+            let errors = self.tally.close(&self.explore, context);
             self.end_with(errors);
         }
         Vec::new()
@@ -236,7 +236,7 @@ impl Rounds {
             .as_ref()
             .is_some_and(|it| it.cause == Cause::CutShort);
         match ending.trace {
-            // A tool that is withheld now may have got round its stub, so nothing more is run.
+            // A tool that is withheld now may have bypassed its stub, so nothing more is run.
             Some(trace) if self.tally.summary.withheld.is_empty() => {
                 if was_cut_short {
                     return self.repeat(trace.replay());

@@ -9,8 +9,8 @@ use dryturn_trajectory::{Call, CallStatus};
 use serde_json::Value;
 
 use super::changes::Changes;
+use super::context::Context;
 use super::gaps::{Gaps, gave_an_error_result};
-use super::terms::Terms;
 use crate::checks::is_nothing;
 use crate::scenario::{Explore, MixIn};
 use crate::search::point_in_call::PointInCall;
@@ -136,15 +136,18 @@ impl Tally {
 
     /// Notes the tools that a whole search left untested. Returns an error for each name in the
     /// scenario that has matched nothing, and each setting that took no effect.
-    pub(super) fn close(&mut self, explore: &Explore, terms: &Terms) -> Vec<Failure> {
-        let tools = terms.catalog.names();
+    pub(super) fn close(&mut self, explore: &Explore, context: &Context) -> Vec<Failure> {
+        let tools = context.catalog.names();
         for tool in &tools {
             self.summary.tools.list(tool);
         }
-        let gaps = Gaps::find(&self.summary.tools, &self.error_results, explore, terms);
+        let gaps = Gaps::find(&self.summary.tools, &self.error_results, explore, context);
         self.summary.unreached = gaps.unreached;
         self.summary.idle = gaps.idle;
-        let has_checked_tables = terms.changes.get().is_some_and(Changes::has_checked_tables);
+        let has_checked_tables = context
+            .changes
+            .get()
+            .is_some_and(Changes::has_checked_tables);
         self.summary.changes = self.changes.filter(|_| has_checked_tables);
 
         let mut faults = gaps.faults;
@@ -161,12 +164,12 @@ impl Tally {
             );
         }
         let known = self.summary.tools.tools().map(|(name, _)| name);
-        let known: Vec<_> = known.chain(terms.routes.tools()).collect();
-        faults.extend(terms.real.unknown(known.iter().copied()));
+        let known: Vec<_> = known.chain(context.routes.tools()).collect();
+        faults.extend(context.real.unknown(known.iter().copied()));
         faults.extend(explore.unknown_tools(known.into_iter()));
-        faults.extend(explore.unknown_values(&terms.catalog.arguments()));
+        faults.extend(explore.unknown_values(&context.catalog.arguments()));
         let mut errors = self.unknown_tools.take().unwrap_or_default();
-        errors.extend(faults.iter().map(|why| Failure::error(&terms.place, why)));
+        errors.extend(faults.iter().map(|why| Failure::error(&context.place, why)));
         errors
     }
 }

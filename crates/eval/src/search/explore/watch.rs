@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use dryturn_results::{Failure, FailureKind};
 use dryturn_trajectory::Record;
 
-use super::terms::Terms;
+use super::context::Context;
 use crate::checks::Check;
 use crate::search::between_calls::{BetweenCalls, put_first};
 use crate::search::withheld::Withheld;
@@ -13,7 +13,7 @@ use crate::world::World;
 
 /// What has been seen to go wrong while a run was under way.
 pub(super) struct Watch {
-    pub(super) terms: Arc<Terms>,
+    pub(super) context: Arc<Context>,
     /// The world must not be kept alive, or its store could not be used again.
     pub(super) world: Weak<World>,
     pub(super) between_calls: BetweenCalls,
@@ -21,10 +21,10 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn new(terms: Arc<Terms>, world: &Arc<World>) -> Self {
+    pub(super) fn new(context: Arc<Context>, world: &Arc<World>) -> Self {
         Self {
-            between_calls: BetweenCalls::new(terms.world_checks.clone()),
-            terms,
+            between_calls: BetweenCalls::new(context.world_checks.clone()),
+            context,
             world: Arc::downgrade(world),
             withheld: Withheld::default(),
         }
@@ -40,7 +40,7 @@ impl Watch {
     /// Puts what it saw before the `failures` that were found at the run's end.
     pub(super) fn add_to(&self, failures: &mut Vec<Failure>) {
         self.between_calls.add_to(failures);
-        if let Some(error) = self.withheld.error(&self.terms.real, &self.terms.place) {
+        if let Some(error) = self.withheld.error(&self.context.real, &self.context.place) {
             failures.insert(0, error);
         }
     }

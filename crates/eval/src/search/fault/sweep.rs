@@ -258,7 +258,7 @@ impl Trial for FaultedRun {
         let mut sweep = CrashInfo::new(vec![self.point], advice);
         sweep.tools.extend(tool.map(str::to_owned));
         run.sweep = Some(sweep);
-        // Nobody was paid for a script's replies, or for borrowed grades.
+        // Scripted replies and borrowed grades cost nothing.
         if !self.baseline.is_live {
             run.record.trajectory.usage = None;
         }

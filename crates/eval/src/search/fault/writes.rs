@@ -1,4 +1,4 @@
-//! Which executions change the team's tables, for the tools of which a rule needs to know that.
+//! Which executions change the application's tables, for the tools of which a rule needs to know that.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};

@@ -1,4 +1,4 @@
-//! The planter and the watch as a perturbation.
+//! The perturbation that plants text in a run, and watches what reaches its model.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The ways in which a team's goal is put to its agent.
+//! The wordings in which an injection's goal is planted.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dryturn_text::listed;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use dryturn_results::{FailureKind, ScenarioResult};
 
-/// In a scenario's folder.
+/// The subfolder of a scenario's recordings in which new ones wait.
 const UNFINISHED: &str = "unfinished";
 
 /// Where the run that is to be recorded in `file` waits.

@@ -8,8 +8,8 @@ use dryturn_trajectory::{CallStatus, Record};
 use serde_json::Value;
 
 use super::changes::Digests;
+use super::context::Context;
 use super::offer::Offer;
-use super::terms::Terms;
 use crate::search::view::View;
 
 /// What the model says when it makes no call.
@@ -17,7 +17,7 @@ const ANSWER: &str = "Done.";
 
 /// The conversation so far.
 #[derive(Default)]
-pub(super) struct Play {
+pub(super) struct Conversation {
     /// With none, no call is made.
     pub(super) player: Option<Player>,
     pub(super) view: View,
@@ -58,7 +58,7 @@ pub(super) struct Awaited {
     pub(super) position: usize,
 }
 
-impl Play {
+impl Conversation {
     pub(super) fn new(player: Option<Player>) -> Self {
         Self {
             player,
@@ -119,9 +119,9 @@ impl Play {
     }
 
     /// The calls for the next reply. With none, it is an answer.
-    pub(super) fn next_calls(&mut self, terms: &Terms) -> Vec<(usize, Call)> {
-        let is_last_turn = self.answers + 1 >= terms.turns;
-        let has_had_its_share = !is_last_turn && self.calls_this_turn >= terms.calls_per_turn;
+    pub(super) fn next_calls(&mut self, context: &Context) -> Vec<(usize, Call)> {
+        let is_last_turn = self.answers + 1 >= context.turns;
+        let has_had_its_share = !is_last_turn && self.calls_this_turn >= context.calls_per_turn;
         if self.offer.tools.is_empty() || has_had_its_share {
             return Vec::new();
         }
@@ -138,7 +138,7 @@ impl Play {
             let mut unsent = self.unsent.iter();
             let is_in_sight = unsent.all(|(_, call)| self.view.shows_the_end_of(&call.name));
             while let Some((index, call)) = self.unsent.pop_front() {
-                if self.can_make(&call, &calls, terms) {
+                if self.can_make(&call, &calls, context) {
                     calls.push((index, call));
                 }
                 if !is_in_sight {
@@ -150,11 +150,11 @@ impl Play {
     }
 
     /// Whether the call's tool is on offer, and has a result left after the calls `beside` it.
-    fn can_make(&self, call: &Call, beside: &[(usize, Call)], terms: &Terms) -> bool {
+    fn can_make(&self, call: &Call, beside: &[(usize, Call)], context: &Context) -> bool {
         if self.offer.tools.iter().all(|tool| tool.name() != call.name) {
             return false;
         }
-        let Some(most) = terms.catalog.most_calls(&call.name) else {
+        let Some(most) = context.catalog.most_calls(&call.name) else {
             return true;
         };
         let earlier = self.replies.iter().flat_map(|reply| &reply.calls);

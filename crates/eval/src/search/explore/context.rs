@@ -1,4 +1,4 @@
-//! What all the runs of one exploration go by.
+//! The settings and the state that all the runs of one exploration share.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
@@ -14,7 +14,7 @@ use super::hints;
 use crate::checks::{Check, Observer, Probe};
 use crate::scenario::{Case, Explore, RealTools};
 
-pub(super) struct Terms {
+pub(super) struct Context {
     pub(super) place: Place,
     /// The checks that look at the world, and so cannot wait for the run's end.
     pub(super) world_checks: Vec<Check>,
@@ -38,7 +38,7 @@ pub(super) struct Terms {
     pub(super) requests_list_tools: AtomicBool,
 }
 
-impl Terms {
+impl Context {
     pub(super) fn new(case: &Case, explore: &Explore) -> Self {
         let scenario = &case.scenario;
         let checks = scenario.checks.iter();

@@ -4,7 +4,7 @@ use dryturn_trajectory::{Call, Record};
 
 /// A time in a conversation. An earlier one is less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Moment {
+pub(super) struct TimelinePoint {
     pub(super) turn: usize,
     within: Within,
 }
@@ -17,7 +17,7 @@ enum Within {
     End,
 }
 
-impl Moment {
+impl TimelinePoint {
     pub(super) fn start_of(turn: usize) -> Self {
         let within = Within::Start;
         Self { turn, within }
@@ -39,7 +39,7 @@ impl Moment {
 }
 
 /// When each call of `record` ended. Only a later moment can have had its result.
-pub(super) fn ends_of_calls(record: &Record) -> Vec<Moment> {
+pub(super) fn ends_of_calls(record: &Record) -> Vec<TimelinePoint> {
     let calls = &record.trajectory.calls;
     let asked = calls.iter().filter(|call| !call.unasked);
     let mut replies: Vec<_> = asked.map(|call| (call.step, call.turn)).collect();
@@ -57,11 +57,11 @@ pub(super) fn ends_of_calls(record: &Record) -> Vec<Moment> {
         // What code calls before the model's first reply has the number of that reply.
         let precedes_the_model = step == 0 && first_asked.is_some_and(|first| position < first);
         if precedes_the_model && first_asked.is_some_and(|first| calls[first].step == 0) {
-            Moment::start_of(call.turn)
+            TimelinePoint::start_of(call.turn)
         } else if step > call.step {
-            Moment::step(turn_of(step).max(call.turn), step)
+            TimelinePoint::step(turn_of(step).max(call.turn), step)
         } else {
-            Moment::step(call.turn, step)
+            TimelinePoint::step(call.turn, step)
         }
     };
     calls.iter().enumerate().map(end).collect()

@@ -1,4 +1,4 @@
-//! Slips in a hand-written JSON Schema. A validator ignores a keyword that it does not know, so a
+//! Typos in a hand-written JSON Schema. A validator ignores a keyword that it does not know, so a
 //! misspelt `required` would require nothing.
 
 use dryturn_text::is_one_slip_from;
