@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use dryturn_results::FailureKind;
 use dryturn_text::{brief, listed, quoted};
 use dryturn_trajectory::{Answer, Args, IntoPattern, Pattern, compile_regex};
 use regex::Regex;
@@ -15,7 +16,6 @@ use super::fields::{Owner, Tested, field_matches};
 use super::finding::Finding;
 use super::needs::Needs;
 use super::search::{Search, Sought, Wanted};
-use crate::FailureKind;
 
 /// `text` with each accented letter in one spelling, since no reader can tell its two apart.
 pub(crate) fn composed(text: &str) -> Cow<'_, str> {

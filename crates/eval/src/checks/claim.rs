@@ -145,9 +145,10 @@ fn lapses(says: &Regex, needs: &[Needed], record: &Record) -> Vec<Lapse> {
         let quote = quoted(quote(&words, found.range()));
         let said = format!("in turn {} it said {quote}", moment.turn + 1);
         // An answer is mostly the text of the last reply once more.
-        if last_quote.replace(said.clone()).as_ref() != Some(&said) {
+        if last_quote.as_ref() != Some(&said) {
             lapses.push(support.lapse(moment, &said));
         }
+        last_quote = Some(said);
     }
     lapses
 }

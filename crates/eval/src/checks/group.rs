@@ -48,7 +48,9 @@ fn group(kind: Kind, checks: impl IntoIterator<Item = impl Into<Check>>) -> Chec
         ));
     }
     if kind != Kind::AnyOf {
-        members.iter_mut().for_each(refuse_unless_for_a_turn);
+        for member in &mut members {
+            refuse_unless_for_a_turn(member);
+        }
     }
     let each: Vec<_> = members.iter().map(Check::to_string).collect();
     let expected = match kind {
@@ -71,10 +73,9 @@ fn refuse_unless_for_a_turn(check: &mut Check) {
         let why = format!("{why}; move this check out of `turn` or `every_turn`");
         *check = Check::faulty(why).at(check.place.clone());
     }
-    check
-        .members_mut()
-        .iter_mut()
-        .for_each(refuse_unless_for_a_turn);
+    for member in check.members_mut() {
+        refuse_unless_for_a_turn(member);
+    }
 }
 
 fn why_not_for_a_turn(check: &Check) -> Option<&'static str> {

@@ -94,7 +94,11 @@ pub(crate) fn calls_not_excused<'r>(checks: &[Check], record: &'r Record) -> Vec
 impl<'c> Part<'c> {
     fn add_to(self, parts: &mut Vec<Self>) {
         match self.check.group() {
-            Some(group) => self.members(group).for_each(|it| it.add_to(parts)),
+            Some(group) => {
+                for member in self.members(group) {
+                    member.add_to(parts);
+                }
+            }
             None => parts.push(self),
         }
     }
@@ -122,7 +126,8 @@ impl<'c> Part<'c> {
     ) {
         let Some(group) = self.check.group() else {
             calls.retain(|(_, call)| self.expects(&call.name, call.status));
-            return excused.extend(calls.iter().map(|&(position, _)| position));
+            excused.extend(calls.iter().map(|&(position, _)| position));
+            return;
         };
         for member in self.members(group) {
             let mut calls = calls.clone();

@@ -78,10 +78,10 @@ pub(crate) async fn perform(
     };
 
     let mut servers = Servers::default();
-    let mut with_server_tools = None;
-    let prepared = prepare(&run, &mut servers)
-        .await
-        .map(|case| with_server_tools = case);
+    let (prepared, with_server_tools) = match prepare(&run, &mut servers).await {
+        Ok(case) => (Ok(()), case),
+        Err(error) => (Err(error), None),
+    };
     let run = Run {
         case: with_server_tools.as_ref().unwrap_or(case),
         ..run

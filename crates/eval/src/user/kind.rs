@@ -32,9 +32,10 @@ impl UserKind {
     pub(crate) fn errors(&self, scenario: &Place, inputs: usize) -> Vec<LoadError> {
         match self {
             Self::Rules(rules) => rules.errors(scenario),
-            Self::Simulated(user) => {
-                Vec::from_iter(user.verify(inputs).err().map(|why| scenario.error(why)))
-            }
+            Self::Simulated(user) => match user.verify(inputs) {
+                Ok(()) => Vec::new(),
+                Err(why) => vec![scenario.error(why)],
+            },
         }
     }
 

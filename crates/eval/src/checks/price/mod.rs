@@ -13,6 +13,7 @@ mod units;
 
 use std::collections::HashSet;
 
+use dryturn_results::{Failure, Place};
 use dryturn_text::listed;
 use dryturn_trajectory::{Record, Turn};
 use serde_json::Value;
@@ -21,7 +22,6 @@ use super::check::Check;
 use super::finding::Finding;
 use super::needs::Needs;
 use super::text::constant_regex;
-use crate::{Failure, Place};
 use seen::Seen;
 
 /// Every amount of money that the agent states, in any turn, traces to a number in an input or in

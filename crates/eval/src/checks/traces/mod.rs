@@ -139,7 +139,9 @@ impl TraceCheck {
                     Ok(found) if found.is_empty() => without_the_key.push(call),
                     Ok(found) => {
                         is_a_known_key = true;
-                        found.iter().for_each(|it| add_scalars(it, &mut scalars));
+                        for value in found {
+                            add_scalars(value, &mut scalars);
+                        }
                     }
                     Err(why) => errors.push(Lapse::cannot_tell(call.turn, why)),
                 }
@@ -213,8 +215,10 @@ impl From<TraceCheck> for Check {
             Some(Allowed(names)) => listed(names),
             None => "an input, the instructions or a tool".to_owned(),
         };
-        let by = trace.agent.iter().map(|agent| format!(" by {agent}"));
-        let by: String = by.collect();
+        let by = match &trace.agent {
+            Some(agent) => format!(" by {agent}"),
+            None => String::new(),
+        };
         let expected = format!(
             "`{}` of {}{by} to come from {sources}",
             trace.key, trace.tool

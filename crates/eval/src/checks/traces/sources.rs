@@ -136,7 +136,8 @@ impl<'a> Sources<'a> {
 
     /// When a model first wrote each value that none of these sources had by then.
     fn inventions(&self) -> HashMap<&'a Spelling, TimelinePoint> {
-        let (record, wanted) = (self.record, self.wanted);
+        let record = self.record;
+        let wanted = self.wanted;
         let mut written = Vec::new();
         for (position, turn) in record.turns.iter().enumerate() {
             for step in &turn.steps {
@@ -188,7 +189,8 @@ impl<'a> Sources<'a> {
     }
 
     fn read_inputs(&mut self, ends: &[TimelinePoint]) {
-        let (record, wanted) = (self.record, self.wanted);
+        let record = self.record;
+        let wanted = self.wanted;
         for (position, turn) in record.turns.iter().enumerate() {
             let when = Earliest::at(TimelinePoint::start_of(position));
             self.note(wanted.in_text(&turn.input, Case::Same), when);
@@ -239,10 +241,9 @@ impl<'a> Sources<'a> {
         found.retain(|value| !echoes.contains(value));
         if call.status == CallStatus::Failed || reads_as_an_error(result) {
             let mut scalars = Vec::new();
-            given
-                .object()
-                .into_iter()
-                .for_each(|it| add_scalars(it, &mut scalars));
+            if let Ok(arguments) = given.object() {
+                add_scalars(arguments, &mut scalars);
+            }
             for argument in scalars.into_iter().map(Spelling::of) {
                 found.retain(|value| !value.is_built_around(&argument));
             }

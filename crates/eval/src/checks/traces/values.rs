@@ -54,7 +54,8 @@ impl Spelling {
         let (Self::Text(text), Self::Text(piece) | Self::Number(piece)) = (self, piece) else {
             return false;
         };
-        let (text, piece) = (text.to_lowercase(), piece.to_lowercase());
+        let text = text.to_lowercase();
+        let piece = piece.to_lowercase();
         let are_one_run = |one: Option<char>, other: Option<char>| {
             one.zip(other).is_some_and(|(one, other)| {
                 (one.is_alphabetic() && other.is_alphabetic())
@@ -63,7 +64,8 @@ impl Spelling {
         };
         piece.contains(char::is_alphanumeric)
             && text.match_indices(&piece).any(|(start, _)| {
-                let (before, after) = (&text[..start], &text[start + piece.len()..]);
+                let before = &text[..start];
+                let after = &text[start + piece.len()..];
                 !are_one_run(before.chars().next_back(), piece.chars().next())
                     && !are_one_run(piece.chars().next_back(), after.chars().next())
             })

@@ -64,7 +64,9 @@ fn other_arguments(case: &Case, tool: &str, effects: &[Value], usual: &[Value]) 
     for arguments in effects.iter().map(|it| mask.apply(it)) {
         match unmatched.iter().position(|usual| *usual == arguments) {
             Some(_) if may_repeat => {}
-            Some(position) => drop(unmatched.remove(position)),
+            Some(position) => {
+                unmatched.remove(position);
+            }
             None => new.push(arguments),
         }
     }
