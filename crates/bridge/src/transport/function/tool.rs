@@ -42,6 +42,9 @@ pub(super) async fn review(link: &Link, tool: &str, arguments: Map<String, Value
         let call = link.key(tool, &arguments);
         link.reviews.note_asked(call.clone());
         let choice = link.decision_on(tool, arguments).await;
+        // The decision may be there at the first poll. A call that is joined with this review
+        // must still find it undecided.
+        tokio::task::yield_now().await;
         link.reviews.note_awaited(call);
         return choice;
     };
