@@ -33,11 +33,17 @@ impl LimitSpec {
         };
         match source.written(*form) {
             Written::Whole(spec) => spec,
-            // Text that is no number is refused later, along with the other bad bounds.
-            Written::Short(texts) => Self {
-                value: Some(texts.concat().parse().unwrap_or(f64::NAN)),
-                ..Self::default()
-            },
+            Written::Short(texts) => {
+                let number = match texts.as_slice() {
+                    [text] => text.parse().ok(),
+                    _ => None,
+                };
+                // What is not one number is refused later, along with the other bad bounds.
+                Self {
+                    value: Some(number.unwrap_or(f64::NAN)),
+                    ..Self::default()
+                }
+            }
         }
     }
 
@@ -111,7 +117,7 @@ pub(super) fn word_count(form: Limit, source: &Source) -> Check {
 
 pub(super) fn max_tokens(form: Limit, source: &Source) -> Check {
     counted("max_tokens", LimitSpec::read(form, source), |counts| {
-        if counts.min.is_some() {
+        if counts.min.is_some() || (counts.value.is_some() && counts.max.is_some()) {
             return None;
         }
         let most = counts.value.or(counts.max).unwrap_or(DEFAULT_MAX_TOKENS);
@@ -124,7 +130,7 @@ pub(super) fn latency_ms(form: Limit, source: &Source) -> Check {
     if !spec.all_numbers(|number| number >= 0.0) {
         return Check::faulty(NOT_A_COUNT);
     }
-    if spec.min.is_some() {
+    if spec.min.is_some() || (spec.value.is_some() && spec.max.is_some()) {
         return wrong_bounds("latency_ms");
     }
     let most = spec.value.or(spec.max).unwrap_or(DEFAULT_LATENCY_MS);
