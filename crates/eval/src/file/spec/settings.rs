@@ -47,7 +47,7 @@ pub(crate) enum Setting {
     FinalAnswer(Option<At<WrittenJson>>),
     /// How many model replies a turn may take. The default is 25.
     MaxSteps(Option<NonZeroUsize>),
-    /// What a turn may spend before it parks. It replaces any outer budget, and `{}` has no limit.
+    /// What a turn may spend before it parks. It replaces the outer limits that it names, and `{}` lifts them all.
     Budget(Option<At<BudgetSpec>>),
     /// How long a run may take. The default is `2m`.
     Timeout(Option<At<String>>),
