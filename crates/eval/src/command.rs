@@ -34,6 +34,11 @@ impl Command {
         &self.argv
     }
 
+    /// Whether only the folder tells it from `other`.
+    pub(crate) fn differs_only_in_folder(&self, other: &Self) -> bool {
+        self.argv == other.argv && self.dir != other.dir
+    }
+
     /// This command with `fill` applied to the program and to each argument.
     pub(crate) fn filled(
         &self,

@@ -72,6 +72,7 @@ pub(super) fn scenario(scenario: &Scenario, setup: &Setup) -> Result<(), LoadErr
         }
     }
     errors.extend(unusable_observers(scenario));
+    errors.extend(commands_alike(scenario));
     errors.extend(explore_errors::errors(scenario, setup, abilities));
     if let Err(why) = fault_errors::verify_sweep(scenario, abilities) {
         errors.push(place.error(why));
@@ -269,6 +270,25 @@ fn unusable_observers(scenario: &Scenario) -> Vec<LoadError> {
             )));
         }
         earlier.push(observer);
+    }
+    errors
+}
+
+/// An error for each `command` check that would take another's verdict, since a record knows a
+/// command by its argv alone.
+fn commands_alike(scenario: &Scenario) -> Vec<LoadError> {
+    let mut earlier = Vec::new();
+    let mut errors = Vec::new();
+    for part in scenario.checks.iter().flat_map(Check::parts) {
+        let Some(Probe::Command(command)) = part.probe() else {
+            continue;
+        };
+        if earlier.iter().any(|&it| command.differs_only_in_folder(it)) {
+            errors.push(part.check.place.error(format!(
+                "another check runs {command} in another folder; give each an argv of its own"
+            )));
+        }
+        earlier.push(command);
     }
     errors
 }

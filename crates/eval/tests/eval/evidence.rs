@@ -5,7 +5,8 @@ use std::sync::Arc;
 use dryturn_agent::Agent;
 use dryturn_eval::checks::*;
 use dryturn_eval::{
-    Check, FailureKind, Scenario, ScenarioResult, Stage, Status, Stub, Suite, scenario,
+    Check, Command, FailureKind, Plan, Scenario, ScenarioResult, Stage, Status, Stub, Suite,
+    scenario,
 };
 use dryturn_hitl::OneShot;
 use dryturn_messages::Reply;
@@ -445,6 +446,18 @@ fn only_exit_1_passes_a_negated_command() {
         |code| format!("script: [text: A.], expect: [not: {{command: [sh, -c, exit {code}]}}]");
     errs(&exiting(2), "only exit 1");
     passes(&exiting(1));
+}
+
+#[test]
+fn a_command_does_not_take_the_verdict_of_one_in_another_folder() {
+    let planned = |folders: [&str; 2]| {
+        let [first, second] = folders.map(|dir| command(Command::new(["./check"]).in_dir(dir)));
+        let checked = scenario("s").input("Hi.").text("A.");
+        Plan::of(&Suite::default(), [checked.expect(first).expect(second)])
+    };
+    assert!(planned(["a", "a"]).is_ok());
+    let refusal = planned(["a", "b"]).err().unwrap().to_string();
+    assert!(refusal.contains("in another folder"), "{refusal}");
 }
 
 #[test]
