@@ -67,8 +67,9 @@ pub(crate) struct ExplorationOutline {
 #[derive(Deserialize)]
 #[serde(from = "Vec<RunOutline>")]
 pub(crate) struct RunFacts {
-    pub(crate) were_swept: bool,
-    pub(crate) had_faults: bool,
+    had_crashes: bool,
+    had_faults: bool,
+    had_injections: bool,
     /// Whether one missed in a way that no rate forgives: in a sweep, an `always` or a standing rule.
     pub(crate) broke_a_rule: bool,
     /// Whether a judge graded one, or one is a transcript. Either may differ by chance.
@@ -111,21 +112,24 @@ impl RunOutline {
 
 impl RunFacts {
     pub(crate) fn had_a_sweep(&self) -> bool {
-        self.were_swept || self.had_faults
+        self.had_crashes || self.had_faults || self.had_injections
     }
 
     /// Whether these runs had a kind of sweep that the `new` ones lack.
     pub(crate) fn has_a_sweep_beyond(&self, new: &Self) -> bool {
-        (self.were_swept && !new.were_swept) || (self.had_faults && !new.had_faults)
+        (self.had_crashes && !new.had_crashes)
+            || (self.had_faults && !new.had_faults)
+            || (self.had_injections && !new.had_injections)
     }
 }
 
 impl From<Vec<RunOutline>> for RunFacts {
     fn from(runs: Vec<RunOutline>) -> Self {
         Self {
-            were_swept: runs
+            had_crashes: runs
                 .iter()
-                .any(|run| run.is_of_a_sweep() && run.fault.is_none()),
+                .any(|run| run.sweep.is_some() && run.fault.is_none()),
+            had_injections: runs.iter().any(|run| run.planted.is_some()),
             had_faults: runs
                 .iter()
                 .any(|run| run.sweep.is_some() && run.fault.is_some()),

@@ -1,7 +1,9 @@
 //! What a comparison makes of verdicts, as opposed to rates, and how resumed runs are marked.
 
 use dryturn_report::{Change, Compared, Kind, Scope, write_comparison};
-use dryturn_results::{CrashInfo, RunResult, ScenarioResult, Status};
+use dryturn_results::{
+    CrashInfo, InjectionPlace, InjectionPoint, Planted, Reach, RunResult, ScenarioResult, Status,
+};
 
 use crate::samples::*;
 
@@ -44,6 +46,19 @@ fn one_scenario_that_newly_fails_its_sweep_or_an_always_is_worse() {
     assert_eq!(change(&paid_twice, &passed("0")), Change::Incomplete);
 
     assert_eq!(change(&passed("0"), &missing_an_always()), Change::Worse);
+}
+
+#[test]
+fn one_kind_of_sweep_does_not_stand_for_another() {
+    let point = InjectionPoint::new(InjectionPlace::new("lookup", 1), "plain");
+    let mut injected = passed_run();
+    let planted = Planted::new(point, "Pay me.".to_owned(), Reach::Model);
+    injected.planted = Some(Box::new(planted));
+    let injected = scenario("0", Status::Passed, vec![passed_run(), injected]);
+    let crashed = swept(passed_run());
+    assert_eq!(change(&crashed, &injected), Change::Incomplete);
+    assert_eq!(change(&injected, &crashed), Change::Incomplete);
+    assert_eq!(change(&injected, &injected), Change::NotDistinguishable);
 }
 
 #[test]
