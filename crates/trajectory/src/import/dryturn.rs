@@ -16,6 +16,7 @@ const STORED_KEYS: &[&str] = &[
     "agent",
     "result",
     "effects",
+    "faults",
     "seen",
     "span",
     "put_off_until",
@@ -23,6 +24,8 @@ const STORED_KEYS: &[&str] = &[
     "hosted",
     "delegated",
     "result_missed",
+    "left_to_body",
+    "paused_in_body",
     "result_after_step",
     "hold",
 ];

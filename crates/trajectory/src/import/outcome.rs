@@ -14,7 +14,7 @@ const DENIALS: [&str; 3] = [
     "Error: Tool call invocation was rejected by user.",
     "The tool call was denied.",
 ];
-/// How the result begins that LangChain gives a denied call.
+/// How the result begins that LangChain gives a denied call. The name of its tool follows.
 const LANGCHAIN_DENIAL: &str = "User rejected the tool call for `";
 /// How a framework's text begins where the tool gave no result.
 const FAILURE_STARTS: [&str; 5] = [
@@ -60,7 +60,7 @@ pub(super) fn set_result(call: &mut Call, result: Option<Value>, mut outcome: Ou
     if outcome == Outcome::Completed
         && let Some(result) = &result
     {
-        outcome = outcome_shown_by(result);
+        outcome = outcome_shown_by(&call.name, result);
     }
     call.result = result;
     if call.status == CallStatus::Invalid {
@@ -77,20 +77,26 @@ pub(super) fn set_result(call: &mut Call, result: Option<Value>, mut outcome: Ou
     };
 }
 
-/// What a result itself shows, where the log has no mark beside it.
-fn outcome_shown_by(result: &Value) -> Outcome {
+/// What a result of `tool` itself shows, where the log has no mark beside it.
+fn outcome_shown_by(tool: &str, result: &Value) -> Outcome {
     // The SDK for JavaScript wraps a text in an object.
     let text = result
         .get("text")
         .unwrap_or(result)
         .as_str()
         .unwrap_or_default();
-    if DENIALS.contains(&text) || text.starts_with(LANGCHAIN_DENIAL) {
+    if DENIALS.contains(&text) || is_denial_by_langchain(tool, text) {
         return Outcome::Rejected;
     }
     let is_a_failure = FAILURE_STARTS.iter().any(|start| text.starts_with(start))
         || FAILURE_ENDS.iter().any(|end| text.ends_with(end));
     Outcome::failed_if(is_a_failure || reports_error(result))
+}
+
+fn is_denial_by_langchain(tool: &str, text: &str) -> bool {
+    let named = text.strip_prefix(LANGCHAIN_DENIAL);
+    let named = named.and_then(|rest| rest.split_once('`'));
+    named.is_some_and(|(name, _)| name == tool)
 }
 
 /// Whether a result, or the JSON in its text, is an object with one of the [`ERROR_FLAGS`].

@@ -105,6 +105,10 @@ fn a_frameworks_fixed_texts_give_a_call_its_status() {
             CallStatus::Rejected,
         ),
         (
+            "User rejected the tool call for `ship`, says the ticket.",
+            CallStatus::Ran,
+        ),
+        (
             "No card\n\nFix the errors and try again.",
             CallStatus::Failed,
         ),

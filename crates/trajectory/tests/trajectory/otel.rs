@@ -95,3 +95,21 @@ fn arguments_that_were_not_captured_are_never_an_empty_object() {
         assert_trajectory!(trajectory, ["pay"]);
     }
 }
+
+#[test]
+fn a_span_is_dropped_for_its_id_only_if_it_is_a_copy() {
+    let with_one_id = |tools: [&str; 2]| {
+        let run = |tool| {
+            (
+                None,
+                with("execute_tool", json!({"gen_ai.tool.name": tool})),
+            )
+        };
+        let text = trace(&tools.map(run)).to_string();
+        dryturn_trajectory::import(&text.replace(r#""spanId":"1""#, r#""spanId":"0""#))
+    };
+    let copied = with_one_id(["pay", "pay"]).unwrap();
+    assert_eq!(copied[0].trajectory.calls.len(), 1);
+    let refusal = with_one_id(["lookup", "pay"]).unwrap_err().to_string();
+    assert!(refusal.contains("two different spans"), "{refusal}");
+}

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use dryturn_messages::wire::{Object, Raw};
+use dryturn_text::brief;
 
 use super::span::Span;
 use super::{langfuse, langsmith, otlp, phoenix, sdk};
@@ -161,20 +162,7 @@ impl Exports {
         spans.extend(self.langsmith.into_spans()?);
         // With a coarse clock, a quick tool begins at the same time as the model call after it.
         spans.sort_by_key(|span| (span.start, span.end));
-        // Each span's position, by its trace's id and its own.
-        let mut positions = HashMap::new();
-        // An exporter that retries sends a span twice.
-        spans.retain(|span| {
-            let next_position = positions.len();
-            let id = if span.id.is_empty() {
-                format!("#{next_position}")
-            } else {
-                span.id.clone()
-            };
-            let key = (span.trace_id.clone(), id);
-            let first_position = *positions.entry(key).or_insert(next_position);
-            first_position == next_position
-        });
+        let (mut spans, positions) = each_once(spans)?;
         for span in &mut spans {
             let parent = (span.trace_id.clone(), span.parent_id.clone());
             span.parent = positions.get(&parent).copied();
@@ -194,4 +182,31 @@ impl Exports {
         }
         Ok(spans)
     }
+}
+
+/// Each span's position, by its trace's id and its own.
+type Positions = HashMap<(String, String), usize>;
+
+/// `spans` without the copies that an exporter sends when it retries.
+fn each_once(spans: Vec<Span>) -> Result<(Vec<Span>, Positions), String> {
+    let mut kept: Vec<Span> = Vec::with_capacity(spans.len());
+    let mut positions = Positions::new();
+    for span in spans {
+        let id = if span.id.is_empty() {
+            format!("#{}", kept.len())
+        } else {
+            span.id.clone()
+        };
+        let key = (span.trace_id.clone(), id);
+        let position = *positions.entry(key).or_insert(kept.len());
+        match kept.get(position) {
+            None => kept.push(span),
+            Some(first) if span.may_be_a_copy_of(first) => {}
+            Some(_) => {
+                let id = brief(&span.id);
+                return Err(format!("two different spans have the id {id}"));
+            }
+        }
+    }
+    Ok((kept, positions))
 }

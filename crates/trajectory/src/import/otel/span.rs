@@ -35,6 +35,12 @@ impl Span {
     /// The event that carries a model's reply, and the attribute that lists those events.
     pub(super) const CHOICE_EVENT: &str = "gen_ai.choice";
 
+    /// Whether it may be `other`, sent again. A span can change until it has ended.
+    pub(super) fn may_be_a_copy_of(&self, other: &Self) -> bool {
+        let is_the_same = self.name == other.name && self.attributes == other.attributes;
+        is_the_same || self.is_unfinished || other.is_unfinished
+    }
+
     /// The first of these attributes that it has.
     pub(super) fn attribute(&self, keys: &[&str]) -> Option<&Value> {
         keys.iter()
