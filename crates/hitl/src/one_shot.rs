@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use async_trait::async_trait;
 use dryturn_messages::Usage;
-use dryturn_trajectory::{Answer, Choice, Record, Sight, Trajectory, Turn, TurnState};
+use dryturn_trajectory::{Answer, Call, Choice, Record, Sight, Trajectory, Turn, TurnState};
 
 use crate::{Outcome, Session, SessionError};
 
@@ -45,10 +45,10 @@ impl<F> OneShot<F> {
     fn complete_turn(&mut self, Shot(answer, trajectory): Shot) {
         let turn = self.record.turns.len() - 1;
         let so_far = &mut self.record.trajectory;
-        let first_step = so_far.calls.last().map_or(0, |call| call.step + 1);
+        let start = TurnStart::after(&so_far.calls);
         for mut call in trajectory.calls {
             call.turn = turn;
-            call.step += first_step;
+            start.shift(&mut call);
             so_far.calls.push(call);
         }
         if trajectory.sight != Sight::Whole {
@@ -62,6 +62,36 @@ impl<F> OneShot<F> {
         self.record.turns[turn].state = TurnState::Completed {
             answer: Answer::from_text(answer),
         };
+    }
+}
+
+/// The function counts steps and events from 0 in each turn, and a record counts them across turns.
+struct TurnStart {
+    step: usize,
+    event: u32,
+}
+
+impl TurnStart {
+    fn after(earlier: &[Call]) -> Self {
+        let last_step = earlier.iter().map(Call::last_step_without_result).max();
+        let spans = earlier.iter().filter_map(|call| call.span);
+        let events = spans.flat_map(|span| [span.start, span.end]);
+        // An execution that never ended has no last event.
+        let last_event = events.filter(|&event| event != u32::MAX).max();
+        Self {
+            step: last_step.map_or(0, |step| step + 1),
+            event: last_event.map_or(0, |event| event + 1),
+        }
+    }
+
+    fn shift(&self, call: &mut Call) {
+        call.step += self.step;
+        call.put_off_until = call.put_off_until.map(|step| step + self.step);
+        call.result_after_step = call.result_after_step.map(|step| step + self.step);
+        if let Some(span) = &mut call.span {
+            span.start = span.start.saturating_add(self.event);
+            span.end = span.end.saturating_add(self.event);
+        }
     }
 }
 

@@ -3,5 +3,6 @@
 
 mod deadlines;
 mod driving;
+mod one_shot;
 mod plain;
 mod questions;
