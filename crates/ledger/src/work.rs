@@ -133,12 +133,16 @@ impl Work {
         }
     }
 
-    /// Lets `edit` change what the work returns, before that is stored.
-    pub fn edit_result(self, edit: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
-        Self {
-            edit_result: Some(Box::new(edit)),
-            ..self
-        }
+    /// Lets `edit` change what the work returns, after any earlier edit and before that is stored.
+    pub fn edit_result(mut self, edit: impl Fn(&mut Value) + Send + Sync + 'static) -> Self {
+        let earlier = self.edit_result.take();
+        self.edit_result = Some(Box::new(move |result| {
+            if let Some(earlier) = &earlier {
+                earlier(result);
+            }
+            edit(result);
+        }));
+        self
     }
 
     /// The result to report, which is a failure if the work is to be [`undone`](Self::undone).

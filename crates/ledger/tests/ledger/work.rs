@@ -132,3 +132,12 @@ async fn a_recycled_store_shows_nothing_of_its_last_user() {
     assert_eq!(setting.unwrap().unwrap()["rows"], json!([[0]]));
     assert!(store.recycled().is_none());
 }
+
+#[tokio::test]
+async fn each_edit_of_a_result_is_made_in_turn() {
+    let work = Work::statements("SELECT 1 AS n", json!({}))
+        .edit_result(|rows| *rows = rows[0].take())
+        .edit_result(|row| *row = row["n"].take());
+    let ledger = Ledger::in_memory().unwrap();
+    assert_eq!(ledger.work(work).await.unwrap(), Ok(json!(1)));
+}
