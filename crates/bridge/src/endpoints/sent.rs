@@ -10,6 +10,8 @@ pub(super) struct Sent {
     /// What follows the URL of the endpoints and a slash.
     pub(super) path: String,
     pub(super) query: String,
+    /// The query as a model's provider is sent it.
+    relayed_query: String,
     headers: Vec<(String, String)>,
     pub(super) body: String,
 }
@@ -20,13 +22,15 @@ impl Sent {
             let value = String::from_utf8_lossy(value.as_bytes());
             (name.to_string(), value.into_owned())
         });
+        let query = head.uri.query().unwrap_or_default();
         // The version of Azure's API belongs to Azure's paths, and the provider is asked at its own.
-        let mut parameters: Vec<_> = head.uri.query().unwrap_or_default().split('&').collect();
+        let mut parameters: Vec<_> = query.split('&').collect();
         parameters.retain(|parameter| !parameter.starts_with("api-version="));
         Self {
             method: head.method.clone(),
             path: path.to_owned(),
-            query: parameters.join("&"),
+            query: query.to_owned(),
+            relayed_query: parameters.join("&"),
             headers: headers.collect(),
             body,
         }
@@ -39,7 +43,7 @@ impl Sent {
 
     pub(super) fn raw(&self) -> RawRequest<'_> {
         RawRequest {
-            query: &self.query,
+            query: &self.relayed_query,
             headers: &self.headers,
             body: &self.body,
         }

@@ -47,6 +47,15 @@ async fn the_path_and_the_query_are_arguments_and_a_read_ignores_its_key() {
 }
 
 #[tokio::test]
+async fn a_route_keeps_the_api_version_that_a_model_s_provider_is_not_sent() {
+    let endpoints = vendor(&Payments::default()).serve().await.unwrap();
+    let request = client().get(url(&endpoints, "/v1/orders/A.json?api-version=preview"));
+    let body = request.send().await.unwrap().text().await.unwrap();
+    let arguments: Value = serde_json::from_str(&body).unwrap();
+    assert_eq!(arguments, json!({"number": "A", "api-version": "preview"}));
+}
+
+#[tokio::test]
 async fn a_key_gets_its_first_response_and_no_other_arguments() {
     let payments = Payments::default();
     let endpoints = vendor(&payments).serve().await.unwrap();
