@@ -77,6 +77,9 @@ impl Commands {
             words.extend(["--seed".to_owned(), exploration.seed.to_string()]);
         } else if let Some(point) = point {
             words.extend(point.words());
+        } else if result.runs.iter().any(|run| run.fault.is_some()) {
+            // The sweep may have come from this flag, and without it the repeat would pass unswept.
+            words.push("--fault-sweep".to_owned());
         }
         words.extend_from_slice(&self.flags);
         self.with_ledger(&words, self.has_ledger)

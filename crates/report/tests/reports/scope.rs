@@ -3,7 +3,7 @@
 use dryturn_report::{
     Change, Commands, Compared, Invocation, Scope, Stored, SweepPoint, write_comparison,
 };
-use dryturn_results::{CrashInfo, Shard, Status};
+use dryturn_results::{CrashInfo, FaultEnding, FaultInfo, Shard, Status};
 use dryturn_trajectory::Timestamp;
 
 use crate::samples::*;
@@ -67,6 +67,18 @@ fn a_repeat_has_the_flags_of_the_command_and_names_the_ledger_by_its_variable() 
     ] {
         assert!(written.contains(command), "{written}");
     }
+}
+
+#[test]
+fn the_repeat_of_a_fault_sweep_that_was_cut_short_sweeps_again() {
+    let mut stopped = passed_run();
+    stopped.status = Status::Undecided;
+    stopped.sweep = Some(CrashInfo::new(vec![1], None));
+    let fault = FaultInfo::new("429", "request 1", FaultEnding::WentOn);
+    stopped.fault = Some(Box::new(fault));
+    let cut_short = scenario("s", Status::Undecided, vec![passed_run(), stopped]);
+    let written = report_of(&Scope::default(), "markdown", &[cut_short]);
+    assert!(written.contains("--name s --fault-sweep"), "{written}");
 }
 
 #[test]
