@@ -181,6 +181,7 @@ fn a_row_that_describes_the_data_is_refused_and_data_is_not() {
         ("a,x,1\nb,y,2\n,,3", "row 3 looks like a row of totals"),
         (",,(GBP)\na,x,1", "row 1 looks like a row of units"),
         ("a,x,1\n,,pence", "row 2 looks like a row of units"),
+        ("a,x,1\ntext,text,pence", "row 2 looks like a row of units"),
         (
             "a,x,1\nInput,Note,Pence\nb,y,2",
             "row 2 looks like the header again",

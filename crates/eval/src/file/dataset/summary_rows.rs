@@ -9,7 +9,8 @@ const LAST_ROWS: usize = 3;
 const TOTAL_LABELS: &str = "total,totals,grand total,subtotal,sub-total,sum,average,avg,mean,count,\
                             summe,gesamt,gesamtergebnis,totaal,totale,total général,suma,合計,合计,итого";
 const UNITS: &str = "- % £ $ € ¥ gbp usd eur p pence cents ms s sec seconds min minutes h hours days \
-                     g kg mm cm m km l ml pcs unit units count tokens words chars";
+                     g kg mm cm m km l ml pcs unit units count tokens words chars \
+                     text string number integer int float";
 
 /// The position of the first row that is not data, and what it is. `columns` are in their order.
 pub(super) fn find(rows: &[Row], columns: &[String]) -> Option<(usize, &'static str)> {
