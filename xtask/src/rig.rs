@@ -10,7 +10,8 @@ pub(crate) fn run() -> anyhow::Result<()> {
     let shell = Shell::new()?;
     let root = crate::root();
     shell.change_dir(root.join("examples/rig-agent"));
-    shell.set_var("CARGO_TARGET_DIR", root.join("target/rig-agent"));
+    // Most of its dependencies are built there already.
+    shell.set_var("CARGO_TARGET_DIR", root.join("target"));
 
     cmd!(shell, "cargo fmt --check").run()?;
     let lines = lines_of_code(&shell.read_file(GLUE)?);
