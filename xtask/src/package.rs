@@ -7,6 +7,14 @@ use xshell::{Shell, cmd};
 
 /// The crates that a project may take alone.
 const ALONE: [&str; 6] = ["trajectory", "ledger", "hitl", "runner", "judge", "explore"];
+/// What a reader adds to the project when an example names it.
+const OTHER_CRATES: [(&str, &str); 2] = [
+    ("serde_json", r#""1""#),
+    (
+        "tokio",
+        r#"{ version = "1", features = ["macros", "rt-multi-thread"] }"#,
+    ),
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const PYTHON_AGENT: &str = "\
@@ -132,17 +140,17 @@ fn alone(shell: &Shell, name: &str) -> anyhow::Result<()> {
     } else {
         format!("fn main() {{\n{example}}}\n")
     };
-    let runtime = if example.contains("tokio::") {
-        "tokio = { version = \"1\", features = [\"macros\", \"rt-multi-thread\"] }"
-    } else {
-        ""
-    };
     let project = Path::new("alone").join(name);
     shell.write_file(project.join("src/main.rs"), program)?;
-    let manifest = format!(
+    let mut manifest = format!(
         "[package]\nname = \"alone\"\nedition = \"2024\"\n\
-         [dependencies]\n{name} = \"{VERSION}\"\n{runtime}\n"
+         [dependencies]\n{name} = \"{VERSION}\"\n"
     );
+    for (other, requirement) in OTHER_CRATES {
+        if example.contains(&format!("{other}::")) {
+            manifest += &format!("{other} = {requirement}\n");
+        }
+    }
     shell.write_file(project.join("Cargo.toml"), manifest)?;
     Ok(cmd!(
         shell,
