@@ -1,11 +1,13 @@
 #![doc = include_str!("../README.md")]
 
+mod api;
 mod arguments;
 mod billing;
 mod fault;
 mod json;
 mod key_order;
 mod message;
+mod relay;
 mod request;
 #[cfg(feature = "schema")]
 mod schema;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::wire::Api;
+use crate::api::Api;
 use crate::{Arguments, Billing, Usage};
 
 /// One entry of a conversation.

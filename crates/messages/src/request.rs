@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::wire::{Api, Relay};
+use crate::api::Api;
+use crate::relay::Relay;
 use crate::{History, KeyOrder, ToolSpec};
 
 /// All that a model is shown.

@@ -3,39 +3,7 @@
 use std::fmt;
 
 use crate::target::percent;
-use crate::{Rate, Sequential, Target};
-
-/// The number of runs for a quick look.
-pub const QUICK: u32 = 5;
-/// The number of runs before a release.
-pub const RELEASE: u32 = 20;
-/// The most runs of one case.
-pub const MAX_RUNS: u32 = 100_000;
-
-/// Reads a number of runs: `quick`, `release` or a number.
-pub fn parse_runs(text: &str) -> Result<u32, String> {
-    match text {
-        "quick" => Ok(QUICK),
-        "release" => Ok(RELEASE),
-        _ => match text.parse() {
-            Ok(runs @ 1..=MAX_RUNS) => Ok(runs),
-            _ => Err(format!(
-                "`iterations` is `quick`, `release` or a number from 1 to {MAX_RUNS}, not `{text}`"
-            )),
-        },
-    }
-}
-
-/// What runs say about a goal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// It is met.
-    Pass,
-    /// It is not.
-    Fail,
-    /// There are too few runs to say.
-    Undecided,
-}
+use crate::{MAX_RUNS, Rate, Sequential, Target, Verdict};
 
 /// How many runs to make, and what they must show.
 ///

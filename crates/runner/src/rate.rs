@@ -1,11 +1,7 @@
 //! Counts of runs, and the estimates that follow from them.
 
-use std::fmt;
-
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use statrs::function::erf::erf_inv;
-
-use crate::Target;
 
 /// The standard normal quantile for a two-sided 95% interval.
 pub const Z_95: f64 = 1.959_963_984_540_054;
@@ -110,13 +106,6 @@ impl std::iter::Sum for Rate {
             failed: sum.failed.saturating_add(rate.failed),
             errored: sum.errored.saturating_add(rate.errored),
         })
-    }
-}
-
-/// `16/20 = 80% (58% to 92%), 1 errored`.
-impl fmt::Display for Rate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Target::default().describe(*self))
     }
 }
 

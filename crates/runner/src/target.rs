@@ -1,5 +1,7 @@
 //! What a rate is held against, and a rate in words.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Rate;
@@ -75,6 +77,13 @@ impl Target {
         let scale = 10_f64.powi(decimals as i32);
         let percent = (share * (scale * 100.0)).round() / scale;
         format!("{percent:.decimals$}%")
+    }
+}
+
+/// `16/20 = 80% (58% to 92%), 1 errored`.
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Target::default().describe(*self))
     }
 }
 

@@ -16,4 +16,4 @@ else:
 
     namespace, *per_run = sys.argv[2:]
     del sys.argv[2:]
-    fork_runs(target, namespace, per_run)
+    fork_runs(target, namespace, per_run, serve)

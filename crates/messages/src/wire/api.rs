@@ -1,27 +1,11 @@
-//! The list of APIs, and the one place that maps each to its implementation.
+//! The one place that maps each API to its implementation.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::format::{Format, RequestOptions};
 use super::{WireError, anthropic, chat, events, gemini, response, responses};
+use crate::api::Api;
 use crate::{Reply, Request};
-
-/// A provider's API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Api {
-    /// OpenAI's Chat Completions, which most other servers speak too.
-    Chat,
-    /// OpenAI's Responses.
-    Responses,
-    /// Anthropic's Messages.
-    Messages,
-    /// Google's `generateContent`.
-    Gemini,
-}
 
 impl Api {
     /// Every API. Where a proxy gives a token count under two APIs' names, the earlier one is read.
@@ -44,6 +28,27 @@ impl Api {
             path += &gemini::write_path(model, stream);
         }
         path
+    }
+
+    /// Where a request that an agent sent to `sent_to` goes at the provider, without a query. Gemini
+    /// has several versions, and the agent's is kept.
+    pub fn relayed_path(self, sent_to: &str, model: &str, stream: bool) -> String {
+        let mut path = self.path(model, stream);
+        if let Some(query) = path.find('?') {
+            path.truncate(query);
+        }
+        match Self::gemini_version(sent_to) {
+            Some(version) if self == Self::Gemini => {
+                path.replacen(self.format().path(), &format!("/{version}"), 1)
+            }
+            _ => path,
+        }
+    }
+
+    /// The version of Gemini's API with which `path` begins, if it begins with one.
+    pub fn gemini_version(path: &str) -> Option<&str> {
+        let (version, _) = path.split_once('/')?;
+        matches!(version, "v1" | "v1beta" | "v1alpha").then_some(version)
     }
 
     /// Takes out of the body of an [`Incoming`](super::Incoming) what this API has in its path.

@@ -23,7 +23,6 @@ mod object;
 mod openai;
 mod raw;
 mod reader;
-mod relay;
 mod request;
 mod response;
 mod route;
@@ -33,7 +32,10 @@ mod stored;
 mod usage;
 mod values;
 
-pub use api::Api;
+pub use crate::api::Api;
+pub use crate::relay::{
+    RawRequest, RawResponse, Relay, ResponseSink, Service, ServiceRequest, ServiceResponse,
+};
 pub use error::WireError;
 pub use gemini::GeminiReader;
 pub use guard::{skip_value, skip_value_except};
@@ -41,9 +43,6 @@ pub use incoming::Incoming;
 pub use object::Object;
 pub use raw::Raw;
 pub use reader::{Reader, STOP_KEYS, result_content, stop_in_log, stop_named};
-pub use relay::{
-    RawRequest, RawResponse, Relay, ResponseSink, Service, ServiceRequest, ServiceResponse,
-};
 pub use request::{prompt_text, read_tool};
 use route::Delivery;
 pub use route::Route;

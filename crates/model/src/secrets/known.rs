@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 
 use super::finder::{Finder, Pattern, SHORTEST};
-use super::redact::KEY_REMOVED;
+use super::placeholders::{DUMMY_KEY, KEY_REMOVED};
 use super::spellings::spellings;
-use super::variables::{DUMMY_KEY, is_credential, passwords};
+use super::variables::{is_credential, passwords};
 
 /// Up to this length, letters alone may be an ordinary word, such as `postgres` or `placeholder`.
 const LONGEST_WORD: usize = 11;

@@ -2,13 +2,14 @@
 
 mod finder;
 mod known;
+mod placeholders;
 mod redact;
 mod spellings;
 mod variables;
 
 pub use known::{has_secrets, keep_secret, keep_variable_secret};
-pub use redact::{KEY_REMOVED, may_hold_secret, redact, redact_bytes, redact_within, redacted};
-pub use variables::DUMMY_KEY;
+pub use placeholders::{DUMMY_KEY, KEY_REMOVED};
+pub use redact::{may_hold_secret, redact, redact_bytes, redact_within, redacted};
 
 /// What a program gets in place of a variable that is or holds a secret, and else `None`.
 /// A URL keeps all but its password.

@@ -10,9 +10,7 @@ use serde_json::Value;
 
 use super::finder::Finder;
 use super::known::finder;
-
-/// What stands in place of a secret.
-pub const KEY_REMOVED: &str = "[key removed]";
+use super::placeholders::KEY_REMOVED;
 
 /// `text` without any secret.
 pub fn redact(mut text: String) -> String {

@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-/// What a program gets in place of a credential.
-pub const DUMMY_KEY: &str = "dryturn-dummy-key";
-
 /// A word of a name that ends in one of these marks a credential, as in `PGPASSWORD`.
 const CREDENTIAL_WORDS: &str =
     "APIKEY CREDENTIAL CREDENTIALS PASSPHRASE PASSWD PASSWORD SECRET SECRETS TOKEN";

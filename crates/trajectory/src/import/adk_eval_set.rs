@@ -6,7 +6,7 @@ use dryturn_messages::{Message, Reply};
 use super::adk_session::{either, read_events};
 use super::builder::Builder;
 use super::items::Items;
-use super::sources::Source;
+use super::source::Source;
 use crate::Record;
 
 pub(super) const SOURCE: Source = Source::Document {

@@ -8,7 +8,7 @@ use dryturn_messages::{Message, ToolCall, ToolResult, parse_json};
 use super::adk_branches::Branches;
 use super::builder::{Builder, Outcome};
 use super::items::Items;
-use super::sources::Source;
+use super::source::Source;
 use crate::{CallStatus, Record, TurnFailure};
 
 pub(super) const SESSION: Source = Source::Document {

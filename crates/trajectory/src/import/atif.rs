@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::builder::Builder;
 use super::prompts;
-use super::sources::Source;
+use super::source::Source;
 use crate::Record;
 
 pub(super) const SOURCE: Source = Source::Document { recognises, read };

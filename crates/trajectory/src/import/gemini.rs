@@ -5,7 +5,7 @@ use dryturn_messages::wire::{GeminiReader, Object, Raw};
 use super::builder::Builder;
 use super::items::Items;
 use super::prompts;
-use super::sources::Source;
+use super::source::Source;
 use crate::Record;
 
 /// A request, perhaps with its response in the same object.

@@ -25,6 +25,7 @@ mod prompts;
 mod python_numbers;
 mod response;
 mod sent;
+mod source;
 mod sources;
 mod transcript;
 

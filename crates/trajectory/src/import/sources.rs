@@ -1,10 +1,8 @@
 //! The sources that have a reader of their own, and how each is recognised.
 
-use dryturn_messages::wire::{Object, Raw};
+use dryturn_messages::wire::Object;
 
-use super::builder::Builder;
-use super::items::Items;
-use crate::Record;
+use super::source::{ReadDocument, ReadMessages, ReadRecords, Source};
 
 /// The first source that recognises something reads it.
 const SOURCES: &[Source] = &[
@@ -29,30 +27,6 @@ const SOURCES: &[Source] = &[
     super::gemini::REQUEST,
     super::gemini::MESSAGES,
 ];
-
-type Recognises = fn(&Object<'_>) -> bool;
-type ReadDocument = fn(Raw<'_>) -> Result<Vec<Record>, String>;
-type ReadMessages = fn(&Items<'_>, &mut Builder) -> Result<(), String>;
-type ReadRecords = fn(&Items<'_>) -> Result<Vec<Record>, String>;
-
-/// A format. One that is made of items gets all the items of a list or a file if it recognises any.
-pub(super) enum Source {
-    /// One object holds whole runs.
-    Document {
-        recognises: Recognises,
-        read: ReadDocument,
-    },
-    /// Items are the messages of one conversation, which may lie inside a request.
-    Messages {
-        recognises: Recognises,
-        read: ReadMessages,
-    },
-    /// Items such as spans or a log's lines make runs between them.
-    Records {
-        recognises: Recognises,
-        read: ReadRecords,
-    },
-}
 
 pub(super) fn reader_of_document(object: &Object<'_>) -> Option<ReadDocument> {
     SOURCES.iter().find_map(|source| match *source {

@@ -14,10 +14,10 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NoReturn
 
-from .._host import serve
 from . import caches, certificates, run
 from .learning import Learner
 from .places import Places
@@ -28,6 +28,9 @@ PLACEHOLDER = "/dev/null/set-for-each-run"
 SECONDS_FOR_THE_FIRST_RUN = 5
 SECONDS_TO_LOAD = 60
 LONGEST_REPORT = 1 << 20
+
+Serve = Callable[[str, Places, Callable[[], None]], None]
+"""Holds one conversation with an agent. It calls its last argument once that agent is loaded."""
 
 
 @dataclass
@@ -45,8 +48,11 @@ class Request:
             os.close(descriptor)
 
 
-def fork_runs(target: str, namespace: str, per_run: list[str]) -> NoReturn:
-    """Holds each conversation with `target` in a process of its own. `per_run` names the variables that differ."""
+def fork_runs(target: str, namespace: str, per_run: list[str], serve: Serve) -> NoReturn:
+    """Runs `serve` for each conversation with `target`, in a process of its own.
+
+    `per_run` names the variables that differ.
+    """
     places = Places(target)
     if not _can_serve(places, namespace, per_run):
         sys.exit("this interpreter cannot be forked")

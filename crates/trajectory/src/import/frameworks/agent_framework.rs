@@ -10,7 +10,7 @@ use super::fields::{result_status, skip_unused, text, value};
 use super::usage::usage;
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::{CallStatus, Record, TurnFailure};
 
 pub(in crate::import) const MESSAGES: Source = Source::Messages { recognises, read };

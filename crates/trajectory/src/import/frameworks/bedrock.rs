@@ -9,7 +9,7 @@ use super::fields::{arguments, skip_beside, text, value};
 use super::usage::usage_with_cache_apart;
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::import::{message_list, prompts};
 use crate::{CallStatus, Record};
 

@@ -12,7 +12,7 @@ use super::fields::{arguments, text, value};
 use crate::CallStatus;
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 
 pub(in crate::import) const MESSAGES: Source = Source::Messages { recognises, read };
 

@@ -9,7 +9,7 @@ use super::fields::{arguments, skip_unused, text, value};
 use super::usage::usage;
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::{CallStatus, TurnFailure};
 
 /// The fixed result of the output tool's call that gave the run its answer.

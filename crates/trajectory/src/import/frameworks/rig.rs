@@ -11,7 +11,7 @@ use super::fields::{arguments, result_status, skip_beside, skip_unused, text};
 use crate::TurnFailure;
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 
 pub(in crate::import) const MESSAGES: Source = Source::Messages { recognises, read };
 

@@ -13,7 +13,7 @@ use super::conversation::{Conversation, Role};
 use super::fields::{arguments, result_status, skip_unused, text, value};
 use crate::import::builder::Builder;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::{CallStatus, TurnFailure};
 
 pub(in crate::import) const MESSAGES: Source = Source::Messages { recognises, read };

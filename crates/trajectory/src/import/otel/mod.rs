@@ -29,7 +29,7 @@ mod unread;
 use dryturn_messages::wire::Object;
 
 use super::items::Items;
-use super::sources::Source;
+use super::source::Source;
 use crate::Record;
 
 /// All the spans of a file make one run between them.

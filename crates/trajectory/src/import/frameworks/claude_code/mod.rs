@@ -15,7 +15,7 @@ use super::conversation::{Conversation, ReplyPosition, Role};
 use super::fields::{skip_unused, text, value};
 use super::usage::usage_with_cache_apart;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::{CallStatus, Record, TurnFailure};
 
 pub(in crate::import) const SOURCE: Source = Source::Records { recognises, read };

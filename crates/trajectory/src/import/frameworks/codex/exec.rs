@@ -10,7 +10,7 @@ use crate::import::frameworks::conversation::Conversation;
 use crate::import::frameworks::fields::value;
 use crate::import::frameworks::usage::usage;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::{Record, TurnFailure};
 
 pub(in crate::import) const SOURCE: Source = Source::Records { recognises, read };

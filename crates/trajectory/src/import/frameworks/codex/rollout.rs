@@ -11,7 +11,7 @@ use crate::import::frameworks::conversation::{Conversation, ReplyPosition};
 use crate::import::frameworks::fields::text;
 use crate::import::frameworks::usage::usage;
 use crate::import::items::Items;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::{CallStatus, Record, TurnFailure};
 
 pub(in crate::import) const SOURCE: Source = Source::Records { recognises, read };

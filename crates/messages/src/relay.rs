@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Api;
 use crate::Usage;
+use crate::api::Api;
 
 /// An HTTP request as an agent sent it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,29 +73,6 @@ pub struct Relay<'a> {
     pub request: RawRequest<'a>,
     /// It is given nothing by a model that translates the request, or that has no server.
     pub sink: &'a dyn ResponseSink,
-}
-
-impl Api {
-    /// Where a request that an agent sent to `sent_to` goes at the provider, without a query. Gemini
-    /// has several versions, and the agent's is kept.
-    pub fn relayed_path(self, sent_to: &str, model: &str, stream: bool) -> String {
-        let mut path = self.path(model, stream);
-        if let Some(query) = path.find('?') {
-            path.truncate(query);
-        }
-        match Self::gemini_version(sent_to) {
-            Some(version) if self == Self::Gemini => {
-                path.replacen(self.format().path(), &format!("/{version}"), 1)
-            }
-            _ => path,
-        }
-    }
-
-    /// The version of Gemini's API with which `path` begins, if it begins with one.
-    pub fn gemini_version(path: &str) -> Option<&str> {
-        let (version, _) = path.split_once('/')?;
-        matches!(version, "v1" | "v1beta" | "v1alpha").then_some(version)
-    }
 }
 
 /// What an agent may ask of a provider, other than a reply.
