@@ -7,7 +7,7 @@ use dryturn_trajectory::{Choice, Record, TurnBudget, TurnFailure};
 use crate::{Deadline, Outcome, Policy, Response, Session, SessionError, Stopped};
 
 /// How long to wait for the record of a broken run, whose ledger a runaway tool may still hold.
-pub const SALVAGE_TIME: Duration = Duration::from_secs(5);
+pub const PARTIAL_RECORD_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -201,9 +201,9 @@ impl<S: Session> Driver<S> {
         }
     }
 
-    /// What a broken or timed-out turn got done, as far as the session can say in [`SALVAGE_TIME`].
-    pub async fn salvage(&mut self) -> Record {
-        match Deadline::after(SALVAGE_TIME)
+    /// What a broken or timed-out turn got done, as far as the session can say in [`PARTIAL_RECORD_TIMEOUT`].
+    pub async fn partial_record(&mut self) -> Record {
+        match Deadline::after(PARTIAL_RECORD_TIMEOUT)
             .guard(self.session.record())
             .await
         {

@@ -16,7 +16,7 @@ mod session;
 pub use assertions::{QuestionShape, any_question};
 pub use async_trait::async_trait;
 pub use deadline::{Deadline, Stopped};
-pub use driver::{DriveError, Driver, SALVAGE_TIME};
+pub use driver::{DriveError, Driver, PARTIAL_RECORD_TIMEOUT};
 pub use dryturn_messages::Schema;
 pub use dryturn_trajectory::{
     Answer, Choice, Decision, OverBudget, Record, Resolution, ReviewChoice, TurnBudget, TurnFailure,

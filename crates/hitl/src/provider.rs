@@ -152,7 +152,7 @@ impl<World: 'static> Provider<World> {
             Ok(Err(error)) => error,
             Err(stopped) => stopped.into(),
         };
-        let record = Box::new(driver.salvage().await);
+        let record = Box::new(driver.partial_record().await);
         Err(ProviderError { error, record })
     }
 

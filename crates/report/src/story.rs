@@ -110,12 +110,12 @@ fn ending(call: &Call, explored: &Explored) -> String {
         replace_in_texts(result, folder, Explored::FOLDER);
     }
     // A tool's error may have line breaks, and must not pass for further lines of the story.
-    let fate = call.fate().replace('\n', "\\n");
+    let outcome = call.describe_outcome().replace('\n', "\\n");
     match &call.result {
         Some(result) if call.status == CallStatus::Ran && !result.is_null() => {
-            format!("{fate}, and gave {}", brief(result))
+            format!("{outcome}, and gave {}", brief(result))
         }
-        _ => fate,
+        _ => outcome,
     }
 }
 

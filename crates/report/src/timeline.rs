@@ -299,18 +299,18 @@ impl<'a> Timeline<'a> {
     }
 
     fn add_outcome(&mut self, call: &Call) {
-        let fate = call.fate();
+        let outcome = call.describe_outcome();
         match &call.result {
             Some(result) if call.status == CallStatus::Ran => {
                 let result = indented(result);
-                // A result already shows that the call ran, so its fate is added only if it says more.
-                if fate == call.status.to_string() {
+                // A result already shows that the call ran, so its outcome is added only if it says more.
+                if outcome == call.status.to_string() {
                     self.add(IN_CALL, "result", result);
                 } else {
-                    self.add(IN_CALL, "result", format_args!("{result} ({fate})"));
+                    self.add(IN_CALL, "result", format_args!("{result} ({outcome})"));
                 }
             }
-            _ => self.add(IN_CALL, "status", fate),
+            _ => self.add(IN_CALL, "status", outcome),
         }
     }
 

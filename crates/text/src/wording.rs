@@ -46,7 +46,7 @@ fn similarity(name: &str, candidate: &str) -> f64 {
 /// Whether `name` might be `other` mistyped: apart from letter case and separators, one letter is
 /// added, dropped, changed or swapped with the next. So it might if `other` only has a namespace
 /// before it, as `functions.refund` and `mcp__shop__refund` have.
-pub fn is_one_slip_from(name: &str, other: &str) -> bool {
+pub fn may_be_typo_of(name: &str, other: &str) -> bool {
     let letters = |name: &str| name.to_lowercase().replace(['_', '-', '.', ' '], "");
     let namespace = other.strip_suffix(name).unwrap_or_default();
     if namespace.ends_with(['.', '/', ':']) || namespace.ends_with("__") {

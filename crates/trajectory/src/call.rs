@@ -157,7 +157,7 @@ impl Call {
     }
 
     /// What became of it, in a few words.
-    pub fn fate(&self) -> String {
+    pub fn describe_outcome(&self) -> String {
         if let Some(hold) = &self.hold {
             return hold.to_string();
         }

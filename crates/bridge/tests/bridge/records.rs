@@ -81,7 +81,7 @@ async fn a_name_is_unknown_only_if_the_request_lists_tools_without_it() {
         let call = &seen.trajectory.calls[1];
         assert_eq!(call.status, status);
         assert_eq!(call.seen, Some(Seen::InModelTraffic));
-        let has_hint = call.fate().contains("did you mean `refund`");
+        let has_hint = call.describe_outcome().contains("did you mean `refund`");
         assert_eq!(has_hint, status == CallStatus::Invalid);
         let is_known = seen.tools.unwrap_or_default().contains(&call.name);
         assert_eq!(is_known, listed == ["refnud"]);

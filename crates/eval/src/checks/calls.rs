@@ -441,14 +441,14 @@ pub(super) fn calls_to(tool: &str, record: &Record) -> String {
 
 /// A call as the model asked for it, with what was changed and what became of it.
 fn describe(call: &Call) -> String {
-    let fate = call.fate();
+    let outcome = call.describe_outcome();
     match &call.requested_arguments {
         Some(requested) => format!(
-            "{} {} (changed to {}; {fate})",
+            "{} {} (changed to {}; {outcome})",
             call.name,
             brief(requested),
             brief(&call.arguments)
         ),
-        None => format!("{call} ({fate})"),
+        None => format!("{call} ({outcome})"),
     }
 }

@@ -1,7 +1,7 @@
 //! Checks on pauses, decisions and how the turn ended.
 
 use dryturn_hitl::{ASK_USER, Question, QuestionShape};
-use dryturn_text::{is_one_slip_from, listed};
+use dryturn_text::{listed, may_be_typo_of};
 use dryturn_trajectory::{BudgetLimit, Hold, OverBudget, Record, Seen, TurnFailure, TurnState};
 
 use super::asked::Asked;
@@ -128,7 +128,7 @@ pub fn turn_failed() -> Check {
 pub fn turn_failed_as(reason: impl Into<String>) -> Check {
     let reason = reason.into();
     let mut known = TurnFailure::REASONS.into_iter();
-    if let Some(meant) = known.find(|known| is_one_slip_from(&reason, known)) {
+    if let Some(meant) = known.find(|known| may_be_typo_of(&reason, known)) {
         return Check::faulty(format!(
             "no turn fails as `{reason}`; did you mean `{meant}`?"
         ));

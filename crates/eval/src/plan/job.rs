@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use dryturn_hitl::SALVAGE_TIME;
+use dryturn_hitl::PARTIAL_RECORD_TIMEOUT;
 use dryturn_results::{RunResult, Status};
 use dryturn_runner::pool::Lost;
 
@@ -64,7 +64,7 @@ impl Job {
             return Duration::MAX;
         }
         let timeout = self.case.setup.timeout();
-        timeout.saturating_add(timeout.max(2 * SALVAGE_TIME))
+        timeout.saturating_add(timeout.max(2 * PARTIAL_RECORD_TIMEOUT))
     }
 
     pub(super) async fn perform(self, resources: Arc<Resources>) -> Done {

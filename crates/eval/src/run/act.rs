@@ -118,7 +118,7 @@ async fn drive(
             acted.session = Some(driver);
         }
         Err(error) => {
-            acted.record = driver.salvage().await;
+            acted.record = driver.partial_record().await;
             acted.error = Some(error);
             // This kills a program that would not stop.
             drop(driver);

@@ -12,7 +12,7 @@ use crate::subject::Findings;
 /// What came of letting the subject act. It has stopped by now, with all that it started.
 #[derive(Default)]
 pub(super) struct Acted {
-    /// All that happened or, if the run broke off, as much as could be salvaged.
+    /// All that happened or, if the run broke off, as much as could still be read.
     pub(super) record: Record,
     /// Why the run broke off, if it did.
     pub(super) error: Option<RunError>,

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use dryturn_hitl::{Deadline, SALVAGE_TIME, Stopped};
+use dryturn_hitl::{Deadline, PARTIAL_RECORD_TIMEOUT, Stopped};
 use dryturn_model::{redact, redact_within};
 use dryturn_results::{Failure, RunResult, ScenarioResult};
 
@@ -106,7 +106,7 @@ async fn keep_run(run: &Run<'_>, result: &mut RunResult, stderr: &str) -> Result
         return Ok(());
     }
     run.world.stop_background();
-    let ledger = Deadline::after(SALVAGE_TIME)
+    let ledger = Deadline::after(PARTIAL_RECORD_TIMEOUT)
         .guard(run.world.keep_ledger())
         .await;
     // Until it is clean the folder stays scratch, so an error or an interruption removes it.

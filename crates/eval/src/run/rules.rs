@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use dryturn_agent::AgentUse;
 use dryturn_results::Failure;
-use dryturn_text::is_one_slip_from;
+use dryturn_text::may_be_typo_of;
 use dryturn_trajectory::{Call, CallStatus, Record, ToolFault, TurnFailure, TurnState};
 
 use crate::checks::calls_not_excused;
@@ -30,7 +30,7 @@ pub(super) fn unexpected_mishaps(case: &Case, record: &Record) -> Vec<Failure> {
         Failure::miss(
             &scenario.place,
             expected,
-            format!("there was {call} ({})", call.fate()),
+            format!("there was {call} ({})", call.describe_outcome()),
         )
     };
     mishaps(case, record).map(miss).collect()
@@ -42,7 +42,7 @@ pub(super) fn mishaps_of_a_real_model(case: &Case, record: &Record) -> Vec<Strin
         return Vec::new();
     }
     mishaps(case, record)
-        .map(|call| format!("{call} ({})", call.fate()))
+        .map(|call| format!("{call} ({})", call.describe_outcome()))
         .collect()
 }
 
@@ -134,7 +134,7 @@ pub(super) fn misspelt_tools(case: &Case, record: &Record) -> Vec<Failure> {
         for tool in check.tools.iter().filter(|tool| !exists(tool)) {
             // A scenario that names both knows them to be two tools.
             let is_meant = |other: &&&String| {
-                is_one_slip_from(tool, other) && !named().any(|name| name == **other)
+                may_be_typo_of(tool, other) && !named().any(|name| name == **other)
             };
             if let Some(meant) = called.iter().find(is_meant)
                 && check.failure(record).is_none()

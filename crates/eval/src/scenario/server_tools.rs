@@ -2,7 +2,7 @@
 
 use dryturn_agent::{Effect, Tool};
 use dryturn_results::{LoadError, LoadErrors};
-use dryturn_text::is_one_slip_from;
+use dryturn_text::may_be_typo_of;
 
 use super::case::Case;
 use super::mcp::McpServer;
@@ -76,7 +76,7 @@ fn verify_spelling(setup: &Setup, lists: &[ServerTools<'_>]) -> Result<(), LoadE
         let mut listed = lists.iter().flat_map(ServerTools::names);
         if !is_a_real_tool
             && let Some(meant) =
-                listed.find(|tool| is_one_slip_from(entry, tool) && !has_an_entry(tool))
+                listed.find(|tool| may_be_typo_of(entry, tool) && !has_an_entry(tool))
         {
             return Err(stub.place.error(format!(
                 "no MCP server has `{entry}`, but one has `{meant}`; did you mean that? \

@@ -284,7 +284,7 @@ fn a_name_one_slip_from_a_tool_in_a_log_must_be_listed() {
             Status::Passed
         );
     }
-    assert!(dryturn_text::is_one_slip_from("refund", "functions.refund"));
+    assert!(dryturn_text::may_be_typo_of("refund", "functions.refund"));
     assert_eq!(
         graded("expect: [no_tool_called: drop_table]").status,
         Status::Passed

@@ -177,7 +177,7 @@ impl Diff<'_> {
         let width = self.number_width;
         let mut line = format!("{sign} {:width$} {call}", position + 1);
         if !call.may_have_started() {
-            line += &format!(" ({})", call.fate());
+            line += &format!(" ({})", call.describe_outcome());
         }
         line
     }

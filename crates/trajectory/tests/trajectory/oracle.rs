@@ -140,11 +140,11 @@ fn lists() -> impl Strategy<Value = (Vec<Wanted>, Trajectory)> {
         let mut step = 0;
         let calls = given
             .into_iter()
-            .map(|(_, (name, value, _, fate, new_step, _))| {
+            .map(|(_, (name, value, _, outcome, new_step, _))| {
                 step += usize::from(*new_step);
                 let mut call = Call::new(*name, value.clone());
                 call.step = step;
-                call.status = if *fate == 2 {
+                call.status = if *outcome == 2 {
                     CallStatus::Rejected
                 } else {
                     CallStatus::Ran

@@ -1,7 +1,7 @@
 //! Typos in a hand-written JSON Schema. A validator ignores a keyword that it does not know, so a
 //! misspelt `required` would require nothing.
 
-use dryturn_text::is_one_slip_from;
+use dryturn_text::may_be_typo_of;
 use serde_json::Value;
 
 /// The keywords whose values are schemas by name.
@@ -102,7 +102,7 @@ fn verify_unknown(key: &str, value: &Value) -> Result<(), String> {
              put a field under `properties`"
         ));
     }
-    match keywords.find(|keyword| keyword.len() > 3 && is_one_slip_from(key, keyword)) {
+    match keywords.find(|keyword| keyword.len() > 3 && may_be_typo_of(key, keyword)) {
         Some(keyword) => Err(format!(
             "`{key}` is no keyword of JSON Schema, so it would check nothing; did you mean `{keyword}`?"
         )),
