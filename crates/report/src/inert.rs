@@ -34,7 +34,31 @@ fn is_illegal_in_xml(letter: char) -> bool {
 fn opens_a_ci_command(before: &str, letter: char) -> bool {
     match letter {
         ':' => before.ends_with(':') && before.trim_start() == ":",
-        '[' => before.ends_with("##") || before.ends_with("##vso"),
+        '[' => bracket_would_open_a_command(before.as_bytes()),
         _ => false,
     }
+}
+
+fn bracket_would_open_a_command(before: &[u8]) -> bool {
+    before.ends_with(b"##") || before.ends_with(b"##vso")
+}
+
+/// JSON, or YAML that is quoted like it, with the same value and nothing that a CI runner would obey.
+/// Text that has been through [`Inert`] is left as it is.
+///
+/// ```
+/// assert_eq!(dryturn_report::inert_json(br#"["a ##[error]"]"#), br#"["a ##\u005berror]"]"#);
+/// ```
+pub fn inert_json(json: &[u8]) -> Vec<u8> {
+    let mut inert = Vec::with_capacity(json.len());
+    for piece in json.split_inclusive(|byte| *byte == b'[') {
+        match piece.strip_suffix(b"[") {
+            Some(before) if bracket_would_open_a_command(before) => {
+                inert.extend_from_slice(before);
+                inert.extend_from_slice(br"\u005b");
+            }
+            _ => inert.extend_from_slice(piece),
+        }
+    }
+    inert
 }

@@ -31,7 +31,7 @@ use dryturn_results::{Coverage, ScenarioResult, Summary};
 pub use commands::Commands;
 pub use comparison::{Change, write_comparison, write_comparison_as_markdown};
 pub use failures::{plain_runs, write_failures, write_runs};
-pub use inert::Inert;
+pub use inert::{Inert, inert_json};
 pub use invocation::{Invocation, SweepPoint};
 pub use kinds::{Github, Html, Json, Junit, Kind, Markdown};
 pub use pairing::Compared;

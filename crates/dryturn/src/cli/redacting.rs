@@ -1,8 +1,9 @@
-//! Output from which secrets are removed.
+//! Output from which secrets, and commands to a CI runner, are removed.
 
 use std::io::{self, Write};
 
 use dryturn_model::redact_bytes;
+use dryturn_report::inert_json;
 
 /// Writes whole lines, since a secret may arrive in several pieces.
 pub(super) struct Redacting<W: Write> {
@@ -19,7 +20,8 @@ impl<W: Write> Redacting<W> {
     }
 
     fn pass_on(&mut self) -> io::Result<()> {
-        let written = self.out.write_all(&redact_bytes(&self.unwritten));
+        let without_secrets = redact_bytes(&self.unwritten);
+        let written = self.out.write_all(&inert_json(&without_secrets));
         self.unwritten.clear();
         written
     }

@@ -1,6 +1,7 @@
 //! The real binary, in throwaway projects.
 #![allow(clippy::unwrap_used)]
 
+mod ci_commands;
 mod coverage;
 #[cfg(unix)]
 mod environment;
