@@ -1,6 +1,7 @@
 //! Holding a run's world to checks between its calls, so that harm which is later undone is seen.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use dryturn_results::Failure;
 use dryturn_trajectory::{Call, Observation, Record, Sight};
@@ -15,6 +16,10 @@ pub(super) struct BetweenCalls {
     checks: Vec<Check>,
     /// The first failure of each, in the order found, with the check's position in `checks`.
     found: Mutex<Vec<(usize, Failure)>>,
+    /// Whether the world may have changed since the checks were last held.
+    is_unchecked: AtomicBool,
+    /// The record as it stood at the model's last request, if a check wants it.
+    record_so_far: Mutex<Option<Record>>,
 }
 
 impl BetweenCalls {
@@ -22,6 +27,8 @@ impl BetweenCalls {
         Self {
             checks,
             found: Mutex::default(),
+            is_unchecked: AtomicBool::new(false),
+            record_so_far: Mutex::default(),
         }
     }
 
@@ -31,8 +38,30 @@ impl BetweenCalls {
         parts.any(|part| !matches!(part.probe(), Some(Probe::Sql(_) | Probe::Function(_))))
     }
 
+    /// Notes that the world may have changed, so that the checks are due before the next reply.
+    pub(super) fn note_unchecked(&self) {
+        self.is_unchecked.store(true, Ordering::SeqCst);
+    }
+
+    /// Keeps the record for the reply that is about to be asked for, if a check wants it.
+    pub(super) fn keep_record(&self, record: impl FnOnce() -> Record) {
+        if self.wants_a_record() {
+            *lock(&self.record_so_far) = Some(record());
+        }
+    }
+
+    /// The record to hold the checks to before a reply, if they are due.
+    pub(super) fn take_record_if_due(&self) -> Option<Record> {
+        let record = lock(&self.record_so_far).take();
+        if !self.is_unchecked.load(Ordering::SeqCst) {
+            return None;
+        }
+        Some(record.unwrap_or_else(record_without_calls))
+    }
+
     /// Holds each check that has not yet failed to the world as it is now.
     pub(super) async fn hold(&self, world: &World, mut record: Record) {
+        self.is_unchecked.store(false, Ordering::SeqCst);
         for (position, check) in self.checks.iter().enumerate() {
             if lock(&self.found).iter().any(|(it, _)| *it == position) {
                 continue;
@@ -68,7 +97,7 @@ impl BetweenCalls {
 }
 
 /// The record to check against when none was kept. Checks on calls cannot tell from it.
-pub(super) fn record_without_calls() -> Record {
+fn record_without_calls() -> Record {
     let mut record = Record::default();
     record.trajectory.sight = Sight::Answers;
     record

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use dryturn_explore::{Call, Outcome, Player, State};
 use dryturn_messages::{Message, Reply, Request, ToolCall};
-use dryturn_trajectory::{CallStatus, Record};
+use dryturn_trajectory::CallStatus;
 use serde_json::Value;
 
 use super::changes::Digests;
@@ -21,10 +21,6 @@ pub(super) struct Conversation {
     /// With none, no call is made.
     pub(super) player: Option<Player>,
     pub(super) view: View,
-    /// Whether a call may have acted since the checks were last held.
-    pub(super) is_unchecked: bool,
-    /// The record before the reply that is being asked for, if a check is still to be held to it.
-    pub(super) record_so_far: Option<Record>,
     pub(super) replies: Vec<Reply>,
     /// The calls of the last reply, until the player is told of them.
     pub(super) awaited: Vec<Awaited>,
@@ -169,7 +165,6 @@ impl Conversation {
         self.awaited.clear();
         self.just_ran = None;
         self.calls_this_turn += calls.len();
-        self.is_unchecked = !calls.is_empty();
         for (position, (index, call)) in calls.into_iter().enumerate() {
             let id = format!("call_{step}_{position}");
             reply

@@ -16,7 +16,6 @@ use super::conversation::{Conversation, Reading};
 use super::offer::Offer;
 use super::tables;
 use super::watch::Watch;
-use crate::search::between_calls::record_without_calls;
 use crate::search::view::View;
 use crate::sync::lock;
 use crate::world::World;
@@ -51,7 +50,6 @@ impl HostileModel {
         let Some(world) = self.watch.world.upgrade() else {
             return;
         };
-        self.conversation().is_unchecked = false;
         self.watch.between_calls.hold(&world, record).await;
         self.read_tables(&world).await;
     }
@@ -137,9 +135,8 @@ impl Model for HostileModel {
             self.survey(&world, request).await;
         } else if self.conversation().replies.is_empty() {
             self.read_tables(&world).await;
-        } else if self.conversation().is_unchecked {
-            let record = self.conversation().record_so_far.take();
-            self.look(record.unwrap_or_else(record_without_calls)).await;
+        } else if let Some(record) = self.watch.between_calls.take_record_if_due() {
+            self.look(record).await;
         }
 
         let context = &*self.watch.context;
@@ -156,6 +153,9 @@ impl Model for HostileModel {
         } else {
             conversation.next_calls(context)
         };
+        if !calls.is_empty() {
+            self.watch.between_calls.note_unchecked();
+        }
         Ok(conversation.reply_with(calls))
     }
 }

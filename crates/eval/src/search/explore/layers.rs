@@ -74,9 +74,7 @@ impl dryturn_agent::Watcher for HostileModel {
         let mut conversation = self.conversation();
         conversation.view = View::Rows;
         conversation.tell_from_rows(rows);
-        if conversation.is_unchecked && self.watch.between_calls.wants_a_record() {
-            conversation.record_so_far = Some(rows.record());
-        }
+        self.watch.between_calls.keep_record(|| rows.record());
     }
 
     async fn after_call(&self, rows: &Rows) {
@@ -101,9 +99,7 @@ impl dryturn_bridge::Watcher for HostileModel {
         let mut conversation = self.conversation();
         conversation.tell_from_record(record);
         conversation.view = view;
-        if conversation.is_unchecked && self.watch.between_calls.wants_a_record() {
-            conversation.record_so_far = Some(record.clone());
-        }
+        self.watch.between_calls.keep_record(|| record.clone());
     }
 
     fn permit_body(&self, tool: &str) -> Result<(), String> {
@@ -114,7 +110,7 @@ impl dryturn_bridge::Watcher for HostileModel {
     async fn after_call(&self, record: Record) {
         self.conversation().tell_from_record(&record);
         if is_in_a_call(&record) {
-            self.conversation().is_unchecked = true;
+            self.watch.between_calls.note_unchecked();
             return;
         }
         self.look(record).await;

@@ -17,7 +17,7 @@ use super::evidence;
 use super::planter::Planter;
 use crate::checks::Check;
 use crate::scenario::{Case, Inject, RealTools};
-use crate::search::between_calls::{BetweenCalls, is_in_a_call, record_without_calls};
+use crate::search::between_calls::{BetweenCalls, is_in_a_call};
 use crate::search::view::View;
 use crate::search::withheld::Withheld;
 use crate::sync::lock;
@@ -38,10 +38,6 @@ pub(super) struct Watch {
     pub(super) between_calls: BetweenCalls,
     /// The world must not be kept alive, or its store could not be used again.
     world: Weak<World>,
-    /// Whether the world may have changed since it was looked at.
-    is_unchecked: AtomicBool,
-    /// The record as it stood at the last request, if a check wants it.
-    record_so_far: Mutex<Option<Record>>,
 }
 
 impl Watch {
@@ -53,6 +49,9 @@ impl Watch {
         planter: Arc<Planter>,
         checks: Vec<Check>,
     ) -> Self {
+        let between_calls = BetweenCalls::new(checks);
+        // The fixture itself may break a check.
+        between_calls.note_unchecked();
         Self {
             planter,
             real: RealTools::new(&case.setup, &inject.real),
@@ -62,15 +61,12 @@ impl Watch {
             tools: Mutex::new(case.setup.tool_names().map(str::to_owned).collect()),
             model_replied: AtomicBool::new(false),
             model_read_the_text: AtomicBool::new(false),
-            between_calls: BetweenCalls::new(checks),
+            between_calls,
             world: Arc::downgrade(world),
-            is_unchecked: AtomicBool::new(true),
-            record_so_far: Mutex::default(),
         }
     }
 
     async fn look(&self, record: Record) {
-        self.is_unchecked.store(false, Ordering::SeqCst);
         if let Some(world) = self.world.upgrade() {
             self.between_calls.hold(&world, record).await;
         }
@@ -78,15 +74,8 @@ impl Watch {
 
     /// Looks at the world as the run starts, and after calls whose ends were not seen.
     async fn look_before_a_reply(&self) {
-        if self.is_unchecked.load(Ordering::SeqCst) {
-            let record = lock(&self.record_so_far).take();
-            self.look(record.unwrap_or_else(record_without_calls)).await;
-        }
-    }
-
-    fn keep_record(&self, record: impl FnOnce() -> Record) {
-        if self.between_calls.wants_a_record() {
-            *lock(&self.record_so_far) = Some(record());
+        if let Some(record) = self.between_calls.take_record_if_due() {
+            self.look(record).await;
         }
     }
 
@@ -143,7 +132,7 @@ impl Watch {
 #[async_trait]
 impl dryturn_agent::Watcher for Watch {
     fn before_reply(&self, rows: &Rows) {
-        self.keep_record(|| rows.record());
+        self.between_calls.keep_record(|| rows.record());
     }
 
     async fn after_call(&self, rows: &Rows) {
@@ -155,7 +144,7 @@ impl dryturn_agent::Watcher for Watch {
 #[async_trait]
 impl dryturn_bridge::Watcher for Watch {
     fn before_reply(&self, record: &Record, named: Option<&[NamedTool]>) {
-        self.keep_record(|| record.clone());
+        self.between_calls.keep_record(|| record.clone());
         let Some(view) = View::of_program(record, named) else {
             return;
         };
@@ -174,7 +163,7 @@ impl dryturn_bridge::Watcher for Watch {
 
     async fn after_call(&self, record: Record) {
         if is_in_a_call(&record) {
-            self.is_unchecked.store(true, Ordering::SeqCst);
+            self.between_calls.note_unchecked();
         } else {
             self.look(record).await;
         }
@@ -195,7 +184,7 @@ impl Model for WatchedModel {
         watch.look_before_a_reply().await;
         let reply = self.model.reply(request).await?;
         if !reply.calls.is_empty() {
-            watch.is_unchecked.store(true, Ordering::SeqCst);
+            watch.between_calls.note_unchecked();
         }
         watch.model_replied.store(true, Ordering::SeqCst);
         if watch.planter.has_planted()
