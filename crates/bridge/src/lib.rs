@@ -6,6 +6,7 @@ mod bridge;
 mod cause;
 mod endpoints;
 mod findings;
+mod http_client;
 mod kill_point;
 mod launches;
 #[cfg(feature = "mcp")]

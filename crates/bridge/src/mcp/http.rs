@@ -15,6 +15,7 @@ use rmcp::transport::streamable_http_client::{
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 
 use crate::cause::root_cause;
+use crate::http_client::client_for;
 
 type HttpError = StreamableHttpError<reqwest::Error>;
 
@@ -59,7 +60,10 @@ impl McpUrl {
         &self,
     ) -> Result<impl Fn() -> StreamableHttpClientTransport<Client>, String> {
         let url = Url::parse(&self.url).map_err(|why| format!("its `url` is not one: {why}"))?;
-        let client = client(&url)?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err("its `url` must begin with `http://` or `https://`".to_owned());
+        }
+        let client = client_for(&url).map_err(|cause| root_cause(&cause))?;
         let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
             .custom_headers(self.header_map()?)
             .max_sse_event_size(MAX_RESULT_BYTES)
@@ -81,25 +85,6 @@ impl McpUrl {
         }
         Ok(headers)
     }
-}
-
-fn client(url: &Url) -> Result<Client, String> {
-    let mut builder = Client::builder()
-        .user_agent(concat!("dryturn/", env!("CARGO_PKG_VERSION")))
-        // A redirect would take the headers somewhere that they were not meant for.
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        // A server may close an idle connection just as a call is sent, which would put it in doubt.
-        .pool_max_idle_per_host(0);
-    match url.scheme() {
-        "http" => builder = builder.tls_certs_only([]),
-        "https" => {}
-        _ => return Err("its `url` must begin with `http://` or `https://`".to_owned()),
-    }
-    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-        builder = builder.no_proxy();
-    }
-    builder.build().map_err(|cause| root_cause(&cause))
 }
 
 /// What became of a request that has no result.

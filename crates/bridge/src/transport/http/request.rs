@@ -1,14 +1,14 @@
 //! The request that gives a service a turn's input.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
+use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, Url};
 use serde_json::Value;
 
 use super::answer;
 use crate::cause::root_cause;
+use crate::http_client::{client_for, is_loopback};
 use crate::transport::FromProgram;
 
 /// Where and how a service is given an input, and where its reply has the answer.
@@ -60,8 +60,7 @@ impl TurnRequest {
 
     /// Whether it stays on this machine.
     pub fn is_loopback(&self) -> bool {
-        let host = self.host();
-        host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        is_loopback(&self.url)
     }
 
     /// Fails unless it goes to `port` on this machine.
@@ -86,7 +85,7 @@ impl TurnRequest {
         let origin = self.url.origin().ascii_serialization();
         let service = format!("the service at {origin}{}", self.url.path());
         let unreachable = |cause| format!("{service} gave no reply: {}", root_cause(&cause));
-        let client = self.client().map_err(unreachable)?;
+        let client = client_for(&self.url).map_err(unreachable)?;
         let request = client.post(self.url.clone()).headers(self.headers.clone());
         let request = request.body((self.body)(&input).to_string());
         let response = request.send().await.map_err(unreachable)?;
@@ -97,23 +96,5 @@ impl TurnRequest {
             Ok(answer) => Ok(answer),
             Err(why) => Err(format!("{service} {why}")),
         }
-    }
-
-    /// A client for one request, so that no connection stays open between turns.
-    fn client(&self) -> reqwest::Result<Client> {
-        let mut builder = Client::builder()
-            .user_agent(concat!("dryturn/", env!("CARGO_PKG_VERSION")))
-            // A redirect would take the headers somewhere that they were not meant for.
-            .redirect(reqwest::redirect::Policy::none())
-            // The agent may have acted on a request that seemed to fail.
-            .retry(reqwest::retry::never());
-        if self.url.scheme() == "http" {
-            // Loading the system's certificates is slow.
-            builder = builder.tls_certs_only([]);
-        }
-        if self.is_loopback() {
-            builder = builder.no_proxy();
-        }
-        builder.build()
     }
 }
