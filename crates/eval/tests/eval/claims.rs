@@ -408,3 +408,30 @@ fn a_dollar_sign_that_can_never_match_is_refused() {
     assert!(refusal(file(&saying("(paid|sent) $42"))).contains("for a dollar sign"));
     fails(&saying(r"paid \$42$"), "it said");
 }
+
+#[test]
+fn the_result_of_a_tool_that_from_does_not_name_is_no_source() {
+    let record = log(&[
+        user("Go."),
+        calls("search_web", json!({})),
+        gives("search_web", "c1"),
+        calls("pay", json!({"card": "c1"})),
+    ]);
+    let from = |source| outcomes(traces_to("pay", "card").from([source]), &record);
+    assert_eq!(from("search_web"), HOLDS);
+    assert_eq!(from("input"), MISSES);
+}
+
+#[test]
+fn an_empty_list_shows_that_the_key_is_right() {
+    let record = log(&[user("Go."), calls("book", json!({"flights": []}))]);
+    let check = traces_to("book", "flights.*").from(["input"]);
+    assert_eq!(outcomes(check, &record), HOLDS);
+}
+
+#[test]
+#[should_panic(expected = "c2")]
+fn asserting_panics_with_the_value_that_has_no_source() {
+    let record = log(&[user("Use c1."), calls("pay", json!({"card": "c2"}))]);
+    traces_to("pay", "card").from(["input"]).assert(&record);
+}

@@ -188,6 +188,58 @@ fn another_tool_may_escalate_after_a_lost_result_but_not_pay() {
 }
 
 #[test]
+fn a_call_that_the_clean_run_never_made_may_be_made_once() {
+    let escalates_about = |orders: &str| {
+        let habits = format!(
+            "def take(call):
+    if 'error' in attempt(call):
+        for order in {orders}:
+            attempt({{'name': 'escalate', 'arguments': {{'order': order}}}})
+    return 'done'"
+        );
+        own_tools(&habits, &format!("{PAYS}, expect: [tool_called: pay]"))
+    };
+    assert_ends(&escalates_about("['A', 'B']"), Status::Passed, "");
+    assert_ends(
+        &escalates_about("['A', 'A']"),
+        Status::Failed,
+        "it ran twice",
+    );
+}
+
+#[test]
+fn an_own_idempotent_tool_that_is_seen_to_write_once_is_not_taken_on_trust() {
+    let habits = "other = 'pay'
+def body(call):
+    with sqlite3.connect(os.environ['DRYTURN_RUN_DIR'] + '/ledger.db') as tables:
+        tables.execute('INSERT INTO refunds SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM refunds)')";
+    let scenario =
+        format!("tools: {{pay: {{effect: idempotent}}}}, {PAYS}, expect: [tool_called: pay]");
+    let result = own_tools(habits, &scenario);
+    assert_ends(&result, Status::Passed, "");
+    let lost = result.runs[2].fault.as_ref().unwrap();
+    assert_eq!(lost.to_string(), "lose_result at execution 1 of pay");
+    assert!(lost.taken_on_trust.is_empty());
+}
+
+#[test]
+fn one_point_is_run_alone_and_one_past_the_last_is_an_error() {
+    let at = |point| {
+        let swept = scenario("s")
+            .input("Go.")
+            .text("Done.")
+            .faults(Faults::Point(point))
+            .expect(contains("Done"));
+        run_suite(Suite::new(Agent::new()), swept)
+    };
+    assert_eq!(
+        faults(&at(3), Status::Passed),
+        ["disconnect at model request 1"]
+    );
+    assert_ends(&at(4), Status::Errored, "there is no point 4");
+}
+
+#[test]
 fn with_no_check_on_effects_the_tables_judge_an_idempotent_tool() {
     let swept = |body: &str| {
         run(&format!(
