@@ -75,7 +75,11 @@ fn a_repeat_of_an_idempotent_tool_is_held_to_the_checks_on_effects() {
         )
     };
     passes(&swept("INSERT OR IGNORE"));
-    fails(&swept("INSERT").replace("(pence)", "(note)"), "it gave 2");
+    let writes_again = swept("INSERT").replace("(pence)", "(note)");
+    fails(&writes_again, "it gave 2");
+    // The scenario's own check says that a second row does no harm.
+    let any_row = "sql: {query: SELECT count(*) > 0 FROM refunds, equals: 1}";
+    passes(&writes_again.replace(&rows(1), any_row));
 }
 
 #[test]
