@@ -26,7 +26,12 @@ pub(crate) fn client_for(url: &Url) -> reqwest::Result<Client> {
 
 /// Whether a request to `url` stays on this machine.
 pub(crate) fn is_loopback(url: &Url) -> bool {
+    let host = host_of(url);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
+/// A name or an address, without the brackets of IPv6.
+pub(crate) fn host_of(url: &Url) -> &str {
     let host = url.host_str().unwrap_or_default();
-    let address = host.trim_matches(['[', ']']).parse();
-    host == "localhost" || address.is_ok_and(|ip: IpAddr| ip.is_loopback())
+    host.trim_matches(['[', ']'])
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::answer;
 use crate::cause::root_cause;
-use crate::http_client::{client_for, is_loopback};
+use crate::http_client::{client_for, host_of, is_loopback};
 use crate::transport::FromProgram;
 
 /// Where and how a service is given an input, and where its reply has the answer.
@@ -73,10 +73,8 @@ impl TurnRequest {
         Err(why.to_owned())
     }
 
-    /// A name or an address, without the brackets of IPv6.
     pub(super) fn host(&self) -> &str {
-        let host = self.url.host_str().unwrap_or_default();
-        host.trim_matches(['[', ']'])
+        host_of(&self.url)
     }
 
     /// Posts `input` once, and reads the answer.
