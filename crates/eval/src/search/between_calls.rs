@@ -43,7 +43,8 @@ impl BetweenCalls {
         self.is_unchecked.store(true, Ordering::SeqCst);
     }
 
-    /// Keeps the record for the reply that is about to be asked for, if a check wants it.
+    /// Keeps the record for the reply that is about to be asked for, if a check wants it. It is kept
+    /// even if no check is due, since a call that is still running can make them due before the reply.
     pub(super) fn keep_record(&self, record: impl FnOnce() -> Record) {
         if self.wants_a_record() {
             *lock(&self.record_so_far) = Some(record());

@@ -273,7 +273,7 @@ fn graded(keys: &str) -> ScenarioResult {
 }
 
 #[test]
-fn a_name_one_slip_from_a_tool_in_a_log_must_be_listed() {
+fn a_name_that_may_be_a_typo_of_a_tool_in_a_log_must_be_listed() {
     for slip in ["issue_refnud", "issueRefund", "issue_refunds"] {
         let check = format!("expect: [no_tool_called: {slip}]");
         let result = graded(&format!("success_rate: 0.5, {check}"));
